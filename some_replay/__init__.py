@@ -1,0 +1,3 @@
+"""Replay and discovery for archived tweets."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Collection folders, and the WARC files in them."""

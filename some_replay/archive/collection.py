@@ -1,0 +1,116 @@
+"""A collection's folder: pywb's layout, plus derived/ for our catalog and search index."""
+
+import difflib
+import fcntl
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from some_replay.config import Config, read_mapping
+from some_replay.errors import NotArchivedError, UserError
+from some_replay.report import Report
+
+FORMAT = 1  # of everything under derived/; another number means a rebuild
+ARCHIVE_SUFFIXES = (".warc.gz", ".warc", ".arc.gz", ".arc")
+
+_is_name = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII).fullmatch
+_RESERVED = frozenset({"static", "collinfo.json", "favicon.ico"})  # they are URLs already
+
+
+class Collection:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = path.name
+        self.archive = path / "archive"
+        self.indexes = path / "indexes"
+        self.derived = path / "derived"
+
+    def create(self) -> None:
+        for folder in (self.archive, self.indexes, self.path / "acl", self.derived):
+            folder.mkdir(parents=True, exist_ok=True)
+
+    def metadata(self) -> dict[str, object]:
+        return read_mapping(self.path / "metadata.yaml")
+
+    def archive_files(self) -> list[str]:
+        """The WARC and ARC files under archive/, named as CDXJ names them."""
+        paths = visible_files(self.archive)
+        names = (path.relative_to(self.archive).as_posix() for path in paths)
+        return [name for name in names if name.lower().endswith(ARCHIVE_SUFFIXES)]
+
+    def generation(self) -> Path | None:
+        """The folder with the catalog and search index in use, unless of another format."""
+        try:
+            name = (self.derived / "current").read_text()
+        except FileNotFoundError:
+            return None
+        return self.derived / name if name.startswith(f"v{FORMAT}-") else None
+
+    def next_generation(self) -> Path:
+        """A rebuild fills a new folder, so that a running server keeps the old one till then."""
+        path = self.derived / f"v{FORMAT}-{os.urandom(4).hex()}"
+        path.mkdir()
+        return path
+
+    def use_generation(self, path: Path) -> None:
+        partial = self.derived / ".current"
+        partial.write_text(path.name)
+        publish(partial, self.derived / "current")
+
+    @contextmanager
+    def locked(self, report: Report) -> Iterator[None]:
+        """Only one command at a time changes a collection. Others wait."""
+        self.create()
+        with (self.path / ".lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                report.say(f'Waiting for another command to finish with "{self.name}".')
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+
+def collection_names(config: Config) -> list[str]:
+    folders = config.collections_dir.glob("*/")
+    return sorted(folder.name for folder in folders if _is_name(folder.name))
+
+
+def named_collection(config: Config, name: str) -> Collection:
+    """The collection of that name, whether or not it exists yet."""
+    if not _is_name(name) or name in _RESERVED:
+        raise UserError(
+            f'"{name}" cannot name a collection. Use ASCII letters, digits, "-", "_" and ".", '
+            f"and none of: {', '.join(sorted(_RESERVED))}."
+        )
+    return Collection(config.collections_dir / name)
+
+
+def existing_collection(config: Config, name: str) -> Collection:
+    if _is_name(name) and (config.collections_dir / name).is_dir():
+        return Collection(config.collections_dir / name)
+    names = collection_names(config)
+    if close := difflib.get_close_matches(name, names, n=1):
+        advice = f'Did you mean "{close[0]}"?'
+    else:
+        advice = f"There are: {', '.join(names)}." if names else "There are none yet."
+    raise NotArchivedError(f'No collection "{name}". {advice}')
+
+
+def visible_files(folder: Path) -> Iterator[Path]:
+    """Every file below a folder, in a fixed order, leaving out those whose names start with `.`."""
+
+    def fail(error: OSError) -> None:
+        raise error  # a folder that cannot be listed must not pass for an empty one
+
+    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+
+
+def publish(partial: Path, final: Path) -> None:
+    """Gives a finished file its name, so that no crash leaves part of it under that name."""
+    with partial.open("rb") as written:
+        os.fsync(written.fileno())
+    partial.replace(final)

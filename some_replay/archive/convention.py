@@ -1,0 +1,75 @@
+"""The Royal Danish Library's convention for tweets in WARC, as read. See docs/formats.md."""
+
+import re
+from pathlib import Path
+
+from some_replay import times
+from some_replay.archive.records import Record, mapped, read_records
+from some_replay.networks import BY_SIGNAL
+
+SOFTWARE = "some-replay"
+COLLECTED_AT = "Some-Replay-Collected-At"  # a WARC header on records that we write
+
+_MARKER = re.compile(rb"(?:format\s*=\s*\"?|x-warc-signal\s*:\s*)(\w+)")
+_COLLECTED_AT = COLLECTED_AT.lower().encode()
+
+
+def signal_of(record: Record) -> str | None:
+    """The known signal that any of the three markers gives. Other records are ordinary."""
+    if record.headers.get(b"warc-type") not in (b"response", b"resource"):
+        return None
+    return _marked(record.headers.get(b"content-type", b"")) or _marked(_http_markers(record))
+
+
+def _http_markers(record: Record) -> bytes:
+    lines = record.http_head().lower().split(b"\n")
+    return b"\n".join(line for line in lines if line.startswith((b"content-type", b"x-warc-sig")))
+
+
+def _marked(text: bytes) -> str | None:
+    for value in _MARKER.findall(text.lower()):
+        if (signal := value.decode()) in BY_SIGNAL:
+            return str(signal)
+    return None
+
+
+def record_date(record: Record, header: bytes = b"warc-date") -> int | None:
+    return times.plausible(times.parse_iso(record.header(header)) or 0)
+
+
+def stated_collection_time(record: Record) -> int | None:
+    return record_date(record, _COLLECTED_AT) if _COLLECTED_AT in record.headers else None
+
+
+def warcinfo(path: Path) -> dict[str, str]:
+    """The fields of the file's opening warcinfo record, and that record's `date` and `id`."""
+    with mapped(path) as buffer:
+        record = next(read_records(buffer), None)
+    if not (isinstance(record, Record) and record.header(b"warc-type") == "warcinfo"):
+        return {}
+    block = record.data[record.block_start : record.block_end].decode("utf-8", "replace")
+    pairs = (line.partition(":") for line in block.splitlines() if not line.startswith("#"))
+    fields = {name.strip().lower(): value.strip() for name, colon, value in pairs if colon}
+    return {**fields, "date": record.header(b"warc-date"), "id": record.header(b"warc-record-id")}
+
+
+def stem(filename: str) -> str:
+    """`harvest.2021.jsonl.gz` is the harvest `harvest.2021`."""
+    return re.sub(r"(?i)(\.(w?arc|jsonl?|ndjson|txt))?(\.gz)?$", "", filename)
+
+
+def collected_at_path(warc: Path) -> Path:
+    """The metadata WARC that records `--collected-at` for a WARC that we may not change."""
+    return warc.with_name(f"{warc.name}.metadata-collected.warc.gz")
+
+
+def file_collection_time(warc: Path) -> int | None:
+    """When the file's posts were collected, for those records that do not say."""
+    companion = collected_at_path(warc)
+    if companion.exists():
+        stated = warcinfo(companion).get("collected-at", "")
+    else:
+        info = warcinfo(warc)
+        # The date on a WARC of ours is that of its conversion, perhaps many years later.
+        stated = "" if info.get("software", "").startswith(SOFTWARE) else info.get("date", "")
+    return times.plausible(times.parse_iso(stated) or 0)

@@ -1,0 +1,1 @@
+"""SQLite: posts, accounts, their sightings, and the files they were read from."""

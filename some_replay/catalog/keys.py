@@ -1,0 +1,24 @@
+"""Integer keys that any process can compute without asking the catalog."""
+
+from hashlib import blake2b
+
+_NUMBERED_NETWORK = "twitter"
+
+
+def key_of(network: str, identifier: str) -> int:
+    """A post's or account's key. Twitter's ids are their own keys; others hash below zero."""
+    if network == _NUMBERED_NETWORK:
+        return int(identifier)
+    return -1 - hashed(f"{network} {identifier}".encode())
+
+
+def optional_key(network: str, identifier: str | None) -> int | None:
+    return key_of(network, identifier) if identifier else None
+
+
+def hashed(data: bytes) -> int:
+    return int.from_bytes(blake2b(data, digest_size=8).digest()) >> 1
+
+
+def file_id(name: str) -> int:
+    return hashed(name.encode()) >> 16  # SQLite stores 47 bits in six bytes

@@ -1,0 +1,148 @@
+"""Turns what records show into catalog rows. Worker processes do this, so the writer need not."""
+
+import zlib
+from typing import Any
+
+import msgspec
+
+from some_replay.catalog.keys import hashed, key_of, optional_key
+from some_replay.model import Account, AccountSighting, Contents, Notice, Post, Sighting
+from some_replay.networks import NETWORKS
+
+Row = tuple[Any, ...]
+
+_encode = msgspec.msgpack.Encoder().encode
+
+
+def fullness(post: Post, body: bytes) -> int:
+    """Uncut text beats cut, then more beats less. The checksum settles ties in any order."""
+    return (not post.truncated) << 60 | min(len(body), 2**24) << 32 | zlib.crc32(body)
+
+
+class Rows:
+    """Rows in the column order of schema.sql. A time of None is the file's, not yet known."""
+
+    def __init__(self, file: int) -> None:
+        self.file = file
+        self.posts: dict[int, Row] = {}
+        self.sightings: list[Row] = []
+        self.profiles: dict[int, Row] = {}
+        self.account_sightings: list[Row] = []
+        self.derived_keys: set[Row] = set()
+        self.notices: list[Row] = []
+        self.captures: list[Row] = []
+        self.newest = 0
+        self.direct_profiles = 0
+
+    def add(
+        self,
+        contents: Contents,
+        offset: int,
+        length: int,
+        seen_at: int | None,
+        subject: Sighting | AccountSighting | None,
+        url: str | None,
+    ) -> None:
+        """One record's contents. `url` is where the CDXJ lists it, as its subject's own record."""
+        profiles = {
+            id(seen.account): self._add_account(seen, offset, length, seen_at)
+            for seen in contents.accounts
+        }
+        for seen in contents.posts:
+            profile = profiles.get(id(seen.author))
+            self._add_post(seen, offset, length, seen_at, profile, url if seen is subject else None)
+        for notice in contents.notices:
+            self.add_notice(notice, seen_at)
+
+    def add_notice(self, notice: Notice, seen_at: int | None) -> None:
+        post = optional_key(notice.network, notice.post_id)
+        account = optional_key(notice.network, notice.account_id)
+        self.notices.append((notice.kind, post, account, notice.at or seen_at, self.file))
+
+    def add_body(self, post: Post) -> tuple[int, int]:
+        """Keeps the post if it is the fullest so far. Returns its key and fullness."""
+        network = post.network
+        key, body = key_of(network, post.id), _encode(post)
+        rank = fullness(post, body)
+        known = self.posts.get(key)
+        if known is None or known[-2] < rank:
+            self.posts[key] = (
+                key,
+                optional_key(network, post.author_id),
+                post.created_at,
+                optional_key(network, post.reply_to),
+                optional_key(network, post.repost_of),
+                optional_key(network, post.quote_of),
+                int(bool(post.media) and not post.repost_of),
+                rank,
+                body,
+            )
+        return key, rank
+
+    def _add_post(
+        self,
+        seen: Sighting,
+        offset: int,
+        length: int,
+        seen_at: int | None,
+        profile: int | None,
+        url: str | None,
+    ) -> None:
+        post, counts = seen.post, seen.counts
+        key, rank = self.add_body(post)
+        self.newest = max(self.newest, post.created_at)
+        self.sightings.append(
+            (
+                key,
+                int(seen.direct),
+                int(counts.likes is not None or counts.reposts is not None),
+                seen_at,
+                -1 if counts.likes is None else counts.likes,
+                -1 if counts.reposts is None else counts.reposts,
+                -1 if counts.replies is None else counts.replies,
+                -1 if counts.quotes is None else counts.quotes,
+                self.file,
+                offset,
+                length,
+                rank,
+                profile,
+                " ".join(map(str, counts.votes)) if counts.votes else None,
+                url,
+            )
+        )
+        if url is None:
+            network = NETWORKS[post.network]
+            derived = network.post_url(post.id, seen.author.handle if seen.author else None)
+            self.derived_keys.add((network.url_key(derived), 1, key))
+
+    def _add_account(
+        self, seen: AccountSighting, offset: int, length: int, seen_at: int | None
+    ) -> int:
+        account, counts = seen.account, seen.counts
+        key, body = key_of(account.network, account.id), _encode(account)
+        profile = hashed(body)
+        if profile not in self.profiles:
+            self._add_profile(profile, key, account, body)
+        self.direct_profiles += seen.direct
+        self.account_sightings.append(
+            (
+                key,
+                seen_at,
+                -1 if counts.posts is None else counts.posts,
+                -1 if counts.likes is None else counts.likes,
+                -1 if counts.followers is None else counts.followers,
+                -1 if counts.following is None else counts.following,
+                profile,
+                self.file,
+                offset,
+                length,
+            )
+        )
+        return profile
+
+    def _add_profile(self, profile: int, key: int, account: Account, body: bytes) -> None:
+        network = NETWORKS[account.network]
+        self.profiles[profile] = (profile, key, account.handle.lower(), int(account.verified), body)
+        url = network.account_url(account.id, account.handle)
+        self.derived_keys.add((network.url_key(url), 0, key))
+        self.newest = max(self.newest, account.created_at or 0)

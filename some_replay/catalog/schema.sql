@@ -1,0 +1,93 @@
+-- Private, and derived from the WARCs. After a change, raise FORMAT in archive/collection.py.
+--
+-- Every key is computed from content (see keys.py), and every choice between rows is a maximum
+-- over their values. So the order in which files arrive changes no answer.
+
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    signature TEXT NOT NULL  -- differs when the file has to be read again
+);
+
+-- What cannot change, from the fullest sighting.
+CREATE TABLE posts (
+    key INTEGER PRIMARY KEY,
+    author INTEGER,
+    created_at INTEGER NOT NULL,
+    reply_to INTEGER,
+    repost_of INTEGER,
+    quote_of INTEGER,
+    has_media INTEGER NOT NULL,
+    fullness INTEGER NOT NULL,
+    body BLOB NOT NULL
+);
+CREATE INDEX posts_by_author ON posts (author, created_at);
+CREATE INDEX replies ON posts (reply_to, created_at) WHERE reply_to IS NOT NULL;
+CREATE INDEX reposts ON posts (repost_of) WHERE repost_of IS NOT NULL;
+CREATE INDEX quotes ON posts (quote_of) WHERE quote_of IS NOT NULL;
+
+-- Ordered so that a post's last row, direct or not, is the one to show: counts that the source
+-- gave beat none, later beats earlier, and counts only grow. An unknown count is -1.
+CREATE TABLE sightings (
+    post INTEGER, direct INTEGER, counted INTEGER, seen_at INTEGER,
+    likes INTEGER, reposts INTEGER, replies INTEGER, quotes INTEGER,
+    file INTEGER, offset INTEGER,
+    length INTEGER NOT NULL,
+    estimated INTEGER NOT NULL,
+    fullness INTEGER NOT NULL,
+    profile INTEGER,
+    votes TEXT,
+    url TEXT,  -- set when the record is this post's own, and so is in the CDXJ under this URL
+    PRIMARY KEY (post, direct, counted, seen_at, likes, reposts, replies, quotes, file, offset)
+) WITHOUT ROWID;
+
+-- Each distinct version of a profile.
+CREATE TABLE profiles (
+    key INTEGER PRIMARY KEY,
+    account INTEGER NOT NULL,
+    handle TEXT NOT NULL,  -- in lower case
+    verified INTEGER NOT NULL,
+    body BLOB NOT NULL
+);
+CREATE INDEX profiles_by_handle ON profiles (handle, account);
+
+-- Where a file gives one time to all its posts, the account's number of posts tells their order.
+CREATE TABLE account_sightings (
+    account INTEGER, seen_at INTEGER,
+    posts INTEGER, likes INTEGER, followers INTEGER, following INTEGER,
+    profile INTEGER, file INTEGER,
+    offset INTEGER NOT NULL,
+    length INTEGER NOT NULL,
+    estimated INTEGER NOT NULL,
+    PRIMARY KEY (account, seen_at, posts, likes, followers, following, profile, file)
+) WITHOUT ROWID;
+
+-- URL keys that may have derived captures, for CDX queries by prefix. Readers check each one.
+CREATE TABLE derived_keys (
+    urlkey TEXT, is_post INTEGER, key INTEGER,
+    PRIMARY KEY (urlkey, is_post, key)
+) WITHOUT ROWID;
+
+CREATE TABLE notices (
+    kind TEXT NOT NULL,
+    post INTEGER,
+    account INTEGER,
+    seen_at INTEGER,
+    file INTEGER NOT NULL
+);
+CREATE INDEX notices_by_post ON notices (post, kind) WHERE post IS NOT NULL;
+
+-- Ordinary web captures, so that cards know what is held without searching the CDXJ.
+CREATE TABLE captures (
+    urlkey TEXT, captured_at INTEGER, file INTEGER, offset INTEGER,
+    length INTEGER NOT NULL,
+    url TEXT NOT NULL,
+    status INTEGER,
+    mime TEXT,
+    PRIMARY KEY (urlkey, captured_at, file, offset)
+) WITHOUT ROWID;
+
+-- Work that a commit leaves for the other two indexes. It outlives a crash.
+CREATE TABLE owed_documents (key INTEGER PRIMARY KEY);
+CREATE TABLE owed_runs (name TEXT PRIMARY KEY);
+CREATE TABLE stale_files (name TEXT PRIMARY KEY, was_indexed INTEGER NOT NULL);

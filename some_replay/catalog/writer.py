@@ -1,0 +1,173 @@
+"""The catalog's one writer."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from some_replay import times
+from some_replay.catalog.keys import file_id
+from some_replay.catalog.rows import Row, Rows
+from some_replay.model import Location
+from some_replay.report import Tally
+
+# Sightings wait here until their file is read to its end: only then is its newest post known.
+_SCRATCH = """
+CREATE TEMP TABLE new_sightings (post, direct, counted, seen_at, likes, reposts, replies, quotes,
+    file, offset, length, fullness, profile, votes, url);
+CREATE TEMP TABLE new_account_sightings (account, seen_at, posts, likes, followers, following,
+    profile, file, offset, length);
+CREATE TEMP TABLE seen (key INTEGER PRIMARY KEY, direct INTEGER);
+CREATE TEMP TABLE orphaned (key INTEGER PRIMARY KEY);
+
+-- A repost's search document holds its original's text.
+CREATE TEMP TRIGGER original_arrives AFTER INSERT ON main.posts BEGIN
+    INSERT INTO owed_documents SELECT key FROM posts WHERE repost_of = new.key
+    ON CONFLICT DO NOTHING;
+END;
+CREATE TEMP TRIGGER original_improves AFTER UPDATE ON main.posts BEGIN
+    INSERT INTO owed_documents SELECT key FROM posts WHERE repost_of = new.key
+    ON CONFLICT DO NOTHING;
+END;
+"""
+
+_KEEP_FULLEST = """
+INSERT INTO posts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+    author = excluded.author, created_at = excluded.created_at, reply_to = excluded.reply_to,
+    repost_of = excluded.repost_of, quote_of = excluded.quote_of, has_media = excluded.has_media,
+    fullness = excluded.fullness, body = excluded.body
+WHERE excluded.fullness > fullness
+"""
+
+_FINISH_FILE = (
+    """INSERT OR IGNORE INTO sightings SELECT post, direct, counted, coalesce(seen_at, :newest),
+        likes, reposts, replies, quotes, file, offset, length, seen_at IS NULL, fullness, profile,
+        votes, url FROM new_sightings ORDER BY post, rowid""",
+    """INSERT OR IGNORE INTO account_sightings SELECT account, coalesce(seen_at, :newest), posts,
+        likes, followers, following, profile, file, offset, length, seen_at IS NULL
+        FROM new_account_sightings ORDER BY account, rowid""",
+    """INSERT INTO seen SELECT post, direct FROM new_sightings WHERE true
+        ON CONFLICT DO UPDATE SET direct = 1 WHERE excluded.direct > direct""",
+    "INSERT OR IGNORE INTO owed_documents SELECT post FROM new_sightings",
+    "DELETE FROM new_sightings",
+    "DELETE FROM new_account_sightings",
+)
+
+_RETIRED = "(SELECT value FROM json_each(:files))"
+_RETIRE = (
+    f"INSERT OR IGNORE INTO orphaned SELECT post FROM sightings WHERE file IN {_RETIRED}",
+    f"""INSERT OR IGNORE INTO owed_documents SELECT key FROM orphaned
+        UNION ALL SELECT key FROM posts WHERE repost_of IN (SELECT key FROM orphaned)
+        UNION ALL SELECT post FROM notices WHERE file IN {_RETIRED} AND post IS NOT NULL""",
+    *(
+        f"DELETE FROM {table} WHERE file IN {_RETIRED}"
+        for table in ("sightings", "account_sightings", "notices", "captures")
+    ),
+    "DELETE FROM profiles WHERE key NOT IN (SELECT profile FROM account_sightings)",
+    """DELETE FROM posts WHERE key IN (SELECT key FROM orphaned) AND NOT EXISTS
+        (SELECT 1 FROM sightings WHERE post = key AND sightings.fullness = posts.fullness)""",
+    f"INSERT OR REPLACE INTO stale_files SELECT name, 1 FROM files WHERE id IN {_RETIRED}",
+    f"DELETE FROM files WHERE id IN {_RETIRED}",
+)
+
+
+class CatalogWriter:
+    """Changes become visible, and survive a crash, at `commit`. Commit only between files."""
+
+    def __init__(self, path: Path) -> None:
+        fresh = not path.exists()
+        self.db = sqlite3.connect(path, timeout=60)
+        self.db.executescript(
+            "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA cache_size = -160000;"
+        )
+        if fresh:
+            self.db.executescript(Path(__file__).with_name("schema.sql").read_text())
+        self.db.executescript(_SCRATCH)
+        self.tally = Tally()
+        self._newest = 0
+
+    def commit(self) -> None:
+        self.db.commit()
+
+    def close(self) -> None:
+        self.db.close()
+
+    def signatures(self) -> dict[str, str]:
+        return dict(self.db.execute("SELECT name, signature FROM files"))
+
+    def add(self, rows: Rows) -> None:
+        """Part of the file being read."""
+        self.add_bodies(rows)
+        self._insert("new_sightings", rows.sightings)
+        self._insert("new_account_sightings", rows.account_sightings)
+        self._insert("profiles", rows.profiles.values())
+        self._insert("derived_keys", rows.derived_keys)
+        self._insert("captures", rows.captures)
+        self._insert("notices", rows.notices)
+        self._insert("owed_documents", [(row[1],) for row in rows.notices if row[1] is not None])
+        self._newest = max(self._newest, rows.newest)
+        self.tally.profiles += rows.direct_profiles
+        self.tally.web_captures += len(rows.captures)
+        self.tally.notices += len(rows.notices)
+
+    def add_bodies(self, rows: Rows) -> None:
+        (known,) = self.db.execute(
+            "SELECT count(*) FROM json_each(?) JOIN posts ON posts.key = value",
+            (str(list(rows.posts)),),
+        ).fetchone()
+        self.tally.new += len(rows.posts) - known
+        self.db.executemany(_KEEP_FULLEST, rows.posts.values())
+
+    def _insert(self, table: str, rows: Iterable[Row]) -> None:
+        if rows := list(rows):
+            places = ", ".join("?" * len(rows[0]))
+            self.db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({places})", rows)
+
+    def finish_file(self, name: str, signature: str) -> None:
+        for statement in _FINISH_FILE:
+            self.db.execute(statement, {"newest": self._newest or times.now()})
+        self._newest = 0
+        self.db.execute("INSERT INTO files VALUES (?, ?, ?)", (file_id(name), name, signature))
+        self.db.execute("INSERT OR IGNORE INTO stale_files VALUES (?, 0)", (name,))
+
+    def retire(self, names: Iterable[str]) -> list[tuple[int, Location]]:
+        """Forgets these files. Returns the posts to read again, each from its best other record."""
+        for statement in _RETIRE:
+            self.db.execute(statement, {"files": str([file_id(name) for name in names])})
+        rows = self.db.execute(
+            """SELECT post, name, offset, length, max(fullness) FROM sightings
+            JOIN files ON files.id = file
+            WHERE post IN (SELECT key FROM orphaned) AND post NOT IN (SELECT key FROM posts)
+            GROUP BY post"""
+        )
+        return [(post, Location(*location)) for post, *location, _ in rows]
+
+    def final_tally(self) -> Tally:
+        self.tally.posts, self.tally.embedded = self.db.execute(
+            "SELECT count(*), count(*) FILTER (WHERE NOT direct) FROM seen"
+        ).fetchone()
+        return self.tally
+
+    def owed_documents(self, batch: int) -> Iterator[tuple[int, int, int]]:
+        """First key, last key and size of each batch of posts whose documents are out of date."""
+        cursor = self.db.execute("SELECT key FROM owed_documents ORDER BY key")
+        while keys := cursor.fetchmany(batch):
+            yield keys[0][0], keys[-1][0], len(keys)
+
+    def owe_run(self, name: str) -> None:
+        self.db.execute("INSERT INTO owed_runs VALUES (?)", (name,))
+
+    def owed_runs(self) -> list[str]:
+        return [name for (name,) in self.db.execute("SELECT name FROM owed_runs")]
+
+    def stale_files(self) -> dict[str, bool]:
+        """Files whose old CDXJ lines must go, and whether we know that there are any."""
+        return dict(self.db.execute("SELECT name, was_indexed FROM stale_files"))
+
+    def cdxj_is_current(self) -> None:
+        self.db.execute("DELETE FROM owed_runs")
+        self.db.execute("DELETE FROM stale_files")
+        self.commit()
+
+    def search_is_current(self) -> None:
+        self.db.execute("DELETE FROM owed_documents")
+        self.commit()

@@ -1,0 +1,64 @@
+"""The `some-replay` command. Commands import what they need as they run, so --help is instant."""
+
+import os
+import sqlite3
+import sys
+from pathlib import Path
+
+import click
+
+from some_replay import __version__
+from some_replay.cli import collecting, searching, serving
+from some_replay.cli.text import printable
+from some_replay.errors import UserError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--root",
+    type=click.Path(file_okay=False, path_type=Path),
+    envvar="SOME_REPLAY_ROOT",
+    default=".",
+    help="The folder with config.yaml and collections/. Default: $SOME_REPLAY_ROOT, else here.",
+)
+@click.version_option(__version__, prog_name="some-replay")
+@click.pass_context
+def cli(context: click.Context, root: Path) -> None:
+    """Replay and search archived tweets.
+
+    Exit status: 0 done; 1 done, but something was skipped, and it is listed; 2 nothing done.
+    """
+    context.obj = root
+
+
+for command in (
+    serving.demo,
+    serving.serve,
+    collecting.add,
+    collecting.index,
+    collecting.convert,
+    searching.search,
+):
+    cli.add_command(command)
+
+
+def main() -> None:
+    try:
+        sys.exit(cli(prog_name="some-replay", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        message = error.format_message()
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "some-replay"
+        message = f"{error.format_message()} See `{command} --help`."
+    except click.Abort:
+        print("Interrupted. Run the command again to finish.", file=sys.stderr)
+        sys.exit(130)
+    except UserError as error:
+        message = printable(str(error))
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        message = printable(f"{place}{error.strerror or error}.")
+    except sqlite3.Error as error:
+        message = f"The catalog failed: {error}. If the disk is not full, run `index --rebuild`."
+    print(message, file=sys.stderr)
+    sys.exit(2)

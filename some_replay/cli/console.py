@@ -1,0 +1,70 @@
+"""Progress, problems and the closing summary, on stderr."""
+
+import time
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from some_replay.cli.text import printable
+from some_replay.report import Report, Tally
+
+_REDRAW_SECONDS = 0.1
+
+
+class ConsoleReport(Report):
+    def __init__(self) -> None:
+        super().__init__()
+        self._console = Console(stderr=True)
+        self._progress = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TaskProgressColumn(),
+            TimeRemainingColumn(),
+            console=self._console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            disable=not self._console.is_terminal,
+        )
+        self._task = self._progress.add_task("Starting", total=None)
+        self._drawn = 0.0
+
+    def __enter__(self) -> Self:
+        if self._console.is_terminal:
+            self._progress.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._console.is_terminal:
+            self._progress.stop()
+
+    def say(self, message: str) -> None:
+        self._console.out(printable(message), highlight=False)
+
+    def begin(self, step: str, total: int) -> None:
+        self._progress.reset(self._task, total=total, description=step)
+
+    def advance(self, units: int) -> None:
+        self._progress.advance(self._task, units)
+        if time.monotonic() - self._drawn > _REDRAW_SECONDS:
+            self._progress.refresh()
+            self._drawn = time.monotonic()
+
+    def summarise(self, place: str, tally: Tally) -> None:
+        parts = [
+            f"{_counted(tally.posts, 'post')} ({tally.new:,} new, {tally.embedded:,} embedded)",
+            *([_counted(tally.profiles, "profile")] if tally.profiles else []),
+            *([_counted(tally.web_captures, "web capture")] if tally.web_captures else []),
+            _counted(tally.notices, "notice"),
+            f"{self.skipped:,} skipped",
+        ]
+        self.say(f"{place}: {', '.join(parts)}.")
+
+    @property
+    def status(self) -> int:
+        return 1 if self.skipped else 0
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,87 @@
+"""Commands that start the server: serve, demo."""
+
+import errno
+import os
+import socket
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from some_replay.cli.collecting import add_files, index_one
+from some_replay.errors import UserError
+
+
+def _server_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--workers", type=click.IntRange(1), default=1, help="Server processes."),
+        click.option(
+            "--bind", default="127.0.0.1", show_default=True, help="Address to listen on."
+        ),
+        click.option("--port", type=click.IntRange(0, 65535), default=8080, show_default=True),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@_server_options
+@click.pass_obj
+def serve(root: Path, paths: Sequence[Path], port: int, bind: str, workers: int) -> None:
+    """Serve all collections. PATHS are first added to the collection "tweets"."""
+    listener = _listen(bind, port)
+    if paths:
+        add_files(root, "tweets", paths)
+    _become_server(root, listener, workers, "tweets/" if paths else "")
+
+
+@click.command()
+@_server_options
+@click.pass_obj
+def demo(root: Path, port: int, bind: str, workers: int) -> None:
+    """Build a small invented collection, "demo", and serve it."""
+    from some_replay.archive.collection import named_collection
+    from some_replay.config import load_config
+    from some_replay.demo import NAME, describe, is_built, write_files
+
+    listener = _listen(bind, port)
+    collection = named_collection(load_config(root), NAME)
+    if not is_built(collection):
+        with tempfile.TemporaryDirectory() as folder:
+            add_files(root, NAME, write_files(Path(folder)))
+        describe(collection)
+    _become_server(root, listener, workers, f"{NAME}/")
+
+
+def _listen(bind: str, port: int) -> socket.socket:
+    """Comes before any long work, so that a busy port is known at once."""
+    try:
+        family = socket.AF_INET6 if ":" in bind else socket.AF_INET
+        return socket.create_server((bind, port), family=family)
+    except (OSError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise UserError(f"Port {port} is already in use. Choose another with --port.") from None
+        raise UserError(f"Cannot listen on {bind}, port {port}: {error}.") from None
+
+
+def _become_server(root: Path, listener: socket.socket, workers: int, path: str) -> NoReturn:
+    from some_replay.archive.collection import collection_names, existing_collection
+    from some_replay.config import load_config
+
+    config = load_config(root)
+    if not config.root.is_dir():
+        raise UserError(f"{root}: no such folder.")
+    for name in collection_names(config):
+        collection = existing_collection(config, name)
+        if collection.generation() is None and collection.archive.is_dir():
+            index_one(root, name)  # made by wb-manager, or by another version
+    host, port = listener.getsockname()[:2]
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}/{path}"
+    listener.set_inheritable(True)
+    arguments = [config.root, listener.fileno(), workers, f"Serving {address} (Ctrl-C stops it)"]
+    module = "some_replay.web.server"
+    os.execv(sys.executable, [sys.executable, "-P", "-m", module, *map(str, arguments)])

@@ -1,0 +1,76 @@
+"""config.yaml: pywb's settings, plus ours under `some_replay:`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import yaml
+from msgspec import Meta, Struct, field
+
+from some_replay.errors import UserError
+
+
+class Settings(Struct, forbid_unknown_fields=True):
+    """The `some_replay:` section. docs/configuration.md describes each key."""
+
+    operator: str = "unknown"
+    processes: Annotated[int, Meta(ge=1)] | None = None
+    page_size: Annotated[int, Meta(ge=1, le=200)] = 20
+
+
+class PywbSettings(Struct):
+    """Those of pywb's keys that we read too."""
+
+    collections_root: str = "collections"
+    templates_dir: str = "templates"
+    default_access: str = "allow"
+    acl_paths: str = "acl"
+    collections: dict[str, str | dict[str, Any]] | None = None
+
+
+class Config(Struct):
+    root: Path
+    settings: Settings = field(default_factory=Settings)
+    pywb: PywbSettings = field(default_factory=PywbSettings)
+    pywb_document: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def collections_dir(self) -> Path:
+        return self.root / self.pywb.collections_root
+
+
+def load_config(root: Path) -> Config:
+    root = root.resolve()
+    path = root / "config.yaml"
+    document = read_mapping(path)
+    ours = document.pop("some_replay", None) or {}
+    try:
+        settings = msgspec.convert(ours, Settings)
+    except msgspec.ValidationError as error:
+        raise UserError(f"{path}, under some_replay: {error}.") from None
+    try:
+        return Config(root, settings, msgspec.convert(document, PywbSettings), document)
+    except msgspec.ValidationError as error:
+        raise UserError(f"{path}: {error}.") from None
+
+
+def read_mapping(path: Path) -> dict[str, Any]:
+    """A YAML file of `key: value` lines. A missing or empty file has none."""
+    try:
+        document = yaml.safe_load(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UserError(f"{path}{line} is not valid YAML: {error.problem}.") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise UserError(f"{path} is not valid YAML: {str(error).splitlines()[0]}.") from None
+    if document is not None and not isinstance(document, dict):
+        raise UserError(f"{path} must hold `key: value` lines.")
+    return document or {}
+
+
+def bundled(name: str) -> Path:
+    """A top-level folder of the project: inside the package once installed, else beside it."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name

@@ -1,0 +1,36 @@
+"""The demo collection: a spring in an invented island town. Nobody in it exists."""
+
+import json
+from pathlib import Path
+
+import yaml
+
+from some_replay.archive.collection import Collection
+from some_replay.demo import resources
+from some_replay.demo.story import Story
+
+NAME = "demo"
+
+
+def write_files(folder: Path) -> list[Path]:
+    """The files that a harvest would have left, ready for `add`."""
+    story = Story()
+    harvests = {"stream.jsonl": story.stream(), "lookups-v2.jsonl": story.lookups()}
+    for name, lines in harvests.items():
+        (folder / name).write_text("".join(json.dumps(line) + "\n" for line in lines))
+    (folder / "stream.resources.warc.gz").write_bytes(b"".join(resources.records()))
+    return sorted(folder.iterdir())
+
+
+def is_built(collection: Collection) -> bool:
+    return (collection.path / "metadata.yaml").exists()
+
+
+def describe(collection: Collection) -> None:
+    """The last step, and so the sign that the demo is complete."""
+    metadata = {
+        "title": "Skarholm: the last ferry",
+        "description": "An invented island town gets a bridge and loses its ferry, in the spring "
+        "of 2022. Every account, post and picture here is made up.",
+    }
+    (collection.path / "metadata.yaml").write_text(yaml.safe_dump(metadata, sort_keys=False))

@@ -1,0 +1,21 @@
+"""Failures that have a message for the user. Anything else is a bug."""
+
+
+class UserError(Exception):
+    """The request cannot be carried out: exit status 2, or HTTP 400."""
+
+
+class UnreadableError(Exception):
+    """One line or record cannot be understood. Work goes on without it."""
+
+
+class NotArchivedError(UserError):
+    """The collection does not hold what was asked for: HTTP 404."""
+
+
+class WithheldError(UserError):
+    """It is held, but may not be shown: HTTP 451."""
+
+
+class UnavailableError(UserError):
+    """An index is missing or cannot be read: HTTP 503."""

@@ -1,0 +1,1 @@
+"""The one pass: WARCs into CDXJ, the catalog and search documents."""

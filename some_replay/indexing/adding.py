@@ -1,0 +1,37 @@
+"""`add` and `index`, from start to finish."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from some_replay.archive.collection import Collection
+from some_replay.archive.converting import Converter
+from some_replay.archive.importing import Importer, Ledger
+from some_replay.archive.sources import find_sources
+from some_replay.config import Settings
+from some_replay.indexing.indexer import index_collection
+from some_replay.parallel import Workers
+from some_replay.report import Report, Tally
+
+
+def add(
+    collection: Collection,
+    paths: Sequence[Path],
+    settings: Settings,
+    report: Report,
+    *,
+    in_place: bool = False,
+    collected_at: int | None = None,
+) -> Tally:
+    sources = find_sources(paths, report)
+    with collection.locked(report), Workers(settings.processes) as workers:
+        converter = Converter(settings.operator, workers, report)
+        ledger = Ledger(collection.path / "added.jsonl")
+        Importer(collection.archive, converter, ledger, in_place, collected_at).bring_in(sources)
+        return index_collection(collection, workers, report)
+
+
+def index(
+    collection: Collection, settings: Settings, report: Report, *, rebuild: bool = False
+) -> Tally:
+    with collection.locked(report), Workers(settings.processes) as workers:
+        return index_collection(collection, workers, report, rebuild=rebuild)

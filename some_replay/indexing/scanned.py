@@ -1,0 +1,13 @@
+"""What a worker hands back."""
+
+from msgspec import Struct, field
+
+from some_replay.catalog.rows import Rows
+
+
+class Scanned(Struct):
+    rows: Rows
+    first: int  # the offsets actually covered
+    last: int
+    lines: list[bytes] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)

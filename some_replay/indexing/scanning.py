@@ -1,0 +1,135 @@
+"""Reads one stretch of one file into catalog rows and CDXJ lines. Workers run this."""
+
+import json
+from itertools import islice
+from pathlib import Path
+
+from msgspec import Struct
+
+from some_replay import times
+from some_replay.archive import convention, writing
+from some_replay.archive.records import Buffer, Damage, Record, mapped, next_record, read_records
+from some_replay.archive.urlkeys import url_key
+from some_replay.catalog.keys import file_id
+from some_replay.catalog.rows import Rows
+from some_replay.errors import UnreadableError
+from some_replay.indexing.scanned import Scanned
+from some_replay.indexing.web_records import WebIndexer
+from some_replay.model import AccountSighting, Contents, PostRef, Sighting
+from some_replay.networks import BY_SIGNAL, Network
+
+_RECORDS_TO_SAMPLE = 5
+
+
+class Stretch(Struct):
+    """From the first post record at or after `start`, up to the first at or after `end`."""
+
+    path: Path
+    name: str
+    start: int
+    end: int
+    collected_at: int | None  # of the whole file
+    start_is_exact: bool = False
+
+
+def holds_posts(path: Path) -> bool:
+    """Only such files are shared among workers: a web WARC's requests belong with its responses."""
+    with mapped(path) as buffer:
+        sample = islice(read_records(buffer), _RECORDS_TO_SAMPLE)
+        return any(isinstance(record, Record) and convention.signal_of(record) for record in sample)
+
+
+def scan(stretch: Stretch) -> Scanned:
+    scanner = _Scanner(stretch)
+    if stretch.name.lower().endswith((".arc", ".arc.gz")):
+        scanner.web.add_arc()
+    else:
+        with mapped(stretch.path) as buffer:
+            scanner.scan(buffer)
+    return scanner.result
+
+
+class _Scanner:
+    def __init__(self, stretch: Stretch) -> None:
+        self.stretch = stretch
+        self.result = Scanned(Rows(file_id(stretch.name)), stretch.start, stretch.end)
+        self.filename = json.dumps(stretch.name)
+        self.web = WebIndexer(stretch.path, stretch.name, self.result)
+
+    def scan(self, buffer: Buffer) -> None:
+        stretch = self.stretch
+        exact = stretch.start_is_exact or not stretch.start
+        self.result.first = stretch.start if exact else _first_post(buffer, stretch.start)
+        self.result.last = len(buffer)
+        for record in read_records(buffer, self.result.first):
+            if isinstance(record, Damage):
+                self.result.problems.append(f"record at byte {record.offset:,} {record.cause}.")
+            elif not (signal := convention.signal_of(record)):
+                self.web.add(record)
+            elif record.offset >= stretch.end:
+                self.result.last = record.offset
+                break
+            else:
+                try:
+                    self._add_marked(record, signal)
+                except UnreadableError as error:
+                    self.result.problems.append(
+                        f"record at byte {record.offset:,} is skipped: {error}."
+                    )
+        self.web.flush()
+
+    def _add_marked(self, record: Record, signal: str) -> None:
+        network, payload = BY_SIGNAL[signal], record.payload()
+        stated = convention.stated_collection_time(record)
+        if signal == network.notices_signal:
+            self.web.add(record)
+            for line in payload.splitlines():
+                for notice in network.read(line).notices:
+                    self.result.rows.add_notice(notice, stated)
+        elif payload and not payload.isspace():  # so-me wraps a stream's blank lines too
+            contents = network.read(payload)
+            seen_at = contents.collected_at or stated or self.stretch.collected_at
+            subject = contents.subject or _labelled(record, network, contents)
+            url = self._list(record, signal, subject) if subject else None
+            self.result.rows.add(contents, record.offset, record.length, seen_at, subject, url)
+
+    def _list(self, record: Record, signal: str, subject: Sighting | AccountSighting) -> str | None:
+        """Writes the CDXJ line of a record about one post or account, and returns its URL."""
+        network, date = BY_SIGNAL[signal], convention.record_date(record)
+        ref: PostRef | None
+        match subject:
+            case Sighting(post=post, author=author):
+                url = network.post_url(post.id, author.handle if author else None)
+                ref = PostRef(post.network, post.id)
+                date = date or post.created_at
+            case AccountSighting(account=account) if date:
+                url, ref = network.account_url(account.id, account.handle), None
+            case _:
+                return None
+        urlkey, stated = network.url_key(url), record.url
+        # Identity comes from the payload. The header is kept where it only spells it otherwise.
+        if stated != url and "/null/" not in stated and ref and network.locate(stated) == ref:
+            url, urlkey = stated, url_key(stated)
+        digest = record.header(b"warc-payload-digest") or writing.digest(record.payload())
+        self.result.lines.append(
+            f'{urlkey} {times.timestamp(date)} {{"url": {json.dumps(url)}, '
+            f'"mime": "application/json", "status": "200", '
+            f'"digest": {json.dumps(digest.removeprefix("sha1:"))}, '
+            f'"length": "{record.length}", "offset": "{record.offset}", '
+            f'"filename": {self.filename}, "signal": "{signal}"}}\n'.encode()
+        )
+        return url
+
+
+def _labelled(record: Record, network: Network, contents: Contents) -> Sighting | None:
+    """In a record with no single subject, the post that its URL names."""
+    ref = network.locate(record.url)
+    named = (seen for seen in contents.posts if PostRef(network.name, seen.post.id) == ref)
+    return next(named, None)
+
+
+def _first_post(buffer: Buffer, position: int) -> int:
+    for record in read_records(buffer, next_record(buffer, position)):
+        if isinstance(record, Record) and convention.signal_of(record):
+            return record.offset
+    return len(buffer)

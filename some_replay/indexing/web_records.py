@@ -1,0 +1,112 @@
+"""Ordinary web records, indexed by pywb's own parser as `wb-manager add` would."""
+
+import io
+import json
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from some_replay import times
+from some_replay.archive.records import Record
+from some_replay.indexing.scanned import Scanned
+
+
+class WebIndexer:
+    """Hands pywb one record, or one request and its response, so that a bad one costs no others."""
+
+    def __init__(self, path: Path, name: str, result: Scanned) -> None:
+        self.path, self.name, self.result = path, name, result
+        self.waiting: Record | None = None
+
+    def add(self, record: Record) -> None:
+        earlier = self.waiting
+        if earlier and _is_pair(earlier, record):
+            self.waiting = None
+            self._index([earlier, record])
+            return
+        self.flush()
+        if record.header(b"warc-type") != "warcinfo":
+            self.waiting = record
+
+    def flush(self) -> None:
+        if record := self.waiting:
+            self.waiting = None
+            self._index([record])
+
+    def add_arc(self) -> None:
+        offset = 0
+        with self.path.open("rb") as file:
+            try:
+                for entry in _entries(file):
+                    offset = int(entry["offset"]) + int(entry["length"])
+                    self._write(entry)
+            except Exception as error:  # pywb's parser raises many kinds
+                self.result.problems.append(
+                    f"cannot be read from byte {offset:,} on: {_why(error)}."
+                )
+
+    def _index(self, records: list[Record]) -> None:
+        record = next((r for r in records if r.header(b"warc-type") != "request"), None)
+        if record is None:
+            return
+        try:
+            if times.parse_iso(record.header(b"warc-date")) is None:
+                raise ValueError("its WARC-Date is not a date")
+            if all(r.whole for r in records):
+                data = b"".join(r.data[: r.block_end] + b"\r\n\r\n" for r in records)
+                entries = list(_entries(io.BytesIO(data)))
+            else:
+                with self.path.open("rb") as file:
+                    file.seek(record.offset)
+                    entries = list(islice(_entries(file, append_post=False), 1))
+        except Exception as error:  # pywb's parser raises many kinds
+            self.result.problems.append(
+                f"record at byte {record.offset:,} is skipped: {_why(error)}."
+            )
+            return
+        for entry in entries:
+            entry.set_rec_info(record.offset, record.length)
+            self._write(entry)
+
+    def _write(self, entry: Any) -> None:
+        is_anvl = entry.record.rec_type == "metadata" and entry["mime"] == "text/anvl"
+        if is_anvl or not (entry.get("url") and entry.get("urlkey")):
+            return
+        fields = {
+            name: value
+            for name, value in entry.items()
+            if value and value != "-" and name not in ("urlkey", "timestamp") and name[0] != "_"
+        }
+        line = json.dumps({**fields, "filename": self.name})
+        self.result.lines.append(f"{entry['urlkey']} {entry['timestamp']} {line}\n".encode())
+        if entry["url"].lower().startswith(("http:", "https:")):
+            status = entry.get("status", "")
+            self.result.rows.captures.append(
+                (
+                    entry["urlkey"],
+                    times.parse_timestamp(entry["timestamp"]) or 0,
+                    self.result.rows.file,
+                    int(entry["offset"]),
+                    int(entry["length"]),
+                    entry["url"],
+                    int(status) if status.isdecimal() and len(status) == 3 else None,
+                    entry.get("mime"),
+                )
+            )
+
+
+def _is_pair(first: Record, second: Record) -> bool:
+    kinds = [record.header(b"warc-type") for record in (first, second)]
+    linked = second.headers.get(b"warc-concurrent-to") == first.headers.get(b"warc-record-id")
+    return linked and first.url == second.url and kinds.count("request") == 1
+
+
+def _entries(stream: IO[bytes], *, append_post: bool = True) -> Iterator[Any]:
+    from pywb.indexer.archiveindexer import DefaultRecordParser  # slow to import
+
+    yield from DefaultRecordParser(cdxj=True, append_post=append_post, surt_ordered=True)(stream)
+
+
+def _why(error: Exception) -> str:
+    return " ".join(str(error).split())[:200] or type(error).__name__

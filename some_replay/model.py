@@ -1,0 +1,187 @@
+"""What every network's payloads become. No I/O.
+
+The catalog stores `Post` and `Account` by field position: after changing either, or anything
+they contain, raise `FORMAT` in archive/collection.py.
+"""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+MediaType = Literal["photo", "video", "gif"]
+
+
+class Stored(Struct, array_like=True, omit_defaults=True, gc=False):
+    """Encoded as a bare list of values, without trailing defaults."""
+
+
+class Link(Stored):
+    text: str  # as it stands in the post, usually shortened
+    url: str
+    label: str | None = None
+    final_url: str | None = None  # after redirects, where the network followed them
+
+
+class Mention(Stored):
+    handle: str
+    account_id: str | None = None
+
+
+class Media(Stored):
+    type: MediaType
+    url: str | None  # None when the source says only that there was one
+    text: str | None = None  # the link that stands for it in the post
+    width: int | None = None
+    height: int | None = None
+    alt: str | None = None
+    poster: str | None = None
+    renditions: tuple[str, ...] = ()  # other encodings of a video, best first
+
+
+class Place(Stored):
+    name: str | None
+    country: str | None = None
+    point: tuple[float, float] | None = None  # longitude, latitude
+    box: tuple[float, float, float, float] | None = None  # west, south, east, north
+
+
+class Poll(Stored):
+    options: tuple[str, ...]
+    ends_at: int | None = None
+
+
+class Post(Stored):
+    """What cannot change about a post.
+
+    A repost has no content of its own unless its original was missing from the payload.
+    """
+
+    network: str
+    id: str
+    created_at: int
+    author_id: str | None
+    lang: str | None = None
+    source: str | None = None
+    repost_of: str | None = None
+    text: str = ""
+    hashtags: tuple[str, ...] = ()  # as written
+    mentions: tuple[Mention, ...] = ()
+    links: tuple[Link, ...] = ()
+    media: tuple[Media, ...] = ()
+    reply_to: str | None = None
+    reply_to_account_id: str | None = None
+    reply_to_handle: str | None = None
+    quote_of: str | None = None
+    conversation_id: str | None = None
+    truncated: bool = False
+    sensitive: bool = False
+    cashtags: tuple[str, ...] = ()
+    place: Place | None = None
+    poll: Poll | None = None
+    versions: tuple[str, ...] = ()  # ids of an edited post, oldest first
+
+
+class Account(Stored):
+    """One version of a profile. None means that the source did not say."""
+
+    network: str
+    id: str
+    handle: str
+    name: str | None = None
+    description: str | None = None
+    avatar: str | None = None
+    created_at: int | None = None
+    location: str | None = None
+    banner: str | None = None
+    website: Link | None = None
+    verified: bool = False
+    protected: bool = False
+    links: tuple[Link, ...] = ()  # those in the description
+
+
+class Counts(Struct, gc=False):
+    likes: int | None = None
+    reposts: int | None = None
+    replies: int | None = None
+    quotes: int | None = None
+    votes: tuple[int, ...] = ()
+
+
+class AccountCounts(Struct, gc=False):
+    followers: int | None = None
+    following: int | None = None
+    posts: int | None = None
+    likes: int | None = None
+
+
+class Sighting(Struct, gc=False):
+    """A post as one payload shows it: collected directly, or embedded in something else."""
+
+    post: Post
+    author: Account | None
+    counts: Counts
+    direct: bool
+
+
+class AccountSighting(Struct, gc=False):
+    account: Account
+    counts: AccountCounts
+    direct: bool = False
+
+
+class Notice(Struct, gc=False):
+    """A message about posts or about the stream, such as `delete` or `limit`."""
+
+    network: str
+    kind: str
+    post_id: str | None = None
+    account_id: str | None = None
+    at: int | None = None
+
+
+class Contents(Struct, gc=False):
+    """Everything that one payload shows."""
+
+    posts: list[Sighting] = field(default_factory=list)
+    accounts: list[AccountSighting] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    collected_at: int | None = None
+
+    @property
+    def subject(self) -> Sighting | AccountSighting | None:
+        """The one post or account that the payload is about, if there is just one."""
+        posts = [seen for seen in self.posts if seen.direct]
+        if posts:
+            return posts[0] if len(posts) == 1 else None
+        accounts = [seen for seen in self.accounts if seen.direct]
+        return accounts[0] if len(accounts) == 1 else None
+
+
+class Item(Struct, gc=False):
+    """A payload that gets a WARC record of its own."""
+
+    signal: str
+    url: str
+    date: int | None  # None for profiles, which are dated by their collection
+    payload: bytes
+
+
+class PostRef(Struct, frozen=True):
+    network: str
+    id: str
+
+
+class AccountRef(Struct, frozen=True):
+    """An account as a URL names it: by handle, or by id."""
+
+    network: str
+    handle: str | None = None
+    id: str | None = None
+
+
+class Location(Struct, frozen=True):
+    """Where a record is: a file under archive/, and its bytes there."""
+
+    filename: str
+    offset: int
+    length: int

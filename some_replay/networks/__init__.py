@@ -1,0 +1,55 @@
+"""The only package that knows what a network's payloads and URLs look like."""
+
+from typing import Protocol
+
+from some_replay.errors import UnreadableError
+from some_replay.model import AccountRef, Contents, Item, PostRef
+from some_replay.networks.twitter import Twitter
+
+
+class Network(Protocol):
+    name: str
+    signals: frozenset[str]  # the `format=` and X-WARC-signal values of its records
+    notices_signal: str  # marks a metadata record that holds one notice per line
+
+    def read(self, payload: bytes) -> Contents:
+        """What a payload shows, judged by its shape. Raises UnreadableError."""
+
+    def split(self, line: bytes) -> tuple[Contents, list[Item]]:
+        """What an input line shows, and the records to write for it."""
+
+    def locate(self, url: str) -> PostRef | AccountRef | None:
+        """The post or account that any form of its URL names."""
+
+    def post_url(self, post_id: str, handle: str | None) -> str: ...
+
+    def account_url(self, account_id: str | None, handle: str | None) -> str: ...
+
+    def url_key(self, url: str) -> str:
+        """The SURT of a URL that `post_url` or `account_url` made."""
+
+    def routes_by_fragment(self, url: str) -> bool:
+        """Whether a `#!/...` after this URL, which browsers do not send, names the real page."""
+
+
+NETWORKS: dict[str, Network] = {network.name: network for network in (Twitter(),)}
+BY_SIGNAL = {
+    signal: network
+    for network in NETWORKS.values()
+    for signal in (*network.signals, network.notices_signal)
+}
+
+
+def locate(url: str) -> PostRef | AccountRef | None:
+    return next(filter(None, (network.locate(url) for network in NETWORKS.values())), None)
+
+
+def recognise(line: bytes) -> Network | None:
+    """The network that can read this input line."""
+    for network in NETWORKS.values():
+        try:
+            network.read(line)
+        except UnreadableError:
+            continue
+        return network
+    return None

@@ -1,0 +1,43 @@
+"""Attachments that API v1.1 and v2 describe alike."""
+
+from collections.abc import Sequence
+
+from some_replay.model import Media, MediaType
+from some_replay.networks.twitter.entities import Shape
+
+TYPES: dict[str | None, MediaType] = {"video": "video", "animated_gif": "gif"}
+
+
+class Variant(Shape):
+    url: str | None = None
+    content_type: str | None = None
+    bitrate: int = 0
+    bit_rate: int = 0
+
+
+class Point(Shape):
+    coordinates: tuple[float, ...] = ()
+
+
+def set_video(media: Media, poster: str | None, variants: Sequence[Variant]) -> None:
+    """The best file becomes the media's URL. Playlists are left out: they hold no video."""
+    files = [v for v in variants if v.url and (v.content_type or "").startswith("video/")]
+    files.sort(key=lambda v: (v.content_type != "video/mp4", -(v.bitrate or v.bit_rate), v.url))
+    media.poster = poster
+    media.url = files[0].url if files else poster
+    media.renditions = tuple(v.url for v in files[1:] if v.url)
+
+
+def on_earth(coordinates: Sequence[float]) -> tuple[float, float] | None:
+    """Longitude and latitude, if that is what the numbers can be."""
+    if len(coordinates) == 2 and abs(coordinates[0]) <= 180 and abs(coordinates[1]) <= 90:
+        return coordinates[0], coordinates[1]
+    return None
+
+
+def box_around(corners: Sequence[Sequence[float]]) -> tuple[float, float, float, float] | None:
+    points = [point for corner in corners if (point := on_earth(corner))]
+    if not points:
+        return None
+    longitudes, latitudes = zip(*points, strict=True)
+    return min(longitudes), min(latitudes), max(longitudes), max(latitudes)

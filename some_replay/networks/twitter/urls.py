@@ -1,0 +1,58 @@
+"""The URLs of tweets and profiles: one form written, every form read."""
+
+import re
+from urllib.parse import parse_qs, unquote
+
+from some_replay.model import AccountRef, PostRef
+from some_replay.networks.twitter.values import NETWORK, identifier
+
+SITE = "https://twitter.com/"
+
+_ON_SITE = re.compile(
+    r"(?:https?:/+)?(?:(?:www|mobile|m)\.)?(?:twitter|x)\.com\.?(?::(?:80|443))?"
+    r"(?=[/?#]|$)/*(?:(?:\?[^#]*)?#!/*)?(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?",
+    re.IGNORECASE,
+)
+_POST = re.compile(r"(?:i/web/|[^/]*/)?status(?:es)?/(\d+)(?:/.*|\.json)?", re.IGNORECASE)
+_PROFILE = re.compile(r"@?(\w{1,50})(?:/(?:with_replies|media))?", re.ASCII)
+_is_handle = re.compile(r"\w{1,50}", re.ASCII).fullmatch
+
+
+def post_url(post_id: str, handle: str | None) -> str:
+    return f"{SITE}{handle if handle and _is_handle(handle) else 'i/web'}/status/{post_id}"
+
+
+def account_url(account_id: str | None, handle: str | None) -> str:
+    return SITE + (handle if handle and _is_handle(handle) else f"i/user/{account_id}")
+
+
+def url_key(url: str) -> str:
+    return "com,twitter)/" + url.removeprefix(SITE).lower()
+
+
+def is_front_page(url: str) -> bool:
+    found = _ON_SITE.match(url)
+    return found is not None and not found["path"]
+
+
+def locate(url: str) -> PostRef | AccountRef | None:
+    found = _ON_SITE.match(unquote(url.strip()))
+    if not found:
+        return None
+    path = found["path"].rstrip("/")
+    if post := _POST.fullmatch(path):
+        post_id = identifier(post[1])
+        return PostRef(NETWORK, post_id) if post_id else None
+    if path.startswith("i/user/"):
+        return _account(None, path.removeprefix("i/user/"))
+    if path == "intent/user":
+        query = {name: values[0] for name, values in parse_qs(found["query"] or "").items()}
+        return _account(query.get("screen_name"), query.get("user_id"))
+    profile = _PROFILE.fullmatch(path)
+    return _account(profile[1], None) if profile else None
+
+
+def _account(handle: str | None, raw_id: str | None) -> AccountRef | None:
+    if account_id := identifier(raw_id):
+        return AccountRef(NETWORK, id=account_id)
+    return AccountRef(NETWORK, handle=handle) if handle else None

@@ -1,0 +1,160 @@
+"""API v1.1 tweets and users as sightings."""
+
+from some_replay.errors import UnreadableError
+from some_replay.model import (
+    Account,
+    AccountCounts,
+    AccountSighting,
+    Contents,
+    Counts,
+    Media,
+    Place,
+    Poll,
+    Post,
+    Sighting,
+)
+from some_replay.networks.twitter import entities, values
+from some_replay.networks.twitter import v1_shapes as shapes
+from some_replay.networks.twitter.media import TYPES, box_around, on_earth, set_video
+from some_replay.networks.twitter.values import NETWORK, count, identifier
+
+TWEET = "twitter_tweet"
+USER = "twitter_user"
+TELLTALE_KEYS = frozenset({"user", "id_str", "in_reply_to_status_id", "retweet_count"})
+
+
+def read_tweet(tweet: shapes.Tweet) -> Contents:
+    contents = Contents(collected_at=values.from_milliseconds(tweet.timestamp_ms))
+    if not _add_tweet(contents, tweet, direct=True):
+        lacks = "date" if identifier(tweet.id_str or tweet.id) else "id"
+        raise UnreadableError(f"the tweet has no usable {lacks}")
+    return contents
+
+
+def read_user(user: shapes.UserWithStatus) -> Contents:
+    contents = Contents()
+    if not _add_user(contents, user, direct=True):
+        raise UnreadableError("the user has no usable id or handle")
+    if user.status:
+        user.status.user = user.status.user or user
+        _add_tweet(contents, user.status, direct=False)
+    return contents
+
+
+def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post | None:
+    """Adds the tweet itself, then those it embeds."""
+    tweet_id = identifier(tweet.id_str or tweet.id)
+    created_at = values.posted_at(tweet.created_at, tweet_id) if tweet_id else None
+    if not (tweet_id and created_at):
+        return None
+    user = tweet.user
+    author = _add_user(contents, user, direct=False) if user else None
+    author_id = author.id if author else identifier(user.id_str or user.id) if user else None
+    post = Post(
+        NETWORK, tweet_id, created_at, author_id, tweet.lang, values.client_name(tweet.source)
+    )
+    counts = Counts(
+        count(tweet.favorite_count),
+        count(tweet.retweet_count),
+        count(tweet.reply_count),
+        count(tweet.quote_count),
+    )
+    contents.posts.append(Sighting(post, author, counts, direct))
+
+    original, quoted = tweet.retweeted_status, tweet.quoted_status
+    if original:
+        post.repost_of = identifier(original.id_str or original.id)
+    if not (original and _add_tweet(contents, original, direct=False)):
+        _set_content(post, tweet)
+    if quoted:
+        _add_tweet(contents, quoted, direct=False)
+    return post
+
+
+def _set_content(post: Post, tweet: shapes.Tweet) -> None:
+    extended = tweet.extended_tweet
+    body = extended if extended and extended.full_text else tweet
+    entities.set_text(post, body.full_text or body.text or "", body.entities)
+    post.truncated = bool(tweet.truncated) and body is tweet and not tweet.full_text
+    post.sensitive = bool(tweet.possibly_sensitive)
+    attachments = body.extended_entities or body.entities or body
+    if attachments.media:
+        post.media = tuple(map(_media, attachments.media))
+    for holder in (tweet.entities, body.entities):
+        if holder and holder.polls:
+            poll = holder.polls[0]
+            labels = tuple(option.text for option in poll.options)
+            post.poll = Poll(labels, values.date(poll.end_datetime))
+    if tweet.place or tweet.coordinates or tweet.geo:
+        post.place = _place(tweet)
+    if tweet.edit_history and len(tweet.edit_history.edit_tweet_ids) > 1:
+        post.versions = tuple(filter(None, map(identifier, tweet.edit_history.edit_tweet_ids)))
+    if not post.repost_of:
+        _set_references(post, tweet)
+
+
+def _set_references(post: Post, tweet: shapes.Tweet) -> None:
+    post.reply_to = identifier(tweet.in_reply_to_status_id_str or tweet.in_reply_to_status_id)
+    post.reply_to_account_id = identifier(
+        tweet.in_reply_to_user_id_str or tweet.in_reply_to_user_id
+    )
+    post.reply_to_handle = tweet.in_reply_to_screen_name
+    quoted = tweet.quoted_status
+    post.quote_of = identifier(
+        (quoted and (quoted.id_str or quoted.id))
+        or tweet.quoted_status_id_str
+        or tweet.quoted_status_id
+    )
+
+
+def _media(source: shapes.Media) -> Media:
+    picture = source.media_url_https or source.media_url
+    media = Media(TYPES.get(source.type, "photo"), picture, source.url)
+    media.alt = source.ext_alt_text or source.description
+    if source.sizes and source.sizes.large:
+        media.width, media.height = count(source.sizes.large.w), count(source.sizes.large.h)
+    if media.type != "photo":
+        set_video(media, picture, source.video_info.variants if source.video_info else ())
+    return media
+
+
+def _place(tweet: shapes.Tweet) -> Place | None:
+    place = Place(None)
+    if tweet.coordinates:
+        place.point = on_earth(tweet.coordinates.coordinates)
+    elif tweet.geo:
+        place.point = on_earth(tweet.geo.coordinates[::-1])
+    if tweet.place:
+        place.name, place.country = tweet.place.full_name, tweet.place.country
+        if tweet.place.bounding_box and tweet.place.bounding_box.coordinates:
+            place.box = box_around(tweet.place.bounding_box.coordinates[0])
+    return place if place.name or place.point else None
+
+
+def _add_user(contents: Contents, user: shapes.User, *, direct: bool) -> Account | None:
+    user_id = identifier(user.id_str or user.id)
+    if not (user_id and user.screen_name):
+        return None
+    account = Account(
+        NETWORK,
+        user_id,
+        user.screen_name,
+        user.name,
+        values.unescape(user.description or ""),
+        user.profile_image_url_https or user.profile_image_url,
+        values.date(user.created_at),
+        user.location or "",
+        user.profile_banner_url,
+        entities.website(user.url, user.entities),
+        bool(user.verified),
+        bool(user.protected),
+        entities.links(user.entities.description) if user.entities else (),
+    )
+    counts = AccountCounts(
+        count(user.followers_count),
+        count(user.friends_count),
+        count(user.statuses_count),
+        count(user.favourites_count),
+    )
+    contents.accounts.append(AccountSighting(account, counts, direct))
+    return account

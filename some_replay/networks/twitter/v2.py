@@ -1,0 +1,156 @@
+"""API v2 answers as sightings."""
+
+from some_replay.errors import UnreadableError
+from some_replay.model import (
+    Account,
+    AccountCounts,
+    AccountSighting,
+    Contents,
+    Counts,
+    Link,
+    Media,
+    MediaType,
+    Place,
+    Poll,
+    Post,
+    Sighting,
+)
+from some_replay.networks.twitter import entities, values
+from some_replay.networks.twitter import v2_shapes as shapes
+from some_replay.networks.twitter.media import TYPES, box_around, on_earth, set_video
+from some_replay.networks.twitter.values import NETWORK, count, identifier
+
+_TYPE_BY_KEY_PREFIX: dict[str, MediaType] = {"7": "video", "13": "video", "16": "gif"}
+
+
+def read(answer: shapes.Answer) -> Contents:
+    contents = Contents(collected_at=values.date(answer.twarc.retrieved_at))
+    accounts: dict[str | None, Account] = {}
+    for users, direct in ((answer.users, True), (answer.includes.users, False)):
+        for user in users:
+            seen = _user(user, direct)
+            if seen and seen.account.id not in accounts:
+                accounts[seen.account.id] = seen.account
+                contents.accounts.append(seen)
+    context = _Context(answer, accounts)
+    for tweets, direct in ((answer.tweets, True), (answer.includes.tweets, False)):
+        contents.posts += filter(None, (context.sighting(tweet, direct) for tweet in tweets))
+
+    if answer.tweets and not any(seen.direct for seen in contents.posts):
+        raise UnreadableError("the tweet has no usable id or date")
+    if not (contents.posts or contents.accounts):
+        raise UnreadableError("it holds no tweet or user with a usable id")
+    return contents
+
+
+class _Context:
+    """The things in an answer that its tweets refer to by id."""
+
+    def __init__(self, answer: shapes.Answer, accounts: dict[str | None, Account]) -> None:
+        self.accounts = accounts
+        self.media = {media.media_key: media for media in answer.includes.media}
+        self.polls = {poll.id: poll for poll in answer.includes.polls}
+        self.places = {place.id: place for place in answer.includes.places}
+
+    def sighting(self, tweet: shapes.Tweet, direct: bool) -> Sighting | None:
+        tweet_id = identifier(tweet.id)
+        created_at = values.posted_at(tweet.created_at, tweet_id) if tweet_id else None
+        if not (tweet_id and created_at) or tweet.text is None:
+            return None
+        author_id = identifier(tweet.author_id)
+        post = Post(NETWORK, tweet_id, created_at, author_id, tweet.lang, tweet.source)
+        body = tweet.note_tweet if tweet.note_tweet and tweet.note_tweet.text else tweet
+        entities.set_text(post, body.text or "", body.entities)
+        post.sensitive = bool(tweet.possibly_sensitive)
+        post.place = self._place(tweet.geo) if tweet.geo else None
+        self._set_references(post, tweet)
+        self._set_media(post, tweet)
+
+        metrics = tweet.public_metrics
+        counts = Counts(
+            count(metrics.like_count),
+            count(metrics.retweet_count),
+            count(metrics.reply_count),
+            count(metrics.quote_count),
+        )
+        for poll in filter(None, map(self.polls.get, tweet.attachments.poll_ids)):
+            labels = tuple(option.label for option in poll.options)
+            post.poll = Poll(labels, values.date(poll.end_datetime))
+            votes = [n for option in poll.options if (n := count(option.votes)) is not None]
+            counts.votes = tuple(votes) if len(votes) == len(labels) else ()
+        return Sighting(post, self.accounts.get(author_id), counts, direct)
+
+    def _set_references(self, post: Post, tweet: shapes.Tweet) -> None:
+        referenced = {ref.type: identifier(ref.id) for ref in tweet.referenced_tweets}
+        post.repost_of = referenced.get("retweeted")
+        if post.repost_of:
+            post.truncated = post.text.endswith("…")
+            return
+        post.reply_to, post.quote_of = referenced.get("replied_to"), referenced.get("quoted")
+        post.reply_to_account_id = identifier(tweet.in_reply_to_user_id)
+        if addressee := self.accounts.get(post.reply_to_account_id):
+            post.reply_to_handle = addressee.handle
+        post.conversation_id = identifier(tweet.conversation_id)
+        if len(tweet.edit_history_tweet_ids) > 1:
+            post.versions = tuple(filter(None, map(identifier, tweet.edit_history_tweet_ids)))
+
+    def _set_media(self, post: Post, tweet: shapes.Tweet) -> None:
+        """v2 lists the link to a tweet's media among its other links. v1.1 does not, nor do we."""
+        if not tweet.attachments.media_keys:
+            return
+        stand_ins = [link.text for link in entities.links(tweet.entities) if _is_media(link)]
+        text = stand_ins[-1] if stand_ins else None
+        post.links = tuple(link for link in post.links if link.text != text)
+        post.media = tuple(self._media(key, text) for key in tweet.attachments.media_keys)
+
+    def _media(self, key: str, text: str | None) -> Media:
+        source = self.media.get(key)
+        if source is None:
+            return Media(_TYPE_BY_KEY_PREFIX.get(key.partition("_")[0], "photo"), None, text)
+        media = Media(TYPES.get(source.type, "photo"), source.url, text, alt=source.alt_text)
+        media.width, media.height = count(source.width), count(source.height)
+        if media.type != "photo":
+            set_video(media, source.preview_image_url, source.variants)
+        return media
+
+    def _place(self, geo: shapes.Geo) -> Place | None:
+        place = Place(None, point=on_earth(geo.coordinates.coordinates if geo.coordinates else ()))
+        if named := self.places.get(geo.place_id):
+            place.name, place.country = named.full_name, named.country
+            if named.geo:
+                place.box = box_around([named.geo.bbox[:2], named.geo.bbox[2:]])
+        return place if place.point or geo.place_id else None
+
+
+def _is_media(link: Link) -> bool:
+    return (link.label or "").startswith(("pic.twitter.com/", "pic.x.com/"))
+
+
+def _user(user: shapes.User, direct: bool) -> AccountSighting | None:
+    user_id = identifier(user.id)
+    if not (user_id and user.username):
+        return None
+    described = user.description is not None  # else only the default fields were asked for
+    account = Account(
+        NETWORK,
+        user_id,
+        user.username,
+        user.name,
+        values.unescape(user.description or "") if described else None,
+        user.profile_image_url,
+        values.date(user.created_at),
+        user.location or ("" if described else None),
+        user.profile_banner_url,
+        entities.website(user.url, user.entities),
+        bool(user.verified),
+        bool(user.protected),
+        entities.links(user.entities.description) if user.entities else (),
+    )
+    metrics = user.public_metrics
+    counts = AccountCounts(
+        count(metrics.followers_count),
+        count(metrics.following_count),
+        count(metrics.tweet_count),
+        count(metrics.like_count),
+    )
+    return AccountSighting(account, counts, direct)

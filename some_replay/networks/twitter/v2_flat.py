@@ -1,0 +1,65 @@
+"""Undoes `twarc2 flatten`, which copies each include into the tweets that refer to it."""
+
+from typing import Any
+
+Json = dict[str, Any]
+
+_MENTION_FIELDS = ("start", "end", "username", "id")
+
+
+def objects(value: Any) -> list[Json]:
+    """The non-empty objects in a value that should be an object or a list of them."""
+    return [v for v in (value if isinstance(value, list) else [value]) if v and isinstance(v, dict)]
+
+
+def unflatten(flat: Json) -> Json:
+    """A flattened tweet or user as the stream would have sent it."""
+    includes: dict[str, list[Json]] = {}
+    answer: Json = {key: flat.pop(key) for key in ("__twarc", "matching_rules") if key in flat}
+    lift = _lift_user if "username" in flat else _lift_tweet
+    return {"data": lift(flat, includes), "includes": includes, **answer}
+
+
+def _include(includes: dict[str, list[Json]], kind: str, thing: Json) -> None:
+    known = includes.setdefault(kind, [])
+    if thing not in known:
+        known.append(thing)
+
+
+def _lift_user(user: Json, includes: dict[str, list[Json]]) -> Json:
+    for pinned in objects(user.pop("pinned_tweet", None)):
+        _include(includes, "tweets", _lift_tweet(pinned, includes))
+    return user
+
+
+def _lift_tweet(tweet: Json, includes: dict[str, list[Json]]) -> Json:
+    for role in ("author", "in_reply_to_user"):
+        for user in objects(tweet.pop(role, None)):
+            tweet.setdefault(f"{role}_id", user.get("id"))
+            _include(includes, "users", _lift_user(user, includes))
+    for entities in objects(tweet.get("entities")):
+        for mention in objects(entities.get("mentions")):
+            if "name" in mention:
+                user = _extract(mention, keep=_MENTION_FIELDS, drop=("start", "end"))
+                _include(includes, "users", _lift_user(user, includes))
+    for attachments in objects(tweet.get("attachments")):
+        for field, kind in (("media", "media"), ("poll", "polls")):
+            for thing in objects(attachments.pop(field, None)):
+                _include(includes, kind, thing)
+    for geo in objects(tweet.get("geo")):
+        if "full_name" in geo:
+            own = ("place_id", "coordinates")
+            _include(includes, "places", _extract(geo, keep=own, drop=own))
+    for reference in objects(tweet.get("referenced_tweets")):
+        if "text" in reference:
+            inner = _extract(reference, keep=("type", "id"), drop=("type",))
+            _include(includes, "tweets", _lift_tweet(inner, includes))
+    return tweet
+
+
+def _extract(host: Json, *, keep: tuple[str, ...], drop: tuple[str, ...]) -> Json:
+    """Takes out the object that was merged into `host`, leaving only `keep` there."""
+    merged = {key: value for key, value in host.items() if key not in drop}
+    for key in host.keys() - keep:
+        del host[key]
+    return merged

@@ -1,0 +1,96 @@
+"""Posts, accounts and search results in the JSON of docs/api.md."""
+
+from typing import Any
+
+from some_replay import times
+from some_replay.catalog.reader import AccountSeen
+from some_replay.reading.accounts import account_url
+from some_replay.reading.posts import PostView
+from some_replay.reading.resources import Resources
+from some_replay.reading.searching import Results, Summary
+from some_replay.search.words import tag
+
+Json = dict[str, Any]
+
+
+def post_json(view: PostView, resources: Resources) -> Json:
+    post, content, author, counts = view.post, view.content, view.author, view.latest.counts
+    return {
+        "id": post.id,
+        "network": post.network,
+        "url": view.url,
+        "created_at": times.iso(post.created_at),
+        "text": content.text,
+        "truncated": content.truncated,
+        "lang": content.lang,
+        "author": {
+            "id": post.author_id,
+            "handle": author.handle if author else None,
+            "name": author.name if author else None,
+        },
+        "hashtags": list(dict.fromkeys(map(tag, content.hashtags))),
+        "mentions": list({tag(m.handle): m.handle for m in content.mentions}.values()),
+        "links": list(dict.fromkeys(link.url for link in content.links)),
+        "media": [
+            {
+                "type": media.type,
+                "url": media.url,
+                "alt": media.alt,
+                "archived": resources.media(media, content.created_at) is not None,
+            }
+            for media in content.media
+        ],
+        "reply_to": post.reply_to,
+        "repost_of": post.repost_of,
+        "quote_of": post.quote_of,
+        "direct": view.shown.direct,
+        "deleted": view.deleted,
+        "metrics": {
+            "likes": counts.likes,
+            "reposts": counts.reposts,
+            "replies": counts.replies,
+            "quotes": counts.quotes,
+        },
+        "seen_at": times.iso(view.latest.seen_at),
+        "seen_at_estimated": view.latest.estimated,
+    }
+
+
+def account_json(seen: AccountSeen) -> Json:
+    account, counts = seen.account, seen.counts
+    return {
+        "id": account.id,
+        "network": account.network,
+        "url": account_url(account),
+        "handle": account.handle,
+        "name": account.name,
+        "description": account.description,
+        "location": account.location,
+        "website": account.website.url if account.website else None,
+        "avatar": account.avatar,
+        "banner": account.banner,
+        "verified": account.verified,
+        "protected": account.protected,
+        "created_at": times.iso(account.created_at) if account.created_at else None,
+        "followers": counts.followers,
+        "following": counts.following,
+        "posts": counts.posts,
+        "likes": counts.likes,
+        "seen_at": times.iso(seen.seen_at),
+        "seen_at_estimated": seen.estimated,
+    }
+
+
+def search_json(results: Results, summary: Summary, resources: Resources) -> Json:
+    return {
+        "total": results.total,
+        "hits": [post_json(view, resources) for view in results.hits],
+        "next": results.next,
+        "facets": {
+            field: [{"value": value, "count": count} for value, count in counts]
+            for field, counts in summary.facets.items()
+        },
+        "timeline": [
+            {"date": times.iso(day * times.DAY)[:10], "count": count} for day, count in summary.days
+        ],
+    }

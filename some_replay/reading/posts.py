@@ -1,0 +1,118 @@
+"""Posts, put together from their sightings."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from some_replay import networks
+from some_replay.access import Gate, Verdict, strictest
+from some_replay.catalog.keys import key_of
+from some_replay.catalog.reader import Catalog, PostSeen
+from some_replay.errors import NotArchivedError, UserError, WithheldError
+from some_replay.model import Account, Post, PostRef
+from some_replay.networks import NETWORKS
+
+
+class Gap(Struct):
+    """A post that another refers to, but that cannot be shown."""
+
+    network: str
+    id: str
+    withheld: bool = False
+
+    def error(self) -> UserError:
+        if self.withheld:
+            return WithheldError(f"Post {self.id} is withheld from public view.")
+        return NotArchivedError(f"Post {self.id} is not in this archive.")
+
+
+class PostView(Struct):
+    key: int
+    post: Post
+    url: str
+    author: Account | None
+    shown: PostSeen  # the sighting that stands for it: the latest direct one, if there is one
+    latest: PostSeen  # the sighting whose counts are shown
+    deleted: bool
+    deleted_at: int | None
+    original: "PostView | None" = None  # of a repost
+
+    @property
+    def content(self) -> Post:
+        """A repost has its original's text, hashtags, links and media."""
+        return self.original.post if self.original else self.post
+
+
+class Posts:
+    def __init__(self, catalog: Catalog, gate: Gate) -> None:
+        self._catalog, self._gate = catalog, gate
+        self._hidden: tuple[object, tuple[int, ...]] = (None, ())
+
+    def at_url(self, url: str) -> PostView:
+        ref = networks.locate(url)
+        if not isinstance(ref, PostRef):
+            raise UserError(f"{url} is not the URL of a post.")
+        found = self.get(ref.network, ref.id)
+        if isinstance(found, Gap):
+            raise found.error()
+        return found
+
+    def get(self, network: str, post_id: str) -> PostView | Gap:
+        view = self._assemble(key_of(network, post_id))
+        verdict = self._verdict(view) if view else "exclude"
+        return view if view and verdict == "allow" else Gap(network, post_id, verdict == "block")
+
+    def visible(self, keys: Iterable[int]) -> Iterator[PostView]:
+        views = filter(None, map(self._assemble, keys))
+        return (view for view in views if self._verdict(view) == "allow")
+
+    def verdict(self, key: int) -> Verdict | None:
+        """None if there is no such post."""
+        view = self._assemble(key)
+        return self._verdict(view) if view else None
+
+    def quoted(self, view: PostView) -> PostView | Gap | None:
+        post = view.content
+        return self.get(post.network, post.quote_of) if post.quote_of else None
+
+    def addressee(self, post: Post) -> str | None:
+        """The handle that a reply answers."""
+        if post.reply_to_handle or not post.reply_to_account_id:
+            return post.reply_to_handle
+        named = (m.handle for m in post.mentions if m.account_id == post.reply_to_account_id)
+        account = self._account(post.network, post.reply_to_account_id, post.created_at)
+        return next(named, account.handle if account else None)
+
+    def hidden_keys(self) -> tuple[int, ...]:
+        """What search must leave out, so that totals and facets give nothing away."""
+        if not self._gate.restricts:
+            return ()
+        version = (self._gate.version, self._catalog.version())
+        if self._hidden[0] != version:
+            keys = self._catalog.post_keys()
+            self._hidden = version, tuple(key for key in keys if self.verdict(key) != "allow")
+        return self._hidden[1]
+
+    def _assemble(self, key: int, *, is_original: bool = False) -> PostView | None:
+        post = self._catalog.post(key)
+        sightings = self._catalog.latest_sightings(key) if post else []
+        if not (post and sightings):
+            return None
+        author = sightings[0].author or self._account(post.network, post.author_id, post.created_at)
+        url = NETWORKS[post.network].post_url(post.id, author.handle if author else None)
+        latest = max(sightings, key=PostSeen.recency)
+        view = PostView(key, post, url, author, sightings[0], latest, *self._catalog.deletion(key))
+        if post.repost_of and not is_original:
+            view.original = self._assemble(key_of(post.network, post.repost_of), is_original=True)
+        return view
+
+    def _account(self, network: str, account_id: str | None, moment: int) -> Account | None:
+        seen = account_id and self._catalog.account_near(key_of(network, account_id), moment)
+        return seen.account if seen else None
+
+    def _verdict(self, view: PostView) -> Verdict:
+        if not self._gate.restricts:
+            return "allow"
+        urls = {view.url, *(seen.url for seen in self._catalog.own_records(view.key) if seen.url)}
+        verdicts = [self._gate.verdict(url, view.post.created_at) for url in urls]
+        return strictest(*verdicts, self._verdict(view.original) if view.original else "allow")

@@ -1,0 +1,34 @@
+"""How long work tells its caller what is going on."""
+
+from msgspec import Struct
+
+
+class Tally(Struct):
+    """Distinct posts in the files just read, and what else those files held."""
+
+    posts: int = 0
+    new: int = 0
+    embedded: int = 0  # seen only inside other posts
+    profiles: int = 0  # collected for their own sake
+    web_captures: int = 0
+    notices: int = 0
+
+
+class Report:
+    """Counts what was skipped and shows nothing. The command line subclasses it."""
+
+    def __init__(self) -> None:
+        self.skipped = 0
+
+    def skip(self, message: str) -> None:
+        self.skipped += 1
+        self.say(message)
+
+    def say(self, message: str) -> None:
+        """A line for the user."""
+
+    def begin(self, step: str, total: int) -> None:
+        """A step of `total` units starts."""
+
+    def advance(self, units: int) -> None:
+        """That many more units are done."""

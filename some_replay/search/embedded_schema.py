@@ -1,0 +1,87 @@
+"""`Document`'s fields in tantivy, and our queries as tantivy's."""
+
+from pathlib import Path
+
+import tantivy
+from tantivy import FieldType, Occur
+from tantivy import Query as Native
+
+from some_replay.search.query import And, Not, Or, Phrase, Query, Range, Term
+
+_FLOATS = ("longitude", "latitude")
+
+
+def _build_schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for name in ("key", "author"):
+        builder.add_integer_field(name, indexed=True, fast=True)
+    builder.add_integer_field("to_account", indexed=True)
+    for name in ("created", "day", "likes", "reposts"):
+        builder.add_integer_field(name, fast=True)
+    for name in _FLOATS:
+        builder.add_float_field(name, fast=True)
+    for name in ("text", "url", "place"):
+        builder.add_text_field(name, tokenizer_name="whitespace")
+    for name in ("hashtag", "mention", "lang", "domain"):
+        builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
+    for name in ("network", "flag", "cashtag", "conversation", "to_handle"):
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    return builder.build()
+
+
+SCHEMA = _build_schema()
+
+
+def open_index(folder: Path) -> tantivy.Index:
+    index = tantivy.Index(SCHEMA, str(folder))
+    index.config_reader("manual")  # automatic reloading lags, and stops after a fork
+    return index
+
+
+def compile_query(query: Query) -> Native:
+    match query:
+        case Term(field, values):
+            return Native.term_set_query(SCHEMA, field, values)
+        case Phrase():
+            return _phrase(query)
+        case Range():
+            return _range(query)
+        case Or(parts):
+            return Native.boolean_query([(Occur.Should, compile_query(part)) for part in parts])
+        case Not():
+            return compile_query(And((query,)))
+        case And(parts):
+            clauses = [
+                (Occur.MustNot, compile_query(part.part))
+                if isinstance(part, Not)
+                else (Occur.Must, compile_query(part))
+                for part in parts
+            ]
+            if all(isinstance(part, Not) for part in parts):
+                clauses.append((Occur.Must, Native.all_query()))
+            return Native.boolean_query(clauses)
+
+
+def _phrase(phrase: Phrase) -> Native:
+    # Words hold only letters, marks, digits, `_` and emoji, so none needs escaping in a regex.
+    words: list[str | tuple[int, str]] = list(phrase.words)
+    if not words:
+        return Native.empty_query()
+    if phrase.prefix:
+        # phrase_prefix_query would stop, silently, at 50 words with the prefix.
+        pattern = f"{words[-1]}.*"
+        if len(words) == 1:
+            return Native.regex_query(SCHEMA, phrase.field, pattern)
+        return Native.regex_phrase_query(SCHEMA, phrase.field, [*words[:-1], pattern])
+    if len(words) > 1:
+        return Native.phrase_query(SCHEMA, phrase.field, words)
+    return Native.term_query(SCHEMA, phrase.field, words[0], "freq")
+
+
+def _range(query: Range) -> Native:
+    low, high = query.low, query.high
+    if query.field in _FLOATS:
+        return Native.range_query(SCHEMA, query.field, FieldType.Float, low, high)
+    if (low or 0) >= 2**63 or (high or 0) < -(2**63):
+        return Native.empty_query()
+    return Native.range_query(SCHEMA, query.field, FieldType.Integer, low, high)

@@ -1,0 +1,1 @@
+"""The pywb extension. Importing `app` lets gevent patch the process."""

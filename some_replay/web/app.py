@@ -1,0 +1,126 @@
+"""pywb's front end, with our routes and our rewriter."""
+
+import copy
+import os
+from pathlib import Path
+from typing import Any
+
+from pywb import DEFAULT_CONFIG
+from pywb.apps.frontendapp import FrontEndApp
+from werkzeug.routing import Rule
+from werkzeug.utils import send_from_directory
+
+from some_replay.archive.collection import collection_names, existing_collection
+from some_replay.config import Config
+from some_replay.reading.library import Library
+from some_replay.web import api, index_source, pages
+from some_replay.web.replay import Replay
+from some_replay.web.site import Environ, Site
+
+STATIC = Path(__file__).with_name("static")
+ROOT = "$root"  # pywb's name for a collection served at /
+
+
+class App(FrontEndApp):  # type: ignore[misc]
+    REWRITER_APP_CLS = Replay
+
+    def __init__(self, config: Config) -> None:
+        # pywb replays web resources through a request to itself, which no proxy must get.
+        os.environ["no_proxy"] = (
+            f"{os.environ.get('no_proxy', os.environ.get('NO_PROXY', ''))},localhost"
+        )
+        self.config = config
+        self.site = Site(Library(config))
+        # pywb would print a broken config file's error and carry on, so it gets ours, parsed.
+        super().__init__(DEFAULT_CONFIG, _pywb_settings(config))
+        self.warcserver_server.server.log = _Unlogged()
+        self.rewriterapp.attach(self.site)
+        index_source.install(self.warcserver, self.site.library)
+
+    def _make_coll_routes(self, coll_prefix: str) -> list[Rule]:
+        routes: list[Rule] = super()._make_coll_routes(coll_prefix)
+        if coll_prefix:
+            for path, page in pages.ROUTES.items():
+                routes.append(Rule(f"{coll_prefix}/_/{path}", endpoint=self.site.html(page)))
+            for path, answer in api.ROUTES.items():
+                routes.append(Rule(f"{coll_prefix}/_/api/{path}", endpoint=self.site.json(answer)))
+            routes.append(
+                Rule(f"{coll_prefix}/_/api/<path:_>", endpoint=self.site.json(api.unknown))
+            )
+        return routes
+
+    def is_valid_coll(self, coll: str) -> bool:
+        return coll in self.warcserver.list_fixed_routes() or coll in collection_names(self.config)
+
+    def serve_home(self, environ: Environ) -> Any:
+        return pages.front_page(self.site, environ, self.warcserver.list_fixed_routes())
+
+    def serve_coll_page(self, environ: Environ, coll: str = ROOT) -> Any:
+        if coll in self.warcserver.list_fixed_routes() and coll not in collection_names(
+            self.config
+        ):
+            return super().serve_coll_page(environ, coll)
+        return self.site.html(pages.home)(environ, coll)
+
+    def get_coll_config(self, coll: str) -> dict[str, Any]:
+        if coll in self.warcserver.list_fixed_routes():
+            return dict(super().get_coll_config(coll))
+        metadata = self.site.metadata(existing_collection(self.config, coll))
+        ui = dict(self.warcserver.config.get("ui") or {})
+        return {"coll": coll, "type": "replay", "metadata": metadata, "ui": ui}
+
+    def serve_cdx(self, environ: Environ, coll: str = ROOT) -> Any:
+        """pywb's CDX server, called in this process, and without pywb's day of caching."""
+        if not self.is_valid_coll(coll):
+            self.raise_not_found(environ, "coll_not_found", coll)
+        query = environ.get("QUERY_STRING", "")
+        inner = {
+            **environ,
+            "SCRIPT_NAME": "",
+            "PATH_INFO": f"/{coll}/index",
+            "REQUEST_METHOD": "GET",
+            "QUERY_STRING": f"{query}&limit={self.query_limit}" if self.query_limit else query,
+        }
+
+        def respond(_: Environ, start_response: Any) -> Any:
+            def start(status: str, headers: list[tuple[str, str]]) -> None:
+                content = [header for header in headers if header[0].startswith("Content-")]
+                start_response(status, [*content, ("Cache-Control", "no-cache")])
+
+            return self.warcserver(inner, start)
+
+        return respond
+
+    def serve_static(self, environ: Environ, coll: str = "", filepath: str = "") -> Any:
+        folder, _, name = filepath.partition("/")
+        if folder == "some-replay" and STATIC / name in STATIC.iterdir():
+            override = Path(self.static_dir, folder)
+            return send_from_directory(
+                override if (override / name).exists() else STATIC, name, environ
+            )
+        if coll and not self.is_valid_coll(coll):
+            self.raise_not_found(environ, "static_file_not_found", filepath)
+        response = super().serve_static(environ, coll, filepath)
+        response.status_headers["Cache-Control"] = "max-age=3600"  # the banner's script is 1.4 MB
+        return response
+
+    def __call__(self, environ: Environ, start_response: Any) -> Any:
+        if "RAW_URI" in environ:  # gunicorn's name for it; without it, pywb decodes %2F
+            environ.setdefault("REQUEST_URI", environ["RAW_URI"])
+        return super().__call__(environ, start_response)
+
+
+class _Unlogged:
+    """Takes the access log of pywb's requests to itself."""
+
+    def write(self, line: str) -> None:
+        pass
+
+
+def _pywb_settings(config: Config) -> dict[str, Any]:
+    settings = copy.deepcopy(config.pywb_document)
+    settings["collections_root"] = str(config.collections_dir)
+    settings["static_dir"] = str(config.root / settings.get("static_dir", "static"))
+    if not settings.get("collections"):
+        settings.pop("collections", None)
+    return settings

@@ -1,0 +1,97 @@
+"""pywb's index of a collection folder, with our derived captures among its rows."""
+
+import heapq
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import groupby
+from typing import Any
+
+from pywb.warcserver.access_checker import AccessChecker, DirectoryAccessSource
+from pywb.warcserver.index.aggregator import DirectoryIndexSource
+from pywb.warcserver.index.cdxobject import CDXObject
+
+from some_replay import networks, times
+from some_replay.access import is_private
+from some_replay.archive.urlkeys import url_key
+from some_replay.errors import NotArchivedError, UnavailableError
+from some_replay.reading.derived import Derived
+from some_replay.reading.library import Library, Reader
+
+Params = dict[str, Any]
+
+
+def install(warcserver: Any, library: Library) -> None:
+    """Replay, CDX and TimeMaps all ask this one handler."""
+    handler = warcserver.auto_handler
+    if handler is None:
+        return
+    folders = {"base_prefix": warcserver.root_dir, "config": warcserver.config}
+    source = CollectionIndex(library, base_dir=warcserver.index_paths, **folders)
+    if warcserver.dedup_index_url:
+        handler.index_source.sources["dir"] = source
+    else:
+        handler.index_source = source
+    # pywb's caching sources print a line on every request.
+    rules = DirectoryAccessSource(base_dir=warcserver.acl_paths, **folders)
+    handler.access_checker = AccessChecker(rules, warcserver.default_access)
+
+
+class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
+    def __init__(self, library: Library, **options: Any) -> None:
+        super().__init__(**options)
+        self.library = library
+
+    def load_index(self, params: Params) -> tuple[Iterator[CDXObject], Any]:
+        params.pop("nosource", None)  # without its source, pywb finds no access rules for a row
+        rows, errors = super().load_index(params)
+        # pywb's `$all`, or a folder that only pywb has indexed, has no derived captures.
+        with suppress(NotArchivedError, UnavailableError):
+            rows = self._with_derived(rows, self.library.reader(params["param.coll"]), params)
+        return _once(row for row in rows if not is_private(row.get("url", ""))), errors
+
+    def _with_derived(
+        self, rows: Iterable[CDXObject], reader: Reader, params: Params
+    ) -> Iterable[CDXObject]:
+        start, end = params["key"].decode(), params["end_key"].decode()
+        name = reader.collection.name
+        if params["matchType"] != "exact":
+            derived = (_row(capture, name) for capture in reader.derived.between(start, end))
+            return heapq.merge(rows, derived, key=lambda row: (row["urlkey"], row["timestamp"]))
+        ref = networks.locate(params["url"])
+        if ref is None:
+            return rows
+        # Any form of a post's URL lists the same captures.
+        found = list(rows)
+        for key in {url_key(url) for url in reader.derived.recorded_urls(ref)} - {start}:
+            exact = {**params, "key": key.encode(), "end_key": f"{key}!".encode()}
+            found += super().load_index(exact)[0]
+        found += (_row(capture, name) for capture in reader.derived.of(ref))
+        return sorted(found, key=lambda row: row["timestamp"])
+
+
+def _row(capture: Derived, collection: str) -> CDXObject:
+    fields = {
+        "url": capture.url,
+        "mime": "application/json",
+        "status": "200",
+        "length": str(capture.location.length),
+        "offset": str(capture.location.offset),
+        "filename": capture.location.filename,
+        "derived": "true",
+        "source": f"{collection}/derived",
+        "source-coll": collection,
+    }
+    line = f"{capture.urlkey} {times.timestamp(capture.moment)} {json.dumps(fields)}"
+    return CDXObject(line.encode())
+
+
+def _once(rows: Iterable[CDXObject]) -> Iterator[CDXObject]:
+    """A record is in both CDXJ files for a moment while they merge; a user's is derived too."""
+    for _, alike in groupby(rows, lambda row: (row["urlkey"], row["timestamp"])):
+        seen = set()
+        for row in alike:
+            place = (row.get("source-coll"), row.get("filename"), row.get("offset"))
+            if place not in seen:
+                seen.add(place)
+                yield row

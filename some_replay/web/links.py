@@ -1,0 +1,51 @@
+"""The URLs that our pages link to. None leaves the archive."""
+
+from urllib.parse import quote, urlencode
+
+from some_replay import times
+from some_replay.catalog.reader import Capture
+from some_replay.model import Account
+from some_replay.reading.accounts import account_url
+from some_replay.reading.posts import PostView
+
+
+class Links:
+    def __init__(self, app_prefix: str, static_prefix: str, collection: str) -> None:
+        self.front_page = f"{app_prefix}/"
+        self.static_root = f"{app_prefix}/{static_prefix}"
+        self.home = self.collection(collection)
+
+    def collection(self, name: str) -> str:
+        return f"{self.front_page}{quote(name)}/"
+
+    def static(self, name: str) -> str:
+        return f"{self.static_root}/some-replay/{name}"
+
+    def own(self, path: str, **parameters: object) -> str:
+        query = urlencode({name: value for name, value in parameters.items() if value})
+        return f"{self.home}_/{path}{'?' if query else ''}{query}"
+
+    def search(self, query: str = "", **parameters: object) -> str:
+        return self.own("search", q=query, **parameters)
+
+    def replay(self, url: str, moment: int | None = None, modifier: str = "") -> str:
+        when = (times.timestamp(moment) if moment else "") + modifier
+        return f"{self.home}{when}{'/' if when else ''}{_escaped(url)}"
+
+    def calendar(self, url: str) -> str:
+        return f"{self.home}*/{_escaped(url)}"
+
+    def post(self, view: PostView, modifier: str = "") -> str:
+        return self.replay(view.url, view.post.created_at, modifier)
+
+    def account(self, account: Account, moment: int | None = None) -> str:
+        return self.replay(account_url(account), moment)
+
+    def file(self, capture: Capture) -> str:
+        """For <img> and <video>."""
+        return self.replay(capture.url, capture.captured_at, "im_")
+
+
+def _escaped(url: str) -> str:
+    """Safe in a header too. A browser would resolve `..` and so leave the collection."""
+    return quote(url, safe="%/:=&?~#+!$,;'@()*[]", errors="replace").replace("/../", "/..%2F")

@@ -1,0 +1,58 @@
+"""The process that `serve` turns into: gunicorn, on a socket that is already listening.
+
+It is a fresh interpreter because gevent must patch it before anything imports `ssl`.
+"""
+
+from gevent import monkey
+
+monkey.patch_all()
+
+import os
+import sys
+from pathlib import Path
+
+from gunicorn.app.base import BaseApplication
+
+from some_replay.config import Config, load_config
+from some_replay.web.app import App
+
+
+class Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, config: Config, socket_fd: int, workers: int) -> None:
+        self.config = config
+        self.options = {
+            "bind": f"fd://{socket_fd}",
+            "workers": workers,
+            "worker_class": "gevent",
+            "loglevel": "warning",
+            "timeout": 300,
+            "graceful_timeout": 3,
+            "limit_request_line": 8190,
+            "control_socket_disable": True,
+        }
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self.options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> App:
+        return App(self.config)
+
+
+def main(root: str, socket_fd: str, workers: str, greeting: str) -> None:
+    os.chdir(root)  # pywb reads paths in config.yaml from the current folder
+    config = load_config(Path(root))
+    try:
+        trial = App(config)
+    except Exception as error:  # pywb checks its settings only by using them
+        print(f"{config.root / 'config.yaml'}: pywb cannot start with it: {error}", file=sys.stderr)
+        sys.exit(2)
+    trial.warcserver_server.stop()
+    trial.warcserver_server.ge.kill()
+    print(greeting, file=sys.stderr, flush=True)
+    Server(config, int(socket_fd), int(workers)).run()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

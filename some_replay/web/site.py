@@ -1,0 +1,153 @@
+"""What every page of ours shares: the request, its templates, its headers and its errors."""
+
+import logging
+from collections.abc import Callable
+from functools import cached_property
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import parse_qsl
+
+import msgspec
+from pywb.apps.wbrequestresponse import WbResponse
+
+from some_replay.archive.collection import Collection, existing_collection
+from some_replay.errors import NotArchivedError, UnavailableError, UserError, WithheldError
+from some_replay.reading.library import Library, Reader
+from some_replay.web.links import Links
+from some_replay.web.presenter import Presenter
+from some_replay.web.templating import Templates
+
+Environ = dict[str, Any]
+Endpoint = Callable[..., WbResponse]
+
+# Nothing from another host, and no inline script: a slip in escaping could run nothing.
+STRICT_POLICY = "default-src 'self'; base-uri 'none'; object-src 'none'; form-action 'self'"
+
+_STATUSES = {NotArchivedError: 404, WithheldError: 451, UnavailableError: 503}
+_log = logging.getLogger("some_replay")
+
+
+class Visit:
+    """One request, to one collection or (with no name) to the site."""
+
+    def __init__(self, site: "Site", environ: Environ, name: str = "") -> None:
+        self.site, self.environ, self.name = site, environ, name
+        self.settings = site.library.config.settings
+        self.links = Links(environ.get("pywb.app_prefix", ""), site.static_prefix, name)
+
+    @cached_property
+    def reader(self) -> Reader:
+        return self.site.library.reader(self.name)
+
+    @cached_property
+    def args(self) -> dict[str, str]:
+        query = self.environ.get("QUERY_STRING", "").encode("latin-1").decode("utf-8", "replace")
+        return dict(parse_qsl(query))
+
+    def required(self, name: str) -> str:
+        if not self.args.get(name):
+            raise UserError(f"The parameter {name} is required.")
+        return self.args[name]
+
+    @cached_property
+    def metadata(self) -> dict[str, object]:
+        try:
+            return self.site.metadata(existing_collection(self.site.library.config, self.name))
+        except NotArchivedError:
+            return {}
+
+    @property
+    def title(self) -> str:
+        return str(self.metadata.get("title") or self.name)
+
+    @cached_property
+    def show(self) -> Presenter:
+        return Presenter(self.reader, self.links)
+
+    def page(
+        self, template: str, status: int = 200, policy: str = STRICT_POLICY, **values: Any
+    ) -> WbResponse:
+        html = self.site.templates.render(
+            self.name,
+            template,
+            visit=self,
+            links=self.links,
+            env=self.environ,
+            static_prefix=self.links.static_root,
+            **values,
+        )
+        return respond(html.encode("utf-8", "replace"), "text/html", status, policy)
+
+    def problem(self, status: int, message: str, **values: Any) -> WbResponse:
+        template = "not_found.html" if status == HTTPStatus.NOT_FOUND else "error.html"
+        return self.page(template, status, code=HTTPStatus(status), message=message, **values)
+
+
+class Site:
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.templates = Templates(library.config)
+        self.static_prefix = library.config.pywb_document.get("static_prefix", "static")
+        self._metadata: dict[str, tuple[int, dict[str, object]]] = {}
+
+    def metadata(self, collection: Collection) -> dict[str, object]:
+        """The collection's metadata.yaml. A broken one is logged, and takes no page down."""
+        try:
+            changed = (collection.path / "metadata.yaml").stat().st_mtime_ns
+        except FileNotFoundError:
+            return {}
+        if self._metadata.get(collection.name, (None,))[0] != changed:
+            try:
+                self._metadata[collection.name] = changed, collection.metadata()
+            except UserError as error:
+                _log.warning("%s", error)
+                self._metadata[collection.name] = changed, {}
+        return self._metadata[collection.name][1]
+
+    def html(self, page: Callable[[Visit], WbResponse]) -> Endpoint:
+        def endpoint(environ: Environ, coll: str) -> WbResponse:
+            try:
+                existing_collection(self.library.config, coll)
+            except UserError as error:
+                return Visit(self, environ).problem(*explain(error))
+            visit = Visit(self, environ, coll)
+            try:
+                return page(visit)
+            except Exception as error:
+                return visit.problem(*explain(error))
+
+        return endpoint
+
+    def json(self, answer: Callable[[Visit], object]) -> Endpoint:
+        def endpoint(environ: Environ, coll: str, **_: str) -> WbResponse:
+            try:
+                status, body = 200, answer(Visit(self, environ, coll))
+            except Exception as error:
+                status, message = explain(error)
+                body = {"error": message}
+            return respond(msgspec.json.encode(body), "application/json", status)
+
+        return endpoint
+
+
+def explain(error: Exception) -> tuple[int, str]:
+    """The status and message for a visitor. What went wrong inside is for the log alone."""
+    if isinstance(error, UserError):
+        return _STATUSES.get(type(error), 400), str(error)
+    _log.error("A request failed", exc_info=error)
+    return 500, "Something went wrong on the server. Its log has the details."
+
+
+def respond(body: bytes, mime: str, status: int = 200, policy: str = STRICT_POLICY) -> WbResponse:
+    headers = [
+        ("Content-Length", str(len(body))),
+        ("Content-Security-Policy", policy),
+        ("X-Content-Type-Options", "nosniff"),
+        ("Cache-Control", "no-cache"),
+    ]
+    line = f"{status} {HTTPStatus(status).phrase}"
+    return WbResponse.bin_stream([body], f"{mime}; charset=utf-8", line, headers)
+
+
+def redirect(location: str) -> WbResponse:
+    return WbResponse.redir_response(location, "302 Found")
