@@ -5,6 +5,7 @@ import itertools
 import json
 import random
 import string
+import zlib
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +14,9 @@ from some_replay.demo.tweets import Json, photo, snowflake, tweet, user
 
 START = 1_611_187_200
 _COLOURS = ("background", "link", "sidebar_border", "sidebar_fill", "text")
-_NULLS = ("geo", "coordinates", "place", "contributors", "in_reply_to_status_id")
+_SIZES = ("thumb", "small", "medium", "large")
+_REPLY = ("status_id", "status_id_str", "user_id", "user_id_str", "screen_name")
+_NULLS = ("geo", "coordinates", "place", "contributors", *(f"in_reply_to_{x}" for x in _REPLY))
 _FLAGS = ("geo_enabled", "contributors_enabled", "is_translator", "profile_background_tile")
 
 
@@ -75,9 +78,19 @@ class Stream:
             ("favorited", "retweeted", "truncated"), False
         )
         if chance() < 0.15 and "retweet_of" not in references:
-            extras["media"] = [photo(f"E{self.random.getrandbits(56):x}")]
+            picture = photo(f"E{self.random.getrandbits(56):x}")
+            sizes = {size: {"w": 1200, "h": 675, "resize": "fit"} for size in _SIZES}
+            extras["media"] = [picture | {"sizes": sizes, "media_url": picture["media_url_https"]}]
         author = self._user(self._ranks(200_000, 1)[0], number)
-        return tweet(snowflake(moment, number), moment, author, " ".join(words), **extras)
+        post = tweet(snowflake(moment, number), moment, author, " ".join(words), **extras)
+        for mention in post["entities"]["user_mentions"]:
+            mentioned = 1000 + zlib.crc32(mention["screen_name"].encode())
+            mention |= {"id": mentioned, "id_str": str(mentioned), "name": self._word()}
+        if len(post["text"]) > 140:  # the stream's form of a long tweet
+            whole = {name: post[name] for name in ("entities", "extended_entities") if name in post}
+            post["extended_tweet"] = {"full_text": post["text"], **whole}
+            post |= {"text": post["text"][:139] + "…", "truncated": True}
+        return post
 
     def _ranks(self, size: int, count: int) -> list[int]:
         top = self._weights[size - 1]
@@ -86,7 +99,8 @@ class Stream:
     def _user(self, rank: int, number: int) -> Json:
         own = random.Random(rank)
         theme = f"//abs.twimg.com/images/themes/theme{own.randrange(20)}/bg.png"
-        picture = f"//pbs.twimg.com/profile_images/{own.getrandbits(60)}/{own.getrandbits(40):x}_normal.jpg"
+        name = f"{own.getrandbits(60)}/{own.getrandbits(40):x}"
+        picture = f"//pbs.twimg.com/profile_images/{name}_normal.jpg"
         fields: Json = {
             "description": " ".join(own.choices(self.words, k=own.randint(4, 24))),
             "location": own.choice(self.words),

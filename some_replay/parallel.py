@@ -49,7 +49,7 @@ class Workers:
 
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
-    gc.set_threshold(100_000)  # tasks make many objects and no cycles
+    gc.set_threshold(1_000_000)  # tasks make many objects and few cycles
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC, datetime
+from functools import lru_cache
 
 DAY = 86_400
 END_OF_TIME = 4_102_444_800  # the year 2100; anything later is bad data
@@ -33,6 +34,7 @@ def iso(seconds: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
+@lru_cache(maxsize=64)  # neighbours in a harvest often share their second
 def timestamp(seconds: int) -> str:
     return time.strftime("%Y%m%d%H%M%S", time.gmtime(seconds))
 

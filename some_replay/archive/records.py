@@ -6,6 +6,7 @@ gzip member. This reader is also several times as fast as warcio.
 
 import io
 import mmap
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,7 @@ GZIPPED_WHOLE = (
 
 _MAX_HEADER = 2**20
 _FIRST_FEED, _MAX_FEED = 4096, 2**16
+_HEADER = re.compile(rb"\n([^:\n]+):(.*)")
 _WARC_MAGIC = b"WARC/"
 
 Buffer = bytes | mmap.mmap
@@ -192,10 +194,7 @@ def _parse_head(data: bytes) -> tuple[dict[bytes, bytes], int, int]:
     start = _end_of_headers(data, 0, _MAX_HEADER)
     if start is None:
         raise UnreadableError("is cut short")
-    headers = {}
-    for line in data[:start].split(b"\n")[1:-2]:
-        name, _, value = line.partition(b":")
-        headers[name.lower()] = value.strip()
+    headers = {name.lower(): value.strip() for name, value in _HEADER.findall(data, 0, start)}
     length = headers.get(b"content-length", b"")
     if not (length.isdigit() and len(length) < 20):
         raise UnreadableError("has no usable Content-Length")

@@ -43,6 +43,7 @@ class OwedPost(Struct, gc=False):
 def owed_posts(catalog: Path, first: int, last: int) -> Iterator[tuple[int, OwedPost | None]]:
     """Each owed key in the range with its post, or None where the post is gone."""
     with closing(connect(catalog)) as db:
+        db.execute(f"PRAGMA mmap_size = {2**31}")
         rows = db.execute(_SIGHTINGS, (first, last))
         standings = {}
         for key, group in groupby(rows, itemgetter(0)):

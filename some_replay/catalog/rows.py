@@ -20,7 +20,11 @@ def fullness(post: Post, body: bytes) -> int:
 
 
 class Rows:
-    """Rows in the column order of schema.sql. A time of None is the file's, not yet known."""
+    """Rows in the column order of schema.sql.
+
+    In the busy tables 0 and "" stand for NULL, which sqlite3 binds several times more slowly.
+    A time of 0 is the file's, not yet known.
+    """
 
     def __init__(self, file: int) -> None:
         self.file = file
@@ -33,6 +37,12 @@ class Rows:
         self.captures: list[Row] = []
         self.newest = 0
         self.direct_profiles = 0
+
+    def __getstate__(self) -> bytes:
+        return _encode(vars(self))  # a fifth of the time that pickle takes
+
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(msgspec.msgpack.decode(state))
 
     def add(
         self,
@@ -52,9 +62,9 @@ class Rows:
             profile = profiles.get(id(seen.author))
             self._add_post(seen, offset, length, seen_at, profile, url if seen is subject else None)
         for notice in contents.notices:
-            self.add_notice(notice, seen_at)
+            self._add_notice(notice, seen_at)
 
-    def add_notice(self, notice: Notice, seen_at: int | None) -> None:
+    def _add_notice(self, notice: Notice, seen_at: int | None) -> None:
         post = optional_key(notice.network, notice.post_id)
         account = optional_key(notice.network, notice.account_id)
         self.notices.append((notice.kind, post, account, notice.at or seen_at, self.file))
@@ -68,11 +78,11 @@ class Rows:
         if known is None or known[-2] < rank:
             self.posts[key] = (
                 key,
-                optional_key(network, post.author_id),
+                key_of(network, post.author_id) if post.author_id else 0,
                 post.created_at,
-                optional_key(network, post.reply_to),
-                optional_key(network, post.repost_of),
-                optional_key(network, post.quote_of),
+                key_of(network, post.reply_to) if post.reply_to else 0,
+                key_of(network, post.repost_of) if post.repost_of else 0,
+                key_of(network, post.quote_of) if post.quote_of else 0,
                 int(bool(post.media) and not post.repost_of),
                 rank,
                 body,
@@ -96,7 +106,7 @@ class Rows:
                 key,
                 int(seen.direct),
                 int(counts.likes is not None or counts.reposts is not None),
-                seen_at,
+                seen_at or 0,
                 -1 if counts.likes is None else counts.likes,
                 -1 if counts.reposts is None else counts.reposts,
                 -1 if counts.replies is None else counts.replies,
@@ -105,9 +115,9 @@ class Rows:
                 offset,
                 length,
                 rank,
-                profile,
-                " ".join(map(str, counts.votes)) if counts.votes else None,
-                url,
+                profile or 0,
+                " ".join(map(str, counts.votes)) if counts.votes else "",
+                url or "",
             )
         )
         if url is None:
@@ -127,7 +137,7 @@ class Rows:
         self.account_sightings.append(
             (
                 key,
-                seen_at,
+                seen_at or 0,
                 -1 if counts.posts is None else counts.posts,
                 -1 if counts.likes is None else counts.likes,
                 -1 if counts.followers is None else counts.followers,

@@ -18,32 +18,21 @@ CREATE TEMP TABLE new_account_sightings (account, seen_at, posts, likes, followe
     profile, file, offset, length);
 CREATE TEMP TABLE seen (key INTEGER PRIMARY KEY, direct INTEGER);
 CREATE TEMP TABLE orphaned (key INTEGER PRIMARY KEY);
-
--- A repost's search document holds its original's text.
-CREATE TEMP TRIGGER original_arrives AFTER INSERT ON main.posts BEGIN
-    INSERT INTO owed_documents SELECT key FROM posts WHERE repost_of = new.key
-    ON CONFLICT DO NOTHING;
-END;
-CREATE TEMP TRIGGER original_improves AFTER UPDATE ON main.posts BEGIN
-    INSERT INTO owed_documents SELECT key FROM posts WHERE repost_of = new.key
-    ON CONFLICT DO NOTHING;
-END;
 """
 
-_KEEP_FULLEST = """
-INSERT INTO posts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-    author = excluded.author, created_at = excluded.created_at, reply_to = excluded.reply_to,
-    repost_of = excluded.repost_of, quote_of = excluded.quote_of, has_media = excluded.has_media,
-    fullness = excluded.fullness, body = excluded.body
-WHERE excluded.fullness > fullness
-"""
+_STORE_POST = """INSERT OR IGNORE INTO posts
+VALUES (?, nullif(?, 0), ?, nullif(?, 0), nullif(?, 0), nullif(?, 0), ?, ?, ?)"""
+
+# A repost's search document holds its original's text.
+_OWE_REPOSTS = """INSERT OR IGNORE INTO owed_documents
+SELECT posts.key FROM json_each(?) CROSS JOIN posts ON repost_of = value"""
 
 _FINISH_FILE = (
-    """INSERT OR IGNORE INTO sightings SELECT post, direct, counted, coalesce(seen_at, :newest),
-        likes, reposts, replies, quotes, file, offset, length, seen_at IS NULL, fullness, profile,
-        votes, url FROM new_sightings ORDER BY post, rowid""",
-    """INSERT OR IGNORE INTO account_sightings SELECT account, coalesce(seen_at, :newest), posts,
-        likes, followers, following, profile, file, offset, length, seen_at IS NULL
+    """INSERT OR IGNORE INTO sightings SELECT post, direct, counted, iif(seen_at, seen_at, :newest),
+        likes, reposts, replies, quotes, file, offset, length, NOT seen_at, fullness,
+        nullif(profile, 0), nullif(votes, ''), nullif(url, '') FROM new_sightings""",
+    """INSERT OR IGNORE INTO account_sightings SELECT account, iif(seen_at, seen_at, :newest),
+        posts, likes, followers, following, profile, file, offset, length, NOT seen_at
         FROM new_account_sightings ORDER BY account, rowid""",
     """INSERT INTO seen SELECT post, direct FROM new_sightings WHERE true
         ON CONFLICT DO UPDATE SET direct = 1 WHERE excluded.direct > direct""",
@@ -110,12 +99,16 @@ class CatalogWriter:
         self.tally.notices += len(rows.notices)
 
     def add_bodies(self, rows: Rows) -> None:
-        (known,) = self.db.execute(
-            "SELECT count(*) FROM json_each(?) JOIN posts ON posts.key = value",
-            (str(list(rows.posts)),),
-        ).fetchone()
-        self.tally.new += len(rows.posts) - known
-        self.db.executemany(_KEEP_FULLEST, rows.posts.values())
+        """Stores the posts that are new, or fuller than we had them."""
+        sql = "SELECT value, fullness FROM json_each(?) CROSS JOIN posts ON posts.key = value"
+        known = dict(self.db.execute(sql, (str(list(rows.posts)),)))
+        better = [row for key, row in sorted(rows.posts.items()) if row[-2] > known.get(key, -1)]
+        self.db.execute(_OWE_REPOSTS, (str([row[0] for row in better]),))
+        # INSERT OR REPLACE would keep an undo journal for every row.
+        outdone = [row[:1] for row in better if row[0] in known]
+        self.db.executemany("DELETE FROM posts WHERE key = ?", outdone)
+        self.db.executemany(_STORE_POST, better)
+        self.tally.new += len(rows.posts) - len(known)
 
     def _insert(self, table: str, rows: Iterable[Row]) -> None:
         if rows := list(rows):

@@ -1,5 +1,6 @@
 """The `some-replay` command. Commands import what they need as they run, so --help is instant."""
 
+import gc
 import os
 import sqlite3
 import sys
@@ -43,6 +44,7 @@ for command in (
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # indexing handles millions of rows, none of them in a cycle
     try:
         sys.exit(cli(prog_name="some-replay", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

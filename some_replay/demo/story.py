@@ -71,8 +71,8 @@ class Story:
         if author["id"] == FERRY["id"] and moment >= RENAMED:
             author |= cast.MUSEUM
         likes = 0 if "retweet_of" in fields else fields.pop("likes", self._random.randrange(25))
-        counts = {"favorite_count": likes, "retweet_count": likes // 4, "reply_count": likes // 9}
-        post = tweet(snowflake(moment, len(self.tweets)), moment, author, text, **(counts | fields))
+        fields |= {"favorite_count": likes, "retweet_count": likes // 4, "reply_count": likes // 9}
+        post = tweet(snowflake(moment, len(self.tweets)), moment, author, text, **fields)
         self.tweets.append((moment, post))
         return post
 

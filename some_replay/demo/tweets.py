@@ -9,7 +9,7 @@ from typing import Any
 
 Json = dict[str, Any]
 
-_ENTITY = re.compile(r"https://t\.co/\w+|(?<![\w&])[#@]\w+")
+_ENTITY = re.compile(r"https://t\.co/\w+|(?<![\w&])(?:[#@]\w+|\$[A-Z]+)")
 _URL = re.compile(r"https?://\S+")
 
 
@@ -106,8 +106,8 @@ def _entities(text: str, targets: dict[str, str]) -> Json:
     entities: Json = {"hashtags": [], "user_mentions": [], "urls": [], "symbols": []}
     for found in _ENTITY.finditer(text):
         word, span = found[0], {"indices": list(found.span())}
-        if word[0] == "#":
-            entities["hashtags"].append({"text": word[1:], **span})
+        if word[0] in "#$":
+            entities["hashtags" if word[0] == "#" else "symbols"].append({"text": word[1:], **span})
         elif word[0] == "@":
             entities["user_mentions"].append({"screen_name": word[1:], **span})
         elif word in targets:

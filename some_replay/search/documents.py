@@ -9,7 +9,7 @@ from msgspec import Struct
 from some_replay.catalog.keys import key_of, optional_key
 from some_replay.catalog.owed import OwedPost, owed_posts
 from some_replay.model import Post
-from some_replay.search.words import tag, words
+from some_replay.search.words import spaced, tag
 from some_replay.times import DAY
 
 _HOST = re.compile(r"(?:\w+://)?(?:[^/?#@]*@)?(?:www\.)?([^/?#:]*)")
@@ -27,7 +27,7 @@ class Document(Struct, omit_defaults=True, gc=False):
     text: str = ""
     author: int | None = None
     lang: str | None = None
-    conversation: str | None = None
+    conversation: str | None = None  # of a reply; the first post is found by its key
     to_account: int | None = None
     to_handle: str | None = None
     flag: tuple[str, ...] = ()
@@ -54,7 +54,7 @@ def build_documents(task: tuple[Path, int, int]) -> list[tuple[int, str | None]]
 def document(owed: OwedPost, texts: dict[str, str]) -> Document:
     post, content = owed.post, owed.content
     if content.text not in texts:
-        texts[content.text] = " ".join(words(content.text))
+        texts[content.text] = spaced(content.text)
     doc = Document(
         owed.key,
         post.created_at,
@@ -65,7 +65,7 @@ def document(owed: OwedPost, texts: dict[str, str]) -> Document:
         texts[content.text],
         optional_key(post.network, post.author_id),
         content.lang.lower() if content.lang else None,
-        post.conversation_id or (None if post.reply_to else post.id),
+        post.conversation_id if post.conversation_id != post.id else None,
         flag=_flags(owed),
     )
     if post.reply_to_account_id:
@@ -74,7 +74,7 @@ def document(owed: OwedPost, texts: dict[str, str]) -> Document:
         doc.to_handle = tag(post.reply_to_handle)
     _set_entities(doc, content)
     if place := post.place:
-        doc.place = " ".join(words(f"{place.name or ''} {place.country or ''}"))
+        doc.place = spaced(f"{place.name or ''} {place.country or ''}")
         if place.point:
             doc.longitude, doc.latitude = place.point
         elif place.box:
@@ -92,7 +92,7 @@ def _set_entities(doc: Document, content: Post) -> None:
         doc.cashtag = tuple(set(map(tag, content.cashtags)))
     if content.links:
         urls = {url for link in content.links for url in (link.url, link.final_url) if url}
-        doc.url = tuple(" ".join(words(url)) for url in urls)
+        doc.url = tuple(spaced(url) for url in urls)
         doc.domain = tuple({domain(link.final_url or link.url) for link in content.links} - {""})
 
 

@@ -33,7 +33,7 @@ class Operators:
             "to": self._to,
             "lang": lambda value: Term("lang", (value.lower(),)),
             "url": lambda value: Phrase("url", tuple(words(value.split("://", 1)[-1]))),
-            "conversation_id": lambda value: Term("conversation", (value,)),
+            "conversation_id": _conversation,
             "since": lambda value: Range("created", low=_moment(value)),
             "until": lambda value: Range("created", high=_moment(value) - 1),
             "min_faves": lambda value: Range("likes", low=_at_least(value)),
@@ -62,6 +62,11 @@ class Operators:
 
 def _is_number(value: str) -> bool:
     return value.isascii() and value.isdigit() and len(value) < 20 and int(value) < 2**63
+
+
+def _conversation(value: str) -> Query:
+    first = (int(value),) if _is_number(value) else ()
+    return Or((Term("conversation", (value,)), Term("key", first)))
 
 
 def _at_least(value: str) -> int:

@@ -5,31 +5,60 @@ import unicodedata
 
 import regex
 
-_ASCII_WORD = re.compile(r"[a-z0-9_]+")
+# Marks that speakers leave out when they search: accents, Hebrew and Arabic vowel points, emoji
+# skin tones. Others (Hindi vowels, Japanese voicing) make a different word, and stay.
+_is_optional = regex.compile(
+    r"[\u00ad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0655\u0670"
+    r"\u200d\u20e3\ufe00-\ufe0f\U0001f3fb-\U0001f3ff]"
+).match
+_sheds_accents = regex.compile(r"[\p{Latin}\p{Greek}ёأإآ]").match  # but й is not и
+# Scripts without spaces get one word per character, and are matched as phrases. So do emoji.
+_stands_alone = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+    r"\p{Extended_Pictographic}]"
+).match
+_is_in_word = regex.compile(r"[\p{L}\p{M}\p{N}_\p{Regional_Indicator}]").match
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 
-# Accents that speakers leave out when they search. Other marks (Hindi vowels, the breve on
-# Cyrillic й, Japanese voicing) make a different word, and stay.
-_OPTIONAL = regex.compile(
-    r"""(?<= [\p{Latin}\p{Greek}] ) \p{Mn}+ | (?<= е ) \u0308
-    | [\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0655\u0670]
-    | [\u00ad\u200d\u20e3\ufe00-\ufe0f\U0001f3fb-\U0001f3ff]""",
-    regex.VERBOSE,
-)
 
-# Scripts without spaces between words get one token per character, and are matched as phrases.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(
-    rf"""[[\p{{L}}\p{{M}}\p{{N}}_]--[{_UNSPACED}]]+ | [{_UNSPACED}]
-    | \p{{Regional_Indicator}}{{2}} | \p{{Extended_Pictographic}}""",
-    regex.VERBOSE | regex.V1,
-)
+class _Folding(dict[int, str]):
+    """What each character becomes, worked out when it is first met."""
+
+    def __missing__(self, code: int) -> str:
+        self[code] = folded = "".join(map(_fold, chr(code).casefold()))
+        return folded
+
+
+def _fold(character: str) -> str:
+    if _is_optional(character):
+        return ""
+    if _stands_alone(character):
+        return f" {character} "
+    if _sheds_accents(character):
+        return unicodedata.normalize("NFD", character)[0]
+    return character if _is_in_word(character) else " "
+
+
+_FOLDING = _Folding()
+_ASCII_FOLDING = bytes(ord(_FOLDING[code]) if code < 128 else code for code in range(256))
+
+
+def spaced(text: str) -> str:
+    """The text's words, with one or more spaces between them."""
+    if not text.isascii():
+        # NFKC would glue "TM" to the word before it.
+        text = _NOT_ASCII.sub(_fold_run, unicodedata.normalize("NFKC", text.replace("™", " ")))
+    return text.encode().translate(_ASCII_FOLDING).decode()  # much faster than str.translate
+
+
+def _fold_run(run: re.Match[str]) -> str:
+    folded = run[0].translate(_FOLDING)
+    return _FLAG.sub(r" \g<0> ", folded) if len(run[0]) > 1 else folded
 
 
 def words(text: str) -> list[str]:
-    if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
-    decomposed = unicodedata.normalize("NFKD", text.replace("™", " ")).casefold()
-    return _WORD.findall(unicodedata.normalize("NFC", _OPTIONAL.sub("", decomposed)))
+    return spaced(text).split()
 
 
 def tag(text: str) -> str:

@@ -33,6 +33,9 @@ class App(FrontEndApp):  # type: ignore[misc]
         self.site = Site(Library(config))
         # pywb would print a broken config file's error and carry on, so it gets ours, parsed.
         super().__init__(DEFAULT_CONFIG, _pywb_settings(config))
+        for name in config.pywb.collections or ():
+            if name not in self.warcserver.list_fixed_routes():  # pywb only prints that
+                raise ValueError(f'the collection "{name}" has a missing or invalid path.')
         self.warcserver_server.server.log = _Unlogged()
         self.rewriterapp.attach(self.site)
         index_source.install(self.warcserver, self.site.library)

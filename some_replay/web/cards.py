@@ -10,7 +10,7 @@ from pywb.apps.wbrequestresponse import WbResponse
 from some_replay import networks
 from some_replay.errors import NotArchivedError, WithheldError
 from some_replay.model import AccountRef, Location, PostRef
-from some_replay.reading.accounts import account_url
+from some_replay.reading.accounts import account_key, account_url
 from some_replay.web.site import Visit
 
 
@@ -19,6 +19,7 @@ class Card(Struct):
 
     url: str
     moment: int
+    listed_at: int  # the capture in the calendar that it belongs to
     location: Location
     render: Callable[..., WbResponse]  # takes further values for the template
 
@@ -48,7 +49,7 @@ def _post(visit: Visit, url: str) -> Card:
     def render(**values: Any) -> WbResponse:
         return visit.page("post.html", view=view, **values)
 
-    return Card(view.url, view.post.created_at, view.shown.location, render)
+    return Card(view.url, view.post.created_at, view.post.created_at, view.shown.location, render)
 
 
 def _profile(visit: Visit, ref: AccountRef, url: str, moment: int | None) -> Card:
@@ -69,4 +70,6 @@ def _profile(visit: Visit, ref: AccountRef, url: str, moment: int | None) -> Car
             **values,
         )
 
-    return Card(account_url(seen.account), seen.seen_at, seen.location, render)
+    changes = (version.seen_at for version in accounts.versions(account_key(seen.account)))
+    listed_at = max((change for change in changes if change <= seen.seen_at), default=seen.seen_at)
+    return Card(account_url(seen.account), seen.seen_at, listed_at, seen.location, render)

@@ -57,7 +57,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
             return None
         is_frame = self.is_framed_replay(asked)
         if is_frame:
-            response = self._frame(visit, asked, kwargs, times.timestamp(card.moment))
+            response = self._frame(visit, asked, kwargs, times.timestamp(card.listed_at))
         elif asked.is_identity:
             payload = visit.reader.payloads.payload(card.location, card.moment)
             response = respond(payload, "application/json")
@@ -65,7 +65,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
             query = asked.url.partition("?")[2] if "cursor=" in asked.url else ""
             frame = {
                 "url": f"{card.url}?{query}" if query else card.url,
-                "ts": times.timestamp(card.moment),
+                "ts": times.timestamp(card.listed_at),
                 "request_ts": asked.timestamp,
             }
             response = card.render(frame=frame)

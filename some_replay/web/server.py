@@ -9,6 +9,7 @@ monkey.patch_all()
 
 import os
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from gunicorn.app.base import BaseApplication
@@ -44,7 +45,8 @@ def main(root: str, socket_fd: str, workers: str, greeting: str) -> None:
     os.chdir(root)  # pywb reads paths in config.yaml from the current folder
     config = load_config(Path(root))
     try:
-        trial = App(config)
+        with redirect_stdout(None):
+            trial = App(config)
     except Exception as error:  # pywb checks its settings only by using them
         print(f"{config.root / 'config.yaml'}: pywb cannot start with it: {error}", file=sys.stderr)
         sys.exit(2)

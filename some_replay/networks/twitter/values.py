@@ -18,11 +18,9 @@ _TAG = re.compile(r"<[^<>]*>")
 
 
 def identifier(value: object) -> str | None:
-    if type(value) is int:
-        return str(value) if 0 < value < 2**63 else None
     if type(value) is str and value.isascii() and value.isdigit() and len(value) < 20:
-        return identifier(int(value))
-    return None
+        return value.lstrip("0") if 0 < int(value) < 2**63 else None
+    return str(value) if type(value) is int and 0 < value < 2**63 else None
 
 
 def count(value: int | None) -> int | None:

@@ -1,0 +1,19 @@
+# Build from the project's root:  docker build -f docker/Dockerfile -t some-replay .
+# Run:  docker run -p 127.0.0.1:8080:8080 -v some-replay:/data some-replay
+FROM python:3.12-slim
+
+COPY pyproject.toml constraints.txt README.md LICENSE /src/
+COPY some_replay /src/some_replay
+COPY templates /src/templates
+COPY indexers /src/indexers
+RUN pip install --no-cache-dir --constraint /src/constraints.txt /src \
+    && rm -r /src \
+    && useradd --create-home replay \
+    && install -d -o replay /data
+
+USER replay
+ENV SOME_REPLAY_ROOT=/data
+VOLUME /data
+EXPOSE 8080
+ENTRYPOINT ["some-replay"]
+CMD ["serve", "--bind", "0.0.0.0"]

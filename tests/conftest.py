@@ -1,0 +1,85 @@
+import itertools
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+from playwright.sync_api import sync_playwright
+
+from tests.driving import CORPUS, Archive, serving
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+_names = (f"c{number}" for number in itertools.count())
+
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+def need(*programs):
+    """The first of these that is installed. Only outside CI may a test go without."""
+    path = next(filter(None, map(shutil.which, programs)), None)
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{programs[0]} is not installed")
+    return path
+
+
+@pytest.fixture(scope="session")
+def new_archive(tmp_path_factory):
+    """Makes collections on one server, which is never restarted and starts with the demo."""
+    root = tmp_path_factory.mktemp("site")
+    with serving(root, "demo") as server:
+        yield lambda name=None: Archive(root, name or next(_names), server)
+    assert "Traceback" not in (root / "server.log").read_text()
+
+
+@pytest.fixture
+def archive(new_archive):
+    return new_archive()
+
+
+@pytest.fixture
+def demo(new_archive):
+    return new_archive("demo")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if not CORPUS.is_dir():
+        pytest.skip("the corpus of real files is not at ../shared/corpus")
+    return CORPUS
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    program = need(os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(chromium, demo):
+    """Fails the test if a script breaks, or a request is meant for anywhere but our server."""
+    context = chromium.new_context()
+    context.set_default_timeout(15_000)
+    faults = []
+
+    def refuse(route):
+        faults.append(f"request for {route.request.url}")
+        route.abort()
+
+    context.route(lambda url: not url.startswith(f"{demo.server}/"), refuse)
+    context.on("weberror", lambda error: faults.append(str(error.error)))
+    context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    yield context.new_page()
+    context.close()
+    assert faults == []

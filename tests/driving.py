@@ -1,0 +1,114 @@
+"""Runs the product as users do: its command in a process, its pages over HTTP."""
+
+import json
+import re
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import requests
+from bs4 import BeautifulSoup
+
+from tests.builders import jsonl
+
+PROGRAMS = Path(sys.executable).parent
+PROJECT = Path(__file__).parent.parent
+CORPUS = PROJECT.parent / "shared/corpus"
+
+http = requests.Session()
+http.trust_env = False
+
+
+def run(root, *arguments, status=0):
+    command = [PROGRAMS / "some-replay", "--root", root, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert status is None or done.returncode == status, done.stderr
+    return done
+
+
+@contextmanager
+def running(command, log, pattern=r"Serving (http://[^/]+)", **options):
+    """Starts a server, and gives what `pattern` finds in its output."""
+    with log.open("w") as output:
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, **options)
+    try:
+        deadline = time.monotonic() + 90
+        while not (found := re.search(pattern, log.read_text())):
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.05)
+        yield found[1]
+    finally:
+        process.terminate()
+        process.wait(30)
+
+
+def serving(root, *arguments, **options):
+    command = [PROGRAMS / "some-replay", "--root", root, *(arguments or ["serve"]), "--port", 0]
+    return running(command, Path(root, "server.log"), **options)
+
+
+class Archive:
+    """A collection, and the server that shows it."""
+
+    def __init__(self, root, name, server):
+        self.root, self.name, self.server = root, name, server
+        self.path = root / "collections" / name
+        self.url = f"{server}/{name}/"
+        self.inbox = root / "inbox" / name
+        self.inbox.mkdir(parents=True, exist_ok=True)
+
+    def file(self, content, name=None):
+        path = self.inbox / (name or f"file{len(list(self.inbox.iterdir()))}")
+        path.write_bytes(content)
+        return path
+
+    def run(self, command, *arguments, status=0):
+        return run(self.root, command, self.name, *arguments, status=status)
+
+    def add(self, *lines, status=0):
+        return self.run("add", self.file(jsonl(*lines)), status=status)
+
+    def add_warc(self, *records, name=None, status=0):
+        return self.run("add", self.file(b"".join(records), name), status=status)
+
+    def get(self, path, status=200, **options):
+        # Sent as written: requests would tidy the URL inside the URL.
+        request = http.prepare_request(
+            requests.Request("GET", self.url, headers=options.pop("headers", {}))
+        )
+        request.url = self.url + path
+        response = http.send(request, timeout=30, **options)
+        assert status is None or response.status_code == status, response.text[-1500:]
+        return response
+
+    def html(self, path, status=200):
+        return BeautifulSoup(self.get(path, status).text, "html.parser")
+
+    def card(self, url):
+        return self.html(f"mp_/{url}").select_one("article.full")
+
+    def api(self, endpoint, status=200, **parameters):
+        response = http.get(f"{self.url}_/api/{endpoint}", params=parameters, timeout=30)
+        assert status is None or response.status_code == status, response.text
+        return response.json()
+
+    def ids(self, query="", **parameters):
+        return [hit["id"] for hit in self.api("search", q=query, limit=1000, **parameters)["hits"]]
+
+    def cdx(self, url, **parameters):
+        parameters = {"url": url, "output": "json", **parameters}
+        response = http.get(f"{self.url}cdx", params=parameters, timeout=30)
+        assert response.status_code == 200, response.text
+        return [json.loads(line) for line in response.text.splitlines()]
+
+    def cdxj(self):
+        files = sorted((self.path / "indexes").glob("*.cdxj"))
+        return sorted(line for file in files for line in file.read_text().splitlines())
+
+
+def words(element):
+    """An element's text, with its white space evened out."""
+    return " ".join(element.get_text().split())

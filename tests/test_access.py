@@ -1,0 +1,57 @@
+"""pywb's access rules hold for what we add to pywb."""
+
+import subprocess
+
+from tests.builders import BO, tweet, url_of
+from tests.driving import PROGRAMS, Archive, run, serving
+
+
+def add_rule(archive, url, access):
+    command = [PROGRAMS / "wb-manager", "acl", "add", archive.name, url, access]
+    subprocess.run(command, cwd=archive.root, check=True, capture_output=True)
+
+
+def test_a_blocked_account_is_in_no_card_search_or_payload(archive):
+    secret = tweet("marker #marker", by=BO)
+    retweet, quote = tweet(retweet_of=secret), tweet("see", quote_of=secret)
+    archive.add(retweet, quote)
+    assert "marker" in archive.get(f"mp_/{url_of(quote)}").text
+    add_rule(archive, "https://twitter.com/bo_b", "block")
+    elsewhere = f"x.com/i/web/status/{secret['id']}"
+    for path in (elsewhere, f"mp_/{url_of(retweet)}", f"id_/{url_of(quote)}", "mp_/x.com/bo_b"):
+        archive.get(path, 451)
+    archive.api("post", 451, url=elsewhere)
+    for path in ("", "_/search", "_/api/search", "mp_/twitter.com/ada", f"mp_/{url_of(quote)}"):
+        assert "marker" not in archive.get(path).text
+    assert "quoted post is withheld" in archive.get(f"mp_/{url_of(quote)}").text
+    assert archive.run("search", "", "--count").stdout == "1\n"
+
+
+def test_an_excluded_post_is_not_even_listed(archive):
+    post = tweet()
+    archive.add(post)
+    add_rule(archive, url_of(post), "exclude")
+    archive.get(f"mp_/x.com/i/status/{post['id']}", 404)
+    assert archive.cdx(url_of(post), nosource="true") == archive.ids() == []
+
+
+def test_metadata_records_are_neither_listed_nor_served(archive):
+    archive.add(tweet(), b"Bearer secret", status=1)
+    (line,) = (line for line in archive.cdxj() if "output=unreadable" in line)
+    url = line.split('"url": "')[1].split('"')[0]
+    assert archive.cdx(url) == archive.cdx("metadata://some-replay/*") == []
+    archive.get(f"id_/{url}", 404)
+
+
+def test_an_embargo_on_a_declared_collection_covers_its_cards(tmp_path):
+    (tmp_path / "config.yaml").write_text(
+        "collections:\n  news:\n    index_paths: ./collections/news/indexes/\n"
+        "    archive_paths: ./collections/news/archive/\n    embargo: {before: '2021'}\n"
+    )
+    early, late = tweet(at="2020-01-01"), tweet(at="2022-06-01")
+    Archive(tmp_path, "news", None).add(early, late)
+    assert run(tmp_path, "search", "news", "", "--count").stdout == "1\n"
+    with serving(tmp_path) as server:
+        archive = Archive(tmp_path, "news", server)
+        archive.get(f"mp_/{url_of(early)}", 404)
+        assert archive.card(url_of(late))

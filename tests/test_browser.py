@@ -1,0 +1,76 @@
+"""In Chromium. The `page` fixture fails any test in which a request leaves the server."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.builders import photo, tweet, url_of, user
+
+
+def test_from_the_home_page_to_search_card_profile_and_calendar(page, demo):
+    page.goto(demo.server)
+    page.get_by_role("link", name="Skarholm: the last ferry").click()
+    page.get_by_role("searchbox").fill('"the last time" from:ingrid_at_sea')
+    page.keyboard.press("Enter")
+    expect(page.locator(".total")).to_have_text("1 post")
+
+    page.locator("article .when").click()
+    frame = page.frame_locator("#replay_iframe")
+    expect(frame.locator(".full .text")).to_contain_text("Tonight I take the Terne across")
+    expect(frame.locator(".full .media img")).to_have_js_property("naturalWidth", 1200)
+    expect(page.locator("#second-navbar")).to_contain_text(re.compile("Ingrid Vester.*2022", re.S))
+
+    frame.locator(".full .who").first.click()
+    expect(frame.locator("h1")).to_have_text("Ingrid Vester")
+    expect(page.locator("#second-navbar")).to_contain_text("@ingrid_at_sea")
+
+    frame.get_by_role("link", name="All captures").click()
+    expect(page).to_have_url(f"{demo.url}*/https://twitter.com/ingrid_at_sea")
+    page.locator(".calendar-month .day:not(.empty) .day-id").click()
+    page.locator(".timeline-linear .link").click()
+    expect(frame.locator("h1")).to_have_text("Ingrid Vester")
+
+
+def test_a_hashbang_url_opens_its_post(page, demo):
+    (post_id,) = demo.ids('"fog lifts" -is:retweet')
+    page.goto(f"{demo.url}https://twitter.com/#!/anyone/status/{post_id}")
+    expect(page.frame_locator("#replay_iframe").locator(".full .text")).to_contain_text("Fog lifts")
+
+
+def test_a_card_shows_in_its_frame_without_javascript(chromium, demo):
+    (post_id,) = demo.ids('"fog lifts" -is:retweet')
+    with chromium.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(f"{demo.url}https://twitter.com/i/status/{post_id}")
+        expect(page.frame_locator("noscript iframe").locator(".full .text")).to_be_in_viewport()
+
+
+def test_text_from_posts_stays_text(page, archive):
+    markup = '"><img src=x id=planted onerror=alert(1)></title></script>{{7*7}}'
+    script = "javascript:alert(1)"
+    author = user(9, "eve", name=markup, description=markup, location=markup, url=script)
+    post = tweet(
+        f"{markup} https://a.example",
+        by=author,
+        media=[photo("A", markup)],
+        source=markup,
+        lang=markup,
+        place={"full_name": markup},
+        in_reply_to_screen_name=markup,
+    )
+    post["entities"]["urls"][0] |= {"expanded_url": script, "display_url": markup}
+    archive.add(post)
+    for path in (
+        "",
+        f"_/search?q={markup}",
+        "_/search",
+        url_of(post),
+        "twitter.com/eve",
+        f"*/a.example/{markup}",
+        f"2020/a.example/{markup}",
+    ):
+        page.goto(archive.url + path, wait_until="networkidle")
+        for frame in page.frames:
+            assert frame.locator("#planted, [href^='javascript' i]").count() == 0
+    page.goto(f"{archive.url}mp_/{url_of(post)}")
+    expect(page.locator(".text")).to_contain_text(markup)

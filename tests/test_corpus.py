@@ -1,0 +1,117 @@
+"""Real files, checked against independent counts and against pywb's own tools."""
+
+import csv
+import html
+import json
+import re
+import socket
+import subprocess
+
+import pytest
+from requests.adapters import HTTPAdapter, Retry
+
+from some_replay.archive.collection import Collection
+from some_replay.config import Config, Settings
+from some_replay.indexing import adding
+from some_replay.reading.library import Library
+from some_replay.report import Report
+from tests.driving import PROGRAMS, http, running
+
+FOLDERS = ("so-me", "v1", "v2")
+
+
+@pytest.fixture(scope="module")
+def everything(corpus, new_archive):
+    archive = new_archive()
+    done = archive.run("add", *(corpus / name for name in (*FOLDERS, "web")), status=1)
+    assert done.stderr.endswith("6 skipped.\n")  # two cut lines and a tweet without id, repeated
+    return archive
+
+
+def test_each_file_has_its_expected_counts(corpus, tmp_path):
+    with (corpus / "EXPECTED.tsv").open() as table:
+        rows = [
+            row for row in csv.DictReader(table, delimiter="\t") if row["file"].startswith(FOLDERS)
+        ]
+    found = {}
+    for number, row in enumerate(rows):
+        collection = Collection(tmp_path / f"collections/c{number}")
+        adding.add(collection, [corpus / row["file"]], Settings(), Report())
+        searcher = Library(Config(tmp_path)).reader(collection.name).searcher
+        found[row["file"]] = (searcher.count("is:direct"), searcher.count(""))
+    assert len(rows) > 30
+    assert found == {row["file"]: (int(row["direct_posts"]), int(row["all_posts"])) for row in rows}
+
+
+def test_every_post_opens_as_a_card_with_its_full_text(everything):
+    lines = everything.run("search", "", "--json").stdout.split("\n")[:-1]
+    assert len(lines) > 4000
+    for post in map(json.loads, lines):
+        card = everything.get(f"mp_/{post['url']}").text
+        shown = html.unescape(re.sub("<[^>]*>", "", card[card.index('class="card full"') :]))
+        for part in re.split(r"https?://\S+", post["text"]):
+            assert part.strip() in shown, post["url"]
+
+
+def test_the_text_is_the_longest_that_the_source_gives(corpus, everything):
+    extended = 0
+    for line in (corpus / "v1/twut-500-1.jsonl").read_bytes().splitlines():
+        post = json.loads(line)
+        if whole := post.get("retweeted_status", post).get("extended_tweet"):
+            extended += 1
+            text = everything.api("post", url=f"twitter.com/i/status/{post['id_str']}")["text"]
+            assert text == html.unescape(whole["full_text"])
+    assert extended > 20
+
+
+def test_our_cdxj_agrees_with_cdxj_indexer(corpus, everything):
+    def essentials(lines, name):
+        rows = [(*line.split(" ", 2)[:2], json.loads(line.split(" ", 2)[2])) for line in lines]
+        return sorted(
+            (key, at, row["offset"], row["length"])
+            for key, at, row in rows
+            if row["filename"] == name
+        )
+
+    dirty = ("notices_20191209-1200.warc.gz", "rest_20221108-2116.warc.gz")  # null ids in URLs
+    warcs = [*(corpus / "so-me").glob("*.warc.gz"), *(corpus / "web").iterdir()]
+    ours = everything.cdxj()
+    for warc in (warc for warc in warcs if warc.name not in dirty):
+        # -p keys POST requests by their body, as pywb does.
+        post = ["-p"] if warc.name == "post-test.warc.gz" else []
+        theirs = subprocess.check_output([PROGRAMS / "cdxj-indexer", *post, warc], text=True)
+        assert essentials(ours, warc.name) == essentials(theirs.splitlines(), warc.name) != [], (
+            warc.name
+        )
+
+
+def test_web_records_get_the_lines_that_pywb_writes(corpus, everything):
+    command = [PROGRAMS / "cdx-indexer", "-j", "-p", *(corpus / "web").iterdir()]
+    theirs = subprocess.check_output(command, text=True).splitlines()
+    assert len(theirs) > 150 and set(theirs) <= set(everything.cdxj())
+
+
+def test_the_warcs_we_write_pass_warcio_check(corpus, everything):
+    given = {path.name for path in corpus.rglob("*")}
+    written = [path for path in (everything.path / "archive").iterdir() if path.name not in given]
+    report = subprocess.check_output([PROGRAMS / "warcio", "check", "-v", *written], text=True)
+    assert report.count("digest pass") > 3000
+
+
+def test_stock_pywb_replays_our_folder(everything, tmp_path):
+    (tmp_path / "collections").mkdir()
+    (tmp_path / "collections/c").symlink_to(everything.path)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [PROGRAMS / "wayback", "-d", tmp_path, "-b", "127.0.0.1", "-p", port]
+    rows = [json.loads(line.split(" ", 2)[2]) for line in everything.cdxj()]
+    ours = [row for row in rows if row["filename"] in ("twut-500-2.warc.gz", "withheld.warc.gz")]
+    with running(command, tmp_path / "log", r"(Starting) Gevent Server"):
+        http.mount(
+            f"http://127.0.0.1:{port}", HTTPAdapter(max_retries=Retry(8, backoff_factor=0.1))
+        )
+        for row in ours[::25]:
+            payload = http.get(f"http://127.0.0.1:{port}/c/id_/{row['url']}").json()
+            assert row["url"].endswith(payload.get("id_str") or payload["data"]["id"])
+        assert "IANA" in http.get(f"http://127.0.0.1:{port}/c/mp_/http://www.iana.org/").text
+    assert len(ours) > 400

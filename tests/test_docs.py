@@ -1,0 +1,39 @@
+"""The manual covers the product."""
+
+import re
+
+import click
+
+from some_replay.cli import cli
+from some_replay.config import Settings
+from some_replay.search.operators import HAS, IS, Operators
+from tests.driving import PROJECT
+
+
+def doc(name):
+    return (PROJECT / "docs" / name).read_text()
+
+
+def test_every_command_and_option_is_documented():
+    sections = {part.split()[0]: part for part in doc("commands.md").split("\n## ")}
+    for name, command in cli.commands.items():
+        options = [p.opts[-1] for p in command.params if isinstance(p, click.Option)]
+        assert [option for option in options if option not in sections[name]] == []
+
+
+def test_every_setting_is_documented():
+    for name in Settings.__struct_fields__:
+        assert f"`{name}`" in doc("configuration.md")
+        assert f"{name}:" in (PROJECT / "config.yaml").read_text()
+
+
+def test_every_operator_is_documented():
+    names = [f"{name}:" for name in Operators(list).by_name]
+    names += [f"is:{value}" for value in IS] + [f"has:{value}" for value in HAS]
+    assert [name for name in names if f"`{name}" not in doc("search.md")] == []
+
+
+def test_links_between_docs_lead_somewhere():
+    for page in (PROJECT / "README.md", *(PROJECT / "docs").glob("*.md")):
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"

@@ -1,0 +1,105 @@
+"""Missing, null and mistyped fields cost the field, or at worst the line. They crash nothing."""
+
+import copy
+import json
+from contextlib import suppress
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from some_replay.catalog.rows import Rows
+from some_replay.errors import UnreadableError, UserError
+from some_replay.networks import NETWORKS
+from some_replay.search.embedded_schema import compile_query
+from some_replay.search.parser import parse
+from tests.builders import ADA, BO, photo, tweet, url_of, v2_page, v2_tweet, v2_user, video
+from tests.driving import words
+
+V2 = v2_tweet(
+    1,
+    referenced_tweets=[{"type": "quoted", "id": "2"}],
+    attachments={"media_keys": ["3_1"], "poll_ids": ["p"]},
+    geo={"place_id": "g", "coordinates": {"coordinates": [1.0, 2.0]}},
+    entities={"mentions": [{"username": "ada"}], "urls": [{"url": "https://t.co/a"}]},
+)
+SAMPLES = [
+    tweet(
+        retweet_of=tweet("#a @b https://c.example", by=BO, media=[photo("A"), video()]),
+        seen="2021-02-02",
+    ),
+    {**ADA, "status": tweet(coordinates={"coordinates": [1, 2]})},
+    v2_page(
+        [V2],
+        users=[v2_user(public_metrics={"tweet_count": 1})],
+        tweets=[v2_tweet(2)],
+        media=[{"media_key": "3_1", "type": "video", "variants": [{"url": "u"}]}],
+        polls=[{"id": "p", "options": [{"label": "a", "votes": 1}]}],
+        places=[{"id": "g", "geo": {"bbox": [1, 2, 3, 4]}}],
+    ),
+    {**V2, "author": v2_user(), "referenced_tweets": [{"type": "quoted", **v2_tweet(2)}]},
+    {"delete": {"status": {"id_str": "1", "user_id": 2}, "timestamp_ms": "3000"}},
+    {"id": "1", "action": "delete", "reason": "deleted", "redacted_at": "2021-01-01"},
+]
+ODD = [
+    None,
+    True,
+    -1,
+    2**70,
+    1.5e18,
+    "",
+    "9" * 19,
+    "²",
+    "\ud83d",
+    [],
+    [None],
+    [[1]],
+    {},
+    {"id": {}},
+]
+
+
+def slots(node):
+    for key in list(node) if isinstance(node, dict) else range(len(node)):
+        yield node, key
+        if isinstance(node[key], dict | list):
+            yield from slots(node[key])
+
+
+@settings(max_examples=1500)
+@given(st.data())
+def test_no_payload_crashes_the_reader(data):
+    payload = copy.deepcopy(data.draw(st.sampled_from(SAMPLES)))
+    for _ in range(data.draw(st.integers(1, 3))):
+        places = list(slots(payload))
+        node, key = places[data.draw(st.integers(0, len(places) - 1))]
+        node[key] = copy.deepcopy(data.draw(st.sampled_from(ODD)))
+    with suppress(UnreadableError):
+        contents, items = NETWORKS["twitter"].split(json.dumps(payload).encode())
+        Rows(1).add(contents, 0, 1, None, None, None)
+        assert items or contents.notices or not contents.subject
+
+
+@given(st.text('ab "()-*:#@[]\\東👍', max_size=20) | st.text(max_size=20))
+def test_any_text_is_a_query_or_gets_an_explanation(text):
+    try:
+        assert compile_query(parse(text, lambda handle: []))
+    except UserError as error:
+        assert "at character" in str(error)
+
+
+def test_a_post_survives_its_odd_fields(archive):
+    post = tweet(
+        "half \ud83d #tag", retweet_count="100+", favorite_count="12", place="", entities=[]
+    )
+    archive.add(post)
+    assert words(archive.card(url_of(post)).select_one(".text")) == "half \ufffd #tag"
+    (hit,) = archive.api("search", q="#tag")["hits"]
+    assert (hit["metrics"]["likes"], hit["metrics"]["reposts"]) == (12, None)
+
+
+def test_an_id_that_has_been_through_a_float_is_refused(archive):
+    rounded = {**tweet(), "id": 1.2e18, "id_str": None}
+    assert (
+        "line 2 is skipped: the tweet has no usable id"
+        in archive.add(tweet(), rounded, status=1).stderr
+    )
