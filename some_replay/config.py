@@ -7,7 +7,23 @@ import msgspec
 import yaml
 from msgspec import Meta, Struct, field
 
+from some_replay import __version__
 from some_replay.errors import UserError
+
+
+class FetchSettings(Struct, forbid_unknown_fields=True):
+    """`some_replay.fetch`. docs/resources.md describes each key."""
+
+    allow_addresses: list[str] = field(default_factory=list)
+    connections: Annotated[int, Meta(ge=1, le=256)] = 16
+    connections_per_host: Annotated[int, Meta(ge=1)] = 2
+    delay_seconds: Annotated[float, Meta(ge=0)] = 0.25
+    max_retry_after_seconds: Annotated[float, Meta(ge=0)] = 300
+    max_url_bytes: Annotated[int, Meta(ge=1)] = 512 * 2**20
+    max_url_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 60
+    max_run_bytes: Annotated[int, Meta(ge=1)] = 50 * 2**30
+    max_run_seconds: Annotated[float, Meta(gt=0)] = 12 * 3600
+    user_agent: Annotated[str, Meta(pattern=r"\A[ -~]+\Z")] = f"some-replay/{__version__}"
 
 
 class Settings(Struct, forbid_unknown_fields=True):
@@ -16,6 +32,9 @@ class Settings(Struct, forbid_unknown_fields=True):
     operator: str = "unknown"
     processes: Annotated[int, Meta(ge=1)] | None = None
     page_size: Annotated[int, Meta(ge=1, le=200)] = 20
+    archive_id: str | None = None
+    fuzzy_rules: str | dict[str, Any] | None = None
+    fetch: FetchSettings = field(default_factory=FetchSettings)
 
 
 class PywbSettings(Struct):

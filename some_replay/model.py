@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 MediaType = Literal["photo", "video", "gif"]
+Tab = Literal["posts", "replies", "media"]
 
 
 class Stored(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -80,6 +81,17 @@ class Post(Stored):
     poll: Poll | None = None
     versions: tuple[str, ...] = ()  # ids of an edited post, oldest first
 
+    @property
+    def answers_another(self) -> bool:
+        """A reply, and not one that continues the author's own thread."""
+        is_reply = bool(self.reply_to or self.reply_to_account_id)
+        return is_reply and self.reply_to_account_id != self.author_id
+
+    def short_links(self) -> dict[str, str | None]:
+        """Each shortened link and where it leads. One for media leads to the post itself: None."""
+        found: dict[str, str | None] = {m.text: None for m in self.media if m.text}
+        return found | _shortened(self.links) if self.links else found
+
 
 class Account(Stored):
     """One version of a profile. None means that the source did not say."""
@@ -94,9 +106,16 @@ class Account(Stored):
     location: str | None = None
     banner: str | None = None
     website: Link | None = None
-    verified: bool = False
-    protected: bool = False
+    verified: bool | None = None
+    protected: bool | None = None
     links: tuple[Link, ...] = ()  # those in the description
+
+    def short_links(self) -> dict[str, str]:
+        return _shortened((*self.links, self.website) if self.website else self.links)
+
+
+def _shortened(links: tuple[Link, ...]) -> dict[str, str]:
+    return {link.text: link.url for link in links if link.text != link.url}
 
 
 class Counts(Struct, gc=False):
@@ -177,6 +196,16 @@ class AccountRef(Struct, frozen=True):
     network: str
     handle: str | None = None
     id: str | None = None
+    tab: Tab = "posts"
+
+
+class SearchRef(Struct, frozen=True):
+    """A URL of the network's own search."""
+
+    query: str
+
+
+Ref = PostRef | AccountRef | SearchRef
 
 
 class Location(Struct, frozen=True):

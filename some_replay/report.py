@@ -30,5 +30,5 @@ class Report:
     def begin(self, step: str, total: int) -> None:
         """A step of `total` units starts."""
 
-    def advance(self, units: int) -> None:
-        """That many more units are done."""
+    def advance(self, units: int, remaining: int | None = None) -> None:
+        """That many more units are done. Work that finds more work says how much is left."""

@@ -60,10 +60,10 @@ class Collection:
         publish(partial, self.derived / "current")
 
     @contextmanager
-    def locked(self, report: Report) -> Iterator[None]:
+    def locked(self, report: Report, name: str = ".lock") -> Iterator[None]:
         """Only one command at a time changes a collection. Others wait."""
         self.create()
-        with (self.path / ".lock").open("w") as lock:
+        with (self.path / name).open("w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:

@@ -64,12 +64,21 @@ class Record(Struct, gc=False):
         # so-me may count characters in the HTTP Content-Length, so trust the WARC length.
         if not self.whole:
             raise UnreadableError(f"it is larger than {MAX_KEPT // 2**20} MiB")
+        return self.body(MAX_KEPT)
+
+    def body(self, limit: int) -> bytes:
+        """Up to `limit` bytes of the payload, with any HTTP encodings undone."""
         head = self.http_head()
         if b"-encoding:" in head.lower():
             from warcio.archiveiterator import ArchiveIterator  # slow to import, seldom needed
 
-            return bytes(next(ArchiveIterator(io.BytesIO(self.data))).content_stream().read())
-        return self.data[self.block_start + len(head) : self.block_end]
+            return bytes(next(ArchiveIterator(io.BytesIO(self.data))).content_stream().read(limit))
+        start = self.block_start + len(head)
+        return self.data[start : min(self.block_end, start + limit)]
+
+    def http_header(self, name: bytes) -> str:
+        values = (value for key, value in _HEADER.findall(self.http_head()) if key.lower() == name)
+        return str(next(values, b"").strip().decode("utf-8", "replace"))
 
 
 class Damage(Struct):

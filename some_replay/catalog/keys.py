@@ -20,5 +20,14 @@ def hashed(data: bytes) -> int:
     return int.from_bytes(blake2b(data, digest_size=8).digest()) >> 1
 
 
+def bare_link(url: str) -> str:
+    """A short link without what does not matter in one. Letter case does."""
+    return url.split("://", 1)[-1].partition("?")[0].partition("#")[0].rstrip("/")
+
+
+def link_key(url: str) -> int:
+    return hashed(bare_link(url).encode("utf-8", "replace")) >> 16
+
+
 def file_id(name: str) -> int:
     return hashed(name.encode()) >> 16  # SQLite stores 47 bits in six bytes

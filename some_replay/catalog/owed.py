@@ -8,7 +8,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from some_replay.catalog.reader import connect, decode_post
+from some_replay.catalog.database import connect
+from some_replay.catalog.posts import decode_post
 from some_replay.model import Post
 
 _POSTS = """

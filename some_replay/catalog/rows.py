@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from some_replay.catalog.keys import hashed, key_of, optional_key
+from some_replay.catalog.keys import hashed, key_of, link_key, optional_key
 from some_replay.model import Account, AccountSighting, Contents, Notice, Post, Sighting
 from some_replay.networks import NETWORKS
 
@@ -33,6 +33,7 @@ class Rows:
         self.profiles: dict[int, Row] = {}
         self.account_sightings: list[Row] = []
         self.derived_keys: set[Row] = set()
+        self.short_links: set[Row] = set()
         self.notices: list[Row] = []
         self.captures: list[Row] = []
         self.newest = 0
@@ -76,6 +77,9 @@ class Rows:
         rank = fullness(post, body)
         known = self.posts.get(key)
         if known is None or known[-2] < rank:
+            first = post.conversation_id if post.reply_to else None
+            for link in post.short_links():
+                self.short_links.add((link_key(link), 1, key))
             self.posts[key] = (
                 key,
                 key_of(network, post.author_id) if post.author_id else 0,
@@ -83,6 +87,9 @@ class Rows:
                 key_of(network, post.reply_to) if post.reply_to else 0,
                 key_of(network, post.repost_of) if post.repost_of else 0,
                 key_of(network, post.quote_of) if post.quote_of else 0,
+                key_of(network, first) if first and first not in (post.id, post.reply_to) else 0,
+                key_of(network, post.versions[0]) if post.versions else 0,
+                int(post.answers_another),
                 int(bool(post.media) and not post.repost_of),
                 rank,
                 body,
@@ -152,7 +159,15 @@ class Rows:
 
     def _add_profile(self, profile: int, key: int, account: Account, body: bytes) -> None:
         network = NETWORKS[account.network]
-        self.profiles[profile] = (profile, key, account.handle.lower(), int(account.verified), body)
+        self.profiles[profile] = (
+            profile,
+            key,
+            account.handle.lower(),
+            int(bool(account.verified)),
+            body,
+        )
         url = network.account_url(account.id, account.handle)
         self.derived_keys.add((network.url_key(url), 0, key))
+        for link in account.short_links():
+            self.short_links.add((link_key(link), 0, key))
         self.newest = max(self.newest, account.created_at or 0)

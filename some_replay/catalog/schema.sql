@@ -17,14 +17,19 @@ CREATE TABLE posts (
     reply_to INTEGER,
     repost_of INTEGER,
     quote_of INTEGER,
+    conversation INTEGER,  -- its first post, unless that is the parent
+    first_version INTEGER,  -- of an edited post
+    answers_another INTEGER NOT NULL,
     has_media INTEGER NOT NULL,
     fullness INTEGER NOT NULL,
     body BLOB NOT NULL
 );
 CREATE INDEX posts_by_author ON posts (author, created_at);
 CREATE INDEX replies ON posts (reply_to, created_at) WHERE reply_to IS NOT NULL;
-CREATE INDEX reposts ON posts (repost_of) WHERE repost_of IS NOT NULL;
-CREATE INDEX quotes ON posts (quote_of) WHERE quote_of IS NOT NULL;
+CREATE INDEX reposts ON posts (repost_of, created_at) WHERE repost_of IS NOT NULL;
+CREATE INDEX quotes ON posts (quote_of, created_at) WHERE quote_of IS NOT NULL;
+CREATE INDEX conversations ON posts (conversation) WHERE conversation IS NOT NULL;
+CREATE INDEX edits ON posts (first_version) WHERE first_version IS NOT NULL;
 
 -- Ordered so that a post's last row, direct or not, is the one to show: counts that the source
 -- gave beat none, later beats earlier, and counts only grow. An unknown count is -1.
@@ -68,6 +73,12 @@ CREATE TABLE derived_keys (
     PRIMARY KEY (urlkey, is_post, key)
 ) WITHOUT ROWID;
 
+-- Who may hold a t.co link, by its hash. Readers check each one.
+CREATE TABLE short_links (
+    link INTEGER, is_post INTEGER, key INTEGER,
+    PRIMARY KEY (link, is_post, key)
+) WITHOUT ROWID;
+
 CREATE TABLE notices (
     kind TEXT NOT NULL,
     post INTEGER,
@@ -84,6 +95,8 @@ CREATE TABLE captures (
     url TEXT NOT NULL,
     status INTEGER,
     mime TEXT,
+    redirect TEXT,
+    title TEXT,
     PRIMARY KEY (urlkey, captured_at, file, offset)
 ) WITHOUT ROWID;
 

@@ -21,7 +21,8 @@ CREATE TEMP TABLE orphaned (key INTEGER PRIMARY KEY);
 """
 
 _STORE_POST = """INSERT OR IGNORE INTO posts
-VALUES (?, nullif(?, 0), ?, nullif(?, 0), nullif(?, 0), nullif(?, 0), ?, ?, ?)"""
+VALUES (?, nullif(?, 0), ?, nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 0),
+    nullif(?, 0), ?, ?, ?, ?)"""
 
 # A repost's search document holds its original's text.
 _OWE_REPOSTS = """INSERT OR IGNORE INTO owed_documents
@@ -90,6 +91,7 @@ class CatalogWriter:
         self._insert("new_account_sightings", rows.account_sightings)
         self._insert("profiles", rows.profiles.values())
         self._insert("derived_keys", rows.derived_keys)
+        self._insert("short_links", rows.short_links)
         self._insert("captures", rows.captures)
         self._insert("notices", rows.notices)
         self._insert("owed_documents", [(row[1],) for row in rows.notices if row[1] is not None])

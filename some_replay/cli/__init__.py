@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from some_replay import __version__
-from some_replay.cli import collecting, searching, serving
+from some_replay.cli import collecting, fetching, searching, serving
 from some_replay.cli.text import printable
 from some_replay.errors import UserError
 
@@ -38,6 +38,7 @@ for command in (
     collecting.add,
     collecting.index,
     collecting.convert,
+    fetching.fetch_resources,
     searching.search,
 ):
     cli.add_command(command)

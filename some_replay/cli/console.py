@@ -45,7 +45,10 @@ class ConsoleReport(Report):
     def begin(self, step: str, total: int) -> None:
         self._progress.reset(self._task, total=total, description=step)
 
-    def advance(self, units: int) -> None:
+    def advance(self, units: int, remaining: int | None = None) -> None:
+        if remaining is not None:
+            done = self._progress.tasks[0].completed + units
+            self._progress.update(self._task, total=done + remaining)
         self._progress.advance(self._task, units)
         if time.monotonic() - self._drawn > _REDRAW_SECONDS:
             self._progress.refresh()

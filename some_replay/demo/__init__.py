@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from some_replay.archive.collection import Collection
-from some_replay.demo import resources
+from some_replay.demo import cast, resources
 from some_replay.demo.story import Story
 
 NAME = "demo"
@@ -32,5 +32,11 @@ def describe(collection: Collection) -> None:
         "title": "Skarholm: the last ferry",
         "description": "An invented island town gets a bridge and loses its ferry, in the spring "
         "of 2022. Every account, post and picture here is made up.",
+        "starting_pages": [
+            {"title": "The captain's farewell thread", "url": Story().farewell["id_str"]},
+            {"title": "The ferry's account, since renamed", "url": "@SkarholmFerry"},
+            {"title": "The Gazette's article", "url": cast.ARTICLE},
+            "#SkarholmBridge",
+        ],
     }
     (collection.path / "metadata.yaml").write_text(yaml.safe_dump(metadata, sort_keys=False))

@@ -119,6 +119,7 @@ class Story:
                 likes=1284,
             )
         ]
+        self.farewell = thread[0]
         for minutes, text in enumerate(
             (
                 "1. Always wait for someone who is running. Nobody remembers a punctual ferry.",

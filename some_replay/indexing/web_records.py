@@ -7,9 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from some_replay import times
+from some_replay import times, webpages
 from some_replay.archive.records import Record
 from some_replay.indexing.scanned import Scanned
+
+_HEAD_BYTES = 2**20  # of a page, in which to look for its title
 
 
 class WebIndexer:
@@ -67,9 +69,9 @@ class WebIndexer:
             return
         for entry in entries:
             entry.set_rec_info(record.offset, record.length)
-            self._write(entry)
+            self._write(entry, record)
 
-    def _write(self, entry: Any) -> None:
+    def _write(self, entry: Any, record: Record | None = None) -> None:
         is_anvl = entry.record.rec_type == "metadata" and entry["mime"] == "text/anvl"
         if is_anvl or not (entry.get("url") and entry.get("urlkey")):
             return
@@ -81,19 +83,29 @@ class WebIndexer:
         line = json.dumps({**fields, "filename": self.name})
         self.result.lines.append(f"{entry['urlkey']} {entry['timestamp']} {line}\n".encode())
         if entry["url"].lower().startswith(("http:", "https:")):
-            status = entry.get("status", "")
-            self.result.rows.captures.append(
-                (
-                    entry["urlkey"],
-                    times.parse_timestamp(entry["timestamp"]) or 0,
-                    self.result.rows.file,
-                    int(entry["offset"]),
-                    int(entry["length"]),
-                    entry["url"],
-                    int(status) if status.isdecimal() and len(status) == 3 else None,
-                    entry.get("mime"),
-                )
+            self._catalogue(entry, record)
+
+    def _catalogue(self, entry: Any, record: Record | None) -> None:
+        http = entry.record.http_headers
+        status = http.get_statuscode()  # a revisit has one too, which its CDXJ line leaves out
+        status = int(status) if status.isdecimal() and len(status) == 3 else None
+        title = None
+        if record and status == 200 and entry.get("mime") in webpages.HTML_TYPES:
+            title = webpages.title(record.body(_HEAD_BYTES), http.get_header("Content-Type") or "")
+        self.result.rows.captures.append(
+            (
+                entry["urlkey"],
+                times.parse_timestamp(entry["timestamp"]) or 0,
+                self.result.rows.file,
+                int(entry["offset"]),
+                int(entry["length"]),
+                entry["url"],
+                status,
+                entry.get("mime"),
+                webpages.resolve(entry["url"], http.get_header("Location")),
+                title,
             )
+        )
 
 
 def _is_pair(first: Record, second: Record) -> bool:

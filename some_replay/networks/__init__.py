@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from some_replay.errors import UnreadableError
-from some_replay.model import AccountRef, Contents, Item, PostRef
+from some_replay.model import Contents, Item, Ref
 from some_replay.networks.twitter import Twitter
 
 
@@ -18,8 +18,8 @@ class Network(Protocol):
     def split(self, line: bytes) -> tuple[Contents, list[Item]]:
         """What an input line shows, and the records to write for it."""
 
-    def locate(self, url: str) -> PostRef | AccountRef | None:
-        """The post or account that any form of its URL names."""
+    def locate(self, url: str) -> Ref | None:
+        """The post, account or search that any form of its URL names."""
 
     def post_url(self, post_id: str, handle: str | None) -> str: ...
 
@@ -27,6 +27,12 @@ class Network(Protocol):
 
     def url_key(self, url: str) -> str:
         """The SURT of a URL that `post_url` or `account_url` made."""
+
+    def spellings(self, url: str) -> list[str]:
+        """The URLs under which a crawler may have captured the same page, this one included."""
+
+    def full_avatar(self, url: str) -> str:
+        """The URL of an avatar at the size it was uploaded."""
 
     def routes_by_fragment(self, url: str) -> bool:
         """Whether a `#!/...` after this URL, which browsers do not send, names the real page."""
@@ -40,7 +46,7 @@ BY_SIGNAL = {
 }
 
 
-def locate(url: str) -> PostRef | AccountRef | None:
+def locate(url: str) -> Ref | None:
     return next(filter(None, (network.locate(url) for network in NETWORKS.values())), None)
 
 

@@ -1,16 +1,21 @@
-"""Accounts: who a URL names at a given time, and what they posted."""
+"""Accounts: who a URL names at a given time, what they posted, and how their profile changed."""
+
+from functools import partial
 
 from some_replay import networks
 from some_replay.access import Gate, Verdict
+from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.keys import key_of
-from some_replay.catalog.reader import AccountSeen, Catalog
+from some_replay.catalog.reader import Catalog
+from some_replay.catalog.relations import LAST
 from some_replay.errors import NotArchivedError, UserError, WithheldError
-from some_replay.model import Account, AccountRef
+from some_replay.model import Account, AccountRef, Tab
 from some_replay.networks import NETWORKS
-from some_replay.reading.cursors import read_cursor, write_cursor
-from some_replay.reading.posts import Posts, PostView
+from some_replay.reading.changes import Change, changes
+from some_replay.reading.cursors import read_cursor
+from some_replay.reading.posts import Page, Posts
 
-_LAST = 2**63 - 1
+CHART_POINTS = 200
 
 
 def account_url(account: Account) -> str:
@@ -23,7 +28,8 @@ def account_key(account: Account) -> int:
 
 class Accounts:
     def __init__(self, catalog: Catalog, gate: Gate, posts: Posts) -> None:
-        self._catalog, self._gate, self._posts = catalog, gate, posts
+        self._accounts, self._relations = catalog.accounts, catalog.relations
+        self._gate, self._posts = gate, posts
 
     def at_url(self, url: str, moment: int | None) -> AccountSeen:
         ref = networks.locate(url)
@@ -33,8 +39,10 @@ class Accounts:
 
     def get(self, ref: AccountRef, moment: int | None) -> AccountSeen:
         """The sighting nearest that time, else the latest, of whoever held the handle then."""
-        key = self._holder(ref, moment)
-        seen = self._catalog.account_near(key, moment) if key is not None else None
+        keys = self.keys(ref)
+        if len(keys) > 1:
+            keys.sort(key=lambda key: self._claim(key, ref.handle or "", moment or LAST[0]))
+        seen = self._accounts.near(keys[0], moment) if keys else None
         verdict = self.verdict(seen) if seen else "exclude"
         name = f"@{ref.handle}" if ref.handle else f"Account {ref.id}"
         if verdict == "block":
@@ -45,40 +53,58 @@ class Accounts:
 
     def keys(self, ref: AccountRef) -> list[int]:
         """Every account that the reference can mean."""
-        if ref.id:
-            return [key_of(ref.network, ref.id)]
-        return self._catalog.holders(ref.handle or "")
+        return [key_of(ref.network, ref.id)] if ref.id else self._accounts.holders(ref.handle or "")
 
     def latest(self, key: int) -> Account | None:
-        seen = self._catalog.account_near(key, None)
+        seen = self._accounts.near(key, None)
         return seen.account if seen and self.verdict(seen) == "allow" else None
 
+    def holders(self, handle: str) -> list[AccountSeen]:
+        """Each account that has had the handle, as last seen with it."""
+        last = (self._accounts.before(key, None, handle) for key in self._accounts.holders(handle))
+        allowed = (seen for seen in last if seen and self.verdict(seen) == "allow")
+        return sorted(allowed, key=lambda seen: seen.seen_at)
+
+    def similar(self, handle: str, limit: int) -> list[Account]:
+        """Accounts whose handles share the longest beginning with this one."""
+        for length in range(len(handle), 2, -1):
+            if keys := self._accounts.handles_like(handle[:length], limit):
+                return list(filter(None, map(self.latest, keys)))
+        return []
+
     def versions(self, key: int) -> list[AccountSeen]:
-        versions = self._catalog.profile_versions(key)
-        return [seen for seen in versions if self.verdict(seen) == "allow"]
+        return [seen for seen in self._accounts.versions(key) if self.verdict(seen) == "allow"]
+
+    def changes(self, key: int) -> list[Change]:
+        return changes(self.versions(key))
+
+    def followers(self, key: int) -> list[tuple[int, int]]:
+        return self._accounts.followers_over_time(key, CHART_POINTS)
 
     def verdict(self, seen: AccountSeen) -> Verdict:
         return self._gate.verdict(account_url(seen.account), seen.seen_at)
 
     def timeline(
-        self, account: Account, limit: int, cursor: str | None
-    ) -> tuple[list[PostView], str | None]:
-        """A page of the account's posts, newest first, and the cursor of the next page."""
-        before = read_cursor(cursor) or (_LAST, _LAST)
-        views: list[PostView] = []
-        while len(views) <= limit:
-            rows = self._catalog.timeline(account_key(account), before, limit + 1)
-            if not rows:
-                return views, None
-            views += self._posts.visible(key for _, key in rows)
-            before = rows[-1]
-        last = views[limit - 1]
-        return views[:limit], write_cursor((last.post.created_at, last.key))
+        self, account: Account, tab: Tab, until: int | None, limit: int, cursor: str | None
+    ) -> Page:
+        """The account's posts up to that time, newest first."""
+        start = read_cursor(cursor) or (until or LAST[0], LAST[1])
+        positions = partial(self._relations.timeline, account_key(account), tab)
+        return self._posts.page(positions, start, limit)
 
-    def _holder(self, ref: AccountRef, moment: int | None) -> int | None:
-        keys = self.keys(ref)
-        if len(keys) < 2:
-            return next(iter(keys), None)
-        sightings = filter(None, (self._catalog.account_near(k, moment, ref.handle) for k in keys))
-        nearest = min(sightings, key=lambda seen: abs(seen.seen_at - (moment or _LAST)))
-        return account_key(nearest.account)
+    def posted_after(self, account: Account, moment: int) -> bool:
+        return self._relations.posted_after(account_key(account), moment)
+
+    def _claim(self, key: int, handle: str, moment: int) -> tuple[bool, int]:
+        """Lower is stronger: not known to lack the handle then, and seen with it near then."""
+        nearest = self._accounts.near(key, moment, handle)
+        if nearest is None:
+            return True, LAST[0]
+        last = self._accounts.before(key, moment)
+        gave_it_up = last and nearest.seen_at <= last.seen_at and not _has(last.account, handle)
+        unborn = (nearest.account.created_at or 0) > moment
+        return bool(gave_it_up or unborn), abs(nearest.seen_at - moment)
+
+
+def _has(account: Account, handle: str) -> bool:
+    return account.handle.lower() == handle.lower()

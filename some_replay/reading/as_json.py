@@ -3,11 +3,12 @@
 from typing import Any
 
 from some_replay import times
-from some_replay.catalog.reader import AccountSeen
+from some_replay.catalog.accounts import AccountSeen
+from some_replay.catalog.posts import PostSeen
 from some_replay.reading.accounts import account_url
 from some_replay.reading.posts import PostView
 from some_replay.reading.resources import Resources
-from some_replay.reading.searching import Results, Summary
+from some_replay.reading.searching import Summary
 from some_replay.search.words import tag
 
 Json = dict[str, Any]
@@ -81,11 +82,20 @@ def account_json(seen: AccountSeen) -> Json:
     }
 
 
-def search_json(results: Results, summary: Summary, resources: Resources) -> Json:
+def sighting_json(seen: PostSeen | AccountSeen) -> Json:
     return {
-        "total": results.total,
-        "hits": [post_json(view, resources) for view in results.hits],
-        "next": results.next,
+        "seen_at": times.iso(seen.seen_at),
+        "seen_at_estimated": seen.estimated,
+        **({"direct": seen.direct} if isinstance(seen, PostSeen) else {}),
+        "counts": seen.counts,
+        "filename": seen.location.filename,
+        "offset": seen.location.offset,
+        "length": seen.location.length,
+    }
+
+
+def summary_json(summary: Summary) -> Json:
+    return {
         "facets": {
             field: [{"value": value, "count": count} for value, count in counts]
             for field, counts in summary.facets.items()

@@ -32,7 +32,7 @@ class DerivedCaptures:
         key = key_of(ref.network, ref.id)
         if self._posts.verdict(key) != "allow":
             return set()
-        return {seen.url for seen in self._catalog.own_records(key) if seen.url}
+        return {seen.url for seen in self._catalog.posts.own_records(key) if seen.url}
 
     def of(self, ref: PostRef | AccountRef) -> list[Derived]:
         if isinstance(ref, PostRef):
@@ -47,7 +47,9 @@ class DerivedCaptures:
 
     def between(self, start: str, end: str) -> Iterator[Derived]:
         """Those whose URL keys are in the range, in CDX order."""
-        for urlkey, candidates in groupby(self._catalog.derived_keys(start, end), itemgetter(0)):
+        for urlkey, candidates in groupby(
+            self._catalog.captures.derived_keys(start, end), itemgetter(0)
+        ):
             captures = [
                 capture
                 for _, is_post, key in candidates
@@ -58,7 +60,7 @@ class DerivedCaptures:
 
     def _of_post(self, key: int) -> list[Derived]:
         view = next(self._posts.visible([key]), None)
-        if view is None or self._catalog.own_records(key):
+        if view is None or self._catalog.posts.own_records(key):
             return []
         network, author = NETWORKS[view.post.network], view.shown.author
         url = network.post_url(view.post.id, author.handle if author else None)
@@ -66,7 +68,7 @@ class DerivedCaptures:
 
     def _of_account(self, key: int) -> list[Derived]:
         captures = {}
-        for seen in self._accounts.versions(key):
+        for seen in (change.seen for change in self._accounts.changes(key)):
             url = account_url(seen.account)
             urlkey = NETWORKS[seen.account.network].url_key(url)
             captures[urlkey, seen.seen_at] = Derived(urlkey, seen.seen_at, url, seen.location)

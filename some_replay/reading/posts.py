@@ -1,16 +1,19 @@
 """Posts, put together from their sightings."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
 from some_replay import networks
 from some_replay.access import Gate, Verdict, strictest
 from some_replay.catalog.keys import key_of
-from some_replay.catalog.reader import Catalog, PostSeen
+from some_replay.catalog.posts import PostSeen
+from some_replay.catalog.reader import Catalog
+from some_replay.catalog.relations import Position
 from some_replay.errors import NotArchivedError, UserError, WithheldError
 from some_replay.model import Account, Post, PostRef
 from some_replay.networks import NETWORKS
+from some_replay.reading.cursors import write_cursor
 
 
 class Gap(Struct):
@@ -43,6 +46,11 @@ class PostView(Struct):
         return self.original.post if self.original else self.post
 
 
+class Page(Struct):
+    views: list[PostView]
+    next: str | None  # the cursor of the page after it
+
+
 class Posts:
     def __init__(self, catalog: Catalog, gate: Gate) -> None:
         self._catalog, self._gate = catalog, gate
@@ -66,10 +74,31 @@ class Posts:
         views = filter(None, map(self._assemble, keys))
         return (view for view in views if self._verdict(view) == "allow")
 
+    def page(
+        self, positions: Callable[[Position, int], list[Position]], start: Position, limit: int
+    ) -> Page:
+        """The first that may be shown of a list. `positions` gives so many after a position."""
+        views: list[PostView] = []
+        while len(views) <= limit:
+            rows = positions(start, limit + 1)
+            views += self.visible(key for _, key in rows)
+            if len(rows) <= limit:
+                break
+            start = rows[-1]
+        if len(views) <= limit:
+            return Page(views, None)
+        last = views[limit - 1]
+        return Page(views[:limit], write_cursor((last.post.created_at, last.key)))
+
     def verdict(self, key: int) -> Verdict | None:
         """None if there is no such post."""
         view = self._assemble(key)
         return self._verdict(view) if view else None
+
+    def deletion(self, network: str, post_id: str) -> tuple[bool, int | None]:
+        """Of a post that the archive does not hold: whether it was deleted, and when seen."""
+        key = key_of(network, post_id)
+        return self._catalog.posts.deletion(key) if self.verdict(key) is None else (False, None)
 
     def quoted(self, view: PostView) -> PostView | Gap | None:
         post = view.content
@@ -89,30 +118,35 @@ class Posts:
             return ()
         version = (self._gate.version, self._catalog.version())
         if self._hidden[0] != version:
-            keys = self._catalog.post_keys()
+            keys = self._catalog.posts.every_key()
             self._hidden = version, tuple(key for key in keys if self.verdict(key) != "allow")
         return self._hidden[1]
 
     def _assemble(self, key: int, *, is_original: bool = False) -> PostView | None:
-        post = self._catalog.post(key)
-        sightings = self._catalog.latest_sightings(key) if post else []
+        post = self._catalog.posts.get(key)
+        sightings = self._catalog.posts.latest_sightings(key) if post else []
         if not (post and sightings):
             return None
         author = sightings[0].author or self._account(post.network, post.author_id, post.created_at)
         url = NETWORKS[post.network].post_url(post.id, author.handle if author else None)
         latest = max(sightings, key=PostSeen.recency)
-        view = PostView(key, post, url, author, sightings[0], latest, *self._catalog.deletion(key))
+        view = PostView(
+            key, post, url, author, sightings[0], latest, *self._catalog.posts.deletion(key)
+        )
         if post.repost_of and not is_original:
             view.original = self._assemble(key_of(post.network, post.repost_of), is_original=True)
         return view
 
     def _account(self, network: str, account_id: str | None, moment: int) -> Account | None:
-        seen = account_id and self._catalog.account_near(key_of(network, account_id), moment)
+        seen = account_id and self._catalog.accounts.near(key_of(network, account_id), moment)
         return seen.account if seen else None
 
     def _verdict(self, view: PostView) -> Verdict:
         if not self._gate.restricts:
             return "allow"
-        urls = {view.url, *(seen.url for seen in self._catalog.own_records(view.key) if seen.url)}
+        urls = {
+            view.url,
+            *(seen.url for seen in self._catalog.posts.own_records(view.key) if seen.url),
+        }
         verdicts = [self._gate.verdict(url, view.post.created_at) for url in urls]
         return strictest(*verdicts, self._verdict(view.original) if view.original else "allow")

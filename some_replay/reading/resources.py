@@ -1,34 +1,109 @@
 """Finds the archived copies of the pictures, video and pages that posts refer to."""
 
+from collections.abc import Callable
+from functools import cached_property
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
 from some_replay.access import Gate
-from some_replay.archive.urlkeys import url_key
-from some_replay.catalog.reader import Capture, Catalog
-from some_replay.errors import UnreadableError
-from some_replay.model import Media
+from some_replay.catalog.captures import Capture
+from some_replay.catalog.reader import Catalog
+from some_replay.matching.matcher import Matcher, is_content, is_redirect
+from some_replay.model import Link, Media
+from some_replay.networks import NETWORKS
+
+if TYPE_CHECKING:
+    from some_replay.matching.rules import Rules
+
+MAX_REDIRECTS = 10
 
 
 class Resources:
-    def __init__(self, catalog: Catalog, gate: Gate) -> None:
-        self._catalog, self._gate = catalog, gate
+    def __init__(self, catalog: Catalog, gate: Gate, rules: Callable[[], "Rules"]) -> None:
+        self._captures, self._gate, self._rules = catalog.captures, gate, rules
 
-    def captures(self, url: str) -> list[Capture]:
-        """Every capture with this URL's key, failed ones included."""
-        try:
-            key = url_key(url)
-        except UnreadableError:
-            return []
-        found = self._catalog.captures(key, f"{key} ")
-        return [c for c in found if self._gate.verdict(c.url, c.captured_at) == "allow"]
+    @cached_property
+    def _matcher(self) -> Matcher[Capture]:
+        return Matcher(self._rules(), self._between)
 
-    def find(self, url: str | None, moment: int) -> Capture | None:
-        """The successful capture nearest that time."""
-        if not url:
+    def _between(self, start: str, end: str) -> list[Capture]:
+        return list(filter(self._is_allowed, self._captures.between(start, end)))
+
+    def _is_allowed(self, capture: Capture) -> bool:
+        return self._gate.verdict(capture.url, capture.captured_at) == "allow"
+
+    def exact(self, url: str) -> list[Capture]:
+        """Every capture of just this URL, failed ones included."""
+        return self._matcher.exact(url) if self._captures.exist() else []
+
+    def same_key(self, url: str) -> list[Capture]:
+        """Every capture of this URL in any letter case."""
+        parsed = self._rules().parse(url) if self._captures.exist() else None
+        return self._between(parsed.urlkey, f"{parsed.urlkey}!") if parsed else []
+
+    def served(self, url: str, moment: int) -> Capture | None:
+        """The capture that replay gives for this URL and time, before any redirect."""
+        matches = self._matcher.matches(url) if self._captures.exist() else []
+        return min(matches, key=lambda capture: abs(capture.captured_at - moment), default=None)
+
+    def picture(self, url: str | None, moment: int) -> Capture | None:
+        """The best size held, nearest that time."""
+        if not (url and self._captures.exist()):
             return None
-        path = url.split("://", 1)[-1]  # keys are in lower case, but media ids are not
-        held = [c for c in self.captures(url) if c.status in (200, None) and c.url.endswith(path)]
-        return min(held, key=lambda capture: abs(capture.captured_at - moment), default=None)
+        rank = self._rules().size_rank
+        variants = self._matcher.variants(url)
+        variants.sort(key=lambda capture: (rank(capture.url), abs(capture.captured_at - moment)))
+        return self._at_end_of(variants[0], moment) if variants else None
 
     def media(self, media: Media, moment: int) -> Capture | None:
         """The photo, or the best rendition of the video. A video's poster does not count."""
         urls = [url for url in (media.url, *media.renditions) if url != media.poster]
-        return next(filter(None, (self.find(url, moment) for url in urls)), None)
+        return next(filter(None, (self.picture(url, moment) for url in urls)), None)
+
+    def page(self, link: Link, moment: int) -> tuple[str, Capture] | None:
+        """Which of the link's URLs to ask for, and the capture where its redirects end."""
+        for url in filter(None, (link.url, link.final_url)):
+            first = self.served(url, moment)
+            if capture := first and self._at_end_of(first, moment):
+                return url, capture
+        return None
+
+    def title(self, capture: Capture) -> str | None:
+        """A revisit has no body, and so has the title of the capture that it repeats."""
+        if capture.mime != "warc/revisit":
+            return capture.title
+        earlier = [c for c in self.exact(capture.url) if c.captured_at <= capture.captured_at]
+        return next((c.title for c in reversed(earlier) if c.title), None)
+
+    def crawls(self, network: str, url: str) -> list[Capture]:
+        """Captures of a post's or profile's own web page, oldest first."""
+        found = [
+            c for spelling in NETWORKS[network].spellings(url) for c in self.same_key(spelling)
+        ]
+        return sorted(filter(is_content, found), key=lambda capture: capture.captured_at)
+
+    def neighbours(self, url: str, limit: int) -> list[Capture]:
+        """The captures from the same host whose URLs share the longest beginning with this one."""
+        parsed = self._rules().parse(url)
+        if parsed is None:
+            return []
+        host = parsed.urlkey.partition(")")[0]
+        near = self._captures.around(f"{host})", parsed.urlkey, f"{host}*", 10 * limit)
+        distinct = {capture.url: capture for capture in near if self._is_allowed(capture)}
+
+        def likeness(capture: Capture) -> tuple[int, bool]:
+            same = takewhile(bool, map(str.__eq__, capture.urlkey, parsed.urlkey))
+            return sum(same), bool(capture.title)
+
+        return sorted(distinct.values(), key=likeness, reverse=True)[:limit]
+
+    def _at_end_of(self, first: Capture, moment: int) -> Capture | None:
+        capture, passed = first, [first]
+        while is_redirect(capture) and capture.redirect and len(passed) <= MAX_REDIRECTS:
+            # A redirect to https, or to add a slash, leads back to its own URL key.
+            onward = [c for c in self._matcher.matches(capture.redirect) if c not in passed]
+            if not onward:
+                return None
+            capture = min(onward, key=lambda other: abs(other.captured_at - moment))
+            passed.append(capture)
+        return capture if is_content(capture) else None

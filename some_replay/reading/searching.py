@@ -94,7 +94,7 @@ class Searcher:
         return account.handle if account else str(value)
 
     def _query(self, text: str) -> Query:
-        query, hidden = parse(text, self._catalog.holders), self._posts.hidden_keys()
+        query, hidden = parse(text, self._catalog.accounts.holders), self._posts.hidden_keys()
         return And((query, Not(Term("key", hidden)))) if hidden else query
 
 

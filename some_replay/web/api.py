@@ -1,42 +1,120 @@
 """The JSON endpoints under /COLL/_/api/."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from some_replay import times
 from some_replay.errors import NotArchivedError, UserError
-from some_replay.reading.as_json import Json, account_json, post_json, search_json
+from some_replay.reading import as_json
+from some_replay.reading.accounts import account_key
+from some_replay.reading.as_json import Json, account_json, post_json
+from some_replay.reading.posts import Gap, PostView
+from some_replay.reading.searching import MAX_LIMIT
+from some_replay.web import details
 from some_replay.web.site import Visit
 
 
+def _posts(visit: Visit, views: Iterable[PostView | Gap]) -> list[Json]:
+    return [post_json(view, visit.reader.resources) for view in views if isinstance(view, PostView)]
+
+
+def collection(visit: Visit) -> Json:
+    overview = visit.reader.searcher.overview()
+    coverage = visit.reader.linked.coverage(overview.total)
+    return {
+        "name": visit.name,
+        "title": visit.title,
+        "description": visit.description,
+        "total": overview.total,
+        **as_json.summary_json(overview),
+        "resources": {
+            kind: {"held": held, "linked": of} for kind, (held, of) in coverage.kinds.items()
+        },
+        "resources_sampled_posts": coverage.sampled_posts,
+    }
+
+
 def search(visit: Visit) -> Json:
-    args, reader = visit.args, visit.reader
+    args, searcher = visit.args, visit.reader.searcher
     if args.get("type", "post") != "post":
         raise UserError("Only posts can be searched: type must be post.")
-    limit = args.get("limit", "20")
-    if not (limit.isdecimal() and len(limit) < 10):
-        raise UserError("limit must be a whole number.")
-    query = args.get("q", "")
-    results = reader.searcher.search(
-        query, args.get("sort", "newest"), int(limit), args.get("cursor")
-    )
-    summary = reader.searcher.summary(query) if query else reader.searcher.overview()
-    return search_json(results, summary, reader.resources)
+    query, limit = args.get("q", ""), visit.number("limit", 20, MAX_LIMIT)
+    results = searcher.search(query, args.get("sort", "newest"), limit, args.get("cursor"))
+    summary = searcher.summary(query) if query else searcher.overview()
+    hits = _posts(visit, results.hits)
+    return {
+        "total": results.total,
+        "hits": hits,
+        "next": results.next,
+        **as_json.summary_json(summary),
+    }
 
 
 def post(visit: Visit) -> Json:
     return post_json(visit.reader.posts.at_url(visit.required("url")), visit.reader.resources)
 
 
+def thread(visit: Visit) -> Json:
+    threads, view = visit.reader.threads, visit.reader.posts.at_url(visit.required("url"))
+    ancestors = threads.ancestors(view, MAX_LIMIT)
+    limit = visit.number("limit", MAX_LIMIT, MAX_LIMIT)
+    total, page = threads.descendants(view, limit, visit.args.get("cursor"))
+    return {
+        "ancestors": _posts(visit, ancestors),
+        "missing": [gap.id for gap in ancestors if isinstance(gap, Gap)],
+        "post": post_json(view, visit.reader.resources),
+        "replies": _posts(visit, page.views),
+        "total_replies": total,
+        "next": page.next,
+    }
+
+
+def shares(visit: Visit) -> Json:
+    found = details.share_list(visit, visit.number("limit", 20, MAX_LIMIT))
+    return {
+        "total": found["total"],
+        "hits": _posts(visit, found["page"].views),
+        "next": found["page"].next,
+    }
+
+
 def account(visit: Visit) -> Json:
-    at = visit.args.get("at")
-    moment = times.parse_timestamp(at) if at else None
-    if at and moment is None:
-        raise UserError("at must be a timestamp such as 20210131 or 20210131235959.")
-    return account_json(visit.reader.accounts.at_url(visit.required("url"), moment))
+    return account_json(visit.reader.accounts.at_url(visit.required("url"), visit.moment("at")))
+
+
+def history(visit: Visit) -> Json:
+    accounts = visit.reader.accounts
+    key = account_key(accounts.at_url(visit.required("url"), visit.moment("at")).account)
+    return {
+        "changes": [{**account_json(c.seen), "changed": c.edits} for c in accounts.changes(key)],
+        "followers": [{"seen_at": times.iso(at), "count": n} for at, n in accounts.followers(key)],
+    }
+
+
+def about(visit: Visit) -> Json:
+    facts = details.capture_facts(visit)
+    sightings = facts.get("sightings") or [change.seen for change in facts.get("changes", ())]
+    return {
+        **{key: facts[key] for key in ("url", "permalink", "pwid")},
+        "posted_at": times.iso(facts["moment"]) if "view" in facts else None,
+        **as_json.sighting_json(facts["seen"]),
+        "record": facts["origin"],
+        "total_sightings": facts.get("sighting_count", len(sightings)),
+        "sightings": [as_json.sighting_json(seen) for seen in sightings],
+        "resources": [
+            {"kind": resource.kind, "url": resource.url, "held_as": capture and capture.url}
+            for resource, capture in facts["resources"]
+        ],
+        "crawls": [
+            {"url": c.url, "captured_at": times.iso(c.captured_at)} for c in facts["crawls"]
+        ],
+    }
 
 
 def unknown(visit: Visit) -> Json:
     raise NotArchivedError(f"No such endpoint. There are: {', '.join(ROUTES)}.")
 
 
-ROUTES: dict[str, Callable[[Visit], Json]] = {"search": search, "post": post, "account": account}
+ROUTES: dict[str, Callable[[Visit], Json]] = {
+    endpoint.__name__: endpoint
+    for endpoint in (collection, search, post, thread, shares, account, history, about)
+}

@@ -14,6 +14,7 @@ from some_replay.archive.collection import collection_names, existing_collection
 from some_replay.config import Config
 from some_replay.reading.library import Library
 from some_replay.web import api, index_source, pages
+from some_replay.web.fuzzy import Fuzzy
 from some_replay.web.replay import Replay
 from some_replay.web.site import Environ, Site
 
@@ -39,6 +40,9 @@ class App(FrontEndApp):  # type: ignore[misc]
         self.warcserver_server.server.log = _Unlogged()
         self.rewriterapp.attach(self.site)
         index_source.install(self.warcserver, self.site.library)
+        handlers = {self.warcserver.auto_handler, *self.warcserver.fixed_routes.values()}
+        for handler in filter(lambda handler: hasattr(handler, "fuzzy"), handlers):
+            handler.fuzzy = Fuzzy(self.site.library.rules(), handler.fuzzy)
 
     def _make_coll_routes(self, coll_prefix: str) -> list[Rule]:
         routes: list[Rule] = super()._make_coll_routes(coll_prefix)

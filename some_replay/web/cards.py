@@ -1,17 +1,23 @@
 """Decides whether a replay URL is one of our cards, and renders it."""
 
 from collections.abc import Callable
-from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from typing import Any, get_args
+from urllib.parse import parse_qsl
 
 from msgspec import Struct
 from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay import networks
 from some_replay.errors import NotArchivedError, WithheldError
-from some_replay.model import AccountRef, Location, PostRef
+from some_replay.model import AccountRef, Location, PostRef, Tab
 from some_replay.reading.accounts import account_key, account_url
+from some_replay.reading.posts import PostView
+from some_replay.web import charts
 from some_replay.web.site import Visit
+
+TABS: tuple[Tab, ...] = get_args(Tab)
+SHARERS_SHOWN = 12
+QUOTES_SHOWN = 3
 
 
 class Card(Struct):
@@ -22,54 +28,88 @@ class Card(Struct):
     listed_at: int  # the capture in the calendar that it belongs to
     location: Location
     render: Callable[..., WbResponse]  # takes further values for the template
+    state: dict[str, str]  # its tab and page, as query parameters
 
 
 def find_card(visit: Visit, url: str, moment: int | None) -> Card | None:
     """None leaves the URL to pywb. Raises WithheldError."""
     ref = networks.locate(url)
-    if ref is None:
+    if not isinstance(ref, PostRef | AccountRef):
         return None
-    reader = visit.reader
-    # A crawl of the page itself is still there, at its own exact time.
-    if moment and any(capture.captured_at == moment for capture in reader.resources.captures(url)):
-        return None
+    query = dict(parse_qsl(url.partition("?")[2]))
+    state: dict[str, str] = {name: query[name] for name in ("tab", "cursor") if name in query}
     try:
-        card = _post(visit, url) if isinstance(ref, PostRef) else _profile(visit, ref, url, moment)
+        if isinstance(ref, PostRef):
+            card = _post(visit, url, state)
+        else:
+            card = _profile(visit, ref, moment, {"tab": ref.tab, **state})
     except NotArchivedError:
         return None
-    verdict = reader.gate.verdict(url, card.moment)  # a rule may name the URL as it was asked for
+    verdict = visit.reader.gate.verdict(url, card.moment)  # a rule may name the URL as asked for
     if verdict == "block":
         raise WithheldError(f"{url} is withheld from public view.")
     return card if verdict == "allow" else None
 
 
-def _post(visit: Visit, url: str) -> Card:
+def _post(visit: Visit, url: str, state: dict[str, str]) -> Card:
     view = visit.reader.posts.at_url(url)
 
     def render(**values: Any) -> WbResponse:
-        return visit.page("post.html", view=view, **values)
+        around = _around(visit, view.original or view, state.get("cursor"))
+        crawls = visit.reader.resources.crawls(view.post.network, view.url)
+        return visit.page("post.html", view=view, crawls=crawls, **around, **values)
 
-    return Card(view.url, view.post.created_at, view.post.created_at, view.shown.location, render)
+    posted = view.post.created_at
+    return Card(view.url, posted, posted, view.shown.location, render, state)
 
 
-def _profile(visit: Visit, ref: AccountRef, url: str, moment: int | None) -> Card:
+def _around(visit: Visit, said: PostView, cursor: str | None) -> dict[str, Any]:
+    threads = visit.reader.threads
+    history = threads.counts_over_time(said)
+    lines = {
+        label: charts.line([(moment, getattr(counts, field)) for moment, counts in history])
+        for label, field in (("Likes", "likes"), ("Retweets", "reposts"), ("Replies", "replies"))
+    }
+    return {
+        "thread": threads.around(said, visit.settings.page_size, cursor),
+        "cursor": cursor,
+        "versions": threads.versions(said),
+        "reposts": threads.referring("repost_of", said.key, SHARERS_SHOWN).views,
+        "repost_count": threads.count("repost_of", said.key),
+        "quotes": threads.referring("quote_of", said.key, QUOTES_SHOWN).views,
+        "quote_count": threads.count("quote_of", said.key),
+        "lines": {label: line for label, line in lines.items() if line},
+    }
+
+
+def _profile(visit: Visit, ref: AccountRef, moment: int | None, state: dict[str, str]) -> Card:
     accounts = visit.reader.accounts
     seen = accounts.get(ref, moment)
+    account, url = seen.account, account_url(seen.account)
+    tab = next((tab for tab in TABS if tab == state["tab"]), TABS[0])
+    changes = [change.seen.seen_at for change in accounts.changes(account_key(account))]
 
     def render(**values: Any) -> WbResponse:
-        cursor = dict(parse_qsl(urlsplit(url).query)).get("cursor")
-        posts, older = accounts.timeline(seen.account, visit.settings.page_size, cursor)
+        cursor = state.get("cursor")
+        holders = accounts.holders(ref.handle or account.handle)
         return visit.page(
             "profile.html",
             seen=seen,
+            url=url,
             asked=ref,
             moment=moment,
-            posts=posts,
+            tab=tab,
+            tabs=TABS,
             cursor=cursor,
-            older=older,
+            page=accounts.timeline(account, tab, moment, visit.settings.page_size, cursor),
+            posted_later=moment and accounts.posted_after(account, moment),
+            other_holders=[other for other in holders if other.account.id != account.id],
+            changes=len(changes) - 1,
+            crawls=visit.reader.resources.crawls(account.network, url),
             **values,
         )
 
-    changes = (version.seen_at for version in accounts.versions(account_key(seen.account)))
     listed_at = max((change for change in changes if change <= seen.seen_at), default=seen.seen_at)
-    return Card(account_url(seen.account), seen.seen_at, listed_at, seen.location, render)
+    state = {name: value for name, value in state.items() if (name, value) != ("tab", TABS[0])}
+    card_url = visit.show.account_url(account)
+    return Card(card_url, seen.seen_at, listed_at, seen.location, render, state)

@@ -32,7 +32,17 @@ def language(code: str | None) -> str | None:
     return {"in": "id", "iw": "he"}.get(code or "", code) if known else None
 
 
-FILTERS: dict[str, Callable[..., str | None]] = {
+FILTERS: dict[str, Callable[..., object]] = {
     function.__name__: function
-    for function in (number, counted, month, day, moment, language, times.iso, times.timestamp)
+    for function in (
+        number,
+        counted,
+        month,
+        day,
+        moment,
+        language,
+        times.iso,
+        times.timestamp,
+        times.parse_timestamp,
+    )
 }

@@ -15,6 +15,7 @@ from some_replay import networks, times
 from some_replay.access import is_private
 from some_replay.archive.urlkeys import url_key
 from some_replay.errors import NotArchivedError, UnavailableError
+from some_replay.model import AccountRef, PostRef
 from some_replay.reading.derived import Derived
 from some_replay.reading.library import Library, Reader
 
@@ -59,7 +60,7 @@ class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
             derived = (_row(capture, name) for capture in reader.derived.between(start, end))
             return heapq.merge(rows, derived, key=lambda row: (row["urlkey"], row["timestamp"]))
         ref = networks.locate(params["url"])
-        if ref is None:
+        if not isinstance(ref, PostRef | AccountRef):
             return rows
         # Any form of a post's URL lists the same captures.
         found = list(rows)

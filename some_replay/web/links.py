@@ -3,9 +3,7 @@
 from urllib.parse import quote, urlencode
 
 from some_replay import times
-from some_replay.catalog.reader import Capture
-from some_replay.model import Account
-from some_replay.reading.accounts import account_url
+from some_replay.catalog.captures import Capture
 from some_replay.reading.posts import PostView
 
 
@@ -37,9 +35,6 @@ class Links:
 
     def post(self, view: PostView, modifier: str = "") -> str:
         return self.replay(view.url, view.post.created_at, modifier)
-
-    def account(self, account: Account, moment: int | None = None) -> str:
-        return self.replay(account_url(account), moment)
 
     def file(self, capture: Capture) -> str:
         """For <img> and <video>."""

@@ -1,22 +1,31 @@
 """Our own pages, outside pywb's frame."""
 
+import re
 from collections.abc import Callable
 
 from pywb.apps.wbrequestresponse import WbResponse
 
+from some_replay import networks
 from some_replay.archive.collection import collection_names
 from some_replay.errors import UserError
+from some_replay.model import Account, PostRef
+from some_replay.networks import NETWORKS
+from some_replay.reading.posts import PostView
 from some_replay.reading.searching import Summary
 from some_replay.search.engine import SORTS
-from some_replay.web.site import Environ, Site, Visit, explain
+from some_replay.web import charts, details
+from some_replay.web.site import Environ, Site, Visit, explain, redirect
 
-LATEST_POSTS = 10
+LATEST_POSTS = 5
+
+_WEB_URL = re.compile(r"(?i)https?://\S+")
+_BARE_URL = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?(?P<path>/\S*)?")
 
 
 def front_page(site: Site, environ: Environ, declared: list[str]) -> WbResponse:
     names = sorted({*collection_names(site.library.config), *declared})
     collections = [(visit, _overview(visit)) for visit in (Visit(site, environ, n) for n in names)]
-    return Visit(site, environ).page("index.html", collections=collections)
+    return Visit(site, environ).page("collections.html", collections=collections)
 
 
 def _overview(visit: Visit) -> Summary | None:
@@ -28,9 +37,58 @@ def _overview(visit: Visit) -> Summary | None:
 
 
 def home(visit: Visit) -> WbResponse:
-    searcher = visit.reader.searcher
-    latest = searcher.search("is:direct -is:retweet", limit=LATEST_POSTS)
-    return visit.page("collection.html", overview=searcher.overview(), latest=latest.hits)
+    reader = visit.reader
+    overview = reader.searcher.overview()
+    return visit.page(
+        "collection.html",
+        overview=overview,
+        activity=charts.activity(overview.days),
+        coverage=reader.linked.coverage(overview.total),
+        starting_pages=_starting_pages(visit),
+        latest=reader.searcher.search("is:direct -is:retweet", limit=LATEST_POSTS).hits,
+    )
+
+
+def _starting_pages(visit: Visit) -> list[tuple[str, str]]:
+    """Title and link. In metadata.yaml each is what the box would take, or `{url, title}`."""
+    entries = visit.metadata.get("starting_pages")
+    pages = []
+    for entry in entries if isinstance(entries, list) else [entries]:
+        fields = entry if isinstance(entry, dict) else {"url": entry}
+        if target := fields.get("url"):
+            pages.append((str(fields.get("title") or target), visit.links.own("go", q=target)))
+    return pages
+
+
+def go(visit: Visit) -> WbResponse:
+    """The one box: a URL, a post's id, a handle or a query."""
+    text = visit.args.get("q", "").strip()
+    return redirect(_destination(visit, text) or visit.links.search(text))
+
+
+def _destination(visit: Visit, text: str) -> str | None:
+    reader, links = visit.reader, visit.links
+    bare = _BARE_URL.fullmatch(text)
+    if _WEB_URL.fullmatch(text) or (bare and networks.locate(text)):
+        return links.replay(text.replace("#!/", ""))
+    if bare and (bare["path"] or reader.resources.served(f"http://{text}", 0)):  # not "node.js"
+        return links.replay(f"http://{text}")
+    for network in NETWORKS.values():
+        ref = network.locate(network.post_url(text, None)) if text.isalnum() else None
+        if isinstance(ref, PostRef):
+            view = reader.posts.get(ref.network, ref.id)
+            if isinstance(view, PostView):
+                return links.post(view)
+    # A bare word is a handle only where searching for it would find nothing.
+    account = _account_named(visit, text)
+    if account and (text.startswith("@") or not reader.searcher.count(text)):
+        return visit.show.account(account)
+    return None
+
+
+def _account_named(visit: Visit, text: str) -> Account | None:
+    holders = visit.reader.accounts.holders(text.strip().removeprefix("@"))
+    return holders[-1].account if holders else None
 
 
 def search(visit: Visit) -> WbResponse:
@@ -41,7 +99,14 @@ def search(visit: Visit) -> WbResponse:
         results = searcher.search(query, sort, visit.settings.page_size, cursor)
     except UserError as error:
         return visit.page("results.html", explain(error)[0], error=str(error), form=form)
-    return visit.page("results.html", results=results, form=form)
+    account = _account_named(visit, query.removeprefix("from:"))
+    return visit.page("results.html", results=results, form=form, account=account)
 
 
-ROUTES: dict[str, Callable[[Visit], WbResponse]] = {"search": search}
+ROUTES: dict[str, Callable[[Visit], WbResponse]] = {
+    "go": go,
+    "search": search,
+    "about": details.about,
+    "history": details.history,
+    "shares": details.shares,
+}

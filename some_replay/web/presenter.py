@@ -4,13 +4,15 @@ import re
 from collections.abc import Sequence
 
 from markupsafe import Markup, escape
+from msgspec import Struct
 
 from some_replay import markup
 from some_replay.markup import Piece
-from some_replay.model import Account, Link, Media, Post, PostRef
+from some_replay.model import Account, AccountRef, Link, Media, Post, PostRef
 from some_replay.networks import NETWORKS, locate
 from some_replay.reading.library import Reader
 from some_replay.reading.posts import Gap, PostView
+from some_replay.search.documents import domain
 from some_replay.search.words import tag
 from some_replay.web.links import Links
 
@@ -18,6 +20,13 @@ _LONGEST_LABEL = 40
 _COLOURS = 6
 _SCHEME = re.compile(r"(?i)^https?://(www\.)?")
 _WEB_URL = re.compile(r"(?i)https?://|[\w-]+(\.[\w-]+)+(/|$)")
+
+
+class Preview(Struct):
+    href: str
+    title: str
+    domain: str
+    captured_at: int
 
 
 class Presenter:
@@ -61,15 +70,35 @@ class Presenter:
     def link(self, link: Link, moment: int) -> Markup:
         return self._link(Piece("url", link.text, link.url, link.label), moment)
 
-    def profile(self, network: str, handle: str) -> str:
-        return self._links.replay(NETWORKS[network].account_url(None, handle))
+    def account_url(self, account: Account) -> str:
+        """By its handle, unless another account has had that handle too."""
+        network = NETWORKS[account.network]
+        is_shared = len(self._reader.accounts.keys(AccountRef(account.network, account.handle))) > 1
+        return network.account_url(account.id, None if is_shared else account.handle)
+
+    def account(self, account: Account, moment: int | None = None) -> str:
+        return self._links.replay(self.account_url(account), moment)
+
+    def profile(self, network: str, handle: str, moment: int) -> str:
+        return self._links.replay(NETWORKS[network].account_url(None, handle), moment)
+
+    def preview(self, post: Post) -> Preview | None:
+        """Of the last linked page that is archived."""
+        for link in reversed(post.links):
+            found = None if locate(link.url) else self._reader.resources.page(link, post.created_at)
+            if found:
+                url, capture = found
+                title = self._reader.resources.title(capture) or _SCHEME.sub("", capture.url)
+                href = self._links.replay(url, post.created_at)
+                return Preview(href, title, domain(capture.url), capture.captured_at)
+        return None
 
     def reference(self, post: Post | Gap, post_id: str, handle: str | None = None) -> str:
         return self._links.replay(NETWORKS[post.network].post_url(post_id, handle))
 
     def picture(self, url: str | None, moment: int) -> str | None:
         """Where the archived copy is served, if there is one."""
-        capture = self._reader.resources.find(url, moment)
+        capture = self._reader.resources.picture(url, moment)
         return self._links.file(capture) if capture else None
 
     def media(self, media: Media, moment: int) -> str | None:
@@ -94,7 +123,7 @@ class Presenter:
             case "url":
                 return self._link(piece, moment)
             case "mention":
-                return _anchor(self.profile(network, piece.value), piece.text)
+                return _anchor(self.profile(network, piece.value, moment), piece.text)
             case "hashtag":
                 return _anchor(self._links.search(f"#{piece.value}"), piece.text)
             case "cashtag":

@@ -1,25 +1,30 @@
 """pywb's rewriter, answering with our card where a URL names a post or profile."""
 
+import copy
+import json
 import logging
 from typing import Any
+from urllib.parse import urlencode
 
 from pywb.apps.rewriterapp import RewriterApp
 from pywb.apps.wbrequestresponse import WbResponse
 from pywb.rewrite.wburl import WbUrl
 from pywb.utils.wbexception import WbException
 
-from some_replay import times
+from some_replay import networks, times
 from some_replay.archive.collection import existing_collection
-from some_replay.errors import NotArchivedError, UnavailableError, UserError
-from some_replay.networks import NETWORKS
+from some_replay.errors import UserError
+from some_replay.model import Link, SearchRef
+from some_replay.web import banner, misses, ranges
 from some_replay.web.cards import Card, find_card
-from some_replay.web.site import Environ, Site, Visit, explain, respond
+from some_replay.web.site import Environ, Site, Visit, explain, redirect, respond
 
-# pywb's banner needs inline scripts and styles. It too loads nothing from another host.
-BANNER_POLICY = "default-src 'self' 'unsafe-inline' data: blob:; base-uri 'none'"
+LISTED_CAPTURES = 500
 
 _VISIT = "some_replay.visit"
 _log = logging.getLogger("some_replay")
+
+Settings = dict[str, Any]  # pywb's, for one collection
 
 
 class Replay(RewriterApp):  # type: ignore[misc]
@@ -29,72 +34,87 @@ class Replay(RewriterApp):  # type: ignore[misc]
         self.site = site
         site.templates.pywb = self.jinja_env.jinja_env
 
-    def render_content(self, wb_url: str, kwargs: dict[str, Any], environ: Environ) -> WbResponse:
+    def render_content(self, wb_url: str, kwargs: Settings, environ: Environ) -> WbResponse:
         visit = environ[_VISIT] = Visit(self.site, environ, kwargs["coll"])
         try:
             asked = WbUrl(wb_url.replace("#", "%23"))
             is_replay = (
-                asked.is_replay() and not kwargs.get("output") and kwargs["type"] == "replay"
+                asked.is_replay() and kwargs["type"] == "replay" and not kwargs.get("output")
             )
-            response = self._card_response(visit, asked, kwargs) if is_replay else None
+            response = (
+                self._answer(visit, asked, kwargs) if is_replay and visit.is_indexed else None
+            )
             return response or super().render_content(wb_url, kwargs, environ)
         except WbException:
             raise
         except Exception as error:
             return visit.problem(*explain(error))
 
-    def _card_response(
-        self, visit: Visit, asked: WbUrl, kwargs: dict[str, Any]
-    ) -> WbResponse | None:
-        environ = visit.environ
-        is_timegate = self._check_accept_dt(asked, environ)
+    def _answer(self, visit: Visit, asked: WbUrl, settings: Settings) -> WbResponse | None:
+        """None leaves the request to pywb."""
+        is_timegate = self._check_accept_dt(asked, visit.environ)
         moment = times.parse_timestamp(asked.timestamp)
-        try:
-            card = find_card(visit, asked.url, moment)
-        except (NotArchivedError, UnavailableError):
-            return None  # a collection that only pywb knows
-        if card is None:
+        if banner.crawled_page(visit, asked.url, moment):
             return None
-        is_frame = self.is_framed_replay(asked)
-        if is_frame:
-            response = self._frame(visit, asked, kwargs, times.timestamp(card.listed_at))
-        elif asked.is_identity:
+        if isinstance(ref := networks.locate(asked.url), SearchRef):
+            return redirect(visit.links.search(ref.query))
+        if card := find_card(visit, asked.url, moment):
+            response = self._card(visit, asked, settings, card)
+            if self.enable_memento:
+                self._add_memento_headers(response, visit, asked, card, is_timegate)
+            return response
+        return None if ref else self._short_link(visit, asked, moment)
+
+    def _short_link(self, visit: Visit, asked: WbUrl, moment: int | None) -> WbResponse | None:
+        resources = visit.reader.resources
+        found = visit.reader.short_links.resolve(asked.url)
+        if not found or (asked.is_identity and resources.exact(asked.url)):
+            return None
+        link, moment = found[0], moment or found[1]
+        held = resources.page(link, moment)
+        if not held and resources.page(Link("", asked.url), moment):
+            return None  # its own capture leads somewhere that the post's entities do not
+        return redirect(visit.links.replay(held[0] if held else link.url, moment, asked.mod))
+
+    def _card(self, visit: Visit, asked: WbUrl, settings: Settings, card: Card) -> WbResponse:
+        listed_at = times.timestamp(card.listed_at)
+        if self.is_framed_replay(asked):
+            return banner.with_banner("frame.html", visit, asked, settings, timestamp=listed_at)
+        if asked.is_identity:
             payload = visit.reader.payloads.payload(card.location, card.moment)
-            response = respond(payload, "application/json")
-        else:
-            query = asked.url.partition("?")[2] if "cursor=" in asked.url else ""
-            frame = {
-                "url": f"{card.url}?{query}" if query else card.url,
-                "ts": times.timestamp(card.listed_at),
-                "request_ts": asked.timestamp,
-            }
-            response = card.render(frame=frame)
-        if self.enable_memento:
-            self._add_memento_headers(response, visit, card, is_timegate, is_frame)
-        return response
+            return respond(payload, "application/json")
+        url = f"{card.url}?{urlencode(card.state)}" if card.state else card.url
+        return card.render(frame={"url": url, "ts": listed_at, "request_ts": asked.timestamp})
 
     def _add_memento_headers(
-        self, response: WbResponse, visit: Visit, card: Card, is_timegate: bool, is_frame: bool
+        self, response: WbResponse, visit: Visit, asked: WbUrl, card: Card, is_timegate: bool
     ) -> None:
         prefix, stamp = self.get_full_prefix(visit.environ), times.timestamp(card.moment)
         headers, is_proxy = response.status_headers, "wsgiprox.proxy_host" in visit.environ
-        is_memento = not (is_timegate and is_frame)
+        is_frame = self.is_framed_replay(asked)
         self._add_memento_links(
             card.url, prefix, None, stamp, headers, is_timegate, is_proxy, visit.name,
-            is_memento=is_memento,
+            is_memento=not (is_timegate and is_frame),
         )  # fmt: skip
         if not is_frame:
             headers["Content-Location"] = f"{prefix}{stamp}{self.replay_mod}/{card.url}"
 
+    def _check_range(self, inputreq: Any, wb_url: WbUrl) -> tuple[Any, Any, bool]:
+        """pywb hands the first two values to `_add_range`, where we want the header as it came."""
+        header = inputreq.env.get("HTTP_RANGE")
+        return header, None, super()._check_range(inputreq, wb_url)[2]
+
+    def _add_range(self, record: Any, wb_url: WbUrl, header: str | None, _: None) -> bool:
+        return bool(header) and ranges.serve_range(record, wb_url.url, header or "")
+
     def handle_custom_response(
-        self, environ: Environ, wb_url: WbUrl, full_prefix: str, host_prefix: str, kwargs: Any
+        self, environ: Environ, wb_url: WbUrl, full_prefix: str, host_prefix: str, kwargs: Settings
     ) -> Any:
         if self.client_side_replay or not self.is_framed_replay(wb_url):
             return super().handle_custom_response(environ, wb_url, full_prefix, host_prefix, kwargs)
-        return self._frame(environ[_VISIT], wb_url, kwargs, wb_url.timestamp)
-
-    def _frame(self, visit: Visit, asked: WbUrl, kwargs: dict[str, Any], stamp: str) -> WbResponse:
-        return self._with_banner("frame_insert.html", visit, asked, kwargs, timestamp=stamp)
+        visit = environ[_VISIT]
+        values = {"timestamp": wb_url.timestamp, **banner.notices(visit, wb_url)}
+        return banner.with_banner("frame.html", visit, wb_url, kwargs, **values)
 
     def format_response(
         self,
@@ -118,32 +138,29 @@ class Replay(RewriterApp):  # type: ignore[misc]
             )  # fmt: skip
         return response
 
-    def handle_query(self, environ: Environ, wb_url: WbUrl, kwargs: Any, full_prefix: str) -> Any:
-        if wb_url.is_url_query() or "*?" in environ.get("REQUEST_URI", ""):
-            return super().handle_query(environ, wb_url, kwargs, full_prefix)
-        return self._with_banner("calendar.html", environ[_VISIT], wb_url, kwargs)
-
-    def _with_banner(
-        self, template: str, visit: Visit, asked: WbUrl, kwargs: dict[str, Any], **values: Any
-    ) -> WbResponse:
-        return visit.page(
-            template,
-            policy=BANNER_POLICY,
-            wb_url=asked,
-            url=asked.get_url(),
-            wb_prefix=self.get_full_prefix(visit.environ),
-            embed_url=asked.to_str(mod=self.replay_mod),
-            hashbang=_routes_by_fragment(asked.url),
-            coll=visit.name,
-            ui=kwargs.get("ui", {}),
-            metadata=kwargs.get("metadata", {}),
-            **values,
-        )
+    def handle_query(self, environ: Environ, wb_url: WbUrl, kwargs: Settings, prefix: str) -> Any:
+        if "*?" in environ.get("REQUEST_URI", ""):  # the form on a declared collection's page
+            return super().handle_query(environ, wb_url, kwargs, prefix)
+        visit, is_prefix = environ[_VISIT], wb_url.is_url_query()
+        asked = copy.copy(wb_url)
+        asked.url += "*" if is_prefix else ""
+        answer = self.do_query(asked, {**kwargs, "limit": LISTED_CAPTURES + 1})
+        rows = [json.loads(line) for line in answer.content.splitlines()] if answer.ok else []
+        if not rows:
+            return self._not_found_response(environ, asked.url)
+        values = {"rows": rows[:LISTED_CAPTURES], "has_more": len(rows) > LISTED_CAPTURES}
+        if is_prefix:
+            return visit.page("urls.html", url=wb_url.url, **values)
+        return banner.with_banner("calendar.html", visit, wb_url, kwargs, **values)
 
     def _not_found_response(self, environ: Environ, url: str) -> WbResponse:
         visit = environ.get(_VISIT) or Visit(self.site, environ)
-        message = f"{url} is not in this archive."
-        return visit.problem(404, message, url=url, hashbang=_routes_by_fragment(url or ""))
+        # A page's missing images and scripts are many, and nobody reads their error pages.
+        is_read = environ.get("HTTP_SEC_FETCH_DEST", "document") in ("document", "iframe")
+        offers = misses.offers(visit, url) if is_read else {}
+        return visit.page(
+            "miss.html", 404, url=url, hashbang=banner.routes_by_fragment(url), **offers
+        )
 
     def _error_response(self, environ: Environ, wbe: WbException) -> WbResponse:
         visit = environ.get(_VISIT) or Visit(self.site, environ)
@@ -159,7 +176,3 @@ class Replay(RewriterApp):  # type: ignore[misc]
         messages = {404: "There is no such file.", 451: f"{wbe.url} is withheld from public view."}
         detail = wbe.msg if isinstance(wbe.msg, str) else "The request cannot be answered."
         return visit.problem(status, messages.get(status, detail))
-
-
-def _routes_by_fragment(url: str) -> bool:
-    return any(network.routes_by_fragment(url) for network in NETWORKS.values())

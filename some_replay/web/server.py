@@ -15,6 +15,7 @@ from pathlib import Path
 from gunicorn.app.base import BaseApplication
 
 from some_replay.config import Config, load_config
+from some_replay.errors import UserError
 from some_replay.web.app import App
 
 
@@ -47,6 +48,9 @@ def main(root: str, socket_fd: str, workers: str, greeting: str) -> None:
     try:
         with redirect_stdout(None):
             trial = App(config)
+    except UserError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
     except Exception as error:  # pywb checks its settings only by using them
         print(f"{config.root / 'config.yaml'}: pywb cannot start with it: {error}", file=sys.stderr)
         sys.exit(2)

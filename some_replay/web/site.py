@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl
 import msgspec
 from pywb.apps.wbrequestresponse import WbResponse
 
+from some_replay import times
 from some_replay.archive.collection import Collection, existing_collection
 from some_replay.errors import NotArchivedError, UnavailableError, UserError, WithheldError
 from some_replay.reading.library import Library, Reader
@@ -39,6 +40,14 @@ class Visit:
     def reader(self) -> Reader:
         return self.site.library.reader(self.name)
 
+    @property
+    def is_indexed(self) -> bool:
+        """False for a collection that only pywb knows."""
+        try:
+            return self.reader is not None
+        except (NotArchivedError, UnavailableError):
+            return False
+
     @cached_property
     def args(self) -> dict[str, str]:
         query = self.environ.get("QUERY_STRING", "").encode("latin-1").decode("utf-8", "replace")
@@ -48,6 +57,19 @@ class Visit:
         if not self.args.get(name):
             raise UserError(f"The parameter {name} is required.")
         return self.args[name]
+
+    def number(self, name: str, default: int, highest: int) -> int:
+        text = self.args.get(name, str(default))
+        if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= highest):
+            raise UserError(f"{name} must be a whole number from 1 to {highest}.")
+        return int(text)
+
+    def moment(self, name: str) -> int | None:
+        text = self.args.get(name)
+        moment = times.parse_timestamp(text) if text else None
+        if text and moment is None:
+            raise UserError(f"{name} must be a timestamp such as 20210131 or 20210131235959.")
+        return moment
 
     @cached_property
     def metadata(self) -> dict[str, object]:
@@ -59,6 +81,11 @@ class Visit:
     @property
     def title(self) -> str:
         return str(self.metadata.get("title") or self.name)
+
+    @property
+    def description(self) -> str | None:
+        text = self.metadata.get("description") or self.metadata.get("desc")  # pywb's docs use both
+        return str(text) if text else None
 
     @cached_property
     def show(self) -> Presenter:
@@ -78,9 +105,8 @@ class Visit:
         )
         return respond(html.encode("utf-8", "replace"), "text/html", status, policy)
 
-    def problem(self, status: int, message: str, **values: Any) -> WbResponse:
-        template = "not_found.html" if status == HTTPStatus.NOT_FOUND else "error.html"
-        return self.page(template, status, code=HTTPStatus(status), message=message, **values)
+    def problem(self, status: int, message: str) -> WbResponse:
+        return self.page("problem.html", status, code=HTTPStatus(status), message=message)
 
 
 class Site:

@@ -22,6 +22,8 @@ class Twitter:
     post_url = staticmethod(urls.post_url)
     account_url = staticmethod(urls.account_url)
     url_key = staticmethod(urls.url_key)
+    spellings = staticmethod(urls.spellings)
+    full_avatar = staticmethod(urls.full_avatar)
     routes_by_fragment = staticmethod(urls.is_front_page)
 
     def read(self, payload: bytes) -> Contents:

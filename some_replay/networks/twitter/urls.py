@@ -3,18 +3,20 @@
 import re
 from urllib.parse import parse_qs, unquote
 
-from some_replay.model import AccountRef, PostRef
+from some_replay.model import AccountRef, PostRef, Ref, SearchRef, Tab
 from some_replay.networks.twitter.values import NETWORK, identifier
 
 SITE = "https://twitter.com/"
 
+_HOSTS = ("twitter.com", "mobile.twitter.com", "x.com", "mobile.x.com")
+_TABS: dict[str | None, Tab] = {"with_replies": "replies", "media": "media"}
 _ON_SITE = re.compile(
     r"(?:https?:/+)?(?:(?:www|mobile|m)\.)?(?:twitter|x)\.com\.?(?::(?:80|443))?"
     r"(?=[/?#]|$)/*(?:(?:\?[^#]*)?#!/*)?(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?",
     re.IGNORECASE,
 )
 _POST = re.compile(r"(?:i/web/|[^/]*/)?status(?:es)?/(\d+)(?:/.*|\.json)?", re.IGNORECASE)
-_PROFILE = re.compile(r"@?(\w{1,50})(?:/(?:with_replies|media))?", re.ASCII)
+_PROFILE = re.compile(r"@?(\w{1,50})(?:/(with_replies|media))?", re.ASCII)
 _is_handle = re.compile(r"\w{1,50}", re.ASCII).fullmatch
 
 
@@ -30,26 +32,44 @@ def url_key(url: str) -> str:
     return "com,twitter)/" + url.removeprefix(SITE).lower()
 
 
+def spellings(url: str) -> list[str]:
+    paths = {url.removeprefix(SITE)}
+    if isinstance(ref := locate(url), PostRef):
+        paths |= {f"i/web/status/{ref.id}", f"i/status/{ref.id}"}
+    return [f"https://{host}/{path}" for host in _HOSTS for path in sorted(paths)]
+
+
+def full_avatar(url: str) -> str:
+    return re.sub(r"_normal(\.\w+)?$", r"\1", url)
+
+
 def is_front_page(url: str) -> bool:
     found = _ON_SITE.match(url)
     return found is not None and not found["path"]
 
 
-def locate(url: str) -> PostRef | AccountRef | None:
-    found = _ON_SITE.match(unquote(url.strip()))
+def locate(url: str) -> Ref | None:
+    # Only what comes before the query is decoded here: `%23` and `%26` in a query are text.
+    before, mark, after = url.strip().partition("?")
+    found = _ON_SITE.match(unquote(before) + mark + after)
     if not found:
         return None
     path = found["path"].rstrip("/")
     if post := _POST.fullmatch(path):
         post_id = identifier(post[1])
         return PostRef(NETWORK, post_id) if post_id else None
+    query = {name: values[0] for name, values in parse_qs(found["query"] or "").items()}
+    section, _, rest = path.partition("/")
+    if section == "hashtag" and rest:
+        return SearchRef(f"#{rest}")
+    if section in ("search", "search-advanced"):
+        return SearchRef(query.get("q", ""))
     if path.startswith("i/user/"):
         return _account(None, path.removeprefix("i/user/"))
     if path == "intent/user":
-        query = {name: values[0] for name, values in parse_qs(found["query"] or "").items()}
         return _account(query.get("screen_name"), query.get("user_id"))
     profile = _PROFILE.fullmatch(path)
-    return _account(profile[1], None) if profile else None
+    return AccountRef(NETWORK, profile[1], tab=_TABS.get(profile[2], "posts")) if profile else None
 
 
 def _account(handle: str | None, raw_id: str | None) -> AccountRef | None:

@@ -146,8 +146,8 @@ def _add_user(contents: Contents, user: shapes.User, *, direct: bool) -> Account
         user.location or "",
         user.profile_banner_url,
         entities.website(user.url, user.entities),
-        bool(user.verified),
-        bool(user.protected),
+        user.verified,
+        user.protected,
         entities.links(user.entities.description) if user.entities else (),
     )
     counts = AccountCounts(

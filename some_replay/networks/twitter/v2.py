@@ -142,8 +142,8 @@ def _user(user: shapes.User, direct: bool) -> AccountSighting | None:
         user.location or ("" if described else None),
         user.profile_banner_url,
         entities.website(user.url, user.entities),
-        bool(user.verified),
-        bool(user.protected),
+        user.verified,
+        user.protected,
         entities.links(user.entities.description) if user.entities else (),
     )
     metrics = user.public_metrics

@@ -1,0 +1,62 @@
+"""What is held under a URL: web captures, derived captures and short links."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from some_replay.catalog.database import Queries
+from some_replay.catalog.keys import link_key
+from some_replay.model import Location
+
+
+class Capture(Struct):
+    """An ordinary web capture."""
+
+    urlkey: str
+    url: str
+    captured_at: int
+    status: int | None  # None for resource records and some revisits
+    mime: str | None
+    redirect: str | None
+    title: str | None
+    filename: str
+    offset: int
+    length: int
+
+    @property
+    def location(self) -> Location:
+        return Location(self.filename, self.offset, self.length)
+
+
+_CAPTURE = """SELECT urlkey, url, captured_at, status, mime, redirect, title, name, offset, length
+FROM captures CROSS JOIN files ON files.id = file WHERE urlkey >= ? AND urlkey < ?"""
+
+
+class CaptureQueries(Queries):
+    def exist(self) -> bool:
+        return bool(self._value("SELECT 1 FROM captures LIMIT 1"))
+
+    def between(self, start: str, end: str) -> list[Capture]:
+        """Those whose URL keys are in that range."""
+        return [Capture(*row) for row in self._all(_CAPTURE, (start, end))]
+
+    def around(self, start: str, urlkey: str, end: str, limit: int) -> list[Capture]:
+        """The successful ones in that range that come just before the key, and just after."""
+        sql = f"{_CAPTURE} AND coalesce(status, 200) = 200 ORDER BY urlkey {{}} LIMIT ?"
+        rows = self._all(sql.format("DESC"), (start, urlkey, limit))
+        rows += self._all(sql.format("ASC"), (urlkey, end, limit))
+        return [Capture(*row) for row in rows]
+
+    def derived_keys(self, start: str, end: str) -> Iterator[tuple[str, bool, int]]:
+        """URL key, whether it is a post's, and that post's or account's key; in CDX order."""
+        last = (start, -1, 0)
+        sql = """SELECT urlkey, is_post, key FROM derived_keys
+            WHERE (urlkey, is_post, key) > (?, ?, ?) AND urlkey < ? ORDER BY 1, 2, 3 LIMIT 200"""
+        while rows := self._all(sql, (*last, end)):
+            yield from rows
+            last = rows[-1]
+
+    def users_of_link(self, short_url: str) -> list[tuple[bool, int]]:
+        """Posts and accounts that may hold this short link: whether it is a post, and its key."""
+        sql = "SELECT is_post, key FROM short_links WHERE link = ? ORDER BY 1 DESC, 2 LIMIT 50"
+        return self._all(sql, (link_key(short_url),))

@@ -1,0 +1,48 @@
+"""`fetch-resources`, from start to finish."""
+
+from msgspec import Struct
+
+from some_replay.archive.collection import Collection
+from some_replay.config import Config
+from some_replay.fetching.fetcher import Fetcher, Outcome
+from some_replay.fetching.output import finish_runs
+from some_replay.fetching.plan import Plan
+from some_replay.indexing import adding
+from some_replay.reading.library import Library
+from some_replay.report import Report
+
+
+class Fetch(Struct):
+    config: Config
+    collection: Collection
+    report: Report
+    query: str | None
+    images_only: bool
+    retry_gone: bool
+
+    def dry_run(self) -> tuple[list[str], Outcome]:
+        fetcher = self._fetcher()
+        fetcher.look()
+        return fetcher.wanted, fetcher.outcome
+
+    def run(self) -> Outcome:
+        # A lock of its own, so that `add` need not wait for hours.
+        with self.collection.locked(self.report, ".fetch-lock"):
+            if finish_runs(self.collection.archive):
+                self.report.say("Keeping what an interrupted run had fetched.")
+            self._index()
+            fetcher = self._fetcher()
+            try:
+                fetcher.run()
+            finally:
+                if finish_runs(self.collection.archive):
+                    self._index()
+        return fetcher.outcome
+
+    def _fetcher(self) -> Fetcher:
+        reader = Library(self.config).reader(self.collection.name)
+        plan = Plan(reader, self.query, images_only=self.images_only, retry_gone=self.retry_gone)
+        return Fetcher(plan, self.collection.archive, self.config.settings, self.report)
+
+    def _index(self) -> None:
+        adding.index(self.collection, self.config.settings, self.report)

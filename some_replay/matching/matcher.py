@@ -1,0 +1,84 @@
+"""Applies the rules to an index: pywb's CDXJ for replay, or the catalog for cards."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+
+if TYPE_CHECKING:  # it imports much of pywb
+    from some_replay.matching.rules import Lookup, Parsed, Rules
+
+_ID_PARAMETER = re.compile(r"[?&]((?:\w*id|v)=[^&]*)", re.IGNORECASE)
+
+
+class Candidate(Protocol):
+    @property
+    def urlkey(self) -> str: ...
+    @property
+    def url(self) -> str: ...
+    @property
+    def status(self) -> int | None: ...
+    @property
+    def mime(self) -> str | None: ...
+
+
+Held = TypeVar("Held", bound=Candidate)
+
+
+def is_redirect(capture: Candidate) -> bool:
+    return capture.status in (301, 302, 303, 307, 308)
+
+
+def is_content(capture: Candidate) -> bool:
+    """A whole, successful answer. Resource records and some revisits have no status."""
+    return capture.status in (200, 203, None)
+
+
+class Matcher(Generic[Held]):
+    def __init__(self, rules: "Rules", index: Callable[[str, str], Iterable[Held]]) -> None:
+        """`index` gives the captures in a range of URL keys."""
+        self._rules, self._index = rules, index
+
+    def matches(self, url: str) -> list[Held]:
+        """The captures of the URL itself or, if none of those succeeded, of its variants."""
+        exact = self.exact(url)
+        if any(is_content(capture) or is_redirect(capture) for capture in exact):
+            return exact
+        return self.variants(url) or exact
+
+    def exact(self, url: str) -> list[Held]:
+        """URL keys are in lower case, but ids are not: `t.co/AbC` is not `t.co/abc`."""
+        asked = self._rules.parse(url)
+        if asked is None:
+            return []
+        same_key = self._index(asked.urlkey, f"{asked.urlkey}!")
+        return [capture for capture in same_key if self._is_exact(capture, asked)]
+
+    def variants(self, url: str) -> list[Held]:
+        """Successful captures of the resource under any URL; failing that, redirects."""
+        asked = self._rules.parse(url)
+        if asked is None:
+            return []
+        if found := _usable(self._find(self._rules.variants(asked))):
+            return found
+        found = self._find(self._rules.by_other_rules(asked, url))
+        # pywb's rules are loose, to make scripts work. They must not swap one page for another.
+        ids = set(_ID_PARAMETER.findall(url))
+        return _usable(
+            [c for c in found if c.mime != "text/html" or ids <= set(_ID_PARAMETER.findall(c.url))]
+        )
+
+    def _is_exact(self, capture: Held, asked: "Parsed") -> bool:
+        other = self._rules.parse(capture.url)
+        return other is not None and other.exact == asked.exact
+
+    def _find(self, lookups: "list[Lookup]") -> list[Held]:
+        return [
+            capture
+            for lookup in lookups
+            for capture in self._index(lookup.start, lookup.end)
+            if lookup.accepts(capture.urlkey, capture.url)
+        ]
+
+
+def _usable(captures: list[Held]) -> list[Held]:
+    return list(filter(is_content, captures)) or list(filter(is_redirect, captures))

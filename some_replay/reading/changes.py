@@ -1,0 +1,62 @@
+"""Tells a profile's real changes from the differences between the sources that describe it."""
+
+from msgspec import Struct
+
+from some_replay.catalog.accounts import AccountSeen
+from some_replay.model import Account
+
+Value = str | bool
+
+
+class Edit(Struct):
+    field: str
+    before: Value
+    after: Value
+
+
+class Change(Struct):
+    seen: AccountSeen
+    edits: list[Edit]  # none for the first sighting
+
+
+def changes(versions: list[AccountSeen]) -> list[Change]:
+    """The first sighting, and each one that contradicts what was known. Silence is no change."""
+    known: dict[str, Value] = {}
+    found: list[Change] = []
+    for seen in versions:
+        stated = _stated(seen.account)
+        edits = [
+            Edit(field, known[field], value)
+            for field, value in stated.items()
+            if field in known and _essence(field, known[field]) != _essence(field, value)
+        ]
+        if edits or not found:
+            found.append(Change(seen, edits))
+        known |= stated
+    return found
+
+
+def _stated(account: Account) -> dict[str, Value]:
+    bio = account.description
+    for short, url in account.short_links().items():  # the stream expands them, and REST does not
+        bio = bio and bio.replace(short, url)
+    fields = {
+        "handle": account.handle,
+        "name": account.name,
+        "bio": bio,
+        "location": account.location,
+        "website": account.website.url if account.website else None,
+        "avatar": account.avatar,
+        "banner": account.banner,
+        "verified": account.verified,
+        "protected": account.protected,
+    }
+    return {field: value for field, value in fields.items() if value is not None}
+
+
+def _essence(field: str, value: Value) -> Value:
+    if not isinstance(value, str):
+        return value
+    if field in ("avatar", "banner"):  # the same picture has been served from several hosts
+        return value.split("/", 3)[-1]
+    return " ".join(value.replace("https://", "").replace("http://", "").split())

@@ -1,0 +1,60 @@
+"""Where a capture came from."""
+
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from some_replay import times
+from some_replay.archive import convention, writing
+from some_replay.archive.collection import Collection
+from some_replay.catalog.posts import PostSeen
+from some_replay.catalog.reader import Catalog
+from some_replay.model import Location
+from some_replay.reading.payloads import Payloads
+from some_replay.reading.posts import PostView
+
+SIGHTINGS_PER_PAGE = 100
+
+
+class Origin(Struct):
+    """A WARC record, and who made its file."""
+
+    digest: str  # of the payload, as computed now
+    stated_digest: str | None
+    headers: list[tuple[str, str]]
+    operator: str | None
+    software: str | None
+    source_file: str | None  # the JSON that we converted
+
+
+class Provenance:
+    def __init__(self, collection: Collection, catalog: Catalog, payloads: Payloads) -> None:
+        self._collection, self._catalog, self._payloads = collection, catalog, payloads
+
+    def origin(self, location: Location, moment: int) -> Origin:
+        """Raises WithheldError as the payload would: headers can name what it holds."""
+        payload = self._payloads.payload(location, moment)
+        record = self._payloads.record(location)
+        lines = record.data[: record.block_start].decode("utf-8", "replace").split("\n")[1:-2]
+        headers = [
+            (name, value.strip()) for name, _, value in (line.partition(":") for line in lines)
+        ]
+        info = convention.warcinfo(self._collection.archive / location.filename)
+        return Origin(
+            writing.digest(payload),
+            record.header(b"warc-payload-digest") or None,
+            headers,
+            info.get("operator"),
+            info.get("software"),
+            info.get("source-file"),
+        )
+
+    def sightings(self, view: PostView, page: int) -> tuple[int, list[PostSeen]]:
+        skip = (page - 1) * SIGHTINGS_PER_PAGE
+        return self._catalog.posts.sightings(view.key, skip, SIGHTINGS_PER_PAGE)
+
+
+def pwid(archive_id: str, moment: int, url: str) -> str:
+    """A Persistent Web IDentifier. The characters that end a URN's name are escaped."""
+    escaped = quote(url, safe="/:@!$&'()*+,;=~")
+    return f"urn:pwid:{archive_id}:{times.iso(moment)}:page:{escaped}"

@@ -1,0 +1,60 @@
+"""The pages that carry pywb's banner: the frame around a replay, and the calendar."""
+
+from contextlib import suppress
+from typing import Any
+
+from pywb.apps.wbrequestresponse import WbResponse
+from pywb.rewrite.wburl import WbUrl
+
+from some_replay import networks, times
+from some_replay.catalog.captures import Capture
+from some_replay.errors import UserError
+from some_replay.networks import NETWORKS
+from some_replay.web.cards import find_card
+from some_replay.web.site import Visit
+
+# pywb's banner needs inline scripts and styles. It too loads nothing from another host.
+POLICY = "default-src 'self' 'unsafe-inline' data: blob:; base-uri 'none'"
+
+
+def with_banner(
+    template: str, visit: Visit, asked: WbUrl, settings: dict[str, Any], **values: Any
+) -> WbResponse:
+    environ = visit.environ
+    return visit.page(
+        template,
+        policy=POLICY,
+        wb_url=asked,
+        url=asked.get_url(),
+        wb_prefix=f"{environ['pywb.host_prefix']}{environ.get('SCRIPT_NAME', '')}/",
+        embed_url=asked.to_str(mod="mp_"),
+        hashbang=routes_by_fragment(asked.url),
+        ui=settings.get("ui", {}),
+        **values,
+    )
+
+
+def routes_by_fragment(url: str) -> bool:
+    return any(network.routes_by_fragment(url) for network in NETWORKS.values())
+
+
+def crawled_page(visit: Visit, url: str, moment: int | None) -> Capture | None:
+    """A crawl of a post's or profile's page is served at its exact time; else the card is."""
+    if not (moment and networks.locate(url)):
+        return None
+    captures = visit.reader.resources.same_key(url)
+    return next((capture for capture in captures if capture.captured_at == moment), None)
+
+
+def notices(visit: Visit, asked: WbUrl) -> dict[str, str]:
+    """What the frame should say about a web capture: that it is of another URL, or has a card."""
+    moment = times.parse_timestamp(asked.timestamp)
+    with suppress(UserError):  # a collection that only pywb knows
+        if crawled_page(visit, asked.url, moment):
+            card = find_card(visit, asked.url, moment)
+            return {"card_link": visit.links.replay(card.url)} if card else {}
+        resources = visit.reader.resources
+        served = resources.served(asked.url, moment or times.now())
+        if served and served not in resources.exact(asked.url):
+            return {"served_url": served.url}
+    return {}

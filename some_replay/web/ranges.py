@@ -1,0 +1,44 @@
+"""Range requests, so that video can seek. pywb's own fail on chunked records and at the edges."""
+
+import re
+import shutil
+import tempfile
+from typing import Any
+
+from pywb.utils.io import OffsetLimitReader
+from pywb.utils.wbexception import UpstreamException
+
+_RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
+
+
+def serve_range(record: Any, url: str, header: str) -> bool:
+    """Cuts a warcio record down to the range. False leaves it whole, which HTTP allows."""
+    asked, headers = _RANGE.fullmatch(header.strip()), record.http_headers
+    if not (asked and any(asked.groups()) and headers.get_statuscode() == "200"):
+        return False
+    size = _measure(record)
+    first, last = asked.groups()
+    start = int(first) if first else max(size - int(last), 0)
+    end = min(int(last), size - 1) if first and last else size - 1
+    if start > end:
+        raise UpstreamException(416, url=url, details=f"The file has {size} bytes.")
+    headers.add_range(start, end - start + 1, size)
+    headers.replace_header("Content-Length", str(end - start + 1))
+    record.raw_stream = OffsetLimitReader(record.raw_stream, start, end - start + 1)
+    return True
+
+
+def _measure(record: Any) -> int:
+    headers = record.http_headers
+    stated = headers.get_header("Content-Length", "")
+    encoded = headers.get_header("Transfer-Encoding") or headers.get_header("Content-Encoding")
+    if stated.isdecimal() and not encoded:
+        return int(stated)
+    decoded = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115 - pywb closes it
+    shutil.copyfileobj(record.content_stream(), decoded)
+    record.raw_stream.close()
+    size, record.raw_stream = decoded.tell(), decoded
+    decoded.seek(0)
+    headers.remove_header("Transfer-Encoding")
+    headers.remove_header("Content-Encoding")
+    return size

@@ -1,0 +1,79 @@
+"""Reads archived HTML and CSS: a page's title, and what it needs in order to display."""
+
+import re
+from collections.abc import Iterator
+from email.message import Message
+from typing import Any
+from urllib.parse import urldefrag, urljoin
+
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+
+_LONGEST_TITLE = 300
+_SOURCES = {
+    "img, source, script, video, audio, track, embed, iframe, frame, input[type=image]": "src",
+    "link[rel~=stylesheet i], link[rel~=icon i], link[rel~=preload i]": "href",
+    "link[rel~=modulepreload i]": "href",
+    "video": "poster",
+    "object": "data",
+    "[background]": "background",
+}
+_IN_CSS = re.compile(
+    r"""(?:url\(|@import)\s*(?:"([^"\n]*)"|'([^'\n]*)')|url\(\s*([^\s"'()]+)\s*\)""", re.IGNORECASE
+)
+_IN_SRCSET = re.compile(r"([^\s,]\S*?)(?:,*\s+[^,]*(?:,|$)|,*$)")
+_REFRESH = re.compile(r"""\s*\d+\s*[;,]\s*url\s*=\s*["']?([^"']+)""", re.IGNORECASE)
+
+
+def resolve(base: str, reference: str | None) -> str | None:
+    """An absolute web URL without its fragment, or None."""
+    try:
+        url = urldefrag(urljoin(base, reference.strip())).url if reference else ""
+    except ValueError:
+        return None
+    return url if url.lower().startswith(("http://", "https://")) else None
+
+
+def title(body: bytes, content_type: str) -> str | None:
+    tree = _parse(body, content_type)
+    stated = tree.document.query_selector("meta[property='og:title']")
+    text = (tree.title or "").strip() or (stated.getattr("content", "") if stated else "")
+    return " ".join(text.split())[:_LONGEST_TITLE] or None
+
+
+def requisites(url: str, body: bytes, content_type: str) -> list[str]:
+    """The images, styles, scripts, fonts and frames that a page or stylesheet loads."""
+    mime = content_type.partition(";")[0].strip().lower()
+    references: list[str] = []
+    if mime == "text/css":
+        references += _in_css(body.decode("utf-8", "replace"))
+    elif mime in HTML_TYPES:
+        document = _parse(body, content_type).document
+        base = document.query_selector("base[href]")
+        url = (base and resolve(url, base.getattr("href"))) or url
+        references += _in_html(document)
+    return list(dict.fromkeys(filter(None, (resolve(url, found) for found in references))))
+
+
+def _parse(body: bytes, content_type: str) -> Any:
+    from resiliparse.parse.encoding import detect_encoding  # slow to import
+    from resiliparse.parse.html import HTMLTree
+
+    header = Message()
+    header["Content-Type"] = content_type
+    charset = header.get_content_charset() or detect_encoding(body, from_html_meta=True)
+    return HTMLTree.parse_from_bytes(body, charset or "utf-8")
+
+
+def _in_html(document: Any) -> Iterator[str]:
+    for selector, attribute in _SOURCES.items():
+        yield from (node.getattr(attribute, "") for node in document.query_selector_all(selector))
+    for node in document.query_selector_all("[srcset]"):
+        yield from _IN_SRCSET.findall(node.getattr("srcset"))
+    for node in document.query_selector_all("style, [style]"):
+        yield from _in_css(node.text if node.tag == "style" else node.getattr("style"))
+    for node in document.query_selector_all("meta[http-equiv=refresh i]"):
+        yield from _REFRESH.findall(node.getattr("content", ""))
+
+
+def _in_css(text: str) -> Iterator[str]:
+    return ("".join(groups) for groups in _IN_CSS.findall(text))
