@@ -1,7 +1,7 @@
 """config.yaml: pywb's settings, plus ours under `some_replay:`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 import yaml
@@ -42,7 +42,7 @@ class PywbSettings(Struct):
 
     collections_root: str = "collections"
     templates_dir: str = "templates"
-    default_access: str = "allow"
+    default_access: Literal["allow", "block", "exclude", "allow_ignore_embargo"] = "allow"
     acl_paths: str = "acl"
     collections: dict[str, str | dict[str, Any]] | None = None
 

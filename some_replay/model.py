@@ -75,6 +75,7 @@ class Post(Stored):
     quote_of: str | None = None
     conversation_id: str | None = None
     truncated: bool = False
+    stand_in: bool = False  # the text is a notice that the network put in its place
     sensitive: bool = False
     cashtags: tuple[str, ...] = ()
     place: Place | None = None
@@ -165,6 +166,7 @@ class Contents(Struct, gc=False):
     accounts: list[AccountSighting] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     collected_at: int | None = None
+    unusable: int = 0  # posts among the others that lack an id or a date
 
     @property
     def subject(self) -> Sighting | AccountSighting | None:

@@ -1,6 +1,9 @@
 """pywb's access rules hold for what we add to pywb."""
 
+import itertools
 import subprocess
+
+import pytest
 
 from tests.builders import BO, tweet, url_of
 from tests.driving import PROGRAMS, Archive, run, serving
@@ -55,3 +58,18 @@ def test_an_embargo_on_a_declared_collection_covers_its_cards(tmp_path):
         archive = Archive(tmp_path, "news", server)
         archive.get(f"mp_/{url_of(early)}", 404)
         assert archive.card(url_of(late))
+
+
+@pytest.mark.parametrize("access", ["block", "exclude"])
+def test_no_spelling_lets_pywb_serve_a_record_that_embeds_a_hidden_post(archive, access):
+    secret = tweet("marker", by=BO, id=1, at="2020-01-01")
+    archive.add(
+        tweet(id=2, retweet_of=secret), tweet(id=3, quote_of=secret), tweet(id=4, reply_to=secret)
+    )
+    add_rule(archive, "https://twitter.com/bo_b", access)
+    for host, number, way in itertools.product(
+        ("twitter.com", "www2.twitter.com", "u@twitter.com"),
+        (2, 3, 4),
+        ("mp_/", "id_/", "_/about?url=", "_/api/about?url=", "_/api/thread?url="),
+    ):
+        assert "marker" not in archive.get(f"{way}https://{host}/ada/status/{number}", None).text

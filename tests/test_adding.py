@@ -59,13 +59,16 @@ def test_a_different_file_with_the_same_name_overwrites_nothing(archive):
 
 def test_in_place_links_to_the_warc_and_a_missing_disk_loses_nothing(archive):
     post = tweet()
-    warc = archive.file(tweet_record(post), "far.warc.gz")
+    content = tweet_record(post)
+    warc = archive.file(content, "far.warc.gz")
     archive.run("add", "--in-place", warc)
     assert (archive.path / "archive/far.warc.gz").readlink() == warc
     assert archive.get(f"id_/{url_of(post)}").json() == post
     warc.unlink()
     assert "far.warc.gz cannot be read" in archive.run("index", status=1).stderr
     assert archive.ids() == [post["id_str"]]
+    archive.run("add", "--in-place", archive.file(content, "moved.warc.gz"))
+    assert archive.get(f"id_/{url_of(post)}").json() == post and len(archive.cdxj()) == 1
 
 
 def test_a_folder_is_searched_and_what_is_unknown_in_it_is_named(archive):

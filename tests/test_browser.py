@@ -38,7 +38,7 @@ def test_a_hashbang_url_opens_its_post(page, demo):
 
 
 def test_a_card_shows_in_its_frame_without_javascript(chromium, demo):
-    (post_id,) = demo.ids('"fog lifts" -is:retweet')
+    (post_id,) = demo.ids('"the last time" -is:retweet')
     with chromium.new_context(java_script_enabled=False) as context:
         page = context.new_page()
         page.goto(f"{demo.url}https://twitter.com/i/status/{post_id}")
@@ -64,6 +64,8 @@ def test_text_from_posts_stays_text(page, archive):
         "",
         f"_/search?q={markup}",
         "_/search",
+        f"_/about?url={url_of(post)}",
+        "_/history?url=twitter.com/eve",
         url_of(post),
         "twitter.com/eve",
         f"*/a.example/{markup}",

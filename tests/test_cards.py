@@ -38,7 +38,7 @@ def test_a_card_shows_author_text_counts_and_links_into_the_archive(archive):
     )
     assert hrefs(archive, card.select_one(".text")) == {
         "#Blåbær": "_/search?q=%23Bl%C3%A5b%C3%A6r",
-        "@Bo_b": "https://twitter.com/Bo_b",
+        "@Bo_b": "20210121120000/https://twitter.com/Bo_b",
         "news.example/a?b=1&c=2": "20210121120000/https://news.example/a?b=1&c=2",
     }
     counts = "1 retweet 1,200 likes Counts as seen 3 Feb 2021, 04:05 UTC"

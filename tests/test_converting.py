@@ -131,3 +131,19 @@ def test_a_cut_gzip_file_gives_the_lines_before_the_cut(convert):
     tweets, _, messages = convert(whole[: len(whole) * 3 // 4], status=1)
     assert 1000 < len(tweets) < 2000
     assert f"cut short or corrupt from line {len(tweets):,} on" in messages
+
+
+def test_rubbish_after_a_gzip_file_or_a_cut_first_line_costs_no_tweet(convert):
+    tweets, _, _ = convert(gzip.compress(jsonl(b"{", tweet(), tweet())) + b"rubbish", status=1)
+    assert len(tweets) == 3
+
+
+def test_an_unusable_tweet_in_a_page_is_reported(convert):
+    tweets, _, messages = convert(jsonl(v2_page([v2_tweet(1), {"text": "no id"}])), status=1)
+    assert len(tweets) == 2 and "line 1 holds 1 post(s) with no usable id" in messages
+
+
+def test_a_v2_compliance_event_marks_its_post_deleted(archive):
+    event = {"tweet": {"id": "1", "author_id": "101"}, "event_at": "2022-01-01T00:00:00.000Z"}
+    archive.add(tweet(id=1), {"data": {"delete": event}})
+    assert archive.ids("is:deleted") == ["1"]

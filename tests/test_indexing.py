@@ -1,9 +1,11 @@
 """The tweet-aware indexer."""
 
 import gzip
+import itertools
 import json
 import random
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +25,7 @@ from tests.builders import (
     url_of,
     v2_page,
     v2_tweet,
+    video,
     warcinfo,
     web_record,
 )
@@ -237,4 +240,46 @@ def test_indexes_of_another_format_are_rebuilt(archive):
     (archive.path / "derived/current").write_text("v0-old")
     assert "some-replay index" in archive.api("search", 503)["error"]
     assert "rebuilding" in archive.run("index").stderr
+    assert len(archive.ids()) == 1
+
+
+def test_each_part_of_a_post_comes_from_the_sighting_that_has_it(new_archive):
+    attached = {"poll_ids": ["p"], "media_keys": ["7_1"]}
+    described = v2_page(
+        [
+            v2_tweet(
+                1, "short but…", attachments=attached, entities={"hashtags": [{"tag": "x" * 99}]}
+            )
+        ],
+        polls=[{"id": "p", "options": [{"label": "Yes"}]}],
+        media=[{"media_key": "7_1", "type": "video", "alt_text": "A wave"}],
+    )
+    whole = tweet("short but whole", id=1, media=[video()])
+    notice = (
+        "@ada's account has been withheld in Ruritania in response to a legal demand. Learn more."
+    )
+    for lines in itertools.permutations([described, whole, tweet(notice, id=1)]):
+        archive = new_archive()
+        for line in lines:
+            add_here(archive, archive.file(jsonl(line)))
+        post = archive.api("post", url=url_of(whole))
+        assert post["text"] == whole["text"] and archive.card(url_of(whole)).select_one(".poll")
+        assert (post["media"][0]["alt"], post["media"][0]["url"][-13:]) == (
+            "A wave",
+            "Hi.mp4?tag=12",
+        )
+
+
+def test_a_warc_whose_first_record_is_damaged_gives_the_rest(archive):
+    info = warcinfo()
+    done = archive.add_warc(info[:12], bytes(10), info[22:], tweet_record(tweet()), status=1)
+    assert "record at byte 0" in done.stderr and len(archive.ids()) == 1
+
+
+@pytest.mark.parametrize("spoil", [Path.unlink, lambda path: path.write_text("")])
+def test_a_damaged_search_index_is_reported_and_rebuilt(archive, spoil):
+    archive.add(tweet())
+    spoil(next(archive.path.glob("derived/*/search/meta.json")))
+    assert "some-replay index" in archive.run("search", "", status=2).stderr
+    archive.run("index")
     assert len(archive.ids()) == 1

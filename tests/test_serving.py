@@ -1,12 +1,13 @@
 """Starting the server, from the checkout and from a wheel."""
 
 import os
+import signal
 import subprocess
 import sys
 import zipfile
 
 from tests.builders import jsonl, tweet, url_of, web_record
-from tests.driving import PROJECT, Archive, http, running, serving
+from tests.driving import PROGRAMS, PROJECT, Archive, http, running, serving
 
 
 def test_serve_adds_its_paths_and_listens_on_loopback_only(tmp_path):
@@ -46,3 +47,11 @@ def test_a_wheel_built_from_the_sdist_serves_the_demo(tmp_path):
     with running(command, tmp_path / "log", **options) as server:
         assert "Ingrid Vester" in http.get(f"{server}/demo/mp_/twitter.com/ingrid_at_sea").text
         assert http.get(f"{server}/static/some-replay/site.css").ok
+
+
+def test_ctrl_c_stops_the_server_quietly(tmp_path):
+    command = [PROGRAMS / "some-replay", "--root", tmp_path, "serve", "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as server:
+        assert http.get(server.stderr.readline().split()[1]).ok
+        os.killpg(server.pid, signal.SIGINT)
+        assert (server.stderr.read(), server.wait()) == ("", 0)

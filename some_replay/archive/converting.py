@@ -163,6 +163,8 @@ def convert_batch(batch: Batch) -> Converted:
             converted.problems.append(f"line {number:,} is skipped: {error}.")
             kept["unreadable"].append(line)
             continue
+        if contents.unusable:
+            converted.problems.append(f"line {number:,} {unusable_posts(contents)}.")
         records += _records(job, number, contents, items)
         if not (len(items) == 1 and items[0].payload is line):
             kept["pages" if items else "notices"].append(line)
@@ -173,6 +175,10 @@ def convert_batch(batch: Batch) -> Converted:
     converted.records = b"".join(records)
     converted.metadata = b"".join(_kept_record(batch, *entry) for entry in kept.items())
     return converted
+
+
+def unusable_posts(contents: Contents) -> str:
+    return f"holds {contents.unusable:,} post(s) with no usable id, date or text; the rest are kept"
 
 
 def _records(job: Job, line_number: int, contents: Contents, items: list[Item]) -> Iterator[bytes]:

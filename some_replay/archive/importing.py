@@ -32,9 +32,9 @@ class Ledger:
         for line in path.read_bytes().splitlines() if path.exists() else []:
             try:
                 entry = json.loads(line)
-            except ValueError:
+                self._files[entry["sha256"]] = entry["files"]
+            except (ValueError, LookupError, TypeError):
                 continue  # cut by a crash; that file is then recognised by name and content
-            self._files[entry["sha256"]] = entry["files"]
 
     def files(self, sha256: str) -> list[str]:
         return self._files.get(sha256, [])
@@ -63,6 +63,12 @@ class Importer(Struct):
         for source in sorted(sources, key=lambda source: source.kind == "json"):
             sha256 = source.sha256()
             known = self.ledger.files(sha256) if self.ledger else []
+            if known and source.kind != "json" and _is_dangling(link := self.folder / known[0]):
+                report.say(
+                    f"{source.path} takes the place of the link {link.name}, which was broken."
+                )
+                self._place(source, link)
+                continue
             if known and all((self.folder / name).exists() for name in known):
                 self._already_there(source, known[0])
                 continue
@@ -103,17 +109,21 @@ class Importer(Struct):
             if not (target.exists() or target.is_symlink()):
                 break
         self._note_collection_time(target, sha256)
-        if self.in_place:
-            target.symlink_to(source.path.resolve())
-        else:
-            partial = target.with_name(f".{target.name}.part")
-            try:
-                shutil.copyfile(source.path, partial)
-                publish(partial, target)
-            finally:
-                partial.unlink(missing_ok=True)
-        self.converter.report.advance(source.size)
+        self._place(source, target)
         return [target]
+
+    def _place(self, source: Source, target: Path) -> None:
+        partial = target.with_name(f".{target.name}.part")
+        partial.unlink(missing_ok=True)
+        try:
+            if self.in_place:
+                partial.symlink_to(source.path.resolve())
+            else:
+                shutil.copyfile(source.path, partial)
+            publish(partial, target)
+        finally:
+            partial.unlink(missing_ok=True)
+        self.converter.report.advance(source.size)
 
     def _note_collection_time(self, warc: Path, sha256: str) -> None:
         companion = convention.collected_at_path(warc)
@@ -164,6 +174,10 @@ def _names(source: Source, sha256: str) -> Iterator[str]:
     yield stem
     yield from (f"{stem}-{sha256[:digits]}" for digits in range(8, 64))
     raise FileExistsError(f"No free name is left for {source.path}")
+
+
+def _is_dangling(path: Path) -> bool:
+    return path.is_symlink() and not path.exists()
 
 
 def _made_from(warc: Path, sha256: str) -> bool:

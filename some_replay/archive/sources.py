@@ -1,15 +1,16 @@
 """Files that users hand us: what each one is, judged by its content."""
 
+import gzip
 import hashlib
 import io
 import json
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import IO, Literal
 
-from isal import igzip
 from msgspec import Struct
 
 from some_replay import networks
@@ -19,17 +20,18 @@ from some_replay.archive.records import (
     GZIPPED_WHOLE,
     MAX_KEPT,
     Damage,
-    InflateError,
     mapped,
+    next_record,
     read_records,
 )
 from some_replay.errors import UserError
 from some_replay.report import Report
 
 MAX_LINE = MAX_KEPT // 2
-BROKEN_STREAM = (EOFError, igzip.BadGzipFile, InflateError, UnicodeError)
+BROKEN_STREAM = (EOFError, gzip.BadGzipFile, zlib.error, UnicodeError)
 
 _LINES_TO_TRY = 1000
+_BYTES_TO_TRY = 2**18
 
 
 class Source(Struct):
@@ -81,8 +83,7 @@ def identify(path: Path) -> Source:
         with path.open("rb") as file:
             gzipped = file.read(len(GZIP_MAGIC)) == GZIP_MAGIC
         source = Source(path, "json", gzipped, path.stat().st_size)
-        with _inflated(source) as (stream, _):
-            beginning = stream.read1(16)
+        beginning = _beginning(source)
         if beginning.startswith(b"WARC/"):
             _check_seekable(path)
             source.kind = "warc"
@@ -97,6 +98,16 @@ def identify(path: Path) -> Source:
     return source
 
 
+def _beginning(source: Source) -> bytes:
+    """The first bytes, inflated. A WARC is known by a later record too, if its first is damaged."""
+    with source.path.open("rb") as file:
+        head = file.read(_BYTES_TO_TRY)
+    if source.gzipped and next_record(head, 0) < len(head):
+        return b"WARC/"
+    with _inflated(source) as (stream, _):
+        return stream.read1(16)
+
+
 def _check_seekable(path: Path) -> None:
     with mapped(path) as buffer:
         first = next(read_records(buffer), None)
@@ -107,14 +118,20 @@ def _check_seekable(path: Path) -> None:
 def _network_of(source: Source) -> str:
     first = b""
     for line, _ in islice(read_lines(source), _LINES_TO_TRY):
-        # In indented JSON a line may happen to be a whole object, but the file is not JSONL.
-        if not first and (first := line.strip())[:2] in (b"{", b"[", b"[{"):
-            raise UserError(
-                f"{source.path}: a JSON array or indented JSON. Save it with one tweet per "
-                "line, for example with `jq -c '.[]'` or `jq -c .`."
-            )
-        if line.lstrip().startswith(b"{") and (network := networks.recognise(line)):
+        first = first or line.strip()
+        # In an array or indented JSON a line may happen to be a whole object. It is not JSONL.
+        is_nested = first[:2] in (b"[", b"[{") or (first == b"{" and line[:1].isspace())
+        if (
+            not is_nested
+            and line.lstrip().startswith(b"{")
+            and (network := networks.recognise(line))
+        ):
             return network.name
+    if first[:2] in (b"{", b"[", b"[{"):
+        raise UserError(
+            f"{source.path}: a JSON array or indented JSON. Save it with one tweet per line, "
+            "for example with `jq -c '.[]'` or `jq -c .`."
+        )
     if not first:
         raise UserError(f"{source.path}: the file is empty.")
     raise UserError(
@@ -137,6 +154,7 @@ def read_lines(source: Source) -> Iterator[tuple[bytes, int]]:
 
 
 @contextmanager
-def _inflated(source: Source) -> Iterator[tuple[io.BufferedReader | igzip.IGzipFile, IO[bytes]]]:
+def _inflated(source: Source) -> Iterator[tuple[io.BufferedReader | gzip.GzipFile, IO[bytes]]]:
     with source.path.open("rb") as file:
-        yield igzip.IGzipFile(fileobj=file) if source.gzipped else file, file  # type: ignore[no-untyped-call]
+        # isal is faster, but drops the lines that it has just inflated when it meets damage.
+        yield gzip.GzipFile(fileobj=file) if source.gzipped else file, file

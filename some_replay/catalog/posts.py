@@ -48,10 +48,8 @@ class PostQueries(Queries):
             last = keys[-1]
 
     def sample(self, one_in: int) -> list[int]:
-        """The same posts every time, picked by the checksum that ends `fullness`."""
-        return self._column(
-            "SELECT key FROM posts WHERE (fullness & 0xffffffff) % ? = 0", (one_in,)
-        )
+        """The same posts every time, picked by their checksum."""
+        return self._column("SELECT key FROM posts WHERE checksum % ? = 0", (one_in,))
 
     def latest_sightings(self, key: int) -> list[PostSeen]:
         """The latest direct sighting, then the latest embedded one, of those that exist."""

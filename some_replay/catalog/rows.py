@@ -6,6 +6,8 @@ from typing import Any
 import msgspec
 
 from some_replay.catalog.keys import hashed, key_of, link_key, optional_key
+from some_replay.catalog.posts import decode_post
+from some_replay.merging import merge
 from some_replay.model import Account, AccountSighting, Contents, Notice, Post, Sighting
 from some_replay.networks import NETWORKS
 
@@ -14,9 +16,28 @@ Row = tuple[Any, ...]
 _encode = msgspec.msgpack.Encoder().encode
 
 
-def fullness(post: Post, body: bytes) -> int:
-    """Uncut text beats cut, then more beats less. The checksum settles ties in any order."""
-    return (not post.truncated) << 60 | min(len(body), 2**24) << 32 | zlib.crc32(body)
+def post_row(post: Post) -> Row:
+    """The post's row. The last two values are its body's checksum and its body."""
+    network, body = post.network, _encode(post)
+    first = post.conversation_id if post.reply_to else None
+    return (
+        key_of(network, post.id),
+        key_of(network, post.author_id) if post.author_id else 0,
+        post.created_at,
+        key_of(network, post.reply_to) if post.reply_to else 0,
+        key_of(network, post.repost_of) if post.repost_of else 0,
+        key_of(network, post.quote_of) if post.quote_of else 0,
+        key_of(network, first) if first and first not in (post.id, post.reply_to) else 0,
+        key_of(network, post.versions[0]) if post.versions else 0,
+        int(post.answers_another),
+        int(bool(post.media) and not post.repost_of),
+        zlib.crc32(body),
+        body,
+    )
+
+
+def merged_row(one: bytes, other: bytes) -> Row:
+    return post_row(merge(decode_post(one), decode_post(other)))
 
 
 class Rows:
@@ -71,30 +92,14 @@ class Rows:
         self.notices.append((notice.kind, post, account, notice.at or seen_at, self.file))
 
     def add_body(self, post: Post) -> tuple[int, int]:
-        """Keeps the post if it is the fullest so far. Returns its key and fullness."""
-        network = post.network
-        key, body = key_of(network, post.id), _encode(post)
-        rank = fullness(post, body)
-        known = self.posts.get(key)
-        if known is None or known[-2] < rank:
-            first = post.conversation_id if post.reply_to else None
+        """Merges the post with what is known of it. Returns its key, and this body's checksum."""
+        row = post_row(post)
+        known = self.posts.get(row[0])
+        if known is None or known[-1] != row[-1]:
+            self.posts[row[0]] = merged_row(known[-1], row[-1]) if known else row
             for link in post.short_links():
-                self.short_links.add((link_key(link), 1, key))
-            self.posts[key] = (
-                key,
-                key_of(network, post.author_id) if post.author_id else 0,
-                post.created_at,
-                key_of(network, post.reply_to) if post.reply_to else 0,
-                key_of(network, post.repost_of) if post.repost_of else 0,
-                key_of(network, post.quote_of) if post.quote_of else 0,
-                key_of(network, first) if first and first not in (post.id, post.reply_to) else 0,
-                key_of(network, post.versions[0]) if post.versions else 0,
-                int(post.answers_another),
-                int(bool(post.media) and not post.repost_of),
-                rank,
-                body,
-            )
-        return key, rank
+                self.short_links.add((link_key(link), 1, row[0]))
+        return row[0], row[-2]
 
     def _add_post(
         self,
@@ -106,7 +111,7 @@ class Rows:
         url: str | None,
     ) -> None:
         post, counts = seen.post, seen.counts
-        key, rank = self.add_body(post)
+        key, checksum = self.add_body(post)
         self.newest = max(self.newest, post.created_at)
         self.sightings.append(
             (
@@ -121,7 +126,7 @@ class Rows:
                 self.file,
                 offset,
                 length,
-                rank,
+                checksum,
                 profile or 0,
                 " ".join(map(str, counts.votes)) if counts.votes else "",
                 url or "",

@@ -9,7 +9,7 @@ CREATE TABLE files (
     signature TEXT NOT NULL  -- differs when the file has to be read again
 );
 
--- What cannot change, from the fullest sighting.
+-- What cannot change, merged from every sighting (see merging.py).
 CREATE TABLE posts (
     key INTEGER PRIMARY KEY,
     author INTEGER,
@@ -21,7 +21,7 @@ CREATE TABLE posts (
     first_version INTEGER,  -- of an edited post
     answers_another INTEGER NOT NULL,
     has_media INTEGER NOT NULL,
-    fullness INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
     body BLOB NOT NULL
 );
 CREATE INDEX posts_by_author ON posts (author, created_at);
@@ -39,7 +39,7 @@ CREATE TABLE sightings (
     file INTEGER, offset INTEGER,
     length INTEGER NOT NULL,
     estimated INTEGER NOT NULL,
-    fullness INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,  -- of the body as this sighting had it
     profile INTEGER,
     votes TEXT,
     url TEXT,  -- set when the record is this post's own, and so is in the CDXJ under this URL

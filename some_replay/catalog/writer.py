@@ -6,14 +6,14 @@ from pathlib import Path
 
 from some_replay import times
 from some_replay.catalog.keys import file_id
-from some_replay.catalog.rows import Row, Rows
+from some_replay.catalog.rows import Row, Rows, merged_row
 from some_replay.model import Location
 from some_replay.report import Tally
 
 # Sightings wait here until their file is read to its end: only then is its newest post known.
 _SCRATCH = """
 CREATE TEMP TABLE new_sightings (post, direct, counted, seen_at, likes, reposts, replies, quotes,
-    file, offset, length, fullness, profile, votes, url);
+    file, offset, length, checksum, profile, votes, url);
 CREATE TEMP TABLE new_account_sightings (account, seen_at, posts, likes, followers, following,
     profile, file, offset, length);
 CREATE TEMP TABLE seen (key INTEGER PRIMARY KEY, direct INTEGER);
@@ -30,7 +30,7 @@ SELECT posts.key FROM json_each(?) CROSS JOIN posts ON repost_of = value"""
 
 _FINISH_FILE = (
     """INSERT OR IGNORE INTO sightings SELECT post, direct, counted, iif(seen_at, seen_at, :newest),
-        likes, reposts, replies, quotes, file, offset, length, NOT seen_at, fullness,
+        likes, reposts, replies, quotes, file, offset, length, NOT seen_at, checksum,
         nullif(profile, 0), nullif(votes, ''), nullif(url, '') FROM new_sightings""",
     """INSERT OR IGNORE INTO account_sightings SELECT account, iif(seen_at, seen_at, :newest),
         posts, likes, followers, following, profile, file, offset, length, NOT seen_at
@@ -54,7 +54,7 @@ _RETIRE = (
     ),
     "DELETE FROM profiles WHERE key NOT IN (SELECT profile FROM account_sightings)",
     """DELETE FROM posts WHERE key IN (SELECT key FROM orphaned) AND NOT EXISTS
-        (SELECT 1 FROM sightings WHERE post = key AND sightings.fullness = posts.fullness)""",
+        (SELECT 1 FROM sightings WHERE post = key AND sightings.checksum = posts.checksum)""",
     f"INSERT OR REPLACE INTO stale_files SELECT name, 1 FROM files WHERE id IN {_RETIRED}",
     f"DELETE FROM files WHERE id IN {_RETIRED}",
 )
@@ -101,10 +101,14 @@ class CatalogWriter:
         self.tally.notices += len(rows.notices)
 
     def add_bodies(self, rows: Rows) -> None:
-        """Stores the posts that are new, or fuller than we had them."""
-        sql = "SELECT value, fullness FROM json_each(?) CROSS JOIN posts ON posts.key = value"
+        """Stores the posts that are new, and merges the others with what we had of them."""
+        sql = "SELECT value, body FROM json_each(?) CROSS JOIN posts ON posts.key = value"
         known = dict(self.db.execute(sql, (str(list(rows.posts)),)))
-        better = [row for key, row in sorted(rows.posts.items()) if row[-2] > known.get(key, -1)]
+        merged = (
+            merged_row(known[key], row[-1]) if known.get(key, row[-1]) != row[-1] else row
+            for key, row in sorted(rows.posts.items())
+        )
+        better = [row for row in merged if row[-1] != known.get(row[0])]
         self.db.execute(_OWE_REPOSTS, (str([row[0] for row in better]),))
         # INSERT OR REPLACE would keep an undo journal for every row.
         outdone = [row[:1] for row in better if row[0] in known]
@@ -125,14 +129,14 @@ class CatalogWriter:
         self.db.execute("INSERT OR IGNORE INTO stale_files VALUES (?, 0)", (name,))
 
     def retire(self, names: Iterable[str]) -> list[tuple[int, Location]]:
-        """Forgets these files. Returns the posts to read again, each from its best other record."""
+        """Forgets these files. Returns the posts to put together again, and from which records."""
         for statement in _RETIRE:
             self.db.execute(statement, {"files": str([file_id(name) for name in names])})
         rows = self.db.execute(
-            """SELECT post, name, offset, length, max(fullness) FROM sightings
+            """SELECT post, name, offset, length, min(offset) FROM sightings
             JOIN files ON files.id = file
             WHERE post IN (SELECT key FROM orphaned) AND post NOT IN (SELECT key FROM posts)
-            GROUP BY post"""
+            GROUP BY post, checksum"""
         )
         return [(post, Location(*location)) for post, *location, _ in rows]
 

@@ -1,5 +1,6 @@
 """The search command."""
 
+import signal
 from itertools import islice
 from pathlib import Path
 
@@ -34,6 +35,7 @@ def search(
     from some_replay.reading.as_json import post_json
     from some_replay.reading.library import Library
 
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
     reader = Library(load_config(root)).reader(collection)
     if count:
         click.echo(reader.searcher.count(query))

@@ -17,14 +17,14 @@ from some_replay.archive.records import read_record
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.rows import Rows
 from some_replay.catalog.writer import CatalogWriter
-from some_replay.errors import UnreadableError
+from some_replay.errors import UnavailableError, UnreadableError
 from some_replay.indexing.cdxj import MAIN, CdxjWriter
 from some_replay.indexing.scanning import Stretch, holds_posts, scan
 from some_replay.networks import BY_SIGNAL
 from some_replay.parallel import Workers
 from some_replay.report import Report, Tally
 from some_replay.search.documents import build_documents
-from some_replay.search.embedded import EmbeddedWriter
+from some_replay.search.embedded import EmbeddedEngine, EmbeddedWriter
 
 STRETCH_BYTES = 4 * 2**20
 COMMIT_BYTES = 256 * 2**20
@@ -42,8 +42,7 @@ def index_collection(
 ) -> Tally:
     """The caller holds the collection's lock."""
     current = collection.generation()
-    expected = (current / "catalog.db", current / "search/meta.json") if current else ()
-    intact = current and all(path.exists() for path in (*expected, collection.indexes / MAIN))
+    intact = current and _is_intact(collection, current)
     if not (intact or rebuild) and (collection.derived / "current").exists():
         report.say(
             f'The indexes of "{collection.name}" are incomplete or of another format: rebuilding.'
@@ -59,6 +58,14 @@ def index_collection(
         if folder != generation:
             shutil.rmtree(folder)
     return tally
+
+
+def _is_intact(collection: Collection, generation: Path) -> bool:
+    try:
+        EmbeddedEngine(generation / "search")
+    except UnavailableError:
+        return False
+    return (generation / "catalog.db").exists() and (collection.indexes / MAIN).exists()
 
 
 class _Run:

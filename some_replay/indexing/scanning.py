@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from some_replay import times
 from some_replay.archive import convention, writing
+from some_replay.archive.converting import unusable_posts
 from some_replay.archive.records import Buffer, Damage, Record, mapped, next_record, read_records
 from some_replay.archive.urlkeys import url_key
 from some_replay.catalog.keys import file_id
@@ -106,6 +107,10 @@ class _Scanner:
             or convention.stated_collection_time(record)
             or self.stretch.collected_at
         )
+        if contents.unusable and not contents.subject:
+            self.result.problems.append(
+                f"record at byte {record.offset:,} {unusable_posts(contents)}."
+            )
         subject = contents.subject or _labelled(record, BY_SIGNAL[signal], contents)
         url = self._list(record, signal, subject) if subject else None
         self.result.rows.add(contents, record.offset, record.length, seen_at, subject, url)

@@ -11,7 +11,7 @@ from some_replay.catalog.relations import LAST
 from some_replay.errors import NotArchivedError, UserError, WithheldError
 from some_replay.model import Account, AccountRef, Tab
 from some_replay.networks import NETWORKS
-from some_replay.reading.changes import Change, changes
+from some_replay.reading.changes import Change, changes, completed
 from some_replay.reading.cursors import read_cursor
 from some_replay.reading.posts import Page, Posts
 
@@ -49,6 +49,9 @@ class Accounts:
             raise WithheldError(f"{name} is withheld from public view.")
         if seen is None or verdict == "exclude":
             raise NotArchivedError(f"{name} is not in this archive.")
+        if seen.account.description is None or seen.account.banner is None:
+            earlier = [each for each in self.versions(keys[0]) if each.seen_at <= seen.seen_at]
+            seen.account = completed(seen.account, [each.account for each in earlier])
         return seen
 
     def keys(self, ref: AccountRef) -> list[int]:

@@ -1,6 +1,6 @@
 """Tells a profile's real changes from the differences between the sources that describe it."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.model import Account
@@ -34,6 +34,18 @@ def changes(versions: list[AccountSeen]) -> list[Change]:
             found.append(Change(seen, edits))
         known |= stated
     return found
+
+
+def completed(account: Account, earlier: list[Account]) -> Account:
+    """The profile, with what its source was silent about taken from the last that was not."""
+    for other in reversed(earlier):
+        silent = [name for name in Account.__struct_fields__ if getattr(account, name) is None]
+        if account.description is None:
+            silent.append("links")
+        elif "website" in silent:
+            silent.remove("website")  # a source that gives the bio would give this too
+        account = structs.replace(account, **{name: getattr(other, name) for name in silent})
+    return account
 
 
 def _stated(account: Account) -> dict[str, Value]:

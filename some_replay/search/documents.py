@@ -9,7 +9,7 @@ from msgspec import Struct
 from some_replay.catalog.keys import key_of, optional_key
 from some_replay.catalog.owed import OwedPost, owed_posts
 from some_replay.model import Post
-from some_replay.search.words import spaced, tag
+from some_replay.search.words import loose_tag, spaced, tag
 from some_replay.times import DAY
 
 _HOST = re.compile(r"(?:\w+://)?(?:[^/?#@]*@)?(?:www\.)?([^/?#:]*)")
@@ -32,6 +32,7 @@ class Document(Struct, omit_defaults=True, gc=False):
     to_handle: str | None = None
     flag: tuple[str, ...] = ()
     hashtag: tuple[str, ...] = ()
+    loose_hashtag: tuple[str, ...] = ()  # where that is another spelling
     mention: tuple[str, ...] = ()
     cashtag: tuple[str, ...] = ()
     domain: tuple[str, ...] = ()
@@ -86,6 +87,8 @@ def document(owed: OwedPost, texts: dict[str, str]) -> Document:
 def _set_entities(doc: Document, content: Post) -> None:
     if content.hashtags:
         doc.hashtag = tuple(set(map(tag, content.hashtags)))
+        unusual = {loose_tag(each) for each in doc.hashtag if not each.isascii()}
+        doc.loose_hashtag = tuple(unusual.difference(doc.hashtag))
     if content.mentions:
         doc.mention = tuple({tag(mention.handle) for mention in content.mentions})
     if content.cashtags:

@@ -21,7 +21,7 @@ _SORT_FIELDS = {"newest": "created", "oldest": "created", "likes": "likes"}
 class EmbeddedWriter:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        index = embedded_schema.open_index(folder)
+        index = embedded_schema.open_index(folder, create=True)
         self._before = index.searcher()
         self._had_documents = self._before.num_docs > 0
         self._writer = index.writer(_WRITER_HEAP, 1)

@@ -6,6 +6,7 @@ import tantivy
 from tantivy import FieldType, Occur
 from tantivy import Query as Native
 
+from some_replay.errors import UnavailableError
 from some_replay.search.query import And, Not, Or, Phrase, Query, Range, Term
 
 _FLOATS = ("longitude", "latitude")
@@ -24,7 +25,7 @@ def _build_schema() -> tantivy.Schema:
         builder.add_text_field(name, tokenizer_name="whitespace")
     for name in ("hashtag", "mention", "lang", "domain"):
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
-    for name in ("network", "flag", "cashtag", "conversation", "to_handle"):
+    for name in ("network", "flag", "loose_hashtag", "cashtag", "conversation", "to_handle"):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     return builder.build()
 
@@ -32,8 +33,13 @@ def _build_schema() -> tantivy.Schema:
 SCHEMA = _build_schema()
 
 
-def open_index(folder: Path) -> tantivy.Index:
-    index = tantivy.Index(SCHEMA, str(folder))
+def open_index(folder: Path, *, create: bool = False) -> tantivy.Index:
+    try:
+        index = tantivy.Index(SCHEMA, str(folder)) if create else tantivy.Index.open(str(folder))
+    except ValueError:
+        raise UnavailableError(
+            "The search index cannot be read. Run `some-replay index`."
+        ) from None
     index.config_reader("manual")  # automatic reloading lags, and stops after a fork
     return index
 

@@ -8,7 +8,7 @@ from some_replay import markup
 from some_replay.errors import UserError
 from some_replay.search.operators import Holders, Operators
 from some_replay.search.query import And, Not, Or, Phrase, Query, Term
-from some_replay.search.words import tag, words
+from some_replay.search.words import loose_tag, tag, words
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 20
@@ -44,6 +44,13 @@ def _tokens(text: str) -> Iterator[Token]:
         if kind != "and":
             yield Token(kind, found[0], found.start())
     yield Token("end", "", len(text))
+
+
+def _entity(piece: markup.Piece) -> Query:
+    if piece.kind != "hashtag":
+        return Term(piece.kind, (tag(piece.value),))
+    loose = (loose_tag(piece.value),)
+    return Or((Term("hashtag", loose), Term("loose_hashtag", loose)))
 
 
 class _Parser:
@@ -90,7 +97,7 @@ class _Parser:
                     raise token.error('This "(" is never closed')
                 return inner
             case "phrase":
-                return Phrase("text", tuple(words(token.text)))
+                return Phrase("text", tuple(words(token.text)), token.text[:-1].endswith("*"))
             case "word":
                 return self.word(token)
             case "unclosed":
@@ -111,6 +118,6 @@ class _Parser:
         if first.kind in ("hashtag", "mention", "cashtag"):
             trailing = "".join(piece.text for piece in rest)
             if not words(trailing) and "*" not in trailing:
-                return Term(first.kind, (tag(first.value),))
+                return _entity(first)
         phrase = Phrase("text", tuple(words(token.text)), prefix=token.text.endswith("*"))
         return Or((phrase, self.operators["url"](token.text))) if first.kind == "url" else phrase

@@ -61,6 +61,11 @@ def words(text: str) -> list[str]:
     return spaced(text).split()
 
 
+def loose_tag(text: str) -> str:
+    """A hashtag as it is searched for: `straße` is `STRASSE`, and `İ` is `i`."""
+    return unicodedata.normalize("NFKC", text).casefold().replace("i\u0307", "i")
+
+
 def tag(text: str) -> str:
     """A hashtag or handle as it is counted: case is folded, accents are not."""
     return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.lower())

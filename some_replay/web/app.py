@@ -14,7 +14,9 @@ from some_replay.archive.collection import collection_names, existing_collection
 from some_replay.config import Config
 from some_replay.reading.library import Library
 from some_replay.web import api, index_source, pages
+from some_replay.web.cdx import CdxApi
 from some_replay.web.fuzzy import Fuzzy
+from some_replay.web.gating import Gated
 from some_replay.web.replay import Replay
 from some_replay.web.site import Environ, Site
 
@@ -40,9 +42,11 @@ class App(FrontEndApp):  # type: ignore[misc]
         self.warcserver_server.server.log = _Unlogged()
         self.rewriterapp.attach(self.site)
         index_source.install(self.warcserver, self.site.library)
-        handlers = {self.warcserver.auto_handler, *self.warcserver.fixed_routes.values()}
-        for handler in filter(lambda handler: hasattr(handler, "fuzzy"), handlers):
-            handler.fuzzy = Fuzzy(self.site.library.rules(), handler.fuzzy)
+        library = self.site.library
+        for handler in _handlers(
+            [self.warcserver.auto_handler, *self.warcserver.fixed_routes.values()]
+        ):
+            handler.fuzzy = Gated(library, Fuzzy(library.rules(), handler.fuzzy))
 
     def _make_coll_routes(self, coll_prefix: str) -> list[Rule]:
         routes: list[Rule] = super()._make_coll_routes(coll_prefix)
@@ -77,26 +81,15 @@ class App(FrontEndApp):  # type: ignore[misc]
         return {"coll": coll, "type": "replay", "metadata": metadata, "ui": ui}
 
     def serve_cdx(self, environ: Environ, coll: str = ROOT) -> Any:
-        """pywb's CDX server, called in this process, and without pywb's day of caching."""
         if not self.is_valid_coll(coll):
             self.raise_not_found(environ, "coll_not_found", coll)
-        query = environ.get("QUERY_STRING", "")
-        inner = {
-            **environ,
-            "SCRIPT_NAME": "",
-            "PATH_INFO": f"/{coll}/index",
-            "REQUEST_METHOD": "GET",
-            "QUERY_STRING": f"{query}&limit={self.query_limit}" if self.query_limit else query,
+        indexes = self.config.collections_dir / coll / "indexes"
+        # ZipNum indexes and remote ones have pages of their own.
+        is_plain = indexes.is_dir() and not {".idx", ".summary"} & {
+            f.suffix for f in indexes.iterdir()
         }
-
-        def respond(_: Environ, start_response: Any) -> Any:
-            def start(status: str, headers: list[tuple[str, str]]) -> None:
-                content = [header for header in headers if header[0].startswith("Content-")]
-                start_response(status, [*content, ("Cache-Control", "no-cache")])
-
-            return self.warcserver(inner, start)
-
-        return respond
+        cdx = CdxApi(self.warcserver, self.query_limit)
+        return cdx.answer(environ, coll, pages_itself=not is_plain)
 
     def serve_static(self, environ: Environ, coll: str = "", filepath: str = "") -> Any:
         folder, _, name = filepath.partition("/")
@@ -115,6 +108,16 @@ class App(FrontEndApp):  # type: ignore[misc]
         if "RAW_URI" in environ:  # gunicorn's name for it; without it, pywb decodes %2F
             environ.setdefault("REQUEST_URI", environ["RAW_URI"])
         return super().__call__(environ, start_response)
+
+
+def _handlers(routes: list[Any]) -> set[Any]:
+    """Each once. A collection that is declared as a `sequence` has several."""
+    nested = (
+        _handlers(route.handlers) if hasattr(route, "handlers") else {route}
+        for route in routes
+        if route
+    )
+    return set().union(*nested)
 
 
 class _Unlogged:

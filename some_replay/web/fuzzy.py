@@ -1,6 +1,6 @@
 """Our matcher in the place of pywb's, for replay, CDX and TimeMaps alike."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -38,6 +38,9 @@ class Row(Struct):
         )
 
 
+Index = Callable[[str, str], Iterable[Row]]
+
+
 class Fuzzy:
     """pywb's own forgets the time that was asked for, and ignores letter case."""
 
@@ -73,13 +76,12 @@ class Fuzzy:
             keys = {"key": start.encode(), "end_key": end.encode(), "matchType": "prefix"}
             return map(Row.of, source.load_index({**params, **keys})[0])
 
-        return self._matches(Matcher(self._rules, index), url, same_key, query, is_replay), dict(
-            errors
-        )
+        return self._matches(index, url, query, is_replay), dict(errors)
 
     def _matches(
-        self, matcher: Matcher[Row], url: str, same_key: list[Row], query: CDXQuery, is_replay: bool
+        self, index: Index, url: str, query: CDXQuery, is_replay: bool
     ) -> Iterator[CDXObject]:
+        matcher = Matcher(self._rules, index)
         exact = matcher.exact(url)
         matches = exact if exact and not is_replay else matcher.matches(url)
         if is_replay:
@@ -90,6 +92,7 @@ class Fuzzy:
         if is_replay and matches and all(map(is_redirect, matches)):
             # pywb comes this far only after passing over redirects back to the same key, such as
             # from /About to /about.
+            same_key = index(matches[0].urlkey, f"{matches[0].urlkey}!")
             yield from _in_order(_marked(list(filter(is_content, same_key)), exact), query)
 
 

@@ -12,7 +12,6 @@ from pywb.warcserver.index.aggregator import DirectoryIndexSource
 from pywb.warcserver.index.cdxobject import CDXObject
 
 from some_replay import networks, times
-from some_replay.access import is_private
 from some_replay.archive.urlkeys import url_key
 from some_replay.errors import NotArchivedError, UnavailableError
 from some_replay.model import AccountRef, PostRef
@@ -44,12 +43,11 @@ class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
         self.library = library
 
     def load_index(self, params: Params) -> tuple[Iterator[CDXObject], Any]:
-        params.pop("nosource", None)  # without its source, pywb finds no access rules for a row
         rows, errors = super().load_index(params)
         # pywb's `$all`, or a folder that only pywb has indexed, has no derived captures.
         with suppress(NotArchivedError, UnavailableError):
             rows = self._with_derived(rows, self.library.reader(params["param.coll"]), params)
-        return _once(row for row in rows if not is_private(row.get("url", ""))), errors
+        return _once(rows), errors
 
     def _with_derived(
         self, rows: Iterable[CDXObject], reader: Reader, params: Params

@@ -63,14 +63,14 @@ def _starting_pages(visit: Visit) -> list[tuple[str, str]]:
 def go(visit: Visit) -> WbResponse:
     """The one box: a URL, a post's id, a handle or a query."""
     text = visit.args.get("q", "").strip()
-    return redirect(_destination(visit, text) or visit.links.search(text))
+    return redirect(_destination(visit, text.replace("/#!/", "/")) or visit.links.search(text))
 
 
 def _destination(visit: Visit, text: str) -> str | None:
     reader, links = visit.reader, visit.links
     bare = _BARE_URL.fullmatch(text)
     if _WEB_URL.fullmatch(text) or (bare and networks.locate(text)):
-        return links.replay(text.replace("#!/", ""))
+        return links.replay(text)
     if bare and (bare["path"] or reader.resources.served(f"http://{text}", 0)):  # not "node.js"
         return links.replay(f"http://{text}")
     for network in NETWORKS.values():

@@ -3,8 +3,9 @@
 import copy
 import json
 import logging
+import re
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from pywb.apps.rewriterapp import RewriterApp
 from pywb.apps.wbrequestresponse import WbResponse
@@ -21,10 +22,30 @@ from some_replay.web.site import Environ, Site, Visit, explain, redirect, respon
 
 LISTED_CAPTURES = 500
 
+_MEMENTO = re.compile(r'<([^>]*)>; rel="memento"')
 _VISIT = "some_replay.visit"
 _log = logging.getLogger("some_replay")
 
 Settings = dict[str, Any]  # pywb's, for one collection
+
+
+def _parse(wb_url: str) -> WbUrl:
+    try:
+        asked = WbUrl(wb_url.replace("#", "%23"))
+        urlsplit(asked.url).port  # noqa: B018 - reading it checks it
+    except ValueError:
+        raise UserError(f"{wb_url} is not a valid URL.") from None
+    return asked
+
+
+def _negotiated(response: WbResponse) -> WbResponse:
+    """A TimeGate must redirect or be the memento, and pywb's frame does neither."""
+    headers = response.status_headers
+    memento = _MEMENTO.search(headers.get_header("Link", ""))
+    if not memento or headers.get_statuscode() != "200" or headers.get_header("Memento-Datetime"):
+        return response
+    links = [("Link", headers["Link"]), ("Vary", "accept-datetime")]
+    return WbResponse.redir_response(memento[1], "302 Found", links)
 
 
 class Replay(RewriterApp):  # type: ignore[misc]
@@ -37,14 +58,15 @@ class Replay(RewriterApp):  # type: ignore[misc]
     def render_content(self, wb_url: str, kwargs: Settings, environ: Environ) -> WbResponse:
         visit = environ[_VISIT] = Visit(self.site, environ, kwargs["coll"])
         try:
-            asked = WbUrl(wb_url.replace("#", "%23"))
+            asked = _parse(wb_url)
             is_replay = (
                 asked.is_replay() and kwargs["type"] == "replay" and not kwargs.get("output")
             )
             response = (
                 self._answer(visit, asked, kwargs) if is_replay and visit.is_indexed else None
             )
-            return response or super().render_content(wb_url, kwargs, environ)
+            response = response or super().render_content(wb_url, kwargs, environ)
+            return _negotiated(response) if "HTTP_ACCEPT_DATETIME" in environ else response
         except WbException:
             raise
         except Exception as error:
@@ -170,6 +192,8 @@ class Replay(RewriterApp):  # type: ignore[misc]
                 existing_collection(self.site.library.config, wbe.url)
             except UserError as error:
                 return visit.problem(*explain(error))
+        if isinstance(wbe.msg, dict) and "Self Redirect" in str(wbe.msg.get("error")):
+            return self._not_found_response(environ, wbe.url)  # only a redirect to it is held
         if status >= 500:  # pywb's details name paths on the server
             _log.error("pywb could not serve %s: %s", wbe.url, wbe.msg)
             return visit.problem(status, "This could not be replayed. The server's log says why.")

@@ -13,10 +13,16 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from gunicorn.app.base import BaseApplication
+from gunicorn.workers.ggevent import GeventWorker
 
 from some_replay.config import Config, load_config
 from some_replay.errors import UserError
 from some_replay.web.app import App
+
+
+class Worker(GeventWorker):  # type: ignore[misc]
+    def handle_quit(self, *_: object) -> None:
+        os._exit(0)  # gunicorn's own prints a traceback on Ctrl-C. A worker holds nothing to save.
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -25,7 +31,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         self.options = {
             "bind": f"fd://{socket_fd}",
             "workers": workers,
-            "worker_class": "gevent",
+            "worker_class": Worker,
             "loglevel": "warning",
             "timeout": 300,
             "graceful_timeout": 3,

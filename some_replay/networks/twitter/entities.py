@@ -3,11 +3,17 @@
 Offsets are ignored: some are wrong, and cards find each entity by its text.
 """
 
+import re
+
 from msgspec import Struct
 
 from some_replay import markup
 from some_replay.model import Link, Mention, Post
 from some_replay.networks.twitter.values import RawId, identifier, unescape
+
+_STAND_IN = re.compile(
+    r"(@\w+'s account|This (Tweet|Post) from @\w+) (has been withheld|is temporarily unavailable) "
+)
 
 
 class Shape(Struct, gc=False):
@@ -56,6 +62,7 @@ class UserEntities(Shape):
 def set_text(post: Post, text: str, entities: Entities | None) -> None:
     """Gives the post its text and entities, finding them in the text if none were supplied."""
     post.text = text = unescape(text)
+    post.stand_in = text.endswith(" Learn more.") and bool(_STAND_IN.match(text))
     if entities is None:
         post.hashtags = tuple(markup.find(text, "hashtag"))
         post.cashtags = tuple(markup.find(text, "cashtag"))

@@ -10,6 +10,7 @@ _USER_EVENTS = ("withheld", "delete", "undelete", "protect", "unprotect", "suspe
 _ABOUT_A_USER = tuple(f"user_{event}" for event in _USER_EVENTS)
 _ABOUT_THE_STREAM = ("limit", "disconnect", "warning", "control", "info", "error")
 _STREAM_KINDS = ("delete", "scrub_geo", "status_withheld", *_ABOUT_A_USER, *_ABOUT_THE_STREAM)
+_COMPLIANCE_KINDS = {"delete", "withheld", "drop", "undrop", "scrub_geo", *_ABOUT_A_USER}
 
 
 def read(document: dict[str, Any]) -> Notice | None:
@@ -24,6 +25,10 @@ def read(document: dict[str, Any]) -> Notice | None:
     if keys >= {"event", "source", "target"} or keys in ({"friends"}, {"friends_str"}):
         return Notice(NETWORK, "event")
     data = objects(document.get("data"))
+    if len(data) == 1 == len(data[0]) and data[0].keys() <= _COMPLIANCE_KINDS:
+        return _compliance_event(*next(iter(data[0].items())))  # from the v2 compliance stream
+    if data and all("tweet_count" in thing for thing in data):
+        return Notice(NETWORK, "page")
     if "includes" in keys or any(thing.keys() & {"text", "username"} for thing in data):
         return None
     if "errors" in keys or keys >= {"title", "detail", "type"}:
@@ -46,6 +51,16 @@ def _stream_notice(kind: str, body: dict[str, Any]) -> Notice:
         notice.post_id = field("up_to_status_id" if kind == "scrub_geo" else "id")
         notice.account_id = field("user_id")
     return notice
+
+
+def _compliance_event(kind: str, body: Any) -> Notice:
+    event = next(iter(objects(body)), {})
+    post, user = (next(iter(objects(event.get(name))), {}) for name in ("tweet", "user"))
+    at = event.get("event_at")
+    account_id = identifier(user.get("id") or post.get("author_id"))
+    return Notice(
+        NETWORK, kind, identifier(post.get("id")), account_id, date(at) if type(at) is str else None
+    )
 
 
 def _compliance(line: dict[str, Any]) -> Notice:

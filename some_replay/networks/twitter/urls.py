@@ -11,7 +11,7 @@ SITE = "https://twitter.com/"
 _HOSTS = ("twitter.com", "mobile.twitter.com", "x.com", "mobile.x.com")
 _TABS: dict[str | None, Tab] = {"with_replies": "replies", "media": "media"}
 _ON_SITE = re.compile(
-    r"(?:https?:/+)?(?:(?:www|mobile|m)\.)?(?:twitter|x)\.com\.?(?::(?:80|443))?"
+    r"(?:https?:/+)?(?:(?:www\d*|mobile|m)\.)?(?:twitter|x)\.com\.?(?::(?:80|443))?"
     r"(?=[/?#]|$)/*(?:(?:\?[^#]*)?#!/*)?(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?",
     re.IGNORECASE,
 )

@@ -144,7 +144,7 @@ def _add_user(contents: Contents, user: shapes.User, *, direct: bool) -> Account
         user.profile_image_url_https or user.profile_image_url,
         values.date(user.created_at),
         user.location or "",
-        user.profile_banner_url,
+        user.profile_banner_url or "",
         entities.website(user.url, user.entities),
         user.verified,
         user.protected,

@@ -36,7 +36,8 @@ def read(answer: shapes.Answer) -> Contents:
     for tweets, direct in ((answer.tweets, True), (answer.includes.tweets, False)):
         contents.posts += filter(None, (context.sighting(tweet, direct) for tweet in tweets))
 
-    if answer.tweets and not any(seen.direct for seen in contents.posts):
+    contents.unusable = len(answer.tweets) + len(answer.includes.tweets) - len(contents.posts)
+    if answer.tweets and not contents.posts:
         raise UnreadableError("the tweet has no usable id or date")
     if not (contents.posts or contents.accounts):
         raise UnreadableError("it holds no tweet or user with a usable id")

@@ -31,7 +31,7 @@ def as_answer(document: Json) -> Json | None:
         document = unflatten(document)
     data = objects(document.get("data"))
     return {
-        "tweets": [thing for thing in data if "text" in thing],
+        "tweets": [thing for thing in data if "username" not in thing or "text" in thing],
         "users": [thing for thing in data if "username" in thing and "text" not in thing],
         **{key: document[key] for key in ("includes", *_CARRIED) if key in document},
     }

@@ -1,0 +1,42 @@
+"""Puts one post together from sightings that each show only part of it.
+
+Each part is a maximum, so the result is the same in whatever order the sightings are merged.
+"""
+
+from msgspec import msgpack, structs
+
+from some_replay.model import Media, Post
+
+_TEXT = ("text", "hashtags", "mentions", "links", "cashtags", "truncated", "stand_in")
+_SEPARATE = [name for name in Post.__struct_fields__ if name not in (*_TEXT, "media")]
+
+
+def merge(one: Post, other: Post) -> Post:
+    parts = {
+        name: max(getattr(one, name), getattr(other, name), key=_fullness) for name in _SEPARATE
+    }
+    best_text = max(one, other, key=_text_rank)
+    return structs.replace(best_text, media=_media(one.media, other.media), **parts)
+
+
+def _fullness(value: object) -> tuple[bool, int, bytes]:
+    encoded = msgpack.encode(value)
+    return bool(value), len(encoded), encoded
+
+
+def _text_rank(post: Post) -> tuple[object, ...]:
+    """The author's words beat a notice in their place; then uncut beats cut, and long short."""
+    with_entities = [getattr(post, name) for name in _TEXT]
+    return not post.stand_in, not post.truncated, len(post.text), _fullness(with_entities)
+
+
+def _media(one: tuple[Media, ...], other: tuple[Media, ...]) -> tuple[Media, ...]:
+    if len(one) != len(other):
+        return max(one, other, key=len)
+    return tuple(map(_medium, one, other))
+
+
+def _medium(one: Media, other: Media) -> Media:
+    """v1.1 usually has a video's files, and v2 the alt text."""
+    best = max(one, other, key=lambda media: _fullness(structs.replace(media, alt=None)))
+    return structs.replace(best, alt=max(one.alt, other.alt, key=_fullness))
