@@ -7,3 +7,7 @@ some_replay:
   # operator: unknown   # who is named in the WARCs that are written
   # processes: 2        # for converting and indexing; by default one per core
   # page_size: 20       # posts on a page
+  # archive_id: library.example   # names this archive in PWID citations
+  # fuzzy_rules: rules.yaml       # more rules for matching URLs; see docs/resources.md
+  # fetch:                        # limits for fetch-resources; see docs/resources.md
+  #   delay_seconds: 0.25

@@ -5,7 +5,7 @@ import re
 import click
 
 from some_replay.cli import cli
-from some_replay.config import Settings
+from some_replay.config import FetchSettings, Settings
 from some_replay.search.operators import HAS, IS, Operators
 from tests.driving import PROJECT
 
@@ -25,6 +25,11 @@ def test_every_setting_is_documented():
     for name in Settings.__struct_fields__:
         assert f"`{name}`" in doc("configuration.md")
         assert f"{name}:" in (PROJECT / "config.yaml").read_text()
+
+
+def test_every_fetch_setting_is_documented():
+    names = FetchSettings.__struct_fields__
+    assert [name for name in names if f"`{name}`" not in doc("resources.md")] == []
 
 
 def test_every_operator_is_documented():

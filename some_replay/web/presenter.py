@@ -36,16 +36,18 @@ class Presenter:
         self.addressee = reader.posts.addressee
 
     def text(self, post: Post, *, quote_shown: bool = False) -> Markup:
-        """The full text, without the closing links that stand for what is shown below it."""
+        """The full text, without the links that stand for what is shown below it."""
         attached = {media.text: Link(media.text, "") for media in post.media if media.text}
         pieces = list(markup.pieces(post.text, [*post.links, *attached.values()]))
+        pieces = [piece for piece in pieces if piece.text not in attached]
         quote = PostRef(post.network, post.quote_of) if post.quote_of and quote_shown else None
         while pieces and (
             pieces[-1].text.isspace()
-            or pieces[-1].text in attached
             or (quote and pieces[-1].kind == "url" and locate(pieces[-1].value) == quote)
         ):
             pieces.pop()
+        if pieces:
+            pieces[-1] = pieces[-1]._replace(text=pieces[-1].text.rstrip())
         # What the network did not take for an entity, such as a tag cut short, stays text.
         entities = {
             "hashtag": set(map(tag, post.hashtags)),
