@@ -1,6 +1,7 @@
 """The gate: the one place that decides what may be shown. Every way out asks it."""
 
 import copy
+import re
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +13,8 @@ from some_replay.errors import UserError
 
 # pywb's words. `block` admits that a thing is held; `exclude` does not.
 Verdict = Literal["allow", "block", "exclude"]
+
+_RELATIVE = re.compile(r'"(newer|older)"')
 
 
 def strictest(*verdicts: Verdict) -> Verdict:
@@ -35,7 +38,9 @@ class Gate:
         self._default = declared.get("default_access", config.pywb.default_access)
         self._embargo = declared.get("embargo")
         self._checker: Any = None
+        self._depends_on_time = bool(self._embargo)
         self.version: object = None
+        self.prefixes: tuple[str, ...] | None = ()  # of the URL keys that rules name; None for all
 
     @property
     def restricts(self) -> bool:
@@ -44,12 +49,16 @@ class Gate:
     def refresh(self) -> None:
         """Takes in rules that have changed on disk. Call it once per request."""
         files = [file for place in self._places for file in _rule_files(place)]
-        hour = times.now() // 3600 if files or self._embargo else 0  # rules can depend on the time
+        hour = times.now() // 3600 if self._depends_on_time else 0
         version = ([(file, file.stat().st_mtime_ns, file.stat().st_size) for file in files], hour)
-        if version != self.version:
-            needed = files or self._embargo or self._default != "allow"
-            self._checker = self._new_checker(files) if needed else None
-            self.version = version
+        if version == self.version:
+            return
+        rules = [line for file in files for line in file.read_text("utf-8", "replace").splitlines()]
+        prefixes = tuple(rule.split()[0].removesuffix("###") for rule in rules if rule.strip())
+        covers_all = self._embargo or self._default != "allow" or "*," in prefixes
+        self._checker = self._new_checker(files) if prefixes or covers_all else None
+        self._depends_on_time = bool(self._embargo) or any(map(_RELATIVE.search, rules))
+        self.version, self.prefixes = version, None if covers_all else prefixes
 
     def _new_checker(self, files: list[Path]) -> Any:
         from pywb.warcserver.access_checker import AccessChecker  # slow to import
@@ -69,6 +78,23 @@ class Gate:
             checked = next(self._checker.wrap_iter([row], None), None)
         return (
             "exclude" if checked is None else "allow" if checked["access"] == "allow" else "block"
+        )
+
+    def url_verdict(self, url: str) -> Verdict:
+        """For a URL that stands for a capture of another: by the rules that name no time."""
+        if self._checker is None:
+            return "allow"
+        from pywb.utils.canonicalize import UrlCanonicalizeException
+
+        try:
+            rule = self._checker.find_access_rule(url)
+        except UrlCanonicalizeException:
+            return "allow"
+        if rule.keys() & {"before", "after", "newer", "older", "default"}:
+            return "allow"
+        access = rule.get("access", "exclude")
+        return (
+            "allow" if access.startswith("allow") else "exclude" if access == "exclude" else "block"
         )
 
 

@@ -20,7 +20,7 @@ _SOURCES = {
 _IN_CSS = re.compile(
     r"""(?:url\(|@import)\s*(?:"([^"\n]*)"|'([^'\n]*)')|url\(\s*([^\s"'()]+)\s*\)""", re.IGNORECASE
 )
-_IN_SRCSET = re.compile(r"([^\s,]\S*?)(?:,*\s+[^,]*(?:,|$)|,*$)")
+_BETWEEN_SOURCES = re.compile(r",\s|(?<=\d[wx]),")
 _REFRESH = re.compile(r"""\s*\d+\s*[;,]\s*url\s*=\s*["']?([^"']+)""", re.IGNORECASE)
 
 
@@ -68,7 +68,8 @@ def _in_html(document: Any) -> Iterator[str]:
     for selector, attribute in _SOURCES.items():
         yield from (node.getattr(attribute, "") for node in document.query_selector_all(selector))
     for node in document.query_selector_all("[srcset]"):
-        yield from _IN_SRCSET.findall(node.getattr("srcset"))
+        sources = map(str.split, _BETWEEN_SOURCES.split(node.getattr("srcset")))
+        yield from (source[0].rstrip(",") for source in sources if source)
     for node in document.query_selector_all("style, [style]"):
         yield from _in_css(node.text if node.tag == "style" else node.getattr("style"))
     for node in document.query_selector_all("meta[http-equiv=refresh i]"):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.builders import BO, tweet, url_of
+from tests.builders import BO, photo, short_link, tweet, url_of, web_record
 from tests.driving import PROGRAMS, Archive, run, serving
 
 
@@ -73,3 +73,18 @@ def test_no_spelling_lets_pywb_serve_a_record_that_embeds_a_hidden_post(archive,
         ("mp_/", "id_/", "_/about?url=", "_/api/about?url=", "_/api/thread?url="),
     ):
         assert "marker" not in archive.get(f"{way}https://{host}/ada/status/{number}", None).text
+
+
+def test_a_rule_covers_what_would_be_served_in_the_place_of_its_url(archive):
+    picture, link = "https://pbs.twimg.com/media/A", "https://news.example/a"
+    post = tweet(link, media=[photo("A")])
+    secret = tweet(by=BO, seen="2021-02-01")
+    archive.add(post, secret, tweet(by={**BO, "screen_name": "renamed"}, seen="2022-01-01"))
+    crawl = url_of(secret).replace("twitter.com", "x.com")
+    archive.add_warc(*map(web_record, (f"{picture}?format=jpg", link, crawl)))
+    for url in (f"{picture}.jpg", short_link(link), "https://twitter.com/bo_b"):
+        add_rule(archive, url, "block")
+    assert not archive.card(url_of(post)).select(".media img")
+    for path in (f"im_/{picture}.jpg", short_link(link), f"20210121120000mp_/{crawl}"):
+        archive.get(path, 451)
+    archive.api("account", 451, url="twitter.com/bo_b")

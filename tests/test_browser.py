@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.builders import photo, tweet, url_of, user
+from tests.builders import photo, tweet, url_of, user, web_record
 
 
 def test_from_the_home_page_to_search_card_profile_and_calendar(page, demo):
@@ -76,3 +76,20 @@ def test_text_from_posts_stays_text(page, archive):
             assert frame.locator("#planted, [href^='javascript' i]").count() == 0
     page.goto(f"{archive.url}mp_/{url_of(post)}")
     expect(page.locator(".text")).to_contain_text(markup)
+
+
+def test_the_frame_says_when_a_click_in_an_archived_page_leads_to_another_url(page, archive):
+    pages = {"a": b'<a href="/b">b</a>', "b?utm_source=1": b'<a href="/c">c</a>', "c": b"<h1>end"}
+    archive.add_warc(
+        *(
+            web_record(f"https://a.example/{path}", b"<html><body>" + body, "text/html")
+            for path, body in pages.items()
+        )
+    )
+    page.goto(f"{archive.url}2021/https://a.example/a", wait_until="networkidle")
+    frame = page.frame_locator("#replay_iframe")
+    expect(page.locator("#second-navbar")).to_contain_text("2021")
+    frame.get_by_role("link", name="b").click()
+    expect(page.locator(".frame-notice code")).to_have_text("https://a.example/b?utm_source=1")
+    frame.get_by_role("link", name="c").click()
+    expect(page.locator(".frame-notice")).to_have_count(0)

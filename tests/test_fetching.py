@@ -1,6 +1,7 @@
 """`fetch-resources`, against servers that the tests start on loopback."""
 
 import itertools
+import json
 import signal
 import ssl
 import subprocess
@@ -321,3 +322,32 @@ def test_https_is_verified(archive, fetch, tmp_path, monkeypatch):
         monkeypatch.setenv("SSL_CERT_FILE", str(pem))
         fetch()
     assert archive.get(f"id_/{site.url}/bl%C3%A5").content == b"secure"
+
+
+def test_a_linked_site_cannot_pass_its_answer_off_as_a_tweet(archive, site, fetch):
+    post = tweet(f"{site.url}/forged", by=FACELESS)
+    forged = json.dumps({**post, "text": "words that the author never wrote" * 9}).encode()
+    site.routes["/forged"] = answer(
+        forged, "application/json; format=twitter_tweet", X_WARC_signal="twitter_tweet"
+    )
+    archive.add(post)
+    fetch()
+    assert archive.ids("never") == [] and archive.get(f"id_/{site.url}/forged").content == forged
+
+
+def test_awkward_sites_neither_stall_a_run_nor_pass_for_success(archive, site, fetch):
+    def hinted(handler):
+        handler.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n")
+        answer(b"late")(handler)
+
+    commas = b'<img srcset="data:' + b"," * 300_000 + b'b">'
+    site.routes = {
+        "/a": redirect("/b"),
+        "/b": redirect("/a"),
+        "/hinted": hinted,
+        "/commas": answer(commas, "text/html"),
+    }
+    link_to(archive, site, "/a", "/hinted", "/commas")
+    for _ in range(2):
+        assert f"{site.url}/a was not fetched: its redirects go round" in fetch(status=1).stderr
+    assert archive.get(f"id_/{site.url}/hinted").content == b"late"

@@ -46,6 +46,7 @@ SAME = [
     ("https://a.example/N/?igshid=1", "https://www.a.example/N/"),
     ("https://a.example/N.json?page=2&_=111", "https://a.example/N.json?_=222&page=2"),
     ("https://a.example/N.js?v=1", "https://a.example/N.js?v=2"),
+    ("https://youtube.com/embed/AbN?feature=oembed", "https://youtube.com/embed/AbN?autoplay=1"),
     ("https://a.example/N.css", "https://a.example/N.css?ver=5"),
     ("https://a.example/N.woff2?a", "https://a.example/N.woff2"),
     (
@@ -74,6 +75,14 @@ DIFFERENT = [
     ("https://a.example/N?v=AbC", "https://a.example/N?v=abc"),
     ("https://a.example/N?v=AbC", "https://a.example/N?v=abc&utm_source=x"),
     ("https://a.example/N.json?a=1", "https://a.example/N.js?a=1"),
+    ("https://youtube.com/embed/AbCN", "https://youtube.com/embed/aBcN"),
+    (
+        "https://youtube.com/embed/videoseries?list=N",
+        "https://youtube.com/embed/videoseries?list=0",
+    ),
+    ("https://instagram.com/N_fan/", "https://instagram.com/N"),
+    ("https://a.example/N.php/node.js?oldid=1", "https://a.example/N.php/node.js?oldid=2"),
+    ("https://a.example/N?starts=1600000000000", "https://a.example/N?starts=1700000000000"),
     ("https://facebook.com/N.php?fbid=1&type=3", "https://facebook.com/N.php?fbid=2&type=3"),
 ]
 CASES = [
@@ -85,10 +94,11 @@ CASES = [
 @pytest.fixture(scope="module")
 def table(new_archive):
     archive = new_archive()
-    mimes = {True: "text/html", False: "image/jpeg"}
-    archive.add_warc(
-        *(web_record(held, held.encode(), mimes["php" in held]) for held, _, _ in CASES)
-    )
+
+    def mime(url):
+        return "text/html" if "php" in url else "text/plain" if "/i/videos" in url else "image/jpeg"
+
+    archive.add_warc(*(web_record(held, held.encode(), mime(held)) for held, _, _ in CASES))
     pictures = [[{"type": "photo", "media_url_https": asked}] for _, asked, _ in CASES]
     archive.add(*(tweet(id=number, media=media) for number, media in enumerate(pictures, 1)))
     return archive
@@ -230,7 +240,10 @@ def test_any_rendition_of_a_video_can_be_sought_in(films, film, asked, given):
     response = films.get(path, 206, headers={"Range": f"bytes={asked}"})
     assert response.headers["Content-Range"] == f"bytes {given}/10"
     assert response.text == "0123456789"[int(given[0]) : int(given[2]) + 1]
-    films.get(path, 416, headers={"Range": "bytes=10-"})
+    assert (
+        films.get(path, 416, headers={"Range": "bytes=10-"}).headers["Content-Range"]
+        == "bytes */10"
+    )
 
 
 def test_a_site_adds_its_own_rules(tmp_path):

@@ -44,7 +44,7 @@ def test_a_profile_is_shown_as_seen_nearest_the_time_with_the_posts_up_to_then(y
         part in words(page.select_one(".profile"))
         for part in ("@cy Student", "9 followers", "1 Jun 2013")
     )
-    assert "had the handle @cy at this time" in words(page)
+    assert "had the handle @cy when it was seen on 1 Jun 2013" in words(page)
     assert shown(page) == [2012] and "See later posts too" in words(page)
     assert years.api("account", url="x.com/cyan", at="2015")["description"] == "Teacher"
     assert years.api("account", url="x.com/cyan")["seen_at"] == "2017-06-01T00:00:00Z"
@@ -136,3 +136,10 @@ def test_twitters_search_urls_lead_to_ours(years, url, query):
     for prefix in ("", "2020/", "2020mp_/"):
         location = years.get(prefix + url, 302, allow_redirects=False).headers["Location"]
         assert location == f"/{years.name}/_/search?q={query}"
+
+
+def test_an_account_known_to_have_another_handle_then_is_not_the_holder(archive):
+    handles = {2015: (1, "prize"), 2018: (2, "other"), 2019: (1, "moved"), 2020: (2, "prize")}
+    archive.add(*(seen_in(year, user(*account)) for year, account in handles.items()))
+    account = archive.api("account", url="twitter.com/prize", at="20180601000000")
+    assert (account["id"], account["handle"]) == ("1", "prize")

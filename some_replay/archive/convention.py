@@ -16,9 +16,15 @@ _COLLECTED_AT = COLLECTED_AT.lower().encode()
 
 def signal_of(record: Record) -> str | None:
     """The known signal that any of the three markers gives. Other records are ordinary."""
-    if record.headers.get(b"warc-type") not in (b"response", b"resource"):
+    kind = record.headers.get(b"warc-type")
+    if kind not in (b"response", b"resource"):
         return None
-    return _marked(record.headers.get(b"content-type", b"")) or _marked(_http_markers(record))
+    signal = _marked(record.headers.get(b"content-type", b""))
+    if signal and (kind == b"response" or record.url.startswith("metadata:")):
+        return signal
+    # Any web server can send these markers, and so could put words in an account's mouth.
+    signal = signal or _marked(_http_markers(record))
+    return signal if signal and BY_SIGNAL[signal].owns(record.url) else None
 
 
 def _http_markers(record: Record) -> bytes:

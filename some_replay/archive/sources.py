@@ -24,7 +24,8 @@ from some_replay.archive.records import (
     next_record,
     read_records,
 )
-from some_replay.errors import UserError
+from some_replay.errors import UnreadableError, UserError
+from some_replay.networks.decoding import load_object
 from some_replay.report import Report
 
 MAX_LINE = MAX_KEPT // 2
@@ -132,6 +133,11 @@ def _network_of(source: Source) -> str:
             f"{source.path}: a JSON array or indented JSON. Save it with one tweet per line, "
             "for example with `jq -c '.[]'` or `jq -c .`."
         )
+    if first.startswith(b"{"):
+        try:
+            load_object(first)
+        except UnreadableError as error:
+            raise UserError(f"{source.path}: no line can be read; in the first, {error}.") from None
     if not first:
         raise UserError(f"{source.path}: the file is empty.")
     raise UserError(

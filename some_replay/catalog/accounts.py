@@ -34,6 +34,9 @@ class AccountQueries(Queries):
         sql = "SELECT DISTINCT account FROM profiles WHERE handle = ? ORDER BY account"
         return self._column(sql, (handle.lower(),))
 
+    def handles(self, account: int) -> list[str]:
+        return self._column("SELECT DISTINCT handle FROM profiles WHERE account = ?", (account,))
+
     def handles_like(self, beginning: str, limit: int) -> list[int]:
         """Accounts with a handle that begins so."""
         sql = "SELECT DISTINCT account FROM profiles WHERE handle >= ? AND handle < ? LIMIT ?"

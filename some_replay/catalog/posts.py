@@ -57,8 +57,12 @@ class PostQueries(Queries):
         return [_seen(row) for direct in (1, 0) for row in self._all(sql, (key, direct))]
 
     def own_records(self, key: int) -> list[PostSeen]:
-        sql = f"{_SIGHTING} AND url IS NOT NULL {_LATEST_FIRST}"
-        return [_seen(row) for row in self._all(sql, (key,))]
+        # Asked apart, since a popular post has very many embedded sightings and few of its own.
+        embedded = _SIGHTING.replace("FROM sightings", "FROM sightings INDEXED BY own_but_embedded")
+        parts = (f"{_SIGHTING} AND direct = 1", f"{embedded} AND NOT direct")
+        return [
+            _seen(row) for sql in parts for row in self._all(f"{sql} AND url IS NOT NULL", (key,))
+        ]
 
     def sightings(self, key: int, skip: int, limit: int) -> tuple[int, list[PostSeen]]:
         """How many there are, and some of them, oldest first."""

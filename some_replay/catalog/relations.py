@@ -26,6 +26,13 @@ class RelationQueries(Queries):
             ORDER BY created_at DESC, key DESC LIMIT ?"""
         return self._all(sql, (account, *before, limit))
 
+    def by_or_reposting(self, account: int) -> list[int]:
+        """The account's posts, and the reposts of them."""
+        sql = """SELECT key FROM posts WHERE author = :account UNION SELECT repost.key
+            FROM posts CROSS JOIN posts AS repost ON repost.repost_of = posts.key
+            WHERE posts.author = :account"""
+        return self._column(sql, {"account": account})
+
     def posted_after(self, account: int, moment: int) -> bool:
         sql = "SELECT 1 FROM posts WHERE author = ? AND created_at > ? LIMIT 1"
         return bool(self._value(sql, account, moment))

@@ -46,6 +46,8 @@ CREATE TABLE sightings (
     PRIMARY KEY (post, direct, counted, seen_at, likes, reposts, replies, quotes, file, offset)
 ) WITHOUT ROWID;
 
+CREATE INDEX own_but_embedded ON sightings (post) WHERE url IS NOT NULL AND NOT direct;
+
 -- Each distinct version of a profile.
 CREATE TABLE profiles (
     key INTEGER PRIMARY KEY,
@@ -55,6 +57,7 @@ CREATE TABLE profiles (
     body BLOB NOT NULL
 );
 CREATE INDEX profiles_by_handle ON profiles (handle, account);
+CREATE INDEX profiles_by_account ON profiles (account);
 
 -- Where a file gives one time to all its posts, the account's number of posts tells their order.
 CREATE TABLE account_sightings (

@@ -73,6 +73,13 @@ class Exchange(Struct):
     size: int
 
 
+class _Response(http.client.HTTPResponse):
+    def _read_status(self) -> tuple[str, int, str]:
+        """http.client skips `100 Continue`, but would take `103 Early Hints` for the answer."""
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        return version, 100 if status in (102, 103) else status, reason
+
+
 class Budget:
     """The run's limits, shared by its threads."""
 
@@ -173,7 +180,7 @@ class Client:
         ]
         head = "".join(f"{name}: {value}\r\n" for name, value in headers)
         connected.sendall(f"GET {target.path} HTTP/1.1\r\n{head}\r\n".encode())
-        with http.client.HTTPResponse(connected, method="GET") as response:
+        with _Response(connected, method="GET") as response:
             response.begin()
             body = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115 - the caller closes it
             try:

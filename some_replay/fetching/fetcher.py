@@ -79,30 +79,34 @@ class Fetcher:
                     self._met.add(url)
                     self.outcome.held += 1
 
-    def _want(self, url: str, depth: int, redirects: int = 0) -> None:
+    def _want(self, url: str, depth: int, came_from: tuple[str, ...] = ()) -> None:
         """Queues the URL or, if it is held, whatever it leads to that is not."""
         try:
             target = Target.of(url)
         except FetchError as error:
             self._report.skip(f"{url} was not fetched: {error}.")
             return
-        if target.url in self._met:
+        if target.url in came_from:
+            self._report.skip(
+                f"{came_from[0]} was not fetched: its redirects go round in a circle."
+            )
+        if target.url in self._met or self._plan.is_hidden(url):
             return
         self._met.add(target.url)
-        if redirects > MAX_REDIRECTS:
+        if len(came_from) > MAX_REDIRECTS:
             self._report.skip(f"{url} was not fetched: it comes after {MAX_REDIRECTS} redirects.")
         elif held := self._plan.held(target.url, any_variant=depth == REQUISITE_DEPTH):
             self.outcome.gone += held[0].status in GONE
             self.outcome.held += held[0].status not in GONE
             if held[0].status in _REDIRECTS and held[0].redirect:
-                self._want(held[0].redirect, depth, redirects + 1)
+                self._want(held[0].redirect, depth, (*came_from, target.url))
             elif depth:
                 self._want_all(self._plan.requisites(held[0]), depth - 1)
         elif reason := self._abandoned.get(target.host):
             self._problem(f"{url} was not fetched: {reason}.")
         else:
             self.wanted.append(target.url)
-            self._queue.put(Task(target, depth, redirects), first=bool(redirects))
+            self._queue.put(Task(target, depth, came_from), first=bool(came_from))
 
     def _want_all(self, requisites: list[str], depth: int) -> None:
         for url in requisites[:MAX_REQUISITES]:
@@ -155,7 +159,7 @@ class Fetcher:
             onward = webpages.resolve(url, location.decode("utf-8", "replace"))
             if onward is None or onward == url:
                 raise FetchError("it redirects to itself, or to no web URL")
-            self._want(onward, task.depth, task.redirects + 1)
+            self._want(onward, task.depth, (*task.came_from, url))
         elif status not in (200, 203, 204):
             raise FetchError(f"the server answered {status}")
         elif task.depth:

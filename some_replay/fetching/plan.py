@@ -45,6 +45,9 @@ class Plan:
             for full in {network.full_avatar(resource.url) for network in NETWORKS.values()}:
                 yield full, False
 
+    def is_hidden(self, url: str) -> bool:
+        return self._reader.gate.url_verdict(url) != "allow"
+
     def held(self, url: str, *, any_variant: bool) -> list[Capture]:
         """The captures that make a request for this URL needless, best first."""
         resources = self._reader.resources

@@ -14,7 +14,7 @@ from some_replay.fetching.client import Target
 class Task(Struct):
     target: Target
     depth: int  # how many more levels of requisites to follow
-    redirects: int = 0
+    came_from: tuple[str, ...] = ()  # the URLs that redirected here
     attempts: int = 0
 
 

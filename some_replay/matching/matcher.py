@@ -1,13 +1,12 @@
 """Applies the rules to an index: pywb's CDXJ for replay, or the catalog for cards."""
 
-import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 if TYPE_CHECKING:  # it imports much of pywb
     from some_replay.matching.rules import Lookup, Parsed, Rules
 
-_ID_PARAMETER = re.compile(r"[?&]((?:\w*id|v)=[^&]*)", re.IGNORECASE)
+_SEEN = ("text/html", "application/xhtml", "image/", "warc/revisit")
 
 
 class Candidate(Protocol):
@@ -30,7 +29,7 @@ def is_redirect(capture: Candidate) -> bool:
 
 def is_content(capture: Candidate) -> bool:
     """A whole, successful answer. Resource records and some revisits have no status."""
-    return capture.status in (200, 203, None)
+    return capture.status in (200, 203, 204, None)
 
 
 class Matcher(Generic[Held]):
@@ -58,14 +57,16 @@ class Matcher(Generic[Held]):
         asked = self._rules.parse(url)
         if asked is None:
             return []
-        if found := _usable(self._find(self._rules.variants(asked))):
+        refused = asked.rule.except_mime if asked.rule else None
+        found = self._find(self._rules.variants(asked))
+        found = [c for c in found if not refused or c.mime != refused or self._is_exact(c, asked)]
+        if found := _usable(found):
             return found
-        found = self._find(self._rules.by_other_rules(asked, url))
-        # pywb's rules are loose, to make scripts work. They must not swap one page for another.
-        ids = set(_ID_PARAMETER.findall(url))
-        return _usable(
-            [c for c in found if c.mime != "text/html" or ids <= set(_ID_PARAMETER.findall(c.url))]
-        )
+        if found := _usable(self._find(self._rules.by_other_rules(asked, url, site=True))):
+            return found
+        # pywb's rules are loose, to make scripts work. They would swap pages and pictures.
+        found = self._find(self._rules.by_other_rules(asked, url, site=False))
+        return _usable([c for c in found if is_content(c) and not (c.mime or "").startswith(_SEEN)])
 
     def _is_exact(self, capture: Held, asked: "Parsed") -> bool:
         other = self._rules.parse(capture.url)

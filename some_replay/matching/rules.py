@@ -30,6 +30,7 @@ class Rule(Struct):
     replacement: str
     prefer: list[re.Pattern[str]]
     is_id: bool
+    except_mime: str | None
 
 
 class Parsed(Struct, frozen=True):
@@ -57,14 +58,20 @@ class _PywbRules(FuzzyMatcher):  # type: ignore[misc]
 
 class Rules:
     def __init__(self, documents: list[Document]) -> None:
+        """The site's, ours and pywb's, in that order."""
         rules = [rule for document in documents for rule in document.get("rules") or ()]
         rules = [rule for rule in rules if rule.get("fuzzy_lookup") and not _is_catch_all(rule)]
         self._subs = [_sub_rule(rule) for rule in rules if _is_sub(rule)]
-        self._others = _PywbRules([rule for rule in rules if not _is_sub(rule)])
+        site, pywb = (
+            [rule for rule in document.get("rules") or () if rule in rules and not _is_sub(rule)]
+            for document in (documents[0], documents[-1])
+        )
+        self._site, self._pywb = _PywbRules(site), _PywbRules(pywb)
         self._normalisers = [
             (re.compile(entry["match"], re.IGNORECASE), entry["replace"])
             for document in documents
             for entry in (document.get("default_filters") or {}).get("url_normalize") or ()
+            if "(bust|ts)" not in entry["match"]  # pywb's takes `starts=TIME` for a cache-buster
         ]
         self.parse = lru_cache(maxsize=20_000)(self._parse)  # making a SURT is slow
 
@@ -108,8 +115,8 @@ class Rules:
             return [Lookup(path, f"{path}\x7f", accepts)]
         return [Lookup(path, f"{path}!", accepts), Lookup(f"{path}?", f"{path}@", accepts)]
 
-    def by_other_rules(self, asked: Parsed, url: str) -> list[Lookup]:
-        found = self._others.get_fuzzy_match(asked.urlkey, url, {})
+    def by_other_rules(self, asked: Parsed, url: str, *, site: bool) -> list[Lookup]:
+        found = (self._site if site else self._pywb).get_fuzzy_match(asked.urlkey, url, {})
         if not found:
             return []
         query = found[1]
@@ -173,4 +180,6 @@ def _sub_rule(rule: Document) -> Rule:
     pattern.sub(lookup["replace"], "")  # fails now, not in a request, if it names a missing group
     prefixes = (prefix,) if isinstance(prefix, str) else tuple(prefix)
     prefer = [re.compile(text) for text in rule.get("prefer", ())]
-    return Rule(prefixes, pattern, lookup["replace"], prefer, bool(rule.get("id")))
+    return Rule(
+        prefixes, pattern, lookup["replace"], prefer, bool(rule.get("id")), rule.get("except_mime")
+    )

@@ -2,8 +2,9 @@
 # and after those that a site adds in config.yaml. See docs/resources.md.
 #
 # A `sub` rule cuts a URL down to the part that identifies its resource. Two URLs match when they
-# are cut down to the same thing, letter case included. `prefer` is our addition: the sizes that a
-# card would rather show, best first. `id: true` is too: see `t.co`, below.
+# are cut down to the same thing, letter case included. Three keys are our additions: `prefer`
+# lists the sizes that a card would rather show, best first; `id` and `except_mime` are explained
+# where they are used.
 
 default_filters:
   # Each of these is tried on one query parameter at a time, together with pywb's own list, which
@@ -15,7 +16,7 @@ default_filters:
       replace: ''
     - match: '[?&](mc_cid|mc_eid|_ga|_gl|_hsenc|_hsmi|mkt_tok|vero_id|ns_campaign|ns_source)=.*$'
       replace: ''
-    - match: '[?&](nocache|cachebust|cachebuster|cache_bust)=[\d.]*$'
+    - match: '[?&](nocache|_ts|\w*bust(er)?)=[\d.]*$'
       replace: ''
 
 rules:
@@ -86,6 +87,13 @@ rules:
       replace: ''
     id: true
 
+  # An embedded YouTube player is the same video whatever its settings.
+  - url_prefix: ['com,youtube)/embed/', 'com,youtube-nocookie)/embed/']
+    fuzzy_lookup:
+      re_type: sub
+      match: '^([^?]*/embed/(?!videoseries|live_stream)[\w-]+)(\?.*)?$'
+      replace: '\1'
+
   # Scripts, styles and fonts match whatever their query. pywb's catch-all rule, which does this
   # for pages too, is left out.
   - url_prefix: ''
@@ -93,3 +101,4 @@ rules:
       re_type: sub
       match: '^(\w+://[^?]*/[^?]*\.(?:m?js|css|woff2?|ttf|otf|eot))(\?.*)?$'
       replace: '\1'
+    except_mime: text/html  # such as an article about Node.js

@@ -18,6 +18,11 @@ class Network(Protocol):
     def split(self, line: bytes) -> tuple[Contents, list[Item]]:
         """What an input line shows, and the records to write for it."""
 
+    def owns(self, url: str) -> bool:
+        """Whether the URL is on the network's own site."""
+
+    def is_short_link(self, url: str) -> bool: ...
+
     def locate(self, url: str) -> Ref | None:
         """The post, account or search that any form of its URL names."""
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from some_replay import networks
-from some_replay.access import Gate, Verdict
+from some_replay.access import Gate, Verdict, strictest
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
@@ -40,10 +40,13 @@ class Accounts:
     def get(self, ref: AccountRef, moment: int | None) -> AccountSeen:
         """The sighting nearest that time, else the latest, of whoever held the handle then."""
         keys = self.keys(ref)
+        handle = None
         if len(keys) > 1:
-            keys.sort(key=lambda key: self._claim(key, ref.handle or "", moment or LAST[0]))
-        seen = self._accounts.near(keys[0], moment) if keys else None
-        verdict = self.verdict(seen) if seen else "exclude"
+            claims = {key: self._claim(key, ref.handle or "", moment or LAST[0]) for key in keys}
+            keys.sort(key=claims.__getitem__)
+            handle = ref.handle if moment and claims[keys[0]][0] == 0 else None
+        seen = self._accounts.near(keys[0], moment, handle) if keys else None
+        verdict = strictest(self.name_verdict(ref), self.verdict(seen)) if seen else "exclude"
         name = f"@{ref.handle}" if ref.handle else f"Account {ref.id}"
         if verdict == "block":
             raise WithheldError(f"{name} is withheld from public view.")
@@ -72,7 +75,8 @@ class Accounts:
         """Accounts whose handles share the longest beginning with this one."""
         for length in range(len(handle), 2, -1):
             if keys := self._accounts.handles_like(handle[:length], limit):
-                return list(filter(None, map(self.latest, keys)))
+                accounts = filter(None, map(self.latest, keys))
+                return [a for a in accounts if a.handle[:length].lower() == handle[:length].lower()]
         return []
 
     def versions(self, key: int) -> list[AccountSeen]:
@@ -87,6 +91,10 @@ class Accounts:
     def verdict(self, seen: AccountSeen) -> Verdict:
         return self._gate.verdict(account_url(seen.account), seen.seen_at)
 
+    def name_verdict(self, ref: AccountRef) -> Verdict:
+        """A hidden handle must not lead to the account under another."""
+        return self._gate.url_verdict(NETWORKS[ref.network].account_url(ref.id, ref.handle))
+
     def timeline(
         self, account: Account, tab: Tab, until: int | None, limit: int, cursor: str | None
     ) -> Page:
@@ -98,15 +106,18 @@ class Accounts:
     def posted_after(self, account: Account, moment: int) -> bool:
         return self._relations.posted_after(account_key(account), moment)
 
-    def _claim(self, key: int, handle: str, moment: int) -> tuple[bool, int]:
-        """Lower is stronger: not known to lack the handle then, and seen with it near then."""
-        nearest = self._accounts.near(key, moment, handle)
-        if nearest is None:
-            return True, LAST[0]
-        last = self._accounts.before(key, moment)
-        gave_it_up = last and nearest.seen_at <= last.seen_at and not _has(last.account, handle)
-        unborn = (nearest.account.created_at or 0) > moment
-        return bool(gave_it_up or unborn), abs(nearest.seen_at - moment)
+    def _claim(self, key: int, handle: str, moment: int) -> tuple[int, int]:
+        """Lower is stronger: how surely it lacked the handle then, and how far off it had it."""
+        with_it, last = self._accounts.near(key, moment, handle), self._accounts.before(key, moment)
+        if with_it is None:
+            return 2, LAST[0]
+        doubt = 0
+        if (with_it.account.created_at or 0) > moment:
+            doubt = 2  # it did not exist yet
+        elif last and not _has(last.account, handle):
+            gave_it_up = with_it.seen_at <= last.seen_at
+            doubt = 2 if gave_it_up else int(moment - last.seen_at < with_it.seen_at - moment)
+        return doubt, abs(with_it.seen_at - moment)
 
 
 def _has(account: Account, handle: str) -> bool:

@@ -1,11 +1,16 @@
 """Tells a profile's real changes from the differences between the sources that describe it."""
 
+import re
+
 from msgspec import Struct, structs
 
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.model import Account
+from some_replay.networks import NETWORKS
 
 Value = str | bool
+
+_LINK = re.compile(r"https?://\S+")
 
 
 class Edit(Struct):
@@ -49,15 +54,14 @@ def completed(account: Account, earlier: list[Account]) -> Account:
 
 
 def _stated(account: Account) -> dict[str, Value]:
-    bio = account.description
-    for short, url in account.short_links().items():  # the stream expands them, and REST does not
-        bio = bio and bio.replace(short, url)
+    website = account.website  # without its entity, a short link says nothing of where it leads
+    is_opaque = website and any(network.is_short_link(website.url) for network in NETWORKS.values())
     fields = {
         "handle": account.handle,
         "name": account.name,
-        "bio": bio,
+        "bio": account.description,
         "location": account.location,
-        "website": account.website.url if account.website else None,
+        "website": website.url if website and not is_opaque else None,
         "avatar": account.avatar,
         "banner": account.banner,
         "verified": account.verified,
@@ -71,4 +75,6 @@ def _essence(field: str, value: Value) -> Value:
         return value
     if field in ("avatar", "banner"):  # the same picture has been served from several hosts
         return value.split("/", 3)[-1]
-    return " ".join(value.replace("https://", "").replace("http://", "").split())
+    if field == "website":
+        return value.split("://", 1)[-1].rstrip("/")
+    return " ".join(_LINK.sub("link", value).split())  # some sources shorten links, and some do not

@@ -37,7 +37,7 @@ class DerivedCaptures:
     def of(self, ref: PostRef | AccountRef) -> list[Derived]:
         if isinstance(ref, PostRef):
             return self._of_post(key_of(ref.network, ref.id))
-        keys = self._accounts.keys(ref)
+        keys = self._accounts.keys(ref) if self._accounts.name_verdict(ref) == "allow" else []
         captures = [capture for key in keys for capture in self._of_account(key)]
         if len(keys) > 1:  # the handle changed hands: list it, not everything its holders did
             network = NETWORKS[ref.network]

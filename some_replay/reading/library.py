@@ -36,7 +36,7 @@ class Reader:
         self.posts = Posts(catalog, self.gate)
         self.accounts = Accounts(catalog, self.gate, self.posts)
         self.resources = Resources(catalog, self.gate, rules)
-        self.threads = Threads(catalog, self.gate, self.posts)
+        self.threads = Threads(catalog, self.posts)
         self.short_links = ShortLinks(catalog, self.posts, self.accounts)
         self.linked = Linked(catalog, self.gate, self.posts, self.resources)
         self.payloads = Payloads(collection, self.gate, self.posts)

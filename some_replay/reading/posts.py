@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from some_replay import networks
 from some_replay.access import Gate, Verdict, strictest
-from some_replay.catalog.keys import key_of
+from some_replay.catalog.keys import key_of, optional_key
 from some_replay.catalog.posts import PostSeen
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.relations import Position
@@ -14,6 +14,7 @@ from some_replay.errors import NotArchivedError, UserError, WithheldError
 from some_replay.model import Account, Post, PostRef
 from some_replay.networks import NETWORKS
 from some_replay.reading.cursors import write_cursor
+from some_replay.reading.hidden import Hidden, accounts_under_rules
 
 
 class Gap(Struct):
@@ -54,7 +55,7 @@ class Page(Struct):
 class Posts:
     def __init__(self, catalog: Catalog, gate: Gate) -> None:
         self._catalog, self._gate = catalog, gate
-        self._hidden: tuple[object, tuple[int, ...]] = (None, ())
+        self.hidden = Hidden(catalog, gate, self._find_hidden)
 
     def at_url(self, url: str) -> PostView:
         ref = networks.locate(url)
@@ -104,6 +105,13 @@ class Posts:
         post = view.content
         return self.get(post.network, post.quote_of) if post.quote_of else None
 
+    def urls(self, view: PostView) -> set[str]:
+        """Its URL under each handle that its author has had."""
+        post = view.post
+        author = optional_key(post.network, post.author_id)
+        handles = self._catalog.accounts.handles(author) if author else []
+        return {view.url, *(NETWORKS[post.network].post_url(post.id, each) for each in handles)}
+
     def addressee(self, post: Post) -> str | None:
         """The handle that a reply answers."""
         if post.reply_to_handle or not post.reply_to_account_id:
@@ -112,15 +120,14 @@ class Posts:
         account = self._account(post.network, post.reply_to_account_id, post.created_at)
         return next(named, account.handle if account else None)
 
-    def hidden_keys(self) -> tuple[int, ...]:
-        """What search must leave out, so that totals and facets give nothing away."""
-        if not self._gate.restricts:
-            return ()
-        version = (self._gate.version, self._catalog.version())
-        if self._hidden[0] != version:
-            keys = self._catalog.posts.every_key()
-            self._hidden = version, tuple(key for key in keys if self.verdict(key) != "allow")
-        return self._hidden[1]
+    def _find_hidden(self) -> Iterator[int]:
+        accounts = accounts_under_rules(self._catalog, self._gate)
+        keys: Iterable[int] = self._catalog.posts.every_key()
+        if accounts is not None:
+            keys = {
+                key for each in accounts for key in self._catalog.relations.by_or_reposting(each)
+            }
+        return (key for key in keys if self.verdict(key) != "allow")
 
     def _assemble(self, key: int, *, is_original: bool = False) -> PostView | None:
         post = self._catalog.posts.get(key)

@@ -32,6 +32,10 @@ class Resources:
     def _is_allowed(self, capture: Capture) -> bool:
         return self._gate.verdict(capture.url, capture.captured_at) == "allow"
 
+    def _may_match(self, url: str) -> bool:
+        """A rule about the URL asked for covers whatever would be served in its place."""
+        return self._captures.exist() and self._gate.url_verdict(url) == "allow"
+
     def exact(self, url: str) -> list[Capture]:
         """Every capture of just this URL, failed ones included."""
         return self._matcher.exact(url) if self._captures.exist() else []
@@ -43,12 +47,12 @@ class Resources:
 
     def served(self, url: str, moment: int) -> Capture | None:
         """The capture that replay gives for this URL and time, before any redirect."""
-        matches = self._matcher.matches(url) if self._captures.exist() else []
+        matches = self._matcher.matches(url) if self._may_match(url) else []
         return min(matches, key=lambda capture: abs(capture.captured_at - moment), default=None)
 
     def picture(self, url: str | None, moment: int) -> Capture | None:
         """The best size held, nearest that time."""
-        if not (url and self._captures.exist()):
+        if not (url and self._may_match(url)):
             return None
         rank = self._rules().size_rank
         variants = self._matcher.variants(url)
@@ -75,17 +79,20 @@ class Resources:
         earlier = [c for c in self.exact(capture.url) if c.captured_at <= capture.captured_at]
         return next((c.title for c in reversed(earlier) if c.title), None)
 
-    def crawls(self, network: str, url: str) -> list[Capture]:
-        """Captures of a post's or profile's own web page, oldest first."""
-        found = [
-            c for spelling in NETWORKS[network].spellings(url) for c in self.same_key(spelling)
-        ]
+    def crawls(self, network: str, *urls: str) -> list[Capture]:
+        """Captures of a post's or profile's own web page, with any query; oldest first."""
+        if not self._captures.exist():
+            return []
+        spellings = (each for url in urls for each in NETWORKS[network].spellings(url))
+        keys = {parsed.urlkey for parsed in map(self._rules().parse, spellings) if parsed}
+        ranges = [span for key in keys for span in ((key, f"{key}!"), (f"{key}?", f"{key}@"))]
+        found = [capture for span in ranges for capture in self._between(*span)]
         return sorted(filter(is_content, found), key=lambda capture: capture.captured_at)
 
     def neighbours(self, url: str, limit: int) -> list[Capture]:
         """The captures from the same host whose URLs share the longest beginning with this one."""
         parsed = self._rules().parse(url)
-        if parsed is None:
+        if parsed is None or not self._may_match(url):
             return []
         host = parsed.urlkey.partition(")")[0]
         near = self._captures.around(f"{host})", parsed.urlkey, f"{host}*", 10 * limit)

@@ -83,7 +83,7 @@ class Searcher:
 
     def overview(self) -> Summary:
         """The summary of the whole collection, kept until the collection changes."""
-        version = (self._engine.version(), self._posts.hidden_keys())
+        version = (self._engine.version(), self._posts.hidden.keys())
         if self._overview is None or self._overview[0] != version:
             self._overview = version, self.summary("")
         return self._overview[1]
@@ -94,7 +94,7 @@ class Searcher:
         return account.handle if account else str(value)
 
     def _query(self, text: str) -> Query:
-        query, hidden = parse(text, self._catalog.accounts.holders), self._posts.hidden_keys()
+        query, hidden = parse(text, self._catalog.accounts.holders), self._posts.hidden.keys()
         return And((query, Not(Term("key", hidden)))) if hidden else query
 
 

@@ -9,7 +9,6 @@ from functools import partial
 
 from msgspec import Struct, field
 
-from some_replay.access import Gate
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.relations import FIRST, Relation
@@ -37,12 +36,13 @@ class Thread(Struct):
     replies: list[Branch]
     next: str | None
     adrift: list[Branch]  # in the conversation, but replying to posts that are missing
+    more_adrift: bool
 
 
 class Threads:
-    def __init__(self, catalog: Catalog, gate: Gate, posts: Posts) -> None:
+    def __init__(self, catalog: Catalog, posts: Posts) -> None:
         self._catalog, self._relations = catalog, catalog.relations
-        self._gate, self._posts = gate, posts
+        self._posts = posts
 
     def around(self, view: PostView, limit: int, cursor: str | None) -> Thread:
         ancestors = self.ancestors(view, LONGEST_CHAIN + 1)
@@ -50,15 +50,22 @@ class Threads:
         continuation = [Branch(post) for post in self._continuation(view, shown)]
         page = self.referring("reply_to", view.key, limit, cursor)
         replies = [Branch(reply) for reply in page.views if reply.key not in shown]
-        lost = self._posts.visible([] if page.next else self._relations.adrift(view.key, limit))
+        lost = self._posts.visible([] if page.next else self._relations.adrift(view.key, limit + 1))
         adrift = [Branch(reply) for reply in lost if reply.key not in shown]
+        adrift, more_adrift = adrift[:limit], len(adrift) > limit
         if cursor:
             continuation = []
         shown |= {branch.view.key for branch in (*replies, *adrift)}
         self._grow([*continuation, *replies, *adrift], shown)
         has_earlier = len(ancestors) > LONGEST_CHAIN
         return Thread(
-            ancestors[-LONGEST_CHAIN:], has_earlier, continuation, replies, page.next, adrift
+            ancestors[-LONGEST_CHAIN:],
+            has_earlier,
+            continuation,
+            replies,
+            page.next,
+            adrift,
+            more_adrift,
         )
 
     def ancestors(self, view: PostView, limit: int) -> list[PostView | Gap]:
@@ -79,7 +86,7 @@ class Threads:
     def descendants(self, view: PostView, limit: int, cursor: str | None) -> tuple[int, Page]:
         """How many replies there are at any depth, and a page of them, oldest first."""
         above = {post.key for post in self.ancestors(view, 1000) if isinstance(post, PostView)}
-        left_out = above | set(self._posts.hidden_keys())
+        left_out = above | set(self._posts.hidden.keys())
         below = [row for row in self._relations.descendants(view.key) if row[1] not in left_out]
 
         def positions(after: tuple[int, int], count: int) -> list[tuple[int, int]]:
@@ -95,10 +102,11 @@ class Threads:
         return self._posts.page(positions, read_cursor(cursor) or FIRST, limit)
 
     def count(self, relation: Relation, key: int) -> int:
-        if not self._gate.restricts:
+        hidden = self._posts.hidden.keys()
+        if not hidden:
             return self._relations.count_referring(relation, key)
         keys = {key for _, key in self._relations.referring(relation, key, FIRST, -1)}
-        return len(keys.difference(self._posts.hidden_keys()))
+        return len(keys.difference(hidden))
 
     def versions(self, view: PostView) -> list[PostView | Gap]:
         """Every version of an edited post, oldest first. Later versions know of more."""

@@ -8,7 +8,7 @@ from msgspec import Struct
 from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay import networks
-from some_replay.errors import NotArchivedError, WithheldError
+from some_replay.errors import NotArchivedError
 from some_replay.model import AccountRef, Location, PostRef, Tab
 from some_replay.reading.accounts import account_key, account_url
 from some_replay.reading.posts import PostView
@@ -45,10 +45,7 @@ def find_card(visit: Visit, url: str, moment: int | None) -> Card | None:
             card = _profile(visit, ref, moment, {"tab": ref.tab, **state})
     except NotArchivedError:
         return None
-    verdict = visit.reader.gate.verdict(url, card.moment)  # a rule may name the URL as asked for
-    if verdict == "block":
-        raise WithheldError(f"{url} is withheld from public view.")
-    return card if verdict == "allow" else None
+    return card
 
 
 def _post(visit: Visit, url: str, state: dict[str, str]) -> Card:
@@ -56,7 +53,7 @@ def _post(visit: Visit, url: str, state: dict[str, str]) -> Card:
 
     def render(**values: Any) -> WbResponse:
         around = _around(visit, view.original or view, state.get("cursor"))
-        crawls = visit.reader.resources.crawls(view.post.network, view.url)
+        crawls = visit.reader.resources.crawls(view.post.network, *visit.reader.posts.urls(view))
         return visit.page("post.html", view=view, crawls=crawls, **around, **values)
 
     posted = view.post.created_at

@@ -54,7 +54,7 @@ def _post_facts(visit: Visit, url: str) -> dict[str, Any]:
         "moment": view.post.created_at,
         "seen": view.shown,
         "resources": reader.linked.on_card(view),
-        "crawls": reader.resources.crawls(view.post.network, view.url),
+        "crawls": reader.resources.crawls(view.post.network, *reader.posts.urls(view)),
         "sightings": sightings,
         "sighting_count": total,
         "page": page,

@@ -32,6 +32,7 @@ def install(warcserver: Any, library: Library) -> None:
         handler.index_source.sources["dir"] = source
     else:
         handler.index_source = source
+    handler.resource_loaders[0].cdx_source = handler.index_source  # it finds revisits' originals
     # pywb's caching sources print a line on every request.
     rules = DirectoryAccessSource(base_dir=warcserver.acl_paths, **folders)
     handler.access_checker = AccessChecker(rules, warcserver.default_access)

@@ -79,6 +79,8 @@ def _destination(visit: Visit, text: str) -> str | None:
             view = reader.posts.get(ref.network, ref.id)
             if isinstance(view, PostView):
                 return links.post(view)
+            if len(text) > 14:  # too long to be any other number
+                return links.replay(network.post_url(text, None))
     # A bare word is a handle only where searching for it would find nothing.
     account = _account_named(visit, text)
     if account and (text.startswith("@") or not reader.searcher.count(text)):

@@ -6,12 +6,17 @@ import tempfile
 from typing import Any
 
 from pywb.utils.io import OffsetLimitReader
-from pywb.utils.wbexception import UpstreamException
 
 _RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
 
 
-def serve_range(record: Any, url: str, header: str) -> bool:
+class BadRangeError(Exception):
+    def __init__(self, size: int) -> None:
+        super().__init__(f"The file has only {size:,} bytes.")
+        self.size = size
+
+
+def serve_range(record: Any, header: str) -> bool:
     """Cuts a warcio record down to the range. False leaves it whole, which HTTP allows."""
     asked, headers = _RANGE.fullmatch(header.strip()), record.http_headers
     if not (asked and any(asked.groups()) and headers.get_statuscode() == "200"):
@@ -21,7 +26,7 @@ def serve_range(record: Any, url: str, header: str) -> bool:
     start = int(first) if first else max(size - int(last), 0)
     end = min(int(last), size - 1) if first and last else size - 1
     if start > end:
-        raise UpstreamException(416, url=url, details=f"The file has {size} bytes.")
+        raise BadRangeError(size)
     headers.add_range(start, end - start + 1, size)
     headers.replace_header("Content-Length", str(end - start + 1))
     record.raw_stream = OffsetLimitReader(record.raw_stream, start, end - start + 1)

@@ -10,12 +10,14 @@ from urllib.parse import urlencode, urlsplit
 from pywb.apps.rewriterapp import RewriterApp
 from pywb.apps.wbrequestresponse import WbResponse
 from pywb.rewrite.wburl import WbUrl
-from pywb.utils.wbexception import WbException
+from pywb.utils.wbexception import NotFoundException, WbException
 
 from some_replay import networks, times
+from some_replay.access import strictest
 from some_replay.archive.collection import existing_collection
-from some_replay.errors import UserError
-from some_replay.model import Link, SearchRef
+from some_replay.catalog.keys import key_of
+from some_replay.errors import UserError, WithheldError
+from some_replay.model import AccountRef, Link, PostRef, SearchRef
 from some_replay.web import banner, misses, ranges
 from some_replay.web.cards import Card, find_card
 from some_replay.web.site import Environ, Site, Visit, explain, redirect, respond
@@ -36,6 +38,22 @@ def _parse(wb_url: str) -> WbUrl:
     except ValueError:
         raise UserError(f"{wb_url} is not a valid URL.") from None
     return asked
+
+
+def _check_access(visit: Visit, url: str) -> None:
+    """pywb judges only the URL of the capture that it serves, which may be another."""
+    reader, ref = visit.reader, networks.locate(url)
+    if not reader.gate.restricts:
+        return
+    verdict = reader.gate.url_verdict(url)
+    if isinstance(ref, PostRef):
+        verdict = strictest(verdict, reader.posts.verdict(key_of(ref.network, ref.id)) or "allow")
+    elif isinstance(ref, AccountRef):
+        verdict = strictest(verdict, reader.accounts.name_verdict(ref))
+    if verdict == "exclude":
+        raise NotFoundException(url=url)
+    if verdict == "block":
+        raise WithheldError(f"{url} is withheld from public view.")
 
 
 def _negotiated(response: WbResponse) -> WbResponse:
@@ -67,6 +85,12 @@ class Replay(RewriterApp):  # type: ignore[misc]
             )
             response = response or super().render_content(wb_url, kwargs, environ)
             return _negotiated(response) if "HTTP_ACCEPT_DATETIME" in environ else response
+        except NotFoundException as miss:
+            return self._not_found_response(environ, miss.url)
+        except ranges.BadRangeError as error:
+            response = visit.problem(416, str(error))
+            response.status_headers["Content-Range"] = f"bytes */{error.size}"
+            return response
         except WbException:
             raise
         except Exception as error:
@@ -76,6 +100,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
         """None leaves the request to pywb."""
         is_timegate = self._check_accept_dt(asked, visit.environ)
         moment = times.parse_timestamp(asked.timestamp)
+        _check_access(visit, asked.url)
         if banner.crawled_page(visit, asked.url, moment):
             return None
         if isinstance(ref := networks.locate(asked.url), SearchRef):
@@ -127,7 +152,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
         return header, None, super()._check_range(inputreq, wb_url)[2]
 
     def _add_range(self, record: Any, wb_url: WbUrl, header: str | None, _: None) -> bool:
-        return bool(header) and ranges.serve_range(record, wb_url.url, header or "")
+        return bool(header) and ranges.serve_range(record, header or "")
 
     def handle_custom_response(
         self, environ: Environ, wb_url: WbUrl, full_prefix: str, host_prefix: str, kwargs: Settings

@@ -18,6 +18,8 @@ class Twitter:
     signals = frozenset({v1.TWEET, v1.USER, v2_records.TWEET, v2_records.USER})
     notices_signal = "twitter_notices"
 
+    owns = staticmethod(urls.is_on_site)
+    is_short_link = staticmethod(urls.is_short_link)
     locate = staticmethod(urls.locate)
     post_url = staticmethod(urls.post_url)
     account_url = staticmethod(urls.account_url)

@@ -43,6 +43,14 @@ def full_avatar(url: str) -> str:
     return re.sub(r"_normal(\.\w+)?$", r"\1", url)
 
 
+def is_on_site(url: str) -> bool:
+    return bool(_ON_SITE.match(url))
+
+
+def is_short_link(url: str) -> bool:
+    return url.startswith(("https://t.co/", "http://t.co/"))
+
+
 def is_front_page(url: str) -> bool:
     found = _ON_SITE.match(url)
     return found is not None and not found["path"]
@@ -63,7 +71,7 @@ def locate(url: str) -> Ref | None:
     if section == "hashtag" and rest:
         return SearchRef(f"#{rest}")
     if section in ("search", "search-advanced"):
-        return SearchRef(query.get("q", ""))
+        return SearchRef(query.get("q", rest))
     if path.startswith("i/user/"):
         return _account(None, path.removeprefix("i/user/"))
     if path == "intent/user":

@@ -9,10 +9,20 @@ function mend() {
 new MutationObserver(mend).observe(document.querySelector(".app"), { childList: true, subtree: true });
 mend();
 
-// The frame's notice is about the first page in it, and goes when another is loaded.
-let loads = 0;
-document.addEventListener("load", (event) => {
-  if (event.target.id === "replay_iframe" && event.target.src && ++loads > 1) {
-    document.querySelector(".frame-notice")?.remove();
-  }
-}, true);
+// The server writes the notice for the frame's first page. This writes it for the later ones.
+const plain = (url) => unescape(url).replace(/^\w+:\/+(www\.)?|#.*/g, "").replace(/\/(?=\?|$)/, "");
+let shown;
+addEventListener("message", ({ data, source }) => {
+  const frame = document.querySelector("#replay_iframe");
+  if (!frame || source !== frame.contentWindow || data?.wb_type !== "load") return;
+  const previous = shown;
+  shown = source.location.href;
+  if (!previous || previous === shown) return;
+  document.querySelector(".frame-notice")?.remove();
+  const [asked, url] = [shown.split(/mp_\/(.*)/)[1], source.wbinfo?.url]; // cards have no wbinfo
+  if (!asked || !url || plain(asked) === plain(url)) return;
+  const notice = Object.assign(document.createElement("p"), { className: "frame-notice", role: "status" });
+  const served = Object.assign(document.createElement("code"), { textContent: url });
+  notice.append("That exact URL is not held. This is the capture of ", served);
+  frame.parentElement.before(notice);
+});
