@@ -9,5 +9,9 @@ some_replay:
   # page_size: 20       # posts on a page
   # archive_id: library.example   # names this archive in PWID citations
   # fuzzy_rules: rules.yaml       # more rules for matching URLs; see docs/resources.md
+  # solr_url: http://localhost:8983/solr/some-replay   # or a list; see docs/solr.md
+  # solr_timeout: 10              # seconds
+  # solr_ca_file: ca.pem          # to verify Solr's certificate by
+  # solr_other_pages: true        # show pages that other indexers put in Solr
   # fetch:                        # limits for fetch-resources; see docs/resources.md
   #   delay_seconds: 0.25
