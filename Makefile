@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8080
 BIN := .venv/bin
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench solr
 
 run: .venv/ready
 	$(BIN)/some-replay $(if $(FILES),serve $(FILES),demo) --port $(PORT)
@@ -17,6 +17,12 @@ lint: .venv/ready-dev
 
 bench: .venv/ready-dev
 	$(BIN)/python -m benchmarks.indexing
+
+solr: .solr/ready
+
+.solr/ready: tests/programs.txt
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.solr" --override-channels --channel conda-forge --file $<
+	@touch $@
 
 .venv/ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'

@@ -1,7 +1,10 @@
 """config.yaml: pywb's settings, plus ours under `some_replay:`."""
 
+import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 import yaml
@@ -34,6 +37,10 @@ class Settings(Struct, forbid_unknown_fields=True):
     page_size: Annotated[int, Meta(ge=1, le=200)] = 20
     archive_id: str | None = None
     fuzzy_rules: str | dict[str, Any] | None = None
+    solr_url: str | list[str] | None = None
+    solr_timeout: Annotated[float, Meta(gt=0, le=3600)] = 10
+    solr_ca_file: str | None = None
+    solr_other_pages: bool = True
     fetch: FetchSettings = field(default_factory=FetchSettings)
 
 
@@ -44,6 +51,7 @@ class PywbSettings(Struct):
     templates_dir: str = "templates"
     default_access: Literal["allow", "block", "exclude", "allow_ignore_embargo"] = "allow"
     acl_paths: str = "acl"
+    archive_paths: str | list[str] = "archive"
     collections: dict[str, str | dict[str, Any]] | None = None
 
 
@@ -52,6 +60,16 @@ class Config(Struct):
     settings: Settings = field(default_factory=Settings)
     pywb: PywbSettings = field(default_factory=PywbSettings)
     pywb_document: dict[str, Any] = field(default_factory=dict)
+    solr_urls: list[str] = field(default_factory=list)  # without credentials
+    solr_credentials: tuple[bytes, bytes] | None = None
+
+    def engine_name(self, collection: str) -> str:
+        """Where the collection's search documents belong. Any node of one Solr is the same."""
+        return (
+            f"solr {self.solr_urls[0].rpartition('/')[2]} {collection}"
+            if self.solr_urls
+            else "embedded"
+        )
 
     @property
     def collections_dir(self) -> Path:
@@ -67,10 +85,40 @@ def load_config(root: Path) -> Config:
         settings = msgspec.convert(ours, Settings)
     except msgspec.ValidationError as error:
         raise UserError(f"{path}, under some_replay: {error}.") from None
+    urls = os.environ.get("SOME_REPLAY_SOLR_URL") or settings.solr_url or []
+    solr = _split_credentials(
+        re.split(r"[,\s]+(?=https?://)", urls.strip()) if isinstance(urls, str) else urls
+    )
     try:
-        return Config(root, settings, msgspec.convert(document, PywbSettings), document)
+        return Config(root, settings, msgspec.convert(document, PywbSettings), document, *solr)
     except msgspec.ValidationError as error:
         raise UserError(f"{path}: {error}.") from None
+
+
+def _split_credentials(urls: list[str]) -> tuple[list[str], tuple[bytes, bytes] | None]:
+    user, password = (
+        os.environ.get(f"SOME_REPLAY_SOLR_{name}", "") for name in ("USER", "PASSWORD")
+    )
+    bare = []
+    for url in urls:
+        try:
+            parts = urlsplit(url.rstrip("/"))
+            is_valid = parts.scheme in ("http", "https") and parts.port != 0 and parts.hostname
+        except ValueError:
+            is_valid = False
+        if (
+            not (is_valid and re.fullmatch(r"(/[\w.~-]+){2,}", parts.path))
+            or parts.query
+            or parts.fragment
+        ):
+            raise UserError(
+                "solr_url must look like http://HOST:8983/solr/COLLECTION. Special characters in "
+                "a password must be percent-encoded."
+            )
+        if parts.username:
+            user, password = unquote(parts.username), unquote(parts.password or "")
+        bare.append(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
+    return bare, (user.encode(), password.encode()) if user else None
 
 
 def read_mapping(path: Path) -> dict[str, Any]:

@@ -4,6 +4,11 @@
 class UserError(Exception):
     """The request cannot be carried out: exit status 2, or HTTP 400."""
 
+    @property
+    def for_operators(self) -> str:
+        """The message at the command line, where it may name servers and paths."""
+        return str(self)
+
 
 class UnreadableError(Exception):
     """One line or record cannot be understood. Work goes on without it."""

@@ -1,4 +1,4 @@
-"""Reads archived HTML and CSS: a page's title, and what it needs in order to display."""
+"""Reads archived HTML and CSS, to find what a page needs in order to display."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,6 @@ from urllib.parse import urldefrag, urljoin
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 
-_LONGEST_TITLE = 300
 _SOURCES = {
     "img, source, script, video, audio, track, embed, iframe, frame, input[type=image]": "src",
     "link[rel~=stylesheet i], link[rel~=icon i], link[rel~=preload i]": "href",
@@ -33,13 +32,6 @@ def resolve(base: str, reference: str | None) -> str | None:
     return url if url.lower().startswith(("http://", "https://")) else None
 
 
-def title(body: bytes, content_type: str) -> str | None:
-    tree = _parse(body, content_type)
-    stated = tree.document.query_selector("meta[property='og:title']")
-    text = (tree.title or "").strip() or (stated.getattr("content", "") if stated else "")
-    return " ".join(text.split())[:_LONGEST_TITLE] or None
-
-
 def requisites(url: str, body: bytes, content_type: str) -> list[str]:
     """The images, styles, scripts, fonts and frames that a page or stylesheet loads."""
     mime = content_type.partition(";")[0].strip().lower()
@@ -47,21 +39,22 @@ def requisites(url: str, body: bytes, content_type: str) -> list[str]:
     if mime == "text/css":
         references += _in_css(body.decode("utf-8", "replace"))
     elif mime in HTML_TYPES:
-        document = _parse(body, content_type).document
+        document = parse(body, content_type)[0].document
         base = document.query_selector("base[href]")
         url = (base and resolve(url, base.getattr("href"))) or url
         references += _in_html(document)
     return list(dict.fromkeys(filter(None, (resolve(url, found) for found in references))))
 
 
-def _parse(body: bytes, content_type: str) -> Any:
+def parse(body: bytes, content_type: str) -> tuple[Any, str]:
+    """The page's tree, and its encoding."""
     from resiliparse.parse.encoding import detect_encoding  # slow to import
     from resiliparse.parse.html import HTMLTree
 
     header = Message()
     header["Content-Type"] = content_type
     charset = header.get_content_charset() or detect_encoding(body, from_html_meta=True)
-    return HTMLTree.parse_from_bytes(body, charset or "utf-8")
+    return HTMLTree.parse_from_bytes(body, charset or "utf-8"), charset or "utf-8"
 
 
 def _in_html(document: Any) -> Iterator[str]:

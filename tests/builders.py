@@ -109,3 +109,24 @@ def web_record(url, body=b"x", mime="image/jpeg", *, date=NOON, status="200 OK",
         "Content-Type": "application/http; msgtype=response",
     }
     return record(headers, f"{head}\r\n".encode() + body)
+
+
+def html_record(url, title, body, **options):
+    page = f"<title>{title}</title><nav>Menu</nav><main><p>{body}</p></main>"
+    return web_record(url, page.encode(), "text/html; charset=utf-8", **options)
+
+
+def pdf(text):
+    content = f"BT /F1 12 Tf 20 20 Td ({text}) Tj ET"
+    font = "<</F1 <</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>"
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 99]/Contents 4 0 R/Resources<</Font{font}>>>>",
+        f"<</Length {len(content)}>>stream\n{content}\nendstream",
+    ]
+    body, table = "%PDF-1.4\n", "xref\n0 5\n0000000000 65535 f \n"
+    for number, each in enumerate(objects, 1):
+        table += f"{len(body):010} 00000 n \n"
+        body += f"{number} 0 obj\n{each}\nendobj\n"
+    return f"{body}{table}trailer<</Root 1 0 R/Size 5>>\nstartxref\n{len(body)}\n%%EOF".encode()

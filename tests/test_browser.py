@@ -10,7 +10,7 @@ from tests.builders import photo, tweet, url_of, user, web_record
 def test_from_the_home_page_to_search_card_profile_and_calendar(page, demo):
     page.goto(demo.server)
     page.get_by_role("link", name="Skarholm: the last ferry").click()
-    page.get_by_role("searchbox").fill('"the last time" from:ingrid_at_sea')
+    page.locator("input[name=q]").fill('"the last time" from:ingrid_at_sea')
     page.keyboard.press("Enter")
     expect(page.locator(".total")).to_have_text("1 post")
 

@@ -11,7 +11,7 @@ import pytest
 from requests.adapters import HTTPAdapter, Retry
 
 from some_replay.archive.collection import Collection
-from some_replay.config import Config, Settings
+from some_replay.config import Config
 from some_replay.indexing import adding
 from some_replay.reading.library import Library
 from some_replay.report import Report
@@ -36,7 +36,7 @@ def test_each_file_has_its_expected_counts(corpus, tmp_path):
     found = {}
     for number, row in enumerate(rows):
         collection = Collection(tmp_path / f"collections/c{number}")
-        adding.add(collection, [corpus / row["file"]], Settings(), Report())
+        adding.add(collection, [corpus / row["file"]], Config(tmp_path), Report())
         searcher = Library(Config(tmp_path)).reader(collection.name).searcher
         found[row["file"]] = (searcher.count("is:direct"), searcher.count(""))
     assert len(rows) > 30

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from some_replay.archive.collection import Collection
-from some_replay.config import Settings
-from some_replay.indexing import adding, cdxj, indexer
+from some_replay.config import Config, Settings
+from some_replay.indexing import adding, cdxj, feeding, indexer
 from some_replay.report import Report
 from some_replay.search.embedded import EmbeddedWriter
 from tests.builders import (
@@ -48,7 +48,9 @@ def answers(archive):
 def add_here(archive, *files, processes=1):
     """In this process, so that a test can change the indexer's limits."""
     report = Report()
-    adding.add(Collection(archive.path), files, Settings(processes=processes), report)
+    adding.add(
+        Collection(archive.path), files, Config(archive.root, Settings(processes=processes)), report
+    )
     return report
 
 
@@ -176,7 +178,7 @@ def test_a_removed_warc_takes_with_it_what_only_it_knew(archive, overlapping):
     assert answers(archive) == after
 
 
-@pytest.mark.parametrize("step", [(cdxj.CdxjWriter, "_merge"), (EmbeddedWriter, "commit")])
+@pytest.mark.parametrize("step", [(cdxj.CdxjWriter, "_merge"), (EmbeddedWriter, "finish")])
 def test_an_interrupted_run_is_finished_by_the_next(archive, overlapping, monkeypatch, step):
     add_here(archive, overlapping[0])
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
@@ -200,7 +202,7 @@ def test_a_file_shared_among_workers_gives_the_same_indexes(archive, monkeypatch
     records = [tweet_record(tweet(by=random.Random(n).choice([ADA, BO]))) for n in range(80)]
     records[40:40] = [nested, b"\x1f\x8b\x08 broken"]
     monkeypatch.setattr(indexer, "STRETCH_BYTES", 3000)
-    monkeypatch.setattr(indexer, "DOCUMENTS_PER_BATCH", 7)
+    monkeypatch.setattr(feeding, "DOCUMENTS_PER_BATCH", 7)
     assert add_here(archive, archive.file(b"".join(records)), processes=2).skipped == 1
     shared = answers(archive)
     assert len(archive.ids()) == 80

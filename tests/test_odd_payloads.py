@@ -7,7 +7,7 @@ from contextlib import suppress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from some_replay.catalog.rows import Rows
+from some_replay.catalog.rows import Rows, Where
 from some_replay.errors import UnreadableError, UserError
 from some_replay.networks import NETWORKS
 from some_replay.search.embedded_schema import compile_query
@@ -75,7 +75,7 @@ def test_no_payload_crashes_the_reader(data):
         node[key] = copy.deepcopy(data.draw(st.sampled_from(ODD)))
     with suppress(UnreadableError):
         contents, items = NETWORKS["twitter"].split(json.dumps(payload).encode())
-        Rows(1).add(contents, 0, 1, None, None, None)
+        Rows(1).add(contents, Where(0, 1, "", None), None, None)
         assert items or contents.notices or not contents.subject
 
 

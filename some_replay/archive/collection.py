@@ -62,6 +62,10 @@ class Collection:
     @contextmanager
     def locked(self, report: Report, name: str = ".lock") -> Iterator[None]:
         """Only one command at a time changes a collection. Others wait."""
+        if self.generation() and not self.archive.is_dir():
+            raise UserError(
+                f"{self.archive} is missing. Indexing without it would empty the indexes."
+            )
         self.create()
         with (self.path / name).open("w") as lock:
             try:

@@ -51,7 +51,11 @@ def warcinfo(path: Path) -> dict[str, str]:
     """The fields of the file's opening warcinfo record, and that record's `date` and `id`."""
     with mapped(path) as buffer:
         record = next(read_records(buffer), None)
-    if not (isinstance(record, Record) and record.header(b"warc-type") == "warcinfo"):
+    return warcinfo_fields(record) if isinstance(record, Record) else {}
+
+
+def warcinfo_fields(record: Record) -> dict[str, str]:
+    if record.header(b"warc-type") != "warcinfo":
         return {}
     block = record.data[record.block_start : record.block_end].decode("utf-8", "replace")
     pairs = (line.partition(":") for line in block.splitlines() if not line.startswith("#"))

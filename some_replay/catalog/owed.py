@@ -1,31 +1,40 @@
-"""The posts whose search documents are out of date, with all that a document needs."""
+"""The things whose search documents are out of date, with all that a document needs."""
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from itertools import groupby
 from operator import itemgetter
-from pathlib import Path
 
 from msgspec import Struct
 
-from some_replay.catalog.database import connect
+from some_replay.catalog.accounts import decode_account
+from some_replay.catalog.debts import Batch
+from some_replay.catalog.pages import PageQueries, WebPage
 from some_replay.catalog.posts import decode_post
-from some_replay.model import Post
+from some_replay.model import Account, Post
 
 _POSTS = """
 SELECT owed.key, post.body, post.repost_of, original.body,
     EXISTS (SELECT 1 FROM notices WHERE notices.post = owed.key AND kind = 'delete')
-FROM owed_documents AS owed LEFT JOIN posts AS post USING (key)
+FROM owed_posts AS owed LEFT JOIN posts AS post USING (key)
 LEFT JOIN posts AS original ON original.key = post.repost_of
 WHERE owed.key BETWEEN ? AND ?"""
 
 _SIGHTINGS = """
 SELECT post, direct, counted, seen_at, likes, reposts, profile
-FROM owed_documents AS owed CROSS JOIN sightings ON post = owed.key
+FROM owed_posts AS owed CROSS JOIN sightings ON post = owed.key
 WHERE owed.key BETWEEN ? AND ? ORDER BY owed.key"""
 
 _VERIFIED = """
 SELECT profiles.key FROM json_each(?) CROSS JOIN profiles ON profiles.key = value WHERE verified"""
+
+_LATEST = """FROM account_sightings WHERE account = owed.key {} ORDER BY seen_at DESC, posts DESC,
+    likes DESC, followers DESC, following DESC, profile DESC LIMIT 1"""
+_ACCOUNTS = f"""
+SELECT owed.key, (SELECT followers {_LATEST.format("AND followers >= 0")}),
+    profiles.key = (SELECT profile {_LATEST.format("")}), body
+FROM owed_accounts AS owed LEFT JOIN profiles ON profiles.account = owed.key
+WHERE owed.key BETWEEN ? AND ? ORDER BY owed.key"""
 
 _recency = itemgetter(2, 3, 4, 5)
 
@@ -41,37 +50,45 @@ class OwedPost(Struct, gc=False):
     verified: bool
 
 
-def owed_posts(catalog: Path, first: int, last: int) -> Iterator[tuple[int, OwedPost | None]]:
-    """Each owed key in the range with its post, or None where the post is gone."""
-    with closing(connect(catalog)) as db:
-        db.execute(f"PRAGMA mmap_size = {2**31}")
-        rows = db.execute(_SIGHTINGS, (first, last))
-        standings = {}
-        for key, group in groupby(rows, itemgetter(0)):
-            sightings = list(group)
-            standings[key] = sightings[-1], max(sightings, key=_recency)
-        profiles = [shown[6] for shown, _ in standings.values() if shown[6] is not None]
-        verified = {key for (key,) in db.execute(_VERIFIED, (str(profiles),))}
-        originals: dict[int, Post] = {}
-        for key, body, repost_of, original, deleted in db.execute(_POSTS, (first, last)):
-            if body is None:
-                yield key, None
-                continue
-            post = decode_post(body)
-            if original and repost_of not in originals:
-                originals[repost_of] = decode_post(original)
-            shown, latest = standings[key]
-            content = originals.get(repost_of, post)
-            yield (
-                key,
-                OwedPost(
-                    key,
-                    post,
-                    content,
-                    shown[1],
-                    deleted,
-                    latest[4],
-                    latest[5],
-                    shown[6] in verified,
-                ),
-            )
+class OwedAccount(Struct, gc=False):
+    key: int
+    profiles: list[Account]  # the latest first
+    followers: int  # -1 if unknown
+
+
+def owed_posts(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, OwedPost | None]]:
+    """Each owed key with its post, or None where the post is gone."""
+    span, standings = (batch.first, batch.last), {}
+    for key, group in groupby(db.execute(_SIGHTINGS, span), itemgetter(0)):
+        sightings = list(group)
+        standings[key] = sightings[-1], max(sightings, key=_recency)
+    profiles = [shown[6] for shown, _ in standings.values() if shown[6] is not None]
+    verified = {key for (key,) in db.execute(_VERIFIED, (str(profiles),))}
+    originals: dict[int, Post] = {}
+    for key, body, repost_of, original, deleted in db.execute(_POSTS, span).fetchall():
+        if body is None:
+            yield key, None
+            continue
+        post = decode_post(body)
+        if original and repost_of not in originals:
+            originals[repost_of] = decode_post(original)
+        (shown, latest), content = standings[key], originals.get(repost_of, post)
+        is_verified = shown[6] in verified
+        yield (
+            key,
+            OwedPost(key, post, content, shown[1], deleted, latest[4], latest[5], is_verified),
+        )
+
+
+def owed_accounts(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, OwedAccount | None]]:
+    for key, group in groupby(db.execute(_ACCOUNTS, (batch.first, batch.last)), itemgetter(0)):
+        rows = sorted(group, key=itemgetter(2, 3), reverse=True)
+        profiles = [decode_account(row[3]) for row in rows if row[3]]
+        followers = -1 if rows[0][1] is None else rows[0][1]
+        yield key, OwedAccount(key, profiles, followers) if profiles else None
+
+
+def owed_pages(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, WebPage | None]]:
+    sql = "SELECT key FROM owed_pages WHERE key BETWEEN ? AND ?"
+    for (key,) in db.execute(sql, (batch.first, batch.last)).fetchall():
+        yield key, PageQueries(db).get(key)

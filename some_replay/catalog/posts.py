@@ -14,7 +14,7 @@ decode_post = msgspec.msgpack.Decoder(Post).decode
 
 _SIGHTING = """
 SELECT direct, seen_at, estimated, likes, reposts, replies, quotes, votes, name, offset, length,
-    url, (SELECT body FROM profiles WHERE key = profile)
+    digest, url, (SELECT body FROM profiles WHERE key = profile)
 FROM sightings CROSS JOIN files ON files.id = file WHERE post = ?"""
 _LATEST_FIRST = """
 ORDER BY counted DESC, seen_at DESC, likes DESC, reposts DESC, replies DESC, quotes DESC,
@@ -27,6 +27,7 @@ class PostSeen(Struct):
     estimated: bool
     counts: Counts
     location: Location
+    digest: str | None
     url: str | None  # of the record, if it is the post's own
     author: Account | None
 
@@ -96,7 +97,7 @@ def _counts(numbers: list[int], votes: str | None) -> Counts:
 
 
 def _seen(row: Any) -> PostSeen:
-    direct, seen_at, estimated, *numbers, votes, name, offset, length, url, profile = row
+    direct, seen_at, estimated, *numbers, votes, name, offset, length, digest, url, profile = row
     author = decode_account(profile) if profile else None
     counts, location = _counts(numbers, votes), Location(name, offset, length)
-    return PostSeen(bool(direct), seen_at, bool(estimated), counts, location, url, author)
+    return PostSeen(bool(direct), seen_at, bool(estimated), counts, location, digest, url, author)

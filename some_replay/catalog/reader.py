@@ -5,6 +5,8 @@ from pathlib import Path
 from some_replay.catalog.accounts import AccountQueries
 from some_replay.catalog.captures import CaptureQueries
 from some_replay.catalog.database import Queries, connect
+from some_replay.catalog.debts import Debts
+from some_replay.catalog.pages import PageQueries
 from some_replay.catalog.posts import PostQueries
 from some_replay.catalog.relations import RelationQueries
 
@@ -16,6 +18,8 @@ class Catalog(Queries):
         self.posts = PostQueries(db)
         self.relations = RelationQueries(db)
         self.accounts = AccountQueries(db)
+        self.pages = PageQueries(db)
+        self.debts = Debts(db)
         self.captures = CaptureQueries(db)
 
     def version(self) -> int:

@@ -16,6 +16,15 @@ Row = tuple[Any, ...]
 _encode = msgspec.msgpack.Encoder().encode
 
 
+class Where(msgspec.Struct, gc=False):
+    """The record that a sighting is in."""
+
+    offset: int
+    length: int
+    digest: str
+    seen_at: int | None
+
+
 def post_row(post: Post) -> Row:
     """The post's row. The last two values are its body's checksum and its body."""
     network, body = post.network, _encode(post)
@@ -57,6 +66,7 @@ class Rows:
         self.short_links: set[Row] = set()
         self.notices: list[Row] = []
         self.captures: list[Row] = []
+        self.pages: list[Row] = []
         self.newest = 0
         self.direct_profiles = 0
 
@@ -69,22 +79,18 @@ class Rows:
     def add(
         self,
         contents: Contents,
-        offset: int,
-        length: int,
-        seen_at: int | None,
+        record: Where,
         subject: Sighting | AccountSighting | None,
         url: str | None,
     ) -> None:
         """One record's contents. `url` is where the CDXJ lists it, as its subject's own record."""
-        profiles = {
-            id(seen.account): self._add_account(seen, offset, length, seen_at)
-            for seen in contents.accounts
-        }
+        profiles = {id(seen.account): self._add_account(seen, record) for seen in contents.accounts}
         for seen in contents.posts:
-            profile = profiles.get(id(seen.author))
-            self._add_post(seen, offset, length, seen_at, profile, url if seen is subject else None)
+            self._add_post(
+                seen, record, profiles.get(id(seen.author)), url if seen is subject else None
+            )
         for notice in contents.notices:
-            self._add_notice(notice, seen_at)
+            self._add_notice(notice, record.seen_at)
 
     def _add_notice(self, notice: Notice, seen_at: int | None) -> None:
         post = optional_key(notice.network, notice.post_id)
@@ -102,13 +108,7 @@ class Rows:
         return row[0], row[-2]
 
     def _add_post(
-        self,
-        seen: Sighting,
-        offset: int,
-        length: int,
-        seen_at: int | None,
-        profile: int | None,
-        url: str | None,
+        self, seen: Sighting, record: Where, profile: int | None, url: str | None
     ) -> None:
         post, counts = seen.post, seen.counts
         key, checksum = self.add_body(post)
@@ -118,17 +118,18 @@ class Rows:
                 key,
                 int(seen.direct),
                 int(counts.likes is not None or counts.reposts is not None),
-                seen_at or 0,
+                record.seen_at or 0,
                 -1 if counts.likes is None else counts.likes,
                 -1 if counts.reposts is None else counts.reposts,
                 -1 if counts.replies is None else counts.replies,
                 -1 if counts.quotes is None else counts.quotes,
                 self.file,
-                offset,
-                length,
+                record.offset,
+                record.length,
                 checksum,
                 profile or 0,
                 " ".join(map(str, counts.votes)) if counts.votes else "",
+                record.digest,
                 url or "",
             )
         )
@@ -137,9 +138,7 @@ class Rows:
             derived = network.post_url(post.id, seen.author.handle if seen.author else None)
             self.derived_keys.add((network.url_key(derived), 1, key))
 
-    def _add_account(
-        self, seen: AccountSighting, offset: int, length: int, seen_at: int | None
-    ) -> int:
+    def _add_account(self, seen: AccountSighting, record: Where) -> int:
         account, counts = seen.account, seen.counts
         key, body = key_of(account.network, account.id), _encode(account)
         profile = hashed(body)
@@ -149,15 +148,15 @@ class Rows:
         self.account_sightings.append(
             (
                 key,
-                seen_at or 0,
+                record.seen_at or 0,
                 -1 if counts.posts is None else counts.posts,
                 -1 if counts.likes is None else counts.likes,
                 -1 if counts.followers is None else counts.followers,
                 -1 if counts.following is None else counts.following,
                 profile,
                 self.file,
-                offset,
-                length,
+                record.offset,
+                record.length,
             )
         )
         return profile

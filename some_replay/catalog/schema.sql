@@ -42,6 +42,7 @@ CREATE TABLE sightings (
     checksum INTEGER NOT NULL,  -- of the body as this sighting had it
     profile INTEGER,
     votes TEXT,
+    digest TEXT,  -- of the record's payload
     url TEXT,  -- set when the record is this post's own, and so is in the CDXJ under this URL
     PRIMARY KEY (post, direct, counted, seen_at, likes, reposts, replies, quotes, file, offset)
 ) WITHOUT ROWID;
@@ -99,11 +100,30 @@ CREATE TABLE captures (
     status INTEGER,
     mime TEXT,
     redirect TEXT,
+    redirect_key INTEGER,
     title TEXT,
     PRIMARY KEY (urlkey, captured_at, file, offset)
 ) WITHOUT ROWID;
 
+CREATE INDEX redirects ON captures (redirect_key) WHERE redirect_key IS NOT NULL;
+
+-- The text of captured HTML and PDF, for search. The key is of the URL and time.
+CREATE TABLE pages (
+    key INTEGER, file INTEGER, offset INTEGER,
+    url TEXT NOT NULL,
+    captured_at INTEGER NOT NULL,
+    mime TEXT NOT NULL,
+    title TEXT,
+    text BLOB NOT NULL,  -- deflated
+    encoding TEXT,
+    digest TEXT,
+    PRIMARY KEY (key, file, offset)
+);
+
 -- Work that a commit leaves for the other two indexes. It outlives a crash.
-CREATE TABLE owed_documents (key INTEGER PRIMARY KEY);
+CREATE TABLE owed_posts (key INTEGER PRIMARY KEY);
+CREATE TABLE owed_accounts (key INTEGER PRIMARY KEY);
+CREATE TABLE owed_pages (key INTEGER PRIMARY KEY);
+CREATE TABLE engine (name TEXT NOT NULL, mark TEXT NOT NULL, swept INTEGER NOT NULL);
 CREATE TABLE owed_runs (name TEXT PRIMARY KEY);
 CREATE TABLE stale_files (name TEXT PRIMARY KEY, was_indexed INTEGER NOT NULL);

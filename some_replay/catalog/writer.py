@@ -1,10 +1,11 @@
 """The catalog's one writer."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from some_replay import times
+from some_replay.catalog.debts import Debts
 from some_replay.catalog.keys import file_id
 from some_replay.catalog.rows import Row, Rows, merged_row
 from some_replay.model import Location
@@ -13,7 +14,7 @@ from some_replay.report import Tally
 # Sightings wait here until their file is read to its end: only then is its newest post known.
 _SCRATCH = """
 CREATE TEMP TABLE new_sightings (post, direct, counted, seen_at, likes, reposts, replies, quotes,
-    file, offset, length, checksum, profile, votes, url);
+    file, offset, length, checksum, profile, votes, digest, url);
 CREATE TEMP TABLE new_account_sightings (account, seen_at, posts, likes, followers, following,
     profile, file, offset, length);
 CREATE TEMP TABLE seen (key INTEGER PRIMARY KEY, direct INTEGER);
@@ -25,19 +26,21 @@ VALUES (?, nullif(?, 0), ?, nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 
     nullif(?, 0), ?, ?, ?, ?)"""
 
 # A repost's search document holds its original's text.
-_OWE_REPOSTS = """INSERT OR IGNORE INTO owed_documents
+_OWE_REPOSTS = """INSERT OR IGNORE INTO owed_posts
 SELECT posts.key FROM json_each(?) CROSS JOIN posts ON repost_of = value"""
 
 _FINISH_FILE = (
     """INSERT OR IGNORE INTO sightings SELECT post, direct, counted, iif(seen_at, seen_at, :newest),
         likes, reposts, replies, quotes, file, offset, length, NOT seen_at, checksum,
-        nullif(profile, 0), nullif(votes, ''), nullif(url, '') FROM new_sightings""",
+        nullif(profile, 0), nullif(votes, ''), nullif(digest, ''), nullif(url, '')
+        FROM new_sightings""",
     """INSERT OR IGNORE INTO account_sightings SELECT account, iif(seen_at, seen_at, :newest),
         posts, likes, followers, following, profile, file, offset, length, NOT seen_at
         FROM new_account_sightings ORDER BY account, rowid""",
     """INSERT INTO seen SELECT post, direct FROM new_sightings WHERE true
         ON CONFLICT DO UPDATE SET direct = 1 WHERE excluded.direct > direct""",
-    "INSERT OR IGNORE INTO owed_documents SELECT post FROM new_sightings",
+    "INSERT OR IGNORE INTO owed_posts SELECT post FROM new_sightings",
+    "INSERT OR IGNORE INTO owed_accounts SELECT account FROM new_account_sightings",
     "DELETE FROM new_sightings",
     "DELETE FROM new_account_sightings",
 )
@@ -45,12 +48,15 @@ _FINISH_FILE = (
 _RETIRED = "(SELECT value FROM json_each(:files))"
 _RETIRE = (
     f"INSERT OR IGNORE INTO orphaned SELECT post FROM sightings WHERE file IN {_RETIRED}",
-    f"""INSERT OR IGNORE INTO owed_documents SELECT key FROM orphaned
+    f"""INSERT OR IGNORE INTO owed_posts SELECT key FROM orphaned
         UNION ALL SELECT key FROM posts WHERE repost_of IN (SELECT key FROM orphaned)
         UNION ALL SELECT post FROM notices WHERE file IN {_RETIRED} AND post IS NOT NULL""",
+    f"""INSERT OR IGNORE INTO owed_accounts
+        SELECT account FROM account_sightings WHERE file IN {_RETIRED}""",
+    f"INSERT OR IGNORE INTO owed_pages SELECT key FROM pages WHERE file IN {_RETIRED}",
     *(
         f"DELETE FROM {table} WHERE file IN {_RETIRED}"
-        for table in ("sightings", "account_sightings", "notices", "captures")
+        for table in ("sightings", "account_sightings", "notices", "captures", "pages")
     ),
     "DELETE FROM profiles WHERE key NOT IN (SELECT profile FROM account_sightings)",
     """DELETE FROM posts WHERE key IN (SELECT key FROM orphaned) AND NOT EXISTS
@@ -72,6 +78,7 @@ class CatalogWriter:
         if fresh:
             self.db.executescript(Path(__file__).with_name("schema.sql").read_text())
         self.db.executescript(_SCRATCH)
+        self.debts = Debts(self.db)
         self.tally = Tally()
         self._newest = 0
 
@@ -93,8 +100,10 @@ class CatalogWriter:
         self._insert("derived_keys", rows.derived_keys)
         self._insert("short_links", rows.short_links)
         self._insert("captures", rows.captures)
+        self._insert("pages", rows.pages)
+        self._insert("owed_pages", [row[:1] for row in rows.pages])
         self._insert("notices", rows.notices)
-        self._insert("owed_documents", [(row[1],) for row in rows.notices if row[1] is not None])
+        self._insert("owed_posts", [(row[1],) for row in rows.notices if row[1] is not None])
         self._newest = max(self._newest, rows.newest)
         self.tally.profiles += rows.direct_profiles
         self.tally.web_captures += len(rows.captures)
@@ -146,12 +155,6 @@ class CatalogWriter:
         ).fetchone()
         return self.tally
 
-    def owed_documents(self, batch: int) -> Iterator[tuple[int, int, int]]:
-        """First key, last key and size of each batch of posts whose documents are out of date."""
-        cursor = self.db.execute("SELECT key FROM owed_documents ORDER BY key")
-        while keys := cursor.fetchmany(batch):
-            yield keys[0][0], keys[-1][0], len(keys)
-
     def owe_run(self, name: str) -> None:
         self.db.execute("INSERT INTO owed_runs VALUES (?)", (name,))
 
@@ -165,8 +168,4 @@ class CatalogWriter:
     def cdxj_is_current(self) -> None:
         self.db.execute("DELETE FROM owed_runs")
         self.db.execute("DELETE FROM stale_files")
-        self.commit()
-
-    def search_is_current(self) -> None:
-        self.db.execute("DELETE FROM owed_documents")
         self.commit()

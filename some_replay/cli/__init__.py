@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from some_replay import __version__
-from some_replay.cli import collecting, fetching, searching, serving
+from some_replay.cli import collecting, fetching, searching, serving, solr
 from some_replay.cli.text import printable
 from some_replay.errors import UserError
 
@@ -40,6 +40,7 @@ for command in (
     collecting.convert,
     fetching.fetch_resources,
     searching.search,
+    solr.solr,
 ):
     cli.add_command(command)
 
@@ -57,7 +58,7 @@ def main() -> None:
         print("Interrupted. Run the command again to finish.", file=sys.stderr)
         sys.exit(130)
     except UserError as error:
-        message = printable(str(error))
+        message = printable(error.for_operators)
     except OSError as error:
         place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         message = printable(f"{place}{error.strerror or error}.")

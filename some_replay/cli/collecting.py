@@ -60,7 +60,7 @@ def add_files(
     collection = named_collection(config, name)
     with ConsoleReport() as report:
         tally = adding.add(
-            collection, paths, config.settings, report, in_place=in_place, collected_at=collected_at
+            collection, paths, config, report, in_place=in_place, collected_at=collected_at
         )
     report.summarise(name, tally)
     return report.status
@@ -91,7 +91,7 @@ def index_one(root: Path, name: str, *, rebuild: bool = False) -> int:
     config = load_config(root)
     collection = existing_collection(config, name)
     with ConsoleReport() as report:
-        tally = adding.index(collection, config.settings, report, rebuild=rebuild)
+        tally = adding.index(collection, config, report, rebuild=rebuild)
     report.summarise(name, tally)
     return report.status
 

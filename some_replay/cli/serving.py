@@ -71,14 +71,16 @@ def _listen(bind: str, port: int) -> socket.socket:
 def _become_server(root: Path, listener: socket.socket, workers: int, path: str) -> NoReturn:
     from some_replay.archive.collection import collection_names, existing_collection
     from some_replay.config import load_config
+    from some_replay.reading.library import Library
 
     config = load_config(root)
     if not config.root.is_dir():
         raise UserError(f"{root}: no such folder.")
     for name in collection_names(config):
         collection = existing_collection(config, name)
-        if collection.generation() is None and collection.archive.is_dir():
-            index_one(root, name)  # made by wb-manager, or by another version
+        is_ready = collection.generation() and Library(config).reader(name).is_searchable
+        if collection.archive.is_dir() and not is_ready:
+            index_one(root, name)  # made by wb-manager, by another version, or for another engine
     host, port = listener.getsockname()[:2]
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/{path}"
     listener.set_inheritable(True)

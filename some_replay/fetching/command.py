@@ -45,4 +45,4 @@ class Fetch(Struct):
         return Fetcher(plan, self.collection.archive, self.config.settings, self.report)
 
     def _index(self) -> None:
-        adding.index(self.collection, self.config.settings, self.report)
+        adding.index(self.collection, self.config, self.report)

@@ -7,7 +7,7 @@ from some_replay.archive.collection import Collection
 from some_replay.archive.converting import Converter
 from some_replay.archive.importing import Importer, Ledger
 from some_replay.archive.sources import find_sources
-from some_replay.config import Settings
+from some_replay.config import Config
 from some_replay.indexing.indexer import index_collection
 from some_replay.parallel import Workers
 from some_replay.report import Report, Tally
@@ -16,22 +16,22 @@ from some_replay.report import Report, Tally
 def add(
     collection: Collection,
     paths: Sequence[Path],
-    settings: Settings,
+    config: Config,
     report: Report,
     *,
     in_place: bool = False,
     collected_at: int | None = None,
 ) -> Tally:
     sources = find_sources(paths, report)
-    with collection.locked(report), Workers(settings.processes) as workers:
-        converter = Converter(settings.operator, workers, report)
+    with collection.locked(report), Workers(config.settings.processes) as workers:
+        converter = Converter(config.settings.operator, workers, report)
         ledger = Ledger(collection.path / "added.jsonl")
         Importer(collection.archive, converter, ledger, in_place, collected_at).bring_in(sources)
-        return index_collection(collection, workers, report)
+        return index_collection(config, collection, workers, report)
 
 
 def index(
-    collection: Collection, settings: Settings, report: Report, *, rebuild: bool = False
+    collection: Collection, config: Config, report: Report, *, rebuild: bool = False
 ) -> Tally:
-    with collection.locked(report), Workers(settings.processes) as workers:
-        return index_collection(collection, workers, report, rebuild=rebuild)
+    with collection.locked(report), Workers(config.settings.processes) as workers:
+        return index_collection(config, collection, workers, report, rebuild=rebuild)

@@ -15,20 +15,21 @@ from some_replay.archive import convention
 from some_replay.archive.collection import Collection
 from some_replay.archive.records import read_record
 from some_replay.catalog.keys import key_of
+from some_replay.catalog.reader import Catalog
 from some_replay.catalog.rows import Rows
 from some_replay.catalog.writer import CatalogWriter
+from some_replay.config import Config
 from some_replay.errors import UnavailableError, UnreadableError
 from some_replay.indexing.cdxj import MAIN, CdxjWriter
+from some_replay.indexing.feeding import Feeder
 from some_replay.indexing.scanning import Stretch, holds_posts, scan
 from some_replay.networks import BY_SIGNAL
 from some_replay.parallel import Workers
 from some_replay.report import Report, Tally
-from some_replay.search.documents import build_documents
-from some_replay.search.embedded import EmbeddedEngine, EmbeddedWriter
+from some_replay.search.embedded import EmbeddedEngine
 
 STRETCH_BYTES = 4 * 2**20
 COMMIT_BYTES = 256 * 2**20
-DOCUMENTS_PER_BATCH = 5000
 
 
 class ArchiveFile(Struct):
@@ -38,7 +39,12 @@ class ArchiveFile(Struct):
 
 
 def index_collection(
-    collection: Collection, workers: Workers, report: Report, *, rebuild: bool = False
+    config: Config,
+    collection: Collection,
+    workers: Workers,
+    report: Report,
+    *,
+    rebuild: bool = False,
 ) -> Tally:
     """The caller holds the collection's lock."""
     current = collection.generation()
@@ -52,6 +58,7 @@ def index_collection(
     with closing(CatalogWriter(generation / "catalog.db")) as catalog:
         run = _Run(collection, generation, catalog, workers, report)
         tally = run.update(from_scratch=rebuild)
+        Feeder(config, collection, generation, catalog.debts, workers, report).feed()
     if generation != current:
         collection.use_generation(generation)
     for folder in collection.derived.glob("v*-*/"):
@@ -61,11 +68,14 @@ def index_collection(
 
 
 def _is_intact(collection: Collection, generation: Path) -> bool:
+    if not ((generation / "catalog.db").exists() and (collection.indexes / MAIN).exists()):
+        return False
     try:
-        EmbeddedEngine(generation / "search")
+        if Catalog(generation / "catalog.db").debts.engine() == "embedded":
+            EmbeddedEngine(generation / "search")
     except UnavailableError:
         return False
-    return (generation / "catalog.db").exists() and (collection.indexes / MAIN).exists()
+    return True
 
 
 class _Run:
@@ -90,7 +100,6 @@ class _Run:
         self.cdxj.publish(
             from_scratch=from_scratch or not (self.collection.indexes / MAIN).exists()
         )
-        self._update_search()
         return self.catalog.final_tally()
 
     def _plan(self) -> tuple[list[ArchiveFile], list[str]]:
@@ -169,17 +178,3 @@ class _Run:
     def _commit(self) -> None:
         self.cdxj.save_run()
         self.catalog.commit()
-
-    def _update_search(self) -> None:
-        batches = list(self.catalog.owed_documents(DOCUMENTS_PER_BATCH))
-        folder = self.generation / "search"
-        if folder.exists() and not batches:
-            return
-        self.report.begin("Updating search", sum(size for _, _, size in batches))
-        writer = EmbeddedWriter(folder)
-        tasks = [(self.generation / "catalog.db", first, last) for first, last, _ in batches]
-        for documents in self.workers.map(build_documents, tasks, large=len(tasks) > 3):
-            writer.replace(documents)
-            self.report.advance(len(documents))
-        writer.commit()
-        self.catalog.search_is_current()

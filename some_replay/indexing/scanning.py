@@ -14,7 +14,7 @@ from some_replay.archive.converting import unusable_posts
 from some_replay.archive.records import Buffer, Damage, Record, mapped, next_record, read_records
 from some_replay.archive.urlkeys import url_key
 from some_replay.catalog.keys import file_id
-from some_replay.catalog.rows import Rows
+from some_replay.catalog.rows import Rows, Where
 from some_replay.errors import UnreadableError
 from some_replay.indexing.scanned import Scanned
 from some_replay.indexing.web_records import WebIndexer
@@ -112,10 +112,16 @@ class _Scanner:
                 f"record at byte {record.offset:,} {unusable_posts(contents)}."
             )
         subject = contents.subject or _labelled(record, BY_SIGNAL[signal], contents)
-        url = self._list(record, signal, subject) if subject else None
-        self.result.rows.add(contents, record.offset, record.length, seen_at, subject, url)
+        digest = record.header(b"warc-payload-digest") or writing.digest(record.payload())
+        digest = digest.removeprefix("sha1:")
+        url = self._list(record, signal, subject, digest) if subject else None
+        self.result.rows.add(
+            contents, Where(record.offset, record.length, digest, seen_at), subject, url
+        )
 
-    def _list(self, record: Record, signal: str, subject: Sighting | AccountSighting) -> str | None:
+    def _list(
+        self, record: Record, signal: str, subject: Sighting | AccountSighting, digest: str
+    ) -> str | None:
         """Writes the CDXJ line of a record about one post or account, and returns its URL."""
         network, date = BY_SIGNAL[signal], convention.record_date(record)
         ref: PostRef | None
@@ -133,11 +139,10 @@ class _Scanner:
         if stated != url and "/null/" not in stated and ref and network.locate(stated) == ref:
             with suppress(UnreadableError):
                 url, urlkey = stated, url_key(stated)
-        digest = record.header(b"warc-payload-digest") or writing.digest(record.payload())
         self.result.lines.append(
             f'{urlkey} {times.timestamp(date)} {{"url": {json.dumps(url)}, '
             f'"mime": "application/json", "status": "200", '
-            f'"digest": {json.dumps(digest.removeprefix("sha1:"))}, '
+            f'"digest": {json.dumps(digest)}, '
             f'"length": "{record.length}", "offset": "{record.offset}", '
             f'"filename": {self.filename}, "signal": "{signal}"}}\n'.encode()
         )

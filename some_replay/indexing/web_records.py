@@ -7,11 +7,10 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from some_replay import times, webpages
+from some_replay import networks, pagetext, times, webpages
 from some_replay.archive.records import Record
+from some_replay.catalog.pages import WebPage, page_row, redirect_key
 from some_replay.indexing.scanned import Scanned
-
-_HEAD_BYTES = 2**20  # of a page, in which to look for its title
 
 
 class WebIndexer:
@@ -89,23 +88,53 @@ class WebIndexer:
         http = entry.record.http_headers
         status = http.get_statuscode()  # a revisit has one too, which its CDXJ line leaves out
         status = int(status) if status.isdecimal() and len(status) == 3 else None
-        title = None
-        if record and status == 200 and entry.get("mime") in webpages.HTML_TYPES:
-            title = webpages.title(record.body(_HEAD_BYTES), http.get_header("Content-Type") or "")
-        self.result.rows.captures.append(
+        captured_at = times.parse_timestamp(entry["timestamp"]) or 0
+        redirect = webpages.resolve(entry["url"], http.get_header("Location"))
+        page = self._page(entry, record, captured_at) if status == 200 else None
+        rows = self.result.rows
+        rows.captures.append(
             (
                 entry["urlkey"],
-                times.parse_timestamp(entry["timestamp"]) or 0,
-                self.result.rows.file,
+                captured_at,
+                rows.file,
                 int(entry["offset"]),
                 int(entry["length"]),
                 entry["url"],
                 status,
                 entry.get("mime"),
-                webpages.resolve(entry["url"], http.get_header("Location")),
-                title,
+                redirect,
+                redirect_key(redirect) if redirect else None,
+                page and page.title,
             )
         )
+        if page and not networks.locate(entry["url"]):  # a post is found as a post
+            rows.pages.append(page_row(page, rows.file))
+
+    def _page(self, entry: Any, record: Record | None, captured_at: int) -> WebPage | None:
+        mime, offset = entry.get("mime", "").lower(), int(entry["offset"])
+        if mime not in pagetext.MOST_BYTES:
+            return None
+        limit = pagetext.MOST_BYTES[mime]
+        body = record.body(limit) if record else self._arc_body(offset, limit)
+        content_type = entry.record.http_headers.get_header("Content-Type") or ""
+        title, text, encoding = pagetext.read_page(body, mime, content_type)
+        return WebPage(
+            entry["url"],
+            captured_at,
+            mime,
+            title,
+            text,
+            encoding,
+            entry.get("digest"),
+            offset=offset,
+        )
+
+    def _arc_body(self, offset: int, limit: int) -> bytes:
+        from warcio.archiveiterator import ArchiveIterator  # slow to import
+
+        with self.path.open("rb") as file:
+            file.seek(offset)
+            return bytes(next(ArchiveIterator(file)).content_stream().read(limit))
 
 
 def _is_pair(first: Record, second: Record) -> bool:

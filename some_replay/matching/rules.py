@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import surt
@@ -16,6 +15,7 @@ from pywb.warcserver.index.fuzzymatcher import FuzzyMatcher
 
 from some_replay.config import Config, read_mapping
 from some_replay.errors import UserError
+from some_replay.matching.links import RULES_FILE
 
 Document = dict[str, Any]
 
@@ -147,7 +147,7 @@ def load_rules(config: Config) -> Rules:
         site = read_mapping(config.root / site)
     theirs = config.pywb_document.get("rules_file")
     theirs = str(config.root / theirs) if theirs and "://" not in theirs else theirs
-    ours = read_mapping(Path(__file__).with_name("rules.yaml"))
+    ours = read_mapping(RULES_FILE)
     try:
         return Rules([site, ours, load_yaml_config(theirs or DEFAULT_RULES_FILE)])
     except (re.error, LookupError, TypeError, AttributeError) as error:

@@ -52,9 +52,33 @@ class Accounts:
             raise WithheldError(f"{name} is withheld from public view.")
         if seen is None or verdict == "exclude":
             raise NotArchivedError(f"{name} is not in this archive.")
+        return self._completed(seen)
+
+    def shown(self, key: int) -> AccountSeen | None:
+        """The latest sighting, unless any handle that the account has had is hidden."""
+        seen = self._accounts.near(key, None)
+        if seen is None or self.verdict(seen) != "allow":
+            return None
+        handles = self._accounts.handles(key) if self._gate.restricts else ()
+        refs = (AccountRef(seen.account.network, handle) for handle in handles)
+        return (
+            self._completed(seen)
+            if all(self.name_verdict(ref) == "allow" for ref in refs)
+            else None
+        )
+
+    def suggestions(self, prefix: str, limit: int) -> list[AccountSeen]:
+        """Accounts that have had a handle that begins so: an exact match, then by followers."""
+        found = filter(None, map(self.shown, self._accounts.handles_like(prefix, 5 * limit)))
+        return sorted(
+            found, key=lambda s: (not _has(s.account, prefix), -(s.counts.followers or 0))
+        )[:limit]
+
+    def _completed(self, seen: AccountSeen) -> AccountSeen:
         if seen.account.description is None or seen.account.banner is None:
-            earlier = [each for each in self.versions(keys[0]) if each.seen_at <= seen.seen_at]
-            seen.account = completed(seen.account, [each.account for each in earlier])
+            versions = self.versions(account_key(seen.account))
+            earlier = [each.account for each in versions if each.seen_at <= seen.seen_at]
+            seen.account = completed(seen.account, earlier)
         return seen
 
     def keys(self, ref: AccountRef) -> list[int]:

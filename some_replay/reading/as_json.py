@@ -6,12 +6,17 @@ from some_replay import times
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.posts import PostSeen
 from some_replay.reading.accounts import account_url
+from some_replay.reading.hits import ImageHit, PageHit
+from some_replay.reading.library import Reader
 from some_replay.reading.posts import PostView
 from some_replay.reading.resources import Resources
 from some_replay.reading.searching import Summary
+from some_replay.search.engine import Counts
 from some_replay.search.words import tag
 
 Json = dict[str, Any]
+
+LINKING_POSTS = 3
 
 
 def post_json(view: PostView, resources: Resources) -> Json:
@@ -97,10 +102,38 @@ def sighting_json(seen: PostSeen | AccountSeen) -> Json:
 def summary_json(summary: Summary) -> Json:
     return {
         "facets": {
-            field: [{"value": value, "count": count} for value, count in counts]
-            for field, counts in summary.facets.items()
+            field: [{"value": facet.value, "count": facet.count} for facet in facets]
+            for field, facets in summary.facets.items()
         },
-        "timeline": [
-            {"date": times.iso(day * times.DAY)[:10], "count": count} for day, count in summary.days
-        ],
+        "timeline": timeline_json(summary.days),
     }
+
+
+def timeline_json(days: Counts) -> list[Json]:
+    return [{"date": times.iso(day * times.DAY)[:10], "count": count} for day, count in days]
+
+
+def hit_json(hit: object, reader: Reader) -> Json:
+    """A search hit of any type."""
+    match hit:
+        case PostView():
+            return post_json(hit, reader.resources)
+        case AccountSeen():
+            return account_json(hit)
+        case ImageHit(view, media):
+            held = reader.resources.media(media, view.post.created_at)
+            post = post_json(view, reader.resources)
+            return {"url": media.url, "alt": media.alt, "archived": held is not None, "post": post}
+        case PageHit():
+            query, total, posts = reader.searcher.linking_to(hit.url, LINKING_POSTS)
+            return {
+                "url": hit.url,
+                "captured_at": times.iso(hit.captured_at),
+                "mime": hit.mime,
+                "title": hit.title,
+                "snippet": hit.snippet,
+                "posts": [post_json(view, reader.resources) for view in posts],
+                "total_posts": total,
+                "posts_query": query,
+            }
+    raise TypeError(hit)

@@ -1,16 +1,18 @@
 """Opens collections for reading, and keeps them open."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from some_replay.access import Gate
 from some_replay.archive.collection import Collection, existing_collection
+from some_replay.archive.storage import Storage
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
 from some_replay.errors import UnavailableError
 from some_replay.reading.accounts import Accounts
 from some_replay.reading.derived import DerivedCaptures
+from some_replay.reading.engines import Engines
+from some_replay.reading.hits import Hits
 from some_replay.reading.linked import Linked
 from some_replay.reading.payloads import Payloads
 from some_replay.reading.posts import Posts
@@ -19,6 +21,7 @@ from some_replay.reading.resources import Resources
 from some_replay.reading.searching import Searcher
 from some_replay.reading.short_links import ShortLinks
 from some_replay.reading.threads import Threads
+from some_replay.search.engine import Engine
 
 if TYPE_CHECKING:
     from some_replay.matching.rules import Rules
@@ -27,28 +30,47 @@ if TYPE_CHECKING:
 class Reader:
     """One collection, open."""
 
-    def __init__(
-        self, config: Config, collection: Collection, generation: Path, rules: Callable[[], "Rules"]
-    ) -> None:
-        self.collection, self.generation = collection, generation
-        self.gate = Gate(config, collection)
-        catalog = Catalog(generation / "catalog.db")
-        self.posts = Posts(catalog, self.gate)
-        self.accounts = Accounts(catalog, self.gate, self.posts)
-        self.resources = Resources(catalog, self.gate, rules)
+    def __init__(self, library: "Library", collection: Collection, generation: Path) -> None:
+        self.collection, self.generation, self._library = collection, generation, library
+        self.gate = gate = Gate(library.config, collection)
+        self._catalog = catalog = Catalog(generation / "catalog.db")
+        self._engine: tuple[str, Engine] | None = None
+        self.posts = Posts(catalog, gate)
+        self.accounts = Accounts(catalog, gate, self.posts)
+        self.resources = Resources(catalog, gate, library.rules)
         self.threads = Threads(catalog, self.posts)
         self.short_links = ShortLinks(catalog, self.posts, self.accounts)
-        self.linked = Linked(catalog, self.gate, self.posts, self.resources)
-        self.payloads = Payloads(collection, self.gate, self.posts)
-        self.provenance = Provenance(collection, catalog, self.payloads)
+        self.linked = Linked(catalog, gate, self.posts, self.resources)
+        self.payloads = Payloads(Storage(library.config, collection), gate, self.posts)
+        self.provenance = Provenance(catalog, self.payloads)
         self.derived = DerivedCaptures(catalog, self.posts, self.accounts)
-        self.searcher = Searcher(generation / "search", catalog, self.posts, self.accounts)
+        hits = Hits(catalog, gate, self.posts, self.accounts)
+        self.searcher = Searcher(self._open_engine, catalog, self.accounts, hits)
+
+    @property
+    def is_searchable(self) -> bool:
+        """Whether it was indexed for the engine that is configured."""
+        return self._catalog.debts.engine() == self._library.config.engine_name(
+            self.collection.name
+        )
+
+    def _open_engine(self) -> Engine:
+        name = self.collection.name
+        if not self.is_searchable:
+            raise UnavailableError(
+                f'"{name}" is not indexed for this search engine. Run `some-replay index {name}`.'
+            )
+        mark, _ = self._catalog.debts.filling()
+        if self._engine is None or self._engine[0] != mark:
+            self._engine = mark, self._library.engines.open(name, self.generation, self.gate)
+        return self._engine[1]
 
 
 class Library:
     def __init__(self, config: Config) -> None:
         self.config = config
         self._readers: dict[str, Reader] = {}
+        self.engines = Engines(config)
         self._rules: Rules | None = None
 
     def rules(self) -> "Rules":
@@ -68,6 +90,6 @@ class Library:
             )
         reader = self._readers.get(name)
         if reader is None or reader.generation != generation:
-            reader = self._readers[name] = Reader(self.config, collection, generation, self.rules)
+            reader = self._readers[name] = Reader(self, collection, generation)
         reader.gate.refresh()
         return reader

@@ -2,10 +2,9 @@
 
 from some_replay.access import Gate
 from some_replay.archive import convention
-from some_replay.archive.collection import Collection
-from some_replay.archive.records import Record, read_record
+from some_replay.archive.storage import Storage
 from some_replay.catalog.keys import key_of
-from some_replay.errors import UnavailableError, UnreadableError, WithheldError
+from some_replay.errors import UnavailableError, WithheldError
 from some_replay.model import Location
 from some_replay.networks import BY_SIGNAL
 from some_replay.reading.accounts import account_url
@@ -13,14 +12,8 @@ from some_replay.reading.posts import Posts
 
 
 class Payloads:
-    def __init__(self, collection: Collection, gate: Gate, posts: Posts) -> None:
-        self._collection, self._gate, self._posts = collection, gate, posts
-
-    def record(self, location: Location) -> Record:
-        try:
-            return read_record(self._collection.archive / location.filename, location.offset)
-        except (OSError, UnreadableError):
-            raise UnavailableError(f"The record cannot be read from {location.filename}.") from None
+    def __init__(self, storage: Storage, gate: Gate, posts: Posts) -> None:
+        self.record, self._gate, self._posts = storage.record, gate, posts
 
     def payload(self, location: Location, moment: int) -> bytes:
         """The whole payload, unless any post or profile in it may not be shown."""

@@ -1,14 +1,15 @@
 """Where a capture came from."""
 
+from contextlib import suppress
 from urllib.parse import quote
 
 from msgspec import Struct
 
 from some_replay import times
 from some_replay.archive import convention, writing
-from some_replay.archive.collection import Collection
 from some_replay.catalog.posts import PostSeen
 from some_replay.catalog.reader import Catalog
+from some_replay.errors import UnavailableError
 from some_replay.model import Location
 from some_replay.reading.payloads import Payloads
 from some_replay.reading.posts import PostView
@@ -28,8 +29,8 @@ class Origin(Struct):
 
 
 class Provenance:
-    def __init__(self, collection: Collection, catalog: Catalog, payloads: Payloads) -> None:
-        self._collection, self._catalog, self._payloads = collection, catalog, payloads
+    def __init__(self, catalog: Catalog, payloads: Payloads) -> None:
+        self._catalog, self._payloads = catalog, payloads
 
     def origin(self, location: Location, moment: int) -> Origin:
         """Raises WithheldError as the payload would: headers can name what it holds."""
@@ -39,7 +40,11 @@ class Provenance:
         headers = [
             (name, value.strip()) for name, _, value in (line.partition(":") for line in lines)
         ]
-        info = convention.warcinfo(self._collection.archive / location.filename)
+        info: dict[str, str] = {}
+        with suppress(UnavailableError):
+            info = convention.warcinfo_fields(
+                self._payloads.record(Location(location.filename, 0, 2**16))
+            )
         return Origin(
             writing.digest(payload),
             record.header(b"warc-payload-digest") or None,

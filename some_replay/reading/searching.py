@@ -1,8 +1,7 @@
-"""Search, from the user's text to posts that may be shown."""
+"""Search, from the user's text to things that may be shown."""
 
-from collections.abc import Iterator
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
@@ -10,28 +9,41 @@ from some_replay.catalog.reader import Catalog
 from some_replay.errors import UserError
 from some_replay.reading.accounts import Accounts
 from some_replay.reading.cursors import read_cursor, write_cursor
-from some_replay.reading.posts import Posts, PostView
-from some_replay.search.embedded import EmbeddedEngine
-from some_replay.search.engine import SORTS, Sort
+from some_replay.reading.hits import Hits
+from some_replay.reading.posts import PostView
+from some_replay.search import editing
+from some_replay.search.documents import TYPES, Type
+from some_replay.search.engine import SORTS, Counts, Engine
+from some_replay.search.highlight import Highlighter
 from some_replay.search.parser import parse
 from some_replay.search.query import And, Not, Query, Term
+from some_replay.search.words import tag
 from some_replay.times import DAY
 
 MAX_LIMIT = 1000
 TOP = 10
 
+Choice = TypeVar("Choice", bound=str)
+
 
 class Results(Struct):
     total: int
-    hits: list[PostView]
+    hits: list[Any]  # PostView, AccountSeen, PageHit or ImageHit, by the type searched for
     next: str | None
+    highlighter: Highlighter
+
+
+class Facet(Struct):
+    value: str
+    count: int
+    filter: str  # the query for just these
 
 
 class Summary(Struct):
-    """What a query's matches have in common, and when they were posted."""
+    """What a query's matches have in common, and when they were made."""
 
-    facets: dict[str, list[tuple[str, int]]]
-    days: list[tuple[int, int]]
+    facets: dict[str, list[Facet]]
+    days: Counts
 
     @property
     def total(self) -> int:
@@ -39,67 +51,96 @@ class Summary(Struct):
 
     @property
     def first(self) -> int:
-        return self.days[0][0] * DAY
+        return int(self.days[0][0]) * DAY
 
     @property
     def last(self) -> int:
-        return self.days[-1][0] * DAY
+        return int(self.days[-1][0]) * DAY
 
 
 class Searcher:
-    def __init__(self, folder: Path, catalog: Catalog, posts: Posts, accounts: Accounts) -> None:
-        self._folder, self._catalog, self._posts, self._accounts = folder, catalog, posts, accounts
+    def __init__(
+        self, engine: Callable[[], Engine], catalog: Catalog, accounts: Accounts, hits: Hits
+    ) -> None:
+        self._engine, self._catalog, self._accounts, self._hits = engine, catalog, accounts, hits
         self._overview: tuple[object, Summary] | None = None
 
-    @cached_property
-    def _engine(self) -> EmbeddedEngine:
-        return EmbeddedEngine(self._folder)
+    @property
+    def is_behind(self) -> bool:
+        """The engine has yet to be told of the latest changes."""
+        return self._catalog.debts.exist()
 
-    def count(self, text: str) -> int:
-        return self._engine.count(self._query(text))
+    def count(self, text: str, type_: str = "post") -> int:
+        return self._engine().count(*self._ask(text, type_))
 
     def search(
-        self, text: str, sort: str = "newest", limit: int = 20, cursor: str | None = None
+        self,
+        text: str,
+        sort: str = "newest",
+        limit: int = 20,
+        cursor: str | None = None,
+        type_: str = "post",
     ) -> Results:
-        if not 1 <= limit <= MAX_LIMIT:
-            raise UserError(f"limit must be from 1 to {MAX_LIMIT}.")
-        page = self._engine.page(self._query(text), _sort(sort), limit, read_cursor(cursor))
-        return Results(page.total, list(self._posts.visible(page.keys)), write_cursor(page.next))
+        kind, query = self._ask(text, type_)
+        order = one_of("sort", "newest" if (kind, sort) == ("page", "likes") else sort, SORTS)
+        page = self._engine().page(kind, query, order, limit, read_cursor(cursor))
+        highlighter = Highlighter(query)
+        hits = self._hits.show(kind, page.hits, highlighter)
+        return Results(page.total, hits, write_cursor(page.next), highlighter)
 
-    def every(self, text: str, sort: str = "newest") -> Iterator[PostView]:
-        results = self.search(text, sort, MAX_LIMIT)
+    def every(self, text: str, sort: str = "newest", type_: str = "post") -> Iterator[Any]:
+        results = self.search(text, sort, MAX_LIMIT, None, type_)
         yield from results.hits
         while results.next:
-            results = self.search(text, sort, MAX_LIMIT, results.next)
+            results = self.search(text, sort, MAX_LIMIT, results.next, type_)
             yield from results.hits
 
-    def summary(self, text: str) -> Summary:
-        breakdown = self._engine.breakdown(self._query(text), TOP)
-        facets = {
-            field: [(self._label(value), count) for value, count in counts]
-            for field, counts in breakdown.facets.items()
-        }
-        return Summary(facets, breakdown.days)
+    def linking_to(self, url: str, limit: int) -> tuple[str, int, list[PostView]]:
+        """The query for the posts that link to a page, how many they are, and the most liked."""
+        text = self._hits.links_query(url)
+        results = self.search(text, "likes", limit) if text else None
+        return (text, results.total, results.hits) if results else ("", 0, [])
+
+    def days(self, text: str, type_: str = "post") -> Counts:
+        # An account that does not say when it was made has day 0.
+        return [pair for pair in self._engine().days(*self._ask(text, type_)) if pair[0]]
+
+    def summary(self, text: str, type_: str = "post") -> Summary:
+        if not text.strip() and type_ == "post":
+            return self.overview()
+        return self._summarise(text, type_)
 
     def overview(self) -> Summary:
-        """The summary of the whole collection, kept until the collection changes."""
-        version = (self._engine.version(), self._posts.hidden.keys())
+        """The summary of all posts, kept until the collection changes."""
+        version = (self._engine().version(), self._catalog.version(), self._hits.hidden("post"))
         if self._overview is None or self._overview[0] != version:
-            self._overview = version, self.summary("")
+            self._overview = version, self._summarise("", "post")
         return self._overview[1]
 
-    def _label(self, value: str | int) -> str:
+    def hashtags(self, prefix: str) -> Counts:
+        return self._engine().hashtags(self._ask("", "post")[1], tag(prefix), TOP)
+
+    def _summarise(self, text: str, type_: str) -> Summary:
+        counts = self._engine().facets(*self._ask(text, type_), TOP)
+        facets = {field: [self._facet(field, *pair) for pair in counts[field]] for field in counts}
+        return Summary(facets, self.days(text, type_))
+
+    def _facet(self, field: str, value: str | int, count: int) -> Facet:
         """Authors are counted by account, and named by their latest handle."""
-        account = self._accounts.latest(value) if isinstance(value, int) else None
-        return account.handle if account else str(value)
+        label = named = str(value)
+        if isinstance(value, int) and (account := self._accounts.latest(value)):
+            label = account.handle
+            named = label if self._catalog.accounts.holders(label) == [value] else named
+        return Facet(label, count, editing.facet_filter(field, named))
 
-    def _query(self, text: str) -> Query:
-        query, hidden = parse(text, self._catalog.accounts.holders), self._posts.hidden.keys()
-        return And((query, Not(Term("key", hidden)))) if hidden else query
+    def _ask(self, text: str, type_: str) -> tuple[Type, Query]:
+        kind, query = one_of("type", type_, TYPES), parse(text, self._catalog.accounts.holders)
+        hidden = self._hits.hidden(kind)
+        return kind, And((query, Not(Term("uid", hidden)))) if hidden else query
 
 
-def _sort(name: str) -> Sort:
-    for sort in SORTS:
-        if sort == name:
-            return sort
-    raise UserError(f"sort must be one of {', '.join(SORTS)}.")
+def one_of(name: str, value: str, choices: tuple[Choice, ...]) -> Choice:
+    for choice in choices:
+        if choice == value:
+            return choice
+    raise UserError(f"{name} must be one of {', '.join(choices)}.")

@@ -1,62 +1,97 @@
-"""A post as the search engine sees it."""
+"""Posts, images, accounts and pages as a search engine sees them."""
 
-import re
-from pathlib import Path
+import sqlite3
+from collections.abc import Iterator
+from typing import Literal, get_args
 
-import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from some_replay.catalog.keys import key_of, optional_key
-from some_replay.catalog.owed import OwedPost, owed_posts
+from some_replay import markup
+from some_replay.catalog.debts import Batch
+from some_replay.catalog.keys import hashed, key_of, optional_key
+from some_replay.catalog.owed import OwedAccount, OwedPost, owed_accounts, owed_pages, owed_posts
+from some_replay.catalog.pages import WebPage
+from some_replay.matching.links import host_of, link_identity
 from some_replay.model import Post
 from some_replay.search.words import loose_tag, spaced, tag
 from some_replay.times import DAY
 
-_HOST = re.compile(r"(?:\w+://)?(?:[^/?#@]*@)?(?:www\.)?([^/?#:]*)")
+Type = Literal["post", "account", "page", "image"]
+TYPES: tuple[Type, ...] = get_args(Type)
+
+BREAK = " ¦ "  # no word, so that no phrase runs from one text into the next
+MOST_IMAGES = 16  # of one post
 
 
 class Document(Struct, omit_defaults=True, gc=False):
-    """Text fields hold words that are already folded, with spaces between them."""
+    """`text`, `url` and `place` hold words that are already folded, with spaces between them."""
 
-    key: int
+    type: Type
+    uid: int  # what it is replaced by. An image has its post's.
+    key: int  # what the catalog knows it by. It settles ties in any order.
     created: int
     day: int
-    likes: int
+    likes: int  # for an account, followers; -1 if unknown
     reposts: int
-    network: str
+    network: str | None = None
     text: str = ""
     author: int | None = None
     lang: str | None = None
-    conversation: str | None = None  # of a reply; the first post is found by its key
+    conversation: str | None = None  # of a reply; the first post is found by its uid
     to_account: int | None = None
     to_handle: str | None = None
+    kind: tuple[str, ...] = ()
     flag: tuple[str, ...] = ()
     hashtag: tuple[str, ...] = ()
     loose_hashtag: tuple[str, ...] = ()  # where that is another spelling
     mention: tuple[str, ...] = ()
     cashtag: tuple[str, ...] = ()
     domain: tuple[str, ...] = ()
-    url: tuple[str, ...] = ()
+    link: tuple[str, ...] = ()
+    url: str | None = None
     place: str | None = None
-    longitude: float | None = None
-    latitude: float | None = None
+    longitude: int | None = None  # in millionths of a degree
+    latitude: int | None = None
 
 
-def build_documents(task: tuple[Path, int, int]) -> list[tuple[int, str | None]]:
-    """The owed keys in a range, each with its document as JSON, or None if the post is gone."""
-    encode = msgspec.json.Encoder().encode
-    texts: dict[str, str] = {}  # reposts repeat their original's
-    return [
-        (key, encode(document(owed, texts)).decode() if owed else None)
-        for key, owed in owed_posts(*task)
-    ]
+class Change(Struct, gc=False):
+    """The documents that replace all with this uid. None, if their subject is gone."""
+
+    uid: int
+    documents: list[Document]
+    subject: OwedPost | OwedAccount | WebPage | None
 
 
-def document(owed: OwedPost, texts: dict[str, str]) -> Document:
+def uid_of(type_: Type, key: int) -> int:
+    return key if type_ == "post" else -1 - hashed(f"{type_} {key}".encode())
+
+
+def image_number(key: int) -> int:
+    """Which of its post's media an image is."""
+    return MOST_IMAGES - 1 - key % MOST_IMAGES
+
+
+def changes(db: sqlite3.Connection, batch: Batch) -> Iterator[Change]:
+    db.execute(f"PRAGMA mmap_size = {2**31}")
+    if batch.kind == "posts":
+        texts: dict[str, str] = {}  # reposts repeat their original's
+        for key, post in owed_posts(db, batch):
+            yield Change(key, _of_post(post, texts) if post else [], post)
+    elif batch.kind == "accounts":
+        for key, account in owed_accounts(db, batch):
+            yield Change(uid_of("account", key), [_of_account(account)] if account else [], account)
+    else:
+        for key, page in owed_pages(db, batch):
+            yield Change(uid_of("page", key), [_of_page(key, page)] if page else [], page)
+
+
+def _of_post(owed: OwedPost, texts: dict[str, str]) -> list[Document]:
     post, content = owed.post, owed.content
     if content.text not in texts:
         texts[content.text] = spaced(content.text)
     doc = Document(
+        "post",
+        owed.key,
         owed.key,
         post.created_at,
         post.created_at // DAY,
@@ -65,8 +100,9 @@ def document(owed: OwedPost, texts: dict[str, str]) -> Document:
         post.network,
         texts[content.text],
         optional_key(post.network, post.author_id),
-        content.lang.lower() if content.lang else None,
+        content.lang.lower()[:35] if content.lang else None,
         post.conversation_id if post.conversation_id != post.id else None,
+        kind=_kinds(post),
         flag=_flags(owed),
     )
     if post.reply_to_account_id:
@@ -76,47 +112,66 @@ def document(owed: OwedPost, texts: dict[str, str]) -> Document:
     _set_entities(doc, content)
     if place := post.place:
         doc.place = spaced(f"{place.name or ''} {place.country or ''}")
-        if place.point:
-            doc.longitude, doc.latitude = place.point
-        elif place.box:
-            west, south, east, north = place.box
-            doc.longitude, doc.latitude = (west + east) / 2, (south + north) / 2
-    return doc
+        if box := (*place.point, *place.point) if place.point else place.box:
+            west, south, east, north = box
+            doc.longitude, doc.latitude = micro((west + east) / 2), micro((south + north) / 2)
+    return [doc, *_images(doc, post)] if post.media and not post.repost_of else [doc]
+
+
+def micro(degrees: float) -> int:
+    return round(degrees * 1e6)
+
+
+def _images(doc: Document, post: Post) -> Iterator[Document]:
+    first = hashed(str(doc.key).encode()) // MOST_IMAGES * MOST_IMAGES + MOST_IMAGES - 1
+    for number, media in enumerate(post.media[:MOST_IMAGES]):
+        if media.type == "photo":
+            text = spaced(media.alt) + BREAK + doc.text if media.alt else doc.text
+            yield structs.replace(doc, type="image", key=first - number, text=text)
 
 
 def _set_entities(doc: Document, content: Post) -> None:
     if content.hashtags:
-        doc.hashtag = tuple(set(map(tag, content.hashtags)))
-        unusual = {loose_tag(each) for each in doc.hashtag if not each.isascii()}
-        doc.loose_hashtag = tuple(unusual.difference(doc.hashtag))
+        _set_hashtags(doc, content.hashtags)
     if content.mentions:
         doc.mention = tuple({tag(mention.handle) for mention in content.mentions})
     if content.cashtags:
         doc.cashtag = tuple(set(map(tag, content.cashtags)))
     if content.links:
         urls = {url for link in content.links for url in (link.url, link.final_url) if url}
-        doc.url = tuple(spaced(url) for url in urls)
-        doc.domain = tuple({domain(link.final_url or link.url) for link in content.links} - {""})
+        _set_urls(doc, sorted(urls))
+        doc.domain = tuple({host_of(link.final_url or link.url) for link in content.links} - {""})
 
 
-def domain(url: str) -> str:
-    found = _HOST.match(url.lower())
-    return found[1] if found else ""
+def _set_hashtags(doc: Document, hashtags: tuple[str, ...] | list[str]) -> None:
+    doc.hashtag = tuple(set(map(tag, hashtags)))
+    unusual = {loose_tag(each) for each in doc.hashtag if not each.isascii()}
+    doc.loose_hashtag = tuple(unusual.difference(doc.hashtag))
+
+
+def _set_urls(doc: Document, urls: list[str]) -> None:
+    doc.url = BREAK.join(map(spaced, urls))
+    doc.link = tuple(set(map(link_identity, urls)))
+
+
+def _kinds(post: Post) -> tuple[str, ...]:
+    if post.repost_of:
+        return ("retweet",)
+    if post.reply_to:
+        return ("reply", "quote") if post.quote_of else ("reply",)
+    return ("quote",) if post.quote_of else ("original",)
 
 
 def _flags(owed: OwedPost) -> tuple[str, ...]:
-    post, content = owed.post, owed.content
+    content = owed.content
     flags = [
         flag
         for flag, applies in (
-            ("retweet", post.repost_of),
-            ("reply", post.reply_to),
-            ("quote", post.quote_of),
             ("direct", owed.direct),
             ("deleted", owed.deleted),
             ("verified", owed.verified),
             ("links", content.links),
-            ("geo", post.place),
+            ("geo", owed.post.place),
             ("media", content.media),
         )
         if applies
@@ -124,3 +179,35 @@ def _flags(owed: OwedPost) -> tuple[str, ...]:
     if content.media:
         flags += {"images" if media.type == "photo" else "video" for media in content.media}
     return tuple(flags)
+
+
+def _of_account(owed: OwedAccount) -> Document:
+    """Found by every handle and name that it has had, and by its latest bio and location."""
+    profiles, key = owed.profiles, owed.key
+    latest = next((each for each in profiles if each.description is not None), profiles[0])
+    created = latest.created_at or 0
+    doc = Document(
+        "account", uid_of("account", key), key, created, created // DAY, owed.followers, -1
+    )
+    names = sorted({name for each in profiles for name in (each.handle, each.name) if name})
+    doc.place = spaced(latest.location or "")
+    doc.text = BREAK.join([*map(spaced, names), spaced(latest.description or ""), doc.place])
+    doc.network, doc.author = latest.network, key
+    doc.mention = tuple({tag(each.handle) for each in profiles})
+    doc.flag = ("verified",) if latest.verified else ()
+    if "#" in (latest.description or ""):
+        _set_hashtags(doc, markup.find(latest.description or "", "hashtag"))
+    if latest.website:
+        _set_urls(doc, [latest.website.url])
+        doc.domain = tuple(filter(None, [host_of(latest.website.url)]))
+    return doc
+
+
+def _of_page(key: int, page: WebPage) -> Document:
+    doc = Document(
+        "page", uid_of("page", key), key, page.captured_at, page.captured_at // DAY, -1, -1
+    )
+    doc.text = spaced(page.title or "") + BREAK + spaced(page.text)
+    doc.domain = (host_of(page.url),)
+    _set_urls(doc, [page.url])
+    return doc

@@ -1,40 +1,65 @@
 """The embedded engine: tantivy, in a folder of the collection."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import tantivy
 from tantivy import Order
 
+from some_replay.catalog.database import connect
+from some_replay.catalog.debts import Batch
+from some_replay.errors import UserError
 from some_replay.search import embedded_schema
+from some_replay.search.documents import Type, changes
 from some_replay.search.embedded_schema import compile_query
-from some_replay.search.engine import FACETS, Breakdown, Cursor, Page, Sort
-from some_replay.search.query import And, Query, Range
+from some_replay.search.engine import (
+    FACETS,
+    SORT_FIELDS,
+    Counts,
+    Cursor,
+    Hit,
+    Page,
+    Sort,
+    most_frequent,
+)
+from some_replay.search.query import TOO_MANY_WORDS, And, Query, Range, Term
 
 _WRITER_HEAP = 128 * 2**20
 _EVERY_TERM = 2**31  # per segment; with fewer, counts are approximate
 _MOST_BUCKETS = 60_000  # tantivy refuses more than 65,000
-_SORT_FIELDS = {"newest": "created", "oldest": "created", "likes": "likes"}
+
+Prepared = list[tuple[int, list[str]]]  # each uid, and its documents as JSON
+Found = tuple[Any, tantivy.DocAddress]
+
+
+def _prepare(catalog: Path, batch: Batch) -> Prepared:
+    encode = msgspec.json.Encoder().encode
+    with closing(connect(catalog)) as db:
+        return [(c.uid, [encode(doc).decode() for doc in c.documents]) for c in changes(db, batch)]
 
 
 class EmbeddedWriter:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, catalog: Path) -> None:
         folder.mkdir(exist_ok=True)
         index = embedded_schema.open_index(folder, create=True)
+        self.prepare = partial(_prepare, catalog)
         self._before = index.searcher()
         self._had_documents = self._before.num_docs > 0
         self._writer = index.writer(_WRITER_HEAP, 1)
 
-    def replace(self, documents: Iterable[tuple[int, str | None]]) -> None:
-        for key, document in documents:
+    def write(self, prepared: Prepared) -> None:
+        for uid, documents in prepared:
             # Deleting before every add would double the writer's memory.
-            if self._had_documents and self._before.doc_freq("key", key):
-                self._writer.delete_documents_by_term("key", key)
-            if document:
+            if self._had_documents and self._before.doc_freq("uid", uid):
+                self._writer.delete_documents_by_term("uid", uid)
+            for document in documents:
                 self._writer.add_json(document)
 
-    def commit(self) -> None:
+    def finish(self) -> None:
         self._writer.commit()
         self._writer.wait_merging_threads()
 
@@ -43,102 +68,111 @@ class EmbeddedEngine:
     def __init__(self, folder: Path) -> None:
         self._index = embedded_schema.open_index(folder)
         self._meta = folder / "meta.json"
-        self._loaded: tuple[int, int] | None = None
+        self._loaded: object = None
 
-    def version(self) -> tuple[int, int]:
-        """Changes at each commit."""
+    def version(self) -> object:
         stat = self._meta.stat()
         return stat.st_mtime_ns, stat.st_ino
 
-    def _searcher(self) -> tantivy.Searcher:
+    @contextmanager
+    def _searching(self, type_: Type, query: Query) -> Iterator["_Search"]:
         if (version := self.version()) != self._loaded:
             self._index.reload()
             self._loaded = version
-        return self._index.searcher()
+        try:
+            yield _Search(self._index.searcher(), And((Term("type", (type_,)), query)))
+        except ValueError as error:
+            if "max expansions" not in str(error):
+                raise
+            raise UserError(TOO_MANY_WORDS) from None
 
-    def count(self, query: Query) -> int:
-        return _count(self._searcher(), query)
+    def count(self, type_: Type, query: Query) -> int:
+        with self._searching(type_, query) as search:
+            return search.count()
 
-    def page(self, query: Query, sort: Sort, limit: int, after: Cursor | None) -> Page:
-        searcher = self._searcher()
-        total = _count(searcher, query)
-        if sort == "relevance":
-            start = min(max(after[0], 0), total) if after else 0
-            hits = searcher.search(compile_query(query), limit, False, offset=start).hits
-            more = start + limit < total
-            return Page(total, _keys(searcher, hits), (start + limit, 0) if more else None)
-        walk = _Walk(searcher, query, _SORT_FIELDS[sort], ascending=sort == "oldest")
-        found = walk.take(limit + 1, after)
-        keys = [key for _, key in found[:limit]]
-        return Page(total, keys, found[limit - 1] if len(found) > limit else None)
+    def page(self, type_: Type, query: Query, sort: Sort, limit: int, after: Cursor | None) -> Page:
+        with self._searching(type_, query) as search:
+            total = search.count()
+            if sort == "relevance":
+                start = min(max(after[0], 0), total) if after else 0
+                following = (start + limit, 0) if start + limit < total else None
+                return Page(total, search.best(start, limit), following)
+            found = _Walk(search, SORT_FIELDS[sort], ascending=sort == "oldest").take(
+                limit + 1, after
+            )
+        following = found[limit - 1][:2] if len(found) > limit else None
+        return Page(total, [Hit(key, uid) for _, key, uid in found[:limit]], following)
 
-    def breakdown(self, query: Query, top: int) -> Breakdown:
-        searcher, compiled = self._searcher(), compile_query(query)
-        facets = {field: _most_frequent(searcher, compiled, field, top) for field in FACETS}
-        return Breakdown(facets, sorted(_terms(searcher, compiled, "day", _MOST_BUCKETS)))
+    def facets(self, type_: Type, query: Query, top: int) -> Mapping[str, Counts]:
+        with self._searching(type_, query) as search:
+            return {field: search.most_frequent(field, top) for field in FACETS[type_]}
+
+    def days(self, type_: Type, query: Query) -> Counts:
+        with self._searching(type_, query) as search:
+            return sorted(search.terms("day", _MOST_BUCKETS))
+
+    def hashtags(self, query: Query, prefix: str, top: int) -> Counts:
+        with self._searching("post", query) as search:
+            counts = search.searcher.terms_with_prefix("hashtag", prefix, search.compiled)
+        return most_frequent([pair for pair in counts if pair[1]], top)
+
+
+class _Search:
+    def __init__(self, searcher: tantivy.Searcher, query: Query) -> None:
+        self.searcher, self.query, self.compiled = searcher, query, compile_query(query)
+
+    def count(self) -> int:
+        result: Any = self.searcher.search(self.compiled, 1, True, "key")
+        return int(result.count)
+
+    def best(self, start: int, limit: int) -> list[Hit]:
+        found = self.searcher.search(self.compiled, limit, False, offset=start).hits
+        return list(map(Hit, self.values("key", found), self.values("uid", found)))
+
+    def values(self, field: str, found: list[Found]) -> list[int]:
+        values = self.searcher.fast_field_values(field, [address for _, address in found])
+        return [int(value or 0) for value in values]
+
+    def terms(self, field: str, size: int) -> Counts:
+        asked = {"terms": {"field": field, "size": size, "segment_size": _EVERY_TERM}}
+        buckets = self.searcher.aggregate(self.compiled, {"counts": asked})["counts"]["buckets"]
+        return [(bucket["key"], bucket["doc_count"]) for bucket in buckets]
+
+    def most_frequent(self, field: str, top: int) -> Counts:
+        """Ties go by value, so enough is fetched to see every value that ties for last place."""
+        counts = self.terms(field, 20 * top)
+        if len(counts) == 20 * top and counts[-1][1] == counts[top - 1][1]:
+            counts = self.terms(field, _MOST_BUCKETS)
+        return most_frequent(counts, top)
 
 
 class _Walk:
-    """Posts in order of a field, then of key. tantivy itself leaves ties in index order."""
+    """Documents in order of a field, then of key. tantivy itself leaves ties in index order."""
 
-    def __init__(
-        self, searcher: tantivy.Searcher, query: Query, field: str, *, ascending: bool
-    ) -> None:
-        self.searcher, self.query, self.field, self.ascending = searcher, query, field, ascending
+    def __init__(self, search: _Search, field: str, *, ascending: bool) -> None:
+        self.search, self.field, self.ascending = search, field, ascending
 
-    def take(self, wanted: int, after: Cursor | None) -> list[Cursor]:
-        found: list[Cursor] = []
-        rest: tuple[Query, ...] = ()
+    def take(self, wanted: int, after: Cursor | None) -> list[tuple[int, int, int]]:
+        """The field's value, key and uid of each."""
+        found, rest = [], []
         if after:
-            found = self._tied(after[0], wanted, self._beyond("key", after[1]))
-            rest = (self._beyond(self.field, after[0]),)
+            found = self._tied(after[0], wanted, Range.beyond("key", after[1], self.ascending))
+            rest = [Range.beyond(self.field, after[0], self.ascending)]
         if not (wanted := wanted - len(found)):
             return found
-        hits = self._top(self.field, wanted + 1, *rest)
-        pairs = zip([value for value, _ in hits], _keys(self.searcher, hits), strict=True)
-        ordered = sorted(pairs, reverse=not self.ascending)
+        ordered = self._top(self.field, wanted + 1, *rest)
         if len(ordered) > wanted and ordered[-1][0] == ordered[-2][0]:
-            cut = ordered[-1][0]  # posts with this value lie on both sides of the cut
-            ordered = [pair for pair in ordered if pair[0] != cut]
+            cut = ordered[-1][0]  # documents with this value lie on both sides of the cut
+            ordered = [each for each in ordered if each[0] != cut]
             ordered += self._tied(cut, wanted - len(ordered))
         return found + ordered[:wanted]
 
-    def _tied(self, value: int, wanted: int, *more: Query) -> list[Cursor]:
-        hits = self._top("key", wanted, Range(self.field, value, value), *more)
-        return [(value, key) for key, _ in hits]
+    def _tied(self, value: int, wanted: int, *more: Query) -> list[tuple[int, int, int]]:
+        return self._top("key", wanted, Range(self.field, value, value), *more)
 
-    def _top(self, field: str, wanted: int, *more: Query) -> list[tuple[Any, tantivy.DocAddress]]:
-        order = Order.Asc if self.ascending else Order.Desc
-        compiled = compile_query(And((self.query, *more)))
-        return self.searcher.search(compiled, wanted, False, field, order=order).hits
-
-    def _beyond(self, field: str, value: int) -> Query:
-        return Range(field, low=value + 1) if self.ascending else Range(field, high=value - 1)
-
-
-def _count(searcher: tantivy.Searcher, query: Query) -> int:
-    result: Any = searcher.search(compile_query(query), 1, True, "key")
-    return int(result.count)
-
-
-def _keys(searcher: tantivy.Searcher, hits: list[tuple[Any, tantivy.DocAddress]]) -> list[int]:
-    keys = searcher.fast_field_values("key", [address for _, address in hits])
-    return [int(key or 0) for key in keys]
-
-
-def _terms(
-    searcher: tantivy.Searcher, query: tantivy.Query, field: str, size: int
-) -> list[tuple[Any, int]]:
-    asked = {"terms": {"field": field, "size": size, "segment_size": _EVERY_TERM}}
-    buckets = searcher.aggregate(query, {"counts": asked})["counts"]["buckets"]
-    return [(bucket["key"], bucket["doc_count"]) for bucket in buckets]
-
-
-def _most_frequent(
-    searcher: tantivy.Searcher, query: tantivy.Query, field: str, top: int
-) -> list[tuple[str | int, int]]:
-    """Ties go by value, so enough is fetched to see every value that ties for last place."""
-    counts = _terms(searcher, query, field, 20 * top)
-    if len(counts) == 20 * top and counts[-1][1] == counts[top - 1][1]:
-        counts = _terms(searcher, query, field, _MOST_BUCKETS)
-    return sorted(counts, key=lambda pair: (-pair[1], pair[0]))[:top]
+    def _top(self, by: str, wanted: int, *more: Query) -> list[tuple[int, int, int]]:
+        search, order = self.search, Order.Asc if self.ascending else Order.Desc
+        compiled = compile_query(And((search.query, *more)))
+        found = search.searcher.search(compiled, wanted, False, by, order=order).hits
+        values, keys, uids = (search.values(field, found) for field in (self.field, "key", "uid"))
+        return sorted(zip(values, keys, uids, strict=True), reverse=not self.ascending)

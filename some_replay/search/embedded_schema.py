@@ -9,23 +9,29 @@ from tantivy import Query as Native
 from some_replay.errors import UnavailableError
 from some_replay.search.query import And, Not, Or, Phrase, Query, Range, Term
 
-_FLOATS = ("longitude", "latitude")
-
 
 def _build_schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    for name in ("key", "author"):
+    for name in ("uid", "author"):
         builder.add_integer_field(name, indexed=True, fast=True)
     builder.add_integer_field("to_account", indexed=True)
-    for name in ("created", "day", "likes", "reposts"):
+    for name in ("key", "created", "day", "likes", "reposts", "longitude", "latitude"):
         builder.add_integer_field(name, fast=True)
-    for name in _FLOATS:
-        builder.add_float_field(name, fast=True)
     for name in ("text", "url", "place"):
         builder.add_text_field(name, tokenizer_name="whitespace")
-    for name in ("hashtag", "mention", "lang", "domain"):
+    for name in ("hashtag", "mention", "lang", "domain", "kind"):
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
-    for name in ("network", "flag", "loose_hashtag", "cashtag", "conversation", "to_handle"):
+    terms = (
+        "type",
+        "network",
+        "flag",
+        "loose_hashtag",
+        "cashtag",
+        "link",
+        "conversation",
+        "to_handle",
+    )
+    for name in terms:
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     return builder.build()
 
@@ -46,6 +52,8 @@ def open_index(folder: Path, *, create: bool = False) -> tantivy.Index:
 
 def compile_query(query: Query) -> Native:
     match query:
+        case Term(field, (value,)):
+            return Native.term_query(SCHEMA, field, value, "basic")
         case Term(field, values):
             return Native.term_set_query(SCHEMA, field, values)
         case Phrase():
@@ -86,8 +94,6 @@ def _phrase(phrase: Phrase) -> Native:
 
 def _range(query: Range) -> Native:
     low, high = query.low, query.high
-    if query.field in _FLOATS:
-        return Native.range_query(SCHEMA, query.field, FieldType.Float, low, high)
     if (low or 0) >= 2**63 or (high or 0) < -(2**63):
         return Native.empty_query()
     return Native.range_query(SCHEMA, query.field, FieldType.Integer, low, high)

@@ -1,36 +1,76 @@
-"""What a search engine is asked, and what it answers."""
+"""What a search engine is given, what it is asked, and what it answers."""
 
-from collections.abc import Mapping
-from typing import Literal, Protocol, get_args
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, Protocol, get_args
 
 from msgspec import Struct
 
+from some_replay.catalog.debts import Batch
+from some_replay.catalog.pages import WebPage
+from some_replay.search.documents import Type
 from some_replay.search.query import Query
 
 Sort = Literal["newest", "oldest", "relevance", "likes"]
 SORTS: tuple[Sort, ...] = get_args(Sort)
-FACETS = ("author", "hashtag", "mention", "lang", "domain")
+SORT_FIELDS = {"newest": "created", "oldest": "created", "likes": "likes"}
 
-# The last hit's sort value and key, or for relevance the number of hits so far and 0.
+_OF_POSTS = ("author", "hashtag", "mention", "lang", "domain", "kind")
+FACETS: dict[Type, tuple[str, ...]] = {
+    "post": _OF_POSTS,
+    "image": _OF_POSTS,
+    "account": ("hashtag", "domain"),
+    "page": ("domain",),
+}
+
+# The last hit's sort value and key or, where hits have no such order, how many came before and 0.
 Cursor = tuple[int, int]
+Counts = list[tuple[Any, int]]
+
+
+class Hit(Struct):
+    key: int
+    uid: int
+    page: WebPage | None = None  # one that another indexer put in Solr, and the catalog may lack
 
 
 class Page(Struct):
     total: int
-    keys: list[int]
+    hits: list[Hit]
     next: Cursor | None
 
 
-class Breakdown(Struct):
-    """Exact counts over every post that matches."""
-
-    facets: Mapping[str, list[tuple[str | int, int]]]  # most frequent first; authors are keys
-    days: list[tuple[int, int]]  # days since 1970, ascending, and their posts
-
-
 class Engine(Protocol):
-    def count(self, query: Query) -> int: ...
+    """Any method may raise UnavailableError."""
 
-    def page(self, query: Query, sort: Sort, limit: int, after: Cursor | None) -> Page: ...
+    def version(self) -> object:
+        """Changes when the documents do, if they can change without the catalog."""
 
-    def breakdown(self, query: Query, top: int) -> Breakdown: ...
+    def count(self, type_: Type, query: Query) -> int: ...
+
+    def page(
+        self, type_: Type, query: Query, sort: Sort, limit: int, after: Cursor | None
+    ) -> Page: ...
+
+    def facets(self, type_: Type, query: Query, top: int) -> Mapping[str, Counts]:
+        """The most frequent values first, and equally frequent ones in order. Authors are keys."""
+
+    def days(self, type_: Type, query: Query) -> Counts:
+        """Days since 1970, ascending, and their documents."""
+
+    def hashtags(self, query: Query, prefix: str, top: int) -> Counts:
+        """The most frequent that begin so, among the posts that match."""
+
+
+class Writer(Protocol):
+    @property
+    def prepare(self) -> Callable[[Batch], Any]:
+        """Runs in a worker process. Its result goes to `write`."""
+
+    def write(self, prepared: Any) -> None: ...
+
+    def finish(self) -> None:
+        """Makes what was written permanent and visible."""
+
+
+def most_frequent(counts: Counts, top: int) -> Counts:
+    return sorted(counts, key=lambda pair: (-pair[1], pair[0]))[:top]

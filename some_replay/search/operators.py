@@ -3,13 +3,16 @@
 from collections.abc import Callable, Sequence
 
 from some_replay import times
+from some_replay.matching.links import host_of, link_identity
 from some_replay.networks import NETWORKS
+from some_replay.search.documents import micro
 from some_replay.search.query import And, Or, Phrase, Query, Range, Term
 from some_replay.search.words import tag, words
 
 Holders = Callable[[str], Sequence[int]]  # a handle: the keys of the accounts that have had it
 
-IS = ("retweet", "reply", "quote", "direct", "deleted", "verified")
+KINDS = ("original", "retweet", "reply", "quote")
+IS = (*KINDS, "direct", "deleted", "verified")
 HAS = ("media", "images", "video", "links", "geo")
 _SPELLINGS = {
     "retweets": "retweet",
@@ -32,7 +35,9 @@ class Operators:
             "from": self._from,
             "to": self._to,
             "lang": lambda value: Term("lang", (value.lower(),)),
-            "url": lambda value: Phrase("url", tuple(words(value.split("://", 1)[-1]))),
+            "url": _url,
+            "link": lambda value: Term("link", (link_identity(value),)),
+            "domain": lambda value: Term("domain", (host_of(value),)),
             "conversation_id": _conversation,
             "since": lambda value: Range("created", low=_moment(value)),
             "until": lambda value: Range("created", high=_moment(value) - 1),
@@ -64,9 +69,14 @@ def _is_number(value: str) -> bool:
     return value.isascii() and value.isdigit() and len(value) < 20 and int(value) < 2**63
 
 
+def _url(value: str) -> Query:
+    part = value.split("://", 1)[-1]
+    return Phrase("url", tuple(words(part)), written=part)
+
+
 def _conversation(value: str) -> Query:
     first = (int(value),) if _is_number(value) else ()
-    return Or((Term("conversation", (value,)), Term("key", first)))
+    return Or((Term("conversation", (value,)), Term("uid", first)))
 
 
 def _at_least(value: str) -> int:
@@ -86,7 +96,7 @@ def _one_of(field: str, value: str, valid: tuple[str, ...]) -> Query:
     value = _SPELLINGS.get(value.lower(), value.lower())
     if value not in valid:
         raise ValueError(f"one of {', '.join(valid)}")
-    return Term(field, (value,))
+    return Term("kind" if value in KINDS else field, (value,))
 
 
 def _box(value: str) -> Query:
@@ -97,7 +107,7 @@ def _box(value: str) -> Query:
         raise expected from None
     if not (abs(west) <= 180 and abs(east) <= 180 and -90 <= south <= north <= 90):
         raise expected
-    longitude: Query = Range("longitude", west, east)
+    longitude: Query = Range("longitude", micro(west), micro(east))
     if west > east:  # across the date line
-        longitude = Or((Range("longitude", low=west), Range("longitude", high=east)))
-    return And((longitude, Range("latitude", south, north)))
+        longitude = Or((Range("longitude", low=micro(west)), Range("longitude", high=micro(east))))
+    return And((longitude, Range("latitude", micro(south), micro(north))))

@@ -12,13 +12,14 @@ from some_replay.search.words import loose_tag, tag, words
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 20
+MAX_PARTS = 200
 
-_QUOTES = '"“”„'
+QUOTES = '"“”„'
 _TOKEN = re.compile(
     rf"""(?P<open>\() | (?P<close>\)) | (?P<minus>-(?=[^\s)]))
-    | (?P<phrase>[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]) | (?P<unclosed>[{_QUOTES}])
-    | (?P<word>\w+:(?:[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]|\[[^]]*\])
-       | https?://(?:[^\s(){_QUOTES}]|\([^\s()]*\))+ | [^\s(){_QUOTES}]+)""",
+    | (?P<phrase>[{QUOTES}][^{QUOTES}]*[{QUOTES}]) | (?P<unclosed>[{QUOTES}])
+    | (?P<word>\w+:(?:[{QUOTES}][^{QUOTES}]*[{QUOTES}]|\[[^]]*\])
+       | https?://(?:[^\s(){QUOTES}]|\([^\s()]*\))+ | [^\s(){QUOTES}]+)""",
     re.VERBOSE,
 )
 
@@ -38,12 +39,27 @@ def parse(text: str, holders: Holders) -> Query:
     return _Parser(text.encode("utf-8", "replace").decode(), Operators(holders)).whole()
 
 
+def top_level(text: str) -> list[str]:
+    """The parts of a valid query that must all match, as they were written."""
+    parser = _Parser(text, Operators(lambda handle: ()))
+    parts = []
+    while parser.next.kind not in ("end", "close"):
+        start = parser.next.position
+        parser.any_of(0)
+        parts.append(text[start : parser.taken_to])
+    return parts
+
+
 def _tokens(text: str) -> Iterator[Token]:
     for found in _TOKEN.finditer(text):
         kind = found[0].lower() if found[0] in ("OR", "AND") else found.lastgroup or ""
         if kind != "and":
             yield Token(kind, found[0], found.start())
     yield Token("end", "", len(text))
+
+
+def _phrase(text: str) -> Phrase:
+    return Phrase("text", tuple(words(text)), text.endswith("*"), text.rstrip("*"))
 
 
 def _entity(piece: markup.Piece) -> Query:
@@ -58,9 +74,14 @@ class _Parser:
         self.tokens = _tokens(text)
         self.next = next(self.tokens)
         self.operators = operators.by_name
+        self.taken_to = self.parts = 0
 
     def take(self) -> Token:
         token, self.next = self.next, next(self.tokens, self.next)
+        self.taken_to = token.position + len(token.text)
+        self.parts += token.kind in ("word", "phrase")
+        if self.parts > MAX_PARTS:
+            raise token.error(f"The query has more than {MAX_PARTS} words and operators")
         return token
 
     def whole(self) -> Query:
@@ -97,7 +118,7 @@ class _Parser:
                     raise token.error('This "(" is never closed')
                 return inner
             case "phrase":
-                return Phrase("text", tuple(words(token.text)), token.text[:-1].endswith("*"))
+                return _phrase(token.text[1:-1])
             case "word":
                 return self.word(token)
             case "unclosed":
@@ -108,7 +129,7 @@ class _Parser:
         name, colon, value = token.text.partition(":")
         if colon and (operator := self.operators.get(name.lower())):
             try:
-                if not (value := value.strip(f"{_QUOTES}[]")):
+                if not (value := value.strip(f"{QUOTES}[]")):
                     raise ValueError("a value, straight after the colon")
                 return operator(value)
             except ValueError as expected:
@@ -119,5 +140,5 @@ class _Parser:
             trailing = "".join(piece.text for piece in rest)
             if not words(trailing) and "*" not in trailing:
                 return _entity(first)
-        phrase = Phrase("text", tuple(words(token.text)), prefix=token.text.endswith("*"))
+        phrase = _phrase(token.text)
         return Or((phrase, self.operators["url"](token.text))) if first.kind == "url" else phrase

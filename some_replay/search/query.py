@@ -14,14 +14,19 @@ class Phrase(Struct, frozen=True):
     field: str
     words: tuple[str, ...]  # none: nothing matches
     prefix: bool = False  # the last word may go on
+    written: str = ""  # for documents whose words another indexer has folded in its own way
 
 
 class Range(Struct, frozen=True):
     """Both ends are inclusive."""
 
     field: str
-    low: float | None = None
-    high: float | None = None
+    low: int | None = None
+    high: int | None = None
+
+    @classmethod
+    def beyond(cls, field: str, value: int, ascending: bool) -> "Range":
+        return cls(field, low=value + 1) if ascending else cls(field, high=value - 1)
 
 
 class Not(Struct, frozen=True):
@@ -39,3 +44,5 @@ class Or(Struct, frozen=True):
 Query = Term | Phrase | Range | Not | And | Or
 
 EVERYTHING = And(())
+
+TOO_MANY_WORDS = "Too many words begin like the end of that phrase. Give more letters before the *."

@@ -19,6 +19,7 @@ _stands_alone = regex.compile(
 ).match
 _is_in_word = regex.compile(r"[\p{L}\p{M}\p{N}_\p{Regional_Indicator}]").match
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_LONGEST_TAG = 300  # Solr refuses a document with a huge term
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 
 
@@ -68,4 +69,5 @@ def loose_tag(text: str) -> str:
 
 def tag(text: str) -> str:
     """A hashtag or handle as it is counted: case is folded, accents are not."""
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.lower())
+    text = text[:_LONGEST_TAG].lower()
+    return text if text.isascii() else unicodedata.normalize("NFC", text)

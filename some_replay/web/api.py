@@ -1,16 +1,22 @@
 """The JSON endpoints under /COLL/_/api/."""
 
+import re
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from some_replay import times
-from some_replay.errors import NotArchivedError, UserError
+from some_replay.config import read_mapping
+from some_replay.errors import NotArchivedError
 from some_replay.reading import as_json
 from some_replay.reading.accounts import account_key
 from some_replay.reading.as_json import Json, account_json, post_json
 from some_replay.reading.posts import Gap, PostView
-from some_replay.reading.searching import MAX_LIMIT
-from some_replay.web import details
+from some_replay.reading.searching import MAX_LIMIT, TOP
+from some_replay.web import details, finding
+from some_replay.web.formats import counted
 from some_replay.web.site import Visit
+
+_TYPED = re.compile(r"(#|@|from:|to:)?@?(\S{1,100})")
 
 
 def _posts(visit: Visit, views: Iterable[PostView | Gap]) -> list[Json]:
@@ -34,19 +40,63 @@ def collection(visit: Visit) -> Json:
 
 
 def search(visit: Visit) -> Json:
-    args, searcher = visit.args, visit.reader.searcher
-    if args.get("type", "post") != "post":
-        raise UserError("Only posts can be searched: type must be post.")
-    query, limit = args.get("q", ""), visit.number("limit", 20, MAX_LIMIT)
-    results = searcher.search(query, args.get("sort", "newest"), limit, args.get("cursor"))
-    summary = searcher.summary(query) if query else searcher.overview()
-    hits = _posts(visit, results.hits)
+    args, reader = visit.args, visit.reader
+    query, type_, limit = (
+        args.get("q", ""),
+        args.get("type", "post"),
+        visit.number("limit", 20, MAX_LIMIT),
+    )
+    results = reader.searcher.search(
+        query, args.get("sort", "newest"), limit, args.get("cursor"), type_
+    )
     return {
         "total": results.total,
-        "hits": hits,
+        "hits": [as_json.hit_json(hit, reader) for hit in results.hits],
         "next": results.next,
-        **as_json.summary_json(summary),
+        **as_json.summary_json(reader.searcher.summary(query, type_)),
+        "behind": reader.searcher.is_behind,
     }
+
+
+def everywhere(visit: Visit) -> Json:
+    collections: list[Json] = [
+        {"name": each.name, "title": each.title}
+        | (
+            {"error": found}
+            if isinstance(found, str)
+            else {"total": found.total, "hits": _posts(each, found.hits)}
+        )
+        for each, found in finding.in_each_collection(visit.site, visit.environ)
+    ]
+    return {"total": sum(each.get("total", 0) for each in collections), "collections": collections}
+
+
+def trends(visit: Visit) -> Json:
+    return {
+        "series": [
+            {"q": query, "total": sum(n for _, n in days), "timeline": as_json.timeline_json(days)}
+            for query, days in finding.trend_series(visit)
+        ]
+    }
+
+
+def suggest(visit: Visit) -> Json:
+    typed = _TYPED.fullmatch(visit.args.get("q", "").strip())
+    sign, start = typed.groups("") if typed else ("", "")
+    found = []
+    if start and sign != "#":
+        accounts = (seen.account for seen in visit.reader.accounts.suggestions(start, TOP))
+        found += [((sign or "@") + each.handle, each.name or each.handle) for each in accounts]
+    if start and sign in ("", "#"):
+        found += [
+            (f"#{tag}", counted(n, "post")) for tag, n in visit.reader.searcher.hashtags(start)
+        ]
+    return {"suggestions": [{"value": value, "label": label} for value, label in found]}
+
+
+def openapi(visit: Visit) -> Json:
+    document = read_mapping(Path(__file__).with_name("openapi.yaml"))
+    return {**document, "servers": [{"url": visit.links.front_page}]}
 
 
 def post(visit: Visit) -> Json:
@@ -116,5 +166,16 @@ def unknown(visit: Visit) -> Json:
 
 ROUTES: dict[str, Callable[[Visit], Json]] = {
     endpoint.__name__: endpoint
-    for endpoint in (collection, search, post, thread, shares, account, history, about)
+    for endpoint in (
+        collection,
+        search,
+        trends,
+        suggest,
+        post,
+        thread,
+        shares,
+        account,
+        history,
+        about,
+    )
 }

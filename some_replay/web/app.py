@@ -13,7 +13,7 @@ from werkzeug.utils import send_from_directory
 from some_replay.archive.collection import collection_names, existing_collection
 from some_replay.config import Config
 from some_replay.reading.library import Library
-from some_replay.web import api, index_source, pages
+from some_replay.web import api, finding, index_source, pages
 from some_replay.web.cdx import CdxApi
 from some_replay.web.fuzzy import Fuzzy
 from some_replay.web.gating import Gated
@@ -47,6 +47,15 @@ class App(FrontEndApp):  # type: ignore[misc]
             [self.warcserver.auto_handler, *self.warcserver.fixed_routes.values()]
         ):
             handler.fuzzy = Gated(library, Fuzzy(library.rules(), handler.fuzzy))
+
+    def _init_routes(self) -> None:
+        super()._init_routes()
+        self.url_map.add(Rule("/_/search", endpoint=self.site.html(finding.everywhere)))
+        self.url_map.add(Rule("/_/api/search", endpoint=self.site.json(api.everywhere)))
+        for prefix in ("", "/<coll>"):
+            self.url_map.add(
+                Rule(f"{prefix}/_/api/openapi.json", endpoint=self.site.json(api.openapi))
+            )
 
     def _make_coll_routes(self, coll_prefix: str) -> list[Rule]:
         routes: list[Rule] = super()._make_coll_routes(coll_prefix)

@@ -11,18 +11,33 @@ from some_replay.web import formats
 
 MOST_BARS = 120
 
+Days = Sequence[tuple[int, int]]  # days since 1970, and their counts
 
-class Bar(Struct):
+_UNITS = {"day": 1, "week": 7, "month": 31, "year": 366}  # the most days that each has
+
+
+class Period(Struct):
     label: str
-    count: int
-    height: float  # percent of the tallest
     since: date
     until: date
+
+
+class Bar(Struct):
+    period: Period
+    count: int
+    height: float  # percent of the tallest
 
 
 class Activity(Struct):
     unit: str
     bars: list[Bar]
+    peak: int
+
+
+class Trends(Struct):
+    unit: str
+    periods: list[Period]
+    series: dict[str, list[int]]  # a count for each period
     peak: int
 
 
@@ -39,26 +54,40 @@ class Line(Struct):
     high: int
 
 
-def activity(days: Sequence[tuple[int, int]]) -> Activity | None:
-    """Posts per day, week, month or year: the finest that fits."""
-    if not days:
+def activity(days: Days) -> Activity | None:
+    chart = trends([("", days)])
+    if chart is None:
         return None
-    dates = [(date(1970, 1, 1) + timedelta(day), count) for day, count in days]
-    span = days[-1][0] - days[0][0]
-    units = {"day": 1, "week": 7, "month": 30}
-    unit = next((unit for unit, size in units.items() if span < size * MOST_BARS), "year")
-    counts: Counter[date] = Counter()
-    for day, count in dates:
-        counts[_start(day, unit)] += count
-    peak, bars, since = max(counts.values()), [], min(counts)
-    while since <= dates[-1][0]:
-        until = _start(
-            since + timedelta({"day": 1, "week": 7, "month": 31, "year": 366}[unit]), unit
-        )
-        height = max(100 * counts[since] / peak, 2) if counts[since] else 0
-        bars.append(Bar(_label(since, unit), counts[since], round(height, 1), since, until))
+    bars = [
+        Bar(period, count, round(max(100 * count / chart.peak, 2), 1))
+        for period, count in zip(chart.periods, chart.series[""], strict=True)
+    ]
+    return Activity(chart.unit, bars, chart.peak)
+
+
+def trends(series: Sequence[tuple[str, Days]]) -> Trends | None:
+    """Counts per day, week, month or year: the finest that fits, and the same for every series."""
+    every_day = [day for _, days in series for day, _ in days]
+    if not every_day:
+        return None
+    first, last = min(every_day), max(every_day)
+    unit = next((unit for unit, size in _UNITS.items() if last - first < size * MOST_BARS), "year")
+    periods, since = [], _start(_date(first), unit)
+    while since <= _date(last):
+        until = _start(since + timedelta(_UNITS[unit]), unit)
+        periods.append(Period(_label(since, unit), since, until))
         since = until
-    return Activity(unit, bars, peak)
+    counted = {}
+    for name, days in series:
+        counts: Counter[date] = Counter()
+        for day, count in days:
+            counts[_start(_date(day), unit)] += count
+        counted[name] = [counts[period.since] for period in periods]
+    return Trends(unit, periods, counted, max(map(max, counted.values())))
+
+
+def _date(day: int) -> date:
+    return date(1970, 1, 1) + timedelta(day)
 
 
 def _start(day: date, unit: str) -> date:

@@ -11,7 +11,7 @@ class Links:
     def __init__(self, app_prefix: str, static_prefix: str, collection: str) -> None:
         self.front_page = f"{app_prefix}/"
         self.static_root = f"{app_prefix}/{static_prefix}"
-        self.home = self.collection(collection)
+        self.home = self.collection(collection) if collection else self.front_page
 
     def collection(self, name: str) -> str:
         return f"{self.front_page}{quote(name)}/"
@@ -20,7 +20,7 @@ class Links:
         return f"{self.static_root}/some-replay/{name}"
 
     def own(self, path: str, **parameters: object) -> str:
-        query = urlencode({name: value for name, value in parameters.items() if value})
+        query = urlencode({name: value for name, value in parameters.items() if value}, True)
         return f"{self.home}_/{path}{'?' if query else ''}{query}"
 
     def search(self, query: str = "", **parameters: object) -> str:

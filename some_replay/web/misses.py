@@ -6,6 +6,7 @@ from some_replay import networks
 from some_replay.catalog.keys import key_of
 from some_replay.errors import UserError
 from some_replay.model import AccountRef, PostRef
+from some_replay.search import editing
 from some_replay.web.site import Visit
 
 OFFERS = 5
@@ -21,7 +22,7 @@ def offers(visit: Visit, url: str) -> dict[str, Any]:
                 similar = visit.reader.accounts.similar(handle, OFFERS)
                 return {"accounts": similar, **_search(visit, f"@{handle}", "mentioning it")}
             case _:
-                linking = "url:" + url.split("://", 1)[-1].replace('"', " ").replace(" ", "/")
+                linking = editing.operator("link", url)
                 captures = visit.reader.resources.neighbours(url, OFFERS)
                 return {"captures": captures, **_search(visit, linking, "linking to it")}
     except UserError:
@@ -29,8 +30,9 @@ def offers(visit: Visit, url: str) -> dict[str, Any]:
 
 
 def _search(visit: Visit, query: str, relation: str) -> dict[str, Any]:
-    count = visit.reader.searcher.count(query)
-    return {"search": {"query": query, "count": count, "relation": relation}} if count else {}
+    # Replay must not wait for Solr, so the offer is then made without asking it.
+    count = None if visit.site.library.config.solr_urls else visit.reader.searcher.count(query)
+    return {} if count == 0 else {"search": {"query": query, "count": count, "relation": relation}}
 
 
 def _for_post(visit: Visit, ref: PostRef, url: str) -> dict[str, Any]:

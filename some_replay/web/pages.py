@@ -7,13 +7,12 @@ from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay import networks
 from some_replay.archive.collection import collection_names
-from some_replay.errors import UserError
+from some_replay.errors import UnavailableError
 from some_replay.model import Account, PostRef
 from some_replay.networks import NETWORKS
 from some_replay.reading.posts import PostView
 from some_replay.reading.searching import Summary
-from some_replay.search.engine import SORTS
-from some_replay.web import charts, details
+from some_replay.web import charts, details, finding
 from some_replay.web.site import Environ, Site, Visit, explain, redirect
 
 LATEST_POSTS = 5
@@ -37,15 +36,20 @@ def _overview(visit: Visit) -> Summary | None:
 
 
 def home(visit: Visit) -> WbResponse:
-    reader = visit.reader
-    overview = reader.searcher.overview()
+    reader, starting_pages = visit.reader, _starting_pages(visit)
+    try:
+        overview = reader.searcher.overview()
+        latest = reader.searcher.search("is:direct -is:retweet", limit=LATEST_POSTS).hits
+    except UnavailableError as error:  # the box still opens URLs, ids and handles
+        return visit.page("collection.html", error=explain(error)[1], starting_pages=starting_pages)
     return visit.page(
         "collection.html",
         overview=overview,
         activity=charts.activity(overview.days),
+        state=finding.SearchState(visit.links, "", "post", "newest", None),
         coverage=reader.linked.coverage(overview.total),
-        starting_pages=_starting_pages(visit),
-        latest=reader.searcher.search("is:direct -is:retweet", limit=LATEST_POSTS).hits,
+        starting_pages=starting_pages,
+        latest=latest,
     )
 
 
@@ -93,21 +97,9 @@ def _account_named(visit: Visit, text: str) -> Account | None:
     return holders[-1].account if holders else None
 
 
-def search(visit: Visit) -> WbResponse:
-    query, sort = visit.args.get("q", ""), visit.args.get("sort", "newest")
-    cursor, searcher = visit.args.get("cursor"), visit.reader.searcher
-    form = {"query": query, "sort": sort, "sorts": SORTS, "cursor": cursor}
-    try:
-        results = searcher.search(query, sort, visit.settings.page_size, cursor)
-    except UserError as error:
-        return visit.page("results.html", explain(error)[0], error=str(error), form=form)
-    account = _account_named(visit, query.removeprefix("from:"))
-    return visit.page("results.html", results=results, form=form, account=account)
-
-
 ROUTES: dict[str, Callable[[Visit], WbResponse]] = {
     "go": go,
-    "search": search,
+    **finding.ROUTES,
     "about": details.about,
     "history": details.history,
     "shares": details.shares,

@@ -8,11 +8,12 @@ from msgspec import Struct
 
 from some_replay import markup
 from some_replay.markup import Piece
+from some_replay.matching.links import host_of
 from some_replay.model import Account, AccountRef, Link, Media, Post, PostRef
 from some_replay.networks import NETWORKS, locate
 from some_replay.reading.library import Reader
 from some_replay.reading.posts import Gap, PostView
-from some_replay.search.documents import domain
+from some_replay.search.highlight import Highlighter, Span
 from some_replay.search.words import tag
 from some_replay.web.links import Links
 
@@ -32,42 +33,40 @@ class Preview(Struct):
 class Presenter:
     def __init__(self, reader: Reader, links: Links) -> None:
         self._reader, self._links = reader, links
+        self.highlighter: Highlighter | None = None  # set on pages of search results
         self.quoted = reader.posts.quoted
         self.addressee = reader.posts.addressee
 
     def text(self, post: Post, *, quote_shown: bool = False) -> Markup:
         """The full text, without the links that stand for what is shown below it."""
         attached = {media.text: Link(media.text, "") for media in post.media if media.text}
-        pieces = list(markup.pieces(post.text, [*post.links, *attached.values()]))
-        pieces = [piece for piece in pieces if piece.text not in attached]
+        pieces = self._marked(post.text, [*post.links, *attached.values()])
+        pieces = [each for each in pieces if each[0].text not in attached]
         quote = PostRef(post.network, post.quote_of) if post.quote_of and quote_shown else None
         while pieces and (
-            pieces[-1].text.isspace()
-            or (quote and pieces[-1].kind == "url" and locate(pieces[-1].value) == quote)
+            (last := pieces[-1][0]).text.isspace()
+            or (quote and last.kind == "url" and locate(last.value) == quote)
         ):
             pieces.pop()
-        if pieces:
-            pieces[-1] = pieces[-1]._replace(text=pieces[-1].text.rstrip())
         # What the network did not take for an entity, such as a tag cut short, stays text.
         entities = {
             "hashtag": set(map(tag, post.hashtags)),
             "cashtag": set(map(tag, post.cashtags)),
             "mention": {tag(mention.handle) for mention in post.mentions},
         }
-        return self._join(
-            [
-                Piece("text", piece.text)
-                if piece.kind in entities and tag(piece.value) not in entities[piece.kind]
-                else piece
-                for piece in pieces
-            ],
-            post.network,
-            post.created_at,
-        )
+        for number, (piece, spans) in enumerate(pieces):
+            if piece.kind in entities and tag(piece.value) not in entities[piece.kind]:
+                pieces[number] = Piece("text", piece.text), spans
+        return self._join(pieces, post.network, post.created_at).rstrip()
 
     def description(self, account: Account, moment: int) -> Markup:
-        pieces = list(markup.pieces(account.description or "", account.links))
-        return self._join(pieces, account.network, moment)
+        return self._join(
+            self._marked(account.description or "", account.links), account.network, moment
+        )
+
+    def plain(self, text: str) -> Markup:
+        """Text without links, with any matches marked."""
+        return _with_marks(text, self.highlighter.spans(text) if self.highlighter else [])
 
     def link(self, link: Link, moment: int) -> Markup:
         return self._link(Piece("url", link.text, link.url, link.label), moment)
@@ -92,7 +91,7 @@ class Presenter:
                 url, capture = found
                 title = self._reader.resources.title(capture) or _SCHEME.sub("", capture.url)
                 href = self._links.replay(url, post.created_at)
-                return Preview(href, title, domain(capture.url), capture.captured_at)
+                return Preview(href, title, host_of(capture.url), capture.captured_at)
         return None
 
     def reference(self, post: Post | Gap, post_id: str, handle: str | None = None) -> str:
@@ -117,20 +116,34 @@ class Presenter:
         """Whose words a card shows."""
         return view.original or view
 
-    def _join(self, pieces: Sequence[Piece], network: str, moment: int) -> Markup:
-        return Markup().join(self._piece(piece, network, moment) for piece in pieces)
+    def _marked(self, text: str, links: Sequence[Link]) -> list[tuple[Piece, list[Span]]]:
+        """Each piece with the matches in it. A phrase may run over several."""
+        spans, start, marked = self.highlighter.spans(text) if self.highlighter else [], 0, []
+        for piece in markup.pieces(text, links):
+            end = start + len(piece.text)
+            inside = [
+                (max(a, start) - start, min(b, end) - start)
+                for a, b in spans
+                if a < end and b > start
+            ]
+            marked.append((piece, inside))
+            start = end
+        return marked
 
-    def _piece(self, piece: Piece, network: str, moment: int) -> Markup:
-        match piece.kind:
-            case "url":
-                return self._link(piece, moment)
-            case "mention":
-                return _anchor(self.profile(network, piece.value, moment), piece.text)
-            case "hashtag":
-                return _anchor(self._links.search(f"#{piece.value}"), piece.text)
-            case "cashtag":
-                return _anchor(self._links.search(f"${piece.value}"), piece.text)
-        return escape(piece.text)
+    def _join(self, pieces: list[tuple[Piece, list[Span]]], network: str, moment: int) -> Markup:
+        return Markup().join(self._piece(*each, network, moment) for each in pieces)
+
+    def _piece(self, piece: Piece, spans: list[Span], network: str, moment: int) -> Markup:
+        if piece.kind == "url":
+            return self._link(piece, moment)
+        text = _with_marks(piece.text, spans)
+        if piece.kind == "text":
+            return text
+        if piece.kind == "mention":
+            href = self.profile(network, piece.value, moment)
+        else:
+            href = self._links.search(("#" if piece.kind == "hashtag" else "$") + piece.value)
+        return Markup('<a href="{}" dir="auto">{}</a>').format(href, text)
 
     def _link(self, piece: Piece, moment: int) -> Markup:
         if not _WEB_URL.match(piece.value):
@@ -142,5 +155,9 @@ class Presenter:
         return Markup('<a href="{}" title="{}" dir="ltr">{}</a>').format(href, piece.value, label)
 
 
-def _anchor(href: str, text: str) -> Markup:
-    return Markup('<a href="{}" dir="auto">{}</a>').format(href, text)
+def _with_marks(text: str, spans: list[Span]) -> Markup:
+    marked, position = Markup(), 0
+    for start, end in spans:
+        marked += Markup("{}<mark>{}</mark>").format(text[position:start], text[start:end])
+        position = end
+    return marked + text[position:]

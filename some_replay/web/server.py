@@ -54,6 +54,8 @@ def main(root: str, socket_fd: str, workers: str, greeting: str) -> None:
     try:
         with redirect_stdout(None):
             trial = App(config)
+        if config.solr_urls:
+            trial.site.library.engines.solr  # noqa: B018 - making it checks its settings
     except UserError as error:
         print(error, file=sys.stderr)
         sys.exit(2)

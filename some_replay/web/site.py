@@ -49,9 +49,17 @@ class Visit:
             return False
 
     @cached_property
+    def _pairs(self) -> list[tuple[str, str]]:
+        return parse_qsl(
+            self.environ.get("QUERY_STRING", "").encode("latin-1").decode("utf-8", "replace")
+        )
+
+    @cached_property
     def args(self) -> dict[str, str]:
-        query = self.environ.get("QUERY_STRING", "").encode("latin-1").decode("utf-8", "replace")
-        return dict(parse_qsl(query))
+        return dict(self._pairs)
+
+    def every(self, name: str) -> list[str]:
+        return [value for given, value in self._pairs if given == name]
 
     def required(self, name: str) -> str:
         if not self.args.get(name):
@@ -131,9 +139,10 @@ class Site:
         return self._metadata[collection.name][1]
 
     def html(self, page: Callable[[Visit], WbResponse]) -> Endpoint:
-        def endpoint(environ: Environ, coll: str) -> WbResponse:
+        def endpoint(environ: Environ, coll: str = "") -> WbResponse:
             try:
-                existing_collection(self.library.config, coll)
+                if coll:
+                    existing_collection(self.library.config, coll)
             except UserError as error:
                 return Visit(self, environ).problem(*explain(error))
             visit = Visit(self, environ, coll)
@@ -145,7 +154,7 @@ class Site:
         return endpoint
 
     def json(self, answer: Callable[[Visit], object]) -> Endpoint:
-        def endpoint(environ: Environ, coll: str, **_: str) -> WbResponse:
+        def endpoint(environ: Environ, coll: str = "", **_: str) -> WbResponse:
             try:
                 status, body = 200, answer(Visit(self, environ, coll))
             except Exception as error:
@@ -159,7 +168,10 @@ class Site:
 def explain(error: Exception) -> tuple[int, str]:
     """The status and message for a visitor. What went wrong inside is for the log alone."""
     if isinstance(error, UserError):
-        return _STATUSES.get(type(error), 400), str(error)
+        if error.for_operators != str(error):
+            _log.warning("%s", error.for_operators)
+        statuses = (status for kind, status in _STATUSES.items() if isinstance(error, kind))
+        return next(statuses, 400), str(error)
     _log.error("A request failed", exc_info=error)
     return 500, "Something went wrong on the server. Its log has the details."
 

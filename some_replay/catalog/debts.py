@@ -1,0 +1,60 @@
+"""What the catalog still owes the search engine."""
+
+import os
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from some_replay.catalog.database import Queries
+
+Owed = Literal["posts", "accounts", "pages"]
+
+_EVERY_KEY: dict[Owed, str] = {
+    "posts": "SELECT key FROM posts",
+    "accounts": "SELECT account FROM profiles",
+    "pages": "SELECT key FROM pages",
+}
+
+
+class Batch(NamedTuple):
+    kind: Owed
+    first: int
+    last: int
+    size: int
+
+
+class Debts(Queries):
+    def engine(self) -> str | None:
+        """The engine that has been given the documents."""
+        return self._value("SELECT name FROM engine")  # type: ignore[no-any-return]
+
+    def filling(self) -> tuple[str, bool]:
+        """The mark on the documents of this filling, and whether older ones have been removed."""
+        ((mark, swept),) = self._all("SELECT mark, swept FROM engine")
+        return mark, bool(swept)
+
+    def exist(self) -> bool:
+        return any(self._value(f"SELECT 1 FROM owed_{kind} LIMIT 1") for kind in _EVERY_KEY)
+
+    def posts(self) -> int:
+        return int(self._value("SELECT count(*) FROM posts"))
+
+    def batches(self, size: int, pages: int) -> Iterator[Batch]:
+        for kind in _EVERY_KEY:
+            cursor = self._db.execute(f"SELECT key FROM owed_{kind} ORDER BY key")
+            while keys := cursor.fetchmany(pages if kind == "pages" else size):
+                yield Batch(kind, keys[0][0], keys[-1][0], len(keys))
+
+    def start_over(self, engine: str) -> None:
+        """Owes that engine everything."""
+        if self.engine() is not None:  # a new catalog owes everything already
+            for kind, every_key in _EVERY_KEY.items():
+                self._db.execute(f"INSERT OR IGNORE INTO owed_{kind} {every_key}")
+        self._db.execute("DELETE FROM engine")
+        self._db.execute("INSERT INTO engine VALUES (?, ?, 0)", (engine, os.urandom(6).hex()))
+        self._db.commit()
+
+    def settle(self) -> None:
+        for kind in _EVERY_KEY:
+            self._db.execute(f"DELETE FROM owed_{kind}")
+        self._db.execute("UPDATE engine SET swept = 1 WHERE NOT swept")
+        self._db.commit()

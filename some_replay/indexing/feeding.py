@@ -1,0 +1,85 @@
+"""Gives the search engine the documents that the catalog owes it."""
+
+import shutil
+from pathlib import Path
+
+from some_replay.archive.collection import Collection
+from some_replay.catalog.debts import Debts
+from some_replay.config import Config
+from some_replay.parallel import Workers
+from some_replay.report import Report
+from some_replay.search.embedded import EmbeddedWriter
+from some_replay.search.engine import Writer
+from some_replay.search.query import EVERYTHING
+
+DOCUMENTS_PER_BATCH = 5000
+PAGES_PER_BATCH = 200
+
+
+class Feeder:
+    def __init__(
+        self,
+        config: Config,
+        collection: Collection,
+        generation: Path,
+        debts: Debts,
+        workers: Workers,
+        report: Report,
+    ) -> None:
+        self._config, self._collection, self._debts = config, collection, debts
+        self._workers, self._report = workers, report
+        self._catalog, self._folder = generation / "catalog.db", generation / "search"
+
+    def feed(self) -> None:
+        engine = self._config.engine_name(self._collection.name)
+        if self._debts.engine() != engine:
+            shutil.rmtree(self._folder, ignore_errors=True)
+            self._debts.start_over(engine)
+        if self._config.solr_urls:
+            self._feed_solr(engine)
+        elif self._debts.exist() or not self._folder.exists():
+            self._send(EmbeddedWriter(self._folder, self._catalog))
+
+    def _feed_solr(self, engine: str) -> None:
+        # These import requests, which takes a while.
+        from some_replay.search.solr.client import Solr, SolrError
+        from some_replay.search.solr.engine import SolrEngine
+        from some_replay.search.solr.fields import Schema
+        from some_replay.search.solr.writer import SolrWriter, Translator
+
+        solr, name = Solr(self._config), self._collection.name
+        uses_others = self._config.settings.solr_other_pages
+
+        def send_what_is_owed() -> None:
+            mark, is_swept = self._debts.filling()
+            if self._debts.exist() or not is_swept:
+                translator = Translator(
+                    self._catalog, self._collection.archive, name, mark, Schema.of(solr)
+                )
+                self._send(
+                    SolrWriter(solr, translator, sweep=not is_swept, uses_others=uses_others)
+                )
+
+        try:
+            send_what_is_owed()
+            if SolrEngine(solr, name, bool).count("post", EVERYTHING) != self._debts.posts():
+                self._report.say(
+                    f'Solr does not have the same posts as "{name}": sending them all.'
+                )
+                self._debts.start_over(engine)
+                send_what_is_owed()
+        except SolrError as error:
+            self._report.skip(
+                f"{error.detail}. Replay is up to date; the next `index` updates search."
+            )
+
+    def _send(self, writer: Writer) -> None:
+        batches = list(self._debts.batches(DOCUMENTS_PER_BATCH, PAGES_PER_BATCH))
+        total = sum(batch.size for batch in batches)
+        self._report.begin("Updating search", total)
+        prepared = self._workers.map(writer.prepare, batches, large=len(batches) > 4)
+        for batch, documents in zip(batches, prepared, strict=True):
+            writer.write(documents)
+            self._report.advance(batch.size)
+        writer.finish()
+        self._debts.settle()

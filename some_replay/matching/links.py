@@ -1,0 +1,33 @@
+"""A quick identity for a link, which search can store: the page, without the tracking."""
+
+import re
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote
+
+from some_replay.config import read_mapping
+
+RULES_FILE = Path(__file__).with_name("rules.yaml")
+
+_LONGEST = 1000
+_PARTS = re.compile(r"(?i)(?:\w+://)?(?:[^/?#@]*@)?(?:www\.)?([^/?#:]*)([^?#]*)(?:\?([^#]*))?")
+
+
+def link_identity(url: str) -> str:
+    found = _PARTS.match(url.strip())
+    host, path, query = found.groups("") if found else ("", "", "")
+    kept = sorted(each for each in query.split("&") if each and not _tracking().match(f"?{each}"))
+    identity = host.lower() + path.rstrip("/") + (f"?{'&'.join(kept)}" if kept else "")
+    return unquote(identity)[:_LONGEST]
+
+
+def host_of(url: str) -> str:
+    """In lower case, and without `www.`."""
+    found = _PARTS.match(url.strip())
+    return found[1].lower()[:255] if found else ""
+
+
+@cache
+def _tracking() -> re.Pattern[str]:
+    entries = read_mapping(RULES_FILE)["default_filters"]["url_normalize"]
+    return re.compile("|".join(entry["match"] for entry in entries), re.IGNORECASE)

@@ -1,0 +1,87 @@
+"""Finds where a query matches in a text, by the same rules as the engines."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import groupby
+
+import regex
+
+from some_replay import markup
+from some_replay.search.query import And, Or, Phrase, Query, Term
+from some_replay.search.words import loose_tag, spaced, words
+
+Span = tuple[int, int]  # in characters; the end is not included
+
+SNIPPET = 280
+
+_CLUSTER = regex.compile(r"\X")
+_folded = lru_cache(maxsize=20_000)(spaced)
+
+
+class Highlighter:
+    def __init__(self, query: Query) -> None:
+        wanted = list(_wanted(query))
+        self._phrases = [
+            q for q in wanted if isinstance(q, Phrase) and q.field == "text" and q.words
+        ]
+        self._entities = {
+            (q.field, value) for q in wanted if isinstance(q, Term) for value in q.values
+        }
+
+    def spans(self, text: str) -> list[Span]:
+        """In order, and not touching."""
+        found = [*self._phrase_spans(text), *self._entity_spans(text)]
+        merged: list[Span] = []
+        for start, end in sorted(found):
+            if merged and start <= merged[-1][1]:
+                start, end = merged[-1][0], max(end, merged.pop()[1])
+            merged.append((start, end))
+        return merged
+
+    def snippet(self, text: str) -> str:
+        """The part of a long text around its first match."""
+        start = 0
+        for offset in range(0, len(text) if self._phrases else 0, 4 * SNIPPET):
+            part = text[offset : offset + 5 * SNIPPET]
+            folded = " ".join(words(part))  # a quick test, before the slow search for the place
+            is_likely = any(" ".join(phrase.words) in folded for phrase in self._phrases)
+            if spans := is_likely and self.spans(part):
+                start = max(offset + spans[0][0] - SNIPPET // 4, 0)
+                start += text[start : start + 20].find(" ") + 1 if start else 0
+                break
+        ending = "…" if start + SNIPPET < len(text) else ""
+        return ("…" if start else "") + text[start : start + SNIPPET] + ending
+
+    def _phrase_spans(self, text: str) -> Iterator[Span]:
+        located = _located_words(text) if self._phrases else []
+        plain = [word for word, _ in located]
+        for phrase in self._phrases:
+            *leading, final = phrase.words
+            for last in range(len(leading), len(plain)):
+                ends = plain[last].startswith(final) if phrase.prefix else plain[last] == final
+                if ends and plain[last - len(leading) : last] == leading:
+                    yield located[last - len(leading)][1][0], located[last][1][1]
+
+    def _entity_spans(self, text: str) -> Iterator[Span]:
+        position = 0
+        for piece in markup.pieces(text) if self._entities else ():
+            if (piece.kind, loose_tag(piece.value)) in self._entities:
+                yield position, position + len(piece.text)
+            position += len(piece.text)
+
+
+def _wanted(query: Query) -> Iterator[Query]:
+    """The query's parts, except those under a NOT."""
+    if isinstance(query, And | Or):
+        for part in query.parts:
+            yield from _wanted(part)
+    else:
+        yield query
+
+
+def _located_words(text: str) -> list[tuple[str, Span]]:
+    letters = [(letter, c.span()) for c in _CLUSTER.finditer(text) for letter in _folded(c[0])]
+    runs = (
+        list(run) for is_gap, run in groupby(letters, lambda each: each[0] == " ") if not is_gap
+    )
+    return [("".join(letter for letter, _ in run), (run[0][1][0], run[-1][1][1])) for run in runs]

@@ -1,0 +1,104 @@
+"""Our queries in Solr's JSON query language. Users' text is only ever a value in it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from some_replay import times
+from some_replay.search.query import And, Not, Or, Phrase, Query, Range, Term
+from some_replay.search.solr.fields import OWNER, name_of, spelled
+
+Json = Any
+
+ALL, NOTHING = "*:*", {"bool": {"must": "*:*", "must_not": "*:*"}}
+
+
+def term(field: str, value: object) -> Json:
+    return {"term": {"f": field, "query": str(value)}}
+
+
+def any_of(*parts: Json) -> Json:
+    return {"bool": {"should": list(parts)}} if parts else NOTHING
+
+
+def all_of(*parts: Json, but: tuple[Json, ...] = ()) -> Json:
+    return {"bool": {"must": list(parts) or [ALL], **({"must_not": list(but)} if but else {})}}
+
+
+def of_ours(query: Query, words: str) -> Json:
+    """For our own documents, whose words are in that field."""
+
+    def leaf(part: Term | Phrase | Range) -> Json:
+        match part:
+            case Term(field, (int(), *_) as numbers):
+                return {"terms": {"f": name_of(field), "query": ",".join(map(str, numbers))}}
+            case Term(field, values):
+                return any_of(*(term(name_of(field), value) for value in values if value))
+            case Range(field, low, high):
+                if (low or 0) >= 2**63 or (high or 0) < -(2**63):
+                    return NOTHING
+                return _between(name_of(field), low, high)
+            case Phrase():
+                return _phrase(words, spelled(part.field, " ".join(part.words)), part.prefix)
+
+    return _compile(query, leaf)
+
+
+def of_others(query: Query) -> Json:
+    """For pages that warc-indexer wrote, and that Solr's own analysis has split into words."""
+
+    def leaf(part: Term | Phrase | Range) -> Json:
+        match part:
+            case Phrase("text", (_,), True, written):
+                return {"prefix": {"f": "text", "query": written.lower()}}
+            case Phrase("text", (_, *_), _, written):
+                return any_of(*({"field": {"f": f, "query": written}} for f in ("text", "title")))
+            case Phrase("url", (_, *_), _, written):
+                return {"field": {"f": "url_search", "query": written}}
+            case Term("domain", (host,)) if host:
+                return term("host", host)
+            case Range("created", low, high):
+                return _between("crawl_date", *map(_date, (low, high)))
+        return NOTHING
+
+    return _compile(query, leaf)
+
+
+def others_pages(collection: str) -> Json:
+    """Pages of other indexers, unless they are labelled as another collection's."""
+    kinds = any_of(term("content_type_norm", "html"), term("content_type_norm", "pdf"))
+    labels = any_of(term("collection", collection), all_of(but=("collection:*",)))
+    return all_of(
+        kinds, labels, but=(f"{OWNER}:*", "status_code:[300 TO *]", "record_type:revisit")
+    )
+
+
+def _compile(query: Query, leaf: Callable[[Term | Phrase | Range], Json]) -> Json:
+    match query:
+        case Or(parts):
+            return any_of(*(_compile(part, leaf) for part in parts))
+        case Not():
+            return _compile(And((query,)), leaf)
+        case And(parts):
+            wanted = (_compile(part, leaf) for part in parts if not isinstance(part, Not))
+            unwanted = (_compile(part.part, leaf) for part in parts if isinstance(part, Not))
+            return all_of(*wanted, but=tuple(unwanted))
+    return leaf(query)
+
+
+def _phrase(field: str, words: list[str], prefix: bool) -> Json:
+    """`spelled` words hold nothing that these parsers take for syntax."""
+    if not words:
+        return NOTHING
+    if len(words) == 1:
+        return {"prefix": {"f": field, "query": words[0]}} if prefix else term(field, words[0])
+    if prefix:
+        return {"complexphrase": {"query": f'{field}:"{" ".join(words)}*"'}}
+    return {"field": {"f": field, "query": " ".join(words)}}
+
+
+def _between(field: str, low: object, high: object) -> str:
+    return f"{field}:[{'*' if low is None else low} TO {'*' if high is None else high}]"
+
+
+def _date(moment: int | None) -> str | None:
+    return None if moment is None else times.iso(min(max(moment, 0), times.END_OF_TIME))

@@ -1,0 +1,109 @@
+"""Sends one collection's documents to Solr, without touching anyone else's."""
+
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from some_replay.catalog.database import connect
+from some_replay.catalog.debts import Batch
+from some_replay.catalog.owed import OwedPost
+from some_replay.catalog.pages import WebPage
+from some_replay.catalog.posts import PostQueries
+from some_replay.search.documents import Change, Document, changes
+from some_replay.search.solr import discovery
+from some_replay.search.solr.client import Solr
+from some_replay.search.solr.discovery import Fields
+from some_replay.search.solr.engine import UID
+from some_replay.search.solr.fields import MARK, OWNER, Schema, name_of
+from some_replay.search.solr.queries import Json, all_of, any_of, others_pages, term
+
+PER_REQUEST = 1000
+
+Prepared = list[tuple[int, list[Fields]]]  # each uid, and its documents
+
+
+class Translator(Struct):
+    """Runs in worker processes."""
+
+    catalog: Path
+    archive: Path
+    collection: str
+    mark: str
+    schema: Schema
+
+    def __call__(self, batch: Batch) -> Prepared:
+        with closing(connect(self.catalog)) as db:
+            translate = partial(self._translate, PostQueries(db))
+            return [(c.uid, [translate(c, doc) for doc in c.documents]) for c in changes(db, batch)]
+
+    def _translate(self, posts: PostQueries, change: Change, document: Document) -> Fields:
+        # Images and accounts are not records, so they lack the fields that SolrWayback looks for.
+        shared: Fields = {"id": f"some-replay/{self.collection}/{document.type}/{document.key}"}
+        if isinstance(change.subject, WebPage):
+            shared = discovery.of_page(change.subject, self.archive) | {
+                "collection": self.collection
+            }
+        elif isinstance(change.subject, OwedPost) and document.type == "post":
+            seen = posts.latest_sightings(document.key)[0]
+            shared = discovery.of_post(change.subject, seen, self.archive) | {
+                "collection": self.collection
+            }
+        known = {name: value for name, value in shared.items() if name in self.schema.fields}
+        return known | self.schema.own_fields(document) | {OWNER: self.collection, MARK: self.mark}
+
+
+class SolrWriter:
+    def __init__(
+        self, solr: Solr, translator: Translator, *, sweep: bool, uses_others: bool
+    ) -> None:
+        self._solr, self.prepare, self._sweep, self._uses_others = (
+            solr,
+            translator,
+            sweep,
+            uses_others,
+        )
+        self._collection = translator.collection
+        solr.commit()  # a stock collection shows new documents only every 100 minutes
+
+    def write(self, prepared: Prepared) -> None:
+        for start in range(0, len(prepared), PER_REQUEST):
+            self._write(prepared[start : start + PER_REQUEST])
+
+    def finish(self) -> None:
+        if self._sweep:  # what an earlier filling left. A collection's name needs no escaping.
+            self._solr.delete(q=f'+{OWNER}:"{self._collection}" -{MARK}:"{self.prepare.mark}"')
+        self._solr.commit()
+
+    def _write(self, prepared: Prepared) -> None:
+        documents = [document for _, each in prepared for document in each]
+        ours = term(OWNER, self._collection)
+        same_id = _among("id", [document["id"] for document in documents])
+        same_uid = all_of(ours, _among(UID, [uid for uid, _ in prepared]))
+        existing = self._find(any_of(same_id, same_uid))
+        taken = {doc["id"] for doc in existing if doc.get(OWNER) != self._collection}
+        # Another indexer's document of the same page stands in for ours.
+        pages = [d["id"] for d in documents if d["id"] in taken and d[name_of("type")] == "page"]
+        if pages and self._uses_others:
+            theirs = {
+                doc["id"]
+                for doc in self._find(all_of(_among("id", pages), others_pages(self._collection)))
+            }
+            documents = [document for document in documents if document["id"] not in theirs]
+        for document in documents:
+            if document["id"] in taken:
+                document["id"] += f"/{self._collection}"
+        self._solr.add(documents)
+        outdated = {doc["id"] for doc in existing} - taken - {doc["id"] for doc in documents}
+        if outdated:
+            self._solr.delete(id=sorted(outdated))
+
+    def _find(self, query: Json) -> list[dict[str, Any]]:
+        request = {"query": query, "fields": ["id", OWNER], "limit": 40 * PER_REQUEST}
+        return list(self._solr.select(request, patient=True)["response"]["docs"])
+
+
+def _among(field: str, values: list[Any]) -> Json:
+    return {"terms": {"f": field, "query": ",".join(map(str, values))}} if values else any_of()

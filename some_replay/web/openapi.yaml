@@ -1,0 +1,335 @@
+openapi: 3.1.0
+info:
+  title: some-replay
+  version: "1"
+  description: The JSON twins of some-replay's pages. The CDX API and Memento are pywb's.
+  license: {name: GPL-3.0-or-later, identifier: GPL-3.0-or-later}
+paths:
+  /_/api/search:
+    get:
+      summary: Search the posts of every collection
+      parameters: [{$ref: "#/components/parameters/q"}]
+      responses:
+        default: &error
+          description: 400 malformed, 404 not archived, 451 withheld, 503 search unavailable.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+        "200":
+          description: The collections, those with most matches first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Everywhere"}}}
+  /{collection}/_/api/collection:
+    get:
+      summary: What a collection holds
+      parameters: [&collection {$ref: "#/components/parameters/collection"}]
+      responses:
+        default: *error
+        "200":
+          description: The collection.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Collection"}}}
+  /{collection}/_/api/search:
+    get:
+      summary: Search posts, accounts, pages or images
+      parameters:
+        - *collection
+        - $ref: "#/components/parameters/q"
+        - {name: type, in: query, schema: {enum: [post, account, page, image], default: post}}
+        - name: sort
+          in: query
+          description: For accounts, `likes` sorts by followers.
+          schema: {enum: [newest, oldest, relevance, likes], default: newest}
+        - &limit {$ref: "#/components/parameters/limit"}
+        - &cursor {$ref: "#/components/parameters/cursor"}
+      responses:
+        default: *error
+        "200":
+          description: A page of hits, with exact counts over all matches.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Search"}}}
+  /{collection}/_/api/trends:
+    get:
+      summary: Posts per day, for up to five queries
+      parameters:
+        - *collection
+        - {name: q, in: query, schema: {type: array, maxItems: 5, items: {type: string}}}
+      responses:
+        default: *error
+        "200":
+          description: One series for each query.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Trends"}}}
+  /{collection}/_/api/suggest:
+    get:
+      summary: Handles and hashtags that begin so
+      parameters:
+        - *collection
+        - name: q
+          in: query
+          description: "`@ad`, `from:ad`, `to:ad`, `#ta`, or a bare beginning for both kinds."
+          schema: {type: string}
+      responses:
+        default: *error
+        "200":
+          description: Each value can stand in a query in the place of `q`.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Suggestions"}}}
+  /{collection}/_/api/post:
+    get:
+      summary: One post, by any form of its URL
+      parameters: [*collection, &url {$ref: "#/components/parameters/url"}]
+      responses:
+        default: *error
+        "200":
+          description: The post.
+          content: {application/json: {schema: &post {$ref: "#/components/schemas/Post"}}}
+  /{collection}/_/api/thread:
+    get:
+      summary: A post with its ancestors and replies
+      parameters: [*collection, *url, *limit, *cursor]
+      responses:
+        default: *error
+        "200":
+          description: The thread. `limit` defaults to 1000 here.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Thread"}}}
+  /{collection}/_/api/shares:
+    get:
+      summary: The retweets or quotes of a post
+      parameters:
+        - *collection
+        - *url
+        - {name: kind, in: query, schema: {enum: [retweets, quotes], default: retweets}}
+        - *limit
+        - *cursor
+      responses:
+        default: *error
+        "200":
+          description: Oldest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Shares"}}}
+  /{collection}/_/api/account:
+    get:
+      summary: An account, as seen nearest a time
+      parameters: [*collection, *url, &at {$ref: "#/components/parameters/at"}]
+      responses:
+        default: *error
+        "200":
+          description: The sighting.
+          content: {application/json: {schema: &account {$ref: "#/components/schemas/Account"}}}
+  /{collection}/_/api/history:
+    get:
+      summary: How a profile changed
+      parameters: [*collection, *url, *at]
+      responses:
+        default: *error
+        "200":
+          description: Oldest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}
+  /{collection}/_/api/about:
+    get:
+      summary: Where a post's or profile's capture came from
+      parameters:
+        - *collection
+        - *url
+        - *at
+        - {name: page, in: query, description: Of sightings., schema: {type: integer, minimum: 1}}
+      responses:
+        default: *error
+        "200":
+          description: Its provenance.
+          content: {application/json: {schema: {$ref: "#/components/schemas/About"}}}
+
+components:
+  parameters:
+    collection: {name: collection, in: path, required: true, schema: &text {type: string}}
+    q: {name: q, in: query, description: Empty matches everything., schema: {type: string, maxLength: 2000}}
+    url: {name: url, in: query, required: true, schema: *text}
+    at: {name: at, in: query, description: A Wayback timestamp., schema: {type: string, pattern: '^\d+$'}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 20}}
+    cursor: {name: cursor, in: query, description: The `next` of the page before., schema: *text}
+  schemas:
+    Error: {type: object, required: [error], properties: {error: *text}}
+    Post:
+      type: object
+      required: [id, network, url, created_at, text, author, direct, metrics]
+      additionalProperties: false
+      properties:
+        id: *text
+        network: *text
+        url: *text
+        created_at: &time {type: string, format: date-time}
+        text: *text
+        truncated: &flag {type: boolean}
+        lang: &maybe_text {type: [string, "null"]}
+        author: {type: object, properties: {id: *maybe_text, handle: *maybe_text, name: *maybe_text}}
+        hashtags: &texts {type: array, items: *text}
+        mentions: *texts
+        links: *texts
+        media:
+          type: array
+          items:
+            type: object
+            properties: {type: {enum: [photo, video, gif]}, url: *maybe_text, alt: *maybe_text, archived: *flag}
+        reply_to: *maybe_text
+        repost_of: *maybe_text
+        quote_of: *maybe_text
+        direct: *flag
+        deleted: *flag
+        metrics:
+          type: object
+          properties:
+            likes: &maybe_count {type: [integer, "null"]}
+            reposts: *maybe_count
+            replies: *maybe_count
+            quotes: *maybe_count
+        seen_at: *time
+        seen_at_estimated: *flag
+    Account:
+      type: object
+      required: [id, network, url, handle, followers, seen_at]
+      properties:
+        id: *text
+        network: *text
+        url: *text
+        handle: *text
+        name: *maybe_text
+        description: *maybe_text
+        location: *maybe_text
+        website: *maybe_text
+        avatar: *maybe_text
+        banner: *maybe_text
+        verified: {type: [boolean, "null"]}
+        protected: {type: [boolean, "null"]}
+        created_at: *maybe_text
+        followers: *maybe_count
+        following: *maybe_count
+        posts: *maybe_count
+        likes: *maybe_count
+        seen_at: *time
+        seen_at_estimated: *flag
+    Page:
+      type: object
+      required: [url, captured_at, title, snippet, posts]
+      additionalProperties: false
+      properties:
+        url: *text
+        captured_at: *time
+        mime: *text
+        title: *maybe_text
+        snippet: *text
+        posts: &posts {type: array, items: *post}
+        total_posts: &count {type: integer}
+        posts_query: {type: string, description: Finds all the posts that link to it.}
+    Image:
+      type: object
+      required: [url, alt, archived, post]
+      additionalProperties: false
+      properties: {url: *maybe_text, alt: *maybe_text, archived: *flag, post: *post}
+    Search:
+      type: object
+      required: [total, hits, next, facets, timeline]
+      additionalProperties: false
+      properties:
+        total: *count
+        hits:
+          type: array
+          items:
+            anyOf: [*post, *account, {$ref: "#/components/schemas/Page"}, {$ref: "#/components/schemas/Image"}]
+        next: *maybe_text
+        facets: &facets
+          type: object
+          additionalProperties:
+            type: array
+            items: {type: object, required: [value, count], properties: {value: *text, count: *count}}
+        timeline: &timeline
+          type: array
+          items:
+            type: object
+            required: [date, count]
+            properties: {date: {type: string, format: date}, count: *count}
+        behind: {type: boolean, description: The engine has yet to be told of the latest changes.}
+    Everywhere:
+      type: object
+      required: [total, collections]
+      properties:
+        total: *count
+        collections:
+          type: array
+          items:
+            type: object
+            required: [name, title]
+            properties: {name: *text, title: *text, total: *count, hits: *posts, error: *text}
+    Trends:
+      type: object
+      required: [series]
+      properties:
+        series:
+          type: array
+          items: {type: object, required: [q, total, timeline], properties: {q: *text, total: *count, timeline: *timeline}}
+    Suggestions:
+      type: object
+      required: [suggestions]
+      properties:
+        suggestions:
+          type: array
+          items: {type: object, required: [value, label], properties: {value: *text, label: *text}}
+    Collection:
+      type: object
+      required: [name, title, total, facets, timeline, resources]
+      additionalProperties: false
+      properties:
+        name: *text
+        title: *text
+        description: *maybe_text
+        total: *count
+        facets: *facets
+        timeline: *timeline
+        resources: {type: object, additionalProperties: {type: object, properties: {held: *count, linked: *count}}}
+        resources_sampled_posts: *maybe_count
+    Thread:
+      type: object
+      required: [ancestors, post, replies]
+      additionalProperties: false
+      properties: {ancestors: *posts, missing: *texts, post: *post, replies: *posts, total_replies: *count, next: *maybe_text}
+    Shares:
+      type: object
+      required: [total, hits, next]
+      properties: {total: *count, hits: *posts, next: *maybe_text}
+    History:
+      type: object
+      required: [changes, followers]
+      properties:
+        changes:
+          type: array
+          items:
+            allOf:
+              - *account
+              - required: [changed]
+                properties: {changed: {type: array, items: {type: object, required: [field, before, after]}}}
+        followers: {type: array, items: {type: object, properties: {seen_at: *time, count: *count}}}
+    Sighting:
+      type: object
+      required: [seen_at, filename, offset, length]
+      properties:
+        seen_at: *time
+        seen_at_estimated: *flag
+        direct: *flag
+        counts: {type: object}
+        filename: *text
+        offset: *count
+        length: *count
+    About:
+      allOf:
+        - &sighting {$ref: "#/components/schemas/Sighting"}
+        - required: [url, permalink, pwid, record, sightings, resources]
+          properties:
+            url: *text
+            permalink: *text
+            pwid: *text
+            posted_at: *maybe_text
+            record:
+              type: [object, "null"]
+              properties:
+                digest: *text
+                stated_digest: *maybe_text
+                headers: {type: array, items: *texts}
+                operator: *maybe_text
+                software: *maybe_text
+                source_file: *maybe_text
+            total_sightings: *count
+            sightings: {type: array, items: *sighting}
+            resources: {type: array, items: {type: object, properties: {kind: *text, url: *text, held_as: *maybe_text}}}
+            crawls: {type: array, items: {type: object, properties: {url: *text, captured_at: *time}}}
