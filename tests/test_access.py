@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.builders import BO, photo, short_link, tweet, url_of, web_record
+from some_replay.search.documents import TYPES
+from tests.builders import BO, html_record, photo, short_link, tweet, url_of, web_record
 from tests.driving import PROGRAMS, Archive, run, serving
 
 
@@ -88,3 +89,17 @@ def test_a_rule_covers_what_would_be_served_in_the_place_of_its_url(archive):
     for path in (f"im_/{picture}.jpg", short_link(link), f"20210121120000mp_/{crawl}"):
         archive.get(path, 451)
     archive.api("account", 451, url="twitter.com/bo_b")
+
+
+def test_no_tab_suggestion_or_trend_shows_what_is_blocked(archive):
+    def found():
+        totals = [archive.api("search", type=type_)["total"] for type_ in TYPES]
+        offered = [len(archive.api("suggest", q=q)["suggestions"]) for q in ("#mar", "@bo")]
+        return [*totals, *offered, archive.api("trends", q="#marker")["series"][0]["total"]]
+
+    archive.add(tweet("#marker", by=BO, media=[photo("A")]))
+    archive.add_warc(html_record("https://news.example/a", "Title", "Text"))
+    assert found() == [1] * 7
+    add_rule(archive, "https://twitter.com/bo_b", "block")
+    add_rule(archive, "https://news.example/", "exclude")
+    assert found() == [0] * 7

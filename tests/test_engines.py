@@ -8,7 +8,7 @@ from hypothesis import Phase, given, settings
 
 from tests import language, plain_search
 from tests.builders import BO, html_record, pdf, photo, tweet, user, web_record
-from tests.driving import Archive, run, serving
+from tests.driving import CORPUS, Archive, run, serving
 from tests.solr import configure, configure_guarded, guarded_solr, solr_cloud
 
 TIES = [
@@ -32,10 +32,11 @@ PAGES = [
 
 
 @contextmanager
-def filled(root, corpus):
+def filled(root):
     with serving(root) as server:
         site = {name: Archive(root, name, server) for name in ("real", "few", "ties", "linked")}
-        site["real"].run("add", *(corpus / n for n in ("so-me", "v1", "v2", "web")), status=1)
+        if CORPUS.is_dir():
+            site["real"].run("add", *(CORPUS / n for n in ("so-me", "v1", "v2", "web")), status=1)
         site["few"].add(*language.POSTS)
         site["ties"].add(*TIES)
         site["linked"].add(*LINKED)
@@ -44,18 +45,18 @@ def filled(root, corpus):
 
 
 @pytest.fixture(scope="module")
-def embedded(tmp_path_factory, corpus):
-    with filled(tmp_path_factory.mktemp("embedded"), corpus) as site:
+def embedded(tmp_path_factory):
+    with filled(tmp_path_factory.mktemp("embedded")) as site:
         yield site
 
 
 @pytest.fixture(scope="module")
-def standalone(tmp_path_factory, corpus):
+def standalone(tmp_path_factory):
     root = tmp_path_factory.mktemp("standalone")
     with guarded_solr(tmp_path_factory.mktemp("solr")) as node:
         configure_guarded(root, node, "posts", solr_timeout=30)
         run(root, "solr", "init")
-        with filled(root, corpus) as site:
+        with filled(root) as site:
             yield site
 
 
@@ -66,14 +67,14 @@ def nodes(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def cloud(tmp_path_factory, corpus, nodes):
+def cloud(tmp_path_factory, nodes):
     root = tmp_path_factory.mktemp("cloud")
     configure(root, [f"{node.url}/posts" for node in reversed(nodes)], solr_timeout=30)
     run(root, "solr", "init", "--shards", 2, "--replicas", 2)
     state = nodes[0].request("admin/collections", action="CLUSTERSTATUS")["cluster"]
     shards = state["collections"]["posts"]["shards"].values()
     assert [len({r["node_name"] for r in s["replicas"].values()}) for s in shards] == [2, 2]
-    with filled(root, corpus) as site:
+    with filled(root) as site:
         yield site
 
 
@@ -89,7 +90,7 @@ def site(request):
 
 
 @pytest.fixture(scope="module")
-def every_post(embedded):
+def every_post(corpus, embedded):
     return list(
         map(json.loads, embedded["real"].run("search", "", "--json").stdout.split("\n")[:-1])
     )
@@ -101,7 +102,7 @@ def test_each_query_finds_exactly_its_posts(site):
 
 
 @pytest.mark.parametrize("type_", ["post", "account", "page", "image"])
-def test_the_corpus_gives_the_same_answers_as_the_embedded_engine(site, embedded, type_):
+def test_the_corpus_gives_the_same_answers_as_the_embedded_engine(corpus, site, embedded, type_):
     queries = ["", "the", "-the a*", '"in the"', "#dkpol OR is:quote", "の", "في", "❤", "url:com"]
     totals = []
     for number, query in enumerate(queries):
