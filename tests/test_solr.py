@@ -111,7 +111,7 @@ def test_other_indexers_pages_are_shown_and_never_changed(tmp_path, node):
 
 
 def test_a_schema_with_only_the_stock_dynamic_fields_will_do(tmp_path, node):
-    """Ours, less what webarchive-discovery's lacks: `*_ws`, the catch-all and the tweet fields."""
+    """Ours, less what a library's may lack: `*_ws`, the catch-all and the tweet fields."""
     conf = shutil.copytree(PROJECT / "indexers/solr", node.home / "configsets/stock") / "conf"
     schema = (conf / "schema.xml").read_text()
     (conf / "schema.xml").write_text(re.sub(r'<\w+ name="(\*_ws|\*|tw_\w+)".*', "", schema))
