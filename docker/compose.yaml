@@ -23,6 +23,7 @@ services:
     command: [solr-precreate, some-replay, /opt/some-replay-configset]
     environment:
       SOLR_HEAP: ${SOLR_HEAP:-1g}
+      SOLR_OPTS: -Dsolr.max.booleanClauses=100000
     volumes:
       - solr:/var/solr
       - ../indexers/solr:/opt/some-replay-configset:ro

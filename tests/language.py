@@ -76,6 +76,7 @@ EXPECTED = {
     "min_faves:10": "1",
     "min_retweets:3": "4",
     "url:news.example/a": "7",
+    "url:news.exam*": "7",
     "https://www.news.example/a/b": "7",
     'place:"old harbour"': "7",
     "bounding_box:[10.5 55.5 11.5 56.5]": "7",

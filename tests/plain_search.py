@@ -17,6 +17,13 @@ def kinds(post):
     return [kind for kind, applies in named.items() if applies] or ["original"]
 
 
+def tags(post):
+    return {
+        unicodedata.normalize("NFKC", tag).replace("ß", "ss").replace("i\u0307", "i").lower()
+        for tag in post["hashtags"]
+    }
+
+
 @cache
 def folded(text):
     """Its ASCII words, once Latin letters have lost their accents. Other words become `?`."""
@@ -56,7 +63,7 @@ def queries(posts):
         leaf(
             values(lambda p: filter(str.isascii, p["hashtags"])),
             "#{}",
-            lambda p, tag: tag in p["hashtags"],
+            lambda p, tag: tag in tags(p),
         ),
         leaf(
             values(lambda p: p["mentions"]),

@@ -49,7 +49,8 @@ class Node:
             "SOLR_PID_DIR": folder,
             "SOLR_LOGS_DIR": folder,
             "SOLR_ULIMIT_CHECKS": "false",
-            "SOLR_OPTS": "-XX:TieredStopAtLevel=1",  # starts sooner
+            # The first starts it sooner. docs/solr.md asks for the second.
+            "SOLR_OPTS": "-XX:TieredStopAtLevel=1 -Dsolr.max.booleanClauses=100000",
             **(environment or {}),
         }
         command = [program, "start", "-f", "--force", "-p", self.port, "--solr-home", self.home]

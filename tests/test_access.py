@@ -6,7 +6,16 @@ import subprocess
 import pytest
 
 from some_replay.search.documents import TYPES
-from tests.builders import BO, html_record, photo, short_link, tweet, url_of, web_record
+from tests.builders import (
+    BO,
+    html_record,
+    photo,
+    short_link,
+    tweet,
+    tweet_record,
+    url_of,
+    web_record,
+)
 from tests.driving import PROGRAMS, Archive, run, serving
 
 
@@ -103,3 +112,20 @@ def test_no_tab_suggestion_or_trend_shows_what_is_blocked(archive):
     add_rule(archive, "https://twitter.com/bo_b", "block")
     add_rule(archive, "https://news.example/", "exclude")
     assert found() == [0] * 7
+
+
+def test_a_post_archived_under_an_unusual_url_is_left_out_of_totals(archive):
+    places = ("x.com/ada", "mobile.twitter.com/ada", "twitter.com/before")
+    posts = [tweet("hush") for _ in places]
+    archive.add(tweet("hush, in public"), tweet(by=BO, retweet_of=posts[0]))
+    for place, post in zip(places, posts, strict=True):
+        archive.add_warc(tweet_record(post, url=f"https://{place}/status/{post['id_str']}"))
+        add_rule(archive, f"https://{place}", "exclude")
+    answer = archive.api("search", q="hush")
+    assert answer["total"] == len(answer["hits"]) == 1
+
+
+def test_a_hidden_handle_does_not_lead_to_the_accounts_new_one(archive):
+    archive.add(tweet(by=BO), tweet(by={**BO, "screen_name": "later"}, at="2022-01-01"))
+    add_rule(archive, "https://twitter.com/bo_b", "exclude")
+    assert [len(archive.ids(f"from:{handle}")) for handle in ("bo_b", "later")] == [0, 1]

@@ -19,7 +19,9 @@ KEEPER = user(103, "keeper", name="Lis Lund", description="Lighthouse keeper", f
 SHARING = tweet("read https://news.example/tide?utm_source=x #tides", id=1, by=KEEPER)
 PICTURES = [photo("A", "A red buoy"), photo("B")]
 LINKED = [SHARING, tweet(id=2, by=BO, retweet_of=SHARING), tweet("dawn", id=3, media=PICTURES)]
+LINKED += [tweet("#Straße #οδος"), tweet("#STRASSE #ΟΔΟΣ")]
 PAGES = [
+    html_record(f"https://{'blåbær.example'.encode('idna').decode()}/", "Berries", "Ripe"),
     html_record("https://news.example/tide", "Spring tide", "The café flooded. " * 9),
     web_record(
         "https://port.example/a.pdf",
@@ -104,6 +106,7 @@ def test_each_query_finds_exactly_its_posts(site):
 @pytest.mark.parametrize("type_", ["post", "account", "page", "image"])
 def test_the_corpus_gives_the_same_answers_as_the_embedded_engine(corpus, site, embedded, type_):
     queries = ["", "the", "-the a*", '"in the"', "#dkpol OR is:quote", "の", "في", "❤", "url:com"]
+    queries += ['"of t*"', "url:git*"]
     totals = []
     for number, query in enumerate(queries):
         asked = {"q": query, "type": type_, "sort": ("newest", "oldest", "likes")[number % 3]}
@@ -124,7 +127,7 @@ def test_generated_queries_agree_with_a_plain_filter(site, every_post):
         assert [hit["id"] for hit in answer["hits"]] == [post["id"] for post in posts[:30]]
         assert answer["timeline"] == plain_search.timeline(posts)
         facets = answer["facets"]
-        assert facets["hashtag"] == plain_search.top(t for p in posts for t in p["hashtags"])
+        assert facets["hashtag"] == plain_search.top(t for p in posts for t in plain_search.tags(p))
         assert facets["kind"] == plain_search.top(k for p in posts for k in plain_search.kinds(p))
 
     agree()
@@ -157,6 +160,17 @@ def test_pages_are_found_by_title_and_main_text_with_the_posts_that_link_to_them
     assert [hit["url"] for hit in find("dredging")["hits"]] == ["https://port.example/a.pdf"]
     assert [find(query)["total"] for query in ("spring", "menu", "flooded")] == [1, 0, 1]
     assert [day["date"] for day in find("")["timeline"]] == ["2021-01-21", "2021-02-02"]
+
+
+def test_a_facet_counts_what_its_filter_finds(site):
+    for type_, facet, value, query, count in (
+        ("post", "hashtag", "strasse", "#strasse", 2),
+        ("post", "hashtag", "οδος", "#οδος", 2),
+        ("page", "domain", "blåbær.example", "domain:blåbær.example", 1),
+    ):
+        answer = site["linked"].api("search", q=query, type=type_)
+        assert answer["total"] == count
+        assert {"value": value, "count": count} in answer["facets"][facet]
 
 
 def test_images_are_found_by_their_own_alt_text_and_their_posts_text(site):

@@ -20,6 +20,7 @@ def posts(new_archive):
     ("parameters", "complaint"),
     [
         ({"q": 'a "b'}, "never closed (at character 3"),
+        ({"q": 'from:"a'}, "never closed (at character 6"),
         ({"q": "(a"}, "never closed"),
         ({"q": "a)"}, "closes nothing"),
         ({"q": "a OR"}, "both sides"),

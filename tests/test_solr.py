@@ -88,7 +88,7 @@ def test_a_post_has_the_fields_that_solrwayback_reads(tmp_path, node):
 
 def test_other_indexers_pages_are_shown_and_never_changed(tmp_path, node):
     theirs = [
-        their_page("https://news.example/tide", "Their tide"),
+        their_page("https://news.example/tide", "Their tide", source_file="ours.warc.gz"),
         their_page("https://news.example/more", "More", collection="posts"),
         their_page("https://news.example/else", "Elsewhere", collection="another"),
     ]
@@ -96,18 +96,37 @@ def test_other_indexers_pages_are_shown_and_never_changed(tmp_path, node):
         node.request(f"{tmp_path.name}/update", theirs, commit="true")
         before = documents(node, tmp_path.name)
         archive.add(tweet("https://news.example/more"))
-        archive.add_warc(PAGE)
-        assert titles(archive, "flooded") == ["More", "Their tide"]
+        archive.add_warc(PAGE, name="ours.warc.gz")
+        assert titles(archive, "flooded") == ["More", "Spring tide"]
         assert "Linked from 1 post" in archive.get("_/search?q=more&type=page").text
 
-        add_rule(archive, "https://news.example/", "block")
-        assert titles(archive, "flooded") == []
+        add_rule(archive, "https://news.example/more", "block")
+        assert titles(archive, "flooded") == ["Spring tide"]
 
         for file in (archive.path / "archive").iterdir():
             file.unlink()
         archive.run("index")
         archive.run("index", "--rebuild")
     assert documents(node, tmp_path.name) == before
+
+
+def test_a_page_stays_ours_when_another_indexer_overwrites_its_record(tmp_path, node):
+    with on_solr(tmp_path, node) as archive:
+        archive.add_warc(PAGE, name="ours.warc.gz")
+        theirs = their_page("https://news.example/tide", "Theirs", source_file="ours.warc.gz")
+        (record,) = documents(node, tmp_path.name, 'type:"Web Page"')
+        assert (record["id"], record["title"]) == (theirs["id"], "Spring tide")
+        node.request(f"{tmp_path.name}/update", [theirs], commit="true")
+        assert (
+            titles(archive, "flooded")
+            == titles(archive, "link:news.example/tide")
+            == ["Spring tide"]
+        )
+
+        lost = {"delete": {"query": "sr_type_s:page"}}
+        node.request(f"{tmp_path.name}/update", lost, commit="true")
+        archive.run("index")
+        assert titles(archive, "flooded") == ["Spring tide"]
 
 
 def test_a_schema_with_only_the_stock_dynamic_fields_will_do(tmp_path, node):

@@ -12,7 +12,7 @@ from some_replay.config import Config, read_mapping
 from some_replay.errors import NotArchivedError, UserError
 from some_replay.report import Report
 
-FORMAT = 1  # of everything under derived/; another number means a rebuild
+FORMAT = 2  # of everything under derived/; another number means a rebuild
 ARCHIVE_SUFFIXES = (".warc.gz", ".warc", ".arc.gz", ".arc")
 
 _is_name = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII).fullmatch

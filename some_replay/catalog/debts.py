@@ -35,8 +35,10 @@ class Debts(Queries):
     def exist(self) -> bool:
         return any(self._value(f"SELECT 1 FROM owed_{kind} LIMIT 1") for kind in _EVERY_KEY)
 
-    def posts(self) -> int:
-        return int(self._value("SELECT count(*) FROM posts"))
+    def totals(self) -> tuple[int, int]:
+        """The posts and the pages that the engine should have."""
+        posts = self._value("SELECT count(*) FROM posts")
+        return posts, self._value("SELECT count(DISTINCT key) FROM pages")
 
     def batches(self, size: int, pages: int) -> Iterator[Batch]:
         for kind in _EVERY_KEY:

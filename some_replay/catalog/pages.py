@@ -47,6 +47,9 @@ class PageQueries(Queries):
         """Key, URL and time."""
         return self._all("SELECT key, url, captured_at FROM pages")
 
+    def files(self) -> list[str]:
+        return self._column("SELECT name FROM files WHERE id IN (SELECT file FROM pages)", ())
+
     def redirecting_to(self, url: str, limit: int) -> list[str]:
         sql = "SELECT DISTINCT url FROM captures WHERE redirect_key = ? ORDER BY url LIMIT ?"
         return self._column(sql, (redirect_key(url), limit))

@@ -1,5 +1,6 @@
 """Posts that belong together: timelines, threads, reposts and edits."""
 
+import json
 from typing import Literal
 
 from some_replay.catalog.database import Queries
@@ -32,6 +33,15 @@ class RelationQueries(Queries):
             FROM posts CROSS JOIN posts AS repost ON repost.repost_of = posts.key
             WHERE posts.author = :account"""
         return self._column(sql, {"account": account})
+
+    def archived_elsewhere(self, sites: list[str]) -> list[int]:
+        """Posts with a record that is not under a site and the author's handle; their reposts."""
+        sql = """WITH odd (post) AS (
+            SELECT post FROM sightings WHERE url IS NOT NULL AND NOT EXISTS (
+                SELECT 1 FROM profiles, json_each(?) AS site WHERE profiles.key = profile
+                AND instr(lower(url), site.value || handle || '/') = 1))
+            SELECT post FROM odd UNION SELECT key FROM posts WHERE repost_of IN odd"""
+        return self._column(sql, (json.dumps(sites),))
 
     def posted_after(self, account: int, moment: int) -> bool:
         sql = "SELECT 1 FROM posts WHERE author = ? AND created_at > ? LIMIT 1"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from some_replay.archive.collection import Collection
 from some_replay.catalog.debts import Debts
+from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
 from some_replay.parallel import Workers
 from some_replay.report import Report
@@ -48,7 +49,6 @@ class Feeder:
         from some_replay.search.solr.writer import SolrWriter, Translator
 
         solr, name = Solr(self._config), self._collection.name
-        uses_others = self._config.settings.solr_other_pages
 
         def send_what_is_owed() -> None:
             mark, is_swept = self._debts.filling()
@@ -56,16 +56,13 @@ class Feeder:
                 translator = Translator(
                     self._catalog, self._collection.archive, name, mark, Schema.of(solr)
                 )
-                self._send(
-                    SolrWriter(solr, translator, sweep=not is_swept, uses_others=uses_others)
-                )
+                self._send(SolrWriter(solr, translator, sweep=not is_swept))
 
         try:
             send_what_is_owed()
-            if SolrEngine(solr, name, bool).count("post", EVERYTHING) != self._debts.posts():
-                self._report.say(
-                    f'Solr does not have the same posts as "{name}": sending them all.'
-                )
+            count = SolrEngine(solr, name, Catalog(self._catalog), lambda: False).count
+            if (count("post", EVERYTHING), count("page", EVERYTHING)) != self._debts.totals():
+                self._report.say(f'Solr does not hold what "{name}" does: sending it all.')
                 self._debts.start_over(engine)
                 send_what_is_owed()
         except SolrError as error:

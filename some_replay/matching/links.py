@@ -1,6 +1,7 @@
 """A quick identity for a link, which search can store: the page, without the tracking."""
 
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
@@ -22,9 +23,12 @@ def link_identity(url: str) -> str:
 
 
 def host_of(url: str) -> str:
-    """In lower case, and without `www.`."""
+    """In lower case and its own script, and without `www.`."""
     found = _PARTS.match(url.strip())
-    return found[1].lower()[:255] if found else ""
+    host = found[1].lower()[:255] if found else ""
+    with suppress(UnicodeError):
+        return host.encode().decode("idna") if "xn--" in host else host
+    return host
 
 
 @cache

@@ -85,6 +85,12 @@ class Accounts:
         """Every account that the reference can mean."""
         return [key_of(ref.network, ref.id)] if ref.id else self._accounts.holders(ref.handle or "")
 
+    def named(self, handle: str) -> list[int]:
+        """The keys of the accounts that have had the handle, unless it is hidden."""
+        verdicts = (self.name_verdict(AccountRef(network, handle)) for network in NETWORKS)
+        keys = self._accounts.holders(handle)
+        return keys if keys and all(each == "allow" for each in verdicts) else []
+
     def latest(self, key: int) -> Account | None:
         seen = self._accounts.near(key, None)
         return seen.account if seen and self.verdict(seen) == "allow" else None

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from some_replay.access import Gate
+from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
 from some_replay.search.embedded import EmbeddedEngine
 from some_replay.search.engine import Engine
@@ -23,11 +24,11 @@ class Engines:
 
         return Solr(self._config)
 
-    def open(self, collection: str, generation: Path, gate: Gate) -> Engine:
+    def open(self, collection: str, generation: Path, catalog: Catalog, gate: Gate) -> Engine:
         if not self._config.solr_urls:
             return EmbeddedEngine(generation / "search")
         from some_replay.search.solr.engine import SolrEngine
 
         # We cannot tell which of another indexer's pages a rule hides, so a rule hides them all.
         wanted = self._config.settings.solr_other_pages
-        return SolrEngine(self.solr, collection, lambda: wanted and not gate.restricts)
+        return SolrEngine(self.solr, collection, catalog, lambda: wanted and not gate.restricts)

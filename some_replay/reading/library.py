@@ -62,7 +62,8 @@ class Reader:
             )
         mark, _ = self._catalog.debts.filling()
         if self._engine is None or self._engine[0] != mark:
-            self._engine = mark, self._library.engines.open(name, self.generation, self.gate)
+            engines = self._library.engines
+            self._engine = mark, engines.open(name, self.generation, self._catalog, self.gate)
         return self._engine[1]
 
 

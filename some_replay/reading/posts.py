@@ -124,9 +124,10 @@ class Posts:
         accounts = accounts_under_rules(self._catalog, self._gate)
         keys: Iterable[int] = self._catalog.posts.every_key()
         if accounts is not None:
-            keys = {
-                key for each in accounts for key in self._catalog.relations.by_or_reposting(each)
-            }
+            relations = self._catalog.relations
+            sites = [each.account_url(None, "a").removesuffix("a") for each in NETWORKS.values()]
+            keys = {key for each in accounts for key in relations.by_or_reposting(each)}
+            keys.update(relations.archived_elsewhere(sites))
         return (key for key in keys if self.verdict(key) != "allow")
 
     def _assemble(self, key: int, *, is_original: bool = False) -> PostView | None:

@@ -17,7 +17,7 @@ from some_replay.search.engine import SORTS, Counts, Engine
 from some_replay.search.highlight import Highlighter
 from some_replay.search.parser import parse
 from some_replay.search.query import And, Not, Query, Term
-from some_replay.search.words import tag
+from some_replay.search.words import loose_tag
 from some_replay.times import DAY
 
 MAX_LIMIT = 1000
@@ -118,7 +118,7 @@ class Searcher:
         return self._overview[1]
 
     def hashtags(self, prefix: str) -> Counts:
-        return self._engine().hashtags(self._ask("", "post")[1], tag(prefix), TOP)
+        return self._engine().hashtags(self._ask("", "post")[1], loose_tag(prefix), TOP)
 
     def _summarise(self, text: str, type_: str) -> Summary:
         counts = self._engine().facets(*self._ask(text, type_), TOP)
@@ -134,7 +134,7 @@ class Searcher:
         return Facet(label, count, editing.facet_filter(field, named))
 
     def _ask(self, text: str, type_: str) -> tuple[Type, Query]:
-        kind, query = one_of("type", type_, TYPES), parse(text, self._catalog.accounts.holders)
+        kind, query = one_of("type", type_, TYPES), parse(text, self._accounts.named)
         hidden = self._hits.hidden(kind)
         return kind, And((query, Not(Term("uid", hidden)))) if hidden else query
 

@@ -43,7 +43,6 @@ class Document(Struct, omit_defaults=True, gc=False):
     kind: tuple[str, ...] = ()
     flag: tuple[str, ...] = ()
     hashtag: tuple[str, ...] = ()
-    loose_hashtag: tuple[str, ...] = ()  # where that is another spelling
     mention: tuple[str, ...] = ()
     cashtag: tuple[str, ...] = ()
     domain: tuple[str, ...] = ()
@@ -132,7 +131,7 @@ def _images(doc: Document, post: Post) -> Iterator[Document]:
 
 def _set_entities(doc: Document, content: Post) -> None:
     if content.hashtags:
-        _set_hashtags(doc, content.hashtags)
+        doc.hashtag = tuple(set(map(loose_tag, content.hashtags)))
     if content.mentions:
         doc.mention = tuple({tag(mention.handle) for mention in content.mentions})
     if content.cashtags:
@@ -141,12 +140,6 @@ def _set_entities(doc: Document, content: Post) -> None:
         urls = {url for link in content.links for url in (link.url, link.final_url) if url}
         _set_urls(doc, sorted(urls))
         doc.domain = tuple({host_of(link.final_url or link.url) for link in content.links} - {""})
-
-
-def _set_hashtags(doc: Document, hashtags: tuple[str, ...] | list[str]) -> None:
-    doc.hashtag = tuple(set(map(tag, hashtags)))
-    unusual = {loose_tag(each) for each in doc.hashtag if not each.isascii()}
-    doc.loose_hashtag = tuple(unusual.difference(doc.hashtag))
 
 
 def _set_urls(doc: Document, urls: list[str]) -> None:
@@ -196,7 +189,7 @@ def _of_account(owed: OwedAccount) -> Document:
     doc.mention = tuple({tag(each.handle) for each in profiles})
     doc.flag = ("verified",) if latest.verified else ()
     if "#" in (latest.description or ""):
-        _set_hashtags(doc, markup.find(latest.description or "", "hashtag"))
+        doc.hashtag = tuple(set(map(loose_tag, markup.find(latest.description or "", "hashtag"))))
     if latest.website:
         _set_urls(doc, [latest.website.url])
         doc.domain = tuple(filter(None, [host_of(latest.website.url)]))

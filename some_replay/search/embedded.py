@@ -12,7 +12,7 @@ from tantivy import Order
 
 from some_replay.catalog.database import connect
 from some_replay.catalog.debts import Batch
-from some_replay.errors import UserError
+from some_replay.errors import UnavailableError, UserError
 from some_replay.search import embedded_schema
 from some_replay.search.documents import Type, changes
 from some_replay.search.embedded_schema import compile_query
@@ -71,7 +71,10 @@ class EmbeddedEngine:
         self._loaded: object = None
 
     def version(self) -> object:
-        stat = self._meta.stat()
+        try:
+            stat = self._meta.stat()
+        except FileNotFoundError:
+            raise UnavailableError(embedded_schema.UNREADABLE) from None
         return stat.st_mtime_ns, stat.st_ino
 
     @contextmanager

@@ -25,7 +25,6 @@ def _build_schema() -> tantivy.Schema:
         "type",
         "network",
         "flag",
-        "loose_hashtag",
         "cashtag",
         "link",
         "conversation",
@@ -39,13 +38,14 @@ def _build_schema() -> tantivy.Schema:
 SCHEMA = _build_schema()
 
 
+UNREADABLE = "The search index cannot be read. Run `some-replay index`."
+
+
 def open_index(folder: Path, *, create: bool = False) -> tantivy.Index:
     try:
         index = tantivy.Index(SCHEMA, str(folder)) if create else tantivy.Index.open(str(folder))
     except ValueError:
-        raise UnavailableError(
-            "The search index cannot be read. Run `some-replay index`."
-        ) from None
+        raise UnavailableError(UNREADABLE) from None
     index.config_reader("manual")  # automatic reloading lags, and stops after a fork
     return index
 

@@ -71,7 +71,7 @@ def _is_number(value: str) -> bool:
 
 def _url(value: str) -> Query:
     part = value.split("://", 1)[-1]
-    return Phrase("url", tuple(words(part)), written=part)
+    return Phrase("url", tuple(words(part)), part.endswith("*"), part.rstrip("*"))
 
 
 def _conversation(value: str) -> Query:

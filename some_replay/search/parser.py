@@ -63,10 +63,7 @@ def _phrase(text: str) -> Phrase:
 
 
 def _entity(piece: markup.Piece) -> Query:
-    if piece.kind != "hashtag":
-        return Term(piece.kind, (tag(piece.value),))
-    loose = (loose_tag(piece.value),)
-    return Or((Term("hashtag", loose), Term("loose_hashtag", loose)))
+    return Term(piece.kind, ((loose_tag if piece.kind == "hashtag" else tag)(piece.value),))
 
 
 class _Parser:
@@ -128,6 +125,8 @@ class _Parser:
     def word(self, token: Token) -> Query:
         name, colon, value = token.text.partition(":")
         if colon and (operator := self.operators.get(name.lower())):
+            if not value and self.next.kind == "unclosed":
+                raise self.next.error("This quotation mark is never closed")
             try:
                 if not (value := value.strip(f"{QUOTES}[]")):
                     raise ValueError("a value, straight after the colon")

@@ -63,11 +63,14 @@ def words(text: str) -> list[str]:
 
 
 def loose_tag(text: str) -> str:
-    """A hashtag as it is searched for: `straße` is `STRASSE`, and `İ` is `i`."""
-    return unicodedata.normalize("NFKC", text).casefold().replace("i\u0307", "i")
+    """A hashtag as it is searched for and counted: `straße` is `STRASSE`, and `İ` is `i`."""
+    if text.isascii():
+        return tag(text)
+    folded = unicodedata.normalize("NFKC", text).casefold().replace("i\u0307", "i")
+    return tag(folded.replace("σ", "Σ"))  # lowering it again brings back the final sigma
 
 
 def tag(text: str) -> str:
-    """A hashtag or handle as it is counted: case is folded, accents are not."""
+    """A handle or tag in lower case, with its accents."""
     text = text[:_LONGEST_TAG].lower()
     return text if text.isascii() else unicodedata.normalize("NFC", text)

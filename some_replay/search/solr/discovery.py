@@ -67,7 +67,7 @@ def of_page(page: WebPage, archive: Path) -> Fields:
 
 
 def _of_record(url: str, moment: int, warc: Path, offset: int, digest: str | None) -> Fields:
-    stamp, host = times.timestamp(moment), _ascii_host(url)
+    stamp, host = times.timestamp(moment), ascii_host(url)
     domain, suffix = _registered(host)
     url_hash = hashlib.md5(url.encode("utf-8", "replace"), usedforsecurity=False).digest()
     return {
@@ -93,10 +93,10 @@ def url_norm(url: str) -> str:
     """Lower case, http, an ASCII host, and no `www.`, port or last slash (but for a bare host)."""
     rest = _AFTER_HOST.match(url)
     path = (rest[1] if rest else "").lower().rstrip("/")
-    return f"http://{_ascii_host(url)}{'' if path.startswith('/') else '/'}{path}"[:_LONGEST_URL]
+    return f"http://{ascii_host(url)}{'' if path.startswith('/') else '/'}{path}"[:_LONGEST_URL]
 
 
-def _ascii_host(url: str) -> str:
+def ascii_host(url: str) -> str:
     host = host_of(url)
     try:
         return host if host.isascii() else host.encode("idna").decode()

@@ -5,6 +5,8 @@ from typing import Any
 
 from some_replay import times
 from some_replay.catalog.pages import WebPage
+from some_replay.catalog.reader import Catalog
+from some_replay.matching.links import host_of
 from some_replay.search.documents import Type
 from some_replay.search.engine import (
     FACETS,
@@ -31,8 +33,11 @@ _PAGE_FIELDS = ("url", "crawl_date", "content_type", "title", "content")
 
 
 class SolrEngine:
-    def __init__(self, solr: Solr, collection: str, shows_others: Callable[[], bool]) -> None:
+    def __init__(
+        self, solr: Solr, collection: str, catalog: Catalog, shows_others: Callable[[], bool]
+    ) -> None:
         self._solr, self._collection, self._shows_others = solr, collection, shows_others
+        self._catalog = catalog
         self._schema: Schema | None = None
 
     def version(self) -> object:
@@ -79,6 +84,9 @@ class SolrEngine:
             for field in FACETS[type_]
         }
         answer = self._select(type_, query, limit=0, facet=asked)
+        if type_ == "page":
+            hosts = [(host_of(str(host)), n) for host, n in _buckets(answer, "domain")]
+            return {"domain": most_frequent(hosts, top)}
         return {field: most_frequent(_buckets(answer, field), top) for field in asked}
 
     def days(self, type_: Type, query: Query) -> Counts:
@@ -105,7 +113,8 @@ class SolrEngine:
         ours = all_of(term(OWNER, self._collection), term(name_of("type"), type_))
         matching = queries.of_ours(query, self._schema.words)
         if type_ == "page" and self._shows_others():
-            others = all_of(queries.others_pages(self._collection), queries.of_others(query))
+            theirs = queries.others_pages(self._collection, self._catalog.pages.files())
+            others = all_of(theirs, queries.of_others(query))
             return self._solr.select({"query": any_of(all_of(ours, matching), others), **request})
         return self._solr.select({"query": all_of(matching), "filter": [ours], **request})
 

@@ -16,7 +16,7 @@ MARK = "sr_filling_s"
 WORD_FIELDS = {"text": "zt", "url": "zu", "place": "zp"}  # and how each one's words begin
 
 _STRINGS = ("type", "network", "lang", "conversation", "to_handle")
-_LISTS = ("kind", "flag", "hashtag", "loose_hashtag", "mention", "cashtag", "domain", "link")
+_LISTS = ("kind", "flag", "hashtag", "mention", "cashtag", "domain", "link")
 _NEEDED = ("*_s", "*_ss", "*_l")
 _UNUSUAL = re.compile(r"[^a-z0-9 ]")
 _LONGEST_WORD = 200  # Solr's tokenizers cut a word at 255 characters

@@ -5,6 +5,7 @@ from typing import Any
 
 from some_replay import times
 from some_replay.search.query import And, Not, Or, Phrase, Query, Range, Term
+from some_replay.search.solr.discovery import ascii_host
 from some_replay.search.solr.fields import OWNER, name_of, spelled
 
 Json = Any
@@ -48,14 +49,15 @@ def of_others(query: Query) -> Json:
 
     def leaf(part: Term | Phrase | Range) -> Json:
         match part:
-            case Phrase("text", (_,), True, written):
-                return {"prefix": {"f": "text", "query": written.lower()}}
+            case Phrase("text", (folded,), True, written):  # a schema may fold accents or not
+                spellings = (written.lower(), folded)
+                return any_of(*({"prefix": {"f": "text", "query": each}} for each in spellings))
             case Phrase("text", (_, *_), _, written):
                 return any_of(*({"field": {"f": f, "query": written}} for f in ("text", "title")))
             case Phrase("url", (_, *_), _, written):
                 return {"field": {"f": "url_search", "query": written}}
             case Term("domain", (host,)) if host:
-                return term("host", host)
+                return term("host", ascii_host(str(host)))
             case Range("created", low, high):
                 return _between("crawl_date", *map(_date, (low, high)))
         return NOTHING
@@ -63,13 +65,16 @@ def of_others(query: Query) -> Json:
     return _compile(query, leaf)
 
 
-def others_pages(collection: str) -> Json:
-    """Pages of other indexers, unless they are labelled as another collection's."""
+def others_pages(collection: str, our_files: list[str]) -> Json:
+    """Pages of other indexers, unless labelled as another collection's or from a WARC of ours."""
     kinds = any_of(term("content_type_norm", "html"), term("content_type_norm", "pdf"))
     labels = any_of(term("collection", collection), all_of(but=("collection:*",)))
-    return all_of(
-        kinds, labels, but=(f"{OWNER}:*", "status_code:[300 TO *]", "record_type:revisit")
+    names = "/".join(name.rpartition("/")[2] for name in our_files)
+    repeated = (
+        {"terms": {"f": "source_file", "separator": "/", "query": names}} if names else NOTHING
     )
+    unwanted = (f"{OWNER}:*", "status_code:[300 TO *]", "record_type:revisit", repeated)
+    return all_of(kinds, labels, but=unwanted)
 
 
 def _compile(query: Query, leaf: Callable[[Term | Phrase | Range], Json]) -> Json:

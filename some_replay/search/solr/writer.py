@@ -1,7 +1,7 @@
 """Sends one collection's documents to Solr, without touching anyone else's."""
 
+from collections.abc import Iterator
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,13 @@ from some_replay.catalog.debts import Batch
 from some_replay.catalog.owed import OwedPost
 from some_replay.catalog.pages import WebPage
 from some_replay.catalog.posts import PostQueries
-from some_replay.search.documents import Change, Document, changes
+from some_replay.search.documents import Change, changes
 from some_replay.search.solr import discovery
 from some_replay.search.solr.client import Solr
 from some_replay.search.solr.discovery import Fields
 from some_replay.search.solr.engine import UID
 from some_replay.search.solr.fields import MARK, OWNER, Schema, name_of
-from some_replay.search.solr.queries import Json, all_of, any_of, others_pages, term
+from some_replay.search.solr.queries import Json, all_of, any_of, term
 
 PER_REQUEST = 1000
 
@@ -36,35 +36,32 @@ class Translator(Struct):
 
     def __call__(self, batch: Batch) -> Prepared:
         with closing(connect(self.catalog)) as db:
-            translate = partial(self._translate, PostQueries(db))
-            return [(c.uid, [translate(c, doc) for doc in c.documents]) for c in changes(db, batch)]
+            posts = PostQueries(db)
+            return [(c.uid, list(self._translate(posts, c))) for c in changes(db, batch)]
 
-    def _translate(self, posts: PostQueries, change: Change, document: Document) -> Fields:
-        # Images and accounts are not records, so they lack the fields that SolrWayback looks for.
-        shared: Fields = {"id": f"some-replay/{self.collection}/{document.type}/{document.key}"}
-        if isinstance(change.subject, WebPage):
-            shared = discovery.of_page(change.subject, self.archive) | {
-                "collection": self.collection
-            }
-        elif isinstance(change.subject, OwedPost) and document.type == "post":
-            seen = posts.latest_sightings(document.key)[0]
-            shared = discovery.of_post(change.subject, seen, self.archive) | {
-                "collection": self.collection
-            }
-        known = {name: value for name, value in shared.items() if name in self.schema.fields}
-        return known | self.schema.own_fields(document) | {OWNER: self.collection, MARK: self.mark}
+    def _translate(self, posts: PostQueries, change: Change) -> Iterator[Fields]:
+        ours = {OWNER: self.collection, MARK: self.mark, UID: change.uid}
+        for document in change.documents:
+            # Only a record has the fields that SolrWayback looks for.
+            shared: Fields = {"id": f"some-replay/{self.collection}/{document.type}/{document.key}"}
+            if isinstance(change.subject, WebPage):
+                # warc-indexer may overwrite the record's document, so our search has its own.
+                record = self._declared(discovery.of_page(change.subject, self.archive))
+                yield record | ours
+                shared |= {name: record[name] for name in ("crawl_date", "host") if name in record}
+            elif isinstance(change.subject, OwedPost) and document.type == "post":
+                seen = posts.latest_sightings(document.key)[0]
+                shared = self._declared(discovery.of_post(change.subject, seen, self.archive))
+            yield shared | self.schema.own_fields(document) | ours
+
+    def _declared(self, record: Fields) -> Fields:
+        labelled = record | {"collection": self.collection}
+        return {name: value for name, value in labelled.items() if name in self.schema.fields}
 
 
 class SolrWriter:
-    def __init__(
-        self, solr: Solr, translator: Translator, *, sweep: bool, uses_others: bool
-    ) -> None:
-        self._solr, self.prepare, self._sweep, self._uses_others = (
-            solr,
-            translator,
-            sweep,
-            uses_others,
-        )
+    def __init__(self, solr: Solr, translator: Translator, *, sweep: bool) -> None:
+        self._solr, self.prepare, self._sweep = solr, translator, sweep
         self._collection = translator.collection
         solr.commit()  # a stock collection shows new documents only every 100 minutes
 
@@ -84,14 +81,8 @@ class SolrWriter:
         same_uid = all_of(ours, _among(UID, [uid for uid, _ in prepared]))
         existing = self._find(any_of(same_id, same_uid))
         taken = {doc["id"] for doc in existing if doc.get(OWNER) != self._collection}
-        # Another indexer's document of the same page stands in for ours.
-        pages = [d["id"] for d in documents if d["id"] in taken and d[name_of("type")] == "page"]
-        if pages and self._uses_others:
-            theirs = {
-                doc["id"]
-                for doc in self._find(all_of(_among("id", pages), others_pages(self._collection)))
-            }
-            documents = [document for document in documents if document["id"] not in theirs]
+        # SolrWayback needs only one document of a page, and our search does not read it.
+        documents = [doc for doc in documents if name_of("type") in doc or doc["id"] not in taken]
         for document in documents:
             if document["id"] in taken:
                 document["id"] += f"/{self._collection}"
