@@ -1,1 +1,1 @@
-"""`fetch-resources`: archives what posts link to. The only code that reaches other hosts."""
+"""`fetch-resources`: archives what posts link to. The only code that follows those links."""

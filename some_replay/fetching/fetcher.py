@@ -15,6 +15,7 @@ from some_replay.fetching.client import Budget, Client, Exchange, FetchError, Ru
 from some_replay.fetching.output import Output
 from some_replay.fetching.plan import GONE, MAX_PARSED_BYTES, Plan
 from some_replay.fetching.queue import PoliteQueue, Task
+from some_replay.matching.matcher import REDIRECTS, SUCCESSES
 from some_replay.reading.linked import Kind
 from some_replay.reading.resources import MAX_REDIRECTS
 from some_replay.report import Report
@@ -23,7 +24,6 @@ MAX_ATTEMPTS = 3
 MAX_REQUISITES = 500  # of one page or stylesheet
 REQUISITE_DEPTH = 3  # a page, its frame, that frame's stylesheet, and its fonts
 
-_REDIRECTS = (301, 302, 303, 307, 308)
 _WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
 
 
@@ -98,7 +98,7 @@ class Fetcher:
         elif held := self._plan.held(target.url, any_variant=depth == REQUISITE_DEPTH):
             self.outcome.gone += held[0].status in GONE
             self.outcome.held += held[0].status not in GONE
-            if held[0].status in _REDIRECTS and held[0].redirect:
+            if held[0].status in REDIRECTS and held[0].redirect:
                 self._want(held[0].redirect, depth, (*came_from, target.url))
             elif depth:
                 self._want_all(self._plan.requisites(held[0]), depth - 1)
@@ -152,15 +152,15 @@ class Fetcher:
         if status in _WORTH_RETRYING:
             self._try_again(task, exchange)
             return
-        if status in (200, 203, 204, *_REDIRECTS, *GONE):
+        if status in (*SUCCESSES, *REDIRECTS, *GONE):
             self._output.write(exchange)
-        if status in _REDIRECTS:
+        if status in REDIRECTS:
             location = exchange.headers.get("Location", "").encode("latin-1", "replace")
             onward = webpages.resolve(url, location.decode("utf-8", "replace"))
             if onward is None or onward == url:
                 raise FetchError("it redirects to itself, or to no web URL")
             self._want(onward, task.depth, (*task.came_from, url))
-        elif status not in (200, 203, 204):
+        elif status not in SUCCESSES:
             raise FetchError(f"the server answered {status}")
         elif task.depth:
             self._want_all(_requisites(exchange), task.depth - 1)

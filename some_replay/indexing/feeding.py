@@ -67,7 +67,7 @@ class Feeder:
                 send_what_is_owed()
         except SolrError as error:
             self._report.skip(
-                f"{error.detail}. Replay is up to date; the next `index` updates search."
+                f"{error.for_operators} Replay is up to date; the next `index` updates search."
             )
 
     def _send(self, writer: Writer) -> None:

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 if TYPE_CHECKING:  # it imports much of pywb
     from some_replay.matching.rules import Lookup, Parsed, Rules
 
+REDIRECTS = (301, 302, 303, 307, 308)
+SUCCESSES = (200, 203, 204)
+
 _SEEN = ("text/html", "application/xhtml", "image/", "warc/revisit")
 
 
@@ -24,12 +27,12 @@ Held = TypeVar("Held", bound=Candidate)
 
 
 def is_redirect(capture: Candidate) -> bool:
-    return capture.status in (301, 302, 303, 307, 308)
+    return capture.status in REDIRECTS
 
 
 def is_content(capture: Candidate) -> bool:
     """A whole, successful answer. Resource records and some revisits have no status."""
-    return capture.status in (200, 203, 204, None)
+    return capture.status in SUCCESSES or capture.status is None
 
 
 class Matcher(Generic[Held]):

@@ -93,7 +93,6 @@ def _phrase(phrase: Phrase) -> Native:
 
 
 def _range(query: Range) -> Native:
-    low, high = query.low, query.high
-    if (low or 0) >= 2**63 or (high or 0) < -(2**63):
+    if query.is_out_of_reach:
         return Native.empty_query()
-    return Native.range_query(SCHEMA, query.field, FieldType.Integer, low, high)
+    return Native.range_query(SCHEMA, query.field, FieldType.Integer, query.low, query.high)

@@ -24,6 +24,11 @@ class Range(Struct, frozen=True):
     low: int | None = None
     high: int | None = None
 
+    @property
+    def is_out_of_reach(self) -> bool:
+        """It lies past the 64-bit numbers that engines hold, and that they can be asked for."""
+        return (self.low or 0) >= 2**63 or (self.high or 0) < -(2**63)
+
     @classmethod
     def beyond(cls, field: str, value: int, ascending: bool) -> "Range":
         return cls(field, low=value + 1) if ascending else cls(field, high=value - 1)

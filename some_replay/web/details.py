@@ -8,11 +8,12 @@ from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay import networks
 from some_replay.catalog.relations import Relation
-from some_replay.errors import UserError, WithheldError
+from some_replay.errors import WithheldError
 from some_replay.model import AccountRef
 from some_replay.reading.accounts import account_key, account_url
 from some_replay.reading.linked import of_profile
 from some_replay.reading.provenance import SIGHTINGS_PER_PAGE, pwid
+from some_replay.reading.searching import one_of
 from some_replay.web import charts
 from some_replay.web.site import Visit
 
@@ -90,9 +91,8 @@ def shares(visit: Visit) -> WbResponse:
 
 
 def share_list(visit: Visit, limit: int) -> dict[str, Any]:
-    kind, threads = visit.args.get("kind", "retweets"), visit.reader.threads
-    if kind not in SHARES:
-        raise UserError(f"kind must be one of {', '.join(SHARES)}.")
+    kind = one_of("kind", visit.args.get("kind", "retweets"), tuple(SHARES))
+    threads = visit.reader.threads
     view = visit.reader.posts.at_url(visit.required("url"))
     page = threads.referring(SHARES[kind], view.key, limit, visit.args.get("cursor"))
     return {

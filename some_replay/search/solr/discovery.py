@@ -15,6 +15,7 @@ from some_replay.catalog.pages import WebPage
 from some_replay.catalog.posts import PostSeen
 from some_replay.matching.links import host_of
 from some_replay.networks import NETWORKS
+from some_replay.pagetext import PDF
 from some_replay.search.words import tag
 
 Fields = dict[str, Any]
@@ -54,7 +55,7 @@ def of_post(owed: OwedPost, seen: PostSeen, archive: Path) -> Fields:
 
 
 def of_page(page: WebPage, archive: Path) -> Fields:
-    is_pdf = page.mime == "application/pdf"
+    is_pdf = page.mime == PDF
     return {
         **_of_record(page.url, page.captured_at, archive / page.filename, page.offset, page.digest),
         "type": "Document" if is_pdf else "Web Page",

@@ -1,6 +1,6 @@
 """Our queries in Solr's JSON query language. Users' text is only ever a value in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from some_replay import times
@@ -17,6 +17,12 @@ def term(field: str, value: object) -> Json:
     return {"term": {"f": field, "query": str(value)}}
 
 
+def among(field: str, values: Sequence[object], separator: str = ",") -> Json:
+    """No value may hold the separator."""
+    listed = separator.join(map(str, values))
+    return {"terms": {"f": field, "separator": separator, "query": listed}} if values else NOTHING
+
+
 def any_of(*parts: Json) -> Json:
     return {"bool": {"should": list(parts)}} if parts else NOTHING
 
@@ -31,13 +37,11 @@ def of_ours(query: Query, words: str) -> Json:
     def leaf(part: Term | Phrase | Range) -> Json:
         match part:
             case Term(field, (int(), *_) as numbers):
-                return {"terms": {"f": name_of(field), "query": ",".join(map(str, numbers))}}
+                return among(name_of(field), numbers)
             case Term(field, values):
                 return any_of(*(term(name_of(field), value) for value in values if value))
             case Range(field, low, high):
-                if (low or 0) >= 2**63 or (high or 0) < -(2**63):
-                    return NOTHING
-                return _between(name_of(field), low, high)
+                return NOTHING if part.is_out_of_reach else _between(name_of(field), low, high)
             case Phrase():
                 return _phrase(words, spelled(part.field, " ".join(part.words)), part.prefix)
 
@@ -69,10 +73,7 @@ def others_pages(collection: str, our_files: list[str]) -> Json:
     """Pages of other indexers, unless labelled as another collection's or from a WARC of ours."""
     kinds = any_of(term("content_type_norm", "html"), term("content_type_norm", "pdf"))
     labels = any_of(term("collection", collection), all_of(but=("collection:*",)))
-    names = "/".join(name.rpartition("/")[2] for name in our_files)
-    repeated = (
-        {"terms": {"f": "source_file", "separator": "/", "query": names}} if names else NOTHING
-    )
+    repeated = among("source_file", [name.rpartition("/")[2] for name in our_files], "/")
     unwanted = (f"{OWNER}:*", "status_code:[300 TO *]", "record_type:revisit", repeated)
     return all_of(kinds, labels, but=unwanted)
 

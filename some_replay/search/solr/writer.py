@@ -18,7 +18,7 @@ from some_replay.search.solr.client import Solr
 from some_replay.search.solr.discovery import Fields
 from some_replay.search.solr.engine import UID
 from some_replay.search.solr.fields import MARK, OWNER, Schema, name_of
-from some_replay.search.solr.queries import Json, all_of, any_of, term
+from some_replay.search.solr.queries import Json, all_of, among, any_of, term
 
 PER_REQUEST = 1000
 
@@ -77,8 +77,8 @@ class SolrWriter:
     def _write(self, prepared: Prepared) -> None:
         documents = [document for _, each in prepared for document in each]
         ours = term(OWNER, self._collection)
-        same_id = _among("id", [document["id"] for document in documents])
-        same_uid = all_of(ours, _among(UID, [uid for uid, _ in prepared]))
+        same_id = among("id", [document["id"] for document in documents])
+        same_uid = all_of(ours, among(UID, [uid for uid, _ in prepared]))
         existing = self._find(any_of(same_id, same_uid))
         taken = {doc["id"] for doc in existing if doc.get(OWNER) != self._collection}
         # SolrWayback needs only one document of a page, and our search does not read it.
@@ -94,7 +94,3 @@ class SolrWriter:
     def _find(self, query: Json) -> list[dict[str, Any]]:
         request = {"query": query, "fields": ["id", OWNER], "limit": 40 * PER_REQUEST}
         return list(self._solr.select(request, patient=True)["response"]["docs"])
-
-
-def _among(field: str, values: list[Any]) -> Json:
-    return {"terms": {"f": field, "query": ",".join(map(str, values))}} if values else any_of()
