@@ -14,6 +14,10 @@ class UnreadableError(Exception):
     """One line or record cannot be understood. Work goes on without it."""
 
 
+class UnknownShapeError(UnreadableError):
+    """It is sound JSON, but of nothing that we know."""
+
+
 class NotArchivedError(UserError):
     """The collection does not hold what was asked for: HTTP 404."""
 

@@ -10,6 +10,9 @@ from msgspec import Struct, field
 
 MediaType = Literal["photo", "video", "gif"]
 Tab = Literal["posts", "replies", "media"]
+State = Literal["deleted", "protected", "unplaced"]  # the last: its geodata is withdrawn
+ApiKind = Literal["answer", "stream"]
+TieKind = Literal["like", "repost", "follow"]
 
 
 class Stored(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -149,14 +152,34 @@ class AccountSighting(Struct, gc=False):
     direct: bool = False
 
 
+class Mark(Struct, gc=False):
+    """What a notice says has become of a post, or of an account and so of its posts."""
+
+    state: State
+    is_post: bool
+    id: str
+    reason: str = ""  # why it is gone, unless its author deleted it: `suspended`, `deactivated`
+    lifted: bool = False  # it ends an earlier mark
+    made_at: int | None = None  # if set, the id is meant only where it was made at that time
+    up_to: str | None = None  # of an account's posts, the last that it covers
+
+
 class Notice(Struct, gc=False):
     """A message about posts or about the stream, such as `delete` or `limit`."""
 
     network: str
     kind: str
-    post_id: str | None = None
-    account_id: str | None = None
+    marks: tuple[Mark, ...] = ()
     at: int | None = None
+
+
+class Tie(Struct, gc=False):
+    """An account likes or has reposted a post, or follows another account."""
+
+    network: str
+    kind: TieKind
+    account_id: str
+    target_id: str
 
 
 class Contents(Struct, gc=False):
@@ -165,8 +188,17 @@ class Contents(Struct, gc=False):
     posts: list[Sighting] = field(default_factory=list)
     accounts: list[AccountSighting] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
+    ties: list[Tie] = field(default_factory=list)
     collected_at: int | None = None
     unusable: int = 0  # posts among the others that lack an id or a date
+
+    def extend(self, other: "Contents") -> None:
+        self.posts += other.posts
+        self.accounts += other.accounts
+        self.notices += other.notices
+        self.ties += other.ties
+        self.collected_at = self.collected_at or other.collected_at
+        self.unusable += other.unusable
 
     @property
     def subject(self) -> Sighting | AccountSighting | None:
@@ -216,3 +248,4 @@ class Location(Struct, frozen=True):
     filename: str
     offset: int
     length: int
+    line: int | None = None  # in the record of a stream, the message's number

@@ -10,6 +10,7 @@ class Tally(Struct):
     new: int = 0
     embedded: int = 0  # seen only inside other posts
     profiles: int = 0  # collected for their own sake
+    ties: int = 0
     web_captures: int = 0
     notices: int = 0
 
@@ -18,10 +19,15 @@ class Report:
     """Counts what was skipped and shows nothing. The command line subclasses it."""
 
     def __init__(self) -> None:
-        self.skipped = 0
+        self.skipped = self.ignored = 0
 
     def skip(self, message: str) -> None:
         self.skipped += 1
+        self.say(message)
+
+    def ignore(self, message: str) -> None:
+        """Of a file that holds nothing for us, which is no fault."""
+        self.ignored += 1
         self.say(message)
 
     def say(self, message: str) -> None:

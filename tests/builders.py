@@ -1,9 +1,11 @@
 """Invented tweets and WARC records, kept short."""
 
 import gzip
+import io
 import itertools
 import json
 import uuid
+import zipfile
 
 from some_replay import times
 from some_replay.demo import tweets
@@ -60,6 +62,14 @@ def v2_page(data, retrieved_at="2021-02-01T00:00:00+00:00", **includes):
 def jsonl(*lines):
     encoded = (line if isinstance(line, bytes) else json.dumps(line).encode() for line in lines)
     return b"".join(line + b"\n" for line in encoded)
+
+
+def zipped(members, method=zipfile.ZIP_DEFLATED):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", method) as file:
+        for name, content in members.items():
+            file.writestr(name, content)
+    return packed.getvalue()
 
 
 def record(headers, block, *, compress=True):

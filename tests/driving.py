@@ -1,5 +1,6 @@
 """Runs the product as users do: its command in a process, its pages over HTTP."""
 
+import gzip
 import json
 import re
 import subprocess
@@ -11,6 +12,10 @@ from pathlib import Path
 import requests
 from bs4 import BeautifulSoup
 
+from some_replay.archive.collection import Collection
+from some_replay.config import Config, Settings
+from some_replay.indexing import adding
+from some_replay.report import Report
 from tests.builders import jsonl
 
 PROGRAMS = Path(sys.executable).parent
@@ -21,9 +26,9 @@ http = requests.Session()
 http.trust_env = False
 
 
-def run(root, *arguments, status=0):
+def run(root, *arguments, status=0, **options):
     command = [PROGRAMS / "some-replay", "--root", root, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert status is None or done.returncode == status, done.stderr
     return done
@@ -65,8 +70,8 @@ class Archive:
         path.write_bytes(content)
         return path
 
-    def run(self, command, *arguments, status=0):
-        return run(self.root, command, self.name, *arguments, status=status)
+    def run(self, command, *arguments, **options):
+        return run(self.root, command, self.name, *arguments, **options)
 
     def add(self, *lines, status=0):
         return self.run("add", self.file(jsonl(*lines)), status=status)
@@ -104,6 +109,12 @@ class Archive:
         assert response.status_code == 200, response.text
         return [json.loads(line) for line in response.text.splitlines()]
 
+    def every_byte(self):
+        files = [path for path in self.path.rglob("*") if path.is_file()]
+        return b"".join(
+            (gzip.decompress if f.suffix == ".gz" else bytes)(f.read_bytes()) for f in files
+        )
+
     def cdxj(self):
         files = sorted((self.path / "indexes").glob("*.cdxj"))
         return sorted(line for file in files for line in file.read_text().splitlines())
@@ -112,3 +123,33 @@ class Archive:
 def words(element):
     """An element's text, with its white space evened out."""
     return " ".join(element.get_text().split())
+
+
+def answers(archive):
+    """Everything that the indexes say."""
+    profiles = [archive.api("account", None, url=f"twitter.com/{h}") for h in ("ada", "bo_b")]
+    queries = ("", "ending", "is:direct", "is:deleted", "has:geo")
+    searches = [archive.api("search", q=q, limit=1000) for q in queries]
+    rows = [
+        (row["urlkey"], row["timestamp"], row["offset"]) for row in archive.cdx("twitter.com/*")
+    ]
+    # A metadata record is dated by its conversion.
+    return profiles, searches, rows, [line for line in archive.cdxj() if "metadata:" not in line]
+
+
+class Messages(Report):
+    def __init__(self):
+        super().__init__()
+        self.text = ""
+
+    def say(self, message):
+        self.text += f"{message}\n"
+
+
+def add_here(archive, *files, processes=1):
+    """In this process, which is quicker, and lets a test change the limits."""
+    report = Messages()
+    adding.add(
+        Collection(archive.path), files, Config(archive.root, Settings(processes=processes)), report
+    )
+    return report

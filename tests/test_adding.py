@@ -1,11 +1,24 @@
 """What `add` does to a collection's folder."""
 
+import gzip
 import os
 import pty
 import subprocess
 
-from tests.builders import BO, jsonl, tweet, tweet_record, url_of, v2_page, v2_tweet, warcinfo
-from tests.driving import PROGRAMS
+import pytest
+
+from tests.builders import (
+    BO,
+    jsonl,
+    tweet,
+    tweet_record,
+    url_of,
+    v2_page,
+    v2_tweet,
+    warcinfo,
+    zipped,
+)
+from tests.driving import PROGRAMS, add_here
 
 
 def snapshot(archive):
@@ -76,9 +89,36 @@ def test_a_folder_is_searched_and_what_is_unknown_in_it_is_named(archive):
     archive.file(jsonl(tweet()), "deep/a.json")
     archive.file(b"hello\n", "notes.txt")
     archive.file(b"\0", ".DS_Store")
-    done = archive.run("add", archive.inbox, status=1)
-    assert "notes.txt: unknown kind of file" in done.stderr and "1 skipped" in done.stderr
-    assert len(archive.ids()) == 1
+    archive.file(gzip.compress(b"[2021-01-21] INFO started\n"), "harvest.log.gz")
+    archive.file(b"https://a.example/?id=1,2\n", "links")
+    archive.file(b'{"track": "ferry"}', "settings.json")
+    done = archive.run("add", archive.inbox)
+    assert f"Ignored {archive.inbox}/notes.txt: unknown kind of file" in done.stderr
+    assert "4 files ignored, 0 skipped" in done.stderr and len(archive.ids()) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "name"), [(b"<h1>Forbidden</h1>", "a.warc.gz"), (b'{"a": 1}\n{"a": 2}', "posts")]
+)
+def test_a_file_in_a_folder_that_may_have_held_tweets_is_not_merely_ignored(archive, content, name):
+    archive.file(jsonl(tweet())), archive.file(content, name)
+    assert add_here(archive, archive.inbox).skipped == 1
+
+
+def test_standard_input_takes_any_kind_of_file(archive):
+    contents = [jsonl(tweet()), tweet_record(tweet()), zipped({"a": jsonl(tweet())})]
+    for content in contents:
+        with archive.file(content).open("rb") as file:
+            archive.run("add", "-", stdin=file)
+    assert len(archive.ids()) == 3 and (archive.path / "archive/stdin.warc.gz").exists()
+
+
+def test_a_warc_that_was_copied_while_being_written_is_completed_not_doubled(archive):
+    whole = tweet_record(tweet()) + tweet_record(tweet())
+    archive.add_warc(whole[:-20], name="live.warc.gz", status=1)
+    archive.add_warc(whole, name="live.warc.gz")
+    assert [path.read_bytes() for path in (archive.path / "archive").iterdir()] == [whole]
+    assert len(archive.cdxj()) == 2 and archive.run("verify")
 
 
 def test_odd_file_names_still_replay(archive):

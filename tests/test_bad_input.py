@@ -1,11 +1,10 @@
 """What cannot be done gets one clear line, and status 2."""
 
-import gzip
 import socket
 
 import pytest
 
-from tests.builders import jsonl, tweet, tweet_record
+from tests.builders import jsonl, tweet
 from tests.driving import http, run
 
 
@@ -19,14 +18,16 @@ def refusal(root, *arguments):
     ("content", "cause"),
     [
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "unknown kind of file"),
-        (b"id,text\n1,hello\n", "unknown kind of file"),
+        (b"id,text\n1,hello\n", "a CSV table"),
+        (b"1352289409228550144\r\n1352289409228550145\r\n", "a list of tweet ids"),
+        ("tweet_id\n20\n21".encode("utf-16"), "a list of tweet ids"),
+        (b'{"text": "cut', "in line 1, the JSON is cut short"),
+        (b"\x28\xb5\x2f\xfd....", "packed with zstd"),
         (b'{"name": "a package", "version": 1}\n', "unknown kind of file"),
-        (b"[\n  {}\n]", "a JSON array or indented JSON"),
         (b"\n", "the file is empty"),
-        (b"\x1f\x8b\x08 broken", "damaged"),
-        (gzip.compress(tweet_record(tweet(), compress=False) * 2), "gzipped as a whole"),
+        (b"\x1f\x8b\x08 broken", "the gzip data from byte 0 is corrupt"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_file_that_cannot_be_used_stops_the_command_before_it_starts(tmp_path, content, cause):
     (tmp_path / "good").write_bytes(jsonl(tweet()))

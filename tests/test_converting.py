@@ -1,6 +1,5 @@
 """JSON becomes convention WARCs."""
 
-import gzip
 import json
 import subprocess
 
@@ -96,8 +95,8 @@ def test_notices_and_unreadable_lines_are_kept_in_the_metadata_warc(convert):
     tweets, metadata, messages = convert(jsonl(tweet(), *notices, b"", cut, latin1), status=1)
     assert len(tweets) == 2
     assert {jsonl(*notices), jsonl(cut, latin1)} <= {payload for _, payload in metadata}
-    assert "in.jsonl: line 6 is skipped: the JSON is cut short." in messages
-    assert "line 7 is skipped: the text is not UTF-8." in messages
+    assert "in.jsonl: line 6 is skipped: the JSON is cut short (at byte " in messages
+    assert "line 7 is skipped: the text is not UTF-8" in messages
     assert "1 post (1 new, 0 embedded), 3 notices, 2 skipped." in messages
 
 
@@ -108,42 +107,6 @@ def test_a_user_gets_a_record_at_its_profile_url(convert):
     assert "1 profile" in messages
 
 
-@pytest.mark.parametrize(
-    "save",
-    [
-        gzip.compress,
-        lambda data: data.replace(b"\n", b"\r\n"),
-        lambda data: data.rstrip(),
-        lambda data: b"\xef\xbb\xbf" + data,
-        lambda data: data.decode().encode("utf-16"),
-        lambda data: b"\n" + data.replace(b"\n", b"\n\r\n"),
-    ],
-    ids=["gzip", "crlf", "no final newline", "bom", "utf-16", "blank lines"],
-)
-def test_a_file_as_people_save_it_gives_the_same_payloads(convert, save):
-    lines = [json.dumps(tweet(text), ensure_ascii=False).encode() for text in ("æ\u2028b", "二")]
-    tweets, _, _ = convert(save(jsonl(*lines)))
-    assert [payload for _, payload in tweets[1:]] == lines
-
-
-def test_a_cut_gzip_file_gives_the_lines_before_the_cut(convert):
-    whole = gzip.compress(jsonl(*(tweet(f"number {n}") for n in range(2000))))
-    tweets, _, messages = convert(whole[: len(whole) * 3 // 4], status=1)
-    assert 1000 < len(tweets) < 2000
-    assert f"cut short or corrupt from line {len(tweets):,} on" in messages
-
-
-def test_rubbish_after_a_gzip_file_or_a_cut_first_line_costs_no_tweet(convert):
-    tweets, _, _ = convert(gzip.compress(jsonl(b"{", tweet(), tweet())) + b"rubbish", status=1)
-    assert len(tweets) == 3
-
-
 def test_an_unusable_tweet_in_a_page_is_reported(convert):
     tweets, _, messages = convert(jsonl(v2_page([v2_tweet(1), {"text": "no id"}])), status=1)
     assert len(tweets) == 2 and "line 1 holds 1 post(s) with no usable id" in messages
-
-
-def test_a_v2_compliance_event_marks_its_post_deleted(archive):
-    event = {"tweet": {"id": "1", "author_id": "101"}, "event_at": "2022-01-01T00:00:00.000Z"}
-    archive.add(tweet(id=1), {"data": {"delete": event}})
-    assert archive.ids("is:deleted") == ["1"]

@@ -17,14 +17,14 @@ from some_replay.reading.library import Library
 from some_replay.report import Report
 from tests.driving import PROGRAMS, http, running
 
-FOLDERS = ("so-me", "v1", "v2")
+FOLDERS = ("so-me", "v1", "v2", "sfm", "graphql")
 
 
 @pytest.fixture(scope="module")
 def everything(corpus, new_archive):
     archive = new_archive()
-    done = archive.run("add", *(corpus / name for name in (*FOLDERS, "web")), status=1)
-    assert done.stderr.endswith("6 skipped.\n")  # two cut lines and a tweet without id, repeated
+    done = archive.run("add", *(corpus / name for name in (*FOLDERS, "web", "export")), status=1)
+    assert done.stderr.endswith("7 skipped.\n")  # cut lines, and tweets without id
     return archive
 
 
@@ -38,9 +38,29 @@ def test_each_file_has_its_expected_counts(corpus, tmp_path):
         collection = Collection(tmp_path / f"collections/c{number}")
         adding.add(collection, [corpus / row["file"]], Config(tmp_path), Report())
         searcher = Library(Config(tmp_path)).reader(collection.name).searcher
-        found[row["file"]] = (searcher.count("is:direct"), searcher.count(""))
-    assert len(rows) > 30
-    assert found == {row["file"]: (int(row["direct_posts"]), int(row["all_posts"])) for row in rows}
+        direct = row["direct_posts"] and str(searcher.count("is:direct"))
+        found[row["file"]] = (direct, str(searcher.count("")))
+    assert len(rows) >= 40
+    assert found == {row["file"]: (row["direct_posts"], row["all_posts"]) for row in rows}
+
+
+def test_an_exports_photo_and_video_are_on_their_cards(corpus, everything):
+    files = list((corpus / "export/ditto-2021/tweet_media").iterdir())
+    for file in files:
+        card = everything.card(f"twitter.com/i/status/{file.name.partition('-')[0]}")
+        shown = card.select_one(".media video" if file.suffix == ".mp4" else ".media img")
+        assert http.get(everything.server + shown["src"]).content == file.read_bytes()
+    assert len(files) == 2
+
+
+def test_an_exports_email_address_is_in_no_file(corpus, archive):
+    assert b"private@example.invalid" in (corpus / "export/ditto-2021/account.js").read_bytes()
+    archive.run("add", corpus / "export")
+    assert len(archive.ids()) == 7 and b"private@example.invalid" not in archive.every_byte()
+
+
+def test_verify_finds_no_fault_and_knows_the_wrong_digests(everything):
+    assert everything.run("verify").stdout.count("That is not corruption") == 5
 
 
 def test_every_post_opens_as_a_card_with_its_full_text(everything):

@@ -9,11 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from some_replay.archive.collection import Collection
-from some_replay.config import Config, Settings
-from some_replay.indexing import adding, cdxj, feeding, indexer
-from some_replay.report import Report
-from some_replay.search.embedded import EmbeddedWriter
+from some_replay.indexing import cataloguing, cdxj, feeding
 from tests.builders import (
     ADA,
     BO,
@@ -29,29 +25,11 @@ from tests.builders import (
     warcinfo,
     web_record,
 )
+from tests.driving import add_here, answers
 
 
 def fields(line):
     return json.loads(line.split(" ", 2)[2])
-
-
-def answers(archive):
-    """Everything that the indexes say."""
-    profiles = [archive.api("account", None, url=f"twitter.com/{h}") for h in ("ada", "bo_b")]
-    searches = [archive.api("search", q=q, limit=1000) for q in ("", "ending", "is:direct")]
-    rows = [
-        (row["urlkey"], row["timestamp"], row["offset"]) for row in archive.cdx("twitter.com/*")
-    ]
-    return profiles, searches, rows, archive.cdxj()
-
-
-def add_here(archive, *files, processes=1):
-    """In this process, so that a test can change the indexer's limits."""
-    report = Report()
-    adding.add(
-        Collection(archive.path), files, Config(archive.root, Settings(processes=processes)), report
-    )
-    return report
 
 
 @pytest.mark.parametrize("marker", ["warc", "http", "signal"])
@@ -151,20 +129,10 @@ def overlapping(archive):
     return [archive.file(content) for content in contents]
 
 
-def test_neither_the_order_of_files_nor_a_rebuild_changes_any_answer(
-    archive, new_archive, overlapping
-):
+def test_a_post_has_its_fullest_text_and_its_latest_counts(archive, overlapping):
     archive.run("add", *overlapping)
-    expected = answers(archive)[:3]
     assert len(archive.ids("ending")) == 2  # the original and its retweet
     assert archive.api("search", q="ending from:bo_b")["hits"][0]["metrics"]["likes"] == 9
-    for seed in range(4):
-        other = new_archive()
-        for file in random.Random(seed).sample(overlapping, len(overlapping)):
-            add_here(other, file)
-        assert answers(other)[:3] == expected
-    archive.run("index", "--rebuild")
-    assert answers(archive)[:3] == expected
 
 
 def test_a_removed_warc_takes_with_it_what_only_it_knew(archive, overlapping):
@@ -174,18 +142,6 @@ def test_a_removed_warc_takes_with_it_what_only_it_knew(archive, overlapping):
     archive.run("index")
     after = answers(archive)
     assert archive.ids("ending") == [] and len(archive.ids("long")) == 2
-    archive.run("index", "--rebuild")
-    assert answers(archive) == after
-
-
-@pytest.mark.parametrize("step", [(cdxj.CdxjWriter, "_merge"), (EmbeddedWriter, "finish")])
-def test_an_interrupted_run_is_finished_by_the_next(archive, overlapping, monkeypatch, step):
-    add_here(archive, overlapping[0])
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(*step, lambda *_: 1 / 0)
-        add_here(archive, *overlapping)
-    archive.run("index")
-    after = answers(archive)
     archive.run("index", "--rebuild")
     assert answers(archive) == after
 
@@ -201,7 +157,7 @@ def test_a_file_shared_among_workers_gives_the_same_indexes(archive, monkeypatch
     nested = gzip.compress(record({**headers, "Content-Type": "a/b"}, inner, compress=False), 0)
     records = [tweet_record(tweet(by=random.Random(n).choice([ADA, BO]))) for n in range(80)]
     records[40:40] = [nested, b"\x1f\x8b\x08 broken"]
-    monkeypatch.setattr(indexer, "STRETCH_BYTES", 3000)
+    monkeypatch.setattr(cataloguing, "STRETCH_BYTES", 3000)
     monkeypatch.setattr(feeding, "DOCUMENTS_PER_BATCH", 7)
     assert add_here(archive, archive.file(b"".join(records)), processes=2).skipped == 1
     shared = answers(archive)

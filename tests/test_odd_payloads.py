@@ -4,14 +4,18 @@ import copy
 import json
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from some_replay.catalog.rows import Rows, Where
 from some_replay.errors import UnreadableError, UserError
 from some_replay.networks import NETWORKS
+from some_replay.networks.decoding import load
+from some_replay.networks.twitter import export
 from some_replay.search.embedded_schema import compile_query
 from some_replay.search.parser import parse
+from tests import forms
 from tests.builders import ADA, BO, photo, tweet, url_of, v2_page, v2_tweet, v2_user, video
 from tests.driving import words
 
@@ -39,7 +43,26 @@ SAMPLES = [
     {**V2, "author": v2_user(), "referenced_tweets": [{"type": "quoted", **v2_tweet(2)}]},
     {"delete": {"status": {"id_str": "1", "user_id": 2}, "timestamp_ms": "3000"}},
     {"id": "1", "action": "delete", "reason": "deleted", "redacted_at": "2021-01-01"},
+    {"data": {"user_protect": {"user": {"id": "1"}, "event_at": "2021-01-01"}}},
+    {"data": [v2_user()], "__twarc": {"url": "https://api.twitter.com/2/users/5/followers"}},
+    {"statuses": [tweet()], "search_metadata": {}},
 ]
+NODE = forms.node(tweet(quote_of=tweet(by=BO)), note="long", poll={"Yes": 1})
+PARSERS = {
+    "v1": SAMPLES[:2],
+    "v2": SAMPLES[2:4],
+    "notices and lists": SAMPLES[4:],
+    "graphql": [forms.timeline(NODE, forms.user_node(BO, moved=True)), forms.zeeschuimer(NODE)],
+    "global objects": [forms.global_objects(tweet(retweet_of=tweet(by=BO)))],
+    "export": [
+        {
+            **forms.exported(tweet(media=[video()])),
+            "user": ADA,
+            **forms.note(tweet(), "long"),
+            "generationDate": "2022-01-01",
+        }
+    ],
+}
 ODD = [
     None,
     True,
@@ -65,18 +88,51 @@ def slots(node):
             yield from slots(node[key])
 
 
-@settings(max_examples=1500)
-@given(st.data())
-def test_no_payload_crashes_the_reader(data):
-    payload = copy.deepcopy(data.draw(st.sampled_from(SAMPLES)))
+def spoiled(data, sample):
+    payload = json.loads(json.dumps(sample))
     for _ in range(data.draw(st.integers(1, 3))):
-        places = list(slots(payload))
-        node, key = places[data.draw(st.integers(0, len(places) - 1))]
-        node[key] = copy.deepcopy(data.draw(st.sampled_from(ODD)))
-    with suppress(UnreadableError):
-        contents, items = NETWORKS["twitter"].split(json.dumps(payload).encode())
-        Rows(1).add(contents, Where(0, 1, "", None), None, None)
-        assert items or contents.notices or not contents.subject
+        if places := list(slots(payload)):
+            node, key = places[data.draw(st.integers(0, len(places) - 1))]
+            node[key] = copy.deepcopy(data.draw(st.sampled_from([*ODD, ...])))
+            if node[key] is ...:
+                del node[key]
+    return payload
+
+
+@pytest.mark.parametrize("parser", PARSERS)
+@settings(max_examples=500)
+@given(st.data())
+def test_no_payload_crashes_the_reader_and_its_records_give_its_posts(parser, data):
+    network, payload = (
+        NETWORKS["twitter"],
+        spoiled(data, data.draw(st.sampled_from(PARSERS[parser]))),
+    )
+    try:
+        contents, items = network.split(json.dumps(payload).encode())
+    except UnreadableError:
+        return
+    Rows(1).add(contents, Where(0, 1, "", None), None, None)
+    recorded = {seen.post.id for item in items for seen in network.read(item.payload).posts}
+    assert recorded >= {seen.post.id for seen in contents.posts if seen.direct}
+
+
+@settings(max_examples=300)
+@given(st.data())
+def test_no_export_crashes_its_reader(data):
+    post = tweet("long… https://t.co/a", media=[photo("A")])
+    parts = {**forms.DETAILS, "note": forms.note(post, "long text"), "tweet": forms.exported(post)}
+    parts = load(json.dumps(spoiled(data, parts)).encode())
+    parts = {name: part for name, part in parts.items() if isinstance(part, dict)}
+    composer = export.Composer()
+    for name, part in parts.items():
+        composer.add_note(part) if name == "note" else composer.add_details(name, part)
+    for record in filter(
+        None, (composer.tweet_record(parts.get("tweet", {})), composer.profile_record())
+    ):
+        assert "@example.invalid" not in json.dumps(record)
+        with suppress(UnreadableError):
+            for _, urls in export.media_urls(export.read(record)):
+                assert export.original_url("1-A.jpg", urls) in (None, *urls)
 
 
 @given(st.text('ab "()-*:#@[]\\東👍', max_size=20) | st.text(max_size=20))

@@ -17,7 +17,7 @@ def test_every_endpoint_answers_as_the_document_says(demo):
         "search": [{"type": type_} for type_ in TYPES] + [{"q": '"'}],
         "trends": [{"q": "ferry"}],
         "suggest": [{"q": "ska"}],
-        **{name: [{"url": post}] for name in ("post", "thread", "shares")},
+        **{name: [{"url": post}] for name in ("post", "thread", "shares", "relations")},
         **{name: [{"url": profile}] for name in ("account", "history")},
         "about": [{"url": post}, {"url": profile}],
     }

@@ -12,7 +12,7 @@ from some_replay.config import Config, read_mapping
 from some_replay.errors import NotArchivedError, UserError
 from some_replay.report import Report
 
-FORMAT = 2  # of everything under derived/; another number means a rebuild
+FORMAT = 3  # of everything under derived/; another number means a rebuild
 ARCHIVE_SUFFIXES = (".warc.gz", ".warc", ".arc.gz", ".arc")
 
 _is_name = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII).fullmatch
@@ -26,6 +26,7 @@ class Collection:
         self.archive = path / "archive"
         self.indexes = path / "indexes"
         self.derived = path / "derived"
+        self.ledger = path / "added.jsonl"
 
     def create(self) -> None:
         for folder in (self.archive, self.indexes, self.path / "acl", self.derived):
@@ -67,13 +68,24 @@ class Collection:
                 f"{self.archive} is missing. Indexing without it would empty the indexes."
             )
         self.create()
-        with (self.path / name).open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                report.say(f'Waiting for another command to finish with "{self.name}".')
-                fcntl.flock(lock, fcntl.LOCK_EX)
+        (self.path / name).touch()
+        with exclusively(self.path / name, f'"{self.name}"', report):
             yield
+
+
+@contextmanager
+def exclusively(path: Path, called: str, report: Report) -> Iterator[None]:
+    """Locks a file or folder. The lock ends with the process, however that ends."""
+    lock = os.open(path, os.O_RDWR if path.is_file() and os.access(path, os.W_OK) else os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            report.say(f"Waiting for another command to finish with {called}.")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(lock)
 
 
 def collection_names(config: Config) -> list[str]:
@@ -113,8 +125,23 @@ def visible_files(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 
 
+@contextmanager
+def unfinished(final: Path) -> Iterator[Path]:
+    """Where to write a file until it is published. If it is not, it is removed."""
+    partial = final.with_name(f".{final.name}.part")
+    try:
+        yield partial
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 def publish(partial: Path, final: Path) -> None:
     """Gives a finished file its name, so that no crash leaves part of it under that name."""
     with partial.open("rb") as written:
         os.fsync(written.fileno())
     partial.replace(final)
+    folder = os.open(final.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)  # or a power cut could undo this, and keep what was done after it
+    finally:
+        os.close(folder)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from some_replay import times
 from some_replay.archive.records import Record, mapped, read_records
-from some_replay.networks import BY_SIGNAL
+from some_replay.networks import BY_SIGNAL, Network, api_of
 
 SOFTWARE = "some-replay"
 COLLECTED_AT = "Some-Replay-Collected-At"  # a WARC header on records that we write
@@ -25,6 +25,14 @@ def signal_of(record: Record) -> str | None:
     # Any web server can send these markers, and so could put words in an account's mouth.
     signal = signal or _marked(_http_markers(record))
     return signal if signal and BY_SIGNAL[signal].owns(record.url) else None
+
+
+def network_of(record: Record) -> tuple[Network, str] | None:
+    """Who reads the record's payload, and the URL to give it, if the record is from an API."""
+    if signal := signal_of(record):
+        return BY_SIGNAL[signal], ""
+    api = api_of(record.url)
+    return (api[0], record.url) if api else None
 
 
 def _http_markers(record: Record) -> bytes:
@@ -65,7 +73,7 @@ def warcinfo_fields(record: Record) -> dict[str, str]:
 
 def stem(filename: str) -> str:
     """`harvest.2021.jsonl.gz` is the harvest `harvest.2021`."""
-    return re.sub(r"(?i)(\.(w?arc|jsonl?|ndjson|txt))?(\.gz)?$", "", filename)
+    return re.sub(r"(?i)(\.(w?arc|jsonl?|ndjson|txt))?(\.(gz|bz2|xz|zip))*$", "", filename)
 
 
 def collected_at_path(warc: Path) -> Path:

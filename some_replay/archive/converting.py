@@ -1,24 +1,33 @@
-"""JSON lines into a tweet WARC and its metadata WARC."""
+"""JSON into a tweet WARC and its metadata WARC; an export's media into a resources WARC."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path, PurePath
+from typing import IO
 
 from msgspec import Struct, field
 
 from some_replay import times
 from some_replay.archive import writing
-from some_replay.archive.collection import publish
+from some_replay.archive.account_exports import Export
+from some_replay.archive.collection import publish, unfinished
+from some_replay.archive.compression import Break
 from some_replay.archive.convention import COLLECTED_AT
-from some_replay.archive.sources import BROKEN_STREAM, Source, read_lines
+from some_replay.archive.documents import Document
+from some_replay.archive.inputs import Advance
+from some_replay.archive.recognising import JsonFile
+from some_replay.archive.records import Record, mapped, read_records
 from some_replay.errors import UnreadableError
 from some_replay.model import Contents, Item
 from some_replay.networks import NETWORKS
 from some_replay.parallel import Workers
 from some_replay.report import Report, Tally
 
-BATCH_BYTES = 4 * 2**20
+BATCH_BYTES, BATCH_DOCUMENTS = 4 * 2**20, 20_000
 LARGE_FILE = 8 * 2**20
+
+Convertible = JsonFile | Export
 
 
 class Job(Struct):
@@ -36,19 +45,20 @@ class Job(Struct):
 
 class Batch(Struct):
     job: Job
-    first_line: int
-    lines: list[bytes] = field(default_factory=list)
-    position: int = 0  # in the source file, after these lines
-    broken: bool = False  # the file cannot be read beyond them
+    place: PurePath  # of the file that the documents are in
+    first: int  # the number of its first document in the whole job
+    documents: list[Document | Break] = field(default_factory=list)
 
 
 class Converted(Struct):
-    position: int
+    place: PurePath
+    is_hopeless: bool = False
     records: bytes = b""
     metadata: bytes = b""
     problems: list[str] = field(default_factory=list)
     posts: dict[str, bool] = field(default_factory=dict)  # id: whether collected directly
     profiles: int = 0
+    ties: int = 0
     notices: int = 0
 
 
@@ -66,11 +76,14 @@ class Census:
         self.tally.posts = self.tally.new = len(self._all)
         self.tally.embedded = len(self._all) - len(self._direct)
         self.tally.profiles += converted.profiles
+        self.tally.ties += converted.ties
         self.tally.notices += converted.notices
 
 
-def harvest_paths(folder: Path, name: str) -> tuple[Path, Path]:
-    return folder / f"{name}.warc.gz", folder / f"{name}.metadata-1.warc.gz"
+def harvest_paths(folder: Path, name: str, source: Convertible) -> list[Path]:
+    has_media = isinstance(source, Export) and source.media
+    kinds = ("", ".metadata-1", *([".resources"] if has_media else []))
+    return [folder / f"{name}{kind}.warc.gz" for kind in kinds]
 
 
 class Converter(Struct):
@@ -79,99 +92,123 @@ class Converter(Struct):
     report: Report
     census: Census | None = None
 
-    def convert(self, source: Source, job: Job, folder: Path) -> None:
-        finals = harvest_paths(folder, job.name)
-        partials = [path.with_name(f".{path.name}.part") for path in finals]
-        log = []
-        try:
-            with partials[0].open("wb") as tweets, partials[1].open("wb") as metadata:
-                for file, info in zip(
-                    (tweets, metadata), self._warcinfos(source, job), strict=True
-                ):
-                    file.write(info)
-                for converted in self._convert_all(source, job):
-                    tweets.write(converted.records)
-                    metadata.write(converted.metadata)
-                    log += converted.problems
-                metadata.write(_log_record(source, job, log))
+    def convert(self, source: Convertible, job: Job, finals: Sequence[Path]) -> None:
+        """`finals` is what `harvest_paths` gave."""
+        log: list[str] = []
+        with ExitStack() as stack:
+            partials = [stack.enter_context(unfinished(path)) for path in finals]
+            files = [stack.enter_context(path.open("wb")) for path in partials]
+            for file, info in zip(files, self._warcinfos(source, job, finals), strict=True):
+                file.write(info)
+            for converted in self._convert_all(source, job, log):
+                files[0].write(converted.records)
+                files[1].write(converted.metadata)
+            if isinstance(source, Export):
+                self._finish_export(source, job, files[-1], log)
+            files[1].write(_log_record(source, job, log))
             # The tweet WARC comes last: its presence says that the conversion is complete.
-            publish(partials[1], finals[1])
-            publish(partials[0], finals[0])
-        finally:
-            for partial in partials:
-                partial.unlink(missing_ok=True)
+            for file, partial, final in reversed(list(zip(files, partials, finals, strict=True))):
+                file.close()
+                publish(partial, final)
 
-    def _convert_all(self, source: Source, job: Job) -> Iterator[Converted]:
-        done = 0
-        large = source.size * (8 if source.gzipped else 1) > LARGE_FILE
-        for converted in self.workers.map(convert_batch, _batches(source, job), large=large):
+    def _convert_all(self, source: Convertible, job: Job, log: list[str]) -> Iterator[Converted]:
+        is_packed = isinstance(source, JsonFile) and not source.unpacked.stored
+        large = source.size * (8 if is_packed else 1) > LARGE_FILE
+        batches = _batches(source, job, self.report.advance)
+        for converted in self.workers.map(convert_batch, batches, large=large):
             for problem in converted.problems:
-                self.report.skip(f"{source.path}: {problem}")
+                self._skip(converted.place, problem, log)
             if self.census:
                 self.census.add(converted)
-            self.report.advance(converted.position - done)
-            done = converted.position
             yield converted
+            if converted.is_hopeless:
+                cause = f"{BATCH_DOCUMENTS:,} objects in a row cannot be read, which is the limit"
+                self._skip(converted.place, f"{cause}: the rest is skipped.", log)
+                return
 
-    def _warcinfos(self, source: Source, job: Job) -> tuple[bytes, bytes]:
-        tweets, metadata = (path.name for path in harvest_paths(Path(), job.name))
+    def _finish_export(self, export: Export, job: Job, file: IO[bytes], log: list[str]) -> None:
+        for each in export.resources():
+            identity = writing.record_id(job.sha256, each.url, each.date)
+            for lost in writing.write_resource(file, each, identity):
+                self._skip(each.file.place, f"{lost.cause}.", log)
+            self.report.advance(each.file.size)
+        for remark in export.remarks:
+            self.report.say(f"{export.place}: {remark}.")
+
+    def _skip(self, place: PurePath, problem: str, log: list[str]) -> None:
+        self.report.skip(f"{place}: {problem}")
+        log.append(" ".join(f"{place.name}: {problem}".splitlines()))
+
+    def _warcinfos(self, source: Convertible, job: Job, paths: Sequence[Path]) -> Iterator[bytes]:
         fields = {
             "operator": self.operator,
-            "source-file": source.path.name,
+            "source-file": source.place.name,
             "source-sha256": job.sha256,
         }
-        metadata_id = writing.record_id(job.sha256, "metadata")
-        return (
-            writing.warcinfo_record(tweets, job.warcinfo_id, fields),
-            writing.warcinfo_record(metadata, metadata_id, {**fields, "tweets-warc": tweets}),
-        )
+        tweets, *others = (path.name for path in paths)
+        resources = {"resources-warc": others[1]} if others[1:] else {}
+        yield writing.warcinfo_record(tweets, job.warcinfo_id, {**fields, **resources})
+        for name, kind in zip(others, ("metadata", "resources"), strict=False):
+            identity = writing.record_id(job.sha256, kind)
+            yield writing.warcinfo_record(name, identity, {**fields, "tweets-warc": tweets})
 
 
-def _log_record(source: Source, job: Job, problems: list[str]) -> bytes:
-    lines = [f"Converted {source.path.name} ({source.size} bytes, sha256 {job.sha256}).", *problems]
+def _log_record(source: Convertible, job: Job, problems: list[str]) -> bytes:
+    name = " ".join(source.place.name.splitlines())
+    lines = [f"Converted {name} ({source.size} bytes, sha256 {job.sha256}).", *problems]
     log = "".join(f"{line}\n" for line in lines).encode("utf-8", "replace")
     url = writing.metadata_url("log", job.name)
     return writing.metadata_record(url, job.warcinfo_id, "text/plain; charset=utf-8", log)
 
 
-def _batches(source: Source, job: Job) -> Iterator[Batch]:
-    batch, size = Batch(job, 1), 0
-    try:
-        for line, batch.position in read_lines(source):
-            batch.lines.append(line)
-            size += len(line) + 1
-            if size >= BATCH_BYTES:
-                yield batch
-                batch, size = Batch(job, batch.first_line + len(batch.lines)), 0
-    except BROKEN_STREAM:
-        batch.broken = True
-    batch.position = source.size
+def logged_problems(metadata_warc: Path) -> list[str]:
+    """What was skipped in a conversion, from the log that ends its metadata WARC."""
+    with mapped(metadata_warc) as buffer:
+        for record in read_records(buffer):
+            if isinstance(record, Record) and "&output=log&" in record.url:
+                return record.body(len(record.data)).decode("utf-8", "replace").splitlines()[1:]
+    return []
+
+
+def _batches(source: Convertible, job: Job, advance: Advance) -> Iterator[Batch]:
+    batch, size = Batch(job, source.place, 1), 0
+    for place, found in source.documents(advance):
+        is_full = size >= BATCH_BYTES or len(batch.documents) >= BATCH_DOCUMENTS
+        if is_full or place is not batch.place:
+            yield batch
+            batch, size = Batch(job, place, batch.first + len(batch.documents)), 0
+        batch.documents.append(found)
+        size += 0 if isinstance(found, Break) else len(found[2])
     yield batch
 
 
 def convert_batch(batch: Batch) -> Converted:
     job, network = batch.job, NETWORKS[batch.job.network]
-    converted = Converted(batch.position)
+    converted = Converted(batch.place)
     records: list[bytes] = []
     kept: dict[str, list[bytes]] = defaultdict(list)
-    for number, line in enumerate(batch.lines, batch.first_line):
-        if not line or line.isspace():
-            continue  # streams send blank lines to keep the connection open
+    for number, found in enumerate(batch.documents, batch.first):
+        if isinstance(found, Break):
+            converted.problems.append(f"{found.cause}.")
+            continue
+        line, offset, data = found
         try:
-            contents, items = network.split(line)
+            contents, items = network.split(data)
         except UnreadableError as error:
-            converted.problems.append(f"line {number:,} is skipped: {error}.")
-            kept["unreadable"].append(line)
+            more = data.count(b"\n")
+            lines = f"lines {line:,} to {line + more:,} are" if more else f"line {line:,} is"
+            converted.problems.append(f"{lines} skipped: {error} (at byte {offset:,}).")
+            kept["unreadable"].append(data)
             continue
         if contents.unusable:
-            converted.problems.append(f"line {number:,} {unusable_posts(contents)}.")
+            converted.problems.append(
+                f"line {line:,} {unusable_posts(contents)} (at byte {offset:,})."
+            )
         records += _records(job, number, contents, items)
-        if not (len(items) == 1 and items[0].payload is line):
-            kept["pages" if items else "notices"].append(line)
+        if not (len(items) == 1 and items[0].payload is data):
+            kept["pages" if items else "notices"].append(data)
         _count(converted, contents)
-    if batch.broken:
-        number = batch.first_line + len(batch.lines)
-        converted.problems.append(f"the file is cut short or corrupt from line {number:,} on.")
+    converted.is_hopeless = len(kept.get("unreadable", ())) == BATCH_DOCUMENTS
     converted.records = b"".join(records)
     converted.metadata = b"".join(_kept_record(batch, *entry) for entry in kept.items())
     return converted
@@ -181,10 +218,10 @@ def unusable_posts(contents: Contents) -> str:
     return f"holds {contents.unusable:,} post(s) with no usable id, date or text; the rest are kept"
 
 
-def _records(job: Job, line_number: int, contents: Contents, items: list[Item]) -> Iterator[bytes]:
+def _records(job: Job, document: int, contents: Contents, items: list[Item]) -> Iterator[bytes]:
     for number, item in enumerate(items):
         date = item.date or contents.collected_at or job.collected_at or _latest_date(contents)
-        identity = writing.record_id(job.sha256, line_number, number)
+        identity = writing.record_id(job.sha256, document, number)
         yield writing.item_record(item, identity, date, job.collected_at)
 
 
@@ -199,6 +236,7 @@ def _count(converted: Converted, contents: Contents) -> None:
     for seen in contents.posts:
         converted.posts[seen.post.id] = seen.direct or converted.posts.get(seen.post.id, False)
     converted.profiles += sum(seen.direct for seen in contents.accounts)
+    converted.ties += len(contents.ties)
     converted.notices += len(contents.notices)
 
 
@@ -210,9 +248,9 @@ def _kept_record(batch: Batch, output: str, lines: list[bytes]) -> bytes:
         "pages": "application/x-ndjson",
         "unreadable": "application/octet-stream",
     }[output]
-    span = f"{batch.first_line}-{batch.first_line + len(batch.lines) - 1}"
+    span = f"{batch.first}-{batch.first + len(batch.documents) - 1}"
     return writing.metadata_record(
-        writing.metadata_url(output, job.name, lines=span),
+        writing.metadata_url(output, job.name, objects=span),
         job.warcinfo_id,
         content_type,
         b"\n".join(lines) + b"\n",

@@ -1,18 +1,22 @@
 """Brings files into a folder of WARCs: each once, and never over another."""
 
-import json
 import re
-import shutil
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from some_replay import times
 from some_replay.archive import convention, writing
-from some_replay.archive.collection import ARCHIVE_SUFFIXES, publish
-from some_replay.archive.converting import Census, Converter, Job, harvest_paths
-from some_replay.archive.sources import Source, find_sources, sha256_of
+from some_replay.archive.account_exports import Export
+from some_replay.archive.collection import ARCHIVE_SUFFIXES, exclusively, publish, unfinished
+from some_replay.archive.compression import Break
+from some_replay.archive.converting import Census, Converter, Job, harvest_paths, logged_problems
+from some_replay.archive.inputs import Input, file_input
+from some_replay.archive.ledger import Checksum, Ledger
+from some_replay.archive.recognising import JsonFile, WebArchive
+from some_replay.archive.repacking import repack
+from some_replay.archive.sources import Source, find_sources
 from some_replay.config import Settings
 from some_replay.errors import UserError
 from some_replay.parallel import Workers
@@ -22,31 +26,7 @@ from some_replay.report import Report, Tally
 _UNSAFE = re.compile(r"[*{}%#?\\\x00-\x1f\ud800-\udfff]|^\.")
 _MAX_STEM_BYTES = 160
 
-
-class Ledger:
-    """added.jsonl: each file that was added, with its checksum and the WARCs it became."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._files: dict[str, list[str]] = {}
-        for line in path.read_bytes().splitlines() if path.exists() else []:
-            try:
-                entry = json.loads(line)
-                self._files[entry["sha256"]] = entry["files"]
-            except (ValueError, LookupError, TypeError):
-                continue  # cut by a crash; that file is then recognised by name and content
-
-    def files(self, sha256: str) -> list[str]:
-        return self._files.get(sha256, [])
-
-    def record(self, source: Source, sha256: str, files: list[str]) -> None:
-        self._files[sha256] = files
-        added_at = times.iso(times.now())
-        entry = {"source": source.path.name, "sha256": sha256, "at": added_at, "files": files}
-        with self.path.open("a+b") as ledger:
-            ledger.seek(max(ledger.tell() - 1, 0))
-            after_cut_line = b"" if ledger.read(1) in b"\n" else b"\n"
-            ledger.write(after_cut_line + json.dumps(entry).encode() + b"\n")
+Checksums = dict[str, Checksum]
 
 
 class Importer(Struct):
@@ -55,75 +35,102 @@ class Importer(Struct):
     ledger: Ledger | None = None
     in_place: bool = False
     collected_at: int | None = None
+    files: list[str] = field(default_factory=list)  # that the sources are, new or not
+
+    @property
+    def _report(self) -> Report:
+        return self.converter.report
 
     def bring_in(self, sources: Sequence[Source]) -> None:
-        report = self.converter.report
-        report.begin("Importing", sum(source.size for source in sources))
+        self._report.begin("Importing", sum(source.size for source in sources))
+        for leftover in self.folder.glob(".*.part"):  # of a command that was killed
+            leftover.unlink()
         # WARCs go first, so that each keeps its name if the JSON it came from is here too.
-        for source in sorted(sources, key=lambda source: source.kind == "json"):
-            sha256 = source.sha256()
-            known = self.ledger.files(sha256) if self.ledger else []
-            if known and source.kind != "json" and _is_dangling(link := self.folder / known[0]):
-                report.say(
-                    f"{source.path} takes the place of the link {link.name}, which was broken."
-                )
-                self._place(source, link)
-                continue
-            if known and all((self.folder / name).exists() for name in known):
-                self._already_there(source, known[0])
-                continue
-            bring = self._convert if source.kind == "json" else self._take
-            files = [path.name for path in bring(source, sha256)]
-            if self.ledger:
-                self.ledger.record(source, sha256, files)
+        for source in sorted(sources, key=lambda source: not isinstance(source, WebArchive)):
+            self.files += self._bring(source, source.sha256())
 
-    def _already_there(self, source: Source, filename: str) -> None:
+    def _bring(self, source: Source, sha256: str) -> list[str]:
+        known = self.ledger.files(sha256) if self.ledger else []
+        if known and all((self.folder / name).exists() for name in known):
+            self._already_there(source, [self.folder / name for name in known])
+            return known
+        if isinstance(source, WebArchive):
+            checksums = self._take(source, sha256, self.folder / known[0] if known else None)
+        else:
+            checksums = self._convert(source, sha256)
+        if self.ledger:
+            self.ledger.record(source.place.name, sha256, checksums)
+        return list(checksums)
+
+    def _already_there(self, source: Source, paths: Sequence[Path]) -> None:
         ignored = " --collected-at is not applied to it." if self.collected_at else ""
-        self.converter.report.say(f"{source.path} is already there, as {filename}.{ignored}")
-        self.converter.report.advance(source.size)
+        self._report.say(f"{source.place} is already there, as {paths[0].name}.{ignored}")
+        for problem in logged_problems(paths[1]) if len(paths) > 1 else ():
+            self._report.skip(problem)
+        self._report.advance(source.size)
 
-    def _convert(self, source: Source, sha256: str) -> Sequence[Path]:
-        for name in _names(source, sha256):
-            paths = harvest_paths(self.folder, name)
+    def _convert(self, source: JsonFile | Export, sha256: str) -> Checksums:
+        for name in _names(source.place, sha256):
+            paths = harvest_paths(self.folder, name, source)
             taken = [path for path in paths if path.exists() or path.is_symlink()]
             if all(path.exists() and _made_from(path, sha256) for path in taken):
                 break
         if len(taken) == len(paths):
-            self._already_there(source, paths[0].name)
+            self._already_there(source, paths)
         else:
             job = Job(source.network, name, sha256, self.collected_at)
-            self.converter.convert(source, job, self.folder)
-        return paths
+            self.converter.convert(source, job, paths)
+        return {path.name: Checksum.of(path) for path in paths} if self.ledger else {}
 
-    def _take(self, source: Source, sha256: str) -> Sequence[Path]:
-        """Copies or links a WARC or ARC, unchanged."""
-        is_inside = source.path.absolute().parent.resolve() == self.folder.resolve()
-        if is_inside and source.path.name.lower().endswith(ARCHIVE_SUFFIXES):
-            self._already_there(source, source.path.name)
-            return [source.path]
-        for name in _names(source, sha256):
-            target = self.folder / f"{name}.{source.kind}{'.gz' if source.gzipped else ''}"
-            if target.exists() and sha256_of(target) == sha256:
-                self._already_there(source, target.name)
-                return [target]
-            if not (target.exists() or target.is_symlink()):
-                break
-        self._note_collection_time(target, sha256)
-        self._place(source, target)
-        return [target]
-
-    def _place(self, source: Source, target: Path) -> None:
-        partial = target.with_name(f".{target.name}.part")
-        partial.unlink(missing_ok=True)
-        try:
-            if self.in_place:
-                partial.symlink_to(source.path.resolve())
+    def _take(self, source: WebArchive, sha256: str, earlier: Path | None) -> Checksums:
+        """Links to a WARC or ARC, or copies it; unchanged, if its records have offsets."""
+        path = None if source.unpacked else source.file.path
+        is_inside = path and path.absolute().parent.resolve() == self.folder.resolve()
+        if path and is_inside and path.name.lower().endswith(ARCHIVE_SUFFIXES):
+            self._already_there(source, [path])
+            return {path.name: Checksum(source.size, sha256)}
+        with unfinished(self.folder / "incoming") as partial:
+            checksum = self._stage(source, sha256, partial)
+            target = self._target(source, checksum, partial, earlier)
+            if target.exists() and Checksum.of(target) == checksum:
+                self._already_there(source, [target])
             else:
-                shutil.copyfile(source.path, partial)
-            publish(partial, target)
-        finally:
-            partial.unlink(missing_ok=True)
-        self.converter.report.advance(source.size)
+                if not (target.exists() or target.is_symlink()):
+                    self._note_collection_time(target, sha256)
+                publish(partial, target)
+        return {target.name: checksum}
+
+    def _stage(self, source: WebArchive, sha256: str, partial: Path) -> Checksum:
+        if source.unpacked:
+            repack(self._sound(source.unpacked), partial)
+            self._report.say(f"{source.place} is compressed as a whole: its copy is recompressed.")
+            return Checksum.of(partial)
+        if self.in_place and source.file.path:
+            partial.symlink_to(source.file.path.resolve())
+            self._report.advance(source.size)
+            return Checksum(source.size, sha256)
+        with partial.open("wb") as file:
+            file.writelines(self._sound(source.file))
+            return Checksum(file.tell(), sha256)
+
+    def _sound(self, file: Input) -> Iterator[bytes]:
+        for chunk in file.chunks(self._report.advance):
+            if isinstance(chunk, Break):
+                self._report.skip(f"{file.place}: {chunk.cause}.")
+            else:
+                yield chunk
+
+    def _target(
+        self, source: WebArchive, checksum: Checksum, staged: Path, earlier: Path | None
+    ) -> Path:
+        if earlier and earlier.is_symlink():
+            self._report.say(f"{source.place} takes the place of the broken link {earlier.name}.")
+            return earlier
+        for name in _names(source.place, checksum.sha256):
+            target = self.folder / f"{name}.{source.kind}{'.gz' if source.gzipped else ''}"
+            if not (target.exists() or target.is_symlink()) or _begins(staged, target):
+                break
+        return target
 
     def _note_collection_time(self, warc: Path, sha256: str) -> None:
         companion = convention.collected_at_path(warc)
@@ -136,9 +143,9 @@ class Importer(Struct):
             "collected-at": times.iso(self.collected_at),
         }
         identity = writing.record_id(sha256, self.collected_at)
-        partial = companion.with_name(f".{companion.name}.part")
-        partial.write_bytes(writing.warcinfo_record(companion.name, identity, fields))
-        publish(partial, companion)
+        with unfinished(companion) as partial:
+            partial.write_bytes(writing.warcinfo_record(companion.name, identity, fields))
+            publish(partial, companion)
 
 
 def convert_files(
@@ -150,34 +157,40 @@ def convert_files(
 ) -> Tally:
     """The `convert` command."""
     sources = find_sources(paths, report)
+    wanted = [source for source in sources if not isinstance(source, WebArchive)]
     for source in sources:
-        if source.kind != "json":
+        if isinstance(source, WebArchive):
             message = (
-                f"{source.path} is a {source.kind.upper()} file already: `add` takes it as it is."
+                f"{source.place} is a {source.kind.upper()} file already: `add` takes it as it is."
             )
-            if source.path in paths or all(other.kind != "json" for other in sources):
+            if source.place in paths or not wanted:
                 raise UserError(message)
             report.say(message)
     folder.mkdir(parents=True, exist_ok=True)
     census = Census()
-    with Workers(settings.processes) as workers:
+    with exclusively(folder, str(folder), report), Workers(settings.processes) as workers:
         converter = Converter(settings.operator, workers, report, census)
-        importer = Importer(folder, converter, collected_at=collected_at)
-        importer.bring_in([source for source in sources if source.kind == "json"])
+        Importer(folder, converter, collected_at=collected_at).bring_in(wanted)
     return census.tally
 
 
-def _names(source: Source, sha256: str) -> Iterator[str]:
+def _names(place: PurePath, sha256: str) -> Iterator[str]:
     """The file's own name, then that name with more and more of its checksum."""
-    stem = _UNSAFE.sub("_", convention.stem(source.path.name))
+    stem = _UNSAFE.sub("_", convention.stem(place.name))
     stem = stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore") or "tweets"
     yield stem
     yield from (f"{stem}-{sha256[:digits]}" for digits in range(8, 64))
-    raise FileExistsError(f"No free name is left for {source.path}")
+    raise FileExistsError(f"No free name is left for {place}")
 
 
-def _is_dangling(path: Path) -> bool:
-    return path.is_symlink() and not path.exists()
+def _begins(new: Path, old: Path) -> bool:
+    """Whether the old file is the new one, or was copied while that was still being written."""
+    if not old.exists():
+        return False
+    size, whole = old.stat().st_size, new.stat().st_size
+    # A link must not take the place of the only copy that the collection has.
+    may_be = size == whole or (0 < size < whole and (old.is_symlink() or not new.is_symlink()))
+    return may_be and file_input(new, size).sha256() == file_input(old).sha256()
 
 
 def _made_from(warc: Path, sha256: str) -> bool:

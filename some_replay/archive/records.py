@@ -1,4 +1,4 @@
-"""Reads WARC records with exact offsets. Damage costs only the records it touches.
+"""Reads WARC and ARC records with exact offsets. Damage costs only the records it touches.
 
 warcio and fastwarc both return a cut record as if it were whole, and neither goes on after a bad
 gzip member. This reader is also several times as fast as warcio.
@@ -8,27 +8,36 @@ import io
 import mmap
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import IO, Any, Literal, cast
 
 from isal import isal_zlib
 from msgspec import Struct
 
+from some_replay.archive.compression import GZIP_MAGIC, feed
 from some_replay.errors import UnreadableError
 
-GZIP_MAGIC = b"\x1f\x8b\x08"
 MAX_KEPT = 64 * 2**20  # of a larger record, only this much is held in memory
+
+HEAD_BYTES = 2**16
 
 GZIPPED_WHOLE = (
     "shares its gzip member with others, as when a WARC is gzipped as a whole "
-    "(repair the file with `warcio recompress`)"
+    "(`add` recompresses such a file, as does `warcio recompress`)"
 )
+CUT_SHORT = "is cut short"
 
 _MAX_HEADER = 2**20
 _FIRST_FEED, _MAX_FEED = 4096, 2**16
 _HEADER = re.compile(rb"\n([^:\n]+):(.*)")
 _WARC_MAGIC = b"WARC/"
+_ARC_HEAD = rb"([a-z]+:[^\n]{1,8000}) [\d.:a-f-]+ (\d{14}) [^\n]{1,2000} (\d{1,19})\r?\n"
+_match_arc_head = re.compile(_ARC_HEAD).match
+# In a cut record the next may follow on the same line.
+_find_plain_warc = re.compile(rb"WARC/[01]\.\d+\r?\n(?i:warc-|content-)").search
+_find_plain_arc = re.compile(rb"(?<=\n)" + _ARC_HEAD).search
+_SLACK = 1024  # after a record's block, in the same gzip member
 
 Buffer = bytes | mmap.mmap
 InflateError: type[Exception] = cast(Any, isal_zlib.error)  # its stub calls it an instance
@@ -88,17 +97,39 @@ class Damage(Struct):
 
 @contextmanager
 def mapped(path: Path) -> Iterator[Buffer]:
-    with path.open("rb") as file:
-        if not file.read(1):
-            yield b""
-            return
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as buffer:
-            yield buffer
+    with path.open("rb") as file, mapped_file(file) as buffer:
+        yield buffer
+
+
+@contextmanager
+def mapped_file(file: IO[bytes]) -> Iterator[Buffer]:
+    if not file.seek(0, io.SEEK_END):
+        yield b""
+        return
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as buffer:
+        yield buffer
+
+
+def is_gzipped(buffer: Buffer) -> bool:
+    """If the file's beginning is damaged, the first record that is found tells."""
+    if buffer[:3] == GZIP_MAGIC or _begins_record(buffer[:_FIRST_FEED]):
+        return buffer[:3] == GZIP_MAGIC
+    head = buffer[:_MAX_HEADER]
+    return _next_member(head, 0) <= _next_plain(head, 0)
+
+
+def kind_of(head: bytes) -> Literal["warc", "arc"] | None:
+    """Of a file that begins so. It is known by a later record too, if its first is damaged."""
+    if is_gzipped(head):
+        head = _member_beginning(head, _next_member(head, 0))
+    elif not _begins_record(head):
+        head = head[_next_plain(head, 0) :]
+    return "warc" if head.startswith(_WARC_MAGIC) else "arc" if _match_arc_head(head) else None
 
 
 def read_records(buffer: Buffer, start: int = 0) -> Iterator[Record | Damage]:
     """Every record from `start` on. After damage, reading resumes at the next sound record."""
-    gzipped = buffer[:3] == GZIP_MAGIC or buffer[:5] != _WARC_MAGIC
+    gzipped = is_gzipped(buffer)
     position = _skip_padding(buffer, start)
     while position < len(buffer):
         try:
@@ -120,22 +151,72 @@ def read_record(path: Path, offset: int) -> Record:
     return record
 
 
+def read_head(path: Path, offset: int) -> Record:
+    """The headers of a record that may be huge, and a little of its block."""
+    with mapped(path) as buffer:
+        return head_of(buffer[offset : offset + HEAD_BYTES])
+
+
+def head_of(beginning: bytes) -> Record:
+    try:
+        if beginning.startswith(GZIP_MAGIC):
+            beginning = isal_zlib.decompressobj(31).decompress(beginning, _MAX_HEADER)
+    except InflateError:
+        raise UnreadableError("has corrupt gzip data") from None
+    headers, start, length = _parse_head(beginning)
+    return Record(0, 0, headers, beginning, start, start + length)
+
+
+def block_chunks(buffer: Buffer, record: Record) -> Iterator[bytes]:
+    """The whole of a record's block, however large."""
+    if record.whole:
+        starts = range(record.block_start, record.block_end, _MAX_HEADER)
+        yield from (record.data[at : min(at + _MAX_HEADER, record.block_end)] for at in starts)
+        return
+    end = record.offset + record.length
+    stored = (buffer[at : min(at + _MAX_FEED, end)] for at in range(record.offset, end, _MAX_FEED))
+    if is_gzipped(buffer):
+        inflater = isal_zlib.decompressobj(31)
+        stored = (part for deflated in stored for part in feed(inflater, deflated))
+    passed = 0
+    for part in stored:
+        yield part[max(record.block_start - passed, 0) : max(record.block_end - passed, 0)]
+        passed += len(part)
+
+
 def next_record(buffer: Buffer, position: int) -> int:
     """The offset of the first thing from `position` on that begins like a record."""
-    if buffer[:5] == _WARC_MAGIC:
-        found = buffer.find(b"\n" + _WARC_MAGIC + b"1.", max(position - 1, 0))
-        return found + 1 if found >= 0 else len(buffer)
+    return (_next_member if is_gzipped(buffer) else _next_plain)(buffer, position)
+
+
+def _begins_record(data: bytes) -> bool:
+    return data.startswith(_WARC_MAGIC) or bool(_match_arc_head(data))
+
+
+def _next_plain(buffer: Buffer, position: int) -> int:
+    find = _find_plain_arc if _match_arc_head(buffer[:_FIRST_FEED]) else _find_plain_warc
+    found = find(buffer, position)
+    return found.start() if found else len(buffer)
+
+
+def _next_member(buffer: Buffer, position: int) -> int:
     while (position := buffer.find(GZIP_MAGIC, position)) >= 0:
-        try:
-            beginning = isal_zlib.decompressobj(31).decompress(
-                buffer[position : position + _FIRST_FEED], len(_WARC_MAGIC)
-            )
-        except InflateError:
-            beginning = b""
-        if beginning == _WARC_MAGIC:
+        if _begins_record(_member_beginning(buffer, position)):
             return position
         position += 1
     return len(buffer)
+
+
+def _member_beginning(buffer: Buffer, position: int) -> bytes:
+    """Just enough to know a record by, so that damage further in does not hide it."""
+    inflater, deflated = isal_zlib.decompressobj(31), buffer[position : position + _FIRST_FEED]
+    try:
+        first = inflater.decompress(deflated, len(_WARC_MAGIC))
+        if first == _WARC_MAGIC:
+            return first
+        return first + inflater.decompress(inflater.unconsumed_tail, _FIRST_FEED)
+    except InflateError:
+        return b""
 
 
 def _skip_padding(buffer: Buffer, position: int) -> int:
@@ -151,45 +232,63 @@ def _member(buffer: Buffer, offset: int) -> tuple[Record | None, int]:
     headers, start, length = _parse_head(data)
     if size < start + length:
         raise UnreadableError("is shorter than its Content-Length says")
-    rest = data[start + length : start + length + 64].lstrip(b"\r\n")
-    if rest.startswith(_WARC_MAGIC):
+    rest = data[start + length : start + length + _SLACK].lstrip(b"\r\n")
+    if _begins_record(rest) or (not rest and size > start + length + _SLACK):
         raise UnreadableError(GZIPPED_WHOLE)
-    if rest:
+    if rest and not _may_miscount(headers):
         raise UnreadableError("is longer than its Content-Length says")
     return Record(offset, end - offset, headers, data, start, start + length), end
+
+
+def _may_miscount(headers: dict[bytes, bytes]) -> bool:
+    """Some crawlers do, for requests and an ARC's first record. Nothing that replays is lost."""
+    return headers.get(b"warc-type") in (b"request", b"filedesc")
 
 
 def _inflate(buffer: Buffer, position: int) -> tuple[bytes, int, int]:
     """One gzip member: what is kept of it, its inflated size, and where it ends."""
     inflater = isal_zlib.decompressobj(31)
-    parts, size, feed = [], 0, _FIRST_FEED
+    parts: list[bytes] = []
+    size, step, most = 0, _FIRST_FEED, _MAX_HEADER
     while not inflater.eof:
-        deflated = buffer[position : position + feed]
+        if size > most:  # whatever follows its first record need not be inflated to be refused
+            _, start, length = _parse_head(b"".join(parts))
+            if size > (most := start + length + _SLACK):
+                break
+        deflated = buffer[position : position + step]
         if not deflated:
-            raise UnreadableError("is cut short")
+            raise _broken(parts, CUT_SHORT)
         try:
             part = inflater.decompress(deflated)
         except InflateError:
-            raise UnreadableError("has corrupt gzip data") from None
+            raise _broken(parts, "has corrupt gzip data") from None
         if size < MAX_KEPT:
             parts.append(part)
         size += len(part)
         position += len(deflated)
-        feed = min(2 * feed, _MAX_FEED)
+        step = min(2 * step, _MAX_FEED)
     return b"".join(parts), size, position - len(inflater.unused_data)
+
+
+def _broken(parts: list[bytes], cause: str) -> UnreadableError:
+    with suppress(UnreadableError):
+        _, start, length = _parse_head(data := b"".join(parts))
+        if _begins_record(data[start + length : start + length + _SLACK].lstrip(b"\r\n")):
+            cause = GZIPPED_WHOLE
+    return UnreadableError(cause)
 
 
 def _plain(buffer: Buffer, offset: int) -> tuple[Record, int]:
     head_end = _end_of_headers(buffer, offset, offset + _MAX_HEADER)
-    headers, start, length = _parse_head(buffer[offset : head_end or offset + len(_WARC_MAGIC)])
+    headers, start, length = _parse_head(buffer[offset : head_end or offset + _FIRST_FEED])
     end = offset + start + length
     if end > len(buffer):
-        raise UnreadableError("is cut short")
-    following = buffer[end : end + 16].lstrip(b"\r\n")[: len(_WARC_MAGIC)]
+        raise UnreadableError(CUT_SHORT)
+    following = buffer[end : end + 3 * _FIRST_FEED].lstrip(b"\r\n")
+    is_closed = buffer[end : end + 4] == b"\r\n\r\n"  # then what follows is damaged, not this
     resume = end
-    if not _WARC_MAGIC.startswith(following):
-        # Some crawlers miscount their requests. Nothing that replays is lost by that.
-        if headers.get(b"warc-type") != b"request":
+    if not (is_closed or _begins_record(following) or _WARC_MAGIC.startswith(following)):
+        if not _may_miscount(headers):
             raise UnreadableError("does not end where its Content-Length says")
         resume = next_record(buffer, offset + start)
     data = buffer[offset : min(end, offset + MAX_KEPT)]
@@ -199,15 +298,29 @@ def _plain(buffer: Buffer, offset: int) -> tuple[Record, int]:
 def _parse_head(data: bytes) -> tuple[dict[bytes, bytes], int, int]:
     """The WARC headers, where the block starts, and its length."""
     if not data.startswith(_WARC_MAGIC):
-        raise UnreadableError("is not a WARC record")
+        return _parse_arc_head(data)
     start = _end_of_headers(data, 0, _MAX_HEADER)
     if start is None:
-        raise UnreadableError("is cut short")
+        raise UnreadableError(CUT_SHORT)
     headers = {name.lower(): value.strip() for name, value in _HEADER.findall(data, 0, start)}
     length = headers.get(b"content-length", b"")
     if not (length.isdigit() and len(length) < 20):
         raise UnreadableError("has no usable Content-Length")
     return headers, start, int(length)
+
+
+def _parse_arc_head(data: bytes) -> tuple[dict[bytes, bytes], int, int]:
+    """An ARC record's one line, as the WARC headers that say the same."""
+    found = _match_arc_head(data)
+    if found is None:
+        raise UnreadableError("is not a WARC record")
+    url, date, length = found.groups()
+    headers = {
+        b"warc-type": b"filedesc" if url.startswith(b"filedesc:") else b"response",
+        b"warc-target-uri": url,
+        b"warc-date": date[:8] + b"T" + date[8:],
+    }
+    return headers, found.end(), int(length)
 
 
 def _end_of_headers(data: Buffer, start: int, limit: int) -> int | None:

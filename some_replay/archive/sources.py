@@ -1,166 +1,139 @@
-"""Files that users hand us: what each one is, judged by its content."""
+"""Goes through the paths that users give, and finds everything in them that can be added."""
 
-import gzip
-import hashlib
-import io
-import json
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import islice
-from pathlib import Path
-from typing import IO, Literal
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePath
+from typing import TypeVar
 
-from msgspec import Struct
-
-from some_replay import networks
+from some_replay.archive.account_exports import Export, Exports
 from some_replay.archive.collection import visible_files
-from some_replay.archive.records import (
-    GZIP_MAGIC,
-    GZIPPED_WHOLE,
-    MAX_KEPT,
-    Damage,
-    mapped,
-    next_record,
-    read_records,
+from some_replay.archive.compression import Break
+from some_replay.archive.containers import Lister, lister_of
+from some_replay.archive.inputs import Input, Spool, file_input
+from some_replay.archive.recognising import (
+    MOST_LAYERS,
+    ForeignError,
+    JsonFile,
+    UnusableError,
+    WebArchive,
+    recognise,
+    unwrapped,
 )
-from some_replay.errors import UnreadableError, UserError
-from some_replay.networks.decoding import load_object
+from some_replay.errors import UserError
 from some_replay.report import Report
 
-MAX_LINE = MAX_KEPT // 2
-BROKEN_STREAM = (EOFError, gzip.BadGzipFile, zlib.error, UnicodeError)
+Part = TypeVar("Part")
+Source = WebArchive | JsonFile | Export
 
-_LINES_TO_TRY = 1000
-_BYTES_TO_TRY = 2**18
-
-
-class Source(Struct):
-    path: Path
-    kind: Literal["warc", "arc", "json"]
-    gzipped: bool
-    size: int
-    network: str = ""  # of a JSON file
-
-    def sha256(self) -> str:
-        return sha256_of(self.path)
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+STDIN = Path("-")
 
 
 def find_sources(paths: Sequence[Path], report: Report) -> list[Source]:
     """Identifies everything before any work starts.
 
-    A named file that we cannot use stops the command. One in a folder, or an empty one among
-    others (a quiet hour of a harvest), is skipped.
+    A named file that we cannot use stops the command. One in a folder or ZIP, or an empty one among
+    others (a quiet hour of a harvest), is skipped; or ignored, if it is plainly something else.
     """
-    sources, problems = [], []
-    for path in paths:
-        for file in visible_files(path) if path.is_dir() else [path]:
-            try:
-                sources.append(identify(file))
-            except UserError as error:
-                if file is path and not (path.is_file() and path.stat().st_size == 0):
-                    raise
-                problems.append(str(error))
+    search = _Search()
+    search.among([search.opened(path) for path in paths if not path.is_dir()], are_named=True)
+    for folder in filter(Path.is_dir, paths):
+        search.among(list(search.files_in(folder)))
+    sources = [*search.sources, *search.usable_exports()]
     if not sources:
-        first = f" {problems[0]}" if problems else ""
+        first = next(map(str, search.refusals), "")
         named = ", ".join(map(str, paths))
         raise UserError(
-            first.strip() if len(problems) == 1 else f"Nothing to read in {named}.{first}"
+            first if len(search.refusals) == 1 else f"Nothing to read in {named}. {first}".strip()
         )
-    for problem in problems:
-        report.skip(problem)
+    for refusal in search.refusals:
+        if isinstance(refusal, ForeignError):
+            report.ignore(f"Ignored {refusal}")
+        else:
+            report.skip(str(refusal))
     return sources
 
 
-def identify(path: Path) -> Source:
-    if not path.is_file():
-        raise UserError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}.")
-    try:
-        with path.open("rb") as file:
-            gzipped = file.read(len(GZIP_MAGIC)) == GZIP_MAGIC
-        source = Source(path, "json", gzipped, path.stat().st_size)
-        beginning = _beginning(source)
-        if beginning.startswith(b"WARC/"):
-            _check_seekable(path)
-            source.kind = "warc"
-        elif beginning.startswith(b"filedesc://"):
-            source.kind = "arc"
-        else:
-            source.network = _network_of(source)
-    except BROKEN_STREAM:
-        raise UserError(f"{path}: damaged from its first lines, or not text or WARC.") from None
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}.") from None
-    return source
+class _Search:
+    def __init__(self) -> None:
+        self.sources: list[Source] = []
+        self.refusals: list[UnusableError] = []
+        self._exports, self._spool = Exports(), Spool()
 
+    def opened(self, path: Path) -> Input:
+        if path == STDIN:
+            return self._spool.keep_stream(PurePath("stdin"), sys.stdin.buffer)
+        if path.is_fifo():
+            with path.open("rb") as pipe:
+                return self._spool.keep_stream(path, pipe)
+        if not path.is_file():
+            raise UserError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}.")
+        return file_input(path)
 
-def _beginning(source: Source) -> bytes:
-    """The first bytes, inflated. A WARC is known by a later record too, if its first is damaged."""
-    with source.path.open("rb") as file:
-        head = file.read(_BYTES_TO_TRY)
-    if source.gzipped and next_record(head, 0) < len(head):
-        return b"WARC/"
-    with _inflated(source) as (stream, _):
-        return stream.read1(16)
+    def files_in(self, folder: Path) -> Iterator[Input]:
+        for path in visible_files(folder):
+            if path.is_file():
+                yield file_input(path)
+            elif path.exists():
+                self.refusals.append(ForeignError(f"{path}: not a regular file."))
+            else:
+                self.refusals.append(UnusableError(f"{path}: the link is broken."))
 
+    def among(self, files: Sequence[Input], *, are_named: bool = False, depth: int = 0) -> None:
+        for file in self._exports.claim(files):
+            try:
+                self._identify(file, depth)
+            except UnusableError as error:
+                if are_named and file.size:
+                    raise
+                self.refusals.append(error)
 
-def _check_seekable(path: Path) -> None:
-    with mapped(path) as buffer:
-        first = next(read_records(buffer), None)
-    if isinstance(first, Damage) and first.cause == GZIPPED_WHOLE:
-        raise UserError(f"{path}: its first record {first.cause}.")
-
-
-def _network_of(source: Source) -> str:
-    first = b""
-    for line, _ in islice(read_lines(source), _LINES_TO_TRY):
-        first = first or line.strip()
-        # In an array or indented JSON a line may happen to be a whole object. It is not JSONL.
-        is_nested = first[:2] in (b"[", b"[{") or (first == b"{" and line[:1].isspace())
-        if (
-            not is_nested
-            and line.lstrip().startswith(b"{")
-            and (network := networks.recognise(line))
-        ):
-            return network.name
-    if first[:2] in (b"{", b"[", b"[{"):
-        raise UserError(
-            f"{source.path}: a JSON array or indented JSON. Save it with one tweet per line, "
-            "for example with `jq -c '.[]'` or `jq -c .`."
-        )
-    if first.startswith(b"{"):
+    def _identify(self, file: Input, depth: int) -> None:
         try:
-            load_object(first)
-        except UnreadableError as error:
-            raise UserError(f"{source.path}: no line can be read; in the first, {error}.") from None
-    if not first:
-        raise UserError(f"{source.path}: the file is empty.")
-    raise UserError(
-        f"{source.path}: unknown kind of file. Expected a WARC, or Twitter API v1.1 or v2 JSON "
-        "with one object per line."
-    )
+            unpacked, head = unwrapped(file)
+            lister = lister_of(head)
+            if lister is None:
+                self.sources.append(recognise(file, unpacked, head))
+            elif depth < MOST_LAYERS:
+                self.among(self._members(unpacked, lister), depth=depth + 1)
+            else:
+                raise UnusableError(f"{file.place}: it lies more than {MOST_LAYERS} ZIPs deep.")
+        except PermissionError as error:
+            raise UnusableError(f"{file.place}: {error.strerror}.") from None
+
+    def _members(self, container: Input, lister: Lister) -> list[Input]:
+        stored = container.stored or self._spool.keep(self._sound(container, container.chunks()))
+        members = [
+            member
+            for member in self._sound(container, lister(container, stored))
+            if not any(map(_is_hidden, member.place.relative_to(container.place).parts))
+        ]
+        # A WACZ's other files are derived from its WARCs.
+        warcs = [each for each in members if each.place.parent == container.place / "archive"]
+        is_wacz = any(each.place == container.place / "datapackage.json" for each in members)
+        return warcs if is_wacz and warcs else members
+
+    def _sound(self, container: Input, parts: Iterable[Part | Break]) -> Iterator[Part]:
+        for part in parts:
+            if isinstance(part, Break):
+                self.refusals.append(UnusableError(f"{container.place}: {part.cause}."))
+            else:
+                yield part
+
+    def usable_exports(self) -> Iterator[Export]:
+        for place, export in self._exports.found.items():
+            if len(accounts := export.accounts()) > 1:
+                cause = "the exports of several accounts are mixed here. Give each its own folder"
+                self.refusals.append(UnusableError(f"{place}: {cause}."))
+            elif accounts or export.scripts["tweets"]:
+                yield export
+            else:
+                self.refusals.append(
+                    ForeignError(
+                        f"{place}: part of an account export, but not its tweets or profile. Its "
+                        "media is read only with those, and its private files never."
+                    )
+                )
 
 
-def read_lines(source: Source) -> Iterator[tuple[bytes, int]]:
-    """Each line as UTF-8 without its ending, and how much of the file has been read.
-
-    A line over MAX_LINE comes in several parts. Raises one of BROKEN_STREAM.
-    """
-    with _inflated(source) as (stream, file):
-        encoding = json.detect_encoding(stream.peek(4)[:4])
-        # surrogateescape carries bytes that are not UTF-8 through unchanged.
-        text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="\n")
-        while line := text.readline(MAX_LINE):
-            yield line.rstrip("\r\n").encode("utf-8", "surrogateescape"), file.tell()
-
-
-@contextmanager
-def _inflated(source: Source) -> Iterator[tuple[io.BufferedReader | gzip.GzipFile, IO[bytes]]]:
-    with source.path.open("rb") as file:
-        # isal is faster, but drops the lines that it has just inflated when it meets damage.
-        yield gzip.GzipFile(fileobj=file) if source.gzipped else file, file
+def _is_hidden(name: str) -> bool:
+    return (name.startswith(".") and name != "..") or name == "__MACOSX"

@@ -1,10 +1,19 @@
 """Fetches single records, from archive/ or from where pywb's `archive_paths` says WARCs are."""
 
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from urllib.parse import quote
 
 from some_replay.archive.collection import Collection
-from some_replay.archive.records import MAX_KEPT, Record, read_record, read_records
+from some_replay.archive.records import (
+    HEAD_BYTES,
+    MAX_KEPT,
+    Record,
+    head_of,
+    read_head,
+    read_record,
+    read_records,
+)
 from some_replay.config import Config
 from some_replay.errors import UnavailableError, UnreadableError
 from some_replay.model import Location
@@ -23,14 +32,31 @@ class Storage:
     def record(self, location: Location) -> Record:
         with suppress(OSError, UnreadableError):
             return read_record(self._folder / location.filename, location.offset)
+        for data in self._remote(location, min(location.length, MAX_KEPT)):
+            if isinstance(record := next(read_records(data), None), Record):
+                return record
+        raise _unavailable(location)
+
+    def head(self, location: Location) -> Record:
+        """The record's beginning, whatever its size."""
+        with suppress(OSError, UnreadableError):
+            return read_head(self._folder / location.filename, location.offset)
+        for data in self._remote(location, HEAD_BYTES):
+            with suppress(UnreadableError):
+                return head_of(data)
+        raise _unavailable(location)
+
+    def _remote(self, location: Location, length: int) -> Iterator[bytes]:
         for prefix in self._prefixes:
             from pywb.utils.loaders import BlockLoader  # slow to import
 
             name = quote(location.filename) if prefix.startswith("http") else location.filename
-            length = min(location.length, MAX_KEPT)
-            with suppress(Exception):  # each kind of storage has its own
-                with closing(BlockLoader().load(prefix + name, location.offset, length)) as stream:
-                    record = next(read_records(stream.read(length)))
-                if isinstance(record, Record):
-                    return record
-        raise UnavailableError(f"The record cannot be read from {location.filename}.")
+            with (
+                suppress(Exception),  # each kind of storage has its own
+                closing(BlockLoader().load(prefix + name, location.offset, length)) as stream,
+            ):
+                yield stream.read(length)
+
+
+def _unavailable(location: Location) -> UnavailableError:
+    return UnavailableError(f"The record cannot be read from {location.filename}.")

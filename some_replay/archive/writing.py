@@ -6,13 +6,29 @@ import uuid
 import zlib
 from collections.abc import Mapping
 from email.utils import formatdate
+from itertools import chain
+from typing import IO
 from urllib.parse import urlencode
 
 from isal import isal_zlib
+from msgspec import Struct
 
 from some_replay import __version__, times
+from some_replay.archive.compression import Break
 from some_replay.archive.convention import COLLECTED_AT, SOFTWARE
+from some_replay.archive.inputs import Input, sound
 from some_replay.model import Item
+
+_END = b"\r\n\r\n"
+
+
+class Resource(Struct):
+    """A picture or video that came as a file."""
+
+    url: str
+    date: int
+    mime: str
+    file: Input
 
 
 def record_id(*seed: object) -> str:
@@ -21,7 +37,11 @@ def record_id(*seed: object) -> str:
 
 
 def digest(data: bytes) -> str:
-    return "sha1:" + base64.b32encode(hashlib.sha1(data).digest()).decode()
+    return _spelled(hashlib.sha1(data).digest())
+
+
+def _spelled(sha1: bytes) -> str:
+    return "sha1:" + base64.b32encode(sha1).decode()
 
 
 def warcinfo_record(filename: str, identity: str, fields: Mapping[str, str]) -> bytes:
@@ -60,17 +80,40 @@ def response_record(
     *,
     extra: Mapping[str, str] = {},
 ) -> bytes:
-    headers = {
+    headers = {**_response_headers(url, identity, date, digest(payload)), **extra}
+    return isal_zlib.compress(_record(headers, _http_head(http_headers) + payload), 2, 31)
+
+
+def write_resource(file: IO[bytes], resource: Resource, identity: str) -> list[Break]:
+    """A file of any size, as if it had been fetched. One that is damaged is left out."""
+    sha1, size = hashlib.sha1(), 0
+    for chunk in resource.file.chunks():
+        if isinstance(chunk, Break):
+            return [chunk]
+        sha1.update(chunk)
+        size += len(chunk)
+    headers = _response_headers(resource.url, identity, resource.date, _spelled(sha1.digest()))
+    http = _http_head({"Content-Type": resource.mime, "Content-Length": str(size)})
+    member = isal_zlib.compressobj(0, wbits=31)
+    parts = chain([_head(headers, len(http) + size), http], sound(resource.file.chunks()), [_END])
+    file.writelines(map(member.compress, parts))
+    file.write(member.flush())
+    return []
+
+
+def _response_headers(url: str, identity: str, date: int, payload_digest: str) -> dict[str, str]:
+    return {
         "WARC-Type": "response",
         "WARC-Target-URI": url,
         "WARC-Date": times.iso(date),
-        "WARC-Payload-Digest": digest(payload),
+        "WARC-Payload-Digest": payload_digest,
         "WARC-Record-ID": identity,
         "Content-Type": "application/http; msgtype=response",
-        **extra,
     }
-    block = b"HTTP/1.1 200 OK\r\n" + _lines(http_headers) + b"\r\n" + payload
-    return isal_zlib.compress(_record(headers, block), 2, 31)
+
+
+def _http_head(headers: Mapping[str, str]) -> bytes:
+    return b"HTTP/1.1 200 OK\r\n" + _lines(headers) + b"\r\n"
 
 
 def metadata_url(output: str, job: str, **more: str) -> str:
@@ -100,8 +143,11 @@ def metadata_record(
 
 
 def _record(headers: Mapping[str, str], block: bytes) -> bytes:
-    head = _lines({**headers, "Content-Length": str(len(block))})
-    return b"".join((b"WARC/1.0\r\n", head, b"\r\n", block, b"\r\n\r\n"))
+    return b"".join((_head(headers, len(block)), block, _END))
+
+
+def _head(headers: Mapping[str, str], length: int) -> bytes:
+    return b"WARC/1.0\r\n" + _lines({**headers, "Content-Length": str(length)}) + b"\r\n"
 
 
 def _lines(fields: Mapping[str, str]) -> bytes:

@@ -7,11 +7,13 @@ import msgspec
 from msgspec import Struct
 
 from some_replay.catalog.database import Queries, known
+from some_replay.catalog.marks import UNMARKED, Standing
 from some_replay.model import Account, AccountCounts, Location
 
 decode_account = msgspec.msgpack.Decoder(Account).decode
 
-_COLUMNS = "body, seen_at, estimated, followers, following, posts, likes, name, offset, length"
+_COLUMNS = """body, seen_at, estimated, followers, following, posts, likes,
+    name, offset, length, line"""
 _JOINS = "CROSS JOIN profiles ON key = profile CROSS JOIN files ON id = file"
 _SIGHTING = f"""SELECT {_COLUMNS} FROM account_sightings AS s {_JOINS}
 WHERE s.account = :account AND (:handle IS NULL OR handle = :handle)"""
@@ -26,6 +28,7 @@ class AccountSeen(Struct):
     estimated: bool
     counts: AccountCounts
     location: Location
+    standing: Standing = UNMARKED  # set by those who show it
 
 
 class AccountQueries(Queries):

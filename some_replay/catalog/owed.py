@@ -9,13 +9,13 @@ from msgspec import Struct
 
 from some_replay.catalog.accounts import decode_account
 from some_replay.catalog.debts import Batch
+from some_replay.catalog.marks import UNMARKED, MarkQueries
 from some_replay.catalog.pages import PageQueries, WebPage
 from some_replay.catalog.posts import decode_post
 from some_replay.model import Account, Post
 
 _POSTS = """
-SELECT owed.key, post.body, post.repost_of, original.body,
-    EXISTS (SELECT 1 FROM notices WHERE notices.post = owed.key AND kind = 'delete')
+SELECT owed.key, post.body, post.repost_of, original.body
 FROM owed_posts AS owed LEFT JOIN posts AS post USING (key)
 LEFT JOIN posts AS original ON original.key = post.repost_of
 WHERE owed.key BETWEEN ? AND ?"""
@@ -58,21 +58,23 @@ class OwedAccount(Struct, gc=False):
 
 def owed_posts(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, OwedPost | None]]:
     """Each owed key with its post, or None where the post is gone."""
-    span, standings = (batch.first, batch.last), {}
+    span, sighted = (batch.first, batch.last), {}
     for key, group in groupby(db.execute(_SIGHTINGS, span), itemgetter(0)):
         sightings = list(group)
-        standings[key] = sightings[-1], max(sightings, key=_recency)
-    profiles = [shown[6] for shown, _ in standings.values() if shown[6] is not None]
+        sighted[key] = sightings[-1], max(sightings, key=_recency)
+    profiles = [shown[6] for shown, _ in sighted.values() if shown[6] is not None]
     verified = {key for (key,) in db.execute(_VERIFIED, (str(profiles),))}
+    marked = MarkQueries(db).of_posts(list(sighted))
     originals: dict[int, Post] = {}
-    for key, body, repost_of, original, deleted in db.execute(_POSTS, span).fetchall():
+    for key, body, repost_of, original in db.execute(_POSTS, span).fetchall():
         if body is None:
             yield key, None
             continue
-        post = decode_post(body)
+        post, standing = decode_post(body), marked.get(key, UNMARKED)
+        post.place, deleted = None if standing.unplaced else post.place, standing.deleted
         if original and repost_of not in originals:
             originals[repost_of] = decode_post(original)
-        (shown, latest), content = standings[key], originals.get(repost_of, post)
+        (shown, latest), content = sighted[key], originals.get(repost_of, post)
         is_verified = shown[6] in verified
         yield (
             key,

@@ -14,7 +14,7 @@ decode_post = msgspec.msgpack.Decoder(Post).decode
 
 _SIGHTING = """
 SELECT direct, seen_at, estimated, likes, reposts, replies, quotes, votes, name, offset, length,
-    digest, url, (SELECT body FROM profiles WHERE key = profile)
+    line, digest, url, (SELECT body FROM profiles WHERE key = profile)
 FROM sightings CROSS JOIN files ON files.id = file WHERE post = ?"""
 _LATEST_FIRST = """
 ORDER BY counted DESC, seen_at DESC, likes DESC, reposts DESC, replies DESC, quotes DESC,
@@ -84,12 +84,6 @@ class PostQueries(Queries):
         )
         return [(seen_at, _counts(numbers, None)) for seen_at, *numbers in rows]
 
-    def deletion(self, key: int) -> tuple[bool, int | None]:
-        """Whether a notice says that the post was deleted, and when that was first seen."""
-        sql = "SELECT count(*), min(seen_at) FROM notices WHERE post = ? AND kind = 'delete'"
-        ((notices, seen_at),) = self._all(sql, (key,))
-        return bool(notices), seen_at
-
 
 def _counts(numbers: list[int], votes: str | None) -> Counts:
     likes, reposts, replies, quotes = map(known, numbers)
@@ -97,7 +91,20 @@ def _counts(numbers: list[int], votes: str | None) -> Counts:
 
 
 def _seen(row: Any) -> PostSeen:
-    direct, seen_at, estimated, *numbers, votes, name, offset, length, digest, url, profile = row
+    (
+        direct,
+        seen_at,
+        estimated,
+        *numbers,
+        votes,
+        name,
+        offset,
+        length,
+        line,
+        digest,
+        url,
+        profile,
+    ) = row
     author = decode_account(profile) if profile else None
-    counts, location = _counts(numbers, votes), Location(name, offset, length)
+    counts, location = _counts(numbers, votes), Location(name, offset, length, line)
     return PostSeen(bool(direct), seen_at, bool(estimated), counts, location, digest, url, author)

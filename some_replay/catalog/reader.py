@@ -6,9 +6,12 @@ from some_replay.catalog.accounts import AccountQueries
 from some_replay.catalog.captures import CaptureQueries
 from some_replay.catalog.database import Queries, connect
 from some_replay.catalog.debts import Debts
+from some_replay.catalog.marks import MarkQueries
 from some_replay.catalog.pages import PageQueries
 from some_replay.catalog.posts import PostQueries
 from some_replay.catalog.relations import RelationQueries
+from some_replay.catalog.streams import StreamQueries
+from some_replay.catalog.ties import TieQueries
 
 
 class Catalog(Queries):
@@ -20,7 +23,14 @@ class Catalog(Queries):
         self.accounts = AccountQueries(db)
         self.pages = PageQueries(db)
         self.debts = Debts(db)
+        self.marks = MarkQueries(db)
+        self.ties = TieQueries(db)
+        self.streams = StreamQueries(db)
         self.captures = CaptureQueries(db)
+
+    def files(self) -> dict[str, int]:
+        """Those that are indexed, and the size that each had then."""
+        return dict(self._all("SELECT name, cast(signature AS INTEGER) FROM files"))
 
     def version(self) -> int:
         """Changes whenever the catalog does."""

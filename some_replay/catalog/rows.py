@@ -23,6 +23,7 @@ class Where(msgspec.Struct, gc=False):
     length: int
     digest: str
     seen_at: int | None
+    line: int = 0  # in a stream, the message's number
 
 
 def post_row(post: Post) -> Row:
@@ -64,11 +65,15 @@ class Rows:
         self.account_sightings: list[Row] = []
         self.derived_keys: set[Row] = set()
         self.short_links: set[Row] = set()
-        self.notices: list[Row] = []
+        self.marks: list[Row] = []
+        self.ties: list[Row] = []
+        self.segments: list[Row] = []
+        self.messages: list[Row] = []
         self.captures: list[Row] = []
         self.pages: list[Row] = []
         self.newest = 0
-        self.direct_profiles = 0
+        self.written_at = 0  # of a profile's record; stands in where nothing in the file has a date
+        self.direct_profiles = self.notices = 0
 
     def __getstate__(self) -> bytes:
         return _encode(vars(self))  # a fifth of the time that pickle takes
@@ -91,11 +96,18 @@ class Rows:
             )
         for notice in contents.notices:
             self._add_notice(notice, record.seen_at)
+        for tie in contents.ties:
+            target, account = (
+                key_of(tie.network, each) for each in (tie.target_id, tie.account_id)
+            )
+            self.ties.append((tie.kind, target, account, self.file))
 
     def _add_notice(self, notice: Notice, seen_at: int | None) -> None:
-        post = optional_key(notice.network, notice.post_id)
-        account = optional_key(notice.network, notice.account_id)
-        self.notices.append((notice.kind, post, account, notice.at or seen_at, self.file))
+        self.notices += 1
+        for mark in notice.marks:
+            key, up_to = key_of(notice.network, mark.id), optional_key(notice.network, mark.up_to)
+            said = (mark.state, mark.reason, mark.lifted, notice.at or seen_at, mark.made_at, up_to)
+            self.marks.append((mark.is_post, key, *said, self.file))
 
     def add_body(self, post: Post) -> tuple[int, int]:
         """Merges the post with what is known of it. Returns its key, and this body's checksum."""
@@ -131,6 +143,7 @@ class Rows:
                 " ".join(map(str, counts.votes)) if counts.votes else "",
                 record.digest,
                 url or "",
+                record.line,
             )
         )
         if url is None:
@@ -157,6 +170,7 @@ class Rows:
                 self.file,
                 record.offset,
                 record.length,
+                record.line,
             )
         )
         return profile
@@ -168,6 +182,8 @@ class Rows:
             key,
             account.handle.lower(),
             int(bool(account.verified)),
+            int(bool(account.protected)),
+            account.created_at or 0,
             body,
         )
         url = network.account_url(account.id, account.handle)

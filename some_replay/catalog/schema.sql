@@ -6,7 +6,7 @@
 CREATE TABLE files (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
-    signature TEXT NOT NULL  -- differs when the file has to be read again
+    signature TEXT NOT NULL  -- its size and time: it is read again when they change
 );
 
 -- What cannot change, merged from every sighting (see merging.py).
@@ -44,6 +44,7 @@ CREATE TABLE sightings (
     votes TEXT,
     digest TEXT,  -- of the record's payload
     url TEXT,  -- set when the record is this post's own, and so is in the CDXJ under this URL
+    line INTEGER,  -- in a stream, the message's number
     PRIMARY KEY (post, direct, counted, seen_at, likes, reposts, replies, quotes, file, offset)
 ) WITHOUT ROWID;
 
@@ -55,10 +56,13 @@ CREATE TABLE profiles (
     account INTEGER NOT NULL,
     handle TEXT NOT NULL,  -- in lower case
     verified INTEGER NOT NULL,
+    protected INTEGER NOT NULL,
+    created_at INTEGER,
     body BLOB NOT NULL
 );
 CREATE INDEX profiles_by_handle ON profiles (handle, account);
 CREATE INDEX profiles_by_account ON profiles (account);
+CREATE INDEX protected_profiles ON profiles (account) WHERE protected;
 
 -- Where a file gives one time to all its posts, the account's number of posts tells their order.
 CREATE TABLE account_sightings (
@@ -68,6 +72,7 @@ CREATE TABLE account_sightings (
     offset INTEGER NOT NULL,
     length INTEGER NOT NULL,
     estimated INTEGER NOT NULL,
+    line INTEGER,
     PRIMARY KEY (account, seen_at, posts, likes, followers, following, profile, file)
 ) WITHOUT ROWID;
 
@@ -83,14 +88,53 @@ CREATE TABLE short_links (
     PRIMARY KEY (link, is_post, key)
 ) WITHOUT ROWID;
 
-CREATE TABLE notices (
-    kind TEXT NOT NULL,
-    post INTEGER,
-    account INTEGER,
-    seen_at INTEGER,
+-- What notices say; see Mark in model.py. `at` is NULL where a notice has no time.
+CREATE TABLE marks (
+    is_post INTEGER NOT NULL,
+    key INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    lifted INTEGER NOT NULL,
+    at INTEGER,
+    made_at INTEGER,
+    up_to INTEGER,
     file INTEGER NOT NULL
 );
-CREATE INDEX notices_by_post ON notices (post, kind) WHERE post IS NOT NULL;
+CREATE INDEX marks_by_key ON marks (is_post, key);
+
+-- Those on accounts that are in force.
+CREATE VIEW account_marks AS SELECT key AS account, state, reason, at, up_to FROM marks AS mark
+WHERE is_post = 0 AND NOT lifted
+    AND (made_at IS NULL
+        OR EXISTS (SELECT 1 FROM profiles WHERE account = mark.key AND created_at = mark.made_at))
+    AND NOT EXISTS (SELECT 1 FROM marks WHERE is_post = 0 AND key = mark.key AND lifted
+        AND state = mark.state AND reason = mark.reason AND at > mark.at);
+
+CREATE TABLE ties (
+    kind TEXT, target INTEGER, account INTEGER, file INTEGER,
+    PRIMARY KEY (kind, target, account, file)
+) WITHOUT ROWID;
+CREATE INDEX ties_by_account ON ties (kind, account, target);
+
+-- The records of streams. One stays unread until all before it in its stream are here.
+CREATE TABLE segments (
+    origin TEXT, number INTEGER, file INTEGER, offset INTEGER,
+    length INTEGER NOT NULL,
+    is_read INTEGER NOT NULL,
+    PRIMARY KEY (origin, number, file, offset)
+) WITHOUT ROWID;
+CREATE INDEX unread_segments ON segments (origin) WHERE NOT is_read;
+
+-- A stream can be inflated only from its start, so its messages are kept here too, a few to a row.
+CREATE TABLE messages (
+    file INTEGER, offset INTEGER, first INTEGER,
+    text BLOB NOT NULL,  -- deflated
+    PRIMARY KEY (file, offset, first)
+);
+
+-- What was skipped, to be said again to anyone who adds the same file.
+CREATE TABLE problems (file INTEGER NOT NULL, message TEXT NOT NULL);
+CREATE INDEX problems_by_file ON problems (file);
 
 -- Ordinary web captures, so that cards know what is held without searching the CDXJ.
 CREATE TABLE captures (

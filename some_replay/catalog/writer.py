@@ -2,21 +2,28 @@
 
 import sqlite3
 from collections.abc import Iterable
+from contextlib import closing, suppress
 from pathlib import Path
 
-from some_replay import times
+from some_replay.catalog.database import connect
 from some_replay.catalog.debts import Debts
 from some_replay.catalog.keys import file_id
 from some_replay.catalog.rows import Row, Rows, merged_row
+from some_replay.catalog.streams import StreamQueries
 from some_replay.model import Location
 from some_replay.report import Tally
+
+TABLES_BY_FILE = (
+    *("sightings", "account_sightings", "marks", "ties", "captures", "pages"),
+    *("segments", "messages", "problems"),
+)
 
 # Sightings wait here until their file is read to its end: only then is its newest post known.
 _SCRATCH = """
 CREATE TEMP TABLE new_sightings (post, direct, counted, seen_at, likes, reposts, replies, quotes,
-    file, offset, length, checksum, profile, votes, digest, url);
+    file, offset, length, checksum, profile, votes, digest, url, line);
 CREATE TEMP TABLE new_account_sightings (account, seen_at, posts, likes, followers, following,
-    profile, file, offset, length);
+    profile, file, offset, length, line);
 CREATE TEMP TABLE seen (key INTEGER PRIMARY KEY, direct INTEGER);
 CREATE TEMP TABLE orphaned (key INTEGER PRIMARY KEY);
 """
@@ -29,14 +36,19 @@ VALUES (?, nullif(?, 0), ?, nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 
 _OWE_REPOSTS = """INSERT OR IGNORE INTO owed_posts
 SELECT posts.key FROM json_each(?) CROSS JOIN posts ON repost_of = value"""
 
-_FINISH_FILE = (
+# An account's marks cover its posts, and whether one applies can depend on a profile.
+_OWE_MARKED = """INSERT OR IGNORE INTO owed_posts SELECT posts.key
+FROM owed_accounts AS owed CROSS JOIN posts ON author = owed.key
+WHERE owed.key IN (SELECT key FROM marks WHERE is_post = 0)"""
+
+_SETTLE_SIGHTINGS = (
     """INSERT OR IGNORE INTO sightings SELECT post, direct, counted, iif(seen_at, seen_at, :newest),
         likes, reposts, replies, quotes, file, offset, length, NOT seen_at, checksum,
-        nullif(profile, 0), nullif(votes, ''), nullif(digest, ''), nullif(url, '')
-        FROM new_sightings""",
+        nullif(profile, 0), nullif(votes, ''), nullif(digest, ''), nullif(url, ''),
+        nullif(line, 0) FROM new_sightings""",
     """INSERT OR IGNORE INTO account_sightings SELECT account, iif(seen_at, seen_at, :newest),
-        posts, likes, followers, following, profile, file, offset, length, NOT seen_at
-        FROM new_account_sightings ORDER BY account, rowid""",
+        posts, likes, followers, following, profile, file, offset, length, NOT seen_at,
+        nullif(line, 0) FROM new_account_sightings ORDER BY account, rowid""",
     """INSERT INTO seen SELECT post, direct FROM new_sightings WHERE true
         ON CONFLICT DO UPDATE SET direct = 1 WHERE excluded.direct > direct""",
     "INSERT OR IGNORE INTO owed_posts SELECT post FROM new_sightings",
@@ -50,14 +62,13 @@ _RETIRE = (
     f"INSERT OR IGNORE INTO orphaned SELECT post FROM sightings WHERE file IN {_RETIRED}",
     f"""INSERT OR IGNORE INTO owed_posts SELECT key FROM orphaned
         UNION ALL SELECT key FROM posts WHERE repost_of IN (SELECT key FROM orphaned)
-        UNION ALL SELECT post FROM notices WHERE file IN {_RETIRED} AND post IS NOT NULL""",
+        UNION ALL SELECT key FROM marks WHERE file IN {_RETIRED} AND is_post""",
     f"""INSERT OR IGNORE INTO owed_accounts
-        SELECT account FROM account_sightings WHERE file IN {_RETIRED}""",
+        SELECT account FROM account_sightings WHERE file IN {_RETIRED}
+        UNION ALL SELECT key FROM marks WHERE file IN {_RETIRED} AND NOT is_post""",
+    _OWE_MARKED,
     f"INSERT OR IGNORE INTO owed_pages SELECT key FROM pages WHERE file IN {_RETIRED}",
-    *(
-        f"DELETE FROM {table} WHERE file IN {_RETIRED}"
-        for table in ("sightings", "account_sightings", "notices", "captures", "pages")
-    ),
+    *(f"DELETE FROM {table} WHERE file IN {_RETIRED}" for table in TABLES_BY_FILE),
     "DELETE FROM profiles WHERE key NOT IN (SELECT profile FROM account_sightings)",
     """DELETE FROM posts WHERE key IN (SELECT key FROM orphaned) AND NOT EXISTS
         (SELECT 1 FROM sightings WHERE post = key AND sightings.checksum = posts.checksum)""",
@@ -78,14 +89,25 @@ class CatalogWriter:
         if fresh:
             self.db.executescript(Path(__file__).with_name("schema.sql").read_text())
         self.db.executescript(_SCRATCH)
-        self.debts = Debts(self.db)
+        self._path = path
+        self.debts, self.streams = Debts(self.db), StreamQueries(self.db)
         self.tally = Tally()
-        self._newest = 0
+        self._newest = self._written_at = 0
 
     def commit(self) -> None:
+        self.db.execute(_OWE_MARKED)
         self.db.commit()
 
     def close(self) -> None:
+        """Leaves the -wal and -shm files in place: without them a read-only disk cannot be served.
+
+        SQLite removes them with the last connection, unless that one is read-only.
+        """
+        with suppress(sqlite3.Error), closing(connect(self._path)) as last:
+            last.execute("PRAGMA schema_version")
+            self.db.rollback()
+            self.db.executescript("PRAGMA busy_timeout = 100; PRAGMA main.wal_checkpoint(TRUNCATE)")
+            self.db.close()
         self.db.close()
 
     def signatures(self) -> dict[str, str]:
@@ -102,12 +124,18 @@ class CatalogWriter:
         self._insert("captures", rows.captures)
         self._insert("pages", rows.pages)
         self._insert("owed_pages", [row[:1] for row in rows.pages])
-        self._insert("notices", rows.notices)
-        self._insert("owed_posts", [(row[1],) for row in rows.notices if row[1] is not None])
+        self._insert("marks", rows.marks)
+        self._insert("owed_posts", [row[1:2] for row in rows.marks if row[0]])
+        self._insert("owed_accounts", [row[1:2] for row in rows.marks if not row[0]])
+        self._insert("ties", rows.ties)
+        self._insert("segments", rows.segments)
+        self._insert("messages", rows.messages)
         self._newest = max(self._newest, rows.newest)
+        self._written_at = max(self._written_at, rows.written_at)
         self.tally.profiles += rows.direct_profiles
         self.tally.web_captures += len(rows.captures)
-        self.tally.notices += len(rows.notices)
+        self.tally.notices += rows.notices
+        self.tally.ties += len(rows.ties)
 
     def add_bodies(self, rows: Rows) -> None:
         """Stores the posts that are new, and merges the others with what we had of them."""
@@ -130,10 +158,25 @@ class CatalogWriter:
             places = ", ".join("?" * len(rows[0]))
             self.db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({places})", rows)
 
+    def add_problems(self, name: str, messages: list[str]) -> None:
+        self._insert("problems", [(file_id(name), message) for message in messages])
+
+    def problems(self, name: str) -> list[str]:
+        sql = "SELECT message FROM problems WHERE file = ? ORDER BY rowid"
+        return [message for (message,) in self.db.execute(sql, (file_id(name),))]
+
+    def _settle_sightings(self) -> None:
+        for statement in _SETTLE_SIGHTINGS:
+            self.db.execute(statement, {"newest": self._newest or self._written_at or 1})
+        self._newest = self._written_at = 0
+
+    def finish_segments(self, locations: list[Location]) -> None:
+        self._settle_sightings()
+        sql = "UPDATE segments SET is_read = 1 WHERE NOT is_read AND file = ? AND offset = ?"
+        self.db.executemany(sql, [(file_id(at.filename), at.offset) for at in locations])
+
     def finish_file(self, name: str, signature: str) -> None:
-        for statement in _FINISH_FILE:
-            self.db.execute(statement, {"newest": self._newest or times.now()})
-        self._newest = 0
+        self._settle_sightings()
         self.db.execute("INSERT INTO files VALUES (?, ?, ?)", (file_id(name), name, signature))
         self.db.execute("INSERT OR IGNORE INTO stale_files VALUES (?, 0)", (name,))
 
@@ -142,10 +185,10 @@ class CatalogWriter:
         for statement in _RETIRE:
             self.db.execute(statement, {"files": str([file_id(name) for name in names])})
         rows = self.db.execute(
-            """SELECT post, name, offset, length, min(offset) FROM sightings
+            """SELECT post, name, offset, length, line, min(offset) FROM sightings
             JOIN files ON files.id = file
             WHERE post IN (SELECT key FROM orphaned) AND post NOT IN (SELECT key FROM posts)
-            GROUP BY post, checksum"""
+            GROUP BY post, checksum ORDER BY name, offset, line"""
         )
         return [(post, Location(*location)) for post, *location, _ in rows]
 

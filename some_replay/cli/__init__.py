@@ -4,12 +4,13 @@ import gc
 import os
 import sqlite3
 import sys
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 
 import click
 
 from some_replay import __version__
-from some_replay.cli import collecting, fetching, searching, serving, solr
+from some_replay.cli import collecting, fetching, searching, serving, solr, verifying
 from some_replay.cli.text import printable
 from some_replay.errors import UserError
 
@@ -40,6 +41,7 @@ for command in (
     collecting.convert,
     fetching.fetch_resources,
     searching.search,
+    verifying.verify,
     solr.solr,
 ):
     cli.add_command(command)
@@ -63,6 +65,11 @@ def main() -> None:
         place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         message = printable(f"{place}{error.strerror or error}.")
     except sqlite3.Error as error:
-        message = f"The catalog failed: {error}. If the disk is not full, run `index --rebuild`."
+        message = (
+            f"The catalog failed: {error}. If the disk is full, make room and try again; if not, "
+            "run `index --rebuild`."
+        )
+    except BrokenExecutor:
+        message = "A worker process was killed, perhaps for want of memory. Try again."
     print(message, file=sys.stderr)
     sys.exit(2)

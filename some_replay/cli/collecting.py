@@ -21,7 +21,9 @@ def _read_time(
     return moment
 
 
-_paths = click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
+_paths = click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(path_type=Path, allow_dash=True)
+)
 _collected_at = click.option(
     "--collected-at",
     metavar="TIME",
@@ -39,7 +41,7 @@ _collected_at = click.option(
 def add(
     root: Path, collection: str, paths: Sequence[Path], in_place: bool, collected_at: int | None
 ) -> int:
-    """Bring files or folders into a collection, and index them."""
+    """Bring files or folders into a collection, and index them. `-` is standard input."""
     return add_files(root, collection, paths, in_place=in_place, collected_at=collected_at)
 
 
@@ -109,7 +111,7 @@ def index_one(root: Path, name: str, *, rebuild: bool = False) -> int:
 @_collected_at
 @click.pass_obj
 def convert(root: Path, paths: Sequence[Path], output: Path, collected_at: int | None) -> int:
-    """Turn JSON into a tweet WARC and a metadata WARC, without a collection."""
+    """Turn JSON or an export into a tweet WARC and a metadata WARC, without a collection."""
     from some_replay.archive.importing import convert_files
     from some_replay.cli.console import ConsoleReport
     from some_replay.config import load_config

@@ -56,10 +56,12 @@ class ConsoleReport(Report):
 
     def summarise(self, place: str, tally: Tally) -> None:
         parts = [
-            f"{_counted(tally.posts, 'post')} ({tally.new:,} new, {tally.embedded:,} embedded)",
-            *([_counted(tally.profiles, "profile")] if tally.profiles else []),
-            *([_counted(tally.web_captures, "web capture")] if tally.web_captures else []),
-            _counted(tally.notices, "notice"),
+            f"{counted(tally.posts, 'post')} ({tally.new:,} new, {tally.embedded:,} embedded)",
+            *([counted(tally.profiles, "profile")] if tally.profiles else []),
+            *([counted(tally.ties, "relation")] if tally.ties else []),
+            *([counted(tally.web_captures, "web capture")] if tally.web_captures else []),
+            counted(tally.notices, "notice"),
+            *([f"{counted(self.ignored, 'file')} ignored"] if self.ignored else []),
             f"{self.skipped:,} skipped",
         ]
         self.say(f"{place}: {', '.join(parts)}.")
@@ -69,5 +71,5 @@ class ConsoleReport(Report):
         return 1 if self.skipped else 0
 
 
-def _counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -3,9 +3,11 @@
 import errno
 import os
 import socket
+import sqlite3
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -78,9 +80,15 @@ def _become_server(root: Path, listener: socket.socket, workers: int, path: str)
         raise UserError(f"{root}: no such folder.")
     for name in collection_names(config):
         collection = existing_collection(config, name)
-        is_ready = collection.generation() and Library(config).reader(name).is_searchable
+        is_ready = False
+        with suppress(UserError, sqlite3.Error):
+            is_ready = Library(config).reader(name).is_searchable
         if collection.archive.is_dir() and not is_ready:
-            index_one(root, name)  # made by wb-manager, by another version, or for another engine
+            # It was made by wb-manager, by another version, or for another engine.
+            if os.access(collection.path, os.W_OK):
+                index_one(root, name)
+            else:
+                click.echo(f'"{name}" needs indexing, but its folder is read-only.', err=True)
     host, port = listener.getsockname()[:2]
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/{path}"
     listener.set_inheritable(True)

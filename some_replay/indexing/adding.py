@@ -5,7 +5,8 @@ from pathlib import Path
 
 from some_replay.archive.collection import Collection
 from some_replay.archive.converting import Converter
-from some_replay.archive.importing import Importer, Ledger
+from some_replay.archive.importing import Importer
+from some_replay.archive.ledger import Ledger
 from some_replay.archive.sources import find_sources
 from some_replay.config import Config
 from some_replay.indexing.indexer import index_collection
@@ -25,9 +26,10 @@ def add(
     sources = find_sources(paths, report)
     with collection.locked(report), Workers(config.settings.processes) as workers:
         converter = Converter(config.settings.operator, workers, report)
-        ledger = Ledger(collection.path / "added.jsonl")
-        Importer(collection.archive, converter, ledger, in_place, collected_at).bring_in(sources)
-        return index_collection(config, collection, workers, report)
+        ledger = Ledger(collection.ledger)
+        importer = Importer(collection.archive, converter, ledger, in_place, collected_at)
+        importer.bring_in(sources)
+        return index_collection(config, collection, workers, report, added=importer.files)
 
 
 def index(

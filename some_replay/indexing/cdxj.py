@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from itertools import groupby
 from pathlib import Path
 
-from some_replay.archive.collection import publish
+from some_replay.archive.collection import publish, unfinished
 from some_replay.catalog.writer import CatalogWriter
 
 MAIN, RECENT = "index.cdxj", "recent.cdxj"
@@ -78,10 +78,14 @@ def _size(path: Path) -> int:
 
 
 def _write(path: Path, lines: Iterable[bytes]) -> None:
-    partial = path.with_name(f".{path.name}.part")
-    with partial.open("wb", buffering=2**20) as file:
-        file.writelines(lines)
-    publish(partial, path)
+    with unfinished(path) as partial:
+        with partial.open("wb", buffering=2**20) as file:
+            file.writelines(lines)
+        publish(partial, path)
+
+
+def quoted_filename(line: bytes) -> bytes:
+    return line.rpartition(_FILENAME)[2].partition(b', "')[0].rstrip(b"}\r\n")
 
 
 def _without(path: Path, filenames: Names[str]) -> Iterator[bytes]:
@@ -89,6 +93,5 @@ def _without(path: Path, filenames: Names[str]) -> Iterator[bytes]:
     quoted = {json.dumps(name).encode() for name in filenames}
     with path.open("rb") as file:
         for line in file:
-            filename = line.rpartition(_FILENAME)[2].partition(b', "')[0].rstrip(b"}\r\n")
-            if filename not in quoted:
+            if quoted_filename(line) not in quoted:
                 yield line if line.endswith(b"\n") else line + b"\n"

@@ -15,11 +15,11 @@ from some_replay.archive.records import Buffer, Damage, Record, mapped, next_rec
 from some_replay.archive.urlkeys import url_key
 from some_replay.catalog.keys import file_id
 from some_replay.catalog.rows import Rows, Where
-from some_replay.errors import UnreadableError
+from some_replay.errors import UnknownShapeError, UnreadableError
 from some_replay.indexing.scanned import Scanned
 from some_replay.indexing.web_records import WebIndexer
-from some_replay.model import AccountSighting, Contents, PostRef, Sighting
-from some_replay.networks import BY_SIGNAL, Network
+from some_replay.model import AccountSighting, ApiKind, Contents, PostRef, Sighting
+from some_replay.networks import BY_SIGNAL, Network, api_of
 
 _RECORDS_TO_SAMPLE = 5
 _BATCH = 64
@@ -45,11 +45,8 @@ def holds_posts(path: Path) -> bool:
 
 def scan(stretch: Stretch) -> Scanned:
     scanner = _Scanner(stretch)
-    if stretch.name.lower().endswith((".arc", ".arc.gz")):
-        scanner.web.add_arc()
-    else:
-        with mapped(stretch.path) as buffer:
-            scanner.scan(buffer)
+    with mapped(stretch.path) as buffer:
+        scanner.scan(buffer)
     return scanner.result
 
 
@@ -78,14 +75,52 @@ class _Scanner:
         """Those with a signal that we know. The others are dealt with on the way."""
         for record in read_records(buffer, self.result.first):
             if isinstance(record, Damage):
-                self.result.problems.append(f"record at byte {record.offset:,} {record.cause}.")
+                self._problem(record, record.cause)
             elif not (signal := convention.signal_of(record)):
                 self.web.add(record)
+                if api := api_of(record.url):
+                    self._from_api(record, *api)
             elif record.offset < self.stretch.end:
                 yield record, signal
             else:
                 self.result.last = record.offset
                 return
+
+    def _from_api(self, record: Record, network: Network, kind: ApiKind) -> None:
+        """An answer as a harvester or browser got it. Its posts become derived captures."""
+        is_answer = record.http_head()[:16].split()[1:2] == [b"200"]
+        number, rows = record.header(b"warc-segment-number"), self.result.rows
+        place = (rows.file, record.offset, record.length, 0)
+        match record.header(b"warc-type"):
+            case "continuation" if number.isdecimal() and len(number) < 10 and int(number) > 1:
+                rows.segments.append(
+                    (record.header(b"warc-segment-origin-id"), int(number), *place)
+                )
+            case "response" if is_answer and (number or kind == "stream"):
+                origin = record.header(b"warc-record-id") if number else f"{place}"
+                rows.segments.append((origin, 1, *place))
+            case "response" if is_answer and "json" in record.http_header(b"content-type"):
+                self._add_answer(record, network)
+
+    def _add_answer(self, record: Record, network: Network) -> None:
+        try:
+            payload = record.payload()
+            contents = network.read(payload, record.url) if payload else Contents()
+        except UnknownShapeError:
+            return  # a browser asks for much else
+        except UnreadableError as error:
+            self._problem(record, f"gives no posts: {error}")
+            return
+        if contents.unusable:
+            self._problem(record, unusable_posts(contents))
+        digest = writing.digest(payload).removeprefix("sha1:")
+        seen_at = contents.collected_at or convention.record_date(record)
+        self.result.rows.add(
+            contents, Where(record.offset, record.length, digest, seen_at), None, None
+        )
+
+    def _problem(self, record: Record | Damage, what: str) -> None:
+        self.result.problems.append(f"record at byte {record.offset:,} {what}.")
 
     def _read(self, record: Record, signal: str) -> Contents | None:
         network = BY_SIGNAL[signal]
@@ -98,7 +133,7 @@ class _Scanner:
             # so-me wraps a stream's blank lines too.
             return network.read(payload) if payload and not payload.isspace() else None
         except UnreadableError as error:
-            self.result.problems.append(f"record at byte {record.offset:,} is skipped: {error}.")
+            self._problem(record, f"is skipped: {error}")
             return None
 
     def _add(self, record: Record, signal: str, contents: Contents) -> None:
@@ -108,9 +143,7 @@ class _Scanner:
             or self.stretch.collected_at
         )
         if contents.unusable and not contents.subject:
-            self.result.problems.append(
-                f"record at byte {record.offset:,} {unusable_posts(contents)}."
-            )
+            self._problem(record, unusable_posts(contents))
         subject = contents.subject or _labelled(record, BY_SIGNAL[signal], contents)
         digest = record.header(b"warc-payload-digest") or writing.digest(record.payload())
         digest = digest.removeprefix("sha1:")
@@ -132,6 +165,7 @@ class _Scanner:
                 date = date or post.created_at
             case AccountSighting(account=account) if date:
                 url, ref = network.account_url(account.id, account.handle), None
+                self.result.rows.written_at = max(self.result.rows.written_at, date)
             case _:
                 return None
         urlkey, stated = network.url_key(url), record.url

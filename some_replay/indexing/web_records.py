@@ -27,25 +27,13 @@ class WebIndexer:
             self._index([earlier, record])
             return
         self.flush()
-        if record.header(b"warc-type") != "warcinfo":
+        if record.header(b"warc-type") not in ("warcinfo", "filedesc"):
             self.waiting = record
 
     def flush(self) -> None:
         if record := self.waiting:
             self.waiting = None
             self._index([record])
-
-    def add_arc(self) -> None:
-        offset = 0
-        with self.path.open("rb") as file:
-            try:
-                for entry in _entries(file):
-                    offset = int(entry["offset"]) + int(entry["length"])
-                    self._write(entry)
-            except Exception as error:  # pywb's parser raises many kinds
-                self.result.problems.append(
-                    f"cannot be read from byte {offset:,} on: {_why(error)}."
-                )
 
     def _index(self, records: list[Record]) -> None:
         record = next((r for r in records if r.header(b"warc-type") != "request"), None)
@@ -70,7 +58,7 @@ class WebIndexer:
             entry.set_rec_info(record.offset, record.length)
             self._write(entry, record)
 
-    def _write(self, entry: Any, record: Record | None = None) -> None:
+    def _write(self, entry: Any, record: Record) -> None:
         is_anvl = entry.record.rec_type == "metadata" and entry["mime"] == "text/anvl"
         if is_anvl or not (entry.get("url") and entry.get("urlkey")):
             return
@@ -84,7 +72,7 @@ class WebIndexer:
         if entry["url"].lower().startswith(("http:", "https:")):
             self._catalogue(entry, record)
 
-    def _catalogue(self, entry: Any, record: Record | None) -> None:
+    def _catalogue(self, entry: Any, record: Record) -> None:
         http = entry.record.http_headers
         status = http.get_statuscode()  # a revisit has one too, which its CDXJ line leaves out
         status = int(status) if status.isdecimal() and len(status) == 3 else None
@@ -110,12 +98,11 @@ class WebIndexer:
         if page and not networks.locate(entry["url"]):  # a post is found as a post
             rows.pages.append(page_row(page, rows.file))
 
-    def _page(self, entry: Any, record: Record | None, captured_at: int) -> WebPage | None:
+    def _page(self, entry: Any, record: Record, captured_at: int) -> WebPage | None:
         mime, offset = entry.get("mime", "").lower(), int(entry["offset"])
         if mime not in pagetext.MOST_BYTES:
             return None
-        limit = pagetext.MOST_BYTES[mime]
-        body = record.body(limit) if record else self._arc_body(offset, limit)
+        body = record.body(pagetext.MOST_BYTES[mime])
         content_type = entry.record.http_headers.get_header("Content-Type") or ""
         title, text, encoding = pagetext.read_page(body, mime, content_type)
         return WebPage(
@@ -128,13 +115,6 @@ class WebIndexer:
             entry.get("digest"),
             offset=offset,
         )
-
-    def _arc_body(self, offset: int, limit: int) -> bytes:
-        from warcio.archiveiterator import ArchiveIterator  # slow to import
-
-        with self.path.open("rb") as file:
-            file.seek(offset)
-            return bytes(next(ArchiveIterator(file)).content_stream().read(limit))
 
 
 def _is_pair(first: Record, second: Record) -> bool:

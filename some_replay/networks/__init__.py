@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from some_replay.errors import UnreadableError
-from some_replay.model import Contents, Item, Ref
+from some_replay.model import ApiKind, Contents, Item, Ref
 from some_replay.networks.twitter import Twitter
 
 
@@ -12,14 +12,20 @@ class Network(Protocol):
     signals: frozenset[str]  # the `format=` and X-WARC-signal values of its records
     notices_signal: str  # marks a metadata record that holds one notice per line
 
-    def read(self, payload: bytes) -> Contents:
-        """What a payload shows, judged by its shape. Raises UnreadableError."""
+    def read(self, payload: bytes, url: str = "") -> Contents:
+        """What a payload shows, judged by its shape. Raises UnreadableError.
+
+        `url` is given for an answer of the API that was recorded as it came.
+        """
 
     def split(self, line: bytes) -> tuple[Contents, list[Item]]:
         """What an input line shows, and the records to write for it."""
 
     def owns(self, url: str) -> bool:
         """Whether the URL is on the network's own site."""
+
+    def api_kind(self, url: str) -> ApiKind | None:
+        """Whether the URL is one at which the network's API gives posts or profiles."""
 
     def is_short_link(self, url: str) -> bool: ...
 
@@ -55,12 +61,18 @@ def locate(url: str) -> Ref | None:
     return next(filter(None, (network.locate(url) for network in NETWORKS.values())), None)
 
 
+def api_of(url: str) -> tuple[Network, ApiKind] | None:
+    kinds = ((network, network.api_kind(url)) for network in NETWORKS.values())
+    return next(((network, kind) for network, kind in kinds if kind), None)
+
+
 def recognise(line: bytes) -> Network | None:
     """The network that can read this input line."""
     for network in NETWORKS.values():
         try:
-            network.read(line)
+            contents = network.read(line)
         except UnreadableError:
             continue
-        return network
+        if contents.posts or contents.accounts or contents.notices:
+            return network
     return None

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import accumulate
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,24 +11,61 @@ from some_replay.errors import UnreadableError
 
 Shape = TypeVar("Shape")
 
+MAX_DEPTH = 200
 MAX_ODD_FIELDS = 200
+TOO_DEEP = f"the JSON is nested more than {MAX_DEPTH} deep"
+
+_NOT_BRACKETS = re.compile(rb'(?:"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[^"{}\[\]]++)++', re.DOTALL)
+_STEPS = bytes.maketrans(b"{[}]", b"\1\1\xff\xff")
 _STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
 
 
-def load_object(payload: bytes) -> dict[str, Any]:
+Json = dict[str, Any]
+
+
+def check_depth(payload: bytes) -> None:
+    """Python's own limit depends on its version and on the caller, so this one comes first."""
+    if payload.count(b"{") + payload.count(b"[") > MAX_DEPTH:
+        steps = memoryview(_NOT_BRACKETS.sub(b"", payload).translate(_STEPS)).cast("b")
+        if max(accumulate(steps), default=0) > MAX_DEPTH:
+            raise UnreadableError(TOO_DEEP)
+
+
+def load(payload: bytes) -> Any:
     try:
-        document = _load(payload)
+        return _load(payload)
     except json.JSONDecodeError as error:
         cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
         cause = "is cut short" if cut else f"is broken at character {error.pos + 1}"
         raise UnreadableError(f"the JSON {cause}") from None
     except UnicodeError:
         raise UnreadableError("the text is not UTF-8") from None
-    except (RecursionError, ValueError):
-        raise UnreadableError("the JSON is nested too deeply, or holds an absurd number") from None
-    if not isinstance(document, dict):
-        raise UnreadableError("the JSON is not an object")
-    return document
+    except RecursionError:
+        raise UnreadableError(TOO_DEEP) from None
+    except ValueError:
+        raise UnreadableError("the JSON holds an absurd number") from None
+
+
+def dig(value: Any, *path: str) -> Any:
+    """What is at the end of a path of keys, or None."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def object_at(value: Any, *path: str) -> Json:
+    found = dig(value, *path)
+    return found if isinstance(found, dict) else {}
+
+
+def text_at(value: Any, *path: str) -> str | None:
+    found = dig(value, *path)
+    return found if isinstance(found, str) else None
+
+
+def objects(value: Any) -> list[Json]:
+    """The non-empty objects in a value that should be an object or a list of them."""
+    return [v for v in (value if isinstance(value, list) else [value]) if v and isinstance(v, dict)]
 
 
 def _load(payload: bytes) -> Any:

@@ -1,5 +1,6 @@
 """Accounts: who a URL names at a given time, what they posted, and how their profile changed."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from some_replay import networks
@@ -13,6 +14,7 @@ from some_replay.model import Account, AccountRef, Tab
 from some_replay.networks import NETWORKS
 from some_replay.reading.changes import Change, changes, completed
 from some_replay.reading.cursors import read_cursor
+from some_replay.reading.hidden import Hidden, accounts_under_rules
 from some_replay.reading.posts import Page, Posts
 
 CHART_POINTS = 200
@@ -29,7 +31,9 @@ def account_key(account: Account) -> int:
 class Accounts:
     def __init__(self, catalog: Catalog, gate: Gate, posts: Posts) -> None:
         self._accounts, self._relations = catalog.accounts, catalog.relations
-        self._gate, self._posts = gate, posts
+        self._marks, self._gate, self._posts = catalog.marks, gate, posts
+        self._catalog = catalog
+        self.hidden = Hidden(catalog, gate, self._find_hidden)
 
     def at_url(self, url: str, moment: int | None) -> AccountSeen:
         ref = networks.locate(url)
@@ -74,11 +78,18 @@ class Accounts:
             found, key=lambda s: (not _has(s.account, prefix), -(s.counts.followers or 0))
         )[:limit]
 
+    def _find_hidden(self) -> Iterator[int]:
+        keys = accounts_under_rules(self._catalog, self._gate)
+        every = self._accounts.handles_like("", -1) if keys is None else keys
+        return (key for key in every if self.shown(key) is None)
+
     def _completed(self, seen: AccountSeen) -> AccountSeen:
         if seen.account.description is None or seen.account.banner is None:
             versions = self.versions(account_key(seen.account))
             earlier = [each.account for each in versions if each.seen_at <= seen.seen_at]
             seen.account = completed(seen.account, earlier)
+        seen.standing = self._marks.of_account(account_key(seen.account))
+        seen.account.protected = seen.standing.protected or seen.account.protected
         return seen
 
     def keys(self, ref: AccountRef) -> list[int]:

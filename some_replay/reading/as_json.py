@@ -50,7 +50,8 @@ def post_json(view: PostView, resources: Resources) -> Json:
         "repost_of": post.repost_of,
         "quote_of": post.quote_of,
         "direct": view.shown.direct,
-        "deleted": view.deleted,
+        "deleted": view.standing.deleted,
+        "protected": view.standing.protected or bool(author and author.protected),
         "metrics": {
             "likes": counts.likes,
             "reposts": counts.reposts,
@@ -77,6 +78,7 @@ def account_json(seen: AccountSeen) -> Json:
         "banner": account.banner,
         "verified": account.verified,
         "protected": account.protected,
+        "deleted": seen.standing.deleted,
         "created_at": times.iso(account.created_at) if account.created_at else None,
         "followers": counts.followers,
         "following": counts.following,
@@ -96,6 +98,7 @@ def sighting_json(seen: PostSeen | AccountSeen) -> Json:
         "filename": seen.location.filename,
         "offset": seen.location.offset,
         "length": seen.location.length,
+        "message": seen.location.line,
     }
 
 

@@ -14,7 +14,7 @@ class Hidden:
         self._catalog, self._gate, self._find = catalog, gate, find
         self._known: tuple[object, tuple[int, ...]] = (None, ())
 
-    def keys(self) -> tuple[int, ...]:
+    def current(self) -> tuple[int, ...]:
         if not self._gate.restricts:
             return ()
         version = (self._gate.version, self._catalog.version())

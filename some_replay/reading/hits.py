@@ -11,7 +11,7 @@ from some_replay.catalog.reader import Catalog
 from some_replay.matching.links import link_identity
 from some_replay.model import Media
 from some_replay.reading.accounts import Accounts
-from some_replay.reading.hidden import Hidden, accounts_under_rules
+from some_replay.reading.hidden import Hidden
 from some_replay.reading.posts import Posts, PostView
 from some_replay.search import editing
 from some_replay.search.documents import Type, image_number, uid_of
@@ -47,7 +47,7 @@ class Hits:
 
     def hidden(self, type_: Type) -> tuple[int, ...]:
         """The uids that a search must leave out."""
-        return self._hidden[type_].keys()
+        return self._hidden[type_].current()
 
     def show(self, type_: Type, hits: list[Hit], highlighter: Highlighter) -> list[Any]:
         if type_ == "post":
@@ -87,10 +87,7 @@ class Hits:
                 yield PageHit(page.url, page.captured_at, page.mime, page.title, snippet)
 
     def _hidden_accounts(self) -> Iterator[int]:
-        keys = accounts_under_rules(self._catalog, self._gate)
-        for key in self._catalog.accounts.handles_like("", -1) if keys is None else keys:
-            if self._accounts.shown(key) is None:
-                yield uid_of("account", key)
+        return (uid_of("account", key) for key in self._accounts.hidden.current())
 
     def _hidden_pages(self) -> Iterator[int]:
         pages = self._catalog.pages.every()

@@ -21,6 +21,7 @@ from some_replay.reading.resources import Resources
 from some_replay.reading.searching import Searcher
 from some_replay.reading.short_links import ShortLinks
 from some_replay.reading.threads import Threads
+from some_replay.reading.ties import Ties
 from some_replay.search.engine import Engine
 
 if TYPE_CHECKING:
@@ -39,9 +40,10 @@ class Reader:
         self.accounts = Accounts(catalog, gate, self.posts)
         self.resources = Resources(catalog, gate, library.rules)
         self.threads = Threads(catalog, self.posts)
+        self.ties = Ties(catalog, self.posts, self.accounts)
         self.short_links = ShortLinks(catalog, self.posts, self.accounts)
         self.linked = Linked(catalog, gate, self.posts, self.resources)
-        self.payloads = Payloads(Storage(library.config, collection), gate, self.posts)
+        self.payloads = Payloads(Storage(library.config, collection), catalog, gate, self.posts)
         self.provenance = Provenance(catalog, self.payloads)
         self.derived = DerivedCaptures(catalog, self.posts, self.accounts)
         hits = Hits(catalog, gate, self.posts, self.accounts)

@@ -7,6 +7,7 @@ from msgspec import Struct
 from some_replay import networks
 from some_replay.access import Gate, Verdict, strictest
 from some_replay.catalog.keys import key_of, optional_key
+from some_replay.catalog.marks import UNMARKED, Standing
 from some_replay.catalog.posts import PostSeen
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.relations import Position
@@ -37,8 +38,7 @@ class PostView(Struct):
     author: Account | None
     shown: PostSeen  # the sighting that stands for it: the latest direct one, if there is one
     latest: PostSeen  # the sighting whose counts are shown
-    deleted: bool
-    deleted_at: int | None
+    standing: Standing
     original: "PostView | None" = None  # of a repost
 
     @property
@@ -96,10 +96,10 @@ class Posts:
         view = self._assemble(key)
         return self._verdict(view) if view else None
 
-    def deletion(self, network: str, post_id: str) -> tuple[bool, int | None]:
-        """Of a post that the archive does not hold: whether it was deleted, and when seen."""
+    def standing(self, network: str, post_id: str) -> Standing:
+        """What notices say of a post that the archive does not hold."""
         key = key_of(network, post_id)
-        return self._catalog.posts.deletion(key) if self.verdict(key) is None else (False, None)
+        return self._catalog.marks.of_absent_post(key) if self.verdict(key) is None else UNMARKED
 
     def quoted(self, view: PostView) -> PostView | Gap | None:
         post = view.content
@@ -138,9 +138,9 @@ class Posts:
         author = sightings[0].author or self._account(post.network, post.author_id, post.created_at)
         url = NETWORKS[post.network].post_url(post.id, author.handle if author else None)
         latest = max(sightings, key=PostSeen.recency)
-        view = PostView(
-            key, post, url, author, sightings[0], latest, *self._catalog.posts.deletion(key)
-        )
+        standing = self._catalog.marks.of_posts([key]).get(key, UNMARKED)
+        post.place = None if standing.unplaced else post.place
+        view = PostView(key, post, url, author, sightings[0], latest, standing)
         if post.repost_of and not is_original:
             view.original = self._assemble(key_of(post.network, post.repost_of), is_original=True)
         return view

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from some_replay import times
-from some_replay.archive import convention, writing
+from some_replay.archive import convention, fixity, writing
 from some_replay.catalog.posts import PostSeen
 from some_replay.catalog.reader import Catalog
 from some_replay.errors import UnavailableError
@@ -22,6 +22,7 @@ class Origin(Struct):
 
     digest: str  # of the payload, as computed now
     stated_digest: str | None
+    intact: bool | None  # whether the record's digests hold; None if there are none to check
     headers: list[tuple[str, str]]
     operator: str | None
     software: str | None
@@ -35,7 +36,7 @@ class Provenance:
     def origin(self, location: Location, moment: int) -> Origin:
         """Raises WithheldError as the payload would: headers can name what it holds."""
         payload = self._payloads.payload(location, moment)
-        record = self._payloads.record(location)
+        record = (self._payloads.head if location.line else self._payloads.record)(location)
         lines = record.data[: record.block_start].decode("utf-8", "replace").split("\n")[1:-2]
         headers = [
             (name, value.strip()) for name, _, value in (line.partition(":") for line in lines)
@@ -43,11 +44,12 @@ class Provenance:
         info: dict[str, str] = {}
         with suppress(UnavailableError):
             info = convention.warcinfo_fields(
-                self._payloads.record(Location(location.filename, 0, 2**16))
+                self._payloads.head(Location(location.filename, 0, 0))
             )
         return Origin(
             writing.digest(payload),
             record.header(b"warc-payload-digest") or None,
+            None if location.line else fixity.digests_hold(record.data, record),
             headers,
             info.get("operator"),
             info.get("software"),

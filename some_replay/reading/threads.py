@@ -86,7 +86,7 @@ class Threads:
     def descendants(self, view: PostView, limit: int, cursor: str | None) -> tuple[int, Page]:
         """How many replies there are at any depth, and a page of them, oldest first."""
         above = {post.key for post in self.ancestors(view, 1000) if isinstance(post, PostView)}
-        left_out = above | set(self._posts.hidden.keys())
+        left_out = above | set(self._posts.hidden.current())
         below = [row for row in self._relations.descendants(view.key) if row[1] not in left_out]
 
         def positions(after: tuple[int, int], count: int) -> list[tuple[int, int]]:
@@ -102,7 +102,7 @@ class Threads:
         return self._posts.page(positions, read_cursor(cursor) or FIRST, limit)
 
     def count(self, relation: Relation, key: int) -> int:
-        hidden = self._posts.hidden.keys()
+        hidden = self._posts.hidden.current()
         if not hidden:
             return self._relations.count_referring(relation, key)
         keys = {key for _, key in self._relations.referring(relation, key, FIRST, -1)}

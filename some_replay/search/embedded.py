@@ -1,5 +1,6 @@
 """The embedded engine: tantivy, in a folder of the collection."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import partial
@@ -15,6 +16,7 @@ from some_replay.catalog.debts import Batch
 from some_replay.errors import UnavailableError, UserError
 from some_replay.search import embedded_schema
 from some_replay.search.documents import Type, changes
+from some_replay.search.embedded_files import Mirror
 from some_replay.search.embedded_schema import compile_query
 from some_replay.search.engine import (
     FACETS,
@@ -28,6 +30,9 @@ from some_replay.search.engine import (
 )
 from some_replay.search.query import TOO_MANY_WORDS, And, Query, Range, Term
 
+_UNWRITABLE = (
+    "The search index cannot be written ({}). If the disk is full, make room and try again."
+)
 _WRITER_HEAP = 128 * 2**20
 _EVERY_TERM = 2**31  # per segment; with fewer, counts are approximate
 _MOST_BUCKETS = 60_000  # tantivy refuses more than 65,000
@@ -42,7 +47,17 @@ def _prepare(catalog: Path, batch: Batch) -> Prepared:
         return [(c.uid, [encode(doc).decode() for doc in c.documents]) for c in changes(db, batch)]
 
 
+@contextmanager
+def _failing_as(message: str) -> Iterator[None]:
+    """tantivy raises ValueError for everything, a full disk included."""
+    try:
+        yield
+    except ValueError as error:
+        raise UnavailableError(message.format(error)) from None
+
+
 class EmbeddedWriter:
+    @_failing_as(_UNWRITABLE)
     def __init__(self, folder: Path, catalog: Path) -> None:
         folder.mkdir(exist_ok=True)
         index = embedded_schema.open_index(folder, create=True)
@@ -51,6 +66,7 @@ class EmbeddedWriter:
         self._had_documents = self._before.num_docs > 0
         self._writer = index.writer(_WRITER_HEAP, 1)
 
+    @_failing_as(_UNWRITABLE)
     def write(self, prepared: Prepared) -> None:
         for uid, documents in prepared:
             # Deleting before every add would double the writer's memory.
@@ -59,6 +75,7 @@ class EmbeddedWriter:
             for document in documents:
                 self._writer.add_json(document)
 
+    @_failing_as(_UNWRITABLE)
     def finish(self) -> None:
         self._writer.commit()
         self._writer.wait_merging_threads()
@@ -66,7 +83,8 @@ class EmbeddedWriter:
 
 class EmbeddedEngine:
     def __init__(self, folder: Path) -> None:
-        self._index = embedded_schema.open_index(folder)
+        self._mirror = None if os.access(folder, os.W_OK) else Mirror(folder)
+        self._index = embedded_schema.open_index(self._mirror.folder if self._mirror else folder)
         self._meta = folder / "meta.json"
         self._loaded: object = None
 
@@ -80,7 +98,10 @@ class EmbeddedEngine:
     @contextmanager
     def _searching(self, type_: Type, query: Query) -> Iterator["_Search"]:
         if (version := self.version()) != self._loaded:
-            self._index.reload()
+            if self._mirror:
+                self._mirror.refresh()
+            with _failing_as(embedded_schema.UNREADABLE):
+                self._index.reload()
             self._loaded = version
         try:
             yield _Search(self._index.searcher(), And((Term("type", (type_,)), query)))

@@ -127,6 +127,12 @@ def shares(visit: Visit) -> Json:
     }
 
 
+def relations(visit: Visit) -> Json:
+    found = details.relation_list(visit, visit.number("limit", 20, MAX_LIMIT))
+    hits = [as_json.hit_json(hit, visit.reader) for hit in found["hits"]]
+    return {"total": found["total"], "hits": hits, "next": found["next"]}
+
+
 def account(visit: Visit) -> Json:
     return account_json(visit.reader.accounts.at_url(visit.required("url"), visit.moment("at")))
 
@@ -174,6 +180,7 @@ ROUTES: dict[str, Callable[[Visit], Json]] = {
         post,
         thread,
         shares,
+        relations,
         account,
         history,
         about,

@@ -10,6 +10,7 @@ from pywb.apps.wbrequestresponse import WbResponse
 from some_replay import networks
 from some_replay.errors import NotArchivedError
 from some_replay.model import AccountRef, Location, PostRef, Tab
+from some_replay.reading import ties
 from some_replay.reading.accounts import account_key, account_url
 from some_replay.reading.posts import PostView
 from some_replay.web import charts
@@ -75,6 +76,7 @@ def _around(visit: Visit, said: PostView, cursor: str | None) -> dict[str, Any]:
         "repost_count": threads.count("repost_of", said.key),
         "quotes": threads.referring("quote_of", said.key, QUOTES_SHOWN).views,
         "quote_count": threads.count("quote_of", said.key),
+        "ties": visit.reader.ties.counts(ties.OF_POSTS, said.key),
         "lines": {label: line for label, line in lines.items() if line},
     }
 
@@ -101,6 +103,7 @@ def _profile(visit: Visit, ref: AccountRef, moment: int | None, state: dict[str,
             page=accounts.timeline(account, tab, moment, visit.settings.page_size, cursor),
             posted_later=moment and accounts.posted_after(account, moment),
             other_holders=[other for other in holders if other.account.id != account.id],
+            ties=visit.reader.ties.counts(ties.OF_ACCOUNTS, account_key(account)),
             changes=len(changes) - 1,
             crawls=visit.reader.resources.crawls(account.network, url),
             **values,

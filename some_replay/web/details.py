@@ -1,4 +1,4 @@
-"""The pages behind a card: about this capture, a profile's history, and who shared a post."""
+"""The pages behind a card: about this capture, a profile's history, and who shared or follows."""
 
 from contextlib import suppress
 from typing import Any
@@ -10,6 +10,7 @@ from some_replay import networks
 from some_replay.catalog.relations import Relation
 from some_replay.errors import WithheldError
 from some_replay.model import AccountRef
+from some_replay.reading import ties
 from some_replay.reading.accounts import account_key, account_url
 from some_replay.reading.linked import of_profile
 from some_replay.reading.provenance import SIGHTINGS_PER_PAGE, pwid
@@ -101,3 +102,22 @@ def share_list(visit: Visit, limit: int) -> dict[str, Any]:
         "total": threads.count(SHARES[kind], view.key),
         "page": page,
     }
+
+
+def relations(visit: Visit) -> WbResponse:
+    return visit.page("relations.html", **relation_list(visit, visit.settings.page_size))
+
+
+def relation_list(visit: Visit, limit: int) -> dict[str, Any]:
+    url, reader = visit.required("url"), visit.reader
+    subject: dict[str, Any]
+    if isinstance(networks.locate(url), AccountRef):
+        seen = reader.accounts.at_url(url, None)
+        listings, key, subject = ties.OF_ACCOUNTS, account_key(seen.account), {"seen": seen}
+    else:
+        view = reader.posts.at_url(url)
+        listings, key, subject = ties.OF_POSTS, view.key, {"view": view}
+    kind = one_of("kind", visit.args.get("kind", next(iter(listings))), tuple(listings))
+    hits, following = reader.ties.page(listings[kind], key, limit, visit.args.get("cursor"))
+    found = {"total": reader.ties.count(listings[kind], key), "hits": hits, "next": following}
+    return {"url": url, "kind": kind, "listing": listings[kind], **subject, **found}

@@ -43,10 +43,8 @@ def _for_post(visit: Visit, ref: PostRef, url: str) -> dict[str, Any]:
     author = networks.locate(url.partition("/status")[0])
     handle = author.handle if isinstance(author, AccountRef) else None
     holders = reader.accounts.holders(handle) if handle else []
-    deleted, deleted_at = reader.posts.deletion(ref.network, ref.id)
     return {
         "referring": [view for page in pages for view in page.views],
         "accounts": [seen.account for seen in holders],
-        "deleted": deleted,
-        "deleted_at": deleted_at,
+        "standing": reader.posts.standing(ref.network, ref.id),
     }

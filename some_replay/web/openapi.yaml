@@ -100,6 +100,23 @@ paths:
         "200":
           description: Oldest first.
           content: {application/json: {schema: {$ref: "#/components/schemas/Shares"}}}
+  /{collection}/_/api/relations:
+    get:
+      summary: Collected lists of likes, retweeters and followers
+      parameters:
+        - *collection
+        - *url
+        - name: kind
+          in: query
+          description: The first two are for a post, the others for an account. Each first is the default.
+          schema: {enum: [likers, retweeters, followers, following, likes]}
+        - *limit
+        - *cursor
+      responses:
+        default: *error
+        "200":
+          description: Accounts or, for `likes`, posts; in the order of their ids.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Relations"}}}
   /{collection}/_/api/account:
     get:
       summary: An account, as seen nearest a time
@@ -168,6 +185,7 @@ components:
         quote_of: *maybe_text
         direct: *flag
         deleted: *flag
+        protected: *flag
         metrics:
           type: object
           properties:
@@ -193,6 +211,7 @@ components:
         banner: *maybe_text
         verified: {type: [boolean, "null"]}
         protected: {type: [boolean, "null"]}
+        deleted: *flag
         created_at: *maybe_text
         followers: *maybe_count
         following: *maybe_count
@@ -288,6 +307,10 @@ components:
       type: object
       required: [total, hits, next]
       properties: {total: *count, hits: *posts, next: *maybe_text}
+    Relations:
+      type: object
+      required: [total, hits, next]
+      properties: {total: *count, hits: {type: array, items: {anyOf: [*post, *account]}}, next: *maybe_text}
     History:
       type: object
       required: [changes, followers]
@@ -311,6 +334,7 @@ components:
         filename: *text
         offset: *count
         length: *count
+        message: {type: [integer, "null"], description: Its number in the record of a stream.}
     About:
       allOf:
         - &sighting {$ref: "#/components/schemas/Sighting"}
@@ -325,6 +349,7 @@ components:
               properties:
                 digest: *text
                 stated_digest: *maybe_text
+                intact: {type: [boolean, "null"], description: Whether the record's own digests hold.}
                 headers: {type: array, items: *texts}
                 operator: *maybe_text
                 software: *maybe_text

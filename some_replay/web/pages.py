@@ -103,4 +103,5 @@ ROUTES: dict[str, Callable[[Visit], WbResponse]] = {
     "about": details.about,
     "history": details.history,
     "shares": details.shares,
+    "relations": details.relations,
 }

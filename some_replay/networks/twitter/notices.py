@@ -1,19 +1,26 @@
 """Messages that are neither tweets nor users: deletions, limits, errors, empty pages."""
 
-from typing import Any
-
-from some_replay.model import Notice
-from some_replay.networks.twitter.v2_flat import objects
+from some_replay.model import Mark, Notice, State
+from some_replay.networks.decoding import Json, dig, object_at, objects, text_at
 from some_replay.networks.twitter.values import NETWORK, date, from_milliseconds, identifier
 
-_USER_EVENTS = ("withheld", "delete", "undelete", "protect", "unprotect", "suspend", "unsuspend")
-_ABOUT_A_USER = tuple(f"user_{event}" for event in _USER_EVENTS)
+_USER_EVENTS: dict[str, tuple[State, str, bool]] = {  # the state, its reason, and whether it ends
+    "user_delete": ("deleted", "deactivated", False),
+    "user_undelete": ("deleted", "deactivated", True),
+    "user_suspend": ("deleted", "suspended", False),
+    "user_unsuspend": ("deleted", "suspended", True),
+    "user_protect": ("protected", "", False),
+    "user_unprotect": ("protected", "", True),
+}
 _ABOUT_THE_STREAM = ("limit", "disconnect", "warning", "control", "info", "error")
-_STREAM_KINDS = ("delete", "scrub_geo", "status_withheld", *_ABOUT_A_USER, *_ABOUT_THE_STREAM)
-_COMPLIANCE_KINDS = {"delete", "withheld", "drop", "undrop", "scrub_geo", *_ABOUT_A_USER}
+_IN_BOTH = ("delete", "scrub_geo", "user_withheld", *_USER_EVENTS)
+_STREAM_KINDS = (*_IN_BOTH, "status_withheld", *_ABOUT_THE_STREAM)
+_COMPLIANCE_KINDS = {*_IN_BOTH, "withheld", "drop", "undrop", "tweet_edit"}
+_BATCH_STATES: dict[str | None, State] = {"protected": "protected", "scrub_geo": "unplaced"}
+_SHARED_IDS = 10**10  # below this, a number can be the id of both a tweet and a user
 
 
-def read(document: dict[str, Any]) -> Notice | None:
+def read(document: Json) -> Notice | None:
     keys = document.keys()
     if keys & {"text", "full_text", "screen_name", "username"}:
         return None
@@ -21,51 +28,66 @@ def read(document: dict[str, Any]) -> Notice | None:
         if isinstance(document.get(kind), dict):
             return _stream_notice(kind, document[kind])
     if keys >= {"id", "action", "reason"}:
-        return _compliance(document)
+        return _batch_compliance(document)
     if keys >= {"event", "source", "target"} or keys in ({"friends"}, {"friends_str"}):
         return Notice(NETWORK, "event")
     data = objects(document.get("data"))
     if len(data) == 1 == len(data[0]) and data[0].keys() <= _COMPLIANCE_KINDS:
-        return _compliance_event(*next(iter(data[0].items())))  # from the v2 compliance stream
+        (kind,) = data[0]
+        return _compliance_event(kind, object_at(data[0], kind))
     if data and all("tweet_count" in thing for thing in data):
         return Notice(NETWORK, "page")
     if "includes" in keys or any(thing.keys() & {"text", "username"} for thing in data):
         return None
     if "errors" in keys or keys >= {"title", "detail", "type"}:
         return Notice(NETWORK, "error")
-    if "__twarc" in keys or any("result_count" in meta for meta in objects(document.get("meta"))):
+    if "__twarc" in keys or "result_count" in object_at(document, "meta"):
         return Notice(NETWORK, "page")  # no results, or counts or lists instead of tweets
     return None
 
 
-def _stream_notice(kind: str, body: dict[str, Any]) -> Notice:
-    notice = Notice(NETWORK, kind, at=from_milliseconds(body.get("timestamp_ms")))
-    about = next(iter(objects(body.get("status"))), body)
+def _stream_notice(kind: str, body: Json) -> Notice:
+    about = object_at(body, "status") or body
 
     def field(name: str) -> str | None:
         return identifier(about.get(f"{name}_str") or about.get(name))
 
-    if kind in _ABOUT_A_USER:
-        notice.account_id = field("id")
-    else:
-        notice.post_id = field("up_to_status_id" if kind == "scrub_geo" else "id")
-        notice.account_id = field("user_id")
+    account_id = field("user_id") or field("id")
+    marks = _marks(kind, field("id"), account_id, field("up_to_status_id"))
+    return Notice(NETWORK, kind, marks, from_milliseconds(body.get("timestamp_ms")))
+
+
+def _compliance_event(kind: str, event: Json) -> Notice:
+    """From the v2 compliance stream."""
+    ids = (dig(event, "tweet", "id"), dig(event, "user", "id"), event.get("up_to_tweet_id"))
+    marks = _marks(kind, *map(identifier, ids))
+    return Notice(NETWORK, kind, marks, date(text_at(event, "event_at")))
+
+
+def _marks(
+    kind: str, post_id: str | None, account_id: str | None, up_to: str | None
+) -> tuple[Mark, ...]:
+    if kind == "delete" and post_id:
+        return (Mark("deleted", True, post_id),)
+    if kind == "scrub_geo" and account_id:
+        return (Mark("unplaced", False, account_id, up_to=up_to),)
+    if kind in _USER_EVENTS and account_id:
+        state, reason, lifted = _USER_EVENTS[kind]
+        return (Mark(state, False, account_id, reason, lifted),)
+    return ()
+
+
+def _batch_compliance(line: Json) -> Notice:
+    """The results of a job about tweets and of one about users look alike: each line marks both."""
+    notice = Notice(NETWORK, "compliance", at=date(text_at(line, "redacted_at")))
+    subject, reason = identifier(line["id"]), text_at(line, "reason")
+    if subject is None or (line["action"] != "delete" and reason != "scrub_geo"):
+        return notice
+    state = _BATCH_STATES.get(reason, "deleted")
+    why = reason if reason in ("suspended", "deactivated") else ""
+    is_shared = int(subject) < _SHARED_IDS
+    made_at = date(text_at(line, "created_at")) if is_shared else None
+    notice.marks = (Mark(state, True, subject, why, made_at=made_at),)
+    if made_at or not is_shared:
+        notice.marks += (Mark(state, False, subject, why, made_at=made_at),)
     return notice
-
-
-def _compliance_event(kind: str, body: Any) -> Notice:
-    event = next(iter(objects(body)), {})
-    post, user = (next(iter(objects(event.get(name))), {}) for name in ("tweet", "user"))
-    at = event.get("event_at")
-    account_id = identifier(user.get("id") or post.get("author_id"))
-    return Notice(
-        NETWORK, kind, identifier(post.get("id")), account_id, date(at) if type(at) is str else None
-    )
-
-
-def _compliance(line: dict[str, Any]) -> Notice:
-    """A line of a batch compliance file. Only reason `deleted` means that the author did it."""
-    reason = line["reason"] if isinstance(line["reason"], str) else "unknown"
-    at = line.get("redacted_at")
-    kind = "delete" if reason == "deleted" else f"compliance_{reason}"
-    return Notice(NETWORK, kind, identifier(line["id"]), at=date(at) if type(at) is str else None)

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import parse_qs, unquote
 
-from some_replay.model import AccountRef, PostRef, Ref, SearchRef, Tab
+from some_replay.model import AccountRef, ApiKind, PostRef, Ref, SearchRef, Tab
 from some_replay.networks.twitter.values import NETWORK, identifier
 
 SITE = "https://twitter.com/"
@@ -17,6 +17,19 @@ _ON_SITE = re.compile(
 )
 _POST = re.compile(r"(?:i/web/|[^/]*/)?status(?:es)?/(\d+)(?:/.*|\.json)?", re.IGNORECASE)
 _PROFILE = re.compile(r"@?(\w{1,50})(?:/(with_replies|media))?", re.ASCII)
+_API = re.compile(
+    r"https?://(?:(?:api|stream|userstream)\.(?:twitter|x)\.com|(?:www\.|mobile\.)?(?:twitter|x)\.com"
+    r"(?::443)?/i/api)(?::(?:80|443))?/(?P<path>[^?#]*)",
+    re.IGNORECASE,
+)
+_STREAMS = re.compile(
+    r"1(?:\.1)?/(?:statuses/(?:filter|sample|firehose)|user)\.json|2/tweets/\w+/stream"
+)
+# Named one by one, since direct messages and settings come from the same hosts.
+_ANSWERS = re.compile(
+    r"1(?:\.1)?/(?:statuses|search|tweets|users|favorites|followers|friends|lists)/.*\.json"
+    r"|2/(?:tweets|users|lists|timeline|search)(?:/.*)?|graphql/[^/]+/(?!Dm|DM|XChat)\w+"
+)
 _is_handle = re.compile(r"\w{1,50}", re.ASCII).fullmatch
 
 
@@ -45,6 +58,14 @@ def full_avatar(url: str) -> str:
 
 def is_on_site(url: str) -> bool:
     return bool(_ON_SITE.match(url))
+
+
+def api_kind(url: str) -> ApiKind | None:
+    found = _API.match(url)
+    if found is None:
+        return None
+    path = found["path"]
+    return "stream" if _STREAMS.fullmatch(path) else "answer" if _ANSWERS.fullmatch(path) else None
 
 
 def is_short_link(url: str) -> bool:

@@ -13,6 +13,7 @@ from some_replay.model import (
     Post,
     Sighting,
 )
+from some_replay.networks.decoding import Json
 from some_replay.networks.twitter import entities, values
 from some_replay.networks.twitter import v1_shapes as shapes
 from some_replay.networks.twitter.media import TYPES, box_around, on_earth, set_video
@@ -21,6 +22,7 @@ from some_replay.networks.twitter.values import NETWORK, count, identifier
 TWEET = "twitter_tweet"
 USER = "twitter_user"
 TELLTALE_KEYS = frozenset({"user", "id_str", "in_reply_to_status_id", "retweet_count"})
+MESSAGE_KEYS = frozenset({"sender", "sender_id", "recipient_id", "dm_conversation_id"})
 
 
 def read_tweet(tweet: shapes.Tweet) -> Contents:
@@ -39,6 +41,18 @@ def read_user(user: shapes.UserWithStatus) -> Contents:
         user.status.user = user.status.user or user
         _add_tweet(contents, user.status, direct=False)
     return contents
+
+
+def with_long_text(tweet: Json, text: str | None, its_entities: object) -> Json:
+    """A tweet, with a long post's text in the place where v1.1 has text over 140 characters."""
+    if not text:
+        return tweet
+    extended = {
+        "full_text": values.escape(text),
+        "entities": its_entities,
+        "extended_entities": tweet.get("extended_entities") or tweet.get("entities"),
+    }
+    return {**tweet, "extended_tweet": extended}
 
 
 def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post | None:
@@ -65,13 +79,13 @@ def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post
     if original:
         post.repost_of = identifier(original.id_str or original.id)
     if not (original and _add_tweet(contents, original, direct=False)):
-        _set_content(post, tweet)
+        _set_content(post, tweet, counts)
     if quoted:
         _add_tweet(contents, quoted, direct=False)
     return post
 
 
-def _set_content(post: Post, tweet: shapes.Tweet) -> None:
+def _set_content(post: Post, tweet: shapes.Tweet, counts: Counts) -> None:
     extended = tweet.extended_tweet
     body = extended if extended and extended.full_text else tweet
     entities.set_text(post, body.full_text or body.text or "", body.entities)
@@ -85,6 +99,7 @@ def _set_content(post: Post, tweet: shapes.Tweet) -> None:
             poll = holder.polls[0]
             labels = tuple(option.text for option in poll.options)
             post.poll = Poll(labels, values.date(poll.end_datetime))
+            counts.votes = values.votes([option.votes for option in poll.options])
     if tweet.place or tweet.coordinates or tweet.geo:
         post.place = _place(tweet)
     if tweet.edit_history and len(tweet.edit_history.edit_tweet_ids) > 1:
@@ -99,6 +114,8 @@ def _set_references(post: Post, tweet: shapes.Tweet) -> None:
         tweet.in_reply_to_user_id_str or tweet.in_reply_to_user_id
     )
     post.reply_to_handle = tweet.in_reply_to_screen_name
+    if tweet.conversation_id_str:
+        post.conversation_id = identifier(tweet.conversation_id_str)
     quoted = tweet.quoted_status
     post.quote_of = identifier(
         (quoted and (quoted.id_str or quoted.id))
@@ -135,16 +152,18 @@ def _add_user(contents: Contents, user: shapes.User, *, direct: bool) -> Account
     user_id = identifier(user.id_str or user.id)
     if not (user_id and user.screen_name):
         return None
+    # In a whole profile a field that is null or missing is empty. Exports hold only part of one.
+    blank = None if user.followers_count is None else ""
     account = Account(
         NETWORK,
         user_id,
         user.screen_name,
         user.name,
-        values.unescape(user.description or ""),
+        blank if user.description is None else values.unescape(user.description),
         user.profile_image_url_https or user.profile_image_url,
         values.date(user.created_at),
-        user.location or "",
-        user.profile_banner_url or "",
+        blank if user.location is None else user.location,
+        user.profile_banner_url or blank,
         entities.website(user.url, user.entities),
         user.verified,
         user.protected,

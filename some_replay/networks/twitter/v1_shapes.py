@@ -31,6 +31,7 @@ class Media(Shape):
 
 class PollOption(Shape):
     text: str = ""
+    votes: int | None = None
 
 
 class Poll(Shape):
@@ -103,6 +104,7 @@ class Tweet(Text):
     quoted_status: "Tweet | None" = None
     quoted_status_id_str: RawId = None
     quoted_status_id: RawId = None
+    conversation_id_str: RawId = None
     in_reply_to_status_id_str: RawId = None
     in_reply_to_status_id: RawId = None
     in_reply_to_user_id_str: RawId = None

@@ -1,6 +1,8 @@
 """API v2 answers as sightings."""
 
-from some_replay.errors import UnreadableError
+import re
+
+from some_replay.errors import UnknownShapeError, UnreadableError
 from some_replay.model import (
     Account,
     AccountCounts,
@@ -14,6 +16,8 @@ from some_replay.model import (
     Poll,
     Post,
     Sighting,
+    Tie,
+    TieKind,
 )
 from some_replay.networks.twitter import entities, values
 from some_replay.networks.twitter import v2_shapes as shapes
@@ -21,9 +25,18 @@ from some_replay.networks.twitter.media import TYPES, box_around, on_earth, set_
 from some_replay.networks.twitter.values import NETWORK, count, identifier
 
 _TYPE_BY_KEY_PREFIX: dict[str, MediaType] = {"7": "video", "13": "video", "16": "gif"}
+_LISTS: dict[str, tuple[TieKind, bool]] = {  # and whether the id in the URL is the one who acts
+    "liking_users": ("like", False),
+    "retweeted_by": ("repost", False),
+    "followers": ("follow", False),
+    "following": ("follow", True),
+    "liked_tweets": ("like", True),
+}
+_LIST = re.compile(rf"/2/(?:tweets|users)/(\d+)/({'|'.join(_LISTS)})(?:\?|$)")
 
 
-def read(answer: shapes.Answer) -> Contents:
+def read(answer: shapes.Answer, url: str) -> Contents:
+    """`url` is the request that was answered, if the answer itself does not say."""
     contents = Contents(collected_at=values.date(answer.twarc.retrieved_at))
     accounts: dict[str | None, Account] = {}
     for users, direct in ((answer.users, True), (answer.includes.users, False)):
@@ -37,11 +50,29 @@ def read(answer: shapes.Answer) -> Contents:
         contents.posts += filter(None, (context.sighting(tweet, direct) for tweet in tweets))
 
     contents.unusable = len(answer.tweets) + len(answer.includes.tweets) - len(contents.posts)
+    is_empty = not (contents.posts or contents.accounts)
+    if is_empty and not any(tweet.text for tweet in answer.tweets):
+        raise UnknownShapeError("it holds no tweet or user with a usable id")
     if answer.tweets and not contents.posts:
         raise UnreadableError("the tweet has no usable id or date")
-    if not (contents.posts or contents.accounts):
-        raise UnreadableError("it holds no tweet or user with a usable id")
+    contents.ties = _ties(answer.twarc.url or url, contents)
     return contents
+
+
+def _ties(url: str, contents: Contents) -> list[Tie]:
+    """Only the request tells whose likes, followers or retweeters a page lists."""
+    found = _LIST.search(url)
+    owner = identifier(found[1]) if found else None
+    if not (found and owner):
+        return []
+    kind, owner_acts = _LISTS[found[2]]
+    if found[2] == "liked_tweets":
+        listed = [seen.post.id for seen in contents.posts if seen.direct]
+    else:
+        listed = [seen.account.id for seen in contents.accounts if seen.direct]
+    return [
+        Tie(NETWORK, kind, *((owner, each) if owner_acts else (each, owner))) for each in listed
+    ]
 
 
 class _Context:
@@ -77,8 +108,7 @@ class _Context:
         for poll in filter(None, map(self.polls.get, tweet.attachments.poll_ids)):
             labels = tuple(option.label for option in poll.options)
             post.poll = Poll(labels, values.date(poll.end_datetime))
-            votes = [n for option in poll.options if (n := count(option.votes)) is not None]
-            counts.votes = tuple(votes) if len(votes) == len(labels) else ()
+            counts.votes = values.votes([option.votes for option in poll.options])
         return Sighting(post, self.accounts.get(author_id), counts, direct)
 
     def _set_references(self, post: Post, tweet: shapes.Tweet) -> None:

@@ -1,15 +1,8 @@
 """Undoes `twarc2 flatten`, which copies each include into the tweets that refer to it."""
 
-from typing import Any
-
-Json = dict[str, Any]
+from some_replay.networks.decoding import Json, objects
 
 _MENTION_FIELDS = ("start", "end", "username", "id")
-
-
-def objects(value: Any) -> list[Json]:
-    """The non-empty objects in a value that should be an object or a list of them."""
-    return [v for v in (value if isinstance(value, list) else [value]) if v and isinstance(v, dict)]
 
 
 def unflatten(flat: Json) -> Json:

@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 
 from some_replay.model import Contents, Item
+from some_replay.networks.decoding import Json, objects
 from some_replay.networks.twitter import urls
-from some_replay.networks.twitter.v2_flat import Json, objects, unflatten
+from some_replay.networks.twitter.v2_flat import unflatten
 from some_replay.networks.twitter.values import identifier
 
 # Neither contains "twitter_tweet", which v1.1 readers look for.

@@ -114,6 +114,7 @@ class Includes(Shape):
 
 
 class Twarc(Shape):
+    url: str | None = None
     retrieved_at: str | None = None
 
 

@@ -27,6 +27,12 @@ def count(value: int | None) -> int | None:
     return value if value is not None and 0 <= value < 2**53 else None
 
 
+def votes(numbers: list[int | None]) -> tuple[int, ...]:
+    """A poll's result, if every option has one."""
+    known = tuple(n for n in map(count, numbers) if n is not None)
+    return known if len(known) == len(numbers) else ()
+
+
 @lru_cache(maxsize=4096)
 def date(text: str | None) -> int | None:
     """`Mon Dec 02 14:16:09 +0000 2019`, or ISO 8601."""
@@ -65,6 +71,11 @@ def unescape(text: str) -> str:
     if "&" not in text:
         return text
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def escape(text: str) -> str:
+    """The website and exports give long posts unescaped, unlike all other text."""
+    return text.replace("&", "&amp;")
 
 
 @lru_cache(maxsize=1024)

@@ -1,0 +1,32 @@
+"""Who likes, has reposted or follows what, as far as lists of that were collected."""
+
+from collections.abc import Callable, Sequence
+
+from some_replay.catalog.database import Queries
+from some_replay.model import TieKind
+
+
+class TieQueries(Queries):
+    def others(
+        self, kind: TieKind, key: int, *, is_target: bool, after: int, limit: int
+    ) -> list[int]:
+        """The keys at the other end of its ties, in order."""
+        own, other = _ends(is_target)
+        sql = f"""SELECT DISTINCT {other} FROM ties WHERE kind = ? AND {own} = ? AND {other} > ?
+            ORDER BY 1 LIMIT ?"""
+        return self._column(sql, (kind, key, after, limit))
+
+    def count(
+        self, kind: TieKind, key: int, *, is_target: bool, without: Callable[[], Sequence[int]]
+    ) -> int:
+        """`without` is asked only if there are any, which is seldom."""
+        if not self.others(kind, key, is_target=is_target, after=-(2**63), limit=1):
+            return 0
+        own, other = _ends(is_target)
+        sql = f"""SELECT count(DISTINCT {other}) FROM ties WHERE kind = ? AND {own} = ?
+            AND {other} NOT IN (SELECT value FROM json_each(?))"""
+        return int(self._value(sql, kind, key, str(list(without()))))
+
+
+def _ends(is_target: bool) -> tuple[str, str]:
+    return ("target", "account") if is_target else ("account", "target")

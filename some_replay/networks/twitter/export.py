@@ -1,0 +1,203 @@
+"""An account's own export. Only the fields named here leave it: the rest is private."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
+from typing import Literal
+
+from some_replay.model import Contents, Media
+from some_replay.networks.decoding import Json, conform, dig, object_at, objects, text_at
+from some_replay.networks.twitter import v1, v1_shapes, values
+
+TWEET = "twitter_export_tweet"
+USER = "twitter_export_user"
+
+Kind = Literal["tweets", "notes", "details", "private"]
+
+# Each file is a script that assigns JSON to a name.
+SCRIPT = re.compile(
+    r"\s*(?:window\.YTD\.(?P<name>\w+)\.part(?P<part>\d{1,6})|Grailbird\.data\.(?P<month>tweets)_\w+"
+    r"|(?:window\.|var )(?P<other>__THAR_CONFIG|user_details|payload_details|tweet_index))\s*="
+)
+PUBLIC_MEDIA = frozenset({"tweet_media", "tweets_media", "profile_media"})
+OTHER_MEDIA = ("direct_message", "deleted_tweet", "twitter_circle", "moments", "community", "fleet")
+DATA_FOLDERS = (("data", "js", "tweets"), ("data", "js"), ("data",))
+VIEWER = frozenset(
+    {"assets", "css", "img", "js", "lib", "index.html", "Your archive.html", "tweets.csv"}
+)
+
+_KINDS: dict[str, Kind] = {
+    "tweet": "tweets",
+    "tweets": "tweets",
+    "note_tweet": "notes",
+    **dict.fromkeys(("account", "profile", "verified", "protected_history"), "details"),
+    **dict.fromkeys(("__THAR_CONFIG", "user_details", "payload_details"), "details"),
+}
+_USER_FIELDS = {  # by file, v1.1's name for each field that is read, and where it is
+    "account": {
+        "id_str": "accountId",
+        "screen_name": "username",
+        "name": "accountDisplayName",
+        "created_at": "createdAt",
+    },
+    "profile": {
+        "description": "description.bio",
+        "location": "description.location",
+        "url": "description.website",
+        "profile_image_url_https": "avatarMediaUrl",
+        "profile_banner_url": "headerMediaUrl",
+    },
+    "verified": {"verified": "verified"},
+    "__THAR_CONFIG": {
+        "id_str": "userInfo.accountId",
+        "screen_name": "userInfo.userName",
+        "name": "userInfo.displayName",
+    },
+    "user_details": {
+        "id_str": "id",
+        "screen_name": "screen_name",
+        "name": "full_name",
+        "created_at": "created_at",
+        "description": "bio",
+        "location": "location",
+        "url": "expanded_url",
+    },
+}
+_MADE = "generationDate"
+_RECORD_KEYS = frozenset({"tweet", "user", "noteTweet", _MADE})
+_ADDRESSEES = re.compile(r"^(?:@\w+\s+)+")
+_ENDING = re.compile(r"…?(?:\s*https?://t\.co/\w+)*\s*$")
+_SECONDS_APART = 5  # at most, between a tweet and its long text
+
+
+def script_of(beginning: str) -> tuple[str, Kind, int] | None:
+    """For one of an export's files: what it calls itself, what it holds, and its part's number."""
+    found = SCRIPT.match(beginning)
+    if found is None:
+        return None
+    name = found["name"] or found["month"] or found["other"]
+    return name, _KINDS.get(name, "private"), int(found["part"] or 0)
+
+
+class Composer:
+    """An export's tweets lack their author and their long text. This gives each its record."""
+
+    def __init__(self) -> None:
+        self.user: Json = {}
+        self._made: Json = {}
+        self._protected_since = ""
+        self._notes: dict[int, list[Json]] = defaultdict(list)
+
+    def add_details(self, name: str, entry: Json) -> None:
+        key = "protectedHistory" if name == "protected_history" else name
+        entry = object_at(entry, key) or entry
+        for field, path in _USER_FIELDS.get(name, {}).items():
+            if isinstance(value := dig(entry, *path.split(".")), str | int):
+                self.user[field] = value
+        made = text_at(entry, "created_at") if name == "payload_details" else None
+        if made := made or text_at(entry, "archiveInfo", _MADE):
+            self._made = {_MADE: made}
+        since = text_at(entry, "protectedAt") or ""
+        if since > self._protected_since:
+            self._protected_since = since
+            self.user["protected"] = (text_at(entry, "action") or "").lower() == "protect"
+
+    def add_note(self, entry: Json) -> None:
+        note = object_at(entry, "noteTweet")
+        self._notes[values.date(text_at(note, "createdAt")) or 0].append(note)
+
+    @property
+    def notes_left(self) -> int:
+        return sum(map(len, self._notes.values()))
+
+    def profile_record(self) -> Json | None:
+        is_named = self.user.keys() >= {"id_str", "screen_name"}
+        return {"user": self.user, **self._made} if is_named else None
+
+    def tweet_record(self, entry: Json) -> Json:
+        tweet = object_at(entry, "tweet") or entry
+        record = {"tweet": tweet, "user": self.user, **self._made}
+        if self._notes and (note := self._take_note(tweet)):
+            record["noteTweet"] = note
+        return record
+
+    def _take_note(self, tweet: Json) -> Json | None:
+        """A note has an id of its own, so it is known by its time and its beginning."""
+        posted = values.date(text_at(tweet, "created_at")) or 0
+        start = _plain(_ENDING.sub("", values.unescape(text_at(tweet, "full_text") or "")[:1000]))
+        for apart in sorted(range(-_SECONDS_APART, _SECONDS_APART + 1), key=abs):
+            for note in self._notes.get(posted + apart, ()):
+                if start and _plain(text_at(note, "core", "text") or "").startswith(start):
+                    self._notes[posted + apart].remove(note)
+                    return note
+        return None
+
+
+def _plain(text: str) -> str:
+    return " ".join(_ADDRESSEES.sub("", text).split())
+
+
+def is_record(document: Json) -> bool:
+    """One that `Composer` made, or an entry of tweets.js as it is."""
+    subject = object_at(document, "tweet") or object_at(document, "user")
+    return bool(subject) and document.keys() <= _RECORD_KEYS
+
+
+def read(record: Json) -> Contents:
+    tweet = object_at(record, "tweet")
+    if tweet:
+        contents = v1.read_tweet(conform(_v1_tweet(tweet, record), v1_shapes.Tweet))
+    else:
+        contents = v1.read_user(conform(dict(record["user"]), v1_shapes.UserWithStatus))
+    contents.collected_at = values.date(text_at(record, _MADE))
+    return contents
+
+
+def _v1_tweet(tweet: Json, record: Json) -> Json:
+    edits = object_at(tweet, "edit_info")
+    first = object_at(edits, "initial") or object_at(edits, "edit", "editControlInitial")
+    whole = {
+        **tweet,
+        "user": {**object_at(record, "user"), **object_at(tweet, "user")},
+        "edit_history": {"edit_tweet_ids": first.get("editTweetIds")},
+    }
+    note = object_at(record, "noteTweet", "core")
+    entities = {
+        "hashtags": note.get("hashtags"),
+        "symbols": note.get("cashtags"),
+        "user_mentions": [
+            {"screen_name": each.get("screenName")} for each in objects(note.get("mentions"))
+        ],
+        "urls": [
+            {
+                "url": each.get("shortUrl"),
+                "expanded_url": each.get("expandedUrl"),
+                "display_url": each.get("displayUrl"),
+            }
+            for each in objects(note.get("urls"))
+        ],
+    }
+    return v1.with_long_text(whole, text_at(note, "text"), entities)
+
+
+def media_urls(contents: Contents) -> Iterator[tuple[str, list[str]]]:
+    """Each id that a media file's name may begin with, and the URLs of what it shows."""
+    for seen in contents.posts:
+        yield seen.post.id, list(_urls(seen.post.media))
+    for account in (seen.account for seen in contents.accounts if seen.direct):
+        yield account.id, list(filter(None, (account.avatar, account.banner)))
+
+
+def _urls(attachments: Iterable[Media]) -> Iterator[str]:
+    for media in attachments:
+        yield from filter(None, (media.url, *media.renditions, media.poster))
+
+
+def original_url(filename: str, urls: list[str]) -> str | None:
+    """A file is named by its owner's id, and the last part of its URL."""
+    name = PurePosixPath(filename.partition("-")[2])
+    paths = {url: PurePosixPath(url.partition("?")[0]) for url in urls}
+    is_video = name.suffix == ".mp4"
+    alike = [url for url in urls if (paths[url].suffix == ".mp4") == is_video]
+    return next((url for url in alike if paths[url].stem == name.stem), None)

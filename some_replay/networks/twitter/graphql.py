@@ -1,0 +1,201 @@
+"""What twitter.com and x.com asked of their own API: GraphQL, and `globalObjects` before it.
+
+A tweet or user is a node anywhere in an answer, with most of a v1.1 object under `legacy`. Nodes
+are put back into v1.1's shape and read as that.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from some_replay.errors import UnreadableError
+from some_replay.model import Contents, Mark, Notice
+from some_replay.networks.decoding import Json, conform, dig, object_at, objects, text_at
+from some_replay.networks.twitter import v1, v1_shapes, values
+from some_replay.networks.twitter.values import NETWORK, identifier
+
+TWEET = "twitter_graphql_tweet"
+USER = "twitter_graphql_user"
+TELLTALE_WORDS = (b'"legacy"', b'"rest_id"', b'"globalObjects"', b'"instructions"')
+
+_COLLECTED = "timestamp_collected"  # Zeeschuimer's, in milliseconds
+_COLLECTOR = "__import_meta"  # 4CAT's, about the researcher's browser
+_FOR_FEW = ("trusted_friends_info_result", "exclusivityInfo")  # for a Circle, or for subscribers
+_MOVED_USER_FIELDS = {  # since 2025, out of `legacy`
+    "screen_name": ("core", "screen_name"),
+    "name": ("core", "name"),
+    "created_at": ("core", "created_at"),
+    "description": ("profile_bio", "description"),
+    "entities": ("profile_bio", "entities"),
+    "location": ("location", "location"),
+    "url": ("website", "url"),
+    "profile_image_url_https": ("avatar", "image_url"),
+    "profile_banner_url": ("banner", "image_url"),
+    "verified": ("verification", "verified"),
+    "protected": ("privacy", "protected"),
+    "followers_count": ("relationship_counts", "followers"),
+    "friends_count": ("relationship_counts", "following"),
+    "statuses_count": ("tweet_counts", "tweets"),
+    "favourites_count": ("action_counts", "favorites_count"),
+}
+
+
+def is_part(document: Json) -> bool:
+    """Whether it is one of the things that `parts` gives."""
+    if document.keys() == {"data", _COLLECTED}:
+        document = object_at(document, "data")
+    return _COLLECTOR not in document and (_is_tweet(document) or _is_user(document))
+
+
+def parts(document: Json) -> list[Json] | None:
+    """The tweets and users that an answer shows for their own sake. None if it is no answer."""
+    if "globalObjects" in document:
+        return _of_global_objects(document)
+    nodes = [_alone(node) for node in _outermost(document)]
+    if not nodes:
+        return [] if any("instructions" in each for each in _every_object(document)) else None
+    collected = document.get(_COLLECTED) or dig(document, _COLLECTOR, _COLLECTED)
+    return [{_COLLECTED: collected, "data": node} for node in nodes] if collected else nodes
+
+
+def read(part: Json) -> Contents:
+    node = object_at(part, "data") if part.keys() == {"data", _COLLECTED} else part
+    contents = _read(node)
+    contents.collected_at = values.from_milliseconds(part.get(_COLLECTED))
+    for inner in _every_object(node):
+        if _is_tweet(inner):
+            _add_inner(contents, inner, {seen.post.id for seen in contents.posts})
+        elif _is_user(inner):
+            _add_inner(contents, inner, {seen.account.id for seen in contents.accounts})
+    return contents
+
+
+def _read(node: Json) -> Contents:
+    if _is_tweet(node):
+        return v1.read_tweet(conform(_v1_tweet(node), v1_shapes.Tweet))
+    return v1.read_user(conform(_v1_user(node), v1_shapes.UserWithStatus))
+
+
+def _add_inner(contents: Contents, node: Json, known: set[str]) -> None:
+    """Nodes in places for which v1.1 has no field, such as the source of a video."""
+    node_id = identifier(_id(node))
+    if node_id not in known:
+        with suppress(UnreadableError):
+            inner = _read(node)
+            for post in inner.posts:
+                post.direct = False
+            for account in inner.accounts:
+                account.direct = False
+            contents.extend(inner)
+    if node_id and any(node.get(key) for key in _FOR_FEW):
+        contents.notices.append(Notice(NETWORK, "for_few", (Mark("protected", True, node_id),)))
+
+
+def _is_tweet(node: Json) -> bool:
+    return "legacy" in node and "full_text" in object_at(node, "legacy")
+
+
+def _is_user(node: Json) -> bool:
+    return "rest_id" in node and any(
+        "screen_name" in object_at(node, k) for k in ("legacy", "core")
+    )
+
+
+def _id(node: Json) -> Any:
+    return node.get("rest_id") or dig(node, "legacy", "id_str")
+
+
+def _children(tree: Any) -> list[Any]:
+    return [
+        each
+        for each in (tree.values() if type(tree) is dict else tree)
+        if type(each) in (dict, list)
+    ]
+
+
+def _every_object(tree: Any) -> Iterator[Json]:
+    pending = [tree]
+    while pending:
+        if type(node := pending.pop()) is dict:
+            yield node
+        pending += _children(node)
+
+
+def _outermost(tree: Any) -> Iterator[Json]:
+    if type(tree) is dict and (_is_tweet(tree) or _is_user(tree)):
+        yield tree
+        if _is_tweet(tree):
+            return
+        tree = [value for key, value in tree.items() if key.startswith("timeline")]
+    for child in _children(tree):
+        yield from _outermost(child)
+
+
+def _alone(node: Json) -> Json:
+    return {key: node[key] for key in node if not key.startswith(("timeline", _COLLECTOR))}
+
+
+def _v1_tweet(node: Json) -> Json:
+    legacy = object_at(node, "legacy")
+    author = object_at(node, "core", "user_results", "result") or object_at(node, "core", "user")
+    user = _v1_user(author) if author else object_at(node, "user")
+    edits = object_at(node, "edit_control")
+    tweet = {
+        **legacy,
+        "id_str": _id(node),
+        "source": node.get("source") or legacy.get("source"),
+        "user": {**user, "id_str": user.get("id_str") or legacy.get("user_id_str")},
+        "edit_history": edits.get("edit_control_initial") or edits,
+    }
+    for field in ("retweeted_status", "quoted_status"):
+        holders = [each.get(key) for each in (node, legacy) for key in (f"{field}_result", field)]
+        inner = next(filter(_is_tweet, _outermost(holders)), None)
+        tweet[field] = _v1_tweet(inner) if inner else None
+    if poll := _poll(object_at(node, "card", "legacy") or object_at(legacy, "card")):
+        tweet["entities"] = {**object_at(legacy, "entities"), "polls": [poll]}
+    note = object_at(node, "note_tweet", "note_tweet_results", "result")
+    return v1.with_long_text(tweet, text_at(note, "text"), note.get("entity_set"))
+
+
+def _v1_user(node: Json) -> Json:
+    moved = {name: dig(node, *path) for name, path in _MOVED_USER_FIELDS.items()}
+    given = {name: value for name, value in moved.items() if value is not None}
+    return {**given, **object_at(node, "legacy"), "id_str": node.get("rest_id")}
+
+
+def _poll(card: Json) -> Json | None:
+    if "poll" not in (text_at(card, "name") or ""):
+        return None
+    bound = object_at(card, "binding_values") or {
+        str(each.get("key")): each.get("value") for each in objects(card.get("binding_values"))
+    }
+    options: list[Json] = []
+    while label := text_at(bound, f"choice{len(options) + 1}_label", "string_value"):
+        votes = text_at(bound, f"choice{len(options) + 1}_count", "string_value")
+        options.append({"text": label, "votes": votes})
+    ends = text_at(bound, "end_datetime_utc", "string_value")
+    return {"options": options, "end_datetime": ends} if options else None
+
+
+def _of_global_objects(answer: Json) -> list[Json]:
+    """These list tweets and users apart, by id. They become nodes, as Zeeschuimer makes them."""
+    tweets, users = (object_at(answer, "globalObjects", kind) for kind in ("tweets", "users"))
+    entries = list(_every_object([answer.get("timeline")]))
+    listed = {text_at(entry, kind, "id") for entry in entries for kind in ("tweet", "user")}
+    used: set[str] = set()
+
+    def node(tweet_id: str, depth: int) -> Json:
+        legacy = object_at(tweets, tweet_id)
+        built = {"legacy": legacy, "user": object_at(users, text_at(legacy, "user_id_str") or "")}
+        used.add(tweet_id)
+        for field in ("retweeted_status", "quoted_status"):
+            inner = text_at(legacy, f"{field}_id_str")
+            if inner and inner in tweets and depth < 2:
+                built[f"{field}_result"] = node(inner, depth + 1)
+        return built
+
+    nodes = [node(each, 0) for each in tweets if each in listed]
+    # Newest first, so that a retweet takes up its original. No tweet is left out.
+    others = sorted(tweets, key=lambda each: (len(each), each), reverse=True)
+    nodes += (node(each, 0) for each in others if each not in used)
+    return nodes + [{"rest_id": each, "legacy": users[each]} for each in users if each in listed]

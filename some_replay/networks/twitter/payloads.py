@@ -1,0 +1,131 @@
+"""Picks a payload's parser by its shape, and cuts pages into the payloads of single records."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from some_replay.errors import UnknownShapeError, UnreadableError
+from some_replay.model import Contents, Item, Notice, Sighting
+from some_replay.networks.decoding import TOO_DEEP, Json, check_depth, conform, load, objects
+from some_replay.networks.twitter import (
+    export,
+    graphql,
+    notices,
+    urls,
+    v1,
+    v1_shapes,
+    v2,
+    v2_records,
+    v2_shapes,
+)
+from some_replay.networks.twitter.values import NETWORK
+
+_LISTS = ("statuses", "results", "users")  # of v1.1 search, premium search and follower lists
+_decode_v1_tweet = msgspec.json.Decoder(v1_shapes.Tweet, strict=False).decode
+
+
+def read(payload: bytes, url: str = "") -> Contents:
+    return _common_case(payload) or _Reading(url, cuts=False).of(payload)
+
+
+def split(line: bytes) -> tuple[Contents, list[Item]]:
+    check_depth(line)
+    if contents := _common_case(line):
+        return contents, _item(contents, (v1.TWEET, v1.USER), line)
+    reading = _Reading("", cuts=True)
+    return reading.of(line), reading.items
+
+
+def _common_case(payload: bytes) -> Contents | None:
+    """A well-formed v1.1 tweet is read several times as fast as anything else."""
+    try:
+        tweet = _decode_v1_tweet(payload)
+        if tweet.user is not None and (tweet.text or tweet.full_text):
+            return v1.read_tweet(tweet)
+    except (ValueError, RecursionError):
+        pass
+    return None
+
+
+class _Reading:
+    def __init__(self, url: str, *, cuts: bool) -> None:
+        self._url, self._cuts = url, cuts
+        self._may_be_graphql = False
+        self.items: list[Item] = []
+
+    def of(self, payload: bytes) -> Contents:
+        self._may_be_graphql = any(word in payload for word in graphql.TELLTALE_WORDS)
+        document = load(payload)
+        try:
+            if isinstance(document, list):
+                return self._each(objects(document))
+            if not isinstance(document, dict):
+                raise UnknownShapeError("the JSON is not an object")
+            return self._document(document, payload)
+        except RecursionError:
+            raise UnreadableError(TOO_DEEP) from None
+
+    def _each(self, parts: Iterable[Json]) -> Contents:
+        """One part that cannot be read costs no other."""
+        whole, error = Contents(), None
+        for part in parts:
+            try:
+                whole.extend(self._document(part, msgspec.json.encode(part) if self._cuts else b""))
+            except UnreadableError as cause:
+                whole.unusable, error = whole.unusable + 1, cause
+        if error and not (whole.posts or whole.accounts or whole.notices):
+            raise error
+        return whole
+
+    def _document(self, document: Json, payload: bytes) -> Contents:
+        keys = document.keys()
+        if self._may_be_graphql:
+            if graphql.is_part(document):
+                return self._single(graphql.read(document), (graphql.TWEET, graphql.USER), payload)
+            if (parts := graphql.parts(document)) is not None:
+                return self._page(parts)
+        if export.is_record(document):
+            return self._single(export.read(document), (export.TWEET, export.USER), payload)
+        if keys & v1.MESSAGE_KEYS:
+            raise UnknownShapeError("it is a direct message")
+        if notice := notices.read(document):
+            return Contents(notices=[notice])
+        if answer := v2_records.as_answer(document):
+            contents = v2.read(conform(answer, v2_shapes.Answer), self._url)
+            self.items += v2_records.items(answer, contents) if self._cuts else ()
+            return contents
+        if keys & {"text", "full_text"} and keys & v1.TELLTALE_KEYS:
+            contents = v1.read_tweet(conform(document, v1_shapes.Tweet))
+        elif "screen_name" in keys:
+            contents = v1.read_user(conform(document, v1_shapes.UserWithStatus))
+        else:
+            return self._listing(document)
+        return self._single(contents, (v1.TWEET, v1.USER), payload)
+
+    def _listing(self, document: Json) -> Contents:
+        for key in _LISTS:
+            if isinstance(document.get(key), list):
+                return self._page(objects(document[key]))
+        if isinstance(document.get("id"), dict) and len(document) == 1:  # a lookup with map=true
+            return self._page(objects(list(document["id"].values())))
+        raise UnknownShapeError("it is not a tweet, a user or a notice")
+
+    def _page(self, parts: list[Json]) -> Contents:
+        return self._each(parts) if parts else Contents(notices=[Notice(NETWORK, "page")])
+
+    def _single(self, contents: Contents, signals: tuple[str, str], payload: bytes) -> Contents:
+        self.items += _item(contents, signals, payload) if self._cuts else ()
+        return contents
+
+
+def _item(contents: Contents, signals: tuple[str, str], payload: bytes) -> list[Item]:
+    """The record for a payload about one tweet or user. `signals` are those for the two."""
+    match contents.subject:
+        case None:
+            return []
+        case Sighting(post=post, author=author):
+            url = urls.post_url(post.id, author.handle if author else None)
+            return [Item(signals[0], url, post.created_at, payload)]
+        case seen:
+            url = urls.account_url(seen.account.id, seen.account.handle)
+            return [Item(signals[1], url, None, payload)]

@@ -1,0 +1,50 @@
+"""tantivy's folder, as files."""
+
+import json
+import struct
+import tempfile
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+_TRAILER = struct.Struct("<II")  # the length of a file's footer, and a fixed number
+
+
+class Mirror:
+    """Links to an index that may not be written to. tantivy makes a lock file even to read."""
+
+    def __init__(self, folder: Path) -> None:
+        self._source, self._scratch = folder, tempfile.TemporaryDirectory(prefix="some-replay-")
+        self.folder = Path(self._scratch.name)
+        self.refresh()
+
+    def refresh(self) -> None:
+        for link in self.folder.glob("[!.]*"):
+            if not link.exists():
+                link.unlink()
+        for path in self._source.glob("[!.]*"):
+            with suppress(FileExistsError):
+                (self.folder / path.name).symlink_to(path)
+
+
+def corrupt_files(folder: Path) -> list[Path]:
+    """Those in use that fail the CRC in their footer, which tantivy does not check on reading."""
+    try:
+        segments = json.loads((folder / "meta.json").read_bytes())["segments"]
+        names = [segment["segment_id"].replace("-", "") for segment in segments]
+    except (OSError, ValueError, LookupError):
+        return [folder / "meta.json"]
+    return [path for name in names for path in folder.glob(f"{name}.*") if not _is_sound(path)]
+
+
+def _is_sound(path: Path) -> bool:
+    with path.open("rb") as file, suppress(OSError, ValueError, LookupError, struct.error):
+        end = file.seek(-_TRAILER.size, 2)
+        length, _ = _TRAILER.unpack(file.read())
+        size = file.seek(end - length)
+        stated, actual = json.loads(file.read(length))["crc"], 0
+        file.seek(0)
+        for start in range(0, size, 2**20):
+            actual = zlib.crc32(file.read(min(2**20, size - start)), actual)
+        return bool(stated == actual)
+    return False

@@ -1,0 +1,39 @@
+"""Runs the command, and sends it SIGKILL as it reaches a line of the code that writes.
+
+`python -m tests.killing FILE:LINE:TIME ARGUMENTS...`. With `-` for the place it prints every one.
+"""
+
+import os
+import signal
+import sys
+from collections import Counter
+from pathlib import Path
+
+from some_replay import cli
+from some_replay.archive import collection, converting, importing, ledger
+from some_replay.catalog import debts, writer
+from some_replay.indexing import adding, cataloguing, cdxj, feeding, indexer
+from some_replay.search import embedded
+
+WRITING = (collection, converting, importing, ledger, debts, writer, embedded)
+WRITING += (adding, cataloguing, cdxj, feeding, indexer)
+FILES = {module.__file__: Path(module.__file__).name for module in WRITING}
+
+if __name__ == "__main__":
+    # Small limits, so that a small collection goes through every step that a large one does.
+    cataloguing.COMMIT_BYTES = cdxj.SMALL = cdxj.RUN_BYTES = 1
+    feeding.DOCUMENTS_PER_BATCH = 20
+    fatal, reached = sys.argv.pop(1), Counter()
+
+    def trace(frame, event, _):
+        if name := FILES.get(frame.f_code.co_filename):
+            reached[line := f"{name}:{frame.f_lineno}"] += 1
+            if fatal == "-":
+                print(f"{line}:{reached[line]}")
+            elif fatal == f"{line}:{reached[line]}":
+                os.kill(os.getpid(), signal.SIGKILL)
+            return trace
+        return None
+
+    sys.settrace(trace)
+    cli.main()

@@ -1,0 +1,64 @@
+"""Notices and compliance files mark posts and accounts, whichever comes first."""
+
+import pytest
+
+from tests.builders import ADA, BO, NOON, jsonl, tweet, url_of, user
+from tests.driving import add_here, words
+
+SEEN = "2022-01-01T00:00:00.000Z"
+
+
+def batch(number, reason, created_at=NOON):
+    return {"id": str(number), "action": "delete", "created_at": created_at, "reason": reason}
+
+
+def event(kind, at=SEEN, **about):
+    return {"data": {kind: {**about, "event_at": at}}}
+
+
+@pytest.mark.parametrize(
+    ("notice", "label"),
+    [
+        (event("delete", tweet={"id": "7"}), "Deleted; the deletion was seen on 1 Jan 2022"),
+        (batch(7, "deleted"), "Deleted"),
+        (batch(7, "deactivated"), "Deleted (account deactivated)"),
+        (event("user_suspend", user={"id": "101"}), "Deleted (account suspended)"),
+    ],
+)
+def test_a_post_is_marked_deleted_until_the_notices_file_is_removed(archive, notice, label):
+    post = tweet(id=7)
+    add_here(archive, archive.file(jsonl(post, tweet(by=BO))))
+    add_here(archive, archive.file(jsonl(notice), "notice"))
+    assert archive.ids("is:deleted") == ["7"]
+    assert words(archive.card(url_of(post)).select_one(".deleted")).startswith(label)
+    (archive.path / "archive/notice.metadata-1.warc.gz").unlink()
+    archive.run("index")
+    assert archive.ids("is:deleted") == []
+
+
+def test_an_id_that_both_a_post_and_an_account_have_is_told_apart_by_its_date(archive):
+    old = user(7, "old", created_at="Sun Jan 01 00:00:00 +0000 2012")
+    by_old = tweet(by=old)
+    add_here(archive, archive.file(jsonl(batch(7, "suspended", "2012-01-01T00:00:00.000Z"))))
+    add_here(archive, archive.file(jsonl(tweet(id=7), by_old)))
+    assert archive.ids("is:deleted") == [by_old["id_str"]]
+    assert archive.api("account", url="x.com/old")["deleted"]
+    assert "account suspended" in words(archive.html("mp_/x.com/old").select_one(".profile"))
+
+
+def test_an_account_that_came_back_is_not_marked(archive):
+    gone = [event("user_delete", user={"id": each["id_str"]}) for each in (ADA, BO)]
+    back = event("user_undelete", "2022-02-01T00:00:00Z", user={"id": "101"})
+    before, after = tweet(by=BO), tweet(by=BO, at="2023-01-01T00:00:00Z")
+    archive.add(back, *gone, tweet(), before, after)
+    assert archive.ids("is:deleted") == [before["id_str"]]
+
+
+def test_posts_and_accounts_are_marked_protected(archive):
+    post, other = tweet(id=7), tweet(by=BO)
+    archive.add(post, other, batch(7, "protected"), event("user_protect", user={"id": "102"}))
+    assert [hit["protected"] for hit in archive.api("search")["hits"]] == [True, True]
+    assert [archive.api("account", url=f"x.com/{h}")["protected"] for h in ("ada", "bo_b")] == [
+        ADA.get("protected"),
+        True,
+    ]
