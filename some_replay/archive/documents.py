@@ -23,7 +23,7 @@ _BLOCK = 2**19
 _BETWEEN = re.compile(r'(?:[ \t\r\n,;\]]++|\xef\xbb\xbf|\[(?=\s{0,999}+[\[{\]"]))*+')
 _LINE_BREAK = re.compile(r"\r?\n[ \t\r\n]*")
 _OPENING = re.compile(r'\{\r?\n[ \t]{0,99}"|\{ ?"\w{1,50}"')
-_LINE_WITH_OBJECT = r'(?<=\n)(?:\[?\{|[ \t]{1,99}\{"|"\{)'
+_LINE_WITH_OBJECT = r'(?<=\n)(?:\{|\[\s{0,99}\{|[ \t]{1,99}\{"|"\{)'
 _SEARCH_ANSWER = re.compile(r'\{\s*"(?:statuses|results)"\s*:\s*(?=\[\s*\{)')
 
 _check_syntax = msgspec.json.Decoder(msgspec.Raw).decode

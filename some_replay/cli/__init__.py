@@ -1,5 +1,6 @@
 """The `some-replay` command. Commands import what they need as they run, so --help is instant."""
 
+import errno
 import gc
 import os
 import sqlite3
@@ -63,7 +64,8 @@ def main() -> None:
         message = printable(error.for_operators)
     except OSError as error:
         place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
-        message = printable(f"{place}{error.strerror or error}.")
+        advice = " Make room, and try again." * (error.errno in (errno.ENOSPC, errno.EDQUOT))
+        message = printable(f"{place}{error.strerror or error}.{advice}")
     except sqlite3.Error as error:
         message = (
             f"The catalog failed: {error}. If the disk is full, make room and try again; if not, "
