@@ -1,5 +1,6 @@
 """An account's own export: all that was public, and nothing else."""
 
+import gzip
 import json
 
 import pytest
@@ -57,8 +58,11 @@ def in_parts(archive, members):
         lambda archive: as_folder(archive, files()),
         lambda archive: as_folder(archive, files("", "tweet")),
         lambda archive: in_parts(archive, files()),
+        lambda archive: as_folder(
+            archive, {n: gzip.compress(c) if n.endswith(".js") else c for n, c in files().items()}
+        ),
     ],
-    ids=["zip", "folder", "2019", "two zips"],
+    ids=["zip", "folder", "2019", "two zips", "gzipped"],
 )
 def test_an_export_gives_its_tweets_long_posts_profile_and_media_and_no_more(archive, save):
     done = archive.run("add", *save(archive))
@@ -90,6 +94,40 @@ def test_a_damaged_account_file_is_reported_but_not_kept(archive):
     report = add_here(archive, archive.file(zipped(members), "me.zip"))
     assert "me.zip/data/account.js: line 2 is skipped" in report.text and report.skipped == 2
     assert len(archive.ids()) == 2 and forms.EMAIL.encode() not in archive.every_byte()
+
+
+DELETED = json.dumps([forms.exported(tweet(SECRET))]).encode()
+PARTS = {"dataTypes": {"tweets": {"files": [{"globalName": "YTD.tweets.part2"}]}}}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("deleted-tweets.json", DELETED, "may be a private one"),
+        ("tweets.js", b"v" + files()["data/tweets.js"][1:], "does not begin as an export's"),
+        (
+            "tweets.js",
+            files()["data/tweets.js"] + b"\nwindow.YTD.deleted_tweets.part0 = " + DELETED,
+            "another file is joined on",
+        ),
+        ("manifest.js", f"window.__THAR_CONFIG = {json.dumps(PARTS)}".encode(), "in part 2, not"),
+    ],
+    ids=range(4),
+)
+def test_a_tampered_export_is_reported_and_leaks_nothing(archive, name, content, message):
+    report = add_here(archive, archive.file(zipped({**files(), f"data/{name}": content})))
+    assert message in report.text and report.skipped == 1
+    assert SECRET.encode() not in archive.every_byte()
+
+
+def test_other_tweets_beside_an_export_are_read_but_anothers_export_is_not_joined_to_it(archive):
+    add_here(archive, archive.file(zipped({**files(), "assets/more": jsonl(tweet())})))
+    assert len(archive.ids()) == 4
+    theirs = {"data/tweets.js": forms.script("tweets", forms.exported(tweet()))}
+    parts = [
+        archive.file(zipped(each), f"x_part{n}.zip") for n, each in enumerate((files(), theirs))
+    ]
+    assert "several accounts are mixed" in archive.run("add", *parts, status=2).stderr
 
 
 def test_a_private_file_is_refused_even_if_named(archive):

@@ -92,13 +92,22 @@ def test_a_folder_is_searched_and_what_is_unknown_in_it_is_named(archive):
     archive.file(gzip.compress(b"[2021-01-21] INFO started\n"), "harvest.log.gz")
     archive.file(b"https://a.example/?id=1,2\n", "links")
     archive.file(b'{"track": "ferry"}', "settings.json")
+    archive.file(b"", "quiet.log")
+    for name in ("here", "again"):
+        (archive.inbox / name).symlink_to(archive.inbox)
     done = archive.run("add", archive.inbox)
     assert f"Ignored {archive.inbox}/notes.txt: unknown kind of file" in done.stderr
-    assert "4 files ignored, 0 skipped" in done.stderr and len(archive.ids()) == 1
+    assert "5 files ignored, 0 skipped" in done.stderr and len(archive.ids()) == 1
 
 
 @pytest.mark.parametrize(
-    ("content", "name"), [(b"<h1>Forbidden</h1>", "a.warc.gz"), (b'{"a": 1}\n{"a": 2}', "posts")]
+    ("content", "name"),
+    [
+        (b"<h1>Forbidden</h1>", "a.warc.gz"),
+        (b'{"a": 1}\n{"a": 2}', "posts"),
+        (repr(tweet()).encode(), "log"),
+        (bytes(9), "day.gz"),
+    ],
 )
 def test_a_file_in_a_folder_that_may_have_held_tweets_is_not_merely_ignored(archive, content, name):
     archive.file(jsonl(tweet())), archive.file(content, name)
@@ -117,6 +126,7 @@ def test_a_warc_that_was_copied_while_being_written_is_completed_not_doubled(arc
     whole = tweet_record(tweet()) + tweet_record(tweet())
     archive.add_warc(whole[:-20], name="live.warc.gz", status=1)
     archive.add_warc(whole, name="live.warc.gz")
+    archive.add_warc(whole[:-40], name="live.warc.gz")
     assert [path.read_bytes() for path in (archive.path / "archive").iterdir()] == [whole]
     assert len(archive.cdxj()) == 2 and archive.run("verify")
 

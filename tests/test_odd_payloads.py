@@ -125,7 +125,7 @@ def test_no_export_crashes_its_reader(data):
     parts = {name: part for name, part in parts.items() if isinstance(part, dict)}
     composer = export.Composer()
     for name, part in parts.items():
-        composer.add_note(part) if name == "note" else composer.add_details(name, part)
+        composer.add(export.Script("notes" if name == "note" else "details", name, 0), part)
     for record in filter(
         None, (composer.tweet_record(parts.get("tweet", {})), composer.profile_record())
     ):

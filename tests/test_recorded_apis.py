@@ -3,12 +3,14 @@
 import gzip
 import itertools
 import json
+import random
 import zipfile
+import zlib
 
+import brotlicffi
 import pytest
 
-from some_replay.archive import records
-from some_replay.indexing import streaming
+from some_replay.archive import documents, records
 from tests import forms
 from tests.builders import (
     BO,
@@ -59,8 +61,8 @@ def test_other_hosts_and_private_endpoints_give_no_posts(archive, url):
 @pytest.mark.parametrize("most_kept", [records.MAX_KEPT, 1000])
 def test_a_stream_cut_mid_tweet_gives_every_whole_one(archive, monkeypatch, most_kept):
     monkeypatch.setattr(records, "MAX_KEPT", most_kept)
-    monkeypatch.setattr(streaming, "BATCH_DOCUMENTS", 50)
-    posts = [tweet(f"number {n} {hash(str(n))}") for n in range(120)]
+    monkeypatch.setattr(documents, "BATCH_DOCUMENTS", 50)
+    posts = [tweet(f"number {n}") for n in range(120)]
     deletion = {"delete": {"status": {"id_str": posts[0]["id_str"]}}}
     text = jsonl(*posts[:70], b"\r", deletion, *posts[70:]) + b'{"created_at": "Thu'
     report = add_here(archive, archive.file(*forms.stream_records(forms.stream_block(text))))
@@ -68,6 +70,32 @@ def test_a_stream_cut_mid_tweet_gives_every_whole_one(archive, monkeypatch, most
     assert len(archive.ids()) == 120 and archive.ids("is:deleted") == [posts[0]["id_str"]]
     assert archive.get(f"id_/{url_of(posts[99])}").json() == posts[99]
     assert "message 101 of this stream" in archive.get(f"_/about?url={url_of(posts[99])}").text
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.decompress])
+def test_a_warc_that_is_cut_inside_its_stream_gives_the_tweets_before_the_cut(archive, pack):
+    text = jsonl(*(tweet(random.Random(n).randbytes(99).hex()) for n in range(100)))
+    whole = pack(*forms.stream_records(forms.stream_block(text)))
+    assert "is cut short" in add_here(archive, archive.file(whole[: len(whole) * 3 // 4])).text
+    assert 50 < len(archive.ids()) < 100
+
+
+@pytest.mark.parametrize(
+    ("encoding", "encode"),
+    [("br", brotlicffi.compress), ("deflate", zlib.compress), ("br", bytes), ("gzip", bytes)],
+)
+def test_an_answer_is_read_whether_or_not_its_encoding_was_undone(archive, encoding, encode):
+    body = encode(json.dumps([tweet()]).encode())
+    warc = web_record(TIMELINE, body, "text/javascript", Content_Encoding=encoding)
+    assert not add_here(archive, archive.file(warc)).skipped and len(archive.ids()) == 1
+
+
+@pytest.mark.parametrize(("kept", "posts"), [(12, 0), (-30, 8)])
+def test_an_answer_that_is_cut_is_reported_and_gives_its_whole_posts(archive, kept, posts):
+    body = gzip.compress(json.dumps({"statuses": [tweet() for _ in range(9)]}).encode(), 0)[:kept]
+    warc = web_record(TIMELINE, body, "application/json", Content_Encoding="gzip")
+    assert "is cut short" in add_here(archive, archive.file(warc)).text
+    assert len(archive.ids()) == posts
 
 
 @pytest.fixture
@@ -93,6 +121,7 @@ def test_a_removed_segment_takes_the_later_ones_with_it(archive, segments):
     assert "segment 2 is missing" in archive.run("index", status=1).stderr
     after = answers(archive)
     archive.run("index", "--rebuild", status=1)
+    assert "earlier segment of its stream" in archive.run("verify", status=1).stdout
     assert answers(archive) == after and 0 < len(archive.ids()) < 20
 
 

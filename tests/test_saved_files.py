@@ -15,7 +15,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from some_replay.archive import documents
-from some_replay.archive.converting import BATCH_DOCUMENTS
 from tests.builders import BO, jsonl, tweet, tweet_record, url_of, warcinfo, zipped
 from tests.driving import add_here
 
@@ -127,6 +126,8 @@ DAMAGED = {  # the file, the least and the most tweets that it still gives, and 
     "log first": (b"nohup: started\n" + jsonl(*MANY), 300, 300, "line 1 is skipped"),
     "cut zip": (ZIP[: len(ZIP) * 3 // 4], 180, 280, "list of members is missing"),
     "zip crc": (ZIP[:-60].replace(ZIP[14:18], b"1234") + ZIP[-60:], 300, 300, "fails its checksum"),
+    "zip's list": (spoil(ZIP, ZIP.index(b"PK\1\2") + 33, b"\1"), 300, 300, "list of members"),
+    "warc's crc": (spoil(gzip.compress(b"".join(PLAIN)), -8, b"1234"), 300, 300, "its checksum"),
     "cut tar": (cut_inside(tarred(jsonl(*MANY)), MANY[150]), 150, 150, "tar file is cut short"),
     "cut whole warc": (gzip.compress(b"".join(PLAIN))[:-999], 250, 299, "is cut short"),
     "warc's start": (bytes(99) + b"".join(PLAIN)[99:], 299, 299, "record at byte 0 is not"),
@@ -164,7 +165,7 @@ def in_one_gigabyte():
         (lambda: [jsonl(tweet())[:-2], b',"a":', b"[" * 201, b"]" * 201, b"}\n"], "200 deep", 2),
         (lambda: [b'{"a":' * 10**5, b"\n"], "200 deep", 2),
         (lambda: [b"\n" * 2**20] * 3000, "unpacks to more than 200 times its size", 1),
-        (lambda: [b"{}\n" * 2 * BATCH_DOCUMENTS], "objects in a row cannot be read", 1),
+        (lambda: [b"{}\n" * 2 * documents.BATCH_DOCUMENTS], "objects in a row cannot be read", 1),
     ],
     ids=["line", "depth", "endless depth", "bomb", "rubbish"],
 )

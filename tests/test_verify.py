@@ -51,6 +51,7 @@ HARMS = {
     "its SHA-256 differs": edit(
         "archive/web.warc.gz", lambda data: gzip.compress(gzip.decompress(data), 9)
     ),
+    "line 1 is corrupt": edit("added.jsonl", lambda data: b"?" + data[1:]),
     "is gone from archive/": lambda path: (path / "archive/web.warc.gz").unlink(),
     "x.warc.gz is not indexed": lambda path: (path / "archive/x.warc.gz").write_bytes(
         tweet_record(tweet())
@@ -72,6 +73,18 @@ HARMS = {
 def test_harm_is_named(sound, fault):
     HARMS[fault](sound.path)
     assert fault in sound.run("verify", status=1).stdout
+
+
+@pytest.mark.parametrize("name", ["posts", "web"])
+def test_adding_the_original_again_mends_a_warc_and_adding_the_warc_itself_hides_nothing(
+    sound, name
+):
+    edit(f"archive/{name}.warc.gz", flip)(sound.path)
+    assert "has been altered" in add_here(sound, sound.path).text
+    found = sound.run("verify", status=1).stdout
+    assert "SHA-256 differs" in found and "--rebuild" not in found
+    assert "mends it" in add_here(sound, sound.inbox / name).text
+    assert "3 files (3 with a checksum)" in sound.run("verify").stdout
 
 
 def test_a_search_index_from_an_older_backup_is_noticed(sound, tmp_path):

@@ -1,27 +1,31 @@
-"""Finds account exports among other files, and reads the public parts of them."""
+"""Reads the public parts of an account export."""
 
 import hashlib
 import mimetypes
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
 from pathlib import PurePath
 
 import msgspec
+from msgspec import Struct
 
 from some_replay.archive.compression import Break
-from some_replay.archive.documents import Document, as_utf8, documents
-from some_replay.archive.inputs import Advance, Input, beginning
+from some_replay.archive.documents import Document, documents
+from some_replay.archive.inputs import Advance, Input
 from some_replay.archive.writing import Resource
 from some_replay.errors import UnreadableError
 from some_replay.networks.decoding import Json, load, objects
 from some_replay.networks.twitter import export
 from some_replay.networks.twitter.values import NETWORK
 
-_PART_OF_DOWNLOAD = re.compile(r"(?i)[-_. ]part[-_]?\d+(?=\.zip(/|$)|/|$)")
-_MEDIA_NAME = re.compile(r"\d+-")
+Entry = tuple[int, int, Json]  # with its line and offset
+
+
+class ScriptFile(Struct):
+    script: export.Script
+    file: Input
 
 
 class Export:
@@ -29,143 +33,110 @@ class Export:
 
     def __init__(self, place: PurePath) -> None:
         self.place = place
-        self.scripts: dict[export.Kind, list[tuple[str, Input]]] = defaultdict(list)
+        self.scripts: list[ScriptFile] = []  # none of the private ones
         self.media: dict[str, list[Input]] = defaultdict(list)  # by the id that it belongs to
+        # Reading the documents fills these.
+        self.resources: dict[Input, Resource] = {}
         self.remarks: list[str] = []
-        self._lacks_author = False
-        self._resources: list[Resource] = []
 
-    @cached_property
+    def _files(self) -> list[Input]:
+        media = (file for files in self.media.values() for file in files)
+        return [*(each.file for each in self.scripts), *media]
+
+    def _of_kind(self, kind: export.Kind) -> list[ScriptFile]:
+        found = (each for each in self.scripts if each.script.kind == kind)
+        return sorted(found, key=lambda each: each.script)
+
+    @property
     def size(self) -> int:
-        return sum(file.size for file in (*self._public_scripts(), *self._media_files()))
-
-    def _public_scripts(self) -> list[Input]:
-        return [file for kind in ("details", "notes", "tweets") for _, file in self.scripts[kind]]
-
-    def _media_files(self) -> list[Input]:
-        return [file for files in self.media.values() for file in files]
+        return sum(file.size for file in self._files())
 
     def sha256(self) -> str:
         """Of what is read, so that the ZIP and its unpacked folder are the same export."""
-        parts = sorted(file.sha256() for file in (*self._public_scripts(), *self._media_files()))
+        parts = sorted(file.sha256() for file in self._files())
         return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
-    def accounts(self) -> set[str]:
-        found = set()
-        for name, file in self.scripts["details"]:
-            composer = export.Composer()
-            for entry in _entries(file, []):
-                composer.add_details(name, entry)
-            found.add(str(composer.user.get("id_str", "")))
-        return found - {""}
+    def is_mixed(self) -> bool:
+        """Whether two different files claim to be the same part, as those of two accounts do."""
+        alike = defaultdict(list)
+        for each in self.scripts:
+            if each.script.kind == "tweets" or each.script.name == "account":
+                alike[each.script].append(each.file)
+        return any(
+            files[1:] and len({file.sha256() for file in files}) > 1 for files in alike.values()
+        )
 
     def documents(self, advance: Advance) -> Iterator[tuple[PurePath, Document | Break]]:
-        composer = export.Composer()
-        for name, file in (*self.scripts["details"], *self.scripts["notes"]):
-            lost: list[Break] = []
-            for entry in _entries(file, lost):
-                composer.add_note(entry) if "noteTweet" in entry else composer.add_details(
-                    name, entry
-                )
-            yield from ((file.place, each) for each in lost)
-        newest = 0
-        for _, file in self.scripts["tweets"]:
-            for found in documents(file.chunks(advance), export.SCRIPT):
-                with suppress(UnreadableError, IndexError):  # the converter says what is wrong
-                    if not isinstance(found, Break):
-                        record = composer.tweet_record(objects(load(found[2]))[0])
-                        found = found[0], found[1], msgspec.json.encode(record)
-                        newest = max(newest, self._take_media(record, 0))
-                yield file.place, found
+        composer, newest, lacks_author = export.Composer(), 0, False
+        for each in (*self._of_kind("details"), *self._of_kind("notes")):
+            for entry in _entries(each, advance):
+                if isinstance(entry, Break):
+                    yield each.file.place, entry
+                else:
+                    composer.add(each.script, entry[2])
+        for each in self._of_kind("tweets"):
+            for entry in _entries(each, advance):
+                if isinstance(entry, Break):
+                    yield each.file.place, entry
+                    continue
+                record = composer.tweet_record(entry[2])
+                yield each.file.place, (entry[0], entry[1], msgspec.json.encode(record))
+                newest = max(newest, self._note_media(record, 0))
+                lacks_author |= not (record["user"] or "user" in record["tweet"])
         if profile := composer.profile_record():
             yield self.place, (1, 0, msgspec.json.encode(profile))
-            with suppress(UnreadableError):
-                self._take_media(profile, newest)
-        self._remark(composer)
+            self._note_media(profile, newest)
+        yield from ((self.place, Break(cause)) for cause in self._missing(composer))
+        self._remark(composer, lacks_author)
 
-    def _take_media(self, record: Json, newest: int) -> int:
+    def _note_media(self, record: Json, newest: int) -> int:
         """Notes the files that the record shows, and returns the date that they are given."""
-        contents = export.read(record)
-        self._lacks_author |= any(seen.author is None for seen in contents.posts)
-        date = (
-            contents.posts[0].post.created_at if contents.posts else contents.collected_at or newest
-        )
-        for owner, urls in export.media_urls(contents):
-            for file in list(self.media.get(owner, ())):
-                if url := export.original_url(file.place.name, urls):
-                    mime = mimetypes.guess_type(file.place.name)[0] or ""
-                    mime = mime if re.fullmatch(r"(image|video)/\w+", mime) else "image/jpeg"
-                    self._resources.append(Resource(url, date, mime, file))
-                    self.media[owner].remove(file)
-        return date
+        with suppress(UnreadableError):  # the converter says what is wrong
+            contents = export.read(record)
+            posted = [seen.post.created_at for seen in contents.posts]
+            date = posted[0] if posted else contents.collected_at or newest
+            for owner, urls in export.media_urls(contents):
+                for file in self.media.get(owner, ()):
+                    if url := export.original_url(file.place.name, urls):
+                        self.resources.setdefault(file, Resource(url, date, _mime(file), file))
+            return date
+        return 0
 
-    def resources(self) -> list[Resource]:
-        """The media files that belong to a post or the profile. Call it after `documents`."""
-        return sorted(self._resources, key=lambda each: (each.date, each.url))
+    def _missing(self, composer: export.Composer) -> Iterator[str]:
+        held = {each.script.part for each in self._of_kind("tweets")}
+        if not held:
+            yield "its tweets (tweets.js) are not with it"
+        elif absent := sorted(composer.tweet_parts - held):
+            yield f"its manifest lists tweets in part {', '.join(map(str, absent))}, not found here"
 
-    def _remark(self, composer: export.Composer) -> None:
-        if left := len(self._media_files()):
+    def _remark(self, composer: export.Composer, lacks_author: bool) -> None:
+        if left := sum(map(len, self.media.values())) - len(self.resources):
             self.remarks.append(f"{left:,} media file(s) belong to none of its tweets: not read")
         if composer.notes_left:
             self.remarks.append(f"{composer.notes_left:,} long text(s) match no tweet: not read")
-        if self._lacks_author:
+        if lacks_author:
             self.remarks.append(
-                "account.js is not with it, so its tweets have no author. "
-                "Add the export's whole folder or ZIP, if you have it"
+                "account.js is not with it, so its tweets have no author. Add the export's whole "
+                "folder or ZIP, if you have it"
             )
 
 
-def _entries(file: Input, lost: list[Break]) -> Iterator[Json]:
-    """Damaged text is not passed on, as that of tweets is: it may hold an e-mail address."""
-    for found in documents(file.chunks(), export.SCRIPT):
+def _mime(file: Input) -> str:
+    mime = mimetypes.guess_type(file.place.name)[0] or ""
+    return mime if re.fullmatch(r"(image|video)/\w+", mime) else "image/jpeg"
+
+
+def _entries(source: ScriptFile, advance: Advance) -> Iterator[Entry | Break]:
+    """Damaged text is not passed on to be kept, as other files' is: it may be private."""
+    for found in documents(source.file.chunks(advance), export.SCRIPT):
         if isinstance(found, Break):
-            lost.append(found)
+            yield found
             continue
+        line, offset, data = found
         try:
-            yield from objects(load(found[2]))
+            yield from ((line, offset, entry) for entry in objects(load(data)))
         except UnreadableError as error:
-            lost.append(Break(f"line {found[0]:,} is skipped: {error} (at byte {found[1]:,})"))
-
-
-class Exports:
-    """Gathers them from several folders or ZIPs, since a large one is downloaded in parts."""
-
-    def __init__(self) -> None:
-        self.found: dict[PurePath, Export] = {}
-
-    def claim(self, files: Sequence[Input]) -> list[Input]:
-        """Takes the files that are an export's, read or not, and returns the others."""
-        scripts = {file: script for file in files if (script := _script_of(file))}
-        for file, (name, kind, _) in sorted(scripts.items(), key=lambda each: each[1]):
-            self._at(file.place.parent).scripts[kind].append((name, file))
-        roots = {_root(file.place.parent) for file in scripts}
-        return [file for file in files if not (file in scripts or self._take(file, roots))]
-
-    def _take(self, file: Input, roots: set[PurePath]) -> bool:
-        folder, name = file.place.parent, file.place.name
-        if folder.name in export.PUBLIC_MEDIA and _MEDIA_NAME.match(name):
-            self._at(folder.parent).media[name.partition("-")[0]].append(file)
-            return True
-        for place in (file.place, *file.place.parents):
-            if place.name in export.VIEWER and place.parent in roots:
-                return True
-            if place.name.endswith("_media") and _root(place.parent) in roots:
-                return place.name.startswith(export.OTHER_MEDIA)
-        return False
-
-    def _at(self, folder: PurePath) -> Export:
-        place = PurePath(_PART_OF_DOWNLOAD.sub("", str(_root(folder))))
-        return self.found.setdefault(place, Export(place))
-
-
-def _script_of(file: Input) -> tuple[str, export.Kind, int] | None:
-    with suppress(OSError):
-        return export.script_of(beginning(as_utf8(file.chunks()), 200).decode("latin-1"))
-    return None
-
-
-def _root(folder: PurePath) -> PurePath:
-    for inner in export.DATA_FOLDERS:
-        if folder.parts[-len(inner) :] == inner:
-            return folder.parents[len(inner) - 1]
-    return folder
+            if export.SCRIPT.search(data.decode("latin-1")):
+                yield Break(f"another file is joined on after line {line:,}: add them apart")
+                return
+            yield Break(f"line {line:,} is skipped: {error} (at byte {offset:,})")

@@ -4,7 +4,7 @@ import difflib
 import fcntl
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from some_replay.errors import NotArchivedError, UserError
 from some_replay.report import Report
 
 FORMAT = 3  # of everything under derived/; another number means a rebuild
+LEDGER = "added.jsonl"
 ARCHIVE_SUFFIXES = (".warc.gz", ".warc", ".arc.gz", ".arc")
 
 _is_name = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII).fullmatch
@@ -26,7 +27,7 @@ class Collection:
         self.archive = path / "archive"
         self.indexes = path / "indexes"
         self.derived = path / "derived"
-        self.ledger = path / "added.jsonl"
+        self.ledger = path / LEDGER
 
     def create(self) -> None:
         for folder in (self.archive, self.indexes, self.path / "acl", self.derived):
@@ -114,13 +115,18 @@ def existing_collection(config: Config, name: str) -> Collection:
     raise NotArchivedError(f'No collection "{name}". {advice}')
 
 
-def visible_files(folder: Path) -> Iterator[Path]:
+def visible_files(folder: Path, enters: Callable[[Path], bool] = bool) -> Iterator[Path]:
     """Every file below a folder, in a fixed order, leaving out those whose names start with `.`."""
 
     def fail(error: OSError) -> None:
         raise error  # a folder that cannot be listed must not pass for an empty one
 
+    entered = set()  # links may lead in a circle
     for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        if (real := os.path.realpath(parent)) in entered or not enters(Path(parent)):
+            folders.clear()
+            continue
+        entered.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 

@@ -14,7 +14,7 @@ from pathlib import PurePath
 from some_replay.archive.compression import Break, Chunks, feed
 from some_replay.archive.inputs import TOO_LARGE, Advance, Input, Stored
 
-_ZIP_MEMBER, _ZIP_DESCRIPTOR = b"PK\3\4", b"PK\7\x08"
+_ZIP_MEMBER, _ZIP_DESCRIPTOR, _ZIP_END = b"PK\3\4", b"PK\7\x08", b"PK\5\6"
 _ZIP_HEADER = struct.Struct("<4sHHHHHIIIHH")
 _ENCRYPTED, _SIZES_FOLLOW = 1, 8
 _READABLE = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2)
@@ -25,7 +25,7 @@ Lister = Callable[[Input, Stored], Members]
 
 
 def lister_of(beginning: bytes) -> Lister | None:
-    if beginning.startswith((_ZIP_MEMBER, b"PK\5\6")):
+    if beginning.startswith((_ZIP_MEMBER, _ZIP_END)):
         return _zip_members
     return _tar_members if beginning[257:262] == b"ustar" else None
 
@@ -73,6 +73,7 @@ def _zip_members(container: Input, stored: Stored) -> Members:
             infos = listing.infolist()
         # If the end is lost, the list that was found may be that of a ZIP inside this one.
         is_whole = not min((each.header_offset for each in infos), default=0)
+        is_whole &= _stated_count(stored) in (len(infos) % 2**16, 2**16 - 1)
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
         is_whole = False
     if not is_whole:
@@ -91,6 +92,12 @@ def _zip_members(container: Input, stored: Stored) -> Members:
         elif not info.filename.endswith(("/", "\\")):
             read = partial(_read_zipped, stored, info)
             yield _member(container, info.filename, info.compress_size, stored.size, read)
+
+
+def _stated_count(stored: Stored) -> int:
+    """Of members. zipfile does not notice when a corrupt length makes it pass over some."""
+    ending = b"".join(stored.part(max(stored.size - 2**17, 0), 2**17).chunks())
+    return int.from_bytes(ending.rpartition(_ZIP_END)[2][6:8], "little")
 
 
 def _read_zipped(stored: Stored, info: zipfile.ZipInfo, advance: Advance) -> Chunks:

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path, PurePath
 from typing import IO
 
@@ -14,7 +16,7 @@ from some_replay.archive.account_exports import Export
 from some_replay.archive.collection import publish, unfinished
 from some_replay.archive.compression import Break
 from some_replay.archive.convention import COLLECTED_AT
-from some_replay.archive.documents import Document
+from some_replay.archive.documents import BATCH_DOCUMENTS, Document, in_batches
 from some_replay.archive.inputs import Advance
 from some_replay.archive.recognising import JsonFile
 from some_replay.archive.records import Record, mapped, read_records
@@ -24,7 +26,6 @@ from some_replay.networks import NETWORKS
 from some_replay.parallel import Workers
 from some_replay.report import Report, Tally
 
-BATCH_BYTES, BATCH_DOCUMENTS = 4 * 2**20, 20_000
 LARGE_FILE = 8 * 2**20
 
 Convertible = JsonFile | Export
@@ -47,7 +48,7 @@ class Batch(Struct):
     job: Job
     place: PurePath  # of the file that the documents are in
     first: int  # the number of its first document in the whole job
-    documents: list[Document | Break] = field(default_factory=list)
+    documents: list[Document | Break]
 
 
 class Converted(Struct):
@@ -127,7 +128,7 @@ class Converter(Struct):
                 return
 
     def _finish_export(self, export: Export, job: Job, file: IO[bytes], log: list[str]) -> None:
-        for each in export.resources():
+        for each in sorted(export.resources.values(), key=lambda each: (each.date, each.url)):
             identity = writing.record_id(job.sha256, each.url, each.date)
             for lost in writing.write_resource(file, each, identity):
                 self._skip(each.file.place, f"{lost.cause}.", log)
@@ -171,15 +172,11 @@ def logged_problems(metadata_warc: Path) -> list[str]:
 
 
 def _batches(source: Convertible, job: Job, advance: Advance) -> Iterator[Batch]:
-    batch, size = Batch(job, source.place, 1), 0
-    for place, found in source.documents(advance):
-        is_full = size >= BATCH_BYTES or len(batch.documents) >= BATCH_DOCUMENTS
-        if is_full or place is not batch.place:
-            yield batch
-            batch, size = Batch(job, place, batch.first + len(batch.documents)), 0
-        batch.documents.append(found)
-        size += 0 if isinstance(found, Break) else len(found[2])
-    yield batch
+    first = 1
+    for place, found in groupby(source.documents(advance), itemgetter(0)):
+        for documents in in_batches(each for _, each in found):
+            yield Batch(job, place, first, documents)
+            first += len(documents)
 
 
 def convert_batch(batch: Batch) -> Converted:

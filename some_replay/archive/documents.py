@@ -15,6 +15,7 @@ from some_replay.archive.compression import Break, Chunks
 from some_replay.networks.decoding import MAX_DEPTH, TOO_DEEP
 
 MAX_DOCUMENT = 32 * 2**20
+BATCH_BYTES, BATCH_DOCUMENTS = 4 * 2**20, 20_000
 
 Document = tuple[int, int, bytes]  # the line and the offset at which it begins, and itself
 
@@ -24,6 +25,7 @@ _BETWEEN = re.compile(r'(?:[ \t\r\n,;\]]++|\xef\xbb\xbf|\[(?=\s{0,999}+[\[{\]"])
 _LINE_BREAK = re.compile(r"\r?\n[ \t\r\n]*")
 _OPENING = re.compile(r'\{\r?\n[ \t]{0,99}"|\{ ?"\w{1,50}"')
 _LINE_WITH_OBJECT = r'(?<=\n)(?:\{|\[\s{0,99}\{|[ \t]{1,99}\{"|"\{)'
+_AFTER_ZEROS = r'(?<=\x00)\{"'  # which a crash leaves in a file
 _SEARCH_ANSWER = re.compile(r'\{\s*"(?:statuses|results)"\s*:\s*(?=\[\s*\{)')
 
 _check_syntax = msgspec.json.Decoder(msgspec.Raw).decode
@@ -49,6 +51,19 @@ def documents(
 ) -> Iterator[Document | Break]:
     """Each object, on one line. Text that is not one is given too, for the parser to name why."""
     return _Cutter(as_utf8(chunks)).cut(preamble)
+
+
+def in_batches(found: Iterable[Document | Break]) -> Iterator[list[Document | Break]]:
+    """As much as a worker is given at a time."""
+    batch, size = [], 0
+    for each in found:
+        batch.append(each)
+        size += 0 if isinstance(each, Break) else len(each[2])
+        if size >= BATCH_BYTES or len(batch) >= BATCH_DOCUMENTS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 class _Cutter:
@@ -158,28 +173,27 @@ class _Cutter:
     def _damage(self, line: int, offset: int) -> Iterator[Document | Break]:
         """Passes everything up to the next thing that begins as a top-level object does."""
         own = _OPENING.match(self._text, self._at)
-        openings = "".join(
-            f"|{re.escape(each)}" for each in (self._opening, own and own[0]) if each
-        )
-        starts, seen, is_long = (
-            re.compile(rf'{_LINE_WITH_OBJECT}{openings}|(?<=\x00)\{{"'),
-            1,
-            False,
-        )
-        while (end := self._next_start(starts, self._at + seen)) is None:
-            seen = max(len(self._text) - self._at - _AHEAD, 1)
-            if seen > MAX_DOCUMENT:
-                yield from [] if is_long else [_too_long(line, offset)]
-                self._move(self._at + seen - 1)
-                seen, is_long = 1, True
-            if not self._read_more():
-                end = len(self._text)
-                break
-        if end - self._at > MAX_DOCUMENT and not is_long:
-            yield _too_long(line, offset)
-        elif not is_long:
+        openings = (re.escape(each) for each in (self._opening, own and own[0]) if each)
+        starts = re.compile("|".join((_LINE_WITH_OBJECT, _AFTER_ZEROS, *openings)))
+        end = self._end_of_damage(starts, 1)
+        if end is not None and end - self._at <= MAX_DOCUMENT:
             yield line, offset, self._text[self._at : end].rstrip().encode("latin-1")
+        else:
+            yield _too_long(line, offset)
+        while end is None:
+            self._move(len(self._text) - _AHEAD)
+            end = self._end_of_damage(starts, 0)
         self._move(end)
+
+    def _end_of_damage(self, starts: re.Pattern[str], searched: int) -> int | None:
+        """None if it is further off than may be held in memory."""
+        while (end := self._next_start(starts, self._at + searched)) is None:
+            searched = max(len(self._text) - self._at - _AHEAD, searched)
+            if searched > MAX_DOCUMENT:
+                return None
+            if not self._read_more():
+                return len(self._text)
+        return end
 
     def _next_start(self, starts: re.Pattern[str], position: int) -> int | None:
         """An object after `:` or `[` is inside another, as is one after `,` outside an array."""

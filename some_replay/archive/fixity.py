@@ -8,10 +8,10 @@ from pathlib import Path
 from msgspec import Struct, field, structs
 
 from some_replay.archive import convention
-from some_replay.archive.inputs import file_input, sound
+from some_replay.archive.http_bodies import unchunked
+from some_replay.archive.inputs import sound
 from some_replay.archive.ledger import Checksum
 from some_replay.archive.records import Buffer, Damage, Record, block_chunks, mapped, read_records
-from some_replay.archive.streams import unchunked
 
 _ALGORITHMS = ("sha1", "sha256", "sha512", "md5")
 _PARTIAL = frozenset({b"warc-segment-number", b"warc-truncated"})
@@ -26,6 +26,7 @@ class Fixity(Struct):
     checked: int = 0  # records that have a digest
     known_wrong: int = 0
     has_grown: bool = False
+    is_altered: bool = False
 
 
 def check_file(task: tuple[Path, Checksum | None]) -> Fixity:
@@ -34,12 +35,13 @@ def check_file(task: tuple[Path, Checksum | None]) -> Fixity:
     try:
         found.size = path.stat().st_size
         if recorded:
-            found.has_grown = found.size > recorded.size
-            if file_input(path, min(recorded.size, found.size)).sha256() != recorded.sha256:
-                found.has_grown = False
+            found.is_altered = not recorded.holds_for(path)
+            found.has_grown = found.size > recorded.size and not found.is_altered
+            if found.is_altered:
                 found.faults.append(
                     f"it is not the file that was added: its SHA-256 differs, and it has "
-                    f"{found.size:,} bytes where it had {recorded.size:,}."
+                    f"{found.size:,} bytes where it had {recorded.size:,}. Restore it, or add "
+                    "the file that it came from again."
                 )
         _check_records(path, found)
     except OSError as error:

@@ -1,5 +1,6 @@
 """Brings files into a folder of WARCs: each once, and never over another."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
@@ -12,8 +13,8 @@ from some_replay.archive.account_exports import Export
 from some_replay.archive.collection import ARCHIVE_SUFFIXES, exclusively, publish, unfinished
 from some_replay.archive.compression import Break
 from some_replay.archive.converting import Census, Converter, Job, harvest_paths, logged_problems
-from some_replay.archive.inputs import Input, file_input
-from some_replay.archive.ledger import Checksum, Ledger
+from some_replay.archive.inputs import Input
+from some_replay.archive.ledger import Checksum, Entry, Ledger
 from some_replay.archive.recognising import JsonFile, WebArchive
 from some_replay.archive.repacking import repack
 from some_replay.archive.sources import Source, find_sources
@@ -50,17 +51,50 @@ class Importer(Struct):
             self.files += self._bring(source, source.sha256())
 
     def _bring(self, source: Source, sha256: str) -> list[str]:
-        known = self.ledger.files(sha256) if self.ledger else []
-        if known and all((self.folder / name).exists() for name in known):
-            self._already_there(source, [self.folder / name for name in known])
-            return known
+        entry = self.ledger.entries.get(sha256) if self.ledger else None
+        earlier = [self.folder / name for name in entry.files] if entry else []
+        harmed = [path for path in earlier if not self._is_as_added(path)]
+        if entry and not harmed:
+            self._already_there(source, earlier)
+            for problem in entry.problems:
+                self._report.skip(f"{source.place}: {problem}.")
+            return entry.files
+        # A name that another file has been given since is no longer this one's.
+        is_mending = entry and any(map(os.path.lexists, harmed)) and self._still_has(entry)
+        for path in filter(os.path.lexists, harmed) if is_mending else ():
+            self._set_aside(path, source)
+        problems: list[str] = []
         if isinstance(source, WebArchive):
-            checksums = self._take(source, sha256, self.folder / known[0] if known else None)
+            checksums = self._take(source, sha256, earlier[0] if is_mending else None, problems)
         else:
-            checksums = self._convert(source, sha256)
-        if self.ledger:
-            self.ledger.record(source.place.name, sha256, checksums)
+            checksums = self._convert(source, sha256, earlier[0] if is_mending else None)
+        if self.ledger and checksums:
+            self.ledger.record(source.place.name, sha256, checksums, problems)
         return list(checksums)
+
+    def _set_aside(self, harmed: Path, source: Source) -> None:
+        aside = harmed.with_name(f".{harmed.name}.altered-{times.timestamp(times.now())}")
+        kept = f" What it was is kept as {aside.name}." if harmed.exists() else ""
+        self._report.say(
+            f"{harmed.name} is altered or out of reach: {source.place} mends it.{kept}"
+        )
+        if kept:
+            harmed.rename(aside)
+
+    def _is_as_added(self, path: Path) -> bool:
+        recorded = self.ledger.checksums.get(path.name) if self.ledger else None
+        return recorded.holds_for(path) if recorded else path.exists()
+
+    def _still_has(self, entry: Entry) -> bool:
+        return bool(self.ledger and entry.checksums.items() <= self.ledger.checksums.items())
+
+    def _kept(self, source: Source, path: Path) -> Checksums:
+        """A file that is there already keeps its checksum if it no longer matches that."""
+        self._already_there(source, [path])
+        if self._is_as_added(path):
+            return {path.name: Checksum.of(path)}
+        self._report.skip(f"{path.name} has been altered since it was added. Run `verify`.")
+        return {}
 
     def _already_there(self, source: Source, paths: Sequence[Path]) -> None:
         ignored = " --collected-at is not applied to it." if self.collected_at else ""
@@ -69,40 +103,44 @@ class Importer(Struct):
             self._report.skip(problem)
         self._report.advance(source.size)
 
-    def _convert(self, source: JsonFile | Export, sha256: str) -> Checksums:
-        for name in _names(source.place, sha256):
+    def _convert(self, source: JsonFile | Export, sha256: str, harmed: Path | None) -> Checksums:
+        for name in (
+            [harmed.name.removesuffix(".warc.gz")] if harmed else _names(source.place, sha256)
+        ):
             paths = harvest_paths(self.folder, name, source)
-            taken = [path for path in paths if path.exists() or path.is_symlink()]
+            taken = [path for path in paths if os.path.lexists(path)]
             if all(path.exists() and _made_from(path, sha256) for path in taken):
                 break
-        if len(taken) == len(paths):
+        if len(taken) == len(paths) and not harmed:
             self._already_there(source, paths)
         else:
             job = Job(source.network, name, sha256, self.collected_at)
             self.converter.convert(source, job, paths)
         return {path.name: Checksum.of(path) for path in paths} if self.ledger else {}
 
-    def _take(self, source: WebArchive, sha256: str, earlier: Path | None) -> Checksums:
+    def _take(
+        self, source: WebArchive, sha256: str, harmed: Path | None, problems: list[str]
+    ) -> Checksums:
         """Links to a WARC or ARC, or copies it; unchanged, if its records have offsets."""
         path = None if source.unpacked else source.file.path
         is_inside = path and path.absolute().parent.resolve() == self.folder.resolve()
         if path and is_inside and path.name.lower().endswith(ARCHIVE_SUFFIXES):
-            self._already_there(source, [path])
-            return {path.name: Checksum(source.size, sha256)}
+            return self._kept(source, path)
         with unfinished(self.folder / "incoming") as partial:
-            checksum = self._stage(source, sha256, partial)
-            target = self._target(source, checksum, partial, earlier)
-            if target.exists() and Checksum.of(target) == checksum:
-                self._already_there(source, [target])
-            else:
-                if not (target.exists() or target.is_symlink()):
-                    self._note_collection_time(target, sha256)
-                publish(partial, target)
+            checksum = self._stage(source, sha256, partial, problems)
+            target = harmed or self._target(source, checksum, partial)
+            if not harmed and checksum.holds_for(target):
+                return self._kept(source, target)
+            if not (harmed or os.path.lexists(target)):
+                self._note_collection_time(target, sha256)
+            publish(partial, target)
         return {target.name: checksum}
 
-    def _stage(self, source: WebArchive, sha256: str, partial: Path) -> Checksum:
+    def _stage(
+        self, source: WebArchive, sha256: str, partial: Path, problems: list[str]
+    ) -> Checksum:
         if source.unpacked:
-            repack(self._sound(source.unpacked), partial)
+            repack(self._sound(source.unpacked, problems), partial)
             self._report.say(f"{source.place} is compressed as a whole: its copy is recompressed.")
             return Checksum.of(partial)
         if self.in_place and source.file.path:
@@ -110,25 +148,26 @@ class Importer(Struct):
             self._report.advance(source.size)
             return Checksum(source.size, sha256)
         with partial.open("wb") as file:
-            file.writelines(self._sound(source.file))
+            file.writelines(self._sound(source.file, problems))
             return Checksum(file.tell(), sha256)
 
-    def _sound(self, file: Input) -> Iterator[bytes]:
+    def _sound(self, file: Input, problems: list[str]) -> Iterator[bytes]:
         for chunk in file.chunks(self._report.advance):
             if isinstance(chunk, Break):
                 self._report.skip(f"{file.place}: {chunk.cause}.")
+                problems.append(chunk.cause)
             else:
                 yield chunk
 
-    def _target(
-        self, source: WebArchive, checksum: Checksum, staged: Path, earlier: Path | None
-    ) -> Path:
-        if earlier and earlier.is_symlink():
-            self._report.say(f"{source.place} takes the place of the broken link {earlier.name}.")
-            return earlier
+    def _target(self, source: WebArchive, checksum: Checksum, staged: Path) -> Path:
+        """A free name, or that of a copy that was taken earlier or later in the file's growth."""
         for name in _names(source.place, checksum.sha256):
             target = self.folder / f"{name}.{source.kind}{'.gz' if source.gzipped else ''}"
-            if not (target.exists() or target.is_symlink()) or _begins(staged, target):
+            if (
+                not os.path.lexists(target)
+                or checksum.holds_for(target)
+                or _extends(staged, target)
+            ):
                 break
         return target
 
@@ -183,14 +222,10 @@ def _names(place: PurePath, sha256: str) -> Iterator[str]:
     raise FileExistsError(f"No free name is left for {place}")
 
 
-def _begins(new: Path, old: Path) -> bool:
-    """Whether the old file is the new one, or was copied while that was still being written."""
-    if not old.exists():
-        return False
-    size, whole = old.stat().st_size, new.stat().st_size
+def _extends(new: Path, old: Path) -> bool:
     # A link must not take the place of the only copy that the collection has.
-    may_be = size == whole or (0 < size < whole and (old.is_symlink() or not new.is_symlink()))
-    return may_be and file_input(new, size).sha256() == file_input(old).sha256()
+    may_be = old.exists() and old.stat().st_size and (old.is_symlink() or not new.is_symlink())
+    return bool(may_be) and Checksum.of(old).holds_for(new)
 
 
 def _made_from(warc: Path, sha256: str) -> bool:

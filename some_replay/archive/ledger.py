@@ -1,6 +1,7 @@
 """added.jsonl: each file that was added, the WARCs it became, and their checksums."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -19,40 +20,51 @@ class Checksum(Struct):
         file = file_input(path)
         return cls(file.size, file.sha256())
 
+    def holds_for(self, path: Path) -> bool:
+        """Whether the file is the same, or has only grown."""
+        return path.exists() and file_input(path, self.size).sha256() == self.sha256
 
-class _Entry(Struct):
+
+class Entry(Struct, omit_defaults=True):
     source: str
     sha256: str
     at: str
     files: list[str]
     checksums: dict[str, Checksum] = {}
+    problems: list[str] = []  # damage in a WARC's packing, of which its copy shows no trace
 
 
 class Ledger:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.checksums: dict[str, Checksum] = {}  # the latest of each file in archive/
-        self._files: dict[str, list[str]] = {}
-        for line in path.read_bytes().splitlines() if path.exists() else []:
+        self.entries: dict[str, Entry] = {}  # by the source's SHA-256
+        self.corrupt_lines: list[int] = []
+        # A last line without its end was cut by a crash. Its file is recognised by its content.
+        *lines, self._cut = (path.read_bytes() if path.exists() else b"").split(b"\n")
+        for number, line in enumerate(lines, 1):
             try:
-                self._take(msgspec.json.decode(line, type=_Entry))
+                self._take(msgspec.json.decode(line, type=Entry))
             except ValueError:
-                continue  # cut by a crash; that file is then recognised by name and content
+                self.corrupt_lines += [number] if line.strip() else []
+        with suppress(ValueError):  # unless an editor took only the line break
+            self._take(msgspec.json.decode(self._cut, type=Entry))
+            self._cut = b""
 
-    def _take(self, entry: _Entry) -> None:
-        self._files[entry.sha256] = entry.files
+    def _take(self, entry: Entry) -> None:
+        self.entries[entry.sha256] = entry
         self.checksums.update(entry.checksums)
 
-    def files(self, sha256: str) -> list[str]:
-        return self._files.get(sha256, [])
-
-    def record(self, source: str, sha256: str, checksums: dict[str, Checksum]) -> None:
+    def record(
+        self, source: str, sha256: str, checksums: dict[str, Checksum], problems: list[str]
+    ) -> None:
         source = source.encode("utf-8", "replace").decode()
-        entry = _Entry(source, sha256, times.iso(times.now()), list(checksums), checksums)
+        entry = Entry(source, sha256, times.iso(times.now()), list(checksums), checksums, problems)
         self._take(entry)
         with self.path.open("a+b") as ledger:
-            ledger.seek(max(ledger.tell() - 1, 0))
-            after_cut_line = b"" if ledger.read(1) in b"\n" else b"\n"
-            ledger.write(after_cut_line + msgspec.json.encode(entry) + b"\n")
+            end = ledger.truncate(ledger.tell() - len(self._cut))
+            self._cut = b""
+            ledger.seek(max(end - 1, 0))
+            ledger.write(b"\n" * (ledger.read(1) not in b"\n") + msgspec.json.encode(entry) + b"\n")
             ledger.flush()
             os.fsync(ledger.fileno())

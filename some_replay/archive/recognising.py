@@ -32,7 +32,8 @@ _TABLE = re.compile(
     rb"[^\n]*?(?<!\w)\w*(?:id|text|tweet)\w*\"?[,;\t]|[^\n]*[,;\t]\"?\w*(?:id|text)\b", re.I
 )
 # A name decides nothing but this: whether an unknown file is skipped, or merely ignored.
-_DATA_NAME = re.compile(r"(?i)\.(w?arc|wacz|zip|jsonl?|ndjson)(\.(gz|bz2|xz))*$")
+_DATA_NAME = re.compile(r"(?i)\.(w?arc|jsonl?|ndjson|tar|tgz)(\.(gz|bz2|xz))*$")
+_PACKED_NAME = re.compile(r"(?i)\.(wacz|zip|gz|bz2|xz)$")
 
 
 class UnusableError(UserError):
@@ -43,39 +44,30 @@ class ForeignError(UnusableError):
     """A file that is plainly something else."""
 
 
-class WebArchive(Struct):
+class _OneFile(Struct):
     file: Input
+
+    @property
+    def place(self) -> PurePath:
+        return self.file.place
+
+    @property
+    def size(self) -> int:
+        return self.file.size
+
+    def sha256(self) -> str:
+        return self.file.sha256()
+
+
+class WebArchive(_OneFile):
     kind: Literal["warc", "arc"]
     gzipped: bool
     unpacked: Input | None = None  # set if it is compressed as a whole, and so has no offsets
 
-    @property
-    def place(self) -> PurePath:
-        return self.file.place
 
-    @property
-    def size(self) -> int:
-        return self.file.size
-
-    def sha256(self) -> str:
-        return self.file.sha256()
-
-
-class JsonFile(Struct):
-    file: Input
+class JsonFile(_OneFile):
     unpacked: Input
     network: str
-
-    @property
-    def place(self) -> PurePath:
-        return self.file.place
-
-    @property
-    def size(self) -> int:
-        return self.file.size
-
-    def sha256(self) -> str:
-        return self.file.sha256()
 
     def documents(self, advance: Advance) -> Iterator[tuple[PurePath, Document | Break]]:
         return ((self.file.place, each) for each in documents(self.unpacked.chunks(advance)))
@@ -121,7 +113,11 @@ def recognise(file: Input, unpacked: Input, head: bytes) -> WebArchive | JsonFil
         cause = next(filter(None, faults))
         raise UnusableError(f"{file.place}: nothing in it can be read; {cause}.")
     # One object is some program's settings. A list of unknown things may well be tweets.
-    may_be_a_loss = len(faults) > 1 if is_json else bool(_DATA_NAME.search(file.place.name))
+    may_be_a_loss = (
+        networks.mention_posts(text)
+        or (unpacked is file and _PACKED_NAME.search(file.place.name))
+        or (len(faults) > 1 if is_json and faults else _DATA_NAME.search(file.place.name))
+    )
     raise _refusal(file.place, head, text, UnusableError if may_be_a_loss else ForeignError)
 
 
@@ -149,7 +145,7 @@ def _refusal(
     place: PurePath, head: bytes, text: bytes, unknown: type[UnusableError]
 ) -> UnusableError:
     if not text.strip(b"[] \t\r\n"):
-        return UnusableError(f"{place}: the file is empty.")
+        return unknown(f"{place}: the file is empty.")
     if packing := next(
         (name for each, name in _OTHER_PACKING.items() if head.startswith(each)), ""
     ):

@@ -7,7 +7,8 @@ gzip member. This reader is also several times as fast as warcio.
 import io
 import mmap
 import re
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Literal, cast
@@ -15,7 +16,9 @@ from typing import IO, Any, Literal, cast
 from isal import isal_zlib
 from msgspec import Struct
 
-from some_replay.archive.compression import GZIP_MAGIC, feed
+from some_replay.archive import http_bodies
+from some_replay.archive.compression import GZIP_MAGIC, Break, Chunks, feed
+from some_replay.archive.inputs import sound
 from some_replay.errors import UnreadableError
 
 MAX_KEPT = 64 * 2**20  # of a larger record, only this much is held in memory
@@ -24,7 +27,7 @@ HEAD_BYTES = 2**16
 
 GZIPPED_WHOLE = (
     "shares its gzip member with others, as when a WARC is gzipped as a whole "
-    "(`add` recompresses such a file, as does `warcio recompress`)"
+    "(unpack the file with gunzip, and add that)"
 )
 CUT_SHORT = "is cut short"
 
@@ -70,20 +73,37 @@ class Record(Struct, gc=False):
         return self.data[self.block_start : end or self.block_end]
 
     def payload(self) -> bytes:
-        # so-me may count characters in the HTTP Content-Length, so trust the WARC length.
-        if not self.whole:
+        """With any HTTP encodings undone. Raises UnreadableError if it is damaged or too large."""
+        body = self._body(MAX_KEPT + 1)
+        if self.whole and len(body) == 1 and isinstance(body[0], bytes):
+            return body[0]
+        if not self.whole or sum(len(part) for part in body if isinstance(part, bytes)) > MAX_KEPT:
             raise UnreadableError(f"it is larger than {MAX_KEPT // 2**20} MiB")
-        return self.body(MAX_KEPT)
+        for part in body:
+            if isinstance(part, Break):
+                raise UnreadableError(f"in its body, {part.cause}")
+        return b"".join(sound(body))
 
     def body(self, limit: int) -> bytes:
-        """Up to `limit` bytes of the payload, with any HTTP encodings undone."""
-        head = self.http_head()
-        if b"-encoding:" in head.lower():
-            from warcio.archiveiterator import ArchiveIterator  # slow to import, seldom needed
+        """Up to `limit` bytes of the payload, as far as it can be read."""
+        return b"".join(sound(self._body(limit)))[:limit]
 
-            return bytes(next(ArchiveIterator(io.BytesIO(self.data))).content_stream().read(limit))
-        start = self.block_start + len(head)
-        return self.data[start : min(self.block_end, start + limit)]
+    def _body(self, limit: int) -> list[bytes | Break]:
+        # so-me may count characters in the HTTP Content-Length, so trust the WARC length.
+        head = self.http_head()
+        sent = self.data[self.block_start + len(head) : self.block_end]
+        if b"-encoding:" not in head.lower():
+            return [sent]
+        parts = []
+        for part in self.decoded([sent]):
+            parts.append(part)
+            if isinstance(part, bytes) and (limit := limit - len(part)) <= 0:
+                break
+        return parts
+
+    def decoded(self, body: Iterable[bytes], *, is_endless: bool = False) -> Chunks:
+        encodings = map(self.http_header, (b"transfer-encoding", b"content-encoding"))
+        return http_bodies.decoded(body, *encodings, is_endless=is_endless)
 
     def http_header(self, name: bytes) -> str:
         values = (value for key, value in _HEADER.findall(self.http_head()) if key.lower() == name)
@@ -92,6 +112,7 @@ class Record(Struct, gc=False):
 
 class Damage(Struct):
     offset: int
+    length: int  # up to the next record
     cause: str  # completes "the record at this offset ..."
 
 
@@ -135,8 +156,8 @@ def read_records(buffer: Buffer, start: int = 0) -> Iterator[Record | Damage]:
         try:
             record, end = _member(buffer, position) if gzipped else _plain(buffer, position)
         except UnreadableError as error:
-            yield Damage(position, str(error))
             end = next_record(buffer, position + 1)
+            yield Damage(position, end - position, str(error))
         else:
             if record:
                 yield record
@@ -145,7 +166,9 @@ def read_records(buffer: Buffer, start: int = 0) -> Iterator[Record | Damage]:
 
 def read_record(path: Path, offset: int) -> Record:
     with mapped(path) as buffer:
-        record = next(read_records(buffer, offset), Damage(offset, "is past the end of the file"))
+        record = next(
+            read_records(buffer, offset), Damage(offset, 0, "is past the end of the file")
+        )
     if isinstance(record, Damage):
         raise UnreadableError(f"the record at byte {offset:,} {record.cause}")
     return record
@@ -158,30 +181,35 @@ def read_head(path: Path, offset: int) -> Record:
 
 
 def head_of(beginning: bytes) -> Record:
-    try:
-        if beginning.startswith(GZIP_MAGIC):
-            beginning = isal_zlib.decompressobj(31).decompress(beginning, _MAX_HEADER)
-    except InflateError:
-        raise UnreadableError("has corrupt gzip data") from None
+    if beginning.startswith(GZIP_MAGIC):
+        beginning = next(_up_to_damage([beginning]), b"")
     headers, start, length = _parse_head(beginning)
     return Record(0, 0, headers, beginning, start, start + length)
 
 
 def block_chunks(buffer: Buffer, record: Record) -> Iterator[bytes]:
-    """The whole of a record's block, however large."""
+    """The whole of a record's block, however large; of a damaged one, what comes before that."""
     if record.whole:
         starts = range(record.block_start, record.block_end, _MAX_HEADER)
         yield from (record.data[at : min(at + _MAX_HEADER, record.block_end)] for at in starts)
         return
     end = record.offset + record.length
-    stored = (buffer[at : min(at + _MAX_FEED, end)] for at in range(record.offset, end, _MAX_FEED))
+    stored: Iterator[bytes] = (
+        buffer[at : min(at + _MAX_FEED, end)] for at in range(record.offset, end, _MAX_FEED)
+    )
     if is_gzipped(buffer):
-        inflater = isal_zlib.decompressobj(31)
-        stored = (part for deflated in stored for part in feed(inflater, deflated))
+        stored = _up_to_damage(stored)
     passed = 0
     for part in stored:
         yield part[max(record.block_start - passed, 0) : max(record.block_end - passed, 0)]
         passed += len(part)
+
+
+def _up_to_damage(member: Iterable[bytes]) -> Iterator[bytes]:
+    inflater = zlib.decompressobj(31)
+    with suppress(zlib.error):
+        for deflated in member:
+            yield from feed(inflater, deflated)
 
 
 def next_record(buffer: Buffer, position: int) -> int:

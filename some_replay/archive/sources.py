@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import TypeVar
 
-from some_replay.archive.account_exports import Export, Exports
-from some_replay.archive.collection import visible_files
+from some_replay.archive.account_exports import Export
+from some_replay.archive.collection import LEDGER, visible_files
 from some_replay.archive.compression import Break
 from some_replay.archive.containers import Lister, lister_of
+from some_replay.archive.export_folders import Exports, Setting
 from some_replay.archive.inputs import Input, Spool, file_input
 from some_replay.archive.recognising import (
     MOST_LAYERS,
@@ -26,6 +27,8 @@ Part = TypeVar("Part")
 Source = WebArchive | JsonFile | Export
 
 STDIN = Path("-")
+
+_OF_A_WACZ = ("datapackage.json", "datapackage-digest.json", "indexes", "pages", "logs")
 
 
 def find_sources(paths: Sequence[Path], report: Report) -> list[Source]:
@@ -70,7 +73,9 @@ class _Search:
         return file_input(path)
 
     def files_in(self, folder: Path) -> Iterator[Input]:
-        for path in visible_files(folder):
+        for path in visible_files(folder, enters=_is_not_derived):
+            if path.name == LEDGER and (path.parent / "derived").is_dir():
+                continue
             if path.is_file():
                 yield file_input(path)
             elif path.exists():
@@ -79,38 +84,44 @@ class _Search:
                 self.refusals.append(UnusableError(f"{path}: the link is broken."))
 
     def among(self, files: Sequence[Input], *, are_named: bool = False, depth: int = 0) -> None:
-        for file in self._exports.claim(files):
+        for file, setting in self._exports.claim(_without_wacz_indexes(files)):
             try:
-                self._identify(file, depth)
+                self._identify(file, setting, depth)
             except UnusableError as error:
-                if are_named and file.size:
+                if are_named and file.size and setting == "apart":
                     raise
-                self.refusals.append(error)
+                if setting == "data" and ".js" in file.place.suffixes:
+                    cause = "it does not begin as an export's files do"
+                    self.refusals.append(UnusableError(f"{file.place}: {cause}."))
+                elif not (setting == "viewer" and isinstance(error, ForeignError)):
+                    self.refusals.append(error)
 
-    def _identify(self, file: Input, depth: int) -> None:
+    def _identify(self, file: Input, setting: Setting, depth: int) -> None:
         try:
             unpacked, head = unwrapped(file)
             lister = lister_of(head)
-            if lister is None:
-                self.sources.append(recognise(file, unpacked, head))
-            elif depth < MOST_LAYERS:
-                self.among(self._members(unpacked, lister), depth=depth + 1)
-            else:
-                raise UnusableError(f"{file.place}: it lies more than {MOST_LAYERS} ZIPs deep.")
+            source = None if lister else recognise(file, unpacked, head)
         except PermissionError as error:
             raise UnusableError(f"{file.place}: {error.strerror}.") from None
+        if setting == "data" and not isinstance(source, WebArchive):
+            raise UnusableError(
+                f"{file.place}: it lies among an export's files, and may be a private one. If it "
+                "is not, add it by itself."
+            )
+        if source:
+            self.sources.append(source)
+        elif lister and depth < MOST_LAYERS:
+            self.among(self._members(unpacked, lister), depth=depth + 1)
+        else:
+            raise UnusableError(f"{file.place}: it lies more than {MOST_LAYERS} ZIPs deep.")
 
     def _members(self, container: Input, lister: Lister) -> list[Input]:
         stored = container.stored or self._spool.keep(self._sound(container, container.chunks()))
-        members = [
+        return [
             member
             for member in self._sound(container, lister(container, stored))
             if not any(map(_is_hidden, member.place.relative_to(container.place).parts))
         ]
-        # A WACZ's other files are derived from its WARCs.
-        warcs = [each for each in members if each.place.parent == container.place / "archive"]
-        is_wacz = any(each.place == container.place / "datapackage.json" for each in members)
-        return warcs if is_wacz and warcs else members
 
     def _sound(self, container: Input, parts: Iterable[Part | Break]) -> Iterator[Part]:
         for part in parts:
@@ -121,10 +132,10 @@ class _Search:
 
     def usable_exports(self) -> Iterator[Export]:
         for place, export in self._exports.found.items():
-            if len(accounts := export.accounts()) > 1:
+            if export.is_mixed():
                 cause = "the exports of several accounts are mixed here. Give each its own folder"
                 self.refusals.append(UnusableError(f"{place}: {cause}."))
-            elif accounts or export.scripts["tweets"]:
+            elif export.scripts:
                 yield export
             else:
                 self.refusals.append(
@@ -133,6 +144,18 @@ class _Search:
                         "media is read only with those, and its private files never."
                     )
                 )
+
+
+def _without_wacz_indexes(files: Sequence[Input]) -> list[Input]:
+    packages = {file.place.parent for file in files if file.place.name == "datapackage.json"}
+    packages &= {file.place.parent.parent for file in files if file.place.parent.name == "archive"}
+    derived = {package / name for package in packages for name in _OF_A_WACZ}
+    return [file for file in files if not derived & {file.place, file.place.parent}]
+
+
+def _is_not_derived(folder: Path) -> bool:
+    """A folder that is given may hold a collection, perhaps the very one that is added to."""
+    return not (folder.name in ("derived", "indexes") and (folder.parent / LEDGER).exists())
 
 
 def _is_hidden(name: str) -> bool:

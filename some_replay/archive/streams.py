@@ -1,35 +1,32 @@
 """The messages of a streaming API's answer, which may run on through several records."""
 
-import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from some_replay.archive.compression import GZIP, GZIP_MAGIC, Break, Chunks, inflated
+from msgspec import structs
+
+from some_replay.archive.compression import Break, Chunks
 from some_replay.archive.documents import Document, documents
 from some_replay.archive.inputs import FREE_BYTES, MOST_GROWTH, bounded
-from some_replay.archive.records import Record, block_chunks, mapped, read_record
-
-_CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,8})(?:[ ;][^\n]{0,80})?\r?\n")
-_LONGEST_SIZE = 100
+from some_replay.archive.records import Record, block_chunks, mapped, read_head
+from some_replay.model import Location
 
 
 class Stream:
     """It is one gzip member from end to end, so a segment cannot be read without those before."""
 
-    def __init__(self, folder: Path, places: Sequence[tuple[str, int, int]]) -> None:
-        """`places` are the file, offset and length of each record."""
-        self._folder, self._places = folder, places
-        self.records: list[Record] = []  # those reached so far, without their data
+    def __init__(self, folder: Path, segments: Sequence[Location]) -> None:
+        self._folder, self._segments = folder, segments
+        self.records: list[Record] = []  # the heads of those reached so far
         self._ends: list[int] = []  # of each record, in the decoded text
         self._decoded = 0
-        self._is_chunked = False
 
     def messages(self) -> Iterator[tuple[int, Document | Break]]:
         """Each with the index of the record in which it ends."""
-        allowance = FREE_BYTES + MOST_GROWTH * sum(length for _, _, length in self._places)
-        for found in documents(self._counted(bounded(self._body(), allowance))):
+        allowance = FREE_BYTES + MOST_GROWTH * sum(each.length for each in self._segments)
+        body = self._head(self._segments[0]).decoded(self._blocks(), is_endless=True)
+        for found in documents(self._counted(bounded(body, allowance))):
             if isinstance(found, Break):
                 yield len(self.records) - 1, found
             else:
@@ -41,48 +38,16 @@ class Stream:
             self._decoded += 1 if isinstance(chunk, Break) else len(chunk)
             yield chunk
 
-    def _body(self) -> Chunks:
-        rest = filter(None, self._blocks())
-        blocks = chain([next(rest, b"")], rest)  # the HTTP headers have now been read
-        body: Chunks = unchunked(blocks) if self._is_chunked else blocks
-        first = next(body, b"")
-        body = chain([first], body)
-        # Some crawlers undo the encoding and keep its header, so the bytes decide.
-        is_gzipped = isinstance(first, bytes) and first[:3] == GZIP_MAGIC[: len(first)]
-        yield from inflated(body, GZIP, is_endless=True) if is_gzipped else body
+    def _head(self, at: Location) -> Record:
+        head = read_head(self._folder / at.filename, at.offset)
+        return structs.replace(head, offset=at.offset, length=at.length)
 
     def _blocks(self) -> Iterator[bytes]:
-        for name, offset, _ in self._places:
-            record = read_record(self._folder / name, offset)
+        for segment in self._segments:
+            record = self._head(segment)
             if not self.records:
-                self._is_chunked = "chunked" in record.http_header(b"transfer-encoding").lower()
                 record.block_start += len(record.http_head())
-            self.records.append(Record(offset, record.length, record.headers, b"", 0, 0))
-            with mapped(self._folder / name) as buffer:
-                yield from block_chunks(buffer, record)
+            self.records.append(structs.replace(record, data=b""))
+            with mapped(self._folder / segment.filename) as buffer:
+                yield from filter(None, block_chunks(buffer, record))
             self._ends.append(self._decoded)
-
-
-def unchunked(blocks: Iterable[bytes]) -> Chunks:
-    """Undoes HTTP's chunked transfer. A body that does not begin with a chunk is left as it is."""
-    blocks, held, left, is_first = iter(blocks), b"", 0, True
-    for block in blocks:
-        held, position, parts = held + block, 0, []
-        while position < len(held):
-            if left:
-                parts.append(held[position : position + left])
-                position, left = position + len(parts[-1]), left - len(parts[-1])
-            elif size := _CHUNK_SIZE.match(held, position):
-                position, left, is_first = size.end(), int(size[1], 16), False
-                if not left:
-                    yield b"".join(parts)
-                    return
-            elif len(held) - position < _LONGEST_SIZE:
-                break
-            else:
-                yield b"".join(parts)
-                yield from chain([held], blocks) if is_first else [Break("its chunks are corrupt")]
-                return
-        held = held[position:]
-        yield from filter(None, [b"".join(parts)])
-    yield from [held] if is_first else []

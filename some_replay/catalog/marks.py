@@ -10,15 +10,16 @@ from msgspec import Struct
 from some_replay.catalog.database import Queries
 
 # An account that posts again after it was deleted has come back.
-_OF_POSTS = """
-SELECT posts.key, state, reason, at FROM {posts}
+_ASKED = """SELECT posts.key, state, reason, at
+FROM json_each(:keys) CROSS JOIN posts ON posts.key = value"""
+_OF_POSTS = f"""{_ASKED}
 CROSS JOIN marks ON is_post = 1 AND marks.key = posts.key
 WHERE made_at IS NULL OR made_at = created_at
 UNION ALL
-SELECT posts.key, state, reason, at FROM {posts} CROSS JOIN account_marks ON account = author
+{_ASKED} CROSS JOIN account_marks ON account = author
 WHERE posts.key <= coalesce(up_to, posts.key)
     AND (state != 'deleted' OR created_at <= coalesce(at, created_at))
-ORDER BY 1""".format(posts="json_each(:keys) CROSS JOIN posts ON posts.key = value")
+ORDER BY 1"""
 
 
 class Standing(Struct, frozen=True, gc=False):

@@ -6,12 +6,21 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from some_replay import times
 from some_replay.archive import convention, writing
 from some_replay.archive.converting import unusable_posts
-from some_replay.archive.records import Buffer, Damage, Record, mapped, next_record, read_records
+from some_replay.archive.records import (
+    HEAD_BYTES,
+    Buffer,
+    Damage,
+    Record,
+    head_of,
+    mapped,
+    next_record,
+    read_records,
+)
 from some_replay.archive.urlkeys import url_key
 from some_replay.catalog.keys import file_id
 from some_replay.catalog.rows import Rows, Where
@@ -76,6 +85,7 @@ class _Scanner:
         for record in read_records(buffer, self.result.first):
             if isinstance(record, Damage):
                 self._problem(record, record.cause)
+                self._salvage(buffer, record)
             elif not (signal := convention.signal_of(record)):
                 self.web.add(record)
                 if api := api_of(record.url):
@@ -88,28 +98,40 @@ class _Scanner:
 
     def _from_api(self, record: Record, network: Network, kind: ApiKind) -> None:
         """An answer as a harvester or browser got it. Its posts become derived captures."""
-        is_answer = record.http_head()[:16].split()[1:2] == [b"200"]
+        if kind == "stream" or b"warc-segment-number" in record.headers:
+            self._note_segment(record)
+        elif _is_answer(record):
+            self._add_answer(record, network)
+
+    def _salvage(self, buffer: Buffer, damage: Damage) -> None:
+        """One record from an API can be a whole harvest, so what precedes its damage is read."""
+        with suppress(UnreadableError):
+            head = head_of(buffer[damage.offset : damage.offset + HEAD_BYTES])
+            if api_of(head.url):
+                self._note_segment(
+                    structs.replace(head, offset=damage.offset, length=damage.length)
+                )
+
+    def _note_segment(self, record: Record) -> None:
+        """Leaves the record to be read message by message, when every file has been scanned."""
         number, rows = record.header(b"warc-segment-number"), self.result.rows
         place = (rows.file, record.offset, record.length, 0)
-        match record.header(b"warc-type"):
-            case "continuation" if number.isdecimal() and len(number) < 10 and int(number) > 1:
-                rows.segments.append(
-                    (record.header(b"warc-segment-origin-id"), int(number), *place)
-                )
-            case "response" if is_answer and (number or kind == "stream"):
-                origin = record.header(b"warc-record-id") if number else f"{place}"
-                rows.segments.append((origin, 1, *place))
-            case "response" if is_answer and "json" in record.http_header(b"content-type"):
-                self._add_answer(record, network)
+        if _is_answer(record):
+            origin = record.header(b"warc-record-id") if number else f"{place}"
+            rows.segments.append((origin, 1, *place))
+        elif number.isdecimal() and len(number) < 10 and int(number) > 1:
+            rows.segments.append((record.header(b"warc-segment-origin-id"), int(number), *place))
 
     def _add_answer(self, record: Record, network: Network) -> None:
         try:
             payload = record.payload()
-            contents = network.read(payload, record.url) if payload else Contents()
+            is_json = "json" in record.http_header(b"content-type") or payload[:1] in b"{["
+            contents = network.read(payload, record.url) if payload and is_json else Contents()
         except UnknownShapeError:
             return  # a browser asks for much else
         except UnreadableError as error:
-            self._problem(record, f"gives no posts: {error}")
+            self._problem(record, f"gives only the posts that are whole: {error}")
+            self._note_segment(record)
             return
         if contents.unusable:
             self._problem(record, unusable_posts(contents))
@@ -181,6 +203,11 @@ class _Scanner:
             f'"filename": {self.filename}, "signal": "{signal}"}}\n'.encode()
         )
         return url
+
+
+def _is_answer(record: Record) -> bool:
+    status = record.http_head()[:16].split()[1:2]
+    return record.header(b"warc-type") == "response" and status == [b"200"]
 
 
 def _labelled(record: Record, network: Network, contents: Contents) -> Sighting | None:

@@ -1,17 +1,17 @@
 """Reads the streams that scanning found. They come last, as one may span files, in any order."""
 
 from collections.abc import Iterator
-from itertools import groupby, takewhile
-from operator import attrgetter
+from itertools import chain, groupby, pairwise, takewhile
+from operator import attrgetter, itemgetter
 from pathlib import Path
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from some_replay import networks
 from some_replay.archive import convention, writing
 from some_replay.archive.compression import Break
-from some_replay.archive.converting import BATCH_BYTES, BATCH_DOCUMENTS, unusable_posts
-from some_replay.archive.documents import Document
+from some_replay.archive.converting import unusable_posts
+from some_replay.archive.documents import Document, in_batches
 from some_replay.archive.streams import Stream
 from some_replay.catalog.keys import file_id
 from some_replay.catalog.rows import Rows, Where
@@ -28,7 +28,7 @@ class Messages(Struct):
     url: str
     seen_at: int | None
     first: int
-    found: list[Document | Break] = field(default_factory=list)
+    found: list[Document | Break]
     may_go_on: bool = False  # the last may end in a segment that is still to come
 
 
@@ -40,34 +40,21 @@ def readable(segments: list[Segment]) -> list[list[Segment]]:
 
 
 def unread_messages(folder: Path, segments: list[list[Segment]]) -> Iterator[Messages]:
-    locations = (alike[0].location for alike in segments)
-    stream = Stream(folder, [(at.filename, at.offset, at.length) for at in locations])
-    for index, numbered in groupby(stream.messages(), lambda each: each[0]):
-        record, url = stream.records[index], stream.records[0].url
+    stream = Stream(folder, [alike[0].location for alike in segments])
+    for index, numbered in groupby(stream.messages(), itemgetter(0)):
+        record, url, first = stream.records[index], stream.records[0].url, 1
         unread = [segment.location for segment in segments[index] if not segment.is_read]
-        is_open = b"warc-segment-number" in record.headers and not (
-            record.headers.keys() & {b"warc-segment-total-length", b"warc-truncated"}
+        is_open = (
+            index == len(segments) - 1
+            and b"warc-segment-number" in record.headers
+            and not record.headers.keys() & {b"warc-segment-total-length", b"warc-truncated"}
         )
-        for first, found, is_last in _batches(each for _, each in numbered) if unread else ():
+        batches = in_batches(each for _, each in numbered) if unread else ()
+        for found, following in pairwise(chain(batches, [[]])):
             for location in unread:
-                may_go_on = is_last and is_open and index == len(segments) - 1
-                yield Messages(
-                    location, url, convention.record_date(record), first, found, may_go_on
-                )
-
-
-def _batches(
-    messages: Iterator[Document | Break],
-) -> Iterator[tuple[int, list[Document | Break], bool]]:
-    batch: list[Document | Break] = []
-    first, size = 1, 0
-    for found in messages:
-        if size >= BATCH_BYTES or len(batch) >= BATCH_DOCUMENTS:
-            yield first, batch, False
-            first, batch, size = first + len(batch), [], 0
-        batch.append(found)
-        size += 0 if isinstance(found, Break) else len(found[2])
-    yield first, batch, True
+                seen_at = convention.record_date(record)
+                yield Messages(location, url, seen_at, first, found, is_open and not following)
+            first += len(found)
 
 
 def scan_messages(batch: Messages) -> tuple[str, Scanned, bool]:

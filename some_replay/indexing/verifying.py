@@ -32,6 +32,7 @@ class Findings(Struct):
     checksums: int = 0  # files that have one
     records: int = 0
     digests: int = 0  # records that have one
+    has_altered_files: bool = False
 
 
 def verify(collection: Collection, config: Config, report: Report) -> Findings:
@@ -42,12 +43,22 @@ def verify(collection: Collection, config: Config, report: Report) -> Findings:
         Workers(config.settings.processes) as workers,
     ):
         _check_files(collection, workers, report, found)
-        found.faults += _check_indexes(collection, config, workers, report)
+        if found.has_altered_files:  # the indexes may hold the last sound copy of a post
+            found.remarks.append("The indexes are not checked. Do not rebuild them before mending.")
+        else:
+            found.faults += _check_indexes(collection, config, workers, report)
     return found
 
 
 def _check_files(collection: Collection, workers: Workers, report: Report, found: Findings) -> None:
-    names, recorded = collection.archive_files(), Ledger(collection.ledger).checksums
+    ledger = Ledger(collection.ledger)
+    names, recorded = collection.archive_files(), ledger.checksums
+    for line in ledger.corrupt_lines:
+        found.faults.append(
+            f"{ledger.path.name}: line {line:,} is corrupt, and its checksums lost."
+        )
+    for entry in ledger.entries.values():
+        found.remarks += (f"When {entry.source} was added, {each}." for each in entry.problems)
     for name in sorted(recorded.keys() - set(names)):
         found.faults.append(
             f"{name} was added, but is gone from archive/. If that is as meant, remove its line "
@@ -66,6 +77,7 @@ def _check_files(collection: Collection, workers: Workers, report: Report, found
                 f"{name}: {fixity.known_wrong:,} digest(s) are wrong as in all of so-me's metadata "
                 "WARCs, which hash a file's name. That is not corruption."
             )
+        found.has_altered_files |= fixity.is_altered
         found.records += fixity.records
         found.digests += fixity.checked
         report.advance(fixity.size)
@@ -100,6 +112,9 @@ def _check_indexes(
             cdxj = CdxjWriter(Path(scratch), Path(scratch, "spool"), catalog)
             Cataloguer(collection, catalog, cdxj, workers, _Progress(report)).update()
             cdxj.publish(from_scratch=True)
+            for segments in catalog.streams.with_unread():
+                first = next(each for each in segments if not each.is_read).location
+                yield f"{first.filename}: an earlier segment of its stream is missing."
         try:
             if behind := list(comparing.files(fresh, used)):
                 yield from (f"{each} Run `some-replay index {name}`." for each in behind)

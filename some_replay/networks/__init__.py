@@ -11,6 +11,7 @@ class Network(Protocol):
     name: str
     signals: frozenset[str]  # the `format=` and X-WARC-signal values of its records
     notices_signal: str  # marks a metadata record that holds one notice per line
+    field_names: tuple[bytes, ...]  # that give away its posts even in a form that cannot be read
 
     def read(self, payload: bytes, url: str = "") -> Contents:
         """What a payload shows, judged by its shape. Raises UnreadableError.
@@ -64,6 +65,10 @@ def locate(url: str) -> Ref | None:
 def api_of(url: str) -> tuple[Network, ApiKind] | None:
     kinds = ((network, network.api_kind(url)) for network in NETWORKS.values())
     return next(((network, kind) for network, kind in kinds if kind), None)
+
+
+def mention_posts(text: bytes) -> bool:
+    return any(name in text for network in NETWORKS.values() for name in network.field_names)
 
 
 def recognise(line: bytes) -> Network | None:

@@ -10,6 +10,13 @@ class Twitter:
         signal for form in (v1, v2_records, graphql, export) for signal in (form.TWEET, form.USER)
     )
     notices_signal = "twitter_notices"
+    field_names: tuple[bytes, ...] = (
+        b"id_str",
+        b"full_text",
+        b"rest_id",
+        b"retweet_count",
+        b"retweetCount",
+    )
 
     read = staticmethod(payloads.read)
     split = staticmethod(payloads.split)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from some_replay.model import Contents, Media
 from some_replay.networks.decoding import Json, conform, dig, object_at, objects, text_at
@@ -17,14 +17,24 @@ Kind = Literal["tweets", "notes", "details", "private"]
 
 # Each file is a script that assigns JSON to a name.
 SCRIPT = re.compile(
-    r"\s*(?:window\.YTD\.(?P<name>\w+)\.part(?P<part>\d{1,6})|Grailbird\.data\.(?P<month>tweets)_\w+"
+    r"\s{0,99}(?:window\.YTD\.(?P<name>\w+)\.part(?P<part>\d{1,6})|Grailbird\.data\.(?P<month>tweets_\w+)"
     r"|(?:window\.|var )(?P<other>__THAR_CONFIG|user_details|payload_details|tweet_index))\s*="
 )
 PUBLIC_MEDIA = frozenset({"tweet_media", "tweets_media", "profile_media"})
 OTHER_MEDIA = ("direct_message", "deleted_tweet", "twitter_circle", "moments", "community", "fleet")
 DATA_FOLDERS = (("data", "js", "tweets"), ("data", "js"), ("data",))
 VIEWER = frozenset(
-    {"assets", "css", "img", "js", "lib", "index.html", "Your archive.html", "tweets.csv"}
+    {
+        "assets",
+        "css",
+        "img",
+        "js",
+        "lib",
+        "index.html",
+        "Your archive.html",
+        "tweets.csv",
+        "README.txt",
+    }
 )
 
 _KINDS: dict[str, Kind] = {
@@ -71,13 +81,22 @@ _ENDING = re.compile(r"…?(?:\s*https?://t\.co/\w+)*\s*$")
 _SECONDS_APART = 5  # at most, between a tweet and its long text
 
 
-def script_of(beginning: str) -> tuple[str, Kind, int] | None:
-    """For one of an export's files: what it calls itself, what it holds, and its part's number."""
+class Script(NamedTuple):
+    """What one of an export's files says that it is."""
+
+    kind: Kind
+    name: str
+    part: int
+
+
+def script_of(beginning: str) -> Script | None:
     found = SCRIPT.match(beginning)
     if found is None:
         return None
-    name = found["name"] or found["month"] or found["other"]
-    return name, _KINDS.get(name, "private"), int(found["part"] or 0)
+    if found["month"]:
+        return Script("tweets", found["month"], 0)
+    name = found["name"] or found["other"]
+    return Script(_KINDS.get(name, "private"), name, int(found["part"] or 0))
 
 
 class Composer:
@@ -85,11 +104,20 @@ class Composer:
 
     def __init__(self) -> None:
         self.user: Json = {}
+        self.tweet_parts: set[int] = set()  # that the manifest lists
         self._made: Json = {}
         self._protected_since = ""
         self._notes: dict[int, list[Json]] = defaultdict(list)
 
-    def add_details(self, name: str, entry: Json) -> None:
+    def add(self, script: Script, entry: Json) -> None:
+        """An entry of any file that is read, other than the tweets."""
+        if script.kind == "notes":
+            note = object_at(entry, "noteTweet")
+            self._notes[values.date(text_at(note, "createdAt")) or 0].append(note)
+        else:
+            self._add_details(script.name, entry)
+
+    def _add_details(self, name: str, entry: Json) -> None:
         key = "protectedHistory" if name == "protected_history" else name
         entry = object_at(entry, key) or entry
         for field, path in _USER_FIELDS.get(name, {}).items():
@@ -98,14 +126,14 @@ class Composer:
         made = text_at(entry, "created_at") if name == "payload_details" else None
         if made := made or text_at(entry, "archiveInfo", _MADE):
             self._made = {_MADE: made}
+        for kind in ("tweet", "tweets"):
+            for file in objects(dig(entry, "dataTypes", kind, "files")):
+                listed = script_of(f"window.{file.get('globalName')} =")
+                self.tweet_parts |= {listed.part} if listed else set()
         since = text_at(entry, "protectedAt") or ""
         if since > self._protected_since:
             self._protected_since = since
             self.user["protected"] = (text_at(entry, "action") or "").lower() == "protect"
-
-    def add_note(self, entry: Json) -> None:
-        note = object_at(entry, "noteTweet")
-        self._notes[values.date(text_at(note, "createdAt")) or 0].append(note)
 
     @property
     def notes_left(self) -> int:

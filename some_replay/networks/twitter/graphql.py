@@ -62,11 +62,11 @@ def read(part: Json) -> Contents:
     node = object_at(part, "data") if part.keys() == {"data", _COLLECTED} else part
     contents = _read(node)
     contents.collected_at = values.from_milliseconds(part.get(_COLLECTED))
+    posts = {seen.post.id for seen in contents.posts}
+    accounts = {seen.account.id for seen in contents.accounts}
     for inner in _every_object(node):
-        if _is_tweet(inner):
-            _add_inner(contents, inner, {seen.post.id for seen in contents.posts})
-        elif _is_user(inner):
-            _add_inner(contents, inner, {seen.account.id for seen in contents.accounts})
+        if _is_tweet(inner) or _is_user(inner):
+            _add_inner(contents, inner, posts if _is_tweet(inner) else accounts)
     return contents
 
 
@@ -79,7 +79,8 @@ def _read(node: Json) -> Contents:
 def _add_inner(contents: Contents, node: Json, known: set[str]) -> None:
     """Nodes in places for which v1.1 has no field, such as the source of a video."""
     node_id = identifier(_id(node))
-    if node_id not in known:
+    if node_id and node_id not in known:
+        known.add(node_id)
         with suppress(UnreadableError):
             inner = _read(node)
             for post in inner.posts:

@@ -20,7 +20,7 @@ from some_replay.networks.twitter import (
 )
 from some_replay.networks.twitter.values import NETWORK
 
-_LISTS = ("statuses", "results", "users")  # of v1.1 search, premium search and follower lists
+_LISTS = ("statuses", "results", "users", "tweets")  # of v1.1's searches and lists, and scripts'
 _decode_v1_tweet = msgspec.json.Decoder(v1_shapes.Tweet, strict=False).decode
 
 
