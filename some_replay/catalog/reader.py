@@ -18,6 +18,7 @@ class Catalog(Queries):
     def __init__(self, path: Path) -> None:
         db = connect(path)
         super().__init__(db)
+        self._value("SELECT 1 FROM files")  # fails now if the file is not a catalog
         self.posts = PostQueries(db)
         self.relations = RelationQueries(db)
         self.accounts = AccountQueries(db)

@@ -1,5 +1,6 @@
 """Opens collections for reading, and keeps them open."""
 
+import sqlite3
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -93,6 +94,11 @@ class Library:
             )
         reader = self._readers.get(name)
         if reader is None or reader.generation != generation:
-            reader = self._readers[name] = Reader(self, collection, generation)
+            try:
+                reader = self._readers[name] = Reader(self, collection, generation)
+            except sqlite3.DatabaseError:
+                raise UnavailableError(
+                    f'The catalog of "{name}" cannot be read. Run `some-replay index {name}`.'
+                ) from None
         reader.gate.refresh()
         return reader
