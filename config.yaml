@@ -7,6 +7,9 @@ some_replay:
   # operator: unknown   # who is named in the WARCs that are written
   # processes: 2        # for converting and indexing; by default one per core
   # page_size: 20       # posts on a page
+  # show_protected: false     # posts from protected accounts; see docs/access.md
+  # withhold_deleted: false   # deleted posts are shown with a label
+  # trust_acl_user: false     # whether a proxy sets X-Pywb-ACL-User
   # archive_id: library.example   # names this archive in PWID citations
   # fuzzy_rules: rules.yaml       # more rules for matching URLs; see docs/resources.md
   # solr_url: http://localhost:8983/solr/some-replay   # or a list; see docs/solr.md

@@ -17,6 +17,6 @@ VOLUME /data
 EXPOSE 8080
 # Asks nothing of Solr, since replay goes on without it. `serve` may have to index before it answers.
 HEALTHCHECK --interval=30s --timeout=10s --start-period=5m \
-    CMD ["python", "-c", "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/collinfo.json', timeout=8)"]
+    CMD ["python", "-c", "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/_/health', timeout=8)"]
 ENTRYPOINT ["some-replay"]
 CMD ["serve", "--bind", "0.0.0.0"]

@@ -41,6 +41,9 @@ class Settings(Struct, forbid_unknown_fields=True):
     solr_timeout: Annotated[float, Meta(gt=0, le=3600)] = 10
     solr_ca_file: str | None = None
     solr_other_pages: bool = True
+    show_protected: bool = False
+    withhold_deleted: bool = False
+    trust_acl_user: bool = False
     fetch: FetchSettings = field(default_factory=FetchSettings)
 
 
@@ -52,6 +55,7 @@ class PywbSettings(Struct):
     default_access: Literal["allow", "block", "exclude", "allow_ignore_embargo"] = "allow"
     acl_paths: str = "acl"
     archive_paths: str | list[str] = "archive"
+    enable_auto_colls: bool = True
     collections: dict[str, str | dict[str, Any]] | None = None
 
 
@@ -70,6 +74,11 @@ class Config(Struct):
             if self.solr_urls
             else "embedded"
         )
+
+    def declared(self, name: str) -> dict[str, Any]:
+        """The settings of a collection under `collections:`."""
+        settings = (self.pywb.collections or {}).get(name)
+        return settings if isinstance(settings, dict) else {}
 
     @property
     def collections_dir(self) -> Path:

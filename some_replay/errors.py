@@ -4,10 +4,14 @@
 class UserError(Exception):
     """The request cannot be carried out: exit status 2, or HTTP 400."""
 
+    def __init__(self, message: str, detail: str = "") -> None:
+        """The detail may name servers and paths, so visitors are not shown it."""
+        super().__init__(message)
+        self.detail = detail
+
     @property
     def for_operators(self) -> str:
-        """The message at the command line, where it may name servers and paths."""
-        return str(self)
+        return f"{self} {self.detail}".rstrip()
 
 
 class UnreadableError(Exception):

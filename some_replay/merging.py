@@ -7,7 +7,7 @@ from msgspec import msgpack, structs
 
 from some_replay.model import Media, Post
 
-_TEXT = ("text", "hashtags", "mentions", "links", "cashtags", "truncated", "stand_in")
+_TEXT = ("text", "hashtags", "mentions", "links", "cashtags", "truncated", "stand_in", "repeats")
 _SEPARATE = [name for name in Post.__struct_fields__ if name not in (*_TEXT, "media")]
 
 

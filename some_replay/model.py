@@ -84,6 +84,7 @@ class Post(Stored):
     place: Place | None = None
     poll: Poll | None = None
     versions: tuple[str, ...] = ()  # ids of an edited post, oldest first
+    repeats: str | None = None  # the handle, if the text is another's: `RT @handle: ...`
 
     @property
     def answers_another(self) -> bool:

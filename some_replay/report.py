@@ -13,6 +13,7 @@ class Tally(Struct):
     ties: int = 0
     web_captures: int = 0
     notices: int = 0
+    protected: int = 0  # posts, in the whole collection
 
 
 class Report:

@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -65,6 +66,12 @@ class Archive:
         self.inbox = root / "inbox" / name
         self.inbox.mkdir(parents=True, exist_ok=True)
 
+    def with_settings(self, root, **settings):
+        """The same collection under another root, for commands."""
+        config = {"collections_root": str(self.path.parent), "some_replay": settings}
+        (root / "config.yaml").write_text(json.dumps(config))
+        return Archive(root, self.name, None)
+
     def file(self, content, name=None):
         path = self.inbox / (name or f"file{len(list(self.inbox.iterdir()))}")
         path.write_bytes(content)
@@ -111,6 +118,7 @@ class Archive:
 
     def every_byte(self):
         files = [path for path in self.path.rglob("*") if path.is_file()]
+        files = [path for path in files if not path.name.endswith("-shm")]  # readers' locks
         return b"".join(
             (gzip.decompress if f.suffix == ".gz" else bytes)(f.read_bytes()) for f in files
         )
@@ -118,6 +126,16 @@ class Archive:
     def cdxj(self):
         files = sorted((self.path / "indexes").glob("*.cdxj"))
         return sorted(line for file in files for line in file.read_text().splitlines())
+
+
+def add_rule(archive, url, access):
+    command = [PROGRAMS / "wb-manager", "acl", "add", archive.name, url, access]
+    subprocess.run(command, cwd=archive.root, check=True, capture_output=True)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def words(element):

@@ -1,7 +1,6 @@
 """pywb's access rules hold for what we add to pywb."""
 
 import itertools
-import subprocess
 
 import pytest
 
@@ -16,12 +15,7 @@ from tests.builders import (
     url_of,
     web_record,
 )
-from tests.driving import PROGRAMS, Archive, run, serving
-
-
-def add_rule(archive, url, access):
-    command = [PROGRAMS / "wb-manager", "acl", "add", archive.name, url, access]
-    subprocess.run(command, cwd=archive.root, check=True, capture_output=True)
+from tests.driving import Archive, add_rule, run, serving
 
 
 def test_a_blocked_account_is_in_no_card_search_or_payload(archive):

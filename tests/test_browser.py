@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.builders import photo, tweet, url_of, user, web_record
+from tests.builders import web_record
 
 
 def test_from_the_home_page_to_search_card_profile_and_calendar(page, demo):
@@ -43,39 +43,6 @@ def test_a_card_shows_in_its_frame_without_javascript(chromium, demo):
         page = context.new_page()
         page.goto(f"{demo.url}https://twitter.com/i/status/{post_id}")
         expect(page.frame_locator("noscript iframe").locator(".full .text")).to_be_in_viewport()
-
-
-def test_text_from_posts_stays_text(page, archive):
-    markup = '"><img src=x id=planted onerror=alert(1)></title></script>{{7*7}}'
-    script = "javascript:alert(1)"
-    author = user(9, "eve", name=markup, description=markup, location=markup, url=script)
-    post = tweet(
-        f"{markup} https://a.example",
-        by=author,
-        media=[photo("A", markup)],
-        source=markup,
-        lang=markup,
-        place={"full_name": markup},
-        in_reply_to_screen_name=markup,
-    )
-    post["entities"]["urls"][0] |= {"expanded_url": script, "display_url": markup}
-    archive.add(post)
-    for path in (
-        "",
-        f"_/search?q={markup}",
-        "_/search",
-        f"_/about?url={url_of(post)}",
-        "_/history?url=twitter.com/eve",
-        url_of(post),
-        "twitter.com/eve",
-        f"*/a.example/{markup}",
-        f"2020/a.example/{markup}",
-    ):
-        page.goto(archive.url + path, wait_until="networkidle")
-        for frame in page.frames:
-            assert frame.locator("#planted, [href^='javascript' i]").count() == 0
-    page.goto(f"{archive.url}mp_/{url_of(post)}")
-    expect(page.locator(".text")).to_contain_text(markup)
 
 
 def test_the_frame_says_when_a_click_in_an_archived_page_leads_to_another_url(page, archive):

@@ -54,11 +54,25 @@ def test_an_account_that_came_back_is_not_marked(archive):
     assert archive.ids("is:deleted") == [before["id_str"]]
 
 
-def test_posts_and_accounts_are_marked_protected(archive):
-    post, other = tweet(id=7), tweet(by=BO)
-    archive.add(post, other, batch(7, "protected"), event("user_protect", user={"id": "102"}))
-    assert [hit["protected"] for hit in archive.api("search")["hits"]] == [True, True]
-    assert [archive.api("account", url=f"x.com/{h}")["protected"] for h in ("ada", "bo_b")] == [
-        ADA.get("protected"),
-        True,
-    ]
+def test_posts_that_are_marked_protected_are_withheld(archive):
+    post, other, public = tweet(id=7), tweet(by=BO), tweet()
+    archive.add(post, other, public)
+    done = archive.add(batch(7, "protected"), event("user_protect", user={"id": "102"}))
+    assert "2 posts from protected accounts withheld" in done.stderr
+    assert archive.ids() == [public["id_str"]]
+    protected = [archive.api("account", url=f"x.com/{h}")["protected"] for h in ("ada", "bo_b")]
+    assert protected == [False, True]
+
+
+def test_scrubbed_geodata_is_not_shown_found_or_served_raw(archive):
+    place = {"place": {"full_name": "Hidden Cove"}, "coordinates": {"coordinates": [1, 2]}}
+    scrubbed, later = tweet(id=7, **place), tweet(id=9, **place)
+    quote = tweet(by=BO, quote_of=scrubbed)
+    archive.add(scrubbed, later, quote)
+    archive.add({"scrub_geo": {"user_id_str": "101", "up_to_status_id_str": "8"}})
+    for query in ("has:geo", "place:cove", "bounding_box:[0 0 5 5]"):
+        assert archive.ids(query) == ["9"]
+    for post in (scrubbed, quote):
+        assert "Cove" not in words(archive.card(url_of(post)))
+        archive.get(f"id_/{url_of(post)}", 451)
+    assert "Cove" in words(archive.card(url_of(later)))

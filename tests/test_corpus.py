@@ -4,18 +4,17 @@ import csv
 import html
 import json
 import re
-import socket
 import subprocess
 
 import pytest
 from requests.adapters import HTTPAdapter, Retry
 
 from some_replay.archive.collection import Collection
-from some_replay.config import Config
+from some_replay.config import Config, Settings
 from some_replay.indexing import adding
 from some_replay.reading.library import Library
 from some_replay.report import Report
-from tests.driving import PROGRAMS, http, running
+from tests.driving import PROGRAMS, free_port, http, running
 
 FOLDERS = ("so-me", "v1", "v2", "sfm", "graphql")
 
@@ -37,11 +36,23 @@ def test_each_file_has_its_expected_counts(corpus, tmp_path):
     for number, row in enumerate(rows):
         collection = Collection(tmp_path / f"collections/c{number}")
         adding.add(collection, [corpus / row["file"]], Config(tmp_path), Report())
-        searcher = Library(Config(tmp_path)).reader(collection.name).searcher
+        shown, searcher = (
+            Library(Config(tmp_path, Settings(show_protected=choice)))
+            .reader(collection.name)
+            .searcher
+            for choice in (False, True)
+        )
         direct = row["direct_posts"] and str(searcher.count("is:direct"))
-        found[row["file"]] = (direct, str(searcher.count("")))
+        found[row["file"]] = (
+            direct,
+            str(searcher.count("")),
+            str(searcher.count("") - shown.count("")),
+        )
     assert len(rows) >= 40
-    assert found == {row["file"]: (row["direct_posts"], row["all_posts"]) for row in rows}
+    assert found == {
+        row["file"]: (row["direct_posts"], row["all_posts"], row["from_protected_accounts"])
+        for row in rows
+    }
 
 
 def test_an_exports_photo_and_video_are_on_their_cards(corpus, everything):
@@ -121,8 +132,7 @@ def test_the_warcs_we_write_pass_warcio_check(corpus, everything):
 def test_stock_pywb_replays_our_folder(everything, tmp_path):
     (tmp_path / "collections").mkdir()
     (tmp_path / "collections/c").symlink_to(everything.path)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     command = [PROGRAMS / "wayback", "-d", tmp_path, "-b", "127.0.0.1", "-p", port]
     rows = [json.loads(line.split(" ", 2)[2]) for line in everything.cdxj()]
     ours = [row for row in rows if row["filename"] in ("twut-500-2.warc.gz", "withheld.warc.gz")]

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import pytest
 from hypothesis import Phase, given, settings
 
-from tests import language, plain_search
+from tests import language, marker, plain_search
 from tests.builders import BO, html_record, pdf, photo, tweet, user, web_record
-from tests.driving import CORPUS, Archive, run, serving
+from tests.driving import CORPUS, Archive, answers, run, serving
 from tests.solr import configure, configure_guarded, guarded_solr, solr_cloud
 
 TIES = [
@@ -96,6 +96,21 @@ def every_post(corpus, embedded):
     return list(
         map(json.loads, embedded["real"].run("search", "", "--json").stdout.split("\n")[:-1])
     )
+
+
+@pytest.mark.parametrize("subject", ["post", "account"])
+@pytest.mark.parametrize("engine", ["embedded", "standalone"])
+def test_what_is_withheld_is_on_no_way_out_until_it_is_released(request, engine, subject):
+    other = request.getfixturevalue(engine)["few"]
+    archive = Archive(other.root, f"withheld-{subject}", other.server)
+    walk = marker.Walk(archive, subject)
+    before = answers(archive)
+    archive.run("withhold", walk.target)
+    assert walk.sightings() == set()
+    assert walk.statuses() == {451} and walk.totals() == {0}
+    archive.run("release", walk.target)
+    assert {way.split()[0] for way in walk.sightings()} >= marker.SURELY_SHOWN[subject]
+    assert answers(archive) == before and walk.statuses() == {200} and 0 not in walk.totals()
 
 
 def test_each_query_finds_exactly_its_posts(site):

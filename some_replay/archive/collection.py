@@ -12,7 +12,7 @@ from some_replay.config import Config, read_mapping
 from some_replay.errors import NotArchivedError, UserError
 from some_replay.report import Report
 
-FORMAT = 3  # of everything under derived/; another number means a rebuild
+FORMAT = 4  # of everything under derived/; another number means a rebuild
 LEDGER = "added.jsonl"
 ARCHIVE_SUFFIXES = (".warc.gz", ".warc", ".arc.gz", ".arc")
 
@@ -27,6 +27,7 @@ class Collection:
         self.archive = path / "archive"
         self.indexes = path / "indexes"
         self.derived = path / "derived"
+        self.withheld = path / "withheld.txt"
         self.ledger = path / LEDGER
 
     def create(self) -> None:

@@ -6,6 +6,7 @@ from some_replay.catalog.accounts import AccountQueries
 from some_replay.catalog.captures import CaptureQueries
 from some_replay.catalog.database import Queries, connect
 from some_replay.catalog.debts import Debts
+from some_replay.catalog.hiding import HidingQueries
 from some_replay.catalog.marks import MarkQueries
 from some_replay.catalog.pages import PageQueries
 from some_replay.catalog.posts import PostQueries
@@ -16,7 +17,7 @@ from some_replay.catalog.ties import TieQueries
 
 class Catalog(Queries):
     def __init__(self, path: Path) -> None:
-        db = connect(path)
+        self.path, db = path, connect(path)
         super().__init__(db)
         self._value("SELECT 1 FROM files")  # fails now if the file is not a catalog
         self.posts = PostQueries(db)
@@ -25,6 +26,7 @@ class Catalog(Queries):
         self.pages = PageQueries(db)
         self.debts = Debts(db)
         self.marks = MarkQueries(db)
+        self.hiding = HidingQueries(db)
         self.ties = TieQueries(db)
         self.streams = StreamQueries(db)
         self.captures = CaptureQueries(db)

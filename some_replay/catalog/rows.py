@@ -41,6 +41,7 @@ def post_row(post: Post) -> Row:
         key_of(network, post.versions[0]) if post.versions else 0,
         int(post.answers_another),
         int(bool(post.media) and not post.repost_of),
+        post.repeats or "",
         zlib.crc32(body),
         body,
     )
@@ -182,7 +183,7 @@ class Rows:
             key,
             account.handle.lower(),
             int(bool(account.verified)),
-            int(bool(account.protected)),
+            -1 if account.protected is None else int(account.protected),
             account.created_at or 0,
             body,
         )

@@ -21,6 +21,7 @@ CREATE TABLE posts (
     first_version INTEGER,  -- of an edited post
     answers_another INTEGER NOT NULL,
     has_media INTEGER NOT NULL,
+    repeats TEXT,
     checksum INTEGER NOT NULL,
     body BLOB NOT NULL
 );
@@ -29,6 +30,7 @@ CREATE INDEX replies ON posts (reply_to, created_at) WHERE reply_to IS NOT NULL;
 CREATE INDEX reposts ON posts (repost_of, created_at) WHERE repost_of IS NOT NULL;
 CREATE INDEX quotes ON posts (quote_of, created_at) WHERE quote_of IS NOT NULL;
 CREATE INDEX conversations ON posts (conversation) WHERE conversation IS NOT NULL;
+CREATE INDEX repeating ON posts (repeats) WHERE repeats IS NOT NULL;
 CREATE INDEX edits ON posts (first_version) WHERE first_version IS NOT NULL;
 
 -- Ordered so that a post's last row, direct or not, is the one to show: counts that the source
@@ -56,13 +58,13 @@ CREATE TABLE profiles (
     account INTEGER NOT NULL,
     handle TEXT NOT NULL,  -- in lower case
     verified INTEGER NOT NULL,
-    protected INTEGER NOT NULL,
+    protected INTEGER NOT NULL,  -- -1 if the source does not say
     created_at INTEGER,
     body BLOB NOT NULL
 );
 CREATE INDEX profiles_by_handle ON profiles (handle, account);
 CREATE INDEX profiles_by_account ON profiles (account);
-CREATE INDEX protected_profiles ON profiles (account) WHERE protected;
+CREATE INDEX protected_profiles ON profiles (account) WHERE protected = 1;
 
 -- Where a file gives one time to all its posts, the account's number of posts tells their order.
 CREATE TABLE account_sightings (
@@ -101,6 +103,7 @@ CREATE TABLE marks (
     file INTEGER NOT NULL
 );
 CREATE INDEX marks_by_key ON marks (is_post, key);
+CREATE INDEX marks_by_state ON marks (state, is_post);
 
 -- Those on accounts that are in force.
 CREATE VIEW account_marks AS SELECT key AS account, state, reason, at, up_to FROM marks AS mark

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from some_replay.catalog.database import connect
 from some_replay.catalog.debts import Debts
+from some_replay.catalog.hiding import HidingQueries
 from some_replay.catalog.keys import file_id
 from some_replay.catalog.rows import Row, Rows, merged_row
 from some_replay.catalog.streams import StreamQueries
@@ -30,7 +31,7 @@ CREATE TEMP TABLE orphaned (key INTEGER PRIMARY KEY);
 
 _STORE_POST = """INSERT OR IGNORE INTO posts
 VALUES (?, nullif(?, 0), ?, nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 0),
-    nullif(?, 0), ?, ?, ?, ?)"""
+    nullif(?, 0), ?, ?, nullif(?, ''), ?, ?)"""
 
 # A repost's search document holds its original's text.
 _OWE_REPOSTS = """INSERT OR IGNORE INTO owed_posts
@@ -196,6 +197,7 @@ class CatalogWriter:
         self.tally.posts, self.tally.embedded = self.db.execute(
             "SELECT count(*), count(*) FILTER (WHERE NOT direct) FROM seen"
         ).fetchone()
+        self.tally.protected = len(HidingQueries(self.db).protected())
         return self.tally
 
     def owe_run(self, name: str) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from some_replay import __version__
-from some_replay.cli import collecting, fetching, searching, serving, solr, verifying
+from some_replay.cli import collecting, fetching, searching, serving, solr, verifying, withholding
 from some_replay.cli.text import printable
 from some_replay.errors import UserError
 
@@ -42,6 +42,9 @@ for command in (
     collecting.convert,
     fetching.fetch_resources,
     searching.search,
+    withholding.withhold,
+    withholding.release,
+    withholding.records,
     verifying.verify,
     solr.solr,
 ):

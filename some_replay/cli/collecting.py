@@ -54,7 +54,7 @@ def add_files(
     collected_at: int | None = None,
 ) -> int:
     from some_replay.archive.collection import named_collection
-    from some_replay.cli.console import ConsoleReport
+    from some_replay.cli.console import ConsoleReport, counted
     from some_replay.config import load_config
     from some_replay.indexing import adding
 
@@ -63,6 +63,11 @@ def add_files(
     with ConsoleReport() as report:
         tally = adding.add(
             collection, paths, config, report, in_place=in_place, collected_at=collected_at
+        )
+    if tally.protected and not config.settings.show_protected:
+        report.say(
+            f"{name}: {counted(tally.protected, 'post')} from protected accounts withheld. "
+            "`show_protected: true` under `some_replay:` in config.yaml shows them."
         )
     report.summarise(name, tally)
     return report.status

@@ -78,7 +78,9 @@ class WebIndexer:
         status = int(status) if status.isdecimal() and len(status) == 3 else None
         captured_at = times.parse_timestamp(entry["timestamp"]) or 0
         redirect = webpages.resolve(entry["url"], http.get_header("Location"))
-        page = self._page(entry, record, captured_at) if status == 200 else None
+        # A post is found as a post. As a page's text, it could not be withheld.
+        is_page = status == 200 and not networks.serving(entry["url"])
+        page = self._page(entry, record, captured_at) if is_page else None
         rows = self.result.rows
         rows.captures.append(
             (
@@ -95,7 +97,7 @@ class WebIndexer:
                 page and page.title,
             )
         )
-        if page and not networks.locate(entry["url"]):  # a post is found as a post
+        if page:
             rows.pages.append(page_row(page, rows.file))
 
     def _page(self, entry: Any, record: Record, captured_at: int) -> WebPage | None:

@@ -9,6 +9,7 @@ from some_replay.networks.twitter import Twitter
 
 class Network(Protocol):
     name: str
+    domains: tuple[str, ...]
     signals: frozenset[str]  # the `format=` and X-WARC-signal values of its records
     notices_signal: str  # marks a metadata record that holds one notice per line
     field_names: tuple[bytes, ...]  # that give away its posts even in a form that cannot be read
@@ -27,6 +28,21 @@ class Network(Protocol):
 
     def api_kind(self, url: str) -> ApiKind | None:
         """Whether the URL is one at which the network's API gives posts or profiles."""
+
+    def is_private(self, url: str) -> bool:
+        """Whether the URL gives the messages or settings of whoever is logged in."""
+
+    def may_hold_posts(self, url: str) -> bool:
+        """Whether the URL is on any host from which the network serves posts."""
+
+    def media_key(self, url: str) -> str | None:
+        """The same for every size and rendition. Empty for a stock picture; None if not its own."""
+
+    def handle_in(self, url: str) -> str | None:
+        """Of the account that any page is under."""
+
+    def post_urls_in(self, text: bytes) -> set[str]:
+        """The posts that one of its web pages links to."""
 
     def is_short_link(self, url: str) -> bool: ...
 
@@ -60,6 +76,23 @@ BY_SIGNAL = {
 
 def locate(url: str) -> Ref | None:
     return next(filter(None, (network.locate(url) for network in NETWORKS.values())), None)
+
+
+def is_private(url: str) -> bool:
+    return any(network.is_private(url) for network in NETWORKS.values())
+
+
+def serving(url: str) -> Network | None:
+    return next((network for network in NETWORKS.values() if network.may_hold_posts(url)), None)
+
+
+def media_key(url: str) -> str | None:
+    keys = (network.media_key(url) for network in NETWORKS.values())
+    return next((key for key in keys if key is not None), None)
+
+
+def handle_in(url: str) -> str | None:
+    return next(filter(None, (network.handle_in(url) for network in NETWORKS.values())), None)
 
 
 def api_of(url: str) -> tuple[Network, ApiKind] | None:

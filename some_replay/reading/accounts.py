@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from some_replay import networks
-from some_replay.access import Gate, Verdict, strictest
+from some_replay.access import Verdict, strictest
+from some_replay.access.gate import Gate
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
@@ -33,7 +34,7 @@ class Accounts:
         self._accounts, self._relations = catalog.accounts, catalog.relations
         self._marks, self._gate, self._posts = catalog.marks, gate, posts
         self._catalog = catalog
-        self.hidden = Hidden(catalog, gate, self._find_hidden)
+        self.hidden = Hidden(gate, self._find_hidden)
 
     def at_url(self, url: str, moment: int | None) -> AccountSeen:
         ref = networks.locate(url)
@@ -44,15 +45,21 @@ class Accounts:
     def get(self, ref: AccountRef, moment: int | None) -> AccountSeen:
         """The sighting nearest that time, else the latest, of whoever held the handle then."""
         keys = self.keys(ref)
+        if not moment:  # the handle's other holders are still to be found
+            keys = [key for key in keys if key not in self._gate.withheld.accounts] or keys
         handle = None
         if len(keys) > 1:
             claims = {key: self._claim(key, ref.handle or "", moment or LAST[0]) for key in keys}
             keys.sort(key=claims.__getitem__)
             handle = ref.handle if moment and claims[keys[0]][0] == 0 else None
         seen = self._accounts.near(keys[0], moment, handle) if keys else None
-        verdict = strictest(self.name_verdict(ref), self.verdict(seen)) if seen else "exclude"
+        verdict = (
+            strictest(self.name_verdict(ref), self.verdict(seen))
+            if seen
+            else self.name_verdict(ref)
+        )
         name = f"@{ref.handle}" if ref.handle else f"Account {ref.id}"
-        if verdict == "block":
+        if verdict == "withhold" or (seen and verdict == "block"):
             raise WithheldError(f"{name} is withheld from public view.")
         if seen is None or verdict == "exclude":
             raise NotArchivedError(f"{name} is not in this archive.")
@@ -63,7 +70,7 @@ class Accounts:
         seen = self._accounts.near(key, None)
         if seen is None or self.verdict(seen) != "allow":
             return None
-        handles = self._accounts.handles(key) if self._gate.restricts else ()
+        handles = self._accounts.handles(key) if self._gate.rules.exist else ()
         refs = (AccountRef(seen.account.network, handle) for handle in handles)
         return (
             self._completed(seen)
@@ -79,9 +86,10 @@ class Accounts:
         )[:limit]
 
     def _find_hidden(self) -> Iterator[int]:
+        yield from self._gate.withheld.accounts
         keys = accounts_under_rules(self._catalog, self._gate)
         every = self._accounts.handles_like("", -1) if keys is None else keys
-        return (key for key in every if self.shown(key) is None)
+        yield from (key for key in every if self.shown(key) is None)
 
     def _completed(self, seen: AccountSeen) -> AccountSeen:
         if seen.account.description is None or seen.account.banner is None:
@@ -127,10 +135,14 @@ class Accounts:
         return changes(self.versions(key))
 
     def followers(self, key: int) -> list[tuple[int, int]]:
-        return self._accounts.followers_over_time(key, CHART_POINTS)
+        points = self._accounts.followers_over_time(key, CHART_POINTS)
+        if not self._gate.rules.exist:
+            return points
+        sightings = ((point, self._accounts.before(key, point[0])) for point in points)
+        return [point for point, seen in sightings if seen and self.verdict(seen) == "allow"]
 
     def verdict(self, seen: AccountSeen) -> Verdict:
-        return self._gate.verdict(account_url(seen.account), seen.seen_at)
+        return self._gate.account_verdict(seen.account, seen.seen_at)
 
     def name_verdict(self, ref: AccountRef) -> Verdict:
         """A hidden handle must not lead to the account under another."""

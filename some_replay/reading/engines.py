@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from some_replay.access import Gate
+from some_replay.access.gate import Gate
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
 from some_replay.search.embedded import EmbeddedEngine
@@ -31,4 +31,4 @@ class Engines:
 
         # We cannot tell which of another indexer's pages a rule hides, so a rule hides them all.
         wanted = self._config.settings.solr_other_pages
-        return SolrEngine(self.solr, collection, catalog, lambda: wanted and not gate.restricts)
+        return SolrEngine(self.solr, collection, catalog, lambda: wanted and not gate.judges_pages)

@@ -2,36 +2,42 @@
 
 from collections.abc import Callable, Iterable
 
-from some_replay.access import Gate
+from some_replay.access.gate import Gate
 from some_replay.catalog.reader import Catalog
 from some_replay.networks import NETWORKS
 
 
 class Hidden:
-    """Keys of one kind, worked out again when the rules or the catalog change."""
+    """Keys of one kind, worked out again whenever a verdict may have changed."""
 
-    def __init__(self, catalog: Catalog, gate: Gate, find: Callable[[], Iterable[int]]) -> None:
-        self._catalog, self._gate, self._find = catalog, gate, find
-        self._known: tuple[object, tuple[int, ...]] = (None, ())
+    def __init__(self, gate: Gate, find: Callable[[], Iterable[int]]) -> None:
+        self._gate, self._find = gate, find
+        self._known: tuple[object, frozenset[int], tuple[int, ...]] = (None, frozenset(), ())
 
-    def current(self) -> tuple[int, ...]:
-        if not self._gate.restricts:
-            return ()
-        version = (self._gate.version, self._catalog.version())
-        if self._known[0] != version:
-            self._known = version, tuple(self._find())
-        return self._known[1]
+    @property
+    def keys(self) -> frozenset[int]:
+        return self._current()[1]
+
+    @property
+    def in_order(self) -> tuple[int, ...]:
+        return self._current()[2]
+
+    def _current(self) -> tuple[object, frozenset[int], tuple[int, ...]]:
+        if self._known[0] != (version := self._gate.version):
+            keys = frozenset(self._find())
+            self._known = version, keys, tuple(sorted(keys))
+        return self._known
 
 
 def accounts_under_rules(catalog: Catalog, gate: Gate) -> set[int] | None:
     """The accounts whose URLs a rule may cover, or None if it could be any."""
-    if gate.prefixes is None:
+    if gate.rules.prefixes is None:
         return None
     accounts: set[int] = set()
     for network in NETWORKS.values():
         site = network.url_key(network.account_url(None, "a")).removesuffix("a")
         nameless = network.url_key(network.post_url("1", None)).removeprefix(site).partition("/")[0]
-        for prefix in gate.prefixes:
+        for prefix in gate.rules.prefixes:
             handle = prefix.removeprefix(site).partition("/")[0]
             if site.startswith(prefix) or (prefix.startswith(site) and handle == nameless):
                 return None

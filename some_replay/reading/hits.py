@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from some_replay.access import Gate
+from some_replay.access.gate import Gate
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.reader import Catalog
 from some_replay.matching.links import link_identity
@@ -41,13 +41,13 @@ class Hits:
         self._hidden = {
             "post": posts.hidden,
             "image": posts.hidden,
-            "account": Hidden(catalog, gate, self._hidden_accounts),
-            "page": Hidden(catalog, gate, self._hidden_pages),
+            "account": Hidden(gate, self._hidden_accounts),
+            "page": Hidden(gate, self._hidden_pages),
         }
 
     def hidden(self, type_: Type) -> tuple[int, ...]:
         """The uids that a search must leave out."""
-        return self._hidden[type_].current()
+        return self._hidden[type_].in_order
 
     def show(self, type_: Type, hits: list[Hit], highlighter: Highlighter) -> list[Any]:
         if type_ == "post":
@@ -87,10 +87,10 @@ class Hits:
                 yield PageHit(page.url, page.captured_at, page.mime, page.title, snippet)
 
     def _hidden_accounts(self) -> Iterator[int]:
-        return (uid_of("account", key) for key in self._accounts.hidden.current())
+        return (uid_of("account", key) for key in self._accounts.hidden.keys)
 
     def _hidden_pages(self) -> Iterator[int]:
-        pages = self._catalog.pages.every()
+        pages = self._catalog.pages.every() if self._gate.judges_pages else ()
         return (
             uid_of("page", key) for key, url, at in pages if self._gate.verdict(url, at) != "allow"
         )

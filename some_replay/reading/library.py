@@ -1,24 +1,27 @@
 """Opens collections for reading, and keeps them open."""
 
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from some_replay.access import Gate
-from some_replay.archive.collection import Collection, existing_collection
+from some_replay.access.gate import Gate
+from some_replay.archive.collection import Collection, collection_names, existing_collection
 from some_replay.archive.storage import Storage
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
-from some_replay.errors import UnavailableError
+from some_replay.errors import NotArchivedError, UnavailableError
 from some_replay.reading.accounts import Accounts
 from some_replay.reading.derived import DerivedCaptures
 from some_replay.reading.engines import Engines
 from some_replay.reading.hits import Hits
+from some_replay.reading.inspecting import Inspector
 from some_replay.reading.linked import Linked
 from some_replay.reading.payloads import Payloads
 from some_replay.reading.posts import Posts
 from some_replay.reading.provenance import Provenance
 from some_replay.reading.resources import Resources
+from some_replay.reading.routes import folders_behind
 from some_replay.reading.searching import Searcher
 from some_replay.reading.short_links import ShortLinks
 from some_replay.reading.threads import Threads
@@ -32,10 +35,11 @@ if TYPE_CHECKING:
 class Reader:
     """One collection, open."""
 
-    def __init__(self, library: "Library", collection: Collection, generation: Path) -> None:
-        self.collection, self.generation, self._library = collection, generation, library
-        self.gate = gate = Gate(library.config, collection)
-        self._catalog = catalog = Catalog(generation / "catalog.db")
+    def __init__(
+        self, library: "Library", collection: Collection, catalog: Catalog, gate: Gate
+    ) -> None:
+        self.collection, self.generation, self._library = collection, catalog.path.parent, library
+        self._catalog, self.gate = catalog, gate
         self._engine: tuple[str, Engine] | None = None
         self.posts = Posts(catalog, gate)
         self.accounts = Accounts(catalog, gate, self.posts)
@@ -44,7 +48,8 @@ class Reader:
         self.ties = Ties(catalog, self.posts, self.accounts)
         self.short_links = ShortLinks(catalog, self.posts, self.accounts)
         self.linked = Linked(catalog, gate, self.posts, self.resources)
-        self.payloads = Payloads(Storage(library.config, collection), catalog, gate, self.posts)
+        self.inspector = Inspector(gate, self.posts)
+        self.payloads = Payloads(Storage(library.config, collection), catalog, self.inspector)
         self.provenance = Provenance(catalog, self.payloads)
         self.derived = DerivedCaptures(catalog, self.posts, self.accounts)
         hits = Hits(catalog, gate, self.posts, self.accounts)
@@ -71,9 +76,9 @@ class Reader:
 
 
 class Library:
-    def __init__(self, config: Config) -> None:
-        self.config = config
-        self._readers: dict[str, Reader] = {}
+    def __init__(self, config: Config, *, is_public: bool = False) -> None:
+        self.config, self._is_public = config, is_public
+        self._readers: dict[tuple[Path, str, str | None], Reader] = {}
         self.engines = Engines(config)
         self._rules: Rules | None = None
 
@@ -84,21 +89,62 @@ class Library:
             self._rules = load_rules(self.config)
         return self._rules
 
-    def reader(self, name: str) -> Reader:
+    def names(self) -> list[str]:
+        """Of the folders that are served under their own names."""
+        pywb, names = self.config.pywb, collection_names(self.config)
+        is_open = pywb.enable_auto_colls or not self._is_public
+        return names if is_open else [name for name in names if name in (pywb.collections or ())]
+
+    def collection(self, name: str) -> Collection:
+        is_open = self.config.pywb.enable_auto_colls or not self._is_public
+        if not (is_open or name in self.names()):
+            raise NotArchivedError(f'No collection "{name}".')
+        return existing_collection(self.config, name)
+
+    def reader(self, name: str, user: str | None = None) -> Reader:
         """The collection as it is now. Raises a UserError if it is unknown or not indexed."""
-        collection = existing_collection(self.config, name)
+        return self._reader(self.collection(name), name, user)
+
+    def inspectors(self, route: str, user: str | None) -> list[Inspector]:
+        """For everything that pywb serves under this name."""
+        inspectors = []
+        for folder in folders_behind(self.config, route):
+            if folder.derived.exists() or folder.withheld.exists():
+                # Without its catalog, we could not tell which media are withheld.
+                inspectors.append(self._reader(folder, route, user).inspector)
+            else:
+                inspectors.append(Inspector(self.gate(folder, None, route, user), None))
+                inspectors[-1].gate.refresh()
+        return inspectors
+
+    def catalog(self, collection: Collection) -> Catalog | None:
         generation = collection.generation()
-        if generation is None or not generation.is_dir():
-            raise UnavailableError(
-                f'"{name}" is not indexed for this version yet. Run `some-replay index {name}`.'
-            )
-        reader = self._readers.get(name)
-        if reader is None or reader.generation != generation:
-            try:
-                reader = self._readers[name] = Reader(self, collection, generation)
-            except sqlite3.DatabaseError:
+        with suppress(sqlite3.DatabaseError):
+            return Catalog(generation / "catalog.db") if generation else None
+        return None
+
+    def gate(
+        self,
+        collection: Collection,
+        catalog: Catalog | None,
+        route: str = "",
+        user: str | None = None,
+    ) -> Gate:
+        return Gate(self.config, collection, catalog, self.rules, route, user)
+
+    def _reader(self, collection: Collection, route: str, user: str | None) -> Reader:
+        # Each user that a rule names has a reader. All others share one.
+        if user and user not in self._reader(collection, route, None).gate.rules.users:
+            user = None
+        key, generation = (collection.path, route, user), collection.generation()
+        reader = self._readers.get(key)
+        if not (reader and reader.generation == generation and reader.generation.is_dir()):
+            if (catalog := self.catalog(collection)) is None:
+                name = collection.name
                 raise UnavailableError(
-                    f'The catalog of "{name}" cannot be read. Run `some-replay index {name}`.'
-                ) from None
+                    f'"{name}" is not indexed for this version yet. Run `some-replay index {name}`.'
+                )
+            gate = self.gate(collection, catalog, route, user)
+            reader = self._readers[key] = Reader(self, collection, catalog, gate)
         reader.gate.refresh()
         return reader

@@ -6,11 +6,10 @@ from typing import Literal
 from msgspec import Struct
 
 from some_replay import networks
-from some_replay.access import Gate
+from some_replay.access.gate import Gate
 from some_replay.catalog.captures import Capture
 from some_replay.catalog.reader import Catalog
 from some_replay.model import Account, Link, Media
-from some_replay.networks import NETWORKS
 from some_replay.reading.posts import Posts, PostView
 from some_replay.reading.resources import Resources
 from some_replay.times import now
@@ -58,8 +57,7 @@ class Linked:
         for view in self._posts.visible(self._catalog.posts.every_key()):
             yield from _of_post(view)
         for account in self._catalog.accounts.every_profile():
-            url = NETWORKS[account.network].account_url(account.id, account.handle)
-            if self._gate.verdict(url, now()) == "allow":
+            if self._gate.account_verdict(account, now()) == "allow":
                 yield from of_profile(account)
 
     def capture(self, resource: Resource, moment: int) -> Capture | None:

@@ -1,11 +1,13 @@
 """Posts, put together from their sightings."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
 from some_replay import networks
-from some_replay.access import Gate, Verdict, strictest
+from some_replay.access import REFUSED, Verdict, strictest
+from some_replay.access.gate import Gate
 from some_replay.catalog.keys import key_of, optional_key
 from some_replay.catalog.marks import UNMARKED, Standing
 from some_replay.catalog.posts import PostSeen
@@ -16,6 +18,8 @@ from some_replay.model import Account, Post, PostRef
 from some_replay.networks import NETWORKS
 from some_replay.reading.cursors import write_cursor
 from some_replay.reading.hidden import Hidden, accounts_under_rules
+
+_PER_TURN = 25
 
 
 class Gap(Struct):
@@ -55,7 +59,7 @@ class Page(Struct):
 class Posts:
     def __init__(self, catalog: Catalog, gate: Gate) -> None:
         self._catalog, self._gate = catalog, gate
-        self.hidden = Hidden(catalog, gate, self._find_hidden)
+        self.hidden = Hidden(gate, self._find_hidden)
 
     def at_url(self, url: str) -> PostView:
         ref = networks.locate(url)
@@ -67,13 +71,20 @@ class Posts:
         return found
 
     def get(self, network: str, post_id: str) -> PostView | Gap:
-        view = self._assemble(key_of(network, post_id))
-        verdict = self._verdict(view) if view else "exclude"
-        return view if view and verdict == "allow" else Gap(network, post_id, verdict == "block")
+        key = key_of(network, post_id)
+        view = self._assemble(key)
+        if view is None:
+            return Gap(network, post_id, key in self._gate.withheld.posts)
+        verdict = self._verdict(view)
+        return view if verdict == "allow" else Gap(network, post_id, verdict in REFUSED)
 
     def visible(self, keys: Iterable[int]) -> Iterator[PostView]:
-        views = filter(None, map(self._assemble, keys))
-        return (view for view in views if self._verdict(view) == "allow")
+        for number, key in enumerate(keys, 1):
+            if number % _PER_TURN == 0:
+                time.sleep(0)  # in the server it is gevent's, and other requests get a turn
+            view = None if key in self._gate.withheld.posts else self._assemble(key)
+            if view and self._verdict(view) == "allow":
+                yield view
 
     def page(
         self, positions: Callable[[Position, int], list[Position]], start: Position, limit: int
@@ -101,6 +112,9 @@ class Posts:
         key = key_of(network, post_id)
         return self._catalog.marks.of_absent_post(key) if self.verdict(key) is None else UNMARKED
 
+    def is_unplaced(self, key: int) -> bool:
+        return self._catalog.marks.of_posts([key]).get(key, UNMARKED).unplaced
+
     def quoted(self, view: PostView) -> PostView | Gap | None:
         post = view.content
         return self.get(post.network, post.quote_of) if post.quote_of else None
@@ -118,9 +132,13 @@ class Posts:
             return post.reply_to_handle
         named = (m.handle for m in post.mentions if m.account_id == post.reply_to_account_id)
         account = self._account(post.network, post.reply_to_account_id, post.created_at)
-        return next(named, account.handle if account else None)
+        is_shown = account and self._gate.account_verdict(account, post.created_at) == "allow"
+        return next(named, account.handle if account and is_shown else None)
 
     def _find_hidden(self) -> Iterator[int]:
+        yield from self._gate.withheld.posts
+        if not self._gate.rules.exist:
+            return
         accounts = accounts_under_rules(self._catalog, self._gate)
         keys: Iterable[int] = self._catalog.posts.every_key()
         if accounts is not None:
@@ -128,7 +146,8 @@ class Posts:
             sites = [each.account_url(None, "a").removesuffix("a") for each in NETWORKS.values()]
             keys = {key for each in accounts for key in relations.by_or_reposting(each)}
             keys.update(relations.archived_elsewhere(sites))
-        return (key for key in keys if self.verdict(key) != "allow")
+        keys = list(keys)
+        yield from set(keys).difference(view.key for view in self.visible(keys))
 
     def _assemble(self, key: int, *, is_original: bool = False) -> PostView | None:
         post = self._catalog.posts.get(key)
@@ -150,11 +169,9 @@ class Posts:
         return seen.account if seen else None
 
     def _verdict(self, view: PostView) -> Verdict:
-        if not self._gate.restricts:
-            return "allow"
-        urls = {
-            view.url,
-            *(seen.url for seen in self._catalog.posts.own_records(view.key) if seen.url),
-        }
-        verdicts = [self._gate.verdict(url, view.post.created_at) for url in urls]
-        return strictest(*verdicts, self._verdict(view.original) if view.original else "allow")
+        def urls() -> set[str]:
+            own = self._catalog.posts.own_records(view.key)
+            return {view.url, *(seen.url for seen in own if seen.url)}
+
+        verdict = self._gate.post_verdict(view.key, urls, view.post.created_at)
+        return strictest(verdict, self._verdict(view.original)) if view.original else verdict

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from some_replay.access import Gate
+from some_replay.access.gate import Gate
 from some_replay.catalog.captures import Capture
 from some_replay.catalog.reader import Catalog
 from some_replay.matching.matcher import Matcher, is_content, is_redirect

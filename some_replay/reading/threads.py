@@ -35,7 +35,7 @@ class Thread(Struct):
     continuation: list[Branch]
     replies: list[Branch]
     next: str | None
-    adrift: list[Branch]  # in the conversation, but replying to posts that are missing
+    adrift: list[Branch]  # in the conversation, but replying to posts that are missing or hidden
     more_adrift: bool
 
 
@@ -50,7 +50,7 @@ class Threads:
         continuation = [Branch(post) for post in self._continuation(view, shown)]
         page = self.referring("reply_to", view.key, limit, cursor)
         replies = [Branch(reply) for reply in page.views if reply.key not in shown]
-        lost = self._posts.visible([] if page.next else self._relations.adrift(view.key, limit + 1))
+        lost = self._posts.visible([] if page.next else self._adrift(view.key, limit + 1))
         adrift = [Branch(reply) for reply in lost if reply.key not in shown]
         adrift, more_adrift = adrift[:limit], len(adrift) > limit
         if cursor:
@@ -67,6 +67,15 @@ class Threads:
             adrift,
             more_adrift,
         )
+
+    def _adrift(self, key: int, limit: int) -> list[int]:
+        """Replies to replies that are missing or hidden."""
+        hidden, referring = self._posts.hidden.keys, partial(self._relations.referring, "reply_to")
+        parents = (
+            [reply for _, reply in referring(key, FIRST, -1) if reply in hidden] if hidden else []
+        )
+        orphans = [reply for each in parents[:limit] for _, reply in referring(each, FIRST, limit)]
+        return list(dict.fromkeys([*orphans, *self._relations.adrift(key, limit)]))
 
     def ancestors(self, view: PostView, limit: int) -> list[PostView | Gap]:
         """Oldest first. Above a gap comes the conversation's first post, if that is known."""
@@ -86,8 +95,12 @@ class Threads:
     def descendants(self, view: PostView, limit: int, cursor: str | None) -> tuple[int, Page]:
         """How many replies there are at any depth, and a page of them, oldest first."""
         above = {post.key for post in self.ancestors(view, 1000) if isinstance(post, PostView)}
-        left_out = above | set(self._posts.hidden.current())
-        below = [row for row in self._relations.descendants(view.key) if row[1] not in left_out]
+        hidden = self._posts.hidden.keys
+        below = [
+            row
+            for row in self._relations.descendants(view.key)
+            if row[1] not in hidden and row[1] not in above
+        ]
 
         def positions(after: tuple[int, int], count: int) -> list[tuple[int, int]]:
             start = bisect_right(below, after)
@@ -102,11 +115,11 @@ class Threads:
         return self._posts.page(positions, read_cursor(cursor) or FIRST, limit)
 
     def count(self, relation: Relation, key: int) -> int:
-        hidden = self._posts.hidden.current()
+        hidden = self._posts.hidden.keys
         if not hidden:
             return self._relations.count_referring(relation, key)
         keys = {key for _, key in self._relations.referring(relation, key, FIRST, -1)}
-        return len(keys.difference(hidden))
+        return len(keys - hidden)
 
     def versions(self, view: PostView) -> list[PostView | Gap]:
         """Every version of an edited post, oldest first. Later versions know of more."""

@@ -40,7 +40,7 @@ class Ties:
     def count(self, listing: Listing, key: int) -> int:
         hidden = (self._posts if listing.holds_posts else self._accounts).hidden
         return self._ties.count(
-            listing.kind, key, is_target=listing.is_target, without=hidden.current
+            listing.kind, key, is_target=listing.is_target, without=lambda: hidden.in_order
         )
 
     def counts(self, listings: dict[str, Listing], key: int) -> list[tuple[str, Listing, int]]:

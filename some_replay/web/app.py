@@ -7,18 +7,19 @@ from typing import Any
 
 from pywb import DEFAULT_CONFIG
 from pywb.apps.frontendapp import FrontEndApp
+from pywb.apps.wbrequestresponse import WbResponse
 from werkzeug.routing import Rule
 from werkzeug.utils import send_from_directory
 
-from some_replay.archive.collection import collection_names, existing_collection
+from some_replay.archive.collection import existing_collection
 from some_replay.config import Config
 from some_replay.reading.library import Library
-from some_replay.web import api, finding, index_source, pages
+from some_replay.web import api, banner, finding, front, gating, index_source, pages
 from some_replay.web.cdx import CdxApi
 from some_replay.web.fuzzy import Fuzzy
-from some_replay.web.gating import Gated
+from some_replay.web.loopback import Loopback, Unlogged
 from some_replay.web.replay import Replay
-from some_replay.web.site import Environ, Site
+from some_replay.web.site import Environ, Site, Visit, explain
 
 STATIC = Path(__file__).with_name("static")
 ROOT = "$root"  # pywb's name for a collection served at /
@@ -33,29 +34,42 @@ class App(FrontEndApp):  # type: ignore[misc]
             f"{os.environ.get('no_proxy', os.environ.get('NO_PROXY', ''))},localhost"
         )
         self.config = config
-        self.site = Site(Library(config))
+        library = Library(config, is_public=True)
+        self.site, self.loopback = Site(library), Loopback()
+        for name in ("REPLAY_API", "CDX_API", "RECORD_SERVER"):
+            setattr(self, name, self.loopback.address(getattr(self, name)))
         # pywb would print a broken config file's error and carry on, so it gets ours, parsed.
         super().__init__(DEFAULT_CONFIG, _pywb_settings(config))
         for name in config.pywb.collections or ():
             if name not in self.warcserver.list_fixed_routes():  # pywb only prints that
                 raise ValueError(f'the collection "{name}" has a missing or invalid path.')
-        self.warcserver_server.server.log = _Unlogged()
+        inner = self.warcserver_server.server
+        self.loopback.warcserver, inner.application, inner.log = (
+            self.warcserver,
+            self.loopback,
+            Unlogged(),
+        )
         self.rewriterapp.attach(self.site)
-        index_source.install(self.warcserver, self.site.library)
-        library = self.site.library
-        for handler in _handlers(
-            [self.warcserver.auto_handler, *self.warcserver.fixed_routes.values()]
-        ):
-            handler.fuzzy = Gated(library, Fuzzy(library.rules(), handler.fuzzy))
+        index_source.install(self.warcserver, library)
+        gating.install(self.warcserver, library)
+        routes = filter(
+            None, (self.warcserver.auto_handler, *self.warcserver.fixed_routes.values())
+        )
+        for handler in {handler for route in routes for handler in gating.handlers(route)}:
+            handler.fuzzy = Fuzzy(library.rules(), handler.fuzzy)
 
     def _init_routes(self) -> None:
         super()._init_routes()
-        self.url_map.add(Rule("/_/search", endpoint=self.site.html(finding.everywhere)))
-        self.url_map.add(Rule("/_/api/search", endpoint=self.site.json(api.everywhere)))
-        for prefix in ("", "/<coll>"):
-            self.url_map.add(
-                Rule(f"{prefix}/_/api/openapi.json", endpoint=self.site.json(api.openapi))
-            )
+        html, json = self.site.html, self.site.json
+        for path, endpoint in {
+            "/_/search": html(finding.everywhere),
+            "/_/banner-words.js": html(banner.words),
+            "/_/health": json(pages.health),
+            "/_/api/search": json(api.everywhere),
+            "/_/api/openapi.json": json(api.openapi),
+            "/<coll>/_/api/openapi.json": json(api.openapi),
+        }.items():
+            self.url_map.add(Rule(path, endpoint=endpoint))
 
     def _make_coll_routes(self, coll_prefix: str) -> list[Rule]:
         routes: list[Rule] = super()._make_coll_routes(coll_prefix)
@@ -70,17 +84,20 @@ class App(FrontEndApp):  # type: ignore[misc]
         return routes
 
     def is_valid_coll(self, coll: str) -> bool:
-        return coll in self.warcserver.list_fixed_routes() or coll in collection_names(self.config)
+        return coll in self.warcserver.list_fixed_routes() or coll in self.site.library.names()
 
     def serve_home(self, environ: Environ) -> Any:
         return pages.front_page(self.site, environ, self.warcserver.list_fixed_routes())
 
     def serve_coll_page(self, environ: Environ, coll: str = ROOT) -> Any:
-        if coll in self.warcserver.list_fixed_routes() and coll not in collection_names(
-            self.config
-        ):
+        if coll in self.warcserver.list_fixed_routes() and coll not in self.site.library.names():
             return super().serve_coll_page(environ, coll)
         return self.site.html(pages.home)(environ, coll)
+
+    def serve_listing(self, environ: Environ) -> Any:
+        fixed = self.warcserver.list_fixed_routes()
+        dynamic = [name for name in self.site.library.names() if name not in fixed]
+        return WbResponse.json_response({"fixed": fixed, "dynamic": dynamic})
 
     def get_coll_config(self, coll: str) -> dict[str, Any]:
         if coll in self.warcserver.list_fixed_routes():
@@ -97,7 +114,7 @@ class App(FrontEndApp):  # type: ignore[misc]
         is_plain = indexes.is_dir() and not {".idx", ".summary"} & {
             f.suffix for f in indexes.iterdir()
         }
-        cdx = CdxApi(self.warcserver, self.query_limit)
+        cdx = CdxApi(self.loopback.ask, self.query_limit)
         return cdx.answer(environ, coll, pages_itself=not is_plain)
 
     def serve_static(self, environ: Environ, coll: str = "", filepath: str = "") -> Any:
@@ -114,32 +131,36 @@ class App(FrontEndApp):  # type: ignore[misc]
         return response
 
     def __call__(self, environ: Environ, start_response: Any) -> Any:
-        if "RAW_URI" in environ:  # gunicorn's name for it; without it, pywb decodes %2F
-            environ.setdefault("REQUEST_URI", environ["RAW_URI"])
+        front.take_prefix(environ)
+        if environ["REQUEST_METHOD"] == "CONNECT" and self.proxy_prefix:
+            return front.tunnel(super().__call__, environ, start_response)
         return super().__call__(environ, start_response)
 
+    def handle_request(self, environ: Environ, start_response: Any) -> Any:
+        """Requests inside a proxy's tunnel come here directly."""
+        try:
+            refusal = front.screen(environ, self.config)
+            if refusal is None:
+                return super().handle_request(environ, front.with_policy(start_response))
+        except Exception as error:
+            refusal = explain(error)
+        return Visit(self.site, environ).problem(*refusal)(environ, start_response)
 
-def _handlers(routes: list[Any]) -> set[Any]:
-    """Each once. A collection that is declared as a `sequence` has several."""
-    nested = (
-        _handlers(route.handlers) if hasattr(route, "handlers") else {route}
-        for route in routes
-        if route
-    )
-    return set().union(*nested)
-
-
-class _Unlogged:
-    """Takes the access log of pywb's requests to itself."""
-
-    def write(self, line: str) -> None:
-        pass
+    def _check_refer_redirect(self, environ: Environ) -> Any:
+        """pywb mends a link that escaped rewriting by its Referer, which must be a page of ours."""
+        self.rewriterapp.prepare_env(environ)
+        is_ours = environ.get("HTTP_REFERER", "").startswith(f"{environ['pywb.host_prefix']}/")
+        return super()._check_refer_redirect(environ) if is_ours else None
 
 
 def _pywb_settings(config: Config) -> dict[str, Any]:
     settings = copy.deepcopy(config.pywb_document)
     settings["collections_root"] = str(config.collections_dir)
     settings["static_dir"] = str(config.root / settings.get("static_dir", "static"))
+    if proxy := settings.get("proxy"):
+        # For wildcard certificates, pywb would download the list of public suffixes.
+        proxy = {"coll": proxy} if isinstance(proxy, str) else proxy
+        settings["proxy"] = {"use_wildcard_certs": False, **proxy}
     if not settings.get("collections"):
         settings.pop("collections", None)
     return settings

@@ -11,10 +11,10 @@ from some_replay.catalog.captures import Capture
 from some_replay.errors import UserError
 from some_replay.networks import NETWORKS
 from some_replay.web.cards import find_card
-from some_replay.web.site import Visit
+from some_replay.web.site import STRICT_POLICY, Visit, respond
 
-# pywb's banner needs inline scripts and styles. It too loads nothing from another host.
-POLICY = "default-src 'self' 'unsafe-inline' data: blob:; base-uri 'none'"
+# pywb's banner needs inline styles. As our other pages, it has no inline script.
+POLICY = f"{STRICT_POLICY}; style-src 'self' 'unsafe-inline'; img-src 'self' data:"
 
 
 def with_banner(
@@ -31,6 +31,15 @@ def with_banner(
         hashbang=routes_by_fragment(asked.url),
         ui=settings.get("ui", {}),
         **values,
+    )
+
+
+def words(visit: Visit) -> WbResponse:
+    """The banner's translations, which pywb would put in an inline script."""
+    environ = {**visit.environ, "pywb_lang": visit.args.get("lang")}
+    script = visit.site.templates.render("", "vue_loc.html", env=environ)
+    return respond(
+        script[script.index("var i18n") : script.rindex("</")].encode(), "text/javascript"
     )
 
 

@@ -13,11 +13,13 @@ import msgspec
 from pywb.apps.wbrequestresponse import WbResponse
 from pywb.utils.format import to_bool
 
+from some_replay.web.cdx_limits import MOST_ROWS
 from some_replay.web.site import Environ, respond
 
 PAGE_ROWS = 50_000
 
 _UNLIMITED = 2**62
+_INTERNAL = ("_", "param.", "alt_url", "custom_ops", "memento_format")  # pywb's, to itself
 
 
 class CdxApi:
@@ -26,17 +28,22 @@ class CdxApi:
 
     def answer(self, environ: Environ, coll: str, *, pages_itself: bool) -> WbResponse:
         pairs = parse_qsl(environ.get("QUERY_STRING", ""), keep_blank_values=True)
-        pairs += [("limit", str(self._query_limit))] if self._query_limit else []
+        pairs = [pair for pair in pairs if not pair[0].startswith(_INTERNAL)]
         asked = dict(pairs)
         counting = to_bool(asked.get("showNumPages"))
         numbers = [asked.get("page") or "0", asked.get("limit") or "0"]
         if not all(number.isdecimal() and len(number) < 10 for number in numbers):
             return _json(400, message="page and limit must be whole numbers.")
-        if pages_itself or not (counting or "page" in asked):
-            return self._ask(environ, coll, pairs)
-
         page, limit = map(int, numbers)
-        last = _UNLIMITED if counting else page * PAGE_ROWS + min(limit or PAGE_ROWS, PAGE_ROWS)
+        most = self._query_limit or MOST_ROWS
+        limit = min(limit or most, most)
+        if error := _mistake(asked):
+            return _json(400, message=error)
+        if pages_itself or not (counting or "page" in asked):
+            pairs = [pair for pair in pairs if pair[0] != "limit"]
+            return self._ask(environ, coll, [*pairs, ("limit", str(limit))])
+
+        last = _UNLIMITED if counting else page * PAGE_ROWS + min(limit, PAGE_ROWS)
         pairs = [pair for pair in pairs if pair[0] not in ("page", "showNumPages", "limit")]
         response = self._ask(environ, coll, [*pairs, ("limit", str(last))])
         if not response.status_headers.statusline.startswith("200"):
@@ -60,7 +67,20 @@ class CdxApi:
         )
         status, headers = started
         content_type = dict(headers).get("Content-Type", "text/plain")
-        return WbResponse.bin_stream(body, content_type, status, [("Cache-Control", "no-cache")])
+        return WbResponse.bin_stream(
+            body,
+            content_type,
+            status,
+            [("Cache-Control", "no-cache"), ("X-Content-Type-Options", "nosniff")],
+        )
+
+
+def _mistake(asked: dict[str, str]) -> str | None:
+    """Those for which pywb has only an internal error."""
+    for name in ("closest", "collapseTime"):
+        if not (asked.get(name) or "0").replace("now", "0").isdecimal():
+            return f"{name} must be a number."
+    return None
 
 
 def _json(status: int, **body: object) -> WbResponse:

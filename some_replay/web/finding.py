@@ -7,7 +7,6 @@ from typing import Any
 from msgspec import Struct, structs
 from pywb.apps.wbrequestresponse import WbResponse
 
-from some_replay.archive.collection import collection_names
 from some_replay.errors import UnavailableError, UserError
 from some_replay.reading.as_json import LINKING_POSTS
 from some_replay.reading.searching import Results
@@ -151,7 +150,7 @@ def in_each_collection(site: Site, environ: Environ) -> list[tuple[Visit, Result
     query = Visit(site, environ).args.get("q", "")
     parse(query, lambda handle: ())
     found: list[tuple[Visit, Results | str]] = []
-    for name in collection_names(site.library.config):
+    for name in site.library.names():
         visit = Visit(site, environ, name)
         try:
             results = visit.reader.searcher.search(query, "relevance", HITS_PER_COLLECTION)

@@ -13,6 +13,7 @@ from warcio.timeutils import timestamp_now
 from some_replay import networks
 from some_replay.matching.matcher import Matcher, is_content, is_redirect
 from some_replay.matching.rules import Rules
+from some_replay.web.cdx_limits import set_patterns_aside
 
 Params = dict[str, Any]
 
@@ -50,6 +51,7 @@ class Fuzzy:
     def __call__(self, source: Any, params: Params) -> tuple[Iterable[CDXObject], Any]:
         if params.get("closest") == "now":
             params["closest"] = timestamp_now()
+        set_patterns_aside(params)
         query, url = CDXQuery(params), params["url"]
         is_post = params.get("alt_url", url) != url  # a POST, whose body is part of its key
         if is_post:

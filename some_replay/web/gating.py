@@ -1,54 +1,86 @@
-"""Keeps what the gate hides out of the rows that pywb lists and replays."""
+"""Puts the gate between pywb and its indexes, for replay, CDX and TimeMaps alike."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from pywb.warcserver.index.aggregator import BaseAggregator
 from pywb.warcserver.index.cdxobject import CDXObject
 
-from some_replay import networks
-from some_replay.access import is_private
-from some_replay.catalog.keys import key_of
-from some_replay.errors import UserError
-from some_replay.model import PostRef
-from some_replay.reading.library import Library, Reader
+from some_replay import times
+from some_replay.access import LISTED, strictest
+from some_replay.archive.urlkeys import url_key
+from some_replay.errors import UnreadableError
+from some_replay.reading.inspecting import Inspector
+from some_replay.reading.library import Library
+from some_replay.web import cdx_limits
+from some_replay.web.site import ACL_USER
+
+Params = dict[str, Any]
 
 
-class Gated:
-    """Stands where pywb's handler has its fuzzy matcher, which every row passes through."""
+def install(warcserver: Any, library: Library) -> None:
+    """In the place of pywb's own checkers, which miss much and which not every route has."""
+    routes = {**warcserver.fixed_routes, None: warcserver.auto_handler}
+    for name, route in routes.items():
+        if route and not (name and route is warcserver.auto_handler):
+            for handler in handlers(route):
+                # A step of a `sequence` may have rules of its own.
+                own = handler.access_checker if handler is not route else None
+                handler.index_source = Gated(handler.index_source, library, name, own)
+                handler.access_checker = None
 
-    def __init__(self, library: Library, matcher: Any) -> None:
-        self._library, self._matcher = library, matcher
 
-    def __call__(self, source: Any, params: dict[str, Any]) -> tuple[Iterator[CDXObject], Any]:
-        params.pop("nosource", None)  # without its source, pywb finds no access rules for a row
-        rows, errors = self._matcher(source, params)
-        return self._allowed(rows, is_replay=params.get("mode") == "resource"), errors
+def handlers(route: Any) -> list[Any]:
+    steps = getattr(route, "handlers", None)
+    return [route] if steps is None else [each for step in steps for each in handlers(step)]
 
-    def _allowed(self, rows: Iterable[CDXObject], *, is_replay: bool) -> Iterator[CDXObject]:
-        restricted: dict[str, Reader | None] = {}
+
+class Gated(BaseAggregator):  # type: ignore[misc]
+    """Rows are judged before any filter or limit, so that those cannot reveal what is hidden."""
+
+    def __init__(self, source: Any, library: Library, route: str | None, own: Any) -> None:
+        """Without a `route`, each row is from the folder that it names."""
+        self._source, self._library, self._route, self._own = source, library, route, own
+
+    def load_index(self, params: Params) -> tuple[Iterator[CDXObject], Any]:
+        params.pop("nosource", None)  # a row without its source could not be judged
+        rows, errors = self._source.load_index(params)
+        user = params["_input_req"].env.get(ACL_USER)
+        rows = self._own.wrap_iter(rows, user) if self._own else rows
+        if not self._route and params["param.coll"] != "*":
+            self._library.inspectors(params["param.coll"], user)  # if it is closed, say so at once
+        rows = self._judged(cdx_limits.paced(rows, params), user)
+        if params.get("mode") != "resource":
+            rows = cdx_limits.filtered(_without_requests(rows, params), params)
+        return rows, errors
+
+    def _judged(self, rows: Iterable[CDXObject], user: str | None) -> Iterator[CDXObject]:
+        known: dict[str, list[Inspector]] = {}
         for row in rows:
-            if is_private(row.get("url", "")):
+            if "urlkey" not in row:  # a count of pages
+                yield row
                 continue
-            if "signal" in row or "derived" in row:
-                name = row.get("source-coll", "")
-                if name not in restricted:
-                    restricted[name] = self._if_restricted(name)
-                # pywb would judge the record by its URL alone, not by the posts inside it.
-                reader = restricted[name]
-                if reader and (is_replay or _is_excluded(reader, row["url"])):
-                    continue
-            yield row
-
-    def _if_restricted(self, name: str) -> Reader | None:
-        try:
-            reader = self._library.reader(name)
-        except UserError:
-            return None
-        return reader if reader.gate.restricts else None
+            route = self._route or row.get("source-coll", "")
+            if route not in known:
+                known[route] = self._library.inspectors(route, user)
+            if "url" not in row:  # a line of a ZipNum summary, which names a URL all the same
+                continue
+            moment = times.parse_timestamp(row["timestamp"]) or 0
+            verdict = strictest(*(each.capture(row["url"], moment) for each in known[route]))
+            if verdict in LISTED:
+                row["access"] = row.get("access", "allow") if verdict == "allow" else verdict
+                yield row
 
 
-def _is_excluded(reader: Reader, url: str) -> bool:
-    ref = networks.locate(url)
-    return (
-        isinstance(ref, PostRef) and reader.posts.verdict(key_of(ref.network, ref.id)) == "exclude"
-    )
+def _without_requests(rows: Iterable[CDXObject], params: Params) -> Iterator[CDXObject]:
+    """pywb keys a POST by its body, which may hold a password."""
+    for row in rows:
+        if "__wb_method=" in row.get("urlkey", ""):
+            row.pop("requestBody", None)
+            try:
+                row["urlkey"] = url_key(row["url"])
+            except UnreadableError:
+                continue
+            if not params["key"] <= row["urlkey"].encode() < params["end_key"]:
+                continue
+        yield row

@@ -7,7 +7,6 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
-from pywb.warcserver.access_checker import AccessChecker, DirectoryAccessSource
 from pywb.warcserver.index.aggregator import DirectoryIndexSource
 from pywb.warcserver.index.cdxobject import CDXObject
 
@@ -17,6 +16,7 @@ from some_replay.errors import NotArchivedError, UnavailableError
 from some_replay.model import AccountRef, PostRef
 from some_replay.reading.derived import Derived
 from some_replay.reading.library import Library, Reader
+from some_replay.web.site import ACL_USER
 
 Params = dict[str, Any]
 
@@ -33,9 +33,6 @@ def install(warcserver: Any, library: Library) -> None:
     else:
         handler.index_source = source
     handler.resource_loaders[0].cdx_source = handler.index_source  # it finds revisits' originals
-    # pywb's caching sources print a line on every request.
-    rules = DirectoryAccessSource(base_dir=warcserver.acl_paths, **folders)
-    handler.access_checker = AccessChecker(rules, warcserver.default_access)
 
 
 class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
@@ -47,7 +44,10 @@ class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
         rows, errors = super().load_index(params)
         # pywb's `$all`, or a folder that only pywb has indexed, has no derived captures.
         with suppress(NotArchivedError, UnavailableError):
-            rows = self._with_derived(rows, self.library.reader(params["param.coll"]), params)
+            reader = self.library.reader(
+                params["param.coll"], params["_input_req"].env.get(ACL_USER)
+            )
+            rows = self._with_derived(rows, reader, params)
         return _once(rows), errors
 
     def _with_derived(

@@ -8,7 +8,10 @@ from some_replay.reading.posts import PostView
 
 
 class Links:
-    def __init__(self, app_prefix: str, static_prefix: str, collection: str) -> None:
+    def __init__(
+        self, app_prefix: str, static_prefix: str, collection: str, *, is_proxied: bool
+    ) -> None:
+        self._is_proxied = is_proxied
         self.front_page = f"{app_prefix}/"
         self.static_root = f"{app_prefix}/{static_prefix}"
         self.home = self.collection(collection) if collection else self.front_page
@@ -27,6 +30,8 @@ class Links:
         return self.own("search", q=query, **parameters)
 
     def replay(self, url: str, moment: int | None = None, modifier: str = "") -> str:
+        if self._is_proxied and not modifier and url.startswith(("http://", "https://")):
+            return _escaped(url)  # the browser asks the proxy for it
         when = (times.timestamp(moment) if moment else "") + modifier
         return f"{self.home}{when}{'/' if when else ''}{_escaped(url)}"
 

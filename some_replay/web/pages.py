@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay import networks
-from some_replay.archive.collection import collection_names
 from some_replay.errors import UnavailableError
 from some_replay.model import Account, PostRef
 from some_replay.networks import NETWORKS
@@ -22,9 +21,17 @@ _BARE_URL = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?(?P<path>/\S*)?")
 
 
 def front_page(site: Site, environ: Environ, declared: list[str]) -> WbResponse:
-    names = sorted({*collection_names(site.library.config), *declared})
+    names = sorted({*site.library.names(), *declared})
     collections = [(visit, _overview(visit)) for visit in (Visit(site, environ, n) for n in names)]
     return Visit(site, environ).page("collections.html", collections=collections)
+
+
+def health(visit: Visit) -> dict[str, object]:
+    """The server answers. It says too which collections it cannot open, and asks no engine."""
+    states = {}
+    for name in visit.site.library.names():
+        states[name] = "ok" if Visit(visit.site, visit.environ, name).is_indexed else "unavailable"
+    return {"status": "ok", "collections": states}
 
 
 def _overview(visit: Visit) -> Summary | None:

@@ -5,7 +5,7 @@ import json
 import logging
 import re
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from pywb.apps.rewriterapp import RewriterApp
 from pywb.apps.wbrequestresponse import WbResponse
@@ -14,18 +14,20 @@ from pywb.utils.wbexception import NotFoundException, WbException
 
 from some_replay import networks, times
 from some_replay.access import strictest
-from some_replay.archive.collection import existing_collection
-from some_replay.catalog.keys import key_of
 from some_replay.errors import UserError, WithheldError
-from some_replay.model import AccountRef, Link, PostRef, SearchRef
-from some_replay.web import banner, misses, ranges
+from some_replay.model import Link, SearchRef
+from some_replay.reading.inspecting import Inspector
+from some_replay.web import banner, confining, misses, ranges
 from some_replay.web.cards import Card, find_card
+from some_replay.web.confining import POLICY
+from some_replay.web.inspection import inspect
 from some_replay.web.site import Environ, Site, Visit, explain, redirect, respond
 
 LISTED_CAPTURES = 500
 
 _MEMENTO = re.compile(r'<([^>]*)>; rel="memento"')
-_VISIT = "some_replay.visit"
+_VISIT, _IS_ARCHIVED = "some_replay.visit", "some_replay.is_archived"
+_UNSAFE = re.compile(r'["<>\\`\x00-\x1f]')
 _log = logging.getLogger("some_replay")
 
 Settings = dict[str, Any]  # pywb's, for one collection
@@ -40,19 +42,12 @@ def _parse(wb_url: str) -> WbUrl:
     return asked
 
 
-def _check_access(visit: Visit, url: str) -> None:
+def _check_access(inspectors: list[Inspector], url: str, *, is_listing: bool) -> None:
     """pywb judges only the URL of the capture that it serves, which may be another."""
-    reader, ref = visit.reader, networks.locate(url)
-    if not reader.gate.restricts:
-        return
-    verdict = reader.gate.url_verdict(url)
-    if isinstance(ref, PostRef):
-        verdict = strictest(verdict, reader.posts.verdict(key_of(ref.network, ref.id)) or "allow")
-    elif isinstance(ref, AccountRef):
-        verdict = strictest(verdict, reader.accounts.name_verdict(ref))
+    verdict = strictest(*(each.asked(url) for each in inspectors))
     if verdict == "exclude":
         raise NotFoundException(url=url)
-    if verdict == "block":
+    if verdict == "withhold" or (verdict == "block" and not is_listing):
         raise WithheldError(f"{url} is withheld from public view.")
 
 
@@ -75,15 +70,20 @@ class Replay(RewriterApp):  # type: ignore[misc]
 
     def render_content(self, wb_url: str, kwargs: Settings, environ: Environ) -> WbResponse:
         visit = environ[_VISIT] = Visit(self.site, environ, kwargs["coll"])
+        # pywb's templates put the URL into scripts as it is.
+        wb_url = _UNSAFE.sub(lambda found: quote(found[0]), wb_url)
         try:
             asked = _parse(wb_url)
             is_replay = (
                 asked.is_replay() and kwargs["type"] == "replay" and not kwargs.get("output")
             )
+            if not asked.is_url_query():
+                is_listing = asked.is_query() or bool(kwargs.get("output"))
+                _check_access(self._inspectors(visit), asked.url, is_listing=is_listing)
             response = (
                 self._answer(visit, asked, kwargs) if is_replay and visit.is_indexed else None
             )
-            response = response or super().render_content(wb_url, kwargs, environ)
+            response = response or self._from_pywb(visit, wb_url, asked, kwargs)
             return _negotiated(response) if "HTTP_ACCEPT_DATETIME" in environ else response
         except NotFoundException as miss:
             return self._not_found_response(environ, miss.url)
@@ -96,11 +96,39 @@ class Replay(RewriterApp):  # type: ignore[misc]
         except Exception as error:
             return visit.problem(*explain(error))
 
+    def _inspectors(self, visit: Visit) -> list[Inspector]:
+        """pywb's `$all` is every collection, and what one of them withholds it withholds."""
+        library = self.site.library
+        if (library.config.pywb.collections or {}).get(visit.name) != "$all":
+            return library.inspectors(visit.name, visit.user)
+        return [each for name in library.names() for each in library.inspectors(name, visit.user)]
+
+    def _from_pywb(self, visit: Visit, wb_url: str, asked: WbUrl, settings: Settings) -> WbResponse:
+        settings = {**settings, _VISIT: visit}
+        response = super().render_content(wb_url, settings, visit.environ)
+        if _IS_ARCHIVED in settings and not visit.is_proxied:
+            prefix, policy = (
+                self.get_full_prefix(visit.environ),
+                self.config.get("csp-header", POLICY),
+            )
+            confining.confine(response.status_headers, asked, prefix, policy or "")
+        return response
+
+    def _add_custom_params(self, cdx: Any, headers: Any, settings: Settings, record: Any) -> None:
+        """pywb calls this with every record that it is about to serve."""
+        settings[_IS_ARCHIVED] = True
+        if cdx.get("is_live"):
+            return
+        confining.disarm(record.http_headers)
+        network = networks.serving(cdx["url"]) or networks.BY_SIGNAL.get(cdx.get("signal"))
+        if network:
+            moment = times.parse_timestamp(cdx["timestamp"]) or 0
+            inspect(record, network, self._inspectors(settings[_VISIT]), moment)
+
     def _answer(self, visit: Visit, asked: WbUrl, settings: Settings) -> WbResponse | None:
         """None leaves the request to pywb."""
         is_timegate = self._check_accept_dt(asked, visit.environ)
         moment = times.parse_timestamp(asked.timestamp)
-        _check_access(visit, asked.url)
         if banner.crawled_page(visit, asked.url, moment):
             return None
         if isinstance(ref := networks.locate(asked.url), SearchRef):
@@ -214,7 +242,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
         status = wbe.status_code
         if wbe.msg == "coll_not_found":
             try:
-                existing_collection(self.site.library.config, wbe.url)
+                self.site.library.collection(wbe.url)
             except UserError as error:
                 return visit.problem(*explain(error))
         if isinstance(wbe.msg, dict) and "Self Redirect" in str(wbe.msg.get("error")):

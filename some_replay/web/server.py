@@ -33,6 +33,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "workers": workers,
             "worker_class": Worker,
             "loglevel": "warning",
+            "accesslog": "-",
             "timeout": 300,
             "graceful_timeout": 3,
             "limit_request_line": 8190,

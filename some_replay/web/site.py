@@ -11,12 +11,14 @@ import msgspec
 from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay import times
-from some_replay.archive.collection import Collection, existing_collection
+from some_replay.archive.collection import Collection
 from some_replay.errors import NotArchivedError, UnavailableError, UserError, WithheldError
 from some_replay.reading.library import Library, Reader
 from some_replay.web.links import Links
 from some_replay.web.presenter import Presenter
 from some_replay.web.templating import Templates
+
+ACL_USER = "HTTP_X_PYWB_ACL_USER"
 
 Environ = dict[str, Any]
 Endpoint = Callable[..., WbResponse]
@@ -34,11 +36,16 @@ class Visit:
     def __init__(self, site: "Site", environ: Environ, name: str = "") -> None:
         self.site, self.environ, self.name = site, environ, name
         self.settings = site.library.config.settings
-        self.links = Links(environ.get("pywb.app_prefix", ""), site.static_prefix, name)
+        self.user = environ.get(ACL_USER)
+        # In proxy mode a page is at its original URL, and our files on the proxy's own host.
+        self.is_proxied = "wsgiprox.proxy_host" in environ
+        self._host = environ.get("pywb.host_prefix", "") if self.is_proxied else ""
+        prefix = self._host + environ.get("pywb.app_prefix", "")
+        self.links = Links(prefix, site.static_prefix, name, is_proxied=self.is_proxied)
 
     @cached_property
     def reader(self) -> Reader:
-        return self.site.library.reader(self.name)
+        return self.site.library.reader(self.name, self.user)
 
     @property
     def is_indexed(self) -> bool:
@@ -82,7 +89,7 @@ class Visit:
     @cached_property
     def metadata(self) -> dict[str, object]:
         try:
-            return self.site.metadata(existing_collection(self.site.library.config, self.name))
+            return self.site.metadata(self.site.library.collection(self.name))
         except NotArchivedError:
             return {}
 
@@ -111,6 +118,7 @@ class Visit:
             static_prefix=self.links.static_root,
             **values,
         )
+        policy = policy.replace("'self'", f"'self' {self._host}".rstrip())
         return respond(html.encode("utf-8", "replace"), "text/html", status, policy)
 
     def problem(self, status: int, message: str) -> WbResponse:
@@ -142,7 +150,7 @@ class Site:
         def endpoint(environ: Environ, coll: str = "") -> WbResponse:
             try:
                 if coll:
-                    existing_collection(self.library.config, coll)
+                    self.library.collection(coll)
             except UserError as error:
                 return Visit(self, environ).problem(*explain(error))
             visit = Visit(self, environ, coll)

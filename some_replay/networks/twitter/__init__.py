@@ -6,6 +6,7 @@ from some_replay.networks.twitter.values import NETWORK
 
 class Twitter:
     name = NETWORK
+    domains = urls.DOMAINS
     signals = frozenset(
         signal for form in (v1, v2_records, graphql, export) for signal in (form.TWEET, form.USER)
     )
@@ -22,6 +23,11 @@ class Twitter:
     split = staticmethod(payloads.split)
     owns = staticmethod(urls.is_on_site)
     api_kind = staticmethod(urls.api_kind)
+    is_private = staticmethod(urls.is_private)
+    may_hold_posts = staticmethod(urls.may_hold_posts)
+    media_key = staticmethod(urls.media_key)
+    handle_in = staticmethod(urls.handle_in)
+    post_urls_in = staticmethod(urls.post_urls_in)
     is_short_link = staticmethod(urls.is_short_link)
     locate = staticmethod(urls.locate)
     post_url = staticmethod(urls.post_url)

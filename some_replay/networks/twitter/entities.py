@@ -11,6 +11,7 @@ from some_replay import markup
 from some_replay.model import Link, Mention, Post
 from some_replay.networks.twitter.values import RawId, identifier, unescape
 
+_REPEATS = re.compile(r"RT @(\w{1,50})", re.ASCII)
 _STAND_IN = re.compile(
     r"(@\w+'s account|This (Tweet|Post) from @\w+) (has been withheld|is temporarily unavailable) "
 )
@@ -63,6 +64,8 @@ def set_text(post: Post, text: str, entities: Entities | None) -> None:
     """Gives the post its text and entities, finding them in the text if none were supplied."""
     post.text = text = unescape(text)
     post.stand_in = text.endswith(" Learn more.") and bool(_STAND_IN.match(text))
+    if text.startswith("RT @") and (repeated := _REPEATS.match(text)):
+        post.repeats = repeated[1].lower()
     if entities is None:
         post.hashtags = tuple(markup.find(text, "hashtag"))
         post.cashtags = tuple(markup.find(text, "cashtag"))

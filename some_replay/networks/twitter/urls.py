@@ -7,6 +7,7 @@ from some_replay.model import AccountRef, ApiKind, PostRef, Ref, SearchRef, Tab
 from some_replay.networks.twitter.values import NETWORK, identifier
 
 SITE = "https://twitter.com/"
+DOMAINS: tuple[str, ...] = ("twitter.com", "x.com")
 
 _HOSTS = ("twitter.com", "mobile.twitter.com", "x.com", "mobile.x.com")
 _TABS: dict[str | None, Tab] = {"with_replies": "replies", "media": "media"}
@@ -28,8 +29,22 @@ _STREAMS = re.compile(
 # Named one by one, since direct messages and settings come from the same hosts.
 _ANSWERS = re.compile(
     r"1(?:\.1)?/(?:statuses|search|tweets|users|favorites|followers|friends|lists)/.*\.json"
-    r"|2/(?:tweets|users|lists|timeline|search)(?:/.*)?|graphql/[^/]+/(?!Dm|DM|XChat)\w+"
+    r"|2/(?:tweets|users|lists|timeline|search)(?:/.*)?|graphql/[^/]+/\w+"
 )
+_PRIVATE = re.compile(
+    r"(?:[\d.]+/)?(?:dm|direct_message|account|oauth|onboarding|notifications|badge_count|blocks"
+    r"|mutes|saved_searches|timeline/bookmark|users/(?:me|email|phone|\d+/(?:bookmarks|blocking|muting)))"
+    r"|graphql/[^/]+/(?:Dm|DM|XChat|Viewer|Bookmark|Notification|Fetch(?:Draft|Scheduled)|Blocked|Muted)"
+)
+_OWN_HOST = re.compile(
+    r"(?i)https?://(?:[^/?#]*[.@])?(?:(?:twitter|x)\.com|syndication\.twimg\.com)\.?(?::\d+)?(?:[/?#]|$)"
+)
+_MEDIA = re.compile(
+    r"(?i)(?:https?://)?[\w.-]*twimg\.com(?::\d+)?/+(?:sticky/(?P<stock>)|media/(?P<photo>[\w-]+)"
+    r"|tweet_video(?:_thumb)?/(?P<gif>[\w-]+)|(?:ext_tw|amplify)_video(?:_thumb)?/(?P<video>\d+)"
+    r"|profile_images/(?P<avatar>\d+)/|profile_banners/(?P<banner>\d+/\d+))"
+)
+_POST_LINK = re.compile(rb"/(\w{1,50})\\?/status(?:es)?\\?/(\d{1,19})")
 _is_handle = re.compile(r"\w{1,50}", re.ASCII).fullmatch
 
 
@@ -62,10 +77,38 @@ def is_on_site(url: str) -> bool:
 
 def api_kind(url: str) -> ApiKind | None:
     found = _API.match(url)
-    if found is None:
+    if found is None or is_private(url):
         return None
     path = found["path"]
     return "stream" if _STREAMS.fullmatch(path) else "answer" if _ANSWERS.fullmatch(path) else None
+
+
+def is_private(url: str) -> bool:
+    found = _API.match(url)
+    return bool(found and _PRIVATE.match(found["path"]))
+
+
+def may_hold_posts(url: str) -> bool:
+    return bool(_OWN_HOST.match(url))
+
+
+def media_key(url: str) -> str | None:
+    found = _MEDIA.match(url)
+    if not (found and found.lastgroup):
+        return None
+    return (
+        "" if found.lastgroup == "stock" else f"{found.lastgroup} {found[found.lastgroup]}".lower()
+    )
+
+
+def handle_in(url: str) -> str | None:
+    found = _ON_SITE.match(unquote(url))
+    first = found["path"].partition("/")[0].removeprefix("@") if found else ""
+    return first if _is_handle(first) else None
+
+
+def post_urls_in(text: bytes) -> set[str]:
+    return {post_url(number.decode(), name.decode()) for name, number in _POST_LINK.findall(text)}
 
 
 def is_short_link(url: str) -> bool:

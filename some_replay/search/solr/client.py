@@ -25,8 +25,7 @@ class SolrError(UnavailableError):
     """Its message is for visitors. `detail` names the server, and is for its operators."""
 
     def __init__(self, cause: str, detail: str) -> None:
-        super().__init__(f"Search is unavailable: {cause}.")
-        self.detail = detail
+        super().__init__(f"Search is unavailable: {cause}.", detail)
 
     @property
     def for_operators(self) -> str:

@@ -1,0 +1,59 @@
+"""pywb's access checker, over rules that are held in memory."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from pywb.warcserver.access_checker import AccessChecker
+
+from some_replay import networks
+from some_replay.archive.urlkeys import url_key
+from some_replay.errors import UnavailableError, UnreadableError
+from some_replay.model import AccountRef, PostRef
+
+Rule = dict[str, Any]
+
+EVERY_URL, EXACT = "*,", "###"
+
+
+class Checker(AccessChecker):  # type: ignore[misc]
+    def __init__(self, lines: list[str], default: str, embargo: Any, user: str | None) -> None:
+        super().__init__(self, default, embargo)
+        rules = defaultdict(list)
+        for key, rule in map(_parse, sorted(lines, reverse=True)):
+            if rule.get("user") in (user, None, ""):
+                rules[key].append(rule)
+        self._rules = {key: max(rules[key], key=lambda r: bool(r.get("user"))) for key in rules}
+        self._lengths = sorted({len(key) for key in rules}, reverse=True)
+
+    def find_access_rule(
+        self, url: str, ts: str | None = None, urlkey: str | None = None, *_: object
+    ) -> Rule:
+        """That of the longest key which begins the URL's, as in pywb."""
+        try:
+            key = url_key(url)
+        except UnreadableError:
+            key = ""
+        prefixes = (key[:length] for length in self._lengths if length <= len(key))
+        for prefix in (key + EXACT, *prefixes, EVERY_URL):
+            if prefix in self._rules and not _cuts_a_name(key, prefix):
+                return self._rules[prefix]
+        return dict(self.default_rule)
+
+
+def _parse(line: str) -> tuple[str, Rule]:
+    key, _, rest = line.partition(" ")
+    try:
+        return key, dict(json.loads(rest[rest.index("{") :]))
+    except ValueError:
+        raise UnavailableError("An access rule cannot be read.", f"It is: {line[:200]}") from None
+
+
+def _cuts_a_name(key: str, prefix: str) -> bool:
+    """A rule for the account `name` is not one for `name2`, nor is one for post 12 for 123."""
+    following = key[len(prefix) :][:1]
+    if not (following.isalnum() or following == "_") or not key.startswith(prefix):
+        return False
+    host, _, path = prefix.partition(")")
+    named = networks.locate(".".join(reversed(host.split(","))) + path)
+    return isinstance(named, PostRef | AccountRef) and not prefix.endswith("/")

@@ -1,0 +1,115 @@
+"""The gate: the one place that decides what may be shown. Every way out asks it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from some_replay import networks
+from some_replay.access import Verdict, strictest
+from some_replay.access.rules import AccessRules
+from some_replay.access.withheld import Withheld
+from some_replay.access.withheld_list import Subject, WithheldList
+from some_replay.archive.collection import Collection
+from some_replay.catalog.keys import key_of
+from some_replay.catalog.reader import Catalog
+from some_replay.config import Config
+from some_replay.model import Account, AccountRef, PostRef
+
+if TYPE_CHECKING:
+    from some_replay.matching.rules import Rules
+
+
+def is_private(url: str) -> bool:
+    """Logs, raw input and a crawler's own account can hold secrets, and are never served."""
+    return url.lower().startswith("metadata:") or networks.is_private(url)
+
+
+class Gate:
+    def __init__(
+        self,
+        config: Config,
+        collection: Collection,
+        catalog: Catalog | None,  # None for a folder that only pywb has indexed
+        matching: Callable[[], "Rules"],
+        route: str,
+        user: str | None,
+    ) -> None:
+        self.rules = AccessRules(config, collection.path, route, user)
+        self.settings, self._catalog, self._matching = config.settings, catalog, matching
+        self._list = WithheldList(collection.withheld)
+        self._listed: tuple[object, list[Subject]] = (None, [])
+        self._withheld: tuple[object, Withheld] | None = None
+
+    def refresh(self) -> None:
+        """Takes in what has changed on disk. Call it once per request."""
+        self.rules.refresh()
+        if (version := self._list.version()) != self._listed[0]:
+            self._listed = version, [entry.subject for entry in self._list.entries()]
+
+    @property
+    def version(self) -> object:
+        """Changes whenever a verdict may."""
+        return self.rules.version, self._listed[0], self._catalog and self._catalog.version()
+
+    @property
+    def withheld(self) -> Withheld:
+        """As of now: a file that is being added may bring more of it, even during a request."""
+        version = self._listed[0], self._catalog and self._catalog.version()
+        if self._withheld is None or self._withheld[0] != version:
+            found = Withheld(self._listed[1], self._catalog, self.settings, self.identity)
+            self._withheld = version, found
+        return self._withheld[1]
+
+    def identity(self, url: str) -> str:
+        """The same for every URL of one resource."""
+        parsed = self._matching().parse(url)
+        return parsed.identity if parsed else url
+
+    @property
+    def judges_pages(self) -> bool:
+        """Whether an ordinary web page can be hidden."""
+        return self.rules.exist or bool(self.withheld.urls)
+
+    def verdict(self, url: str, moment: int) -> Verdict:
+        """For a capture."""
+        return strictest(self._own_verdict(url, is_capture=True), self.rules.verdict(url, moment))
+
+    def url_verdict(self, url: str) -> Verdict:
+        """For a URL that is asked for, or that stands for a capture of another."""
+        return strictest(self._own_verdict(url, is_capture=False), self.rules.url_verdict(url))
+
+    def post_verdict(self, key: int, urls: Callable[[], set[str]], moment: int) -> Verdict:
+        """`urls` are those that it is archived under, for the rules."""
+        ruled = (self.rules.verdict(url, moment) for url in urls()) if self.rules.exist else ()
+        return strictest("withhold" if key in self.withheld.posts else "allow", *ruled)
+
+    def account_verdict(self, account: Account, moment: int) -> Verdict:
+        withheld = self.withheld
+        is_withheld = key_of(account.network, account.id) in withheld.accounts or (
+            self._catalog is None and account.handle.lower() in withheld.handles
+        )
+        url = networks.NETWORKS[account.network].account_url(account.id, account.handle)
+        return strictest("withhold" if is_withheld else "allow", self.rules.verdict(url, moment))
+
+    def _own_verdict(self, url: str, *, is_capture: bool) -> Verdict:
+        if is_private(url):
+            return "exclude"
+        withheld = self.withheld
+        is_withheld = withheld and (
+            withheld.holds_file(url) or self._names_withheld(url, is_capture)
+        )
+        return "withhold" if is_withheld else "allow"
+
+    def _names_withheld(self, url: str, is_capture: bool) -> bool:
+        withheld, catalog, ref = self.withheld, self._catalog, networks.locate(url)
+        if isinstance(ref, PostRef):
+            key = key_of(ref.network, ref.id)
+            if key in withheld.posts or (catalog and catalog.hiding.has_post(key)):
+                return key in withheld.posts
+        if isinstance(ref, AccountRef) and ref.id:
+            return key_of(ref.network, ref.id) in withheld.accounts
+        handle = (ref.handle if isinstance(ref, AccountRef) else networks.handle_in(url)) or ""
+        if handle.lower() not in withheld.handles:
+            return False
+        # A handle that has changed hands still leads to its other holders' cards.
+        holders = [] if is_capture or not catalog else catalog.accounts.holders(handle)
+        return withheld.accounts.issuperset(holders)

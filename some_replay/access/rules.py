@@ -1,0 +1,91 @@
+"""pywb's access rules and embargo for a collection, wherever config.yaml puts them."""
+
+import copy
+import re
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from some_replay import times
+from some_replay.access import Verdict
+from some_replay.config import Config
+from some_replay.errors import UserError
+
+_RELATIVE = re.compile(r'"(newer|older)"')
+_USER = re.compile(r'"user"\s*:\s*"([^"]*)"')
+
+
+class AccessRules:
+    def __init__(self, config: Config, folder: Path, route: str, user: str | None) -> None:
+        """`route` is the name that the folder is served under. It keeps what its own name has."""
+        own, served = (config.declared(name) for name in (folder.name, route))
+        self._places = [folder / config.pywb.acl_paths]
+        for paths in (each.get("acl_paths") or [] for each in (own, served)):
+            self._places += [config.root / p for p in ([paths] if type(paths) is str else paths)]
+        settings = {**config.pywb_document, **own, **served}
+        self._default, self._embargo = (
+            settings.get("default_access", "allow"),
+            settings.get("embargo"),
+        )
+        self._user = user
+        self._checker: Any = None
+        self._depends_on_time = bool(self._embargo)
+        self.version: object = None
+        self.prefixes: tuple[str, ...] | None = ()  # of the URL keys that rules name; None for all
+        self.users: set[str] = set()  # that rules name
+
+    @property
+    def exist(self) -> bool:
+        return self._checker is not None
+
+    def refresh(self) -> None:
+        files = sorted({file for place in self._places for file in _rule_files(place)})
+        hour = times.now() // 3600 if self._depends_on_time else 0
+        version = ([(file, file.stat().st_mtime_ns, file.stat().st_size) for file in files], hour)
+        if version == self.version:
+            return
+        texts = (file.read_text("utf-8-sig", "replace") for file in files)
+        lines = [line.strip() for text in texts for line in text.splitlines() if line.strip()]
+        prefixes = tuple(line.split()[0].removesuffix("###") for line in lines)
+        covers_all = self._embargo or self._default != "allow" or "*," in prefixes
+        self._checker = self._new_checker(lines) if prefixes or covers_all else None
+        self._depends_on_time = bool(self._embargo) or any(map(_RELATIVE.search, lines))
+        self.users = set(_USER.findall("\n".join(lines)))
+        self.version, self.prefixes = version, None if covers_all else prefixes
+
+    def _new_checker(self, lines: list[str]) -> Any:
+        from some_replay.access.checker import Checker  # imports pywb, which is slow
+
+        try:
+            return Checker(lines, self._default, copy.deepcopy(self._embargo), self._user)
+        except (AttributeError, TypeError, ValueError) as error:
+            raise UserError(f"The embargo in config.yaml is not valid: {error}.") from None
+
+    def verdict(self, url: str, moment: int) -> Verdict:
+        if self._checker is None:
+            return "allow"
+        row = {"url": url, "timestamp": times.timestamp(moment)}
+        with redirect_stdout(None):  # pywb prints while it checks an embargo
+            checked = next(self._checker.wrap_iter([row], self._user), None)
+        return _verdict(checked["access"] if checked else "exclude")
+
+    def url_verdict(self, url: str) -> Verdict:
+        """By the rules that name no time."""
+        if self._checker is None:
+            return "allow"
+        rule = self._checker.find_access_rule(url)
+        if rule.keys() & {"before", "after", "newer", "older", "default"}:
+            return "allow"
+        return _verdict(rule.get("access", "exclude"))
+
+
+def _verdict(access: str) -> Verdict:
+    if access in ("allow", "allow_ignore_embargo"):
+        return "allow"
+    return "exclude" if access == "exclude" else "block"
+
+
+def _rule_files(place: Path) -> list[Path]:
+    if place.is_dir():
+        return [path for path in place.rglob("*.aclj") if path.is_file()]
+    return [place] if place.exists() else []

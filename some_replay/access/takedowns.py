@@ -1,0 +1,123 @@
+"""`withhold` and `release`: changes to a collection's withheld list."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+from some_replay import times
+from some_replay.access import withheld_list
+from some_replay.access.gate import Gate
+from some_replay.access.withheld_list import Subject, WithheldList, subject_of, url_of
+from some_replay.archive.collection import Collection, exclusively
+from some_replay.catalog.keys import key_of
+from some_replay.catalog.reader import Catalog
+from some_replay.errors import UserError
+from some_replay.model import AccountRef, PostRef
+from some_replay.report import Report
+
+
+class Takedowns:
+    """They have a lock of their own: a takedown must not wait for hours of indexing."""
+
+    def __init__(
+        self, collection: Collection, catalog: Catalog | None, gate: Gate, report: Report
+    ) -> None:
+        self._collection, self._catalog, self._gate = collection, catalog, gate
+        self._list, self._report = WithheldList(collection.withheld), report
+
+    def withhold(self, urls: Sequence[str], reason: str) -> int:
+        """Returns how many entries are new."""
+        given = _subjects(urls)
+        with self._locked():
+            listed = {self._same(entry.subject) for entry in self._list.entries()}
+            new = []
+            for url, named in given:
+                for subject in self._by_id(url, named):
+                    if self._same(subject) in listed:
+                        self._report.say(f"{url} is withheld already.")
+                        continue
+                    listed.add(self._same(subject))
+                    new.append(withheld_list.new_line(subject, times.iso(times.now()), reason, url))
+            self._list.write([*self._list.lines(), *new])
+        return len(new)
+
+    def release(self, urls: Sequence[str]) -> int:
+        """Returns how many entries are gone."""
+        given = _subjects(urls)
+        with self._locked():
+            lines: dict[object, set[str]] = {}
+            for entry in self._list.entries():
+                for name in self._names(entry.subject):
+                    lines.setdefault(name, set()).add(entry.line)
+            gone: set[str] = set()
+            for url, named in given:
+                found = {line for name in self._names(named) for line in lines.get(name, ())}
+                if not found:
+                    self._report.skip(f"{url} is not on the list of what is withheld.")
+                gone |= found
+            self._list.write(line for line in self._list.lines() if line not in gone)
+        self._gate.refresh()
+        for url, _ in given:
+            if self._gate.url_verdict(url) != "allow":
+                self._report.say(
+                    f"{url} is still hidden: with its account or original, as protected or "
+                    "deleted, or by an access rule."
+                )
+        return len(gone)
+
+    def _locked(self) -> AbstractContextManager[None]:
+        lock = self._collection.path / ".withheld-lock"
+        lock.touch()
+        return exclusively(lock, self._list.path.name, self._report)
+
+    def _same(self, subject: Subject) -> object:
+        return self._gate.identity(subject) if isinstance(subject, str) else subject
+
+    def _holders(self, ref: AccountRef) -> list[AccountRef]:
+        accounts = self._catalog.accounts if self._catalog and ref.handle else None
+        seen = (
+            [accounts.near(key, None) for key in accounts.holders(ref.handle or "")]
+            if accounts
+            else []
+        )
+        return [AccountRef(ref.network, id=each.account.id) for each in seen if each]
+
+    def _names(self, subject: Subject) -> list[object]:
+        return [
+            self._same(subject),
+            *(self._holders(subject) if isinstance(subject, AccountRef) else ()),
+        ]
+
+    def _by_id(self, url: str, subject: Subject) -> Sequence[Subject]:
+        """A handle becomes the accounts that have had it. An unknown one stays a handle."""
+        holders = self._holders(subject) if isinstance(subject, AccountRef) else []
+        if len(holders) > 1:
+            self._report.say(
+                f"{len(holders)} accounts have had the handle in {url}, and all are withheld: "
+                f"{', '.join(map(url_of, holders))}. Release any that is not meant."
+            )
+        elif not (holders or self._is_held(subject)):
+            self._report.say(
+                f"{url} is not in the collection. It is withheld if it is added later."
+            )
+        return holders or [subject]
+
+    def _is_held(self, subject: Subject) -> bool:
+        match subject, self._catalog:
+            case PostRef(network, post_id), Catalog() as catalog:
+                return catalog.hiding.has_post(key_of(network, post_id))
+            case AccountRef(network, _, account_id), Catalog() as catalog:
+                return bool(account_id and catalog.accounts.handles(key_of(network, account_id)))
+        return True  # or at least, not known to be absent
+
+
+def _subjects(urls: Sequence[str]) -> list[tuple[str, Subject]]:
+    """Nothing is changed unless every one is a URL."""
+    found = []
+    for url in urls:
+        if (subject := subject_of(url)) is None:
+            raise UserError(
+                f'"{url[:200]}" is not a URL. Give a post as twitter.com/i/web/status/ID, and an '
+                "account as twitter.com/HANDLE or twitter.com/i/user/ID."
+            )
+        found.append((url, subject))
+    return found

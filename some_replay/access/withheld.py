@@ -1,0 +1,74 @@
+"""Everything that follows from the withheld list and the settings, worked out once per change."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from some_replay import networks
+from some_replay.access.withheld_list import Subject
+from some_replay.catalog.keys import key_of
+from some_replay.catalog.reader import Catalog
+from some_replay.config import Settings
+from some_replay.model import AccountRef, PostRef
+
+
+class Withheld:
+    def __init__(
+        self,
+        subjects: list[Subject],
+        catalog: Catalog | None,
+        settings: Settings,
+        identity: Callable[[str], str],
+    ) -> None:
+        """`identity` is the same for every URL of one resource."""
+        self._catalog, self._identity = catalog, identity
+        self.urls = [each for each in subjects if isinstance(each, str)]
+        refs = [each for each in subjects if isinstance(each, AccountRef)]
+        self.posts = {
+            key_of(each.network, each.id) for each in subjects if isinstance(each, PostRef)
+        }
+        self.accounts = {key_of(ref.network, ref.id) for ref in refs if ref.id}
+        self.handles = {ref.handle for ref in refs if ref.handle}
+        if catalog:
+            self._follow(catalog, settings)
+
+    def _follow(self, catalog: Catalog, settings: Settings) -> None:
+        hiding = catalog.hiding
+        self.accounts.update(hiding.holders(self.handles))
+        self.posts.update(hiding.versions(self.posts), hiding.by_authors(self.accounts))
+        self.handles.update(hiding.handles(self.accounts))
+        self.posts.update(hiding.repeating(self.handles))
+        if not settings.show_protected:
+            self.posts.update(hiding.protected())
+        if settings.withhold_deleted:
+            self.posts.update(hiding.marked("deleted"))
+            self.accounts.update(hiding.deleted_accounts())
+            self.handles.update(hiding.handles(self.accounts))
+        self.posts.update(hiding.reposts(self.posts))
+
+    def __bool__(self) -> bool:
+        return bool(self.posts or self.accounts or self.handles or self.urls)
+
+    def holds_file(self, url: str) -> bool:
+        """Whether it is a listed URL, or media of a withheld post or account; in any variant."""
+        media = networks.media_key(url)
+        if media and media in self._media:
+            return True
+        return bool(self.urls or self._elsewhere) and self._identity(url) in self._files
+
+    @cached_property
+    def _all_urls(self) -> list[str]:
+        hiding = self._catalog.hiding if self._catalog else None
+        return [*hiding.media(self.posts), *hiding.pictures(self.accounts)] if hiding else []
+
+    @cached_property
+    def _media(self) -> set[str]:
+        return set(filter(None, map(networks.media_key, (*self._all_urls, *self.urls))))
+
+    @cached_property
+    def _elsewhere(self) -> list[str]:
+        """Media on hosts other than a network's own."""
+        return [url for url in self._all_urls if networks.media_key(url) is None]
+
+    @cached_property
+    def _files(self) -> set[str]:
+        return set(map(self._identity, (*self.urls, *self._elsewhere)))

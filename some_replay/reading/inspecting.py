@@ -1,0 +1,80 @@
+"""Judges records by what is inside them, for the ways out that serve records as they are."""
+
+import re
+from collections.abc import Iterable
+
+from some_replay import networks
+from some_replay.access import Verdict, strictest
+from some_replay.access.gate import Gate
+from some_replay.archive.compression import Break
+from some_replay.archive.documents import documents
+from some_replay.catalog.keys import key_of
+from some_replay.errors import UnreadableError
+from some_replay.model import Contents, PostRef, Sighting
+from some_replay.networks import Network
+from some_replay.reading.posts import Posts
+
+MOST_INSPECTED = 16 * 2**20
+HOLDS_WITHHELD = "This record also holds something that is withheld."
+
+_NUMBER = re.compile(rb"(?<!\d)[1-9]\d{5,18}(?!\d)")
+
+
+class Inspector:
+    def __init__(self, gate: Gate, posts: Posts | None) -> None:
+        """`posts` is None for a folder that only pywb has indexed."""
+        self.gate, self._posts = gate, posts
+
+    def asked(self, url: str) -> Verdict:
+        """A URL that is requested may be answered with the capture of another."""
+        return strictest(self.gate.url_verdict(url), self._of_named_post(url))
+
+    def capture(self, url: str, moment: int) -> Verdict:
+        return strictest(self.gate.verdict(url, moment), self._of_named_post(url))
+
+    def _of_named_post(self, url: str) -> Verdict:
+        """A rule names one of a post's URLs, and covers them all."""
+        ref = networks.locate(url) if self.gate.rules.exist else None
+        if not (isinstance(ref, PostRef) and self._posts):
+            return "allow"
+        return self._posts.verdict(key_of(ref.network, ref.id)) or "allow"
+
+    def allows(self, contents: Contents, moment: int) -> bool:
+        profiles = (self.gate.account_verdict(seen.account, moment) for seen in contents.accounts)
+        return all(map(self._allows_post, contents.posts)) and strictest(*profiles) == "allow"
+
+    def _allows_post(self, seen: Sighting) -> bool:
+        post, gate = seen.post, self.gate
+        key = key_of(post.network, post.id)
+        if self._posts and (verdict := self._posts.verdict(key)):
+            return verdict == "allow" and not (post.place and self._posts.is_unplaced(key))
+        handle = seen.author.handle if seen.author else None
+        url = networks.NETWORKS[post.network].post_url(post.id, handle)
+        is_protected = seen.author and seen.author.protected and not gate.settings.show_protected
+        author = key_of(post.network, post.author_id) if post.author_id else None
+        is_hidden = is_protected or author in gate.withheld.accounts
+        return not is_hidden and gate.verdict(url, post.created_at) == "allow"
+
+    def allows_body(self, network: Network, body: Iterable[bytes | Break], moment: int) -> bool:
+        """Of any capture from a network's own hosts: an answer, a stream, or a crawled page."""
+        for found in documents(body):
+            if isinstance(found, Break):
+                continue
+            try:
+                contents = network.read(found[2])
+            except UnreadableError:
+                contents = Contents()
+            is_understood = (contents.posts or contents.accounts) and not contents.unusable
+            if not self.allows(contents, moment):
+                return False
+            if not (is_understood or self._allows_text(network, found[2])):
+                return False
+        return True
+
+    def _allows_text(self, network: Network, text: bytes) -> bool:
+        """Where its shape is unknown, anything that names a hidden post counts as holding it."""
+        hidden = self._posts.hidden.keys if self._posts else self.gate.withheld.posts
+        keys = {key_of(network.name, number.decode()) for number in _NUMBER.findall(text)}
+        if not (keys.isdisjoint(hidden) and keys.isdisjoint(self.gate.withheld.accounts)):
+            return False
+        return all(self.asked(url) == "allow" for url in network.post_urls_in(text))

@@ -1,0 +1,61 @@
+"""Keeps archived content from reaching the live web, and its cookies from being served."""
+
+from typing import Any
+from urllib.parse import urljoin
+
+from pywb.rewrite.wburl import WbUrl
+
+# pywb's, without `ws:` and `wss:`.
+POLICY = (
+    "default-src 'unsafe-eval' 'unsafe-inline' 'self' data: blob: mediastream:; form-action 'self'"
+)
+
+_REWRITTEN_MODIFIERS = ("", "mp_", "if_", "fr_")
+# A policy cannot forbid navigation, but a sandbox can.
+_SANDBOX = "sandbox allow-same-origin"
+_SCRIPTED_SANDBOX = (
+    f"{_SANDBOX} allow-scripts allow-forms allow-modals allow-downloads allow-popups "
+    "allow-top-navigation-by-user-activation"
+)
+_INERT_TYPES = (
+    "image/",
+    "video/",
+    "audio/",
+    "application/pdf",
+    "text/javascript",
+    "application/javascript",
+)
+
+_SECRET = ("set-cookie", "cookie", "authorization", "x-csrf", "x-xsrf")
+# These tell a browser, or a reverse proxy, to do something.
+_COMMANDS = (
+    *("link", "refresh", "report-to", "reporting-endpoints", "nel", "expect-ct", "alt-svc"),
+    *("content-security-policy", "x-content-security-policy", "speculation-rules", "x-sendfile"),
+    *("clear-site-data", "service-worker-allowed", "www-authenticate", "x-accel-", "sourcemap"),
+    *("attribution-reporting", "surrogate-control", "cdn-cache-control", "x-dns-prefetch-control"),
+)
+
+
+def disarm(http_headers: Any) -> None:
+    """Changes a record's own headers, before pywb rewrites them."""
+    http_headers.headers = [
+        (f"X-Archive-Orig-{name}" if name.lower().startswith(_COMMANDS) else name, value)
+        for name, value in http_headers.headers
+        if not any(word in name.lower() for word in _SECRET)
+    ]
+
+
+def confine(headers: Any, asked: WbUrl, prefix: str, policy: str) -> None:
+    """Changes a response. `prefix` is the collection's own URL."""
+    location = headers.get_header("Location")
+    if location and not urljoin(prefix, location).startswith(prefix):
+        headers.replace_header("X-Archive-Orig-Location", location)
+        headers.replace_header("Location", prefix + asked.to_str(url=urljoin(asked.url, location)))
+    mime = headers.get_header("Content-Type", "").lower()
+    if policy == POLICY and (not mime.startswith(_INERT_TYPES) or "xml" in mime or "," in mime):
+        is_rewritten = asked.mod in _REWRITTEN_MODIFIERS and "html" in mime
+        policy += f"; {_SCRIPTED_SANDBOX if is_rewritten else _SANDBOX}"
+    if policy:
+        headers.replace_header("Content-Security-Policy", policy)
+    headers.replace_header("X-DNS-Prefetch-Control", "off")
+    headers.replace_header("Cache-Control", "no-cache")  # or a takedown would wait for caches

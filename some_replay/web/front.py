@@ -1,0 +1,80 @@
+"""What is done to every request before it is routed, and to every response."""
+
+import re
+import socket
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from typing import Any
+
+from some_replay.config import Config
+from some_replay.web.site import ACL_USER, Environ
+
+MOST_POSTED = 8 * 2**20
+
+# For pywb's own pages, which a declared collection still has, and for static files.
+_OTHERS_POLICY = "default-src 'self' 'unsafe-inline' data: blob:; form-action 'self'"
+_PREFIX = re.compile(r"(/[\w~-][\w.~-]*)+", re.ASCII)
+_HOST = re.compile(r"[\w.:\[\]-]*", re.ASCII)
+
+
+def take_prefix(environ: Environ) -> None:
+    """Behind a reverse proxy that serves us under a path, whether or not it strips that."""
+    if "RAW_URI" in environ:  # gunicorn's name for it; without it, pywb decodes %2F
+        environ.setdefault("REQUEST_URI", environ["RAW_URI"])
+    prefix = environ.get("HTTP_X_FORWARDED_PREFIX", "").rstrip("/")
+    if environ.get("SCRIPT_NAME") or not _PREFIX.fullmatch(prefix):
+        return
+    environ["SCRIPT_NAME"] = prefix
+    if f"{environ['PATH_INFO']}/".startswith(f"{prefix}/"):
+        environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix) or "/"
+    elif "REQUEST_URI" in environ:
+        environ["REQUEST_URI"] = prefix + environ["REQUEST_URI"]
+
+
+def tunnel(proxy: Callable[..., Any], environ: Environ, start_response: Any) -> list[bytes]:
+    """pywb's proxy expects gevent's own server: the host as the path, and to answer twice."""
+    replies: list[Any] = []
+    environ["PATH_INFO"] = environ.get("REQUEST_URI", environ["PATH_INFO"])
+    # The proxy closes its socket, and gunicorn would take that for a fault.
+    client = environ.get("gunicorn.socket")
+    with client.dup() if client else nullcontext() as environ["gunicorn.socket"]:
+        proxy(environ, lambda *reply: replies.append(reply))
+    if client and replies[0][0].startswith("200"):
+        with suppress(OSError):
+            client.shutdown(socket.SHUT_RDWR)
+    start_response(*replies[0])
+    return []
+
+
+def screen(environ: Environ, config: Config) -> tuple[int, str] | None:
+    """Removes what a visitor may not say. Returns the status and message, if it is refused."""
+    if not config.settings.trust_acl_user:
+        environ.pop(ACL_USER, None)
+    environ.pop("HTTP_X_WOMBAT_HISTORY_PAGE", None)  # it would have another URL answered
+    if environ.get("HTTP_X_FORWARDED_PROTO") not in ("http", "https"):
+        environ.pop("HTTP_X_FORWARDED_PROTO", None)
+    if not _HOST.fullmatch(environ.get("HTTP_HOST", "")):
+        return 400, "The Host header is not valid."
+    is_ours = (
+        config.pywb_document.get("client_side_replay") and environ["PATH_INFO"].count("/") == 2
+    )
+    if "HTTP_SERVICE_WORKER" in environ and not is_ours:
+        return 403, "An archived page cannot install a service worker."
+    length = environ.get("CONTENT_LENGTH") or "0"
+    is_large = not length.isdecimal() or len(length) > 9 or int(length) > MOST_POSTED
+    if (is_large or "HTTP_TRANSFER_ENCODING" in environ) and "recorder" not in config.pywb_document:
+        return (
+            413,
+            f"A request's body must state its length, of at most {MOST_POSTED // 2**20} MiB.",
+        )
+    return None
+
+
+def with_policy(start_response: Any) -> Callable[..., Any]:
+    def start(status: str, headers: list[tuple[str, str]], *more: Any) -> Any:
+        names = {name.lower() for name, _ in headers}
+        if not names & {"content-security-policy", "x-dns-prefetch-control"}:
+            headers = [*headers, ("Content-Security-Policy", _OTHERS_POLICY)]
+        return start_response(status, headers, *more)
+
+    return start

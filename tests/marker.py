@@ -1,0 +1,156 @@
+"""Plants a marker, then looks for it on every route and in every command that the code has."""
+
+import functools
+import gzip
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from urllib.parse import urlencode
+
+from some_replay.cli import cli
+from some_replay.search.documents import TYPES
+from tests import forms
+from tests.builders import (
+    BO,
+    html_record,
+    jsonl,
+    photo,
+    short_link,
+    tweet,
+    url_of,
+    user,
+    v2_page,
+    v2_tweet,
+    v2_user,
+    video,
+    web_record,
+)
+from tests.driving import http
+
+MODIFIERS = ("", "mp_/", "id_/", "im_/", "2021js_/", "bn_/", "*/")
+_ALWAYS = {"/<coll>/<path:url>", "/<coll>/cdx", "/<coll>/_/api/search", "/<coll>/_/api/suggest"}
+SURELY_SHOWN = {
+    "post": {
+        *_ALWAYS,
+        "/_/search",
+        "/<coll>/",
+        "/<coll>/_/api/thread",
+        "search",
+        "fetch-resources",
+    },
+    "account": {*_ALWAYS, "/<coll>/_/history", "/<coll>/_/api/relations", "search"},
+}
+# Each command is run with each of these. One that is added must be entered here.
+COMMANDS = {
+    "search": [["", "--json", "--type", type_] for type_ in TYPES],
+    "fetch-resources": [["--dry-run"]],
+    "records": [[]],
+    "verify": [[]],
+    **{name: [] for name in ("add", "index", "convert", "withhold", "release")},  # they write
+    **{name: [] for name in ("demo", "serve", "solr")},  # they read no collection themselves
+}
+
+
+@functools.cache
+def routes():
+    """In another process, as the application patches the one that it is in."""
+    code = "from some_replay.web.wsgi import application as a; print(*a.url_map.iter_rules())"
+    with tempfile.TemporaryDirectory() as root:
+        environment = {**os.environ, "SOME_REPLAY_ROOT": root}
+        return subprocess.check_output(
+            [sys.executable, "-c", code], env=environment, text=True
+        ).split()
+
+
+class Walk:
+    def __init__(self, archive, subject):
+        self.archive, self.subject = archive, subject
+        self.marker = marker = (
+            f"zebra{subject}"  # the other walk's collection is on this server too
+        )
+        about = f"{marker} keeper" if subject == "account" else "keeper"
+        author = user(7654321, "keeper", name=about, description=about)
+        root = tweet("topic begins")
+        text = f"topic {marker} #{marker} https://{marker}.example/"
+        secret = tweet(text, by=author, reply_to=root, media=[photo("Pic", marker), video()])
+        retweet, quote = tweet(by=BO, retweet_of=secret), tweet("topic, see", quote_of=secret)
+        reply = tweet("topic, no", by=BO, reply_to=secret)
+        self.target = url_of(secret) if subject == "post" else "x.com/Keeper"
+        self.files = [
+            "https://pbs.twimg.com/media/Pic?format=jpg&name=small",
+            "https://video.twimg.com/ext_tw_video/77/pu/vid/0/3000/320x180/Part.ts",
+            *([author["profile_image_url_https"].replace("_normal", "")] * (subject == "account")),
+        ]
+        answers = ["https://api.twitter.com/1.1/statuses/home_timeline.json", forms.GRAPHQL]
+        crawl = "https://twitter.com/Bo_b/likes"
+        self.direct = [url_of(secret), url_of(retweet), *self.files, *answers, forms.STREAM, crawl]
+        self.direct += ["https://twitter.com/keeper"] * (subject == "account")
+        self.posts = [*map(url_of, (root, quote, reply)), f"x.com/i/status/{secret['id']}"]
+        self.posts += [url_of(retweet), "x.com/bo_b", "x.com/ada", "x.com/i/user/7654321"]
+        self.others = [short_link(f"https://{marker}.example/"), "https://pbs.twimg.com/media/P"]
+
+        in_v2 = v2_tweet(secret["id"], text, author["id_str"])
+        keeper = {**v2_user(author["id_str"], "keeper"), "name": about}
+        followers = {
+            "data": [keeper],
+            "__twarc": {"url": "https://api.x.com/2/users/101/followers"},
+        }
+        archive.add(
+            root, secret, retweet, quote, reply, v2_page([in_v2], users=[keeper]), followers
+        )
+        packed = gzip.compress(json.dumps([root, quote]).encode())
+        archive.add_warc(
+            *(web_record(url, marker.encode(), Content_Disposition=marker) for url in self.files),
+            web_record(f"{self.files[0]}&{marker}"),
+            web_record(answers[0], packed, "application/json", Content_Encoding="gzip"),
+            forms.answer_record(answers[1], forms.timeline(forms.node(root), forms.node(secret))),
+            *forms.stream_records(forms.stream_block(jsonl(root, retweet))),
+            html_record(crawl, marker, f"<a data-id={secret['id']}>topic {marker}</a>"),
+        )
+
+    def _requests(self, rule):
+        """A route with a new kind of variable is not filled in, and so fails the walk."""
+        path = rule.replace("<coll>", self.archive.name).replace("<timemap_output>", "json")
+        path = re.sub("<path:(_|filepath)>", "withheld.txt", path)
+        urls = [*self.direct, *self.posts, *self.others]
+        if "timemap" in path:
+            return [path.replace("<path:url>", url) for url in (*urls, "*.twimg.com")]
+        if "<path:url>" in path:
+            return [path.replace("<path:url>", mod + url) for url in urls for mod in MODIFIERS]
+        assert "<" not in path, rule
+        asked = [{"url": url} for url in (*self.posts, "*.twimg.com")]
+        asked += [{"url": self.posts[0], "kind": kind} for kind in ("quotes", "likers")]
+        asked += [{"q": q} for q in ("#zeb", "@kee", "topic")] + [{"type": each} for each in TYPES]
+        return [f"{path}?{urlencode(each)}" for each in asked]
+
+    def sightings(self):
+        """Each way out on which the marker is seen."""
+        found = set()
+        for rule in routes():
+            for path in self._requests(rule):
+                response = http.get(self.archive.server + path, allow_redirects=False)
+                assert response.status_code < 500, path
+                if self.marker in f"{response.headers} {response.text}".lower():
+                    found.add(f"{rule} {path}")
+        assert COMMANDS.keys() == cli.commands.keys()
+        for name, runs in COMMANDS.items():
+            for arguments in runs:
+                done = self.archive.run(name, *arguments)
+                if self.marker in done.stdout + done.stderr:
+                    found.add(f"{name} {arguments}")
+        return found
+
+    def statuses(self):
+        get = self.archive.get
+        return {
+            get(f"{mod}/{url}", None).status_code for url in self.direct for mod in ("mp_", "id_")
+        }
+
+    def totals(self):
+        types = ("post", "image", *["account"] * (self.subject == "account"))
+        found = {self.archive.api("search", q=self.marker, type=type_)["total"] for type_ in types}
+        found.add(self.archive.api("trends", q=self.marker)["series"][0]["total"])
+        return found | {len(self.archive.cdx(url)) for url in self.direct[:3]}
