@@ -40,6 +40,7 @@ class Media(Stored):
     alt: str | None = None
     poster: str | None = None
     renditions: tuple[str, ...] = ()  # other encodings of a video, best first
+    page: str | None = None  # where the network shows it: under the post that first had it
 
 
 class Place(Stored):

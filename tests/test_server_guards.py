@@ -158,6 +158,7 @@ def test_a_rule_for_one_account_or_post_is_not_one_for_a_longer_name(archive):
         "http://a.example/name",
     ):
         add_rule(archive, url, "exclude")
+    (archive.path / "acl/notes.aclj").write_text("# only a comment\n")
     assert set(archive.ids()) == {longer["id_str"], "123"} and archive.cdx(url_of(longer))
     archive.get("id_/http://a.example/name2", 404)  # elsewhere, a rule is a prefix as in pywb
 

@@ -1,5 +1,6 @@
 """The gate: the one place that decides what may be shown. Every way out asks it."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -13,14 +14,27 @@ from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
 from some_replay.model import Account, AccountRef, PostRef
+from some_replay.sharing import Remembered
 
 if TYPE_CHECKING:
     from some_replay.matching.rules import Rules
 
 
+_ABOUT = re.compile(r"(?i)^urn:\w+:(?=https?://)")
+
+
+def page_of(url: str) -> str:
+    """Browsertrix keeps a page's text and screenshot as `urn:text:URL` and `urn:view:URL`."""
+    return _ABOUT.sub("", url)
+
+
 def is_private(url: str) -> bool:
     """Logs, raw input and a crawler's own account can hold secrets, and are never served."""
-    return url.lower().startswith("metadata:") or networks.is_private(url)
+    if url.lower().startswith(("metadata:", "urn:x-wpull:")):
+        return True
+    page = page_of(url)
+    # There is no telling whose posts are in the text or screenshot of a network's page.
+    return networks.is_private(url) or (page != url and networks.serving(page) is not None)
 
 
 class Gate:
@@ -37,7 +51,7 @@ class Gate:
         self.settings, self._catalog, self._matching = config.settings, catalog, matching
         self._list = WithheldList(collection.withheld)
         self._listed: tuple[object, list[Subject]] = (None, [])
-        self._withheld: tuple[object, Withheld] | None = None
+        self._withheld = Remembered[Withheld]()
 
     def refresh(self) -> None:
         """Takes in what has changed on disk. Call it once per request."""
@@ -54,10 +68,9 @@ class Gate:
     def withheld(self) -> Withheld:
         """As of now: a file that is being added may bring more of it, even during a request."""
         version = self._listed[0], self._catalog and self._catalog.version()
-        if self._withheld is None or self._withheld[0] != version:
-            found = Withheld(self._listed[1], self._catalog, self.settings, self.identity)
-            self._withheld = version, found
-        return self._withheld[1]
+        return self._withheld.get(
+            version, lambda: Withheld(self._listed[1], self._catalog, self.settings, self.identity)
+        )
 
     def identity(self, url: str) -> str:
         """The same for every URL of one resource."""
@@ -72,6 +85,15 @@ class Gate:
     def verdict(self, url: str, moment: int) -> Verdict:
         """For a capture."""
         return strictest(self._own_verdict(url, is_capture=True), self.rules.verdict(url, moment))
+
+    def shows_crawl(self, url: str) -> bool:
+        """A crawler that was logged in may have seen the posts of a protected account."""
+        if (networks.handle_in(url) or "").lower() not in self.withheld.locked_handles:
+            return True
+        ref, catalog = networks.locate(url), self._catalog
+        if not (isinstance(ref, PostRef) and catalog):
+            return False
+        return catalog.hiding.has_post(key_of(ref.network, ref.id))  # it has a verdict of its own
 
     def url_verdict(self, url: str) -> Verdict:
         """For a URL that is asked for, or that stands for a capture of another."""

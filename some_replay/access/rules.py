@@ -45,7 +45,8 @@ class AccessRules:
         if version == self.version:
             return
         texts = (file.read_text("utf-8-sig", "replace") for file in files)
-        lines = [line.strip() for text in texts for line in text.splitlines() if line.strip()]
+        lines = [line.strip() for text in texts for line in text.splitlines()]
+        lines = [line for line in lines if line and not line.startswith("#")]
         prefixes = tuple(line.split()[0].removesuffix("###") for line in lines)
         covers_all = self._embargo or self._default != "allow" or "*," in prefixes
         self._checker = self._new_checker(lines) if prefixes or covers_all else None

@@ -1,16 +1,17 @@
 """`withhold` and `release`: changes to a collection's withheld list."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 from some_replay import times
 from some_replay.access import withheld_list
 from some_replay.access.gate import Gate
 from some_replay.access.withheld_list import Subject, WithheldList, subject_of, url_of
 from some_replay.archive.collection import Collection, exclusively
+from some_replay.archive.urlkeys import url_key
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
-from some_replay.errors import UserError
+from some_replay.errors import UnreadableError, UserError
 from some_replay.model import AccountRef, PostRef
 from some_replay.report import Report
 
@@ -95,11 +96,23 @@ class Takedowns:
                 f"{len(holders)} accounts have had the handle in {url}, and all are withheld: "
                 f"{', '.join(map(url_of, holders))}. Release any that is not meant."
             )
+        elif isinstance(subject, str):
+            if not self._is_captured(subject):
+                self._report.say(
+                    f"{url} is not the URL of a post or profile, and no capture has just that URL. "
+                    "No post is withheld by it, only captures of it and its variants."
+                )
         elif not (holders or self._is_held(subject)):
             self._report.say(
                 f"{url} is not in the collection. It is withheld if it is added later."
             )
         return holders or [subject]
+
+    def _is_captured(self, url: str) -> bool:
+        with suppress(UnreadableError):
+            key = url_key(url)
+            return not self._catalog or bool(self._catalog.captures.between(key, f"{key}!"))
+        return False
 
     def _is_held(self, subject: Subject) -> bool:
         match subject, self._catalog:

@@ -8,7 +8,7 @@ from some_replay.access.withheld_list import Subject
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Settings
-from some_replay.model import AccountRef, PostRef
+from some_replay.model import AccountRef, Media, PostRef
 
 
 class Withheld:
@@ -28,6 +28,7 @@ class Withheld:
         }
         self.accounts = {key_of(ref.network, ref.id) for ref in refs if ref.id}
         self.handles = {ref.handle for ref in refs if ref.handle}
+        self.locked_handles: set[str] = set()  # of protected accounts
         if catalog:
             self._follow(catalog, settings)
 
@@ -39,6 +40,7 @@ class Withheld:
         self.posts.update(hiding.repeating(self.handles))
         if not settings.show_protected:
             self.posts.update(hiding.protected())
+            self.locked_handles.update(hiding.handles(hiding.protected_accounts()))
         if settings.withhold_deleted:
             self.posts.update(hiding.marked("deleted"))
             self.accounts.update(hiding.deleted_accounts())
@@ -58,7 +60,19 @@ class Withheld:
     @cached_property
     def _all_urls(self) -> list[str]:
         hiding = self._catalog.hiding if self._catalog else None
-        return [*hiding.media(self.posts), *hiding.pictures(self.accounts)] if hiding else []
+        if hiding is None:
+            return []
+        media = (each for each in hiding.media(self.posts) if not self._is_borrowed(each))
+        files = (url for each in media for url in (each.url, each.poster, *each.renditions) if url)
+        return [*files, *hiding.pictures(self.accounts)]
+
+    def _is_borrowed(self, media: Media) -> bool:
+        """From a post that is held and not withheld, and whose card needs it."""
+        source = networks.locate(media.page or "")
+        if not (isinstance(source, PostRef) and self._catalog):
+            return False
+        key = key_of(source.network, source.id)
+        return key not in self.posts and self._catalog.hiding.has_post(key)
 
     @cached_property
     def _media(self) -> set[str]:
@@ -66,7 +80,7 @@ class Withheld:
 
     @cached_property
     def _elsewhere(self) -> list[str]:
-        """Media on hosts other than a network's own."""
+        """Media that are not a network's own. A stock picture is its own, with an empty key."""
         return [url for url in self._all_urls if networks.media_key(url) is None]
 
     @cached_property

@@ -25,10 +25,12 @@ class Entry(Struct):
 
 def subject_of(url: str) -> Subject | None:
     """None if it is no URL."""
-    ref = networks.locate(url) if _URL.fullmatch(url) else False
+    if not _URL.fullmatch(url):
+        return None
+    ref = networks.locate(url) or networks.locate(url.rstrip(".,;:!)]>\"'"))  # out of a sentence
     if isinstance(ref, AccountRef):
         return AccountRef(ref.network, ref.handle and ref.handle.lower(), ref.id)
-    return ref if isinstance(ref, PostRef) else None if ref is False else url
+    return ref if isinstance(ref, PostRef) else url
 
 
 def url_of(subject: Subject) -> str:

@@ -8,7 +8,7 @@ from some_replay.catalog.accounts import decode_account
 from some_replay.catalog.database import Queries
 from some_replay.catalog.marks import MarkQueries
 from some_replay.catalog.posts import decode_post
-from some_replay.model import State
+from some_replay.model import Media, State
 
 # A post that was seen without its author's standing is taken to be as the account was at worst.
 _FROM_PROTECTED = """
@@ -61,16 +61,21 @@ class HidingQueries(Queries):
     def protected(self) -> set[int]:
         return {*self._column(_FROM_PROTECTED), *self.marked("protected")}
 
+    def protected_accounts(self) -> list[int]:
+        """Those that have ever been."""
+        sql = """SELECT account FROM profiles WHERE protected = 1
+            UNION SELECT key FROM marks WHERE state = 'protected' AND is_post = 0"""
+        return self._column(sql)
+
     def deleted_accounts(self) -> list[int]:
         sql = """SELECT account FROM account_marks WHERE state = 'deleted'
             AND NOT EXISTS (SELECT 1 FROM posts WHERE author = account AND created_at > at)"""
         return self._column(sql)
 
-    def media(self, posts: Iterable[int]) -> Iterator[str]:
+    def media(self, posts: Iterable[int]) -> Iterator[Media]:
         """A repost's media are its original's."""
         for body in self._each("SELECT body FROM posts WHERE key IN asked AND has_media", posts):
-            for media in decode_post(body).media:
-                yield from filter(None, (media.url, media.poster, *media.renditions))
+            yield from decode_post(body).media
 
     def pictures(self, accounts: Iterable[int]) -> Iterator[str]:
         for body in self._each("SELECT body FROM profiles WHERE account IN asked", accounts):

@@ -59,9 +59,11 @@ class WebIndexer:
             self._write(entry, record)
 
     def _write(self, entry: Any, record: Record) -> None:
-        is_anvl = entry.record.rec_type == "metadata" and entry["mime"] == "text/anvl"
-        if is_anvl or not (entry.get("url") and entry.get("urlkey")):
+        if not (entry.get("url") and entry.get("urlkey")):
             return
+        is_web = entry["url"].lower().startswith(("http:", "https:"))
+        if entry.record.rec_type == "metadata" and (is_web or entry["mime"] == "text/anvl"):
+            return  # a crawler's notes, which would pass for a capture of the page
         fields = {
             name: value
             for name, value in entry.items()
@@ -69,7 +71,7 @@ class WebIndexer:
         }
         line = json.dumps({**fields, "filename": self.name})
         self.result.lines.append(f"{entry['urlkey']} {entry['timestamp']} {line}\n".encode())
-        if entry["url"].lower().startswith(("http:", "https:")):
+        if is_web:
             self._catalogue(entry, record)
 
     def _catalogue(self, entry: Any, record: Record) -> None:

@@ -44,6 +44,9 @@ class Network(Protocol):
     def post_urls_in(self, text: bytes) -> set[str]:
         """The posts that one of its web pages links to."""
 
+    def own_ids_in(self, payload: bytes) -> set[str]:
+        """Of posts and accounts that are in an answer, even in a shape that `read` passes over."""
+
     def is_short_link(self, url: str) -> bool: ...
 
     def locate(self, url: str) -> Ref | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from some_replay.access.gate import Gate
 from some_replay.catalog.reader import Catalog
 from some_replay.networks import NETWORKS
+from some_replay.sharing import Remembered
 
 
 class Hidden:
@@ -12,21 +13,15 @@ class Hidden:
 
     def __init__(self, gate: Gate, find: Callable[[], Iterable[int]]) -> None:
         self._gate, self._find = gate, find
-        self._known: tuple[object, frozenset[int], tuple[int, ...]] = (None, frozenset(), ())
+        self._keys, self._in_order = Remembered[frozenset[int]](), Remembered[tuple[int, ...]]()
 
     @property
     def keys(self) -> frozenset[int]:
-        return self._current()[1]
+        return self._keys.get(self._gate.version, lambda: frozenset(self._find()))
 
     @property
     def in_order(self) -> tuple[int, ...]:
-        return self._current()[2]
-
-    def _current(self) -> tuple[object, frozenset[int], tuple[int, ...]]:
-        if self._known[0] != (version := self._gate.version):
-            keys = frozenset(self._find())
-            self._known = version, keys, tuple(sorted(keys))
-        return self._known
+        return self._in_order.get(self._gate.version, lambda: tuple(sorted(self.keys)))
 
 
 def accounts_under_rules(catalog: Catalog, gate: Gate) -> set[int] | None:

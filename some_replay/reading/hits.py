@@ -18,6 +18,7 @@ from some_replay.search.documents import Type, image_number, uid_of
 from some_replay.search.engine import Hit
 from some_replay.search.highlight import Highlighter
 from some_replay.search.parser import MAX_LENGTH
+from some_replay.sharing import in_turns
 
 MOST_REDIRECTS = 20  # that are traced back from one page
 
@@ -90,7 +91,7 @@ class Hits:
         return (uid_of("account", key) for key in self._accounts.hidden.keys)
 
     def _hidden_pages(self) -> Iterator[int]:
-        pages = self._catalog.pages.every() if self._gate.judges_pages else ()
+        pages = in_turns(self._catalog.pages.every()) if self._gate.judges_pages else ()
         return (
             uid_of("page", key) for key, url, at in pages if self._gate.verdict(url, at) != "allow"
         )

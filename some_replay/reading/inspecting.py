@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from some_replay import networks
 from some_replay.access import Verdict, strictest
-from some_replay.access.gate import Gate
+from some_replay.access.gate import Gate, page_of
 from some_replay.archive.compression import Break
 from some_replay.archive.documents import documents
 from some_replay.catalog.keys import key_of
@@ -13,6 +13,7 @@ from some_replay.errors import UnreadableError
 from some_replay.model import Contents, PostRef, Sighting
 from some_replay.networks import Network
 from some_replay.reading.posts import Posts
+from some_replay.sharing import in_turns
 
 MOST_INSPECTED = 16 * 2**20
 HOLDS_WITHHELD = "This record also holds something that is withheld."
@@ -27,10 +28,12 @@ class Inspector:
 
     def asked(self, url: str) -> Verdict:
         """A URL that is requested may be answered with the capture of another."""
-        return strictest(self.gate.url_verdict(url), self._of_named_post(url))
+        verdicts = (self.gate.url_verdict(each) for each in {url, page_of(url)})
+        return strictest(*verdicts, self._of_named_post(url))
 
     def capture(self, url: str, moment: int) -> Verdict:
-        return strictest(self.gate.verdict(url, moment), self._of_named_post(url))
+        verdicts = (self.gate.verdict(each, moment) for each in {url, page_of(url)})
+        return strictest(*verdicts, self._of_named_post(url))
 
     def _of_named_post(self, url: str) -> Verdict:
         """A rule names one of a post's URLs, and covers them all."""
@@ -41,7 +44,25 @@ class Inspector:
 
     def allows(self, contents: Contents, moment: int) -> bool:
         profiles = (self.gate.account_verdict(seen.account, moment) for seen in contents.accounts)
-        return all(map(self._allows_post, contents.posts)) and strictest(*profiles) == "allow"
+        return (
+            all(map(self._allows_post, in_turns(contents.posts)))
+            and strictest(*profiles) == "allow"
+        )
+
+    def allows_payload(
+        self, network: Network, payload: bytes, contents: Contents, moment: int
+    ) -> bool:
+        """`contents` is what could be read of it."""
+        unread = network.own_ids_in(payload) - {seen.post.id for seen in contents.posts}
+        unread -= {seen.account.id for seen in contents.accounts}
+        return self.allows(contents, moment) and self._allows_ids(network, unread)
+
+    def _allows_ids(self, network: Network, ids: set[str]) -> bool:
+        if not ids:
+            return True
+        hidden = self._posts.hidden.keys if self._posts else self.gate.withheld.posts
+        keys = {key_of(network.name, each) for each in ids}
+        return keys.isdisjoint(hidden) and keys.isdisjoint(self.gate.withheld.accounts)
 
     def _allows_post(self, seen: Sighting) -> bool:
         post, gate = seen.post, self.gate
@@ -57,7 +78,7 @@ class Inspector:
 
     def allows_body(self, network: Network, body: Iterable[bytes | Break], moment: int) -> bool:
         """Of any capture from a network's own hosts: an answer, a stream, or a crawled page."""
-        for found in documents(body):
+        for found in in_turns(documents(body)):
             if isinstance(found, Break):
                 continue
             try:
@@ -65,7 +86,7 @@ class Inspector:
             except UnreadableError:
                 contents = Contents()
             is_understood = (contents.posts or contents.accounts) and not contents.unusable
-            if not self.allows(contents, moment):
+            if not self.allows_payload(network, found[2], contents, moment):
                 return False
             if not (is_understood or self._allows_text(network, found[2])):
                 return False
@@ -73,8 +94,6 @@ class Inspector:
 
     def _allows_text(self, network: Network, text: bytes) -> bool:
         """Where its shape is unknown, anything that names a hidden post counts as holding it."""
-        hidden = self._posts.hidden.keys if self._posts else self.gate.withheld.posts
-        keys = {key_of(network.name, number.decode()) for number in _NUMBER.findall(text)}
-        if not (keys.isdisjoint(hidden) and keys.isdisjoint(self.gate.withheld.accounts)):
+        if not self._allows_ids(network, set(map(bytes.decode, _NUMBER.findall(text)))):
             return False
         return all(self.asked(url) == "allow" for url in network.post_urls_in(text))

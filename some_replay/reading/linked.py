@@ -12,6 +12,7 @@ from some_replay.catalog.reader import Catalog
 from some_replay.model import Account, Link, Media
 from some_replay.reading.posts import Posts, PostView
 from some_replay.reading.resources import Resources
+from some_replay.sharing import Remembered
 from some_replay.times import now
 
 Kind = Literal["avatar", "banner", "photo", "video", "page"]
@@ -44,7 +45,7 @@ class Coverage(Struct):
 class Linked:
     def __init__(self, catalog: Catalog, gate: Gate, posts: Posts, resources: Resources) -> None:
         self._catalog, self._gate, self._posts, self._resources = catalog, gate, posts, resources
-        self._coverage: tuple[object, Coverage] | None = None
+        self._coverage = Remembered[Coverage]()
 
     def on_card(self, view: PostView) -> list[Resource]:
         """What the post's card shows or links to, in its quote too."""
@@ -71,10 +72,8 @@ class Linked:
 
     def coverage(self, total_posts: int) -> Coverage:
         """Kept until the collection changes. A large collection is judged by a sample."""
-        version = (self._catalog.version(), self._gate.version, total_posts)
-        if self._coverage is None or self._coverage[0] != version:
-            self._coverage = version, self._measure(-(-total_posts // SAMPLE_POSTS) or 1)
-        return self._coverage[1]
+        one_in = -(-total_posts // SAMPLE_POSTS) or 1
+        return self._coverage.get((self._gate.version, one_in), lambda: self._measure(one_in))
 
     def _measure(self, one_in: int) -> Coverage:
         views = list(self._posts.visible(self._catalog.posts.sample(one_in)))

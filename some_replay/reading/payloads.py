@@ -20,6 +20,7 @@ class Payloads:
         if reader is None:
             raise UnavailableError(f"{location.filename} has changed since it was indexed.")
         payload = self._streams.message(location) if location.line else record.payload()
-        if not self._inspector.allows(reader[0].read(payload, reader[1]), moment):
+        network, url = reader
+        if not self._inspector.allows_payload(network, payload, network.read(payload, url), moment):
             raise WithheldError(HOLDS_WITHHELD)
         return payload

@@ -1,6 +1,5 @@
 """Posts, put together from their sightings."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
@@ -18,8 +17,7 @@ from some_replay.model import Account, Post, PostRef
 from some_replay.networks import NETWORKS
 from some_replay.reading.cursors import write_cursor
 from some_replay.reading.hidden import Hidden, accounts_under_rules
-
-_PER_TURN = 25
+from some_replay.sharing import in_turns
 
 
 class Gap(Struct):
@@ -79,9 +77,7 @@ class Posts:
         return view if verdict == "allow" else Gap(network, post_id, verdict in REFUSED)
 
     def visible(self, keys: Iterable[int]) -> Iterator[PostView]:
-        for number, key in enumerate(keys, 1):
-            if number % _PER_TURN == 0:
-                time.sleep(0)  # in the server it is gevent's, and other requests get a turn
+        for key in in_turns(keys):
             view = None if key in self._gate.withheld.posts else self._assemble(key)
             if view and self._verdict(view) == "allow":
                 yield view

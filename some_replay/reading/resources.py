@@ -30,7 +30,8 @@ class Resources:
         return list(filter(self._is_allowed, self._captures.between(start, end)))
 
     def _is_allowed(self, capture: Capture) -> bool:
-        return self._gate.verdict(capture.url, capture.captured_at) == "allow"
+        gate, url = self._gate, capture.url
+        return gate.verdict(url, capture.captured_at) == "allow" and gate.shows_crawl(url)
 
     def _may_match(self, url: str) -> bool:
         """A rule about the URL asked for covers whatever would be served in its place."""

@@ -1,7 +1,6 @@
 """Keeps one index query from exhausting memory, or from stalling other requests."""
 
 import math
-import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,9 +8,10 @@ import regex
 from pywb.warcserver.index.cdxobject import CDXException, CDXObject
 from pywb.warcserver.index.query import CDXQuery
 
+from some_replay.sharing import in_turns
+
 MOST_ROWS = 100_000
 
-_ROWS_PER_TURN = 100
 _SECONDS_PER_MATCH = 0.05
 _PATTERN = regex.compile(r"(!?)~(?:([^:]*):)?(.*)", regex.DOTALL)
 _REPEATS = regex.compile(r"\{\s*(\d+)")
@@ -23,9 +23,7 @@ Params = dict[str, Any]
 def paced(rows: Iterable[CDXObject], params: Params) -> Iterator[CDXObject]:
     query = CDXQuery(dict(params))
     is_held = query.closest or query.resolve_revisits or (query.reverse and query.limit > MOST_ROWS)
-    for number, row in enumerate(rows, 1):
-        if number % _ROWS_PER_TURN == 0:
-            time.sleep(0)  # gevent's: other requests get a turn
+    for number, row in enumerate(in_turns(rows), 1):
         if is_held and number > MOST_ROWS and not query.is_exact:
             raise CDXException(f"More than {MOST_ROWS:,} rows would be sorted. Ask for fewer URLs.")
         yield row
@@ -54,11 +52,9 @@ def _matching(
             raise TimeoutError  # compiling it would take long
         pattern = regex.compile(text)
         for row in rows:
-            started, value = time.monotonic(), str(row.get(field, "") if field else row)
+            value = str(row.get(field, "") if field else row)
             if bool(pattern.match(value, timeout=_SECONDS_PER_MATCH)) != bool(inverted):
                 yield row
-            if time.monotonic() - started > _SECONDS_PER_MATCH / 50:
-                time.sleep(0.001)
     except regex.error as error:
         raise CDXException(f"The filter is not a regular expression: {error}.") from None
     except TimeoutError:

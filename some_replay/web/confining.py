@@ -1,7 +1,8 @@
 """Keeps archived content from reaching the live web, and its cookies from being served."""
 
+import re
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from pywb.rewrite.wburl import WbUrl
 
@@ -45,10 +46,18 @@ def disarm(http_headers: Any) -> None:
     ]
 
 
+def _is_inside(location: str, prefix: str) -> bool:
+    """Only the spellings that pywb writes: browsers find a host in many that `urljoin` does not."""
+    if location.startswith((prefix, prefix.partition(":")[2])):
+        return True
+    return location.startswith(urlsplit(prefix).path) and not re.match(r"/[\s/\\]", location)
+
+
 def confine(headers: Any, asked: WbUrl, prefix: str, policy: str) -> None:
     """Changes a response. `prefix` is the collection's own URL."""
     location = headers.get_header("Location")
-    if location and not urljoin(prefix, location).startswith(prefix):
+    if location and not _is_inside(location, prefix):
+        location = location.replace("\\", "/")  # as browsers read it
         headers.replace_header("X-Archive-Orig-Location", location)
         headers.replace_header("Location", prefix + asked.to_str(url=urljoin(asked.url, location)))
     mime = headers.get_header("Content-Type", "").lower()

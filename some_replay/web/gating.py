@@ -30,6 +30,11 @@ def install(warcserver: Any, library: Library) -> None:
                 handler.access_checker = None
 
 
+def user_of(params: Params) -> str | None:
+    """There is no request when pywb looks for the original of a revisit."""
+    return params["_input_req"].env.get(ACL_USER) if "_input_req" in params else None
+
+
 def handlers(route: Any) -> list[Any]:
     steps = getattr(route, "handlers", None)
     return [route] if steps is None else [each for step in steps for each in handlers(step)]
@@ -45,7 +50,7 @@ class Gated(BaseAggregator):  # type: ignore[misc]
     def load_index(self, params: Params) -> tuple[Iterator[CDXObject], Any]:
         params.pop("nosource", None)  # a row without its source could not be judged
         rows, errors = self._source.load_index(params)
-        user = params["_input_req"].env.get(ACL_USER)
+        user = user_of(params)
         rows = self._own.wrap_iter(rows, user) if self._own else rows
         if not self._route and params["param.coll"] != "*":
             self._library.inspectors(params["param.coll"], user)  # if it is closed, say so at once
@@ -73,8 +78,10 @@ class Gated(BaseAggregator):  # type: ignore[misc]
 
 
 def _without_requests(rows: Iterable[CDXObject], params: Params) -> Iterator[CDXObject]:
-    """pywb keys a POST by its body, which may hold a password."""
+    """pywb keys a POST by its body, which may hold a password. Other indexers add its headers."""
     for row in rows:
+        for name in [name for name in row if name.startswith("req.")]:
+            del row[name]
         if "__wb_method=" in row.get("urlkey", ""):
             row.pop("requestBody", None)
             try:

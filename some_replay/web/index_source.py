@@ -16,7 +16,7 @@ from some_replay.errors import NotArchivedError, UnavailableError
 from some_replay.model import AccountRef, PostRef
 from some_replay.reading.derived import Derived
 from some_replay.reading.library import Library, Reader
-from some_replay.web.site import ACL_USER
+from some_replay.web.gating import user_of
 
 Params = dict[str, Any]
 
@@ -44,9 +44,7 @@ class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
         rows, errors = super().load_index(params)
         # pywb's `$all`, or a folder that only pywb has indexed, has no derived captures.
         with suppress(NotArchivedError, UnavailableError):
-            reader = self.library.reader(
-                params["param.coll"], params["_input_req"].env.get(ACL_USER)
-            )
+            reader = self.library.reader(params["param.coll"], user_of(params))
             rows = self._with_derived(rows, reader, params)
         return _once(rows), errors
 

@@ -4,6 +4,7 @@ import copy
 import json
 import logging
 import re
+from itertools import product
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -20,7 +21,7 @@ from some_replay.reading.inspecting import Inspector
 from some_replay.web import banner, confining, misses, ranges
 from some_replay.web.cards import Card, find_card
 from some_replay.web.confining import POLICY
-from some_replay.web.inspection import inspect
+from some_replay.web.served_bodies import inspect
 from some_replay.web.site import Environ, Site, Visit, explain, redirect, respond
 
 LISTED_CAPTURES = 500
@@ -120,10 +121,18 @@ class Replay(RewriterApp):  # type: ignore[misc]
         if cdx.get("is_live"):
             return
         confining.disarm(record.http_headers)
-        network = networks.serving(cdx["url"]) or networks.BY_SIGNAL.get(cdx.get("signal"))
-        if network:
-            moment = times.parse_timestamp(cdx["timestamp"]) or 0
-            inspect(record, network, self._inspectors(settings[_VISIT]), moment)
+        if record.rec_type == "metadata":
+            raise NotFoundException(url=cdx["url"])
+        inspectors = self._inspectors(settings[_VISIT])
+        # A revisit is served with the body of its original, which may have another URL.
+        urls = {cdx["url"], record.rec_headers.get_header("WARC-Refers-To-Target-URI", cdx["url"])}
+        is_crawl = not ("signal" in cdx or "derived" in cdx)
+        for each, url in product(inspectors, urls):
+            if each.asked(url) != "allow" or (is_crawl and not each.gate.shows_crawl(url)):
+                raise WithheldError(f"{cdx['url']} is withheld from public view.")
+        served_by = (*map(networks.serving, urls), networks.BY_SIGNAL.get(cdx.get("signal")))
+        if network := next(filter(None, served_by), None):
+            inspect(record, network, inspectors, times.parse_timestamp(cdx["timestamp"]) or 0)
 
     def _answer(self, visit: Visit, asked: WbUrl, settings: Settings) -> WbResponse | None:
         """None leaves the request to pywb."""

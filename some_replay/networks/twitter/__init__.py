@@ -28,6 +28,7 @@ class Twitter:
     media_key = staticmethod(urls.media_key)
     handle_in = staticmethod(urls.handle_in)
     post_urls_in = staticmethod(urls.post_urls_in)
+    own_ids_in = staticmethod(graphql.own_ids_in)
     is_short_link = staticmethod(urls.is_short_link)
     locate = staticmethod(urls.locate)
     post_url = staticmethod(urls.post_url)

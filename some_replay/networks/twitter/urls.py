@@ -36,6 +36,9 @@ _PRIVATE = re.compile(
     r"|mutes|saved_searches|timeline/bookmark|users/(?:me|email|phone|\d+/(?:bookmarks|blocking|muting)))"
     r"|graphql/[^/]+/(?:Dm|DM|XChat|Viewer|Bookmark|Notification|Fetch(?:Draft|Scheduled)|Blocked|Muted)"
 )
+_PRIVATE_PAGE = re.compile(
+    r"(?i)(?:messages|settings|notifications|account|compose|i/(?:bookmarks|chat|notifications))(?:/|$)"
+)
 _OWN_HOST = re.compile(
     r"(?i)https?://(?:[^/?#]*[.@])?(?:(?:twitter|x)\.com|syndication\.twimg\.com)\.?(?::\d+)?(?:[/?#]|$)"
 )
@@ -84,8 +87,10 @@ def api_kind(url: str) -> ApiKind | None:
 
 
 def is_private(url: str) -> bool:
-    found = _API.match(url)
-    return bool(found and _PRIVATE.match(found["path"]))
+    api, page = _API.match(url), _ON_SITE.match(url)
+    if api:
+        return bool(_PRIVATE.match(api["path"]))
+    return bool(page and _PRIVATE_PAGE.match(page["path"]))
 
 
 def may_hold_posts(url: str) -> bool:

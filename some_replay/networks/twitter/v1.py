@@ -126,7 +126,7 @@ def _set_references(post: Post, tweet: shapes.Tweet) -> None:
 
 def _media(source: shapes.Media) -> Media:
     picture = source.media_url_https or source.media_url
-    media = Media(TYPES.get(source.type, "photo"), picture, source.url)
+    media = Media(TYPES.get(source.type, "photo"), picture, source.url, page=source.expanded_url)
     media.alt = source.ext_alt_text or source.description
     if source.sizes and source.sizes.large:
         media.width, media.height = count(source.sizes.large.w), count(source.sizes.large.h)

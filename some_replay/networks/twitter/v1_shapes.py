@@ -21,6 +21,7 @@ class VideoInfo(Shape):
 class Media(Shape):
     type: str | None = None
     url: str | None = None
+    expanded_url: str | None = None
     media_url: str | None = None
     media_url_https: str | None = None
     ext_alt_text: str | None = None

@@ -129,10 +129,12 @@ class _Context:
         """v2 lists the link to a tweet's media among its other links. v1.1 does not, nor do we."""
         if not tweet.attachments.media_keys:
             return
-        stand_ins = [link.text for link in entities.links(tweet.entities) if _is_media(link)]
-        text = stand_ins[-1] if stand_ins else None
+        stand_ins = [link for link in entities.links(tweet.entities) if _is_media(link)]
+        text, page = (stand_ins[-1].text, stand_ins[-1].url) if stand_ins else (None, None)
         post.links = tuple(link for link in post.links if link.text != text)
         post.media = tuple(self._media(key, text) for key in tweet.attachments.media_keys)
+        for media in post.media:
+            media.page = page
 
     def _media(self, key: str, text: str | None) -> Media:
         source = self.media.get(key)
