@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8080
 BIN := .venv/bin
 
-.PHONY: run test lint bench solr
+.PHONY: run test lint bench solr replayweb
 
 run: .venv/ready
 	$(BIN)/some-replay $(if $(FILES),serve $(FILES),demo) --port $(PORT)
@@ -23,6 +23,12 @@ solr: .solr/ready
 .solr/ready: tests/programs.txt
 	micromamba create --quiet --yes --prefix "$(CURDIR)/.solr" --override-channels --channel conda-forge --file $<
 	@touch $@
+
+replayweb: .replayweb/package
+
+.replayweb/package:
+	mkdir -p .replayweb
+	cd .replayweb && tar -xzf "$$(npm pack --silent replaywebpage@2.4.6)"
 
 .venv/ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'

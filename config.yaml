@@ -10,6 +10,7 @@ some_replay:
   # show_protected: false     # posts from protected accounts; see docs/access.md
   # withhold_deleted: false   # deleted posts are shown with a label
   # trust_acl_user: false     # whether a proxy sets X-Pywb-ACL-User
+  # download_limit: 1000000    # posts in one download; 0 allows none
   # archive_id: library.example   # names this archive in PWID citations
   # fuzzy_rules: rules.yaml       # more rules for matching URLs; see docs/resources.md
   # solr_url: http://localhost:8983/solr/some-replay   # or a list; see docs/solr.md

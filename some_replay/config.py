@@ -44,6 +44,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     show_protected: bool = False
     withhold_deleted: bool = False
     trust_acl_user: bool = False
+    download_limit: Annotated[int, Meta(ge=0)] = 1_000_000
     fetch: FetchSettings = field(default_factory=FetchSettings)
 
 

@@ -11,6 +11,7 @@ from msgspec import Struct, field
 MediaType = Literal["photo", "video", "gif"]
 Tab = Literal["posts", "replies", "media"]
 State = Literal["deleted", "protected", "unplaced"]  # the last: its geodata is withdrawn
+FileKind = Literal["avatar", "banner", "photo", "video"]
 ApiKind = Literal["answer", "stream"]
 TieKind = Literal["like", "repost", "follow"]
 
@@ -55,6 +56,23 @@ class Poll(Stored):
     ends_at: int | None = None
 
 
+class Annotation(Stored):
+    """A name that the network found in the text."""
+
+    type: str | None
+    text: str | None
+    probability: float | None
+
+
+class Topic(Stored):
+    """What the network took a post to be about."""
+
+    domain_id: str
+    domain: str | None
+    id: str
+    name: str | None
+
+
 class Post(Stored):
     """What cannot change about a post.
 
@@ -86,6 +104,8 @@ class Post(Stored):
     poll: Poll | None = None
     versions: tuple[str, ...] = ()  # ids of an edited post, oldest first
     repeats: str | None = None  # the handle, if the text is another's: `RT @handle: ...`
+    annotations: tuple[Annotation, ...] = ()
+    topics: tuple[Topic, ...] = ()
 
     @property
     def answers_another(self) -> bool:
@@ -115,6 +135,7 @@ class Account(Stored):
     verified: bool | None = None
     protected: bool | None = None
     links: tuple[Link, ...] = ()  # those in the description
+    lang: str | None = None
 
     def short_links(self) -> dict[str, str]:
         return _shortened((*self.links, self.website) if self.website else self.links)
@@ -130,6 +151,8 @@ class Counts(Struct, gc=False):
     replies: int | None = None
     quotes: int | None = None
     votes: tuple[int, ...] = ()
+    views: int | None = None
+    reply_settings: str | None = None  # who may reply
 
 
 class AccountCounts(Struct, gc=False):
@@ -182,6 +205,27 @@ class Tie(Struct, gc=False):
     kind: TieKind
     account_id: str
     target_id: str
+
+
+class ApiError(Struct, gc=False):
+    """Something that was asked for, and that the network's API did not give."""
+
+    title: str | None
+    detail: str | None
+    resource_type: str | None
+    resource_id: str | None
+    parameter: str | None
+
+
+class Unwanted(Struct):
+    """The ids of what must be taken out of a payload."""
+
+    posts: set[str]
+    accounts: set[str]
+    places: set[str]  # posts whose geodata is withdrawn
+
+    def __bool__(self) -> bool:
+        return bool(self.posts or self.accounts or self.places)
 
 
 class Contents(Struct, gc=False):

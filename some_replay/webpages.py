@@ -7,6 +7,8 @@ from typing import Any
 from urllib.parse import urldefrag, urljoin
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
+MAX_PARSED_BYTES = 8 * 2**20
+REQUISITE_DEPTH = 3  # a page, its frame, that frame's stylesheet, and its fonts
 
 _SOURCES = {
     "img, source, script, video, audio, track, embed, iframe, frame, input[type=image]": "src",

@@ -2,7 +2,9 @@
 
 import functools
 import gzip
+import io
 import json
+import zipfile
 import os
 import re
 import subprocess
@@ -10,7 +12,10 @@ import sys
 import tempfile
 from urllib.parse import urlencode
 
+import pyarrow.parquet
+
 from some_replay.cli import cli
+from some_replay.exports import FORMATS
 from some_replay.search.documents import TYPES
 from tests import forms
 from tests.builders import (
@@ -40,13 +45,20 @@ SURELY_SHOWN = {
         "/<coll>/_/api/thread",
         "search",
         "fetch-resources",
+        "stats",
+        "export",
+        "/<coll>/_/stats",
+        *(f"download:{name}" for name in FORMATS if name not in ("ids", "gexf", "graph")),
+        "download:gexf&network=hashtags",
     },
-    "account": {*_ALWAYS, "/<coll>/_/history", "/<coll>/_/api/relations", "search"},
+    "account": {*_ALWAYS, "/<coll>/_/history", "/<coll>/_/api/relations", "search", "download:graph"},
 }
 # Each command is run with each of these. One that is added must be entered here.
 COMMANDS = {
     "search": [["", "--json", "--type", type_] for type_ in TYPES],
     "fetch-resources": [["--dry-run"]],
+    "stats": [["tags"]],
+    "export": [["-f", "jsonl", "-o", "-"]],  # each format is walked as a download
     "records": [[]],
     "verify": [[]],
     **{name: [] for name in ("add", "index", "convert", "withhold", "release")},  # they write
@@ -63,6 +75,15 @@ def routes():
         return subprocess.check_output(
             [sys.executable, "-c", code], env=environment, text=True
         ).split()
+
+
+def unpacked(content):
+    if content.startswith(b"PAR1"):
+        return str(pyarrow.parquet.read_table(io.BytesIO(content)).to_pylist()).encode()
+    if content.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(content)) as package:
+            return b"".join(unpacked(package.read(name)) for name in package.namelist())
+    return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
 
 
 class Walk:
@@ -135,6 +156,9 @@ class Walk:
                 assert response.status_code < 500, path
                 if self.marker in f"{response.headers} {response.text}".lower():
                     found.add(f"{rule} {path}")
+        for name in (*FORMATS, "gexf&network=hashtags"):
+            if self.marker.encode() in unpacked(self.archive.get(f"_/export?format={name}").content).lower():
+                found.add(f"download:{name}")
         assert COMMANDS.keys() == cli.commands.keys()
         for name, runs in COMMANDS.items():
             for arguments in runs:

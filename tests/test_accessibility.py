@@ -12,6 +12,7 @@ PAGES = [
     "_/search?q=ferry&type=page",
     "_/search?type=image",
     "_/trends?q=ferry&q=%23skarholm",
+    "_/stats",
     "../_/search?q=ferry",
     "POST",
     "mp_/POST",

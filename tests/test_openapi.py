@@ -16,6 +16,8 @@ def test_every_endpoint_answers_as_the_document_says(demo):
         "collection": [{}],
         "search": [{"type": type_} for type_ in TYPES] + [{"q": '"'}],
         "trends": [{"q": "ferry"}],
+        "stats": [{}],
+        "export": [{}, {"format": "csv"}],
         "suggest": [{"q": "ska"}],
         **{name: [{"url": post}] for name in ("post", "thread", "shares", "relations")},
         **{name: [{"url": profile}] for name in ("account", "history")},

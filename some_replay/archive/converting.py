@@ -219,7 +219,11 @@ def _records(job: Job, document: int, contents: Contents, items: list[Item]) -> 
     for number, item in enumerate(items):
         date = item.date or contents.collected_at or job.collected_at or _latest_date(contents)
         identity = writing.record_id(job.sha256, document, number)
-        yield writing.item_record(item, identity, date, job.collected_at)
+        yield writing.item_record(item, identity, date, _stated_time(job))
+
+
+def _stated_time(job: Job) -> dict[str, str]:
+    return {COLLECTED_AT: times.iso(job.collected_at)} if job.collected_at else {}
 
 
 def _latest_date(contents: Contents) -> int:
@@ -251,5 +255,5 @@ def _kept_record(batch: Batch, output: str, lines: list[bytes]) -> bytes:
         job.warcinfo_id,
         content_type,
         b"\n".join(lines) + b"\n",
-        extra={COLLECTED_AT: times.iso(job.collected_at)} if job.collected_at else {},
+        extra=_stated_time(job),
     )

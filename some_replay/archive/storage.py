@@ -1,15 +1,20 @@
 """Fetches single records, from archive/ or from where pywb's `archive_paths` says WARCs are."""
 
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
+from pathlib import Path
 from urllib.parse import quote
+
+from msgspec import structs
 
 from some_replay.archive.collection import Collection
 from some_replay.archive.records import (
     HEAD_BYTES,
     MAX_KEPT,
     Record,
+    block_chunks,
     head_of,
+    mapped,
     read_head,
     read_record,
     read_records,
@@ -37,6 +42,13 @@ class Storage:
                 return record
         raise _unavailable(location)
 
+    def body(self, location: Location) -> tuple[Record, Iterator[bytes]]:
+        """The record, and what follows its HTTP headers as it was sent, whatever its size."""
+        record, path = self.record(location), self._folder / location.filename
+        if not (record.whole or path.exists()):
+            raise _unavailable(location)
+        return record, _sent(record, path)
+
     def head(self, location: Location) -> Record:
         """The record's beginning, whatever its size."""
         with suppress(OSError, UnreadableError):
@@ -56,6 +68,12 @@ class Storage:
                 closing(BlockLoader().load(prefix + name, location.offset, length)) as stream,
             ):
                 yield stream.read(length)
+
+
+def _sent(record: Record, path: Path) -> Iterator[bytes]:
+    body = structs.replace(record, block_start=record.block_start + len(record.http_head()))
+    with nullcontext(b"") if record.whole else mapped(path) as buffer:
+        yield from block_chunks(buffer, body)
 
 
 def _unavailable(location: Location) -> UnavailableError:

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import uuid
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from email.utils import formatdate
 from itertools import chain
 from typing import IO
@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from some_replay import __version__, times
 from some_replay.archive.compression import Break
-from some_replay.archive.convention import COLLECTED_AT, SOFTWARE
+from some_replay.archive.convention import SOFTWARE
 from some_replay.archive.inputs import Input, sound
 from some_replay.model import Item
 
@@ -57,7 +57,7 @@ def warcinfo_record(filename: str, identity: str, fields: Mapping[str, str]) -> 
     return zlib.compress(_record(headers, _lines(fields)), 0, 31)
 
 
-def item_record(item: Item, identity: str, date: int, collected_at: int | None) -> bytes:
+def item_record(item: Item, identity: str, date: int, facts: Mapping[str, str]) -> bytes:
     """The convention's record for one post or profile."""
     http_headers = {
         "Content-Type": f"application/json; format={item.signal}",
@@ -66,9 +66,9 @@ def item_record(item: Item, identity: str, date: int, collected_at: int | None) 
         "X-WARC-signal": item.signal,
     }
     extra = {"Content-Type": f"application/http; msgtype=response; format={item.signal}"}
-    if collected_at:
-        extra[COLLECTED_AT] = times.iso(collected_at)
-    return response_record(item.url, identity, date, http_headers, item.payload, extra=extra)
+    return response_record(
+        item.url, identity, date, http_headers, item.payload, extra={**extra, **facts}
+    )
 
 
 def response_record(
@@ -94,11 +94,18 @@ def write_resource(file: IO[bytes], resource: Resource, identity: str) -> list[B
         size += len(chunk)
     headers = _response_headers(resource.url, identity, resource.date, _spelled(sha1.digest()))
     http = _http_head({"Content-Type": resource.mime, "Content-Length": str(size)})
-    member = isal_zlib.compressobj(0, wbits=31)
-    parts = chain([_head(headers, len(http) + size), http], sound(resource.file.chunks()), [_END])
-    file.writelines(map(member.compress, parts))
-    file.write(member.flush())
+    file.writelines(large_record(headers, http, sound(resource.file.chunks()), size))
     return []
+
+
+def large_record(
+    headers: Mapping[str, str], http_head: bytes, body: Iterable[bytes], size: int
+) -> Iterator[bytes]:
+    """`size` is that of the body."""
+    member = isal_zlib.compressobj(0, wbits=31)
+    parts = chain([_head(headers, len(http_head) + size), http_head], body, [_END])
+    yield from map(member.compress, parts)
+    yield member.flush()
 
 
 def _response_headers(url: str, identity: str, date: int, payload_digest: str) -> dict[str, str]:

@@ -68,6 +68,11 @@ class AccountQueries(Queries):
             return self.before(account, later[0], handle)
         return earlier
 
+    def sightings(self, account: int) -> Iterator[AccountSeen]:
+        """Oldest first."""
+        asked = {"account": account, "handle": None}
+        return map(_seen, self._all(f"{_SIGHTING} {_OLDEST_FIRST}", asked))
+
     def versions(self, account: int) -> list[AccountSeen]:
         """The sightings at which the stored profile differs from the one before, oldest first."""
         sql = f"""SELECT {_COLUMNS} FROM (

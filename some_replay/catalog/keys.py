@@ -12,6 +12,12 @@ def key_of(network: str, identifier: str) -> int:
     return -1 - hashed(f"{network} {identifier}".encode())
 
 
+def id_of(key: int) -> tuple[str, str]:
+    """The network and the id. Only for a key that is no hash."""
+    assert key >= 0
+    return _NUMBERED_NETWORK, str(key)
+
+
 def optional_key(network: str, identifier: str | None) -> int | None:
     return key_of(network, identifier) if identifier else None
 

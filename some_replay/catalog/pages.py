@@ -24,11 +24,14 @@ class WebPage(Struct):
     offset: int = 0
 
 
+def page_key(url: str, captured_at: int) -> int:
+    return hashed(f"{captured_at} {url}".encode("utf-8", "replace"))
+
+
 def page_row(page: WebPage, file: int) -> tuple[Any, ...]:
-    key = hashed(f"{page.captured_at} {page.url}".encode("utf-8", "replace"))
     text = zlib.compress(page.text.encode("utf-8", "replace"))
     details = (page.url, page.captured_at, page.mime, page.title, text, page.encoding, page.digest)
-    return key, file, page.offset, *details
+    return page_key(page.url, page.captured_at), file, page.offset, *details
 
 
 def redirect_key(url: str) -> int:

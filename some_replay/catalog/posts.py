@@ -11,9 +11,12 @@ from some_replay.catalog.database import Queries, known
 from some_replay.model import Account, Counts, Location, Post
 
 decode_post = msgspec.msgpack.Decoder(Post).decode
+_decode_others = msgspec.json.Decoder(tuple[tuple[int, ...], int | None, str | None]).decode
+
+NO_OTHERS = ((), None, None)  # votes, views and reply settings
 
 _SIGHTING = """
-SELECT direct, seen_at, estimated, likes, reposts, replies, quotes, votes, name, offset, length,
+SELECT direct, seen_at, estimated, likes, reposts, replies, quotes, others, name, offset, length,
     line, digest, url, (SELECT body FROM profiles WHERE key = profile)
 FROM sightings CROSS JOIN files ON files.id = file WHERE post = ?"""
 _LATEST_FIRST = """
@@ -71,6 +74,17 @@ class PostQueries(Queries):
         total = self._value("SELECT count(*) FROM sightings WHERE post = ?", key)
         return total, [_seen(row) for row in self._all(sql, (key, limit, skip))]
 
+    def every_sighting(self, key: int) -> list[PostSeen]:
+        return self.sightings(key, 0, -1)[1]
+
+    def distinct_embedded(self, key: int) -> list[PostSeen]:
+        """One for each form in which other posts' records have shown it."""
+        sql = f"{_SIGHTING} AND NOT direct GROUP BY checksum"
+        return [_seen(row) for row in self._all(sql, (key,))]
+
+    def direct_sightings(self, key: int) -> list[PostSeen]:
+        return [_seen(row) for row in self._all(f"{_SIGHTING} AND direct = 1", (key,))]
+
     def counts_over_time(self, key: int, points: int) -> list[tuple[int, Counts]]:
         """The first sighting with counts, and the last in each of up to `points` periods."""
         rows = self._all(
@@ -85,9 +99,11 @@ class PostQueries(Queries):
         return [(seen_at, _counts(numbers, None)) for seen_at, *numbers in rows]
 
 
-def _counts(numbers: list[int], votes: str | None) -> Counts:
+def _counts(numbers: list[int], others: str | None) -> Counts:
     likes, reposts, replies, quotes = map(known, numbers)
-    return Counts(likes, reposts, replies, quotes, tuple(map(int, (votes or "").split())))
+    return Counts(
+        likes, reposts, replies, quotes, *(_decode_others(others) if others else NO_OTHERS)
+    )
 
 
 def _seen(row: Any) -> PostSeen:
@@ -96,7 +112,7 @@ def _seen(row: Any) -> PostSeen:
         seen_at,
         estimated,
         *numbers,
-        votes,
+        others,
         name,
         offset,
         length,
@@ -106,5 +122,5 @@ def _seen(row: Any) -> PostSeen:
         profile,
     ) = row
     author = decode_account(profile) if profile else None
-    counts, location = _counts(numbers, votes), Location(name, offset, length, line)
+    counts, location = _counts(numbers, others), Location(name, offset, length, line)
     return PostSeen(bool(direct), seen_at, bool(estimated), counts, location, digest, url, author)

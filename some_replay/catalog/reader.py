@@ -8,6 +8,7 @@ from some_replay.catalog.database import Queries, connect
 from some_replay.catalog.debts import Debts
 from some_replay.catalog.hiding import HidingQueries
 from some_replay.catalog.marks import MarkQueries
+from some_replay.catalog.observations import ObservationQueries
 from some_replay.catalog.pages import PageQueries
 from some_replay.catalog.posts import PostQueries
 from some_replay.catalog.relations import RelationQueries
@@ -29,6 +30,7 @@ class Catalog(Queries):
         self.hiding = HidingQueries(db)
         self.ties = TieQueries(db)
         self.streams = StreamQueries(db)
+        self.observations = ObservationQueries(db)
         self.captures = CaptureQueries(db)
 
     def files(self) -> dict[str, int]:

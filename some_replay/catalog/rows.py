@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 
 from some_replay.catalog.keys import hashed, key_of, link_key, optional_key
-from some_replay.catalog.posts import decode_post
+from some_replay.catalog.posts import NO_OTHERS, decode_post
 from some_replay.merging import merge
-from some_replay.model import Account, AccountSighting, Contents, Notice, Post, Sighting
+from some_replay.model import Account, AccountSighting, ApiError, Contents, Notice, Post, Sighting
 from some_replay.networks import NETWORKS
 
 Row = tuple[Any, ...]
@@ -24,6 +24,11 @@ class Where(msgspec.Struct, gc=False):
     digest: str
     seen_at: int | None
     line: int = 0  # in a stream, the message's number
+    estimated: bool = False
+
+    @property
+    def time(self) -> int:
+        return -(self.seen_at or 0) if self.estimated else self.seen_at or 0
 
 
 def post_row(post: Post) -> Row:
@@ -55,7 +60,7 @@ class Rows:
     """Rows in the column order of schema.sql.
 
     In the busy tables 0 and "" stand for NULL, which sqlite3 binds several times more slowly.
-    A time of 0 is the file's, not yet known.
+    A time of 0 is the file's, not yet known, and one below 0 is an estimate.
     """
 
     def __init__(self, file: int) -> None:
@@ -68,6 +73,7 @@ class Rows:
         self.short_links: set[Row] = set()
         self.marks: list[Row] = []
         self.ties: list[Row] = []
+        self.errors: list[Row] = []
         self.segments: list[Row] = []
         self.messages: list[Row] = []
         self.captures: list[Row] = []
@@ -96,15 +102,18 @@ class Rows:
                 seen, record, profiles.get(id(seen.author)), url if seen is subject else None
             )
         for notice in contents.notices:
-            self._add_notice(notice, record.seen_at)
+            self.notices += 1
+            self.add_marks(notice, record.seen_at)
         for tie in contents.ties:
             target, account = (
                 key_of(tie.network, each) for each in (tie.target_id, tie.account_id)
             )
             self.ties.append((tie.kind, target, account, self.file))
 
-    def _add_notice(self, notice: Notice, seen_at: int | None) -> None:
-        self.notices += 1
+    def add_errors(self, errors: list[ApiError]) -> None:
+        self.errors += ((*msgspec.structs.astuple(error), self.file) for error in errors)
+
+    def add_marks(self, notice: Notice, seen_at: int | None) -> None:
         for mark in notice.marks:
             key, up_to = key_of(notice.network, mark.id), optional_key(notice.network, mark.up_to)
             said = (mark.state, mark.reason, mark.lifted, notice.at or seen_at, mark.made_at, up_to)
@@ -124,6 +133,7 @@ class Rows:
         self, seen: Sighting, record: Where, profile: int | None, url: str | None
     ) -> None:
         post, counts = seen.post, seen.counts
+        others = counts.votes, counts.views, counts.reply_settings
         key, checksum = self.add_body(post)
         self.newest = max(self.newest, post.created_at)
         self.sightings.append(
@@ -131,7 +141,7 @@ class Rows:
                 key,
                 int(seen.direct),
                 int(counts.likes is not None or counts.reposts is not None),
-                record.seen_at or 0,
+                record.time,
                 -1 if counts.likes is None else counts.likes,
                 -1 if counts.reposts is None else counts.reposts,
                 -1 if counts.replies is None else counts.replies,
@@ -141,7 +151,7 @@ class Rows:
                 record.length,
                 checksum,
                 profile or 0,
-                " ".join(map(str, counts.votes)) if counts.votes else "",
+                msgspec.json.encode(others).decode() if others != NO_OTHERS else "",
                 record.digest,
                 url or "",
                 record.line,
@@ -162,7 +172,7 @@ class Rows:
         self.account_sightings.append(
             (
                 key,
-                record.seen_at or 0,
+                record.time,
                 -1 if counts.posts is None else counts.posts,
                 -1 if counts.likes is None else counts.likes,
                 -1 if counts.followers is None else counts.followers,

@@ -43,7 +43,7 @@ CREATE TABLE sightings (
     estimated INTEGER NOT NULL,
     checksum INTEGER NOT NULL,  -- of the body as this sighting had it
     profile INTEGER,
-    votes TEXT,
+    others TEXT,  -- JSON: votes, views and reply settings
     digest TEXT,  -- of the record's payload
     url TEXT,  -- set when the record is this post's own, and so is in the CDXJ under this URL
     line INTEGER,  -- in a stream, the message's number
@@ -133,6 +133,11 @@ CREATE TABLE messages (
     file INTEGER, offset INTEGER, first INTEGER,
     text BLOB NOT NULL,  -- deflated
     PRIMARY KEY (file, offset, first)
+);
+
+CREATE TABLE errors (
+    title TEXT, detail TEXT, resource_type TEXT, resource_id TEXT, parameter TEXT,
+    file INTEGER NOT NULL
 );
 
 -- What was skipped, to be said again to anyone who adds the same file.

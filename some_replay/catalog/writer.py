@@ -16,13 +16,13 @@ from some_replay.report import Tally
 
 TABLES_BY_FILE = (
     *("sightings", "account_sightings", "marks", "ties", "captures", "pages"),
-    *("segments", "messages", "problems"),
+    *("segments", "messages", "problems", "errors"),
 )
 
 # Sightings wait here until their file is read to its end: only then is its newest post known.
 _SCRATCH = """
 CREATE TEMP TABLE new_sightings (post, direct, counted, seen_at, likes, reposts, replies, quotes,
-    file, offset, length, checksum, profile, votes, digest, url, line);
+    file, offset, length, checksum, profile, others, digest, url, line);
 CREATE TEMP TABLE new_account_sightings (account, seen_at, posts, likes, followers, following,
     profile, file, offset, length, line);
 CREATE TEMP TABLE seen (key INTEGER PRIMARY KEY, direct INTEGER);
@@ -43,12 +43,13 @@ FROM owed_accounts AS owed CROSS JOIN posts ON author = owed.key
 WHERE owed.key IN (SELECT key FROM marks WHERE is_post = 0)"""
 
 _SETTLE_SIGHTINGS = (
-    """INSERT OR IGNORE INTO sightings SELECT post, direct, counted, iif(seen_at, seen_at, :newest),
-        likes, reposts, replies, quotes, file, offset, length, NOT seen_at, checksum,
-        nullif(profile, 0), nullif(votes, ''), nullif(digest, ''), nullif(url, ''),
+    """INSERT OR IGNORE INTO sightings SELECT post, direct, counted,
+        iif(seen_at, abs(seen_at), :newest),
+        likes, reposts, replies, quotes, file, offset, length, seen_at <= 0, checksum,
+        nullif(profile, 0), nullif(others, ''), nullif(digest, ''), nullif(url, ''),
         nullif(line, 0) FROM new_sightings""",
-    """INSERT OR IGNORE INTO account_sightings SELECT account, iif(seen_at, seen_at, :newest),
-        posts, likes, followers, following, profile, file, offset, length, NOT seen_at,
+    """INSERT OR IGNORE INTO account_sightings SELECT account, iif(seen_at, abs(seen_at), :newest),
+        posts, likes, followers, following, profile, file, offset, length, seen_at <= 0,
         nullif(line, 0) FROM new_account_sightings ORDER BY account, rowid""",
     """INSERT INTO seen SELECT post, direct FROM new_sightings WHERE true
         ON CONFLICT DO UPDATE SET direct = 1 WHERE excluded.direct > direct""",
@@ -129,6 +130,7 @@ class CatalogWriter:
         self._insert("owed_posts", [row[1:2] for row in rows.marks if row[0]])
         self._insert("owed_accounts", [row[1:2] for row in rows.marks if not row[0]])
         self._insert("ties", rows.ties)
+        self._insert("errors", rows.errors)
         self._insert("segments", rows.segments)
         self._insert("messages", rows.messages)
         self._newest = max(self._newest, rows.newest)

@@ -11,7 +11,16 @@ from pathlib import Path
 import click
 
 from some_replay import __version__
-from some_replay.cli import collecting, fetching, searching, serving, solr, verifying, withholding
+from some_replay.cli import (
+    collecting,
+    fetching,
+    researching,
+    searching,
+    serving,
+    solr,
+    verifying,
+    withholding,
+)
 from some_replay.cli.text import printable
 from some_replay.errors import UserError
 
@@ -42,6 +51,8 @@ for command in (
     collecting.convert,
     fetching.fetch_resources,
     searching.search,
+    researching.stats,
+    researching.export,
     withholding.withhold,
     withholding.release,
     withholding.records,

@@ -9,6 +9,7 @@ from some_replay.fetching.output import finish_runs
 from some_replay.fetching.plan import Plan
 from some_replay.indexing import adding
 from some_replay.reading.library import Library
+from some_replay.reading.linked import Resource
 from some_replay.report import Report
 
 
@@ -17,6 +18,7 @@ class Fetch(Struct):
     collection: Collection
     report: Report
     query: str | None
+    listed: list[Resource] | None  # in the place of what posts link to
     images_only: bool
     retry_gone: bool
 
@@ -41,7 +43,13 @@ class Fetch(Struct):
 
     def _fetcher(self) -> Fetcher:
         reader = Library(self.config).reader(self.collection.name)
-        plan = Plan(reader, self.query, images_only=self.images_only, retry_gone=self.retry_gone)
+        plan = Plan(
+            reader,
+            self.query,
+            self.listed,
+            images_only=self.images_only,
+            retry_gone=self.retry_gone,
+        )
         return Fetcher(plan, self.collection.archive, self.config.settings, self.report)
 
     def _index(self) -> None:

@@ -13,16 +13,16 @@ from some_replay import webpages
 from some_replay.config import Settings
 from some_replay.fetching.client import Budget, Client, Exchange, FetchError, RunIsOverError, Target
 from some_replay.fetching.output import Output
-from some_replay.fetching.plan import GONE, MAX_PARSED_BYTES, Plan
+from some_replay.fetching.plan import GONE, Plan
 from some_replay.fetching.queue import PoliteQueue, Task
 from some_replay.matching.matcher import REDIRECTS, SUCCESSES
 from some_replay.reading.linked import Kind
 from some_replay.reading.resources import MAX_REDIRECTS
 from some_replay.report import Report
+from some_replay.webpages import MAX_PARSED_BYTES, REQUISITE_DEPTH
 
 MAX_ATTEMPTS = 3
 MAX_REQUISITES = 500  # of one page or stylesheet
-REQUISITE_DEPTH = 3  # a page, its frame, that frame's stylesheet, and its fonts
 
 _WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
 

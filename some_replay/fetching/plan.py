@@ -2,17 +2,13 @@
 
 from collections.abc import Iterator
 
-from some_replay import webpages
 from some_replay.catalog.captures import Capture
-from some_replay.errors import UnavailableError
 from some_replay.matching.matcher import is_content, is_redirect
 from some_replay.networks import NETWORKS
 from some_replay.reading.library import Reader
 from some_replay.reading.linked import KINDS, Kind, Resource, of_profile
 from some_replay.times import now
 
-PARSED_TYPES = (*webpages.HTML_TYPES, "text/css")
-MAX_PARSED_BYTES = 8 * 2**20
 GONE = (404, 410)
 
 _IMAGES: tuple[Kind, ...] = ("avatar", "banner", "photo")
@@ -20,13 +16,21 @@ _IMAGES: tuple[Kind, ...] = ("avatar", "banner", "photo")
 
 class Plan:
     def __init__(
-        self, reader: Reader, query: str | None, *, images_only: bool, retry_gone: bool
+        self,
+        reader: Reader,
+        query: str | None,
+        listed: list[Resource] | None,
+        *,
+        images_only: bool,
+        retry_gone: bool,
     ) -> None:
         self._reader, self._retry_gone = reader, retry_gone
         self.stages: dict[Kind, dict[str, Resource]] = {
             kind: {} for kind in (_IMAGES if images_only else KINDS)
         }
-        for resource in self._matching(query) if query else reader.linked.everything():
+        self.requisites = reader.dependencies.requisites
+        linked = self._matching(query) if query else reader.linked.everything()
+        for resource in linked if listed is None else listed:
             if resource.kind in self.stages:
                 self.stages[resource.kind].setdefault(resource.url, resource)
 
@@ -59,14 +63,3 @@ class Plan:
         usable = [c for c in captures if is_content(c)]
         usable += [c for c in captures if c.url == url and is_redirect(c) and c.redirect != url]
         return usable or [c for c in captures if c.status in GONE and not self._retry_gone]
-
-    def requisites(self, capture: Capture) -> list[str]:
-        """Those of a page or stylesheet that an earlier run, or another crawler, archived."""
-        if capture.mime not in PARSED_TYPES or not is_content(capture):
-            return []
-        try:
-            record = self._reader.payloads.record(capture.location)
-        except UnavailableError:
-            return []  # an ARC record, or a file that is out of reach
-        content_type = record.http_header(b"content-type") or capture.mime or ""
-        return webpages.requisites(capture.url, record.body(MAX_PARSED_BYTES), content_type)

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from some_replay import times
-from some_replay.archive import convention, writing
+from some_replay.archive import convention, facts, writing
 from some_replay.archive.converting import unusable_posts
 from some_replay.archive.records import (
     HEAD_BYTES,
@@ -28,7 +28,7 @@ from some_replay.errors import UnknownShapeError, UnreadableError
 from some_replay.indexing.scanned import Scanned
 from some_replay.indexing.web_records import WebIndexer
 from some_replay.model import AccountSighting, ApiKind, Contents, PostRef, Sighting
-from some_replay.networks import BY_SIGNAL, Network, api_of
+from some_replay.networks import BY_SIGNAL, NETWORKS, Network, api_of
 
 _RECORDS_TO_SAMPLE = 5
 _BATCH = 64
@@ -87,14 +87,27 @@ class _Scanner:
                 self._problem(record, record.cause)
                 self._salvage(buffer, record)
             elif not (signal := convention.signal_of(record)):
-                self.web.add(record)
-                if api := api_of(record.url):
-                    self._from_api(record, *api)
+                self._unmarked(record)
             elif record.offset < self.stretch.end:
                 yield record, signal
             else:
                 self.result.last = record.offset
                 return
+
+    def _unmarked(self, record: Record) -> None:
+        if facts.is_derived(record):
+            return
+        self.web.add(record)
+        if api := api_of(record.url):
+            self._from_api(record, *api)
+        elif record.url.startswith("metadata:") and "&output=pages&" in record.url:
+            self._add_errors(record)
+
+    def _add_errors(self, record: Record) -> None:
+        """From the input lines that a conversion kept."""
+        for line in record.body(len(record.data)).split(b"\n"):
+            for network in NETWORKS.values():
+                self.result.rows.add_errors(network.errors(line))
 
     def _from_api(self, record: Record, network: Network, kind: ApiKind) -> None:
         """An answer as a harvester or browser got it. Its posts become derived captures."""
@@ -125,6 +138,7 @@ class _Scanner:
     def _add_answer(self, record: Record, network: Network) -> None:
         try:
             payload = record.payload()
+            self.result.rows.add_errors(network.errors(payload))
             is_json = "json" in record.http_header(b"content-type") or payload[:1] in b"{["
             contents = network.read(payload, record.url) if payload and is_json else Contents()
         except UnknownShapeError:
@@ -150,6 +164,7 @@ class _Scanner:
             payload = record.payload()
             if signal == network.notices_signal:
                 self.web.add(record)
+                self._add_errors(record)
                 lines = map(network.read, filter(None, payload.split(b"\n")))
                 return Contents(notices=[notice for line in lines for notice in line.notices])
             # so-me wraps a stream's blank lines too.
@@ -170,9 +185,13 @@ class _Scanner:
         digest = record.header(b"warc-payload-digest") or writing.digest(record.payload())
         digest = digest.removeprefix("sha1:")
         url = self._list(record, signal, subject, digest) if subject else None
-        self.result.rows.add(
-            contents, Where(record.offset, record.length, digest, seen_at), subject, url
-        )
+        where = Where(record.offset, record.length, digest, seen_at)
+        if flagged := facts.flagged(record):
+            where.estimated = flagged.estimated
+            if isinstance(subject, Sighting):
+                subject.direct = subject.direct and not flagged.embedded
+                self.result.rows.add_marks(flagged.notice(subject.post), None)
+        self.result.rows.add(contents, where, subject, url)
 
     def _list(
         self, record: Record, signal: str, subject: Sighting | AccountSighting, digest: str

@@ -3,12 +3,23 @@
 from typing import Protocol
 
 from some_replay.errors import UnreadableError
-from some_replay.model import ApiKind, Contents, Item, Ref
+from some_replay.model import (
+    AccountRef,
+    ApiError,
+    ApiKind,
+    Contents,
+    FileKind,
+    Item,
+    PostRef,
+    Ref,
+    Unwanted,
+)
 from some_replay.networks.twitter import Twitter
 
 
 class Network(Protocol):
     name: str
+    noun: str  # what it calls a post
     domains: tuple[str, ...]
     signals: frozenset[str]  # the `format=` and X-WARC-signal values of its records
     notices_signal: str  # marks a metadata record that holds one notice per line
@@ -22,6 +33,16 @@ class Network(Protocol):
 
     def split(self, line: bytes) -> tuple[Contents, list[Item]]:
         """What an input line shows, and the records to write for it."""
+
+    def errors(self, payload: bytes) -> list[ApiError]: ...
+
+    def extract(self, items: list[Item], ref: PostRef | AccountRef) -> Item | None:
+        """A payload about just that post or account, out of what `split` gave."""
+
+    def redact(self, item: Item, unwanted: Unwanted) -> Item: ...
+
+    def as_line(self, item: Item) -> bytes:
+        """A post's payload on one line, as the usual tools for this network read it."""
 
     def owns(self, url: str) -> bool:
         """Whether the URL is on the network's own site."""
@@ -37,6 +58,8 @@ class Network(Protocol):
 
     def media_key(self, url: str) -> str | None:
         """The same for every size and rendition. Empty for a stock picture; None if not its own."""
+
+    def kind_of_file(self, url: str) -> FileKind | None: ...
 
     def handle_in(self, url: str) -> str | None:
         """Of the account that any page is under."""
@@ -55,6 +78,8 @@ class Network(Protocol):
     def post_url(self, post_id: str, handle: str | None) -> str: ...
 
     def account_url(self, account_id: str | None, handle: str | None) -> str: ...
+
+    def search_url(self, query: str) -> str: ...
 
     def url_key(self, url: str) -> str:
         """The SURT of a URL that `post_url` or `account_url` made."""
@@ -92,6 +117,10 @@ def serving(url: str) -> Network | None:
 def media_key(url: str) -> str | None:
     keys = (network.media_key(url) for network in NETWORKS.values())
     return next((key for key in keys if key is not None), None)
+
+
+def kind_of_file(url: str) -> FileKind | None:
+    return next(filter(None, (network.kind_of_file(url) for network in NETWORKS.values())), None)
 
 
 def handle_in(url: str) -> str | None:

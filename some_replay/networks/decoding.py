@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any, TypeVar
 
@@ -66,6 +67,20 @@ def text_at(value: Any, *path: str) -> str | None:
 def objects(value: Any) -> list[Json]:
     """The non-empty objects in a value that should be an object or a list of them."""
     return [v for v in (value if isinstance(value, list) else [value]) if v and isinstance(v, dict)]
+
+
+def children(tree: Any) -> list[Any]:
+    """The objects and lists in an object or list."""
+    values = tree.values() if type(tree) is dict else tree
+    return [each for each in values if type(each) in (dict, list)]
+
+
+def every_object(tree: Any) -> Iterator[Json]:
+    pending = [tree]
+    while pending:
+        if type(node := pending.pop()) is dict:
+            yield node
+        pending += children(node)
 
 
 def _load(payload: bytes) -> Any:

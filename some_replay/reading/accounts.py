@@ -17,6 +17,7 @@ from some_replay.reading.changes import Change, changes, completed
 from some_replay.reading.cursors import read_cursor
 from some_replay.reading.hidden import Hidden, accounts_under_rules
 from some_replay.reading.posts import Page, Posts
+from some_replay.sharing import in_turns
 
 CHART_POINTS = 200
 
@@ -89,7 +90,7 @@ class Accounts:
         yield from self._gate.withheld.accounts
         keys = accounts_under_rules(self._catalog, self._gate)
         every = self._accounts.handles_like("", -1) if keys is None else keys
-        yield from (key for key in every if self.shown(key) is None)
+        yield from (key for key in in_turns(every) if self.shown(key) is None)
 
     def _completed(self, seen: AccountSeen) -> AccountSeen:
         if seen.account.description is None or seen.account.banner is None:
@@ -130,6 +131,21 @@ class Accounts:
 
     def versions(self, key: int) -> list[AccountSeen]:
         return [seen for seen in self._accounts.versions(key) if self.verdict(seen) == "allow"]
+
+    def every(self) -> Iterator[Account]:
+        keys = in_turns(self._catalog.observations.every_account())
+        return (seen.account for seen in map(self.shown, keys) if seen)
+
+    def sightings(self, key: int) -> Iterator[AccountSeen]:
+        return (
+            seen
+            for seen in in_turns(self._accounts.sightings(key))
+            if self.verdict(seen) == "allow"
+        )
+
+    def sighting_near(self, account: Account, moment: int) -> AccountSeen | None:
+        seen = self._accounts.near(account_key(account), moment)
+        return seen if seen and self.verdict(seen) == "allow" else None
 
     def changes(self, key: int) -> list[Change]:
         return changes(self.versions(key))

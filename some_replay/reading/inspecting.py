@@ -10,7 +10,7 @@ from some_replay.archive.compression import Break
 from some_replay.archive.documents import documents
 from some_replay.catalog.keys import key_of
 from some_replay.errors import UnreadableError
-from some_replay.model import Contents, PostRef, Sighting
+from some_replay.model import Contents, Post, PostRef, Sighting, Unwanted
 from some_replay.networks import Network
 from some_replay.reading.posts import Posts
 from some_replay.sharing import in_turns
@@ -42,20 +42,27 @@ class Inspector:
             return "allow"
         return self._posts.verdict(key_of(ref.network, ref.id)) or "allow"
 
-    def allows(self, contents: Contents, moment: int) -> bool:
-        profiles = (self.gate.account_verdict(seen.account, moment) for seen in contents.accounts)
-        return (
-            all(map(self._allows_post, in_turns(contents.posts)))
-            and strictest(*profiles) == "allow"
-        )
-
     def allows_payload(
         self, network: Network, payload: bytes, contents: Contents, moment: int
     ) -> bool:
-        """`contents` is what could be read of it."""
+        return not self.unwanted(network, payload, contents, moment)
+
+    def unwanted(
+        self, network: Network, payload: bytes, contents: Contents, moment: int
+    ) -> Unwanted:
+        """What may not be shown of a payload. `contents` is what could be read of it."""
+        posts = {seen.post.id for seen in in_turns(contents.posts) if not self._allows_post(seen)}
+        profiles = [seen.account for seen in contents.accounts]
+        accounts = {a.id for a in profiles if self.gate.account_verdict(a, moment) != "allow"}
+        places = {seen.post.id for seen in contents.posts if self._is_unplaced(seen.post)}
         unread = network.own_ids_in(payload) - {seen.post.id for seen in contents.posts}
-        unread -= {seen.account.id for seen in contents.accounts}
-        return self.allows(contents, moment) and self._allows_ids(network, unread)
+        unread -= {account.id for account in profiles}
+        hidden = {each for each in unread if not self._allows_ids(network, {each})}
+        return Unwanted(posts | hidden, accounts | hidden, places)
+
+    def _is_unplaced(self, post: Post) -> bool:
+        posts = self._posts
+        return bool(post.place and posts and posts.is_unplaced(key_of(post.network, post.id)))
 
     def _allows_ids(self, network: Network, ids: set[str]) -> bool:
         if not ids:
@@ -68,7 +75,7 @@ class Inspector:
         post, gate = seen.post, self.gate
         key = key_of(post.network, post.id)
         if self._posts and (verdict := self._posts.verdict(key)):
-            return verdict == "allow" and not (post.place and self._posts.is_unplaced(key))
+            return verdict == "allow"
         handle = seen.author.handle if seen.author else None
         url = networks.NETWORKS[post.network].post_url(post.id, handle)
         is_protected = seen.author and seen.author.protected and not gate.settings.show_protected

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,11 +13,14 @@ from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
 from some_replay.errors import NotArchivedError, UnavailableError
 from some_replay.reading.accounts import Accounts
+from some_replay.reading.api_errors import api_errors
+from some_replay.reading.dependencies import Dependencies
 from some_replay.reading.derived import DerivedCaptures
 from some_replay.reading.engines import Engines
 from some_replay.reading.hits import Hits
 from some_replay.reading.inspecting import Inspector
 from some_replay.reading.linked import Linked
+from some_replay.reading.originals import Originals
 from some_replay.reading.payloads import Payloads
 from some_replay.reading.posts import Posts
 from some_replay.reading.provenance import Provenance
@@ -24,6 +28,7 @@ from some_replay.reading.resources import Resources
 from some_replay.reading.routes import folders_behind
 from some_replay.reading.searching import Searcher
 from some_replay.reading.short_links import ShortLinks
+from some_replay.reading.statistics import Statistics
 from some_replay.reading.threads import Threads
 from some_replay.reading.ties import Ties
 from some_replay.search.engine import Engine
@@ -54,6 +59,11 @@ class Reader:
         self.derived = DerivedCaptures(catalog, self.posts, self.accounts)
         hits = Hits(catalog, gate, self.posts, self.accounts)
         self.searcher = Searcher(self._open_engine, catalog, self.accounts, hits)
+        self.config = library.config
+        self.originals = Originals(self.payloads, self.inspector)
+        self.dependencies = Dependencies(self.resources, self.linked, self.payloads)
+        self.statistics = Statistics(catalog, gate, self.searcher, self.accounts)
+        self.api_errors = partial(api_errors, catalog, self.inspector)
 
     @property
     def is_searchable(self) -> bool:

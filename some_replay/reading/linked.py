@@ -9,13 +9,13 @@ from some_replay import networks
 from some_replay.access.gate import Gate
 from some_replay.catalog.captures import Capture
 from some_replay.catalog.reader import Catalog
-from some_replay.model import Account, Link, Media
+from some_replay.model import Account, FileKind, Link, Media
 from some_replay.reading.posts import Posts, PostView
 from some_replay.reading.resources import Resources
 from some_replay.sharing import Remembered
 from some_replay.times import now
 
-Kind = Literal["avatar", "banner", "photo", "video", "page"]
+Kind = FileKind | Literal["page"]
 KINDS: tuple[Kind, ...] = ("avatar", "banner", "photo", "video", "page")
 
 SAMPLE_POSTS = 2000

@@ -41,11 +41,7 @@ class Provenance:
         headers = [
             (name, value.strip()) for name, _, value in (line.partition(":") for line in lines)
         ]
-        info: dict[str, str] = {}
-        with suppress(UnavailableError):
-            info = convention.warcinfo_fields(
-                self._payloads.head(Location(location.filename, 0, 0))
-            )
+        info = self._warcinfo(location.filename)
         return Origin(
             writing.digest(payload),
             record.header(b"warc-payload-digest") or None,
@@ -54,6 +50,32 @@ class Provenance:
             info.get("operator"),
             info.get("software"),
             info.get("source-file"),
+        )
+
+    def _warcinfo(self, warc: str) -> dict[str, str]:
+        with suppress(UnavailableError):
+            return convention.warcinfo_fields(self._payloads.head(Location(warc, 0, 0)))
+        return {}
+
+    def source_file(self, warc: str) -> str:
+        """The name of the file that it was converted from, or else its own."""
+        return self._warcinfo(warc).get("source-file") or warc
+
+    def files(self, view: PostView) -> list[tuple[str, bool]]:
+        """Each WARC that has the post, and whether directly."""
+        return self._catalog.observations.sources(view.key)
+
+    def every(self, view: PostView) -> list[PostSeen]:
+        """Oldest first."""
+        return self._catalog.posts.every_sighting(view.key)
+
+    def telling(self, view: PostView) -> list[PostSeen]:
+        """The sightings that the post can be put together from again, with its latest counts."""
+        posts = self._catalog.posts
+        found = (*posts.direct_sightings(view.key), *posts.distinct_embedded(view.key))
+        # Of two in one record, the direct one.
+        return list(
+            {seen.location: seen for seen in (view.latest, *found[::-1], view.shown)}.values()
         )
 
     def sightings(self, view: PostView, page: int) -> tuple[int, list[PostSeen]]:

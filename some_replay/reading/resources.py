@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from some_replay.access.gate import Gate
 from some_replay.catalog.captures import Capture
+from some_replay.catalog.pages import WebPage, page_key
 from some_replay.catalog.reader import Catalog
 from some_replay.matching.matcher import Matcher, is_content, is_redirect
 from some_replay.model import Link, Media
@@ -21,6 +22,7 @@ MAX_REDIRECTS = 10
 class Resources:
     def __init__(self, catalog: Catalog, gate: Gate, rules: Callable[[], "Rules"]) -> None:
         self._captures, self._gate, self._rules = catalog.captures, gate, rules
+        self._pages = catalog.pages
 
     @cached_property
     def _matcher(self) -> Matcher[Capture]:
@@ -73,6 +75,17 @@ class Resources:
                 return url, capture
         return None
 
+    def way(self, url: str, moment: int) -> list[Capture]:
+        """The redirects from this URL, and last the capture where they end. Empty if none does."""
+        first = self.served(url, moment)
+        return self._way_from(first, moment) if first else []
+
+    def text(self, url: str, captured_at: int) -> WebPage | None:
+        """Of a capture that was found here; of a revisit, that of the capture before it."""
+        earlier = [c for c in self.exact(url) if c.captured_at <= captured_at]
+        pages = (self._pages.get(page_key(c.url, c.captured_at)) for c in reversed(earlier))
+        return next(filter(None, pages), None)
+
     def title(self, capture: Capture) -> str | None:
         """A revisit has no body, and so has the title of the capture that it repeats."""
         if capture.mime != "warc/revisit":
@@ -106,12 +119,15 @@ class Resources:
         return sorted(distinct.values(), key=likeness, reverse=True)[:limit]
 
     def _at_end_of(self, first: Capture, moment: int) -> Capture | None:
+        return next(reversed(self._way_from(first, moment)), None)
+
+    def _way_from(self, first: Capture, moment: int) -> list[Capture]:
         capture, passed = first, [first]
         while is_redirect(capture) and capture.redirect and len(passed) <= MAX_REDIRECTS:
             # A redirect to https, or to add a slash, leads back to its own URL key.
             onward = [c for c in self._matcher.matches(capture.redirect) if c not in passed]
             if not onward:
-                return None
+                return []
             capture = min(onward, key=lambda other: abs(other.captured_at - moment))
             passed.append(capture)
-        return capture if is_content(capture) else None
+        return passed if is_content(capture) else []

@@ -23,6 +23,8 @@ from some_replay.times import DAY
 MAX_LIMIT = 1000
 TOP = 10
 
+_BATCH = 5000
+
 Choice = TypeVar("Choice", bound=str)
 
 
@@ -94,6 +96,17 @@ class Searcher:
         while results.next:
             results = self.search(text, sort, MAX_LIMIT, results.next, type_)
             yield from results.hits
+
+    def keys(self, text: str, *, only_direct: bool = False) -> Iterator[list[int]]:
+        """Of all posts that match, oldest first, in batches."""
+        kind, query = self._ask(text, "post")
+        if only_direct:
+            query = And((query, parse("is:direct", self._accounts.named)))
+        page = self._engine().page(kind, query, "oldest", _BATCH, None)
+        yield [hit.key for hit in page.hits]
+        while page.next:
+            page = self._engine().page(kind, query, "oldest", _BATCH, page.next)
+            yield [hit.key for hit in page.hits]
 
     def linking_to(self, url: str, limit: int) -> tuple[str, int, list[PostView]]:
         """The query for the posts that link to a page, how many they are, and the most liked."""

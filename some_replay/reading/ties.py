@@ -1,15 +1,17 @@
 """Collected lists of likes, retweeters and followers, as far as they may be shown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
 
+from some_replay.catalog.keys import id_of
 from some_replay.catalog.reader import Catalog
-from some_replay.model import TieKind
+from some_replay.model import Tie, TieKind
 from some_replay.reading.accounts import Accounts
 from some_replay.reading.cursors import read_cursor, write_cursor
 from some_replay.reading.posts import Posts
+from some_replay.sharing import in_turns
 
 
 class Listing(Struct, frozen=True):
@@ -36,6 +38,14 @@ OF_ACCOUNTS = {
 class Ties:
     def __init__(self, catalog: Catalog, posts: Posts, accounts: Accounts) -> None:
         self._ties, self._posts, self._accounts = catalog.ties, posts, accounts
+        self._observations = catalog.observations
+
+    def every(self) -> Iterator[Tie]:
+        for kind, target, account in in_turns(self._observations.every_tie()):
+            targets = self._accounts if kind == "follow" else self._posts
+            if account not in self._accounts.hidden.keys and target not in targets.hidden.keys:
+                (network, account_id), (_, target_id) = id_of(account), id_of(target)
+                yield Tie(network, kind, account_id, target_id)
 
     def count(self, listing: Listing, key: int) -> int:
         hidden = (self._posts if listing.holds_posts else self._accounts).hidden

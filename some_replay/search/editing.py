@@ -38,6 +38,10 @@ def toggled(query: str, part: str) -> str:
     return " ".join(others if has(query, part) else [*others, part])
 
 
+def with_parts(query: str, *parts: str) -> str:
+    return " ".join([*top_level(query), *(part for part in parts if not has(query, part))])
+
+
 def narrowed(query: str, since: date, until: date) -> str:
     """The query within those dates, and within any times that it has already."""
     kept, bounds = [], {"since": [since.isoformat()], "until": [until.isoformat()]}

@@ -12,8 +12,8 @@ from some_replay.reading.accounts import account_key
 from some_replay.reading.as_json import Json, account_json, post_json
 from some_replay.reading.posts import Gap, PostView
 from some_replay.reading.searching import MAX_LIMIT, TOP
-from some_replay.web import details, finding
-from some_replay.web.formats import counted
+from some_replay.rendering.formats import counted
+from some_replay.web import details, finding, research
 from some_replay.web.site import Visit
 
 _TYPED = re.compile(r"(#|@|from:|to:)?@?(\S{1,100})")
@@ -78,6 +78,17 @@ def trends(visit: Visit) -> Json:
             for query, days in finding.trend_series(visit)
         ]
     }
+
+
+def stats(visit: Visit) -> Json:
+    found = research.figures(visit)
+    return {"total": found.posts, "lists": found.lists}
+
+
+def export(visit: Visit) -> Json:
+    """What a download is of, to be kept beside it."""
+    about = research.job_of(visit, visit.args.get("format", "ids")).provenance
+    return {**about, "format": visit.args.get("format")}
 
 
 def suggest(visit: Visit) -> Json:
@@ -176,6 +187,8 @@ ROUTES: dict[str, Callable[[Visit], Json]] = {
         collection,
         search,
         trends,
+        stats,
+        export,
         suggest,
         post,
         thread,

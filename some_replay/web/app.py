@@ -14,6 +14,7 @@ from werkzeug.utils import send_from_directory
 from some_replay.archive.collection import existing_collection
 from some_replay.config import Config
 from some_replay.reading.library import Library
+from some_replay.rendering.templating import STATIC
 from some_replay.web import api, banner, finding, front, gating, index_source, pages
 from some_replay.web.cdx import CdxApi
 from some_replay.web.fuzzy import Fuzzy
@@ -21,7 +22,6 @@ from some_replay.web.loopback import Loopback, Unlogged
 from some_replay.web.replay import Replay
 from some_replay.web.site import Environ, Site, Visit, explain
 
-STATIC = Path(__file__).with_name("static")
 ROOT = "$root"  # pywb's name for a collection served at /
 
 

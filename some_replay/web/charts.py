@@ -6,8 +6,8 @@ from datetime import UTC, date, datetime, timedelta
 
 from msgspec import Struct
 
+from some_replay.rendering import formats
 from some_replay.times import DAY
-from some_replay.web import formats
 
 MOST_BARS = 120
 

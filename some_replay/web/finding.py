@@ -10,13 +10,13 @@ from pywb.apps.wbrequestresponse import WbResponse
 from some_replay.errors import UnavailableError, UserError
 from some_replay.reading.as_json import LINKING_POSTS
 from some_replay.reading.searching import Results
+from some_replay.rendering.links import Links
 from some_replay.search import editing
 from some_replay.search.documents import TYPES
 from some_replay.search.engine import Counts
 from some_replay.search.operators import HAS, KINDS
 from some_replay.search.parser import parse, top_level
-from some_replay.web import charts
-from some_replay.web.links import Links
+from some_replay.web import charts, research
 from some_replay.web.site import Environ, Site, Visit, explain, redirect
 
 MOST_TRENDS = 5
@@ -103,6 +103,7 @@ def search(visit: Visit) -> WbResponse:
         linking=linking,
         parts=top_level(state.q),
         activity=charts.activity(summary.days),
+        downloads=research.offered(visit, totals["post"]) if state.type == "post" else {},
         is_behind=searcher.is_behind,
         **form,
     )

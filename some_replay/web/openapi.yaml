@@ -54,6 +54,31 @@ paths:
         "200":
           description: One series for each query.
           content: {application/json: {schema: {$ref: "#/components/schemas/Trends"}}}
+  /{collection}/_/api/stats:
+    get:
+      summary: Top lists of the directly collected posts that match
+      parameters:
+        - *collection
+        - {$ref: "#/components/parameters/q"}
+        - {name: kind, in: query, description: All by default., schema: {type: array, items: {type: string}}}
+        - {name: top, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 10}}
+      responses:
+        default: *error
+        "200":
+          description: How many posts were counted, and a list for each kind.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Statistics"}}}
+  /{collection}/_/api/export:
+    get:
+      summary: What a download of this query would be of, now
+      parameters:
+        - *collection
+        - {$ref: "#/components/parameters/q"}
+        - {name: format, in: query, schema: {type: string}}
+      responses:
+        default: *error
+        "200":
+          description: The note that `export` writes beside a file.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Export"}}}
   /{collection}/_/api/suggest:
     get:
       summary: Handles and hashtags that begin so
@@ -159,6 +184,26 @@ components:
     cursor: {name: cursor, in: query, description: The `next` of the page before., schema: *text}
   schemas:
     Error: {type: object, required: [error], properties: {error: *text}}
+    Statistics:
+      type: object
+      required: [total, lists]
+      properties:
+        total: {type: integer}
+        lists:
+          type: object
+          additionalProperties:
+            type: array
+            items: {type: object, required: [value, count], properties: {value: *text, count: {type: integer}}}
+    Export:
+      type: object
+      required: [collection, query, format, exported_at, count, software]
+      properties:
+        collection: *text
+        query: *text
+        format: {type: [string, "null"]}
+        exported_at: {type: string, format: date-time}
+        count: {type: integer}
+        software: *text
     Post:
       type: object
       required: [id, network, url, created_at, text, author, direct, metrics]

@@ -11,7 +11,7 @@ from some_replay.model import Account, PostRef
 from some_replay.networks import NETWORKS
 from some_replay.reading.posts import PostView
 from some_replay.reading.searching import Summary
-from some_replay.web import charts, details, finding
+from some_replay.web import charts, details, finding, research
 from some_replay.web.site import Environ, Site, Visit, explain, redirect
 
 LATEST_POSTS = 5
@@ -107,6 +107,8 @@ def _account_named(visit: Visit, text: str) -> Account | None:
 ROUTES: dict[str, Callable[[Visit], WbResponse]] = {
     "go": go,
     **finding.ROUTES,
+    "stats": research.stats,
+    "export": research.export,
     "about": details.about,
     "history": details.history,
     "shares": details.shares,

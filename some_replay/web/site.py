@@ -14,9 +14,9 @@ from some_replay import times
 from some_replay.archive.collection import Collection
 from some_replay.errors import NotArchivedError, UnavailableError, UserError, WithheldError
 from some_replay.reading.library import Library, Reader
-from some_replay.web.links import Links
-from some_replay.web.presenter import Presenter
-from some_replay.web.templating import Templates
+from some_replay.rendering.links import Links
+from some_replay.rendering.presenter import Presenter
+from some_replay.rendering.templating import Templates
 
 ACL_USER = "HTTP_X_PYWB_ACL_USER"
 
@@ -130,6 +130,7 @@ class Site:
         self.library = library
         self.templates = Templates(library.config)
         self.static_prefix = library.config.pywb_document.get("static_prefix", "static")
+        self.downloads: set[object] = set()  # that are under way
         self._metadata: dict[str, tuple[int, dict[str, object]]] = {}
 
     def metadata(self, collection: Collection) -> dict[str, object]:

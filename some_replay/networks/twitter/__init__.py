@@ -1,11 +1,21 @@
 """Twitter: API v1.1 and v2, the website's own API, and account exports."""
 
-from some_replay.networks.twitter import export, graphql, payloads, urls, v1, v2_records
+from some_replay.networks.twitter import (
+    api_errors,
+    export,
+    extracting,
+    graphql,
+    payloads,
+    urls,
+    v1,
+    v2_records,
+)
 from some_replay.networks.twitter.values import NETWORK
 
 
 class Twitter:
     name = NETWORK
+    noun = "tweet"
     domains = urls.DOMAINS
     signals = frozenset(
         signal for form in (v1, v2_records, graphql, export) for signal in (form.TWEET, form.USER)
@@ -21,11 +31,16 @@ class Twitter:
 
     read = staticmethod(payloads.read)
     split = staticmethod(payloads.split)
+    errors = staticmethod(api_errors.read)
+    extract = staticmethod(extracting.extract)
+    redact = staticmethod(extracting.redact)
+    as_line = staticmethod(extracting.as_line)
     owns = staticmethod(urls.is_on_site)
     api_kind = staticmethod(urls.api_kind)
     is_private = staticmethod(urls.is_private)
     may_hold_posts = staticmethod(urls.may_hold_posts)
     media_key = staticmethod(urls.media_key)
+    kind_of_file = staticmethod(urls.kind_of_file)
     handle_in = staticmethod(urls.handle_in)
     post_urls_in = staticmethod(urls.post_urls_in)
     own_ids_in = staticmethod(graphql.own_ids_in)
@@ -33,6 +48,7 @@ class Twitter:
     locate = staticmethod(urls.locate)
     post_url = staticmethod(urls.post_url)
     account_url = staticmethod(urls.account_url)
+    search_url = staticmethod(urls.search_url)
     url_key = staticmethod(urls.url_key)
     spellings = staticmethod(urls.spellings)
     full_avatar = staticmethod(urls.full_avatar)

@@ -46,7 +46,14 @@ class Url(Shape):
     media_key: str | None = None
 
 
+class Annotation(Shape):
+    type: str | None = None
+    normalized_text: str | None = None
+    probability: float | None = None
+
+
 class Entities(Shape):
+    annotations: tuple[Annotation, ...] = ()
     hashtags: tuple[Tag, ...] = ()
     symbols: tuple[Tag, ...] = ()
     cashtags: tuple[Tag, ...] = ()

@@ -175,14 +175,15 @@ def is_record(document: Json) -> bool:
 def read(record: Json) -> Contents:
     tweet = object_at(record, "tweet")
     if tweet:
-        contents = v1.read_tweet(conform(_v1_tweet(tweet, record), v1_shapes.Tweet))
+        contents = v1.read_tweet(conform(as_v1(record), v1_shapes.Tweet))
     else:
         contents = v1.read_user(conform(dict(record["user"]), v1_shapes.UserWithStatus))
     contents.collected_at = values.date(text_at(record, _MADE))
     return contents
 
 
-def _v1_tweet(tweet: Json, record: Json) -> Json:
+def as_v1(record: Json) -> Json:
+    tweet = object_at(record, "tweet")
     edits = object_at(tweet, "edit_info")
     first = object_at(edits, "initial") or object_at(edits, "edit", "editControlInitial")
     whole = {

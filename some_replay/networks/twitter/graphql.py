@@ -11,7 +11,16 @@ from typing import Any
 
 from some_replay.errors import UnreadableError
 from some_replay.model import Contents, Mark, Notice
-from some_replay.networks.decoding import Json, conform, dig, object_at, objects, text_at
+from some_replay.networks.decoding import (
+    Json,
+    children,
+    conform,
+    dig,
+    every_object,
+    object_at,
+    objects,
+    text_at,
+)
 from some_replay.networks.twitter import v1, v1_shapes, values
 from some_replay.networks.twitter.values import NETWORK, identifier
 
@@ -22,6 +31,10 @@ TELLTALE_WORDS = (b'"legacy"', b'"rest_id"', b'"globalObjects"', b'"instructions
 _COLLECTED = "timestamp_collected"  # Zeeschuimer's, in milliseconds
 _COLLECTOR = "__import_meta"  # 4CAT's, about the researcher's browser
 _FOR_FEW = ("trusted_friends_info_result", "exclusivityInfo")  # for a Circle, or for subscribers
+_REPLY_SETTINGS: dict[str | None, str] = {
+    "ByInvitation": "mentionedUsers",
+    "Community": "following",
+}
 _MOVED_USER_FIELDS = {  # since 2025, out of `legacy`
     "screen_name": ("core", "screen_name"),
     "name": ("core", "name"),
@@ -54,21 +67,29 @@ def parts(document: Json) -> list[Json] | None:
         return _of_global_objects(document)
     nodes = [_alone(node) for node in _outermost(document)]
     if not nodes:
-        return [] if any("instructions" in each for each in _every_object(document)) else None
+        return [] if any("instructions" in each for each in every_object(document)) else None
     collected = document.get(_COLLECTED) or dig(document, _COLLECTOR, _COLLECTED)
     return [{_COLLECTED: collected, "data": node} for node in nodes] if collected else nodes
 
 
 def read(part: Json) -> Contents:
-    node = object_at(part, "data") if part.keys() == {"data", _COLLECTED} else part
+    node = _node_of(part)
     contents = _read(node)
     contents.collected_at = values.from_milliseconds(part.get(_COLLECTED))
     posts = {seen.post.id for seen in contents.posts}
     accounts = {seen.account.id for seen in contents.accounts}
-    for inner in _every_object(node):
+    for inner in every_object(node):
         if _is_tweet(inner) or _is_user(inner):
             _add_inner(contents, inner, posts if _is_tweet(inner) else accounts)
     return contents
+
+
+def as_v1(part: Json) -> Json:
+    return _v1_tweet(_node_of(part))
+
+
+def _node_of(part: Json) -> Json:
+    return object_at(part, "data") if part.keys() == {"data", _COLLECTED} else part
 
 
 def _read(node: Json) -> Contents:
@@ -107,29 +128,13 @@ def _id(node: Json) -> Any:
     return node.get("rest_id") or dig(node, "legacy", "id_str")
 
 
-def _children(tree: Any) -> list[Any]:
-    return [
-        each
-        for each in (tree.values() if type(tree) is dict else tree)
-        if type(each) in (dict, list)
-    ]
-
-
-def _every_object(tree: Any) -> Iterator[Json]:
-    pending = [tree]
-    while pending:
-        if type(node := pending.pop()) is dict:
-            yield node
-        pending += _children(node)
-
-
 def _outermost(tree: Any) -> Iterator[Json]:
     if type(tree) is dict and (_is_tweet(tree) or _is_user(tree)):
         yield tree
         if _is_tweet(tree):
             return
         tree = [value for key, value in tree.items() if key.startswith("timeline")]
-    for child in _children(tree):
+    for child in children(tree):
         yield from _outermost(child)
 
 
@@ -141,6 +146,7 @@ def _v1_tweet(node: Json) -> Json:
     legacy = object_at(node, "legacy")
     author = object_at(node, "core", "user_results", "result") or object_at(node, "core", "user")
     user = _v1_user(author) if author else object_at(node, "user")
+    policy = text_at(legacy, "conversation_control", "policy")
     edits = object_at(node, "edit_control")
     tweet = {
         **legacy,
@@ -148,6 +154,8 @@ def _v1_tweet(node: Json) -> Json:
         "source": node.get("source") or legacy.get("source"),
         "user": {**user, "id_str": user.get("id_str") or legacy.get("user_id_str")},
         "edit_history": edits.get("edit_control_initial") or edits,
+        "impression_count": dig(node, "views", "count"),
+        "reply_settings": _REPLY_SETTINGS.get(policy, policy),
     }
     for field in ("retweeted_status", "quoted_status"):
         holders = [each.get(key) for each in (node, legacy) for key in (f"{field}_result", field)]
@@ -182,7 +190,7 @@ def _poll(card: Json) -> Json | None:
 def _of_global_objects(answer: Json) -> list[Json]:
     """These list tweets and users apart, by id. They become nodes, as Zeeschuimer makes them."""
     tweets, users = (object_at(answer, "globalObjects", kind) for kind in ("tweets", "users"))
-    entries = list(_every_object([answer.get("timeline")]))
+    entries = list(every_object([answer.get("timeline")]))
     listed = {text_at(entry, kind, "id") for entry in entries for kind in ("tweet", "user")}
     used: set[str] = set()
 

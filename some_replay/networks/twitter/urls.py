@@ -1,9 +1,9 @@
 """The URLs of tweets and profiles: one form written, every form read."""
 
 import re
-from urllib.parse import parse_qs, unquote
+from urllib.parse import parse_qs, unquote, urlencode
 
-from some_replay.model import AccountRef, ApiKind, PostRef, Ref, SearchRef, Tab
+from some_replay.model import AccountRef, ApiKind, FileKind, PostRef, Ref, SearchRef, Tab
 from some_replay.networks.twitter.values import NETWORK, identifier
 
 SITE = "https://twitter.com/"
@@ -59,6 +59,10 @@ def account_url(account_id: str | None, handle: str | None) -> str:
     return SITE + (handle if handle and _is_handle(handle) else f"i/user/{account_id}")
 
 
+def search_url(query: str) -> str:
+    return f"{SITE}search?{urlencode({'q': query})}"
+
+
 def url_key(url: str) -> str:
     return "com,twitter)/" + url.removeprefix(SITE).lower()
 
@@ -104,6 +108,13 @@ def media_key(url: str) -> str | None:
     return (
         "" if found.lastgroup == "stock" else f"{found.lastgroup} {found[found.lastgroup]}".lower()
     )
+
+
+def kind_of_file(url: str) -> FileKind | None:
+    found = _MEDIA.match(url)
+    kinds: dict[str | None, FileKind] = {"avatar": "avatar", "stock": "avatar", "banner": "banner"}
+    is_video = url.partition("?")[0].endswith(".mp4")
+    return kinds.get(found.lastgroup, "video" if is_video else "photo") if found else None
 
 
 def handle_in(url: str) -> str | None:

@@ -72,6 +72,9 @@ def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post
         count(tweet.retweet_count),
         count(tweet.reply_count),
         count(tweet.quote_count),
+        (),
+        count(tweet.impression_count),
+        tweet.reply_settings,
     )
     contents.posts.append(Sighting(post, author, counts, direct))
 
@@ -168,6 +171,7 @@ def _add_user(contents: Contents, user: shapes.User, *, direct: bool) -> Account
         user.verified,
         user.protected,
         entities.links(user.entities.description) if user.entities else (),
+        user.lang,
     )
     counts = AccountCounts(
         count(user.followers_count),

@@ -68,6 +68,7 @@ class User(Shape):
     profile_image_url: str | None = None
     profile_image_url_https: str | None = None
     profile_banner_url: str | None = None
+    lang: str | None = None
     verified: bool | None = None
     protected: bool | None = None
     followers_count: int | None = None
@@ -119,6 +120,8 @@ class Tweet(Text):
     retweet_count: int | None = None
     reply_count: int | None = None
     quote_count: int | None = None
+    impression_count: int | None = None  # these two come from GraphQL
+    reply_settings: str | None = None
 
 
 class UserWithStatus(User):

@@ -7,6 +7,7 @@ from some_replay.model import (
     Account,
     AccountCounts,
     AccountSighting,
+    Annotation,
     Contents,
     Counts,
     Link,
@@ -18,6 +19,7 @@ from some_replay.model import (
     Sighting,
     Tie,
     TieKind,
+    Topic,
 )
 from some_replay.networks.twitter import entities, values
 from some_replay.networks.twitter import v2_shapes as shapes
@@ -97,6 +99,7 @@ class _Context:
         post.place = self._place(tweet.geo) if tweet.geo else None
         self._set_references(post, tweet)
         self._set_media(post, tweet)
+        _set_annotations(post, tweet)
 
         metrics = tweet.public_metrics
         counts = Counts(
@@ -104,6 +107,8 @@ class _Context:
             count(metrics.retweet_count),
             count(metrics.reply_count),
             count(metrics.quote_count),
+            views=count(metrics.impression_count),
+            reply_settings=tweet.reply_settings,
         )
         for poll in filter(None, map(self.polls.get, tweet.attachments.poll_ids)):
             labels = tuple(option.label for option in poll.options)
@@ -153,6 +158,16 @@ class _Context:
             if named.geo:
                 place.box = box_around([named.geo.bbox[:2], named.geo.bbox[2:]])
         return place if place.point or geo.place_id else None
+
+
+def _set_annotations(post: Post, tweet: shapes.Tweet) -> None:
+    names = tweet.entities.annotations if tweet.entities else ()
+    post.annotations = tuple(Annotation(a.type, a.normalized_text, a.probability) for a in names)
+    post.topics = tuple(
+        Topic(str(each.domain.id), each.domain.name, str(each.entity.id), each.entity.name)
+        for each in tweet.context_annotations
+        if each.domain.id and each.entity.id
+    )
 
 
 def _is_media(link: Link) -> bool:

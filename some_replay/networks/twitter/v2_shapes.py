@@ -12,6 +12,7 @@ class Metrics(Shape):
     retweet_count: int | None = None
     reply_count: int | None = None
     quote_count: int | None = None
+    impression_count: int | None = None
     followers_count: int | None = None
     following_count: int | None = None
     tweet_count: int | None = None
@@ -55,6 +56,16 @@ class Text(Shape):
     entities: Entities | None = None
 
 
+class Named(Shape):
+    id: RawId = None
+    name: str | None = None
+
+
+class Context(Shape):
+    domain: Named = field(default_factory=Named)
+    entity: Named = field(default_factory=Named)
+
+
 class Tweet(Text):
     id: RawId = None
     author_id: RawId = None
@@ -64,6 +75,8 @@ class Tweet(Text):
     lang: str | None = None
     source: str | None = None
     possibly_sensitive: bool | None = None
+    reply_settings: str | None = None
+    context_annotations: tuple[Context, ...] = ()
     note_tweet: Text | None = None
     referenced_tweets: tuple[Reference, ...] = ()
     edit_history_tweet_ids: tuple[RawId, ...] = ()

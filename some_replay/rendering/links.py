@@ -8,6 +8,8 @@ from some_replay.reading.posts import PostView
 
 
 class Links:
+    is_served = True  # a server of ours is behind the page
+
     def __init__(
         self, app_prefix: str, static_prefix: str, collection: str, *, is_proxied: bool
     ) -> None:

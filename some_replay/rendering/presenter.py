@@ -13,9 +13,9 @@ from some_replay.model import Account, AccountRef, Link, Media, Post, PostRef
 from some_replay.networks import NETWORKS, locate
 from some_replay.reading.library import Reader
 from some_replay.reading.posts import Gap, PostView
+from some_replay.rendering.links import Links
 from some_replay.search.highlight import Highlighter, Span
 from some_replay.search.words import tag
-from some_replay.web.links import Links
 
 _LONGEST_LABEL = 40
 _COLOURS = 6

@@ -1,11 +1,14 @@
 """Finds templates: the collection's own, then the site's, then ours, then pywb's."""
 
+from pathlib import Path
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PackageLoader, PrefixLoader
 
 from some_replay.config import Config, bundled
-from some_replay.web import formats
+from some_replay.rendering import formats
+
+STATIC = Path(__file__).parents[1] / "web" / "static"
 
 
 class Templates:
@@ -32,6 +35,8 @@ class Templates:
             lstrip_blocks=True,
             extensions=["jinja2.ext.i18n"],
         )
-        environment.globals.update(self.pywb.globals)
-        environment.filters.update({**self.pywb.filters, **formats.FILTERS})
+        if self.pywb:
+            environment.globals.update(self.pywb.globals)
+            environment.filters.update(self.pywb.filters)
+        environment.filters.update(formats.FILTERS)
         return environment

@@ -1,0 +1,56 @@
+"""Everything that was seen of a post or an account, for research data."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from some_replay.catalog.database import Queries
+from some_replay.catalog.posts import decode_post
+from some_replay.model import ApiError, Post, TieKind
+
+_PAGE = 5000
+
+
+class ObservationQueries(Queries):
+    def with_contents(self, keys: list[int]) -> Iterator[tuple[Post, Post]]:
+        """Each post, and the post whose text it has: a repost's original, if that is held."""
+        sql = """SELECT post.body, original.body FROM json_each(?)
+            CROSS JOIN posts AS post ON post.key = value
+            LEFT JOIN posts AS original ON original.key = post.repost_of"""
+        for body, original in self._all(sql, (str(keys),)):
+            post = decode_post(body)
+            yield post, decode_post(original) if original else post
+
+    def latest_figures(self, accounts: list[int], figure: str) -> list[tuple[int, int]]:
+        """The last `followers`, `likes` or `posts` that was stated of each."""
+        sql = f"""SELECT value, (SELECT {figure} FROM account_sightings
+                WHERE account = value AND {figure} >= 0
+                ORDER BY seen_at DESC, posts DESC, likes DESC, followers DESC LIMIT 1) AS figure
+            FROM json_each(?) WHERE figure NOT NULL"""
+        return self._all(sql, (str(accounts),))
+
+    def sources(self, post: int) -> list[tuple[str, bool]]:
+        """Each file that has it, and whether directly."""
+        sql = """SELECT name, max(direct) FROM sightings CROSS JOIN files ON id = file
+            WHERE post = ? GROUP BY file"""
+        return self._all(sql, (post,))
+
+    def every_account(self) -> Iterator[int]:
+        sql = "SELECT DISTINCT account FROM profiles WHERE account > ? ORDER BY 1 LIMIT ?"
+        return (row[0] for row in self._paged(sql, (-(2**63),)))
+
+    def every_tie(self) -> Iterator[tuple[TieKind, int, int]]:
+        """Kind, target and account."""
+        sql = """SELECT DISTINCT kind, target, account FROM ties
+            WHERE (kind, target, account) > (?, ?, ?) ORDER BY 1, 2, 3 LIMIT ?"""
+        return self._paged(sql, ("", 0, 0))
+
+    def every_error(self) -> Iterator[tuple[str, ApiError]]:
+        """With the name of its file."""
+        sql = """SELECT errors.rowid, name, title, detail, resource_type, resource_id, parameter
+            FROM errors CROSS JOIN files ON id = file WHERE errors.rowid > ? ORDER BY 1 LIMIT ?"""
+        return ((row[1], ApiError(*row[2:])) for row in self._paged(sql, (0,)))
+
+    def _paged(self, sql: str, after: tuple[Any, ...]) -> Iterator[Any]:
+        while rows := self._all(sql, (*after, _PAGE)):
+            yield from rows
+            after = rows[-1][: len(after)]

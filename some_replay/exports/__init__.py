@@ -1,0 +1,69 @@
+"""Research data out. Each format turns a job into a stream of bytes."""
+
+import importlib
+import importlib.util
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from some_replay.errors import UserError
+
+if TYPE_CHECKING:
+    from some_replay.exports.job import Job
+
+
+Writer = Callable[["Job"], Iterator[bytes]]
+
+
+class Format(NamedTuple):
+    writer: str  # MODULE.FUNCTION in this package, imported only when it is used
+    suffix: str
+    mime: str
+    summary: str
+    is_traced: bool = False  # it has room inside for what it is an export of
+    library: str | None = None  # from the extra that has the format's name
+
+
+_LINES = "application/x-ndjson"
+_SHEET = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+FORMATS = {
+    "csv": Format("tables.as_csv", "csv", "text/csv; charset=utf-8", "One row per post"),
+    "xlsx": Format("tables.as_xlsx", "xlsx", _SHEET, "The same, for Excel", True, "xlsxwriter"),
+    "parquet": Format(
+        "tables.as_parquet",
+        "parquet",
+        "application/vnd.apache.parquet",
+        "The same, typed",
+        True,
+        "pyarrow",
+    ),
+    "sqlite": Format(
+        "tidy.as_database", "sqlite", "application/vnd.sqlite3", "A tidy database", True
+    ),
+    "jsonl": Format("lines.as_payloads", "jsonl", _LINES, "The original JSON"),
+    "ids": Format("lines.as_ids", "txt", "text/plain", "Ids, for sharing"),
+    "warc": Format(
+        "warc.as_warc", "warc.gz", "application/gzip", "Records, with linked resources", True
+    ),
+    "wacz": Format(
+        "wacz.as_wacz", "wacz", "application/wacz", "The same, for ReplayWeb.page", True
+    ),
+    "gexf": Format("gexf.as_gexf", "gexf", "application/gexf+xml", "A network, for Gephi", True),
+    "graph": Format("graph.as_graph", "graph.jsonl", _LINES, "Edges and users, for Neo4j"),
+    "esdoc": Format("lines.as_documents", "esdoc.jsonl", _LINES, "For Elasticsearch"),
+    "urlrequest": Format("lines.as_requests", "urls.jsonl", _LINES, "Links that are not yet held"),
+}
+
+
+def is_installed(name: str) -> bool:
+    library = FORMATS[name].library
+    return library is None or importlib.util.find_spec(library) is not None
+
+
+def writer_of(name: str) -> Writer:
+    if name not in FORMATS:
+        raise UserError(f'"{name}" is no format. There are: {", ".join(FORMATS)}.')
+    if not is_installed(name):
+        raise UserError(f"The format {name} needs an extra: pip install 'some-replay[{name}]'")
+    module, _, function = FORMATS[name].writer.partition(".")
+    return cast(Writer, getattr(importlib.import_module(f"{__name__}.{module}"), function))

@@ -1,0 +1,46 @@
+"""Posts and profiles as pages that stand alone, at the URLs that they had."""
+
+from typing import Any
+
+from some_replay.catalog.captures import Capture
+from some_replay.exports.job import Job
+from some_replay.networks import NETWORKS
+from some_replay.rendering.links import Links
+from some_replay.rendering.presenter import Presenter
+from some_replay.rendering.templating import STATIC, Templates
+
+STYLESHEET = "https://some-replay.invalid/site.css"
+
+
+class _OriginalLinks(Links):
+    """Whatever replays the export rewrites these."""
+
+    def static(self, name: str) -> str:
+        return STYLESHEET
+
+    def search(self, query: str = "", **parameters: object) -> str:
+        return next(iter(NETWORKS.values())).search_url(query)
+
+    def replay(self, url: str, moment: int | None = None, modifier: str = "") -> str:
+        return url if url.lower().startswith(("http://", "https://")) else f"http://{url}"
+
+    def file(self, capture: Capture) -> str:
+        return self.replay(capture.url)
+
+
+class Cards:
+    """To the templates, this is the visit."""
+
+    def __init__(self, job: Job) -> None:
+        self.links = _OriginalLinks("", "", "", is_proxied=False)
+        self.links.is_served = False
+        self.show = Presenter(job.reader, self.links)
+        self._job, self._templates = job, Templates(job.reader.config)
+
+    def render(self, **values: Any) -> bytes:
+        shared = {"visit": self, "links": self.links, "title": self._job.title}
+        name = self._job.reader.collection.name
+        return self._templates.render(name, "exported.html", **shared, **values).encode()
+
+    def stylesheet(self) -> bytes:
+        return (STATIC / "site.css").read_bytes()

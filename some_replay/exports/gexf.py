@@ -1,0 +1,94 @@
+"""Networks for Gephi: of accounts, or of hashtags that are used together."""
+
+import re
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any, get_args
+from xml.sax.saxutils import escape, quoteattr
+
+import msgspec
+
+from some_replay.catalog.keys import key_of
+from some_replay.exports import people
+from some_replay.exports.job import Job, scratch_database
+from some_replay.reading.posts import PostView
+from some_replay.search.words import loose_tag
+
+_KINDS = get_args(people.Kind)
+_MOST_TAGS = 50  # of one post: their pairs grow with the square
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_SCHEMA = """CREATE TABLE nodes (id PRIMARY KEY, network, label, posts) WITHOUT ROWID;
+CREATE TABLE edges (source, target, kind, count, PRIMARY KEY (source, target, kind)) WITHOUT ROWID
+"""
+_NODE = """INSERT INTO nodes VALUES (?, ?, ?, ?)
+ON CONFLICT DO UPDATE SET posts = posts + excluded.posts, label = coalesce(excluded.label, label)"""
+_EDGE = "INSERT INTO edges VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1"
+_EDGES = f"""SELECT source, target, sum(count),
+{", ".join(f"sum(count * (kind = '{kind}'))" for kind in _KINDS)} FROM edges GROUP BY 1, 2"""
+
+Rows = list[tuple[Any, ...]]
+
+
+def as_gexf(job: Job) -> Iterator[bytes]:
+    is_directed = job.network == "accounts"
+    with scratch_database(_SCHEMA) as db:
+        for view in job.posts():
+            nodes, edges = _of_accounts(job, view) if is_directed else _of_hashtags(view)
+            db.executemany(_NODE, nodes)
+            db.executemany(_EDGE, edges)
+        yield _head(job, is_directed).encode()
+        for node, network, label, posts in db.execute("SELECT * FROM nodes"):
+            figures = {"posts": posts}
+            if network and (seen := job.reader.accounts.shown(key_of(network, node))):
+                label, figures["followers"] = seen.account.handle, seen.counts.followers
+            yield _element("node", {"id": node, "label": label or node}, figures)
+        yield b"</nodes>\n<edges>\n"
+        for number, (source, target, weight, *counts) in enumerate(db.execute(_EDGES)):
+            own = {"id": number, "source": source, "target": target, "weight": weight}
+            yield _element(
+                "edge", own, dict(zip(_KINDS, counts, strict=True)) if is_directed else {}
+            )
+        yield b"</edges>\n</graph>\n</gexf>\n"
+
+
+def _of_accounts(job: Job, view: PostView) -> tuple[Rows, Rows]:
+    post = view.post
+    if not post.author_id:
+        return [], []
+    nodes: Rows = [(post.author_id, post.network, view.author and view.author.handle, 1)]
+    edges: Rows = []
+    for kind, other in people.addressed(job.reader, view):
+        node = other.id or f"@{str(other.handle).lower()}"
+        nodes.append((node, other.id and post.network, other.handle, 0))
+        edges.append((post.author_id, node, kind))
+    return nodes, edges
+
+
+def _of_hashtags(view: PostView) -> tuple[Rows, Rows]:
+    tags = list(dict.fromkeys(loose_tag(_NOT_XML.sub("", each)) for each in view.content.hashtags))
+    pairs = combinations(sorted(tags[:_MOST_TAGS]), 2)
+    return [(tag, None, f"#{tag}", 1) for tag in tags], [(*pair, "") for pair in pairs]
+
+
+def _head(job: Job, is_directed: bool) -> str:
+    def declared(of: str, names: tuple[str, ...]) -> str:
+        each = (f'<attribute id="{name}" title="{name}" type="long"/>' for name in names)
+        return f'<attributes class="{of}">{"".join(each)}</attributes>\n' if names else ""
+
+    about = msgspec.json.encode({**job.provenance, "network": job.network}).decode()
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n'
+        '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
+        f"<meta><creator>{job.provenance['software']}</creator>"
+        f"<description>{escape(_NOT_XML.sub('', about))}</description></meta>\n"
+        f'<graph mode="static" defaultedgetype="{"directed" if is_directed else "undirected"}">\n'
+        f"{declared('node', ('posts', 'followers') if is_directed else ('posts',))}"
+        f"{declared('edge', _KINDS if is_directed else ())}<nodes>\n"
+    )
+
+
+def _element(name: str, own: dict[str, Any], figures: dict[str, int | None]) -> bytes:
+    attributes = " ".join(f"{key}={quoteattr(_NOT_XML.sub('', str(own[key])))}" for key in own)
+    known = (f'<attvalue for="{key}" value="{n}"/>' for key, n in figures.items() if n is not None)
+    values = f"<attvalues>{''.join(known)}</attvalues>" if figures else ""
+    return f"<{name} {attributes}>{values}</{name}>\n".encode()

@@ -1,0 +1,126 @@
+"""One export: which posts it is of, and what it says about itself."""
+
+import sqlite3
+import tempfile
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+from some_replay import __version__, times
+from some_replay.errors import UserError
+from some_replay.exports import FORMATS, writer_of
+from some_replay.exports.columns import COLUMNS
+from some_replay.reading.library import Reader
+from some_replay.reading.posts import PostView
+from some_replay.reading.searching import one_of
+from some_replay.report import Report
+from some_replay.sharing import in_turns
+
+TABLES = ("csv", "xlsx", "parquet")
+NETWORKS = ("accounts", "hashtags")
+SHEET_ROWS = 1_048_576
+
+_PIECE = 2**16
+
+
+class Job:
+    def __init__(
+        self,
+        reader: Reader,
+        format_: str,
+        query: str,
+        report: Report,
+        *,
+        columns: str | None = None,
+        network: str | None = None,
+    ) -> None:
+        """Whatever can be refused is refused here, before a byte is written."""
+        self.reader, self.name, self.query, self.report = reader, format_, query.strip(), report
+        self._writer, self.format = writer_of(format_), FORMATS[format_]
+        if columns and format_ not in TABLES:
+            raise UserError(f"Columns can be chosen only for {', '.join(TABLES)}.")
+        if network and format_ != "gexf":
+            raise UserError("A network can be chosen only for gexf.")
+        self.columns = _chosen(columns) if columns else list(COLUMNS)
+        self.network = one_of("The network", network or NETWORKS[0], NETWORKS)
+        self.started, self.total = times.now(), reader.searcher.count(query)
+        if format_ == "xlsx" and self.total >= SHEET_ROWS:
+            raise UserError(
+                f"{self.total:,} posts are more than the {SHEET_ROWS - 1:,} that a sheet holds. "
+                "Narrow the query, or use csv or parquet."
+            )
+
+    def chunks(self) -> Generator[bytes, None, None]:
+        """The export, in pieces that are large enough to send."""
+        held = bytearray()
+        for part in in_turns(self._writer(self)):
+            held += part
+            if len(held) >= _PIECE:
+                yield bytes(held)
+                held.clear()
+        yield bytes(held)
+
+    def posts(self) -> Iterator[PostView]:
+        """Oldest first. Afterwards `total` is how many there were, whatever changed meanwhile."""
+        self.report.begin("Exporting", self.total)
+        count = 0
+        for keys in self.reader.searcher.keys(self.query):
+            for view in self.reader.posts.visible(keys):
+                count += 1
+                yield view
+            self.report.advance(len(keys))
+        self.total = count
+
+    def leave_out(self, url: str, error: UserError) -> None:
+        self.report.skip(f"{url} is left out. {error}")
+
+    @property
+    def provenance(self) -> dict[str, str | int]:
+        return {
+            "collection": self.reader.collection.name,
+            "query": self.query,
+            "format": self.name,
+            "exported_at": times.iso(self.started),
+            "count": self.total,
+            "software": f"some-replay {__version__}",
+        }
+
+    @cached_property
+    def title(self) -> str:
+        collection = self.reader.collection
+        title = str(collection.metadata().get("title") or collection.name)
+        return f"{title}: {self.query}" if self.query else title
+
+
+def _chosen(columns: str) -> list[str]:
+    names = list(dict.fromkeys(filter(None, map(str.strip, columns.split(",")))))
+    if unknown := [name for name in names or [columns] if name not in COLUMNS]:
+        raise UserError(f'"{unknown[0]}" is no column. There are: {", ".join(COLUMNS)}.')
+    return names
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="some-replay-") as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def scratch_database(schema: str, path: Path | str = "") -> Iterator[sqlite3.Connection]:
+    """For what would not fit in memory. Without a path it is on disk, but has no name."""
+    with closing(sqlite3.connect(path, check_same_thread=False)) as db:
+        db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {schema}")
+        yield db
+
+
+def pieces_of(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    while piece := file.read(_PIECE):
+        yield piece
+
+
+def contents_of(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from pieces_of(file)

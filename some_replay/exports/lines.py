@@ -1,0 +1,94 @@
+"""Formats with a line per thing: ids, payloads, search documents and requests for URLs."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import msgspec
+
+from some_replay import times
+from some_replay.errors import UnavailableError
+from some_replay.exports.job import Job, scratch_database
+from some_replay.matching.links import host_of
+from some_replay.model import PostRef
+from some_replay.networks import NETWORKS
+from some_replay.reading.as_json import post_json
+from some_replay.reading.posts import PostView
+
+
+def line(value: object) -> bytes:
+    return msgspec.json.encode(value) + b"\n"
+
+
+def as_ids(job: Job) -> Iterator[bytes]:
+    return (f"{view.post.id}\n".encode() for view in job.posts())
+
+
+def as_payloads(job: Job) -> Iterator[bytes]:
+    for view in job.posts():
+        post = view.post
+        try:
+            ref = PostRef(post.network, post.id)
+            item = job.reader.originals.of(ref, view.shown.location, post.created_at)
+        except UnavailableError as error:
+            job.leave_out(view.url, error)
+        else:
+            yield NETWORKS[post.network].as_line(item) + b"\n"
+
+
+def _who(view: PostView) -> str:
+    return view.author.handle if view.author else view.post.author_id or ""
+
+
+def as_requests(job: Job) -> Iterator[bytes]:
+    linked, gate = job.reader.linked, job.reader.gate
+    with scratch_database(
+        "CREATE TABLE met (url, who, PRIMARY KEY (url, who)) WITHOUT ROWID"
+    ) as db:
+        for view in job.posts():
+            for resource in linked.on_card(view):
+                url, who = resource.url, _who(view)
+                is_new = db.execute("INSERT OR IGNORE INTO met VALUES (?, ?)", (url, who)).rowcount
+                is_wanted = is_new and gate.url_verdict(url) == "allow"
+                if is_wanted and not linked.capture(resource, view.post.created_at):
+                    yield line({"url": url, "what": view.post.network, "who": who})
+
+
+def as_documents(job: Job) -> Iterator[bytes]:
+    """The posts, and then each archived page that they link to."""
+    resources, index = job.reader.resources, job.reader.collection.name.lower()
+
+    def document(type_: str, id_: str, moment: int, source: dict[str, Any]) -> bytes:
+        head = {"_index": index, "_type": type_, "_id": id_, "_timestamp": times.iso(moment)}
+        return line({**head, "_source": source})
+
+    schema = (
+        "CREATE TABLE pages (url, what, who, at, PRIMARY KEY (url, what, who, at)) WITHOUT ROWID"
+    )
+    with scratch_database(schema) as db:
+        for view in job.posts():
+            post = view.post
+            noun = NETWORKS[post.network].noun
+            yield document(noun, post.id, post.created_at, post_json(view, resources))
+            for _, page in filter(
+                None, (resources.page(k, post.created_at) for k in view.content.links)
+            ):
+                row = (page.url, post.network, _who(view), page.captured_at)
+                db.execute("INSERT OR IGNORE INTO pages VALUES (?, ?, ?, ?)", row)
+        for url, rows in groupby(db.execute("SELECT * FROM pages"), itemgetter(0)):
+            askers: dict[str, dict[str, None]] = defaultdict(dict)
+            latest = 0
+            for _, what, who, moment in rows:
+                askers[what][who], latest = None, max(latest, moment)
+            if text := resources.text(url, latest):
+                source = {
+                    "domain": host_of(url),
+                    "content": text.text,
+                    "content_type": text.mime,
+                    "encoding": text.encoding,
+                    "date": times.iso(text.captured_at),
+                    "requested_by": [{what: list(names)} for what, names in askers.items()],
+                }
+                yield document("webpage", url, text.captured_at, source)

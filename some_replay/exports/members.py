@@ -1,0 +1,65 @@
+"""The posts and accounts that an export has met, and the likes and follows that go with them."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from some_replay.catalog.keys import key_of
+from some_replay.exports.job import Job, scratch_database
+from some_replay.model import Tie
+
+_SCHEMA = """CREATE TABLE posts (key INTEGER PRIMARY KEY);
+CREATE TABLE accounts (key INTEGER PRIMARY KEY, network, id, handle, is_involved)"""
+
+
+class Members:
+    def __init__(self, job: Job, db: sqlite3.Connection) -> None:
+        self._job, self._db = job, db
+
+    def add_post(self, key: int) -> None:
+        self._db.execute("INSERT OR IGNORE INTO posts VALUES (?)", (key,))
+
+    def add_account(
+        self, network: str, id_: str, handle: str | None, *, is_involved: bool = True
+    ) -> None:
+        """One is involved if a post is by it or names it."""
+        row = (key_of(network, id_), network, id_, handle, is_involved)
+        sql = """INSERT INTO accounts VALUES (?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET handle = coalesce(excluded.handle, handle)"""
+        self._db.execute(sql, row)
+
+    def has_post(self, key: int) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM posts WHERE key = ?", (key,)).fetchone())
+
+    def involves(self, account: int) -> bool:
+        sql = "SELECT 1 FROM accounts WHERE key = ? AND is_involved"
+        return bool(self._db.execute(sql, (account,)).fetchone())
+
+    def ties(self) -> Iterator[Tie]:
+        """Those that touch the posts met so far, or their accounts; without a query, all."""
+        for tie in self._job.reader.ties.every():
+            account, target = (
+                key_of(tie.network, each) for each in (tie.account_id, tie.target_id)
+            )
+            is_follow = tie.kind == "follow"
+            if self._job.query and not (
+                self.involves(account) or self.involves(target)
+                if is_follow
+                else self.has_post(target)
+            ):
+                continue
+            for each in (tie.account_id, tie.target_id) if is_follow else (tie.account_id,):
+                self.add_account(tie.network, each, None, is_involved=False)
+            yield tie
+
+    def accounts(self) -> Iterator[tuple[str, str, str | None]]:
+        """Network, id and any handle. Without a query, every profile is among them."""
+        for account in () if self._job.query else self._job.reader.accounts.every():
+            self.add_account(account.network, account.id, None, is_involved=False)
+        yield from self._db.execute("SELECT network, id, handle FROM accounts")
+
+
+@contextmanager
+def members(job: Job) -> Iterator[Members]:
+    with scratch_database(_SCHEMA) as db:
+        yield Members(job, db)

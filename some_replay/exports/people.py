@@ -1,0 +1,48 @@
+"""The accounts that a post involves, as far as they may be shown."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from some_replay.catalog.keys import key_of
+from some_replay.reading.library import Reader
+from some_replay.reading.posts import PostView
+
+Kind = Literal["retweet", "reply", "quote", "mention"]
+
+
+class Person(NamedTuple):
+    id: str | None
+    handle: str | None
+
+
+def person(reader: Reader, network: str, id_: str | None, handle: str | None) -> Person | None:
+    """With the id filled in, if only one account has had the handle. None if it is hidden."""
+    holders = reader.accounts.named(handle) if handle and not id_ else []
+    if len(holders) == 1 and (account := reader.accounts.latest(holders[0])):
+        id_ = account.id
+    if id_:
+        return None if key_of(network, id_) in reader.accounts.hidden.keys else Person(id_, handle)
+    is_shown = handle and handle.lower() not in reader.gate.withheld.handles
+    return Person(None, handle) if is_shown else None
+
+
+def addressed(reader: Reader, view: PostView) -> Iterator[tuple[Kind, Person]]:
+    """Whom the post's author turns to. A retweet's mentions are not the retweeter's."""
+    post, quoted = view.post, reader.posts.quoted(view)
+    found: list[tuple[Kind, str | None, str | None]] = []
+    if post.repost_of:
+        found.append(
+            ("retweet", view.original.post.author_id if view.original else None, post.repeats)
+        )
+    else:
+        found.append(("reply", post.reply_to_account_id, post.reply_to_handle))
+        found += [("quote", quoted.post.author_id, None)] if isinstance(quoted, PostView) else []
+        found += [("mention", mention.account_id, mention.handle) for mention in post.mentions]
+    met = set()
+    for kind, id_, handle in found:
+        if other := person(reader, post.network, id_, handle):
+            name = other.id or str(other.handle).lower()
+            # Twitter has a reply mention the one that it answers.
+            if (kind, name) not in met and not (kind == "mention" and ("reply", name) in met):
+                met.add((kind, name))
+                yield kind, other

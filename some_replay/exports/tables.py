@@ -1,0 +1,120 @@
+"""One row per post: CSV, Excel and Parquet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from some_replay import times
+from some_replay.errors import UserError
+from some_replay.exports.columns import COLUMNS, Type
+from some_replay.exports.job import SHEET_ROWS, Job, contents_of, scratch_folder
+
+_ROWS_PER_GROUP = 20_000
+_LONGEST_CELL = 32_767
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_BEFORE_FORMULA = re.compile(r"(?<=;)(?=\s*=)")
+
+
+def _rows(job: Job) -> Iterator[list[Any]]:
+    columns = [COLUMNS[name].of for name in job.columns]
+    return ([of(view) for of in columns] for view in job.posts())
+
+
+def _types(job: Job) -> list[Type]:
+    return [COLUMNS[name].type for name in job.columns]
+
+
+def as_csv(job: Job) -> Iterator[bytes]:
+    text, types = io.StringIO(), _types(job)
+    writer = csv.writer(text)
+    writer.writerow(job.columns)
+    for row in _rows(job):
+        writer.writerow(map(_csv_cell, row, types))
+        yield text.getvalue().encode()
+        text.seek(0)
+        text.truncate()
+    yield text.getvalue().encode()
+
+
+def _csv_cell(value: Any, type_: Type) -> Any:
+    if value is None or type_ in ("count", "number"):
+        return value
+    if type_ in ("time", "flag"):
+        return times.iso(value) if type_ == "time" else str(bool(value)).lower()
+    text = (" ".join(value) if type_ == "texts" else value).replace("\0", "\ufffd")
+    # In much of Europe a spreadsheet takes a semicolon for the end of a cell.
+    text = _BEFORE_FORMULA.sub("'", text)
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def as_xlsx(job: Job) -> Iterator[bytes]:
+    from xlsxwriter import Workbook
+
+    with scratch_folder() as folder:
+        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+        book = Workbook(folder / "book", options)
+        sheet, about = book.add_worksheet("Posts"), book.add_worksheet("About")
+        bold, date = (
+            book.add_format(f) for f in ({"bold": 1}, {"num_format": "yyyy-mm-dd hh:mm:ss"})
+        )
+        as_text, types = book.add_format({"num_format": "@"}), _types(job)
+        sheet.freeze_panes(1, 0)
+        for column, name in enumerate(job.columns):
+            sheet.set_column(column, column, 80 if name == "text" else 21)
+            sheet.write_string(0, column, name, bold)
+        for number, row in enumerate(_rows(job), 1):
+            if number >= SHEET_ROWS:
+                raise UserError("The collection has grown meanwhile, past what a sheet holds.")
+            for column, (value, type_) in enumerate(zip(row, types, strict=True)):
+                if value is None or value == []:
+                    continue
+                if type_ in ("text", "texts"):
+                    sheet.write_string(number, column, _sheet_text(value, job, number), as_text)
+                elif type_ == "time":
+                    moment = datetime.fromtimestamp(value, UTC).replace(tzinfo=None)
+                    sheet.write_datetime(number, column, moment, date)
+                else:
+                    sheet.write(number, column, bool(value) if type_ == "flag" else value)
+        for number, (name, value) in enumerate(job.provenance.items()):
+            about.write_string(number, 0, name, bold)
+            about.write_string(number, 1, _sheet_text(str(value), job, 0), as_text)
+        about.set_column(0, 1, 30)
+        book.close()
+        yield from contents_of(folder / "book")
+
+
+def _sheet_text(value: str | list[str], job: Job, row: int) -> str:
+    text = value if isinstance(value, str) else " ".join(value)
+    if len(text) > _LONGEST_CELL:
+        job.report.skip(f"Row {row + 1:,} has a text that is cut, at the most that a cell holds.")
+    # XlsxWriter takes text between these tags for its own XML.
+    return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
+
+
+def as_parquet(job: Job) -> Iterator[bytes]:
+    import pyarrow
+    from pyarrow.parquet import ParquetWriter
+
+    types = {
+        "text": pyarrow.string(),
+        "texts": pyarrow.list_(pyarrow.string()),
+        "time": pyarrow.timestamp("s", "UTC"),
+        "count": pyarrow.int64(),
+        "number": pyarrow.float64(),
+        "flag": pyarrow.bool_(),
+    }
+    schema = pyarrow.schema([(name, types[COLUMNS[name].type]) for name in job.columns])
+    with scratch_folder() as folder:
+        with ParquetWriter(folder / "table", schema, compression="zstd") as writer:
+            rows = _rows(job)
+            while group := list(islice(rows, _ROWS_PER_GROUP)):
+                columns = [list(column) for column in zip(*group, strict=True)]
+                writer.write_table(pyarrow.table(columns, schema=schema))
+            writer.add_key_value_metadata({"some-replay": msgspec.json.encode(job.provenance)})
+        yield from contents_of(folder / "table")

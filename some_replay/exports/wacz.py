@@ -1,0 +1,211 @@
+"""A WACZ: the WARC export, with rendered cards, an index and a list of pages."""
+
+import gzip
+import hashlib
+import json
+import sqlite3
+import struct
+import tempfile
+import time
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import IO, Any
+
+from some_replay import times
+from some_replay.archive import facts, writing
+from some_replay.archive.urlkeys import url_key
+from some_replay.catalog.keys import key_of
+from some_replay.errors import UnreadableError
+from some_replay.exports.cards import STYLESHEET, Cards
+from some_replay.exports.job import Job, pieces_of, scratch_database
+from some_replay.exports.lines import line
+from some_replay.exports.warc import Records, Written, gathering
+from some_replay.reading.posts import PostView
+
+WARC = "data.warc.gz"
+POSTS_ON_PROFILE = 100
+
+_LINES_PER_BLOCK = 1024
+_SCHEMA = """CREATE TABLE lines (line PRIMARY KEY) WITHOUT ROWID; CREATE TABLE pages (line);
+CREATE TABLE authored (account, at, key, PRIMARY KEY (account, at DESC, key DESC)) WITHOUT ROWID"""
+
+
+def as_wacz(job: Job) -> Iterator[bytes]:
+    pipe = _Pipe()
+    with (
+        gathering(job) as records,
+        scratch_database(_SCHEMA) as db,
+        tempfile.TemporaryFile() as idx,
+    ):
+        archive, listed = _Archive(job, records, db), []
+        # Stored, not deflated, since readers fetch parts of the members by range.
+        with zipfile.ZipFile(pipe, "w") as package:
+            for path, pieces in (
+                (f"archive/{WARC}", archive.warc()),
+                ("indexes/index.cdx.gz", _index(db, idx)),
+                ("indexes/index.idx", pieces_of(idx)),
+                ("pages/pages.jsonl", _pages(job, db)),
+            ):
+                digest, size = hashlib.sha256(), 0
+                with package.open(_entry(job, path), "w", force_zip64=True) as member:
+                    for piece in pieces:
+                        digest.update(piece)
+                        size += member.write(piece)
+                        yield from pipe.drain()
+                name = path.rpartition("/")[2]
+                listed.append({"name": name, "path": path, "hash": _hash(digest), "bytes": size})
+            described = json.dumps(_package(job, listed), indent=2, default=str).encode()
+            signed = {"path": "datapackage.json", "hash": _hash(hashlib.sha256(described))}
+            package.writestr(_entry(job, "datapackage.json"), described)
+            package.writestr(_entry(job, "datapackage-digest.json"), json.dumps(signed))
+        yield from pipe.drain()
+
+
+class _Pipe:
+    """Lets zipfile write to a stream that we hand on."""
+
+    def __init__(self) -> None:
+        self._held: list[bytes] = []
+
+    def write(self, data: bytes) -> int:
+        self._held.append(bytes(data))
+        return len(data)
+
+    def drain(self) -> list[bytes]:
+        held, self._held = self._held, []
+        return held
+
+    def flush(self) -> None:
+        pass
+
+    close = flush
+
+
+def _entry(job: Job, path: str) -> zipfile.ZipInfo:
+    entry = zipfile.ZipInfo(path, time.gmtime(job.started)[:6])
+    entry.external_attr = 0o644 << 16
+    # The time in UTC. Without some such field, ReplayWeb.page overlooks the header's ZIP64 field.
+    entry.extra = struct.pack("<HHBI", 0x5455, 5, 1, job.started)
+    return entry
+
+
+def _hash(digest: Any) -> str:
+    return f"sha256:{digest.hexdigest()}"
+
+
+def _package(job: Job, resources: list[dict[str, Any]]) -> dict[str, Any]:
+    metadata = job.reader.collection.metadata()
+    return {
+        "profile": "data-package",
+        "wacz_version": "1.1.1",
+        "title": job.title,
+        "description": str(metadata.get("description") or metadata.get("desc") or ""),
+        "created": job.provenance["exported_at"],
+        "software": job.provenance["software"],
+        "export": job.provenance,
+        "resources": resources,
+    }
+
+
+def _pages(job: Job, db: sqlite3.Connection) -> Iterator[bytes]:
+    yield line({"format": "json-pages-1.0", "id": "pages", "title": job.title, "hasText": True})
+    yield from (row[0] for row in db.execute("SELECT line FROM pages"))
+
+
+def _index(db: sqlite3.Connection, summary: IO[bytes]) -> Iterator[bytes]:
+    """Blocks of sorted CDXJ, each gzipped by itself. Their first keys go into `summary`."""
+    summary.write(b'!meta 0 {"format": "cdxj-gzip-1.0", "filename": "index.cdx.gz"}\n')
+    lines, offset = (row[0] for row in db.execute("SELECT line FROM lines ORDER BY 1")), 0
+    while block := list(islice(lines, _LINES_PER_BLOCK)):
+        packed = gzip.compress("".join(block).encode(), mtime=0)
+        place = json.dumps({"offset": offset, "length": len(packed)})
+        summary.write(f"{block[0].partition(' {')[0]} {place}\n".encode())
+        offset += len(packed)
+        yield packed
+
+
+class _Archive:
+    """The WARC. The index lists a post's card under its URL, and not its JSON."""
+
+    def __init__(self, job: Job, records: Records, db: sqlite3.Connection) -> None:
+        self._job, self._reader, self._records, self._db = job, job.reader, records, db
+        self._cards, self._offset = Cards(job), 0
+
+    def warc(self) -> Iterator[bytes]:
+        yield from self._placed([self._records.warcinfo()])
+        yield from self._derived(
+            STYLESHEET, self._job.started, "text/css", self._cards.stylesheet()
+        )
+        for view in self._job.posts():
+            yield from self._copied(self._records.of_post(view))
+            yield from self._card(view)
+            author, text = view.author, view.content.text
+            title = f"{f'@{author.handle}' if author else 'Post'}: {' '.join(text.split())[:80]}"
+            page = {"url": view.url, "ts": times.iso(view.post.created_at), "title": title}
+            self._db.execute(
+                "INSERT INTO pages VALUES (?)", (line({"id": view.post.id, **page, "text": text}),)
+            )
+        yield from self._copied(self._records.of_context())
+        yield from self._profiles()
+
+    def _card(self, view: PostView) -> Iterator[bytes]:
+        """And those of the posts that it shows, which it links to."""
+        for each in (view, view.original, self._reader.posts.quoted(view)):
+            if isinstance(each, PostView) and self._records.is_new("card", each.key):
+                post = each.post
+                yield from self._derived(
+                    each.url, post.created_at, "text/html", self._cards.render(view=each)
+                )
+                if each.author:
+                    row = (key_of(post.network, each.author.id), post.created_at, each.key)
+                    self._db.execute("INSERT INTO authored VALUES (?, ?, ?)", row)
+
+    def _profiles(self) -> Iterator[bytes]:
+        for account, rows in groupby(self._db.execute("SELECT * FROM authored"), itemgetter(0)):
+            if seen := self._reader.accounts.shown(account):
+                views = list(
+                    self._reader.posts.visible(row[2] for row in islice(rows, POSTS_ON_PROFILE))
+                )
+                page = self._cards.render(seen=seen, views=views)
+                yield from self._copied(self._records.of_profile(seen))
+                authors = filter(None, (seen.account, *(view.author for view in views)))
+                for url in sorted(set(map(self._cards.show.account_url, authors))):
+                    yield from self._derived(url, seen.seen_at, "text/html", page)
+
+    def _derived(self, url: str, moment: int, mime: str, content: bytes) -> Iterator[bytes]:
+        headers = {
+            "WARC-Type": "resource",
+            "WARC-Target-URI": url,
+            "WARC-Date": times.iso(moment),
+            "WARC-Record-ID": self._records.identity("derived", url),
+            "WARC-Payload-Digest": writing.digest(content),
+            "Content-Type": f"{mime}; charset=utf-8",
+            facts.DERIVED: f"rendered on {self._job.provenance['exported_at']}",
+        }
+        start = self._offset
+        yield from self._placed(writing.large_record(headers, b"", [content], len(content)))
+        self._list(url, moment, start, mime=mime, status="200", digest=writing.digest(content))
+
+    def _copied(self, records: Iterable[Written]) -> Iterator[bytes]:
+        for record in records:
+            start = self._offset
+            yield from self._placed(record.pieces)
+            if capture := record.capture:
+                fields = {"mime": capture.mime, "status": str(capture.status or 200)}
+                self._list(capture.url, capture.captured_at, start, **fields, digest=record.digest)
+
+    def _placed(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        for piece in pieces:
+            self._offset += len(piece)
+            yield piece
+
+    def _list(self, url: str, moment: int, start: int, **fields: str | None) -> None:
+        place = {"length": str(self._offset - start), "offset": str(start), "filename": WARC}
+        known = {name: value for name, value in fields.items() if value}
+        entry = json.dumps({"url": url, **known, **place})
+        with suppress(UnreadableError):
+            row = (f"{url_key(url)} {times.timestamp(moment)} {entry}\n",)
+            self._db.execute("INSERT OR IGNORE INTO lines VALUES (?)", row)

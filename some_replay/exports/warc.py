@@ -1,0 +1,151 @@
+"""The posts' records and their linked resources, as a collection of its own."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct
+
+from some_replay import networks, times
+from some_replay.archive import writing
+from some_replay.archive.facts import SOURCE, Facts
+from some_replay.catalog.accounts import AccountSeen
+from some_replay.catalog.captures import Capture
+from some_replay.catalog.posts import PostSeen
+from some_replay.errors import UnavailableError
+from some_replay.exports.job import Job, scratch_database
+from some_replay.model import Account, AccountRef, Item, Location, PostRef
+from some_replay.reading.linked import Resource, of_profile
+from some_replay.reading.posts import PostView
+
+_SCHEMA = """CREATE TABLE written (name PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE context (key INTEGER PRIMARY KEY)"""
+_COOKIE = re.compile(rb"(?im)^[\w-]*cookie[\w-]*:.*\n(?:[ \t].*\n)*")
+_KEPT_HEADERS = (
+    *("WARC-Type", "WARC-Record-ID", "WARC-Payload-Digest", "WARC-Truncated", "Content-Type"),
+    *("WARC-Profile", "WARC-Refers-To", "WARC-Refers-To-Target-URI", "WARC-Refers-To-Date"),
+)
+
+
+class Written(Struct):
+    """A record, as gzipped bytes that come in pieces."""
+
+    pieces: Iterator[bytes]
+    capture: Capture | None = None  # for one of a web resource
+    digest: str | None = None
+
+
+def as_warc(job: Job) -> Iterator[bytes]:
+    with gathering(job) as records:
+        yield records.warcinfo()
+        for view in job.posts():
+            yield from (piece for each in records.of_post(view) for piece in each.pieces)
+        yield from (piece for each in records.of_context() for piece in each.pieces)
+
+
+@contextmanager
+def gathering(job: Job) -> Iterator["Records"]:
+    with scratch_database(_SCHEMA) as db:
+        yield Records(job, db)
+
+
+class Records:
+    def __init__(self, job: Job, db: sqlite3.Connection) -> None:
+        self._job, self._reader, self._db = job, job.reader, db
+
+    def warcinfo(self) -> bytes:
+        fields = {
+            f"export-{name}".replace("_", "-"): str(v) for name, v in self._job.provenance.items()
+        }
+        fields["operator"] = self._reader.gate.settings.operator
+        name = f"{self._reader.collection.name}.warc.gz"
+        return writing.warcinfo_record(name, self.identity("warcinfo"), fields)
+
+    def identity(self, *seed: object) -> str:
+        return writing.record_id(self._job.provenance["exported_at"], self._job.query, *seed)
+
+    def is_new(self, *name: object) -> bool:
+        return bool(
+            self._db.execute("INSERT OR IGNORE INTO written VALUES (?)", (str(name),)).rowcount
+        )
+
+    def of_post(self, view: PostView, *, is_context: bool = False) -> Iterator[Written]:
+        self.is_new(view.key)
+        for seen in self._reader.provenance.telling(view):
+            yield from self._of_sighting(view, seen, is_context)
+        if view.author and not view.shown.author and self.is_new("author", view.author.id):
+            yield from self._of_author(view, view.author)
+        for other in (view.original, self._reader.posts.quoted(view)):
+            if isinstance(other, PostView) and not is_context:
+                self._db.execute("INSERT OR IGNORE INTO context VALUES (?)", (other.key,))
+        if not is_context:
+            profile = of_profile(view.author) if view.author else ()
+            for resource in (*self._reader.linked.on_card(view), *profile):
+                yield from self._of_resource(resource, view.post.created_at)
+
+    def of_context(self) -> Iterator[Written]:
+        """The posts that the others retweet or quote, as embedded ones. Call it last."""
+        keys = (key for (key,) in self._db.execute("SELECT key FROM context") if self.is_new(key))
+        for view in self._reader.posts.visible(keys):
+            yield from self.of_post(view, is_context=True)
+
+    def of_profile(self, seen: AccountSeen) -> Iterator[Written]:
+        for resource in of_profile(seen.account):
+            yield from self._of_resource(resource, seen.seen_at)
+
+    def _of_sighting(self, view: PostView, seen: PostSeen, is_context: bool) -> Iterator[Written]:
+        post, standing = view.post, view.standing
+        facts = Facts(seen.seen_at, seen.estimated, is_context or not seen.direct)
+        facts.deleted, facts.protected = standing.deleted, standing.protected
+        facts.deleted_at, facts.reason = standing.deleted_at, standing.reason
+        if item := self._item(PostRef(post.network, post.id), view, seen.location):
+            yield self._written(item, post.created_at, seen.location, facts)
+
+    def _of_author(self, view: PostView, author: Account) -> Iterator[Written]:
+        """Of a post that came without its author's profile."""
+        ref = AccountRef(view.post.network, id=view.post.author_id)
+        seen = self._reader.accounts.sighting_near(author, view.post.created_at)
+        if seen and (item := self._item(ref, view, seen.location)):
+            facts = Facts(seen.seen_at, seen.estimated)
+            yield self._written(item, seen.seen_at, seen.location, facts)
+
+    def _item(self, ref: PostRef | AccountRef, view: PostView, location: Location) -> Item | None:
+        try:
+            return self._reader.originals.of(ref, location, view.post.created_at)
+        except UnavailableError as error:
+            self._job.leave_out(f"A record of {view.url}", error)
+            return None
+
+    def _written(self, item: Item, date: int, source: Location, facts: Facts) -> Written:
+        extra = {**facts.headers(), SOURCE: f"{source.filename} {source.offset}"}
+        return Written(
+            iter([writing.item_record(item, self.identity(source, item.url), date, extra)])
+        )
+
+    def _of_resource(self, resource: Resource, moment: int) -> Iterator[Written]:
+        if not self.is_new(resource.url, moment // times.DAY):
+            return
+        for capture in self._reader.dependencies.needed_for(resource, moment, self.is_new):
+            # A crawl of Twitter's own pages would have to be looked into, as replay does.
+            if not networks.serving(capture.url):
+                try:
+                    yield self._copy(capture)
+                except UnavailableError as error:
+                    self._job.leave_out(capture.url, error)
+
+    def _copy(self, capture: Capture) -> Written:
+        """The record as it was, but without cookies."""
+        record, body = self._reader.payloads.body(capture.location)
+        http = _COOKIE.sub(b"", record.http_head())
+        stated = {name: record.header(name.lower().encode()) for name in _KEPT_HEADERS}
+        headers = {
+            "WARC-Record-ID": self.identity(capture.location),  # an ARC record has neither
+            "Content-Type": "application/http; msgtype=response",
+            **{name: value for name, value in stated.items() if value},
+            "WARC-Target-URI": capture.url,
+            "WARC-Date": times.iso(capture.captured_at),
+        }
+        size = record.block_end - record.block_start - len(record.http_head())
+        pieces = writing.large_record(headers, http, body, size)
+        return Written(pieces, capture, stated["WARC-Payload-Digest"])

@@ -1,0 +1,102 @@
+"""Gives one tweet or user a payload of its own, out of whatever record it was seen in."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from some_replay.errors import UnreadableError
+from some_replay.model import AccountRef, Item, PostRef, Sighting, Unwanted
+from some_replay.networks.decoding import Json, every_object, load, object_at
+from some_replay.networks.twitter import export, graphql, payloads, v2_records
+from some_replay.networks.twitter.values import identifier
+
+_V2 = (v2_records.TWEET, v2_records.USER)
+_OF_A_TWEET = frozenset({"text", "full_text"})
+_OF_A_PROFILE = frozenset({"description", "followers_count", "profile_image_url", "core", "legacy"})
+_GEODATA = ("place", "coordinates", "geo")
+_REDACTED, _SOURCE = "__redacted", "__source"
+
+
+def extract(items: list[Item], ref: PostRef | AccountRef) -> Item | None:
+    """`items` are what `split` made of the record."""
+    holding = [item for item in items if str(ref.id).encode() in item.payload]
+    for item in holding:
+        if _is_about(item, ref):
+            return item
+    for candidate in (each for item in holding for each in _inner(item, ref)):
+        with suppress(UnreadableError):
+            for item in payloads.split(msgspec.json.encode(candidate))[1]:
+                if _is_about(item, ref):
+                    return item
+    return None
+
+
+def _is_about(item: Item, ref: PostRef | AccountRef) -> bool:
+    subject = payloads.read(item.payload).subject
+    if isinstance(subject, Sighting):
+        return isinstance(ref, PostRef) and subject.post.id == ref.id
+    return subject is not None and isinstance(ref, AccountRef) and subject.account.id == ref.id
+
+
+def _inner(item: Item, ref: PostRef | AccountRef) -> Iterator[Json]:
+    document = load(item.payload)
+    for thing in every_object(document):
+        if _id(thing) == ref.id:
+            yield {**document, "data": thing} if item.signal in _V2 else thing
+        elif _id(status := object_at(thing, "status")) == ref.id:  # a v1.1 user's latest tweet
+            yield {"user": {key: thing[key] for key in thing if key != "status"}, **status}
+
+
+def _id(thing: Json) -> str | None:
+    legacy = object_at(thing, "legacy")
+    return identifier(
+        thing.get("rest_id") or thing.get("id_str") or legacy.get("id_str") or thing.get("id")
+    )
+
+
+def redact(item: Item, unwanted: Unwanted) -> Item:
+    document = _pruned(load(item.payload), unwanted)
+    if item.signal in _V2:  # cut again, so that media and polls go with the tweet they were of
+        document = load(payloads.split(msgspec.json.encode(document))[1][0].payload)
+    # Ours are known by their keys, so there the mark goes on the tweet.
+    subject = object_at(document, "tweet") or object_at(document, "data") or document
+    subject[_REDACTED] = True
+    return Item(item.signal, item.url, item.date, msgspec.json.encode(document))
+
+
+def _pruned(value: Any, unwanted: Unwanted) -> Any:
+    if isinstance(value, list):
+        return [_pruned(each, unwanted) for each in value if not _is_unwanted(each, unwanted)]
+    if not isinstance(value, dict):
+        return value
+    dropped = _GEODATA if _id(value) in unwanted.places else ()
+    return {
+        key: _pruned(each, unwanted)
+        for key, each in value.items()
+        if key not in dropped and not _is_unwanted(each, unwanted)
+    }
+
+
+def _is_unwanted(value: Any, unwanted: Unwanted) -> bool:
+    if not isinstance(value, dict):
+        return False
+    if _OF_A_TWEET & (value.keys() | object_at(value, "legacy").keys()):
+        return _id(value) in unwanted.posts
+    is_profile = _OF_A_PROFILE & value.keys() or value.keys() >= {"name", "username"}
+    return bool(is_profile) and _id(value) in unwanted.accounts
+
+
+def as_line(item: Item) -> bytes:
+    """For tools that know the API. What is not from it gets v1.1's shape, around the original."""
+    if item.signal not in (graphql.TWEET, export.TWEET):
+        return b"".join(item.payload.splitlines())
+    document = load(item.payload)
+    tweet = (graphql if item.signal == graphql.TWEET else export).as_v1(document)
+    for thing in every_object(tweet := load(msgspec.json.encode(tweet))):
+        for key in [key for key in thing if thing[key] is None or key.endswith("_status_result")]:
+            del thing[key]
+        if number := identifier(thing.get("id_str")):
+            thing["id"] = int(number)
+    return msgspec.json.encode({**tweet, _SOURCE: document})

@@ -1,0 +1,1 @@
+"""What turns posts into HTML, for the server and for exports alike."""
