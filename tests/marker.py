@@ -4,12 +4,12 @@ import functools
 import gzip
 import io
 import json
-import zipfile
 import os
 import re
 import subprocess
 import sys
 import tempfile
+import zipfile
 from urllib.parse import urlencode
 
 import pyarrow.parquet
@@ -51,7 +51,13 @@ SURELY_SHOWN = {
         *(f"download:{name}" for name in FORMATS if name not in ("ids", "gexf", "graph")),
         "download:gexf&network=hashtags",
     },
-    "account": {*_ALWAYS, "/<coll>/_/history", "/<coll>/_/api/relations", "search", "download:graph"},
+    "account": {
+        *_ALWAYS,
+        "/<coll>/_/history",
+        "/<coll>/_/api/relations",
+        "search",
+        "download:graph",
+    },
 }
 # Each command is run with each of these. One that is added must be entered here.
 COMMANDS = {
@@ -157,7 +163,10 @@ class Walk:
                 if self.marker in f"{response.headers} {response.text}".lower():
                     found.add(f"{rule} {path}")
         for name in (*FORMATS, "gexf&network=hashtags"):
-            if self.marker.encode() in unpacked(self.archive.get(f"_/export?format={name}").content).lower():
+            if (
+                self.marker.encode()
+                in unpacked(self.archive.get(f"_/export?format={name}").content).lower()
+            ):
                 found.add(f"download:{name}")
         assert COMMANDS.keys() == cli.commands.keys()
         for name, runs in COMMANDS.items():

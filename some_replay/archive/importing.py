@@ -61,25 +61,29 @@ class Importer(Struct):
             return entry.files
         # A name that another file has been given since is no longer this one's.
         is_mending = entry and any(map(os.path.lexists, harmed)) and self._still_has(entry)
-        for path in filter(os.path.lexists, harmed) if is_mending else ():
-            self._set_aside(path, source)
+        mended = filter(os.path.lexists, harmed) if is_mending else ()
+        altered_at = {path: self._set_aside(path, source) for path in mended}
         problems: list[str] = []
         if isinstance(source, WebArchive):
             checksums = self._take(source, sha256, earlier[0] if is_mending else None, problems)
         else:
             checksums = self._convert(source, sha256, earlier[0] if is_mending else None)
+        for path, moment in altered_at.items():
+            # `index` notices a change by size and by time in whole seconds.
+            if path.exists() and int(path.stat().st_mtime) == moment:
+                os.utime(path, (moment + 1, moment + 1))
         if self.ledger and checksums:
             self.ledger.record(source.place.name, sha256, checksums, problems)
         return list(checksums)
 
-    def _set_aside(self, harmed: Path, source: Source) -> None:
+    def _set_aside(self, harmed: Path, source: Source) -> int | None:
+        """Returns when it was last changed."""
         aside = harmed.with_name(f".{harmed.name}.altered-{times.timestamp(times.now())}")
         kept = f" What it was is kept as {aside.name}." if harmed.exists() else ""
         self._report.say(
             f"{harmed.name} is altered or out of reach: {source.place} mends it.{kept}"
         )
-        if kept:
-            harmed.rename(aside)
+        return int(harmed.rename(aside).stat().st_mtime) if kept else None
 
     def _is_as_added(self, path: Path) -> bool:
         recorded = self.ledger.checksums.get(path.name) if self.ledger else None
