@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
+from tests import study
 from tests.driving import CORPUS, Archive, serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -48,6 +49,13 @@ def archive(new_archive):
 @pytest.fixture
 def demo(new_archive):
     return new_archive("demo")
+
+
+@pytest.fixture(scope="module")
+def held(new_archive):
+    archive = new_archive()
+    archive.posts = study.fill(archive)
+    return archive
 
 
 @pytest.fixture(scope="session")

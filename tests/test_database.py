@@ -4,10 +4,7 @@ import re
 import sqlite3
 import subprocess
 
-import pytest
-
 from some_replay import __version__
-from tests import study
 from tests.driving import PROGRAMS, PROJECT, add_here
 from tests.study import FORMULA, exported
 
@@ -24,13 +21,6 @@ def database(archive, query=""):
 def tables(db):
     names = db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()
     return {name: set(db.execute(f"SELECT * FROM {name}")) for (name,) in names}
-
-
-@pytest.fixture(scope="module")
-def held(new_archive):
-    archive = new_archive()
-    archive.posts = study.fill(archive)
-    return archive
 
 
 def test_what_changes_is_apart_from_what_does_not(held):

@@ -14,17 +14,9 @@ import pytest
 from twarc import expansions, json2csv
 from warcio.archiveiterator import ArchiveIterator
 
-from tests import study
 from tests.builders import BO, tweet, url_of, v2_page, v2_tweet, v2_user
 from tests.driving import PROGRAMS, add_here
 from tests.study import FORMULA, MISSING, PAGE, exported
-
-
-@pytest.fixture(scope="module")
-def held(new_archive):
-    archive = new_archive()
-    archive.posts = study.fill(archive)
-    return archive
 
 
 def lines(archive, format_, query=""):
@@ -85,6 +77,12 @@ def test_a_payload_is_given_without_the_withheld_post_that_it_quotes(archive, ne
     copy = new_archive()
     add_here(copy, copy.file(exported(archive, "warc")))
     assert copy.ids() == archive.ids()
+
+
+def test_a_pinned_tweet_is_given_with_its_author(archive):
+    archive.add(v2_page([{**v2_user(), "pinned_tweet_id": "7"}], tweets=[v2_tweet(7)]))
+    (pinned,) = expansions.ensure_flattened(*lines(archive, "jsonl"))
+    assert (pinned["id"], pinned["author"]["username"]) == ("7", "ada")
 
 
 def test_the_account_network_is_weighted_by_kind_and_hashtags_pair_up(held):

@@ -20,13 +20,6 @@ from tests.driving import PROGRAMS, PROJECT, Archive, add_here, serving
 from tests.study import MISSING, PAGE
 
 
-@pytest.fixture(scope="module")
-def held(new_archive):
-    archive = new_archive()
-    archive.posts = study.fill(archive)
-    return archive
-
-
 def test_each_list_counts_distinct_direct_posts_with_what_they_retweet(held):
     answer = held.api("stats")
     lists = {

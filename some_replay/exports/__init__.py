@@ -45,9 +45,7 @@ FORMATS = {
     "warc": Format(
         "warc.as_warc", "warc.gz", "application/gzip", "Records, with linked resources", True
     ),
-    "wacz": Format(
-        "wacz.as_wacz", "wacz", "application/wacz", "The same, for ReplayWeb.page", True
-    ),
+    "wacz": Format("wacz.as_wacz", "wacz", "application/wacz", "To browse in ReplayWeb.page", True),
     "gexf": Format("gexf.as_gexf", "gexf", "application/gexf+xml", "A network, for Gephi", True),
     "graph": Format("graph.as_graph", "graph.jsonl", _LINES, "Edges and users, for Neo4j"),
     "esdoc": Format("lines.as_documents", "esdoc.jsonl", _LINES, "For Elasticsearch"),

@@ -8,7 +8,7 @@ import msgspec
 
 from some_replay.errors import UnreadableError
 from some_replay.model import AccountRef, Item, PostRef, Sighting, Unwanted
-from some_replay.networks.decoding import Json, every_object, load, object_at
+from some_replay.networks.decoding import Json, every_object, load, object_at, objects
 from some_replay.networks.twitter import export, graphql, payloads, v2_records
 from some_replay.networks.twitter.values import identifier
 
@@ -44,9 +44,17 @@ def _inner(item: Item, ref: PostRef | AccountRef) -> Iterator[Json]:
     document = load(item.payload)
     for thing in every_object(document):
         if _id(thing) == ref.id:
-            yield {**document, "data": thing} if item.signal in _V2 else thing
+            yield _page_of(thing, document) if item.signal in _V2 else thing
         elif _id(status := object_at(thing, "status")) == ref.id:  # a v1.1 user's latest tweet
             yield {"user": {key: thing[key] for key in thing if key != "status"}, **status}
+
+
+def _page_of(thing: Json, document: Json) -> Json:
+    """A pinned tweet's author is the page's own user."""
+    includes = object_at(document, "includes")
+    users = [each for each in objects(document.get("data")) if "username" in each]
+    users += objects(includes.get("users"))
+    return {**document, "data": thing, "includes": {**includes, "users": users}}
 
 
 def _id(thing: Json) -> str | None:
