@@ -8,6 +8,7 @@ run: .venv/ready
 	$(BIN)/some-replay $(if $(FILES),serve $(FILES),demo) --port $(PORT)
 
 test: .venv/ready-dev
+	$(BIN)/python -m compileall -q some_replay  # the tests start it a thousand times
 	$(BIN)/pytest
 
 lint: .venv/ready-dev

@@ -36,6 +36,7 @@ from tests.builders import (
 from tests.driving import http
 
 MODIFIERS = ("", "mp_/", "id_/", "im_/", "2021js_/", "bn_/", "*/")
+DOWNLOADS = (*FORMATS, "gexf&network=hashtags")
 _ALWAYS = {"/<coll>/<path:url>", "/<coll>/cdx", "/<coll>/_/api/search", "/<coll>/_/api/suggest"}
 SURELY_SHOWN = {
     "post": {
@@ -48,8 +49,7 @@ SURELY_SHOWN = {
         "stats",
         "export",
         "/<coll>/_/stats",
-        *(f"download:{name}" for name in FORMATS if name not in ("ids", "gexf", "graph")),
-        "download:gexf&network=hashtags",
+        *(f"download:{name}" for name in DOWNLOADS if name not in ("ids", "gexf", "graph")),
     },
     "account": {
         *_ALWAYS,
@@ -153,28 +153,29 @@ class Walk:
         asked += [{"q": q} for q in ("#zeb", "@kee", "topic")] + [{"type": each} for each in TYPES]
         return [f"{path}?{urlencode(each)}" for each in asked]
 
-    def sightings(self):
-        """Each way out on which the marker is seen."""
-        found = set()
-        for rule in routes():
-            for path in self._requests(rule):
-                response = http.get(self.archive.server + path, allow_redirects=False)
-                assert response.status_code < 500, path
-                if self.marker in f"{response.headers} {response.text}".lower():
-                    found.add(f"{rule} {path}")
-        for name in (*FORMATS, "gexf&network=hashtags"):
-            if (
-                self.marker.encode()
-                in unpacked(self.archive.get(f"_/export?format={name}").content).lower()
-            ):
-                found.add(f"download:{name}")
+    def sightings(self, only=None):
+        """Each request on which the marker is seen: on every way out, or only on one."""
         assert COMMANDS.keys() == cli.commands.keys()
-        for name, runs in COMMANDS.items():
-            for arguments in runs:
-                done = self.archive.run(name, *arguments)
-                if self.marker in done.stdout + done.stderr:
-                    found.add(f"{name} {arguments}")
-        return found
+        ways = {rule: (self._answer, self._requests(rule)) for rule in routes()}
+        ways |= {f"download:{name}": (self._download, [name]) for name in DOWNLOADS}
+        ways |= {
+            name: (functools.partial(self._printed, name), runs) for name, runs in COMMANDS.items()
+        }
+        for way in [only] if only else ways:
+            ask, requests = ways[way]
+            yield from (f"{way} {each}" for each in requests if self.marker in ask(each).lower())
+
+    def _answer(self, path):
+        response = http.get(self.archive.server + path, allow_redirects=False)
+        assert response.status_code < 500, path
+        return f"{response.headers} {response.content}"
+
+    def _download(self, name):
+        return str(unpacked(self.archive.get(f"_/export?format={name}").content))
+
+    def _printed(self, command, arguments):
+        done = self.archive.run(command, *arguments)
+        return done.stdout + done.stderr
 
     def statuses(self):
         get = self.archive.get

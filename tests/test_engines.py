@@ -106,10 +106,10 @@ def test_what_is_withheld_is_on_no_way_out_until_it_is_released(request, engine,
     walk = marker.Walk(archive, subject)
     before = answers(archive)
     archive.run("withhold", walk.target)
-    assert walk.sightings() == set()
+    assert next(walk.sightings(), None) is None
     assert walk.statuses() == {451} and walk.totals() == {0}
     archive.run("release", walk.target)
-    assert {way.split()[0] for way in walk.sightings()} >= marker.SURELY_SHOWN[subject]
+    assert [way for way in marker.SURELY_SHOWN[subject] if not any(walk.sightings(way))] == []
     assert answers(archive) == before and walk.statuses() == {200} and 0 not in walk.totals()
 
 

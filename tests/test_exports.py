@@ -14,7 +14,7 @@ import pytest
 from twarc import expansions, json2csv
 from warcio.archiveiterator import ArchiveIterator
 
-from tests.builders import BO, tweet, url_of, v2_page, v2_tweet, v2_user
+from tests.builders import ADA, BO, jsonl, tweet, url_of, v2_page, v2_tweet, v2_user
 from tests.driving import PROGRAMS, add_here
 from tests.study import FORMULA, MISSING, PAGE, exported
 
@@ -34,6 +34,17 @@ def test_csv_has_the_chosen_columns_and_no_formula(held):
     assert list(retweet) == ["id", "hashtags", "text"]
     assert (retweet["id"], retweet["hashtags"]) == (held.posts.retweet["id_str"], "ferry night")
     assert quote["text"].startswith("'=HYPERLINK") and ";' =1" in quote["text"]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_no_cell_is_a_formula_whatever_a_spreadsheet_splits_csv_at(archive, delimiter):
+    texts = ("hi\n=1+1\nx", "a;+1;b", "a\t-1", "a;@SUM(1)", 'x;"=1";y', " =1")
+    add_here(archive, archive.file(jsonl(*map(tweet, texts))))
+    rows = csv.reader(
+        io.StringIO(exported(archive, "csv").decode(), newline=""), delimiter=delimiter
+    )
+    cells = [cell.lstrip(' "') for row in rows for cell in row]
+    assert len(cells) > 6 and not any(cell.startswith(tuple("=+-@")) for cell in cells)
 
 
 def test_xlsx_has_ids_and_formulas_as_text(held):
@@ -70,10 +81,10 @@ def test_a_payload_is_given_without_the_withheld_post_that_it_quotes(archive, ne
     page = v2_page([in_v2], tweets=[v2_tweet(5, "hush", "102")], users=[v2_user()])
     placed = tweet(place={"full_name": "Hushville"})
     scrub = {"scrub_geo": {"user_id": 101, "up_to_status_id": placed["id"]}}
-    archive.add(tweet(quote_of=secret), page, placed, scrub)
+    archive.add(tweet(by={**ADA, "status": secret}), tweet(quote_of=secret), page, placed, scrub)
     archive.run("withhold", url_of(secret))
     payloads = exported(archive, "jsonl").lower()
-    assert b"hush" not in payloads and payloads.count(b'"__redacted":true') == 3
+    assert b"hush" not in payloads and payloads.count(b'"__redacted":true') == 4
     copy = new_archive()
     add_here(copy, copy.file(exported(archive, "warc")))
     assert copy.ids() == archive.ids()

@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -10,13 +11,16 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from some_replay.config import Config
 from some_replay.errors import UserError
 from some_replay.exports import FORMATS, job
 from some_replay.exports.columns import COLUMNS
+from some_replay.reading.library import Library
 from some_replay.reading.statistics import KINDS
+from some_replay.web.downloads import DownloadReport
 from tests import study
-from tests.builders import ADA, jsonl, tweet, url_of
-from tests.driving import PROGRAMS, PROJECT, Archive, add_here, serving
+from tests.builders import ADA, jsonl, tweet, url_of, user
+from tests.driving import PROGRAMS, PROJECT, Archive, add_here, add_rule, run, serving
 from tests.study import MISSING, PAGE
 
 
@@ -39,6 +43,44 @@ def test_each_list_counts_distinct_direct_posts_with_what_they_retweet(held):
     assert lists["authors_by_followers"]["ada"] == 9000
     assert lists["authors_by_profile_likes"]["ada"] == ADA["favourites_count"]
     assert lists["authors_by_profile_tweets"]["ada"] == ADA["statuses_count"]
+
+
+def test_names_come_from_posts_where_no_profile_is_held_unless_they_are_hidden(archive):
+    parents = [tweet(by=user(900 + n, name)) for n, name in enumerate(("Open", "gone", "ruled"))]
+    archive.add(
+        *(
+            tweet(text, reply_to=to)
+            for text, to in zip(("#Straße", "#straße", "#STRASSE"), parents, strict=True)
+        )
+    )
+    archive.run("withhold", "x.com/gone")
+    add_rule(archive, "https://twitter.com/ruled", "exclude")
+    lists = archive.api("stats")["lists"]
+    assert lists["authors_by_replies"] == [{"value": "Open", "count": 1}]
+    assert lists["tags"] == [{"value": "straße", "count": 3}]
+    assert re.findall(rb'label="(\w+)"', study.exported(archive, "gexf")) == [b"ada", b"Open"]
+
+
+def test_under_an_embargo_an_author_counts_as_last_seen_before_it(archive, tmp_path):
+    early, late = ({**ADA, "followers_count": count} for count in (5, 6))
+    archive.add(
+        tweet(by=early, at="2019-01-01", seen="2019-01-02"), tweet(by=late, seen="2021-02-01")
+    )
+    (tmp_path / "config.yaml").write_text(
+        f"collections_root: {archive.path.parent}\nembargo: {{after: '2020'}}"
+    )
+    assert run(tmp_path, "stats", archive.name, "authors_by_followers").stdout == "5\tada\n"
+
+
+def test_a_download_ends_when_its_visitor_leaves(archive, tmp_path):
+    add_here(archive, archive.file(jsonl(*(tweet() for _ in range(300)))))
+    visitor, server = socket.socketpair()
+    report = DownloadReport({"gunicorn.socket": server})
+    reader = Library(Config(archive.root)).reader(archive.name)
+    with visitor:
+        assert b"".join(job.Job(reader, "sqlite", "", report).chunks())
+    with server, pytest.raises(BrokenPipeError):
+        next(job.Job(reader, "sqlite", "", report).chunks())
 
 
 def test_the_command_prints_a_list_or_json_and_names_the_kinds(held):

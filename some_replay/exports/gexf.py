@@ -10,9 +10,10 @@ import msgspec
 
 from some_replay.catalog.keys import key_of
 from some_replay.exports import people
-from some_replay.exports.job import Job, scratch_database
+from some_replay.exports.job import Job
+from some_replay.exports.scratch import scratch_database
 from some_replay.reading.posts import PostView
-from some_replay.search.words import loose_tag
+from some_replay.search.words import loose_tag, tag
 
 _KINDS = get_args(people.Kind)
 _MOST_TAGS = 50  # of one post: their pairs grow with the square
@@ -39,7 +40,7 @@ def as_gexf(job: Job) -> Iterator[bytes]:
         yield _head(job, is_directed).encode()
         for node, network, label, posts in db.execute("SELECT * FROM nodes"):
             figures = {"posts": posts}
-            if network and (seen := job.reader.accounts.shown(key_of(network, node))):
+            if network and (seen := job.reader.accounts.last_shown(key_of(network, node))):
                 label, figures["followers"] = seen.account.handle, seen.counts.followers
             yield _element("node", {"id": node, "label": label or node}, figures)
         yield b"</nodes>\n<edges>\n"
@@ -65,9 +66,9 @@ def _of_accounts(job: Job, view: PostView) -> tuple[Rows, Rows]:
 
 
 def _of_hashtags(view: PostView) -> tuple[Rows, Rows]:
-    tags = list(dict.fromkeys(loose_tag(_NOT_XML.sub("", each)) for each in view.content.hashtags))
-    pairs = combinations(sorted(tags[:_MOST_TAGS]), 2)
-    return [(tag, None, f"#{tag}", 1) for tag in tags], [(*pair, "") for pair in pairs]
+    tags = {loose_tag(_NOT_XML.sub("", each)): tag(each) for each in view.content.hashtags}
+    pairs = combinations(sorted(list(tags)[:_MOST_TAGS]), 2)
+    return [(node, None, f"#{tags[node]}", 1) for node in tags], [(*pair, "") for pair in pairs]
 
 
 def _head(job: Job, is_directed: bool) -> str:

@@ -23,7 +23,7 @@ def as_graph(job: Job) -> Iterator[bytes]:
                 )
         for network, account_id, handle in met.accounts():
             user = {"id": account_id, "screen_name": handle}
-            if seen := job.reader.accounts.shown(key_of(network, account_id)):
+            if seen := job.reader.accounts.last_shown(key_of(network, account_id)):
                 account = seen.account
                 user |= {
                     "screen_name": account.handle,

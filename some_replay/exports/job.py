@@ -1,17 +1,13 @@
 """One export: which posts it is of, and what it says about itself."""
 
-import sqlite3
-import tempfile
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
 from functools import cached_property
-from pathlib import Path
-from typing import IO
 
 from some_replay import __version__, times
 from some_replay.errors import UserError
 from some_replay.exports import FORMATS, writer_of
 from some_replay.exports.columns import COLUMNS
+from some_replay.exports.scratch import PIECE
 from some_replay.reading.library import Reader
 from some_replay.reading.posts import PostView
 from some_replay.reading.searching import one_of
@@ -19,10 +15,10 @@ from some_replay.report import Report
 from some_replay.sharing import in_turns
 
 TABLES = ("csv", "xlsx", "parquet")
-NETWORKS = ("accounts", "hashtags")
+GRAPHS = ("accounts", "hashtags")
 SHEET_ROWS = 1_048_576
 
-_PIECE = 2**16
+_PER_REPORT = 100
 
 
 class Job:
@@ -44,7 +40,7 @@ class Job:
         if network and format_ != "gexf":
             raise UserError("A network can be chosen only for gexf.")
         self.columns = _chosen(columns) if columns else list(COLUMNS)
-        self.network = one_of("The network", network or NETWORKS[0], NETWORKS)
+        self.network = one_of("The network", network or GRAPHS[0], GRAPHS)
         self.started, self.total = times.now(), reader.searcher.count(query)
         if format_ == "xlsx" and self.total >= SHEET_ROWS:
             raise UserError(
@@ -57,7 +53,7 @@ class Job:
         held = bytearray()
         for part in in_turns(self._writer(self)):
             held += part
-            if len(held) >= _PIECE:
+            if len(held) >= PIECE:
                 yield bytes(held)
                 held.clear()
         yield bytes(held)
@@ -69,8 +65,9 @@ class Job:
         for keys in self.reader.searcher.keys(self.query):
             for view in self.reader.posts.visible(keys):
                 count += 1
+                if count % _PER_REPORT == 0:
+                    self.report.advance(_PER_REPORT)
                 yield view
-            self.report.advance(len(keys))
         self.total = count
 
     def leave_out(self, url: str, error: UserError) -> None:
@@ -99,28 +96,3 @@ def _chosen(columns: str) -> list[str]:
     if unknown := [name for name in names or [columns] if name not in COLUMNS]:
         raise UserError(f'"{unknown[0]}" is no column. There are: {", ".join(COLUMNS)}.')
     return names
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="some-replay-") as folder:
-        yield Path(folder)
-
-
-@contextmanager
-def scratch_database(schema: str, path: Path | str = "") -> Iterator[sqlite3.Connection]:
-    """For what would not fit in memory. Without a path it is on disk, but has no name."""
-    with closing(sqlite3.connect(path, check_same_thread=False)) as db:
-        db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {schema}")
-        yield db
-
-
-def pieces_of(file: IO[bytes]) -> Iterator[bytes]:
-    file.seek(0)
-    while piece := file.read(_PIECE):
-        yield piece
-
-
-def contents_of(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        yield from pieces_of(file)

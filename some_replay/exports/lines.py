@@ -10,7 +10,8 @@ import msgspec
 
 from some_replay import times
 from some_replay.errors import UnavailableError
-from some_replay.exports.job import Job, scratch_database
+from some_replay.exports.job import Job
+from some_replay.exports.scratch import scratch_database
 from some_replay.matching.links import host_of
 from some_replay.model import PostRef
 from some_replay.networks import NETWORKS

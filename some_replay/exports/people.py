@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from some_replay.catalog.keys import key_of
+from some_replay.catalog.keys import optional_key
 from some_replay.reading.library import Reader
 from some_replay.reading.posts import PostView
 
@@ -20,10 +20,11 @@ def person(reader: Reader, network: str, id_: str | None, handle: str | None) ->
     holders = reader.accounts.named(handle) if handle and not id_ else []
     if len(holders) == 1 and (account := reader.accounts.latest(holders[0])):
         id_ = account.id
-    if id_:
-        return None if key_of(network, id_) in reader.accounts.hidden.keys else Person(id_, handle)
-    is_shown = handle and handle.lower() not in reader.gate.withheld.handles
-    return Person(None, handle) if is_shown else None
+    return (
+        Person(id_, handle)
+        if reader.accounts.may_name(optional_key(network, id_), handle)
+        else None
+    )
 
 
 def addressed(reader: Reader, view: PostView) -> Iterator[tuple[Kind, Person]]:

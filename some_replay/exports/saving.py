@@ -11,7 +11,7 @@ from some_replay.exports.job import Job
 
 
 def save(job: Job, output: Path, *, force: bool) -> None:
-    beside = None if job.format.is_traced else output.with_name(f"{output.name}.about.json")
+    beside = output.with_name(f"{output.name}.about.json")
     if not output.parent.is_dir():
         raise UserError(f"{output.parent}: no such folder.")
     _check_free([output, beside], force)
@@ -20,13 +20,15 @@ def save(job: Job, output: Path, *, force: bool) -> None:
         with partial.open("wb") as file:
             file.writelines(job.chunks())
         _check_free([output, beside], force)
-        if beside:
+        if job.format.is_traced:
+            beside.unlink(missing_ok=True)  # of the file that is replaced
+        else:
             beside.write_bytes(msgspec.json.format(msgspec.json.encode(job.provenance)) + b"\n")
         publish(partial, output)
 
 
-def _check_free(paths: list[Path | None], force: bool) -> None:
-    for path in filter(None, paths):
+def _check_free(paths: list[Path], force: bool) -> None:
+    for path in paths:
         if path.exists() and not path.is_file():
             raise UserError(f"{path} is not a regular file. Use `-o -` for standard output.")
         if path.exists() and not force:

@@ -13,12 +13,13 @@ import msgspec
 from some_replay import times
 from some_replay.errors import UserError
 from some_replay.exports.columns import COLUMNS, Type
-from some_replay.exports.job import SHEET_ROWS, Job, contents_of, scratch_folder
+from some_replay.exports.job import SHEET_ROWS, Job
+from some_replay.exports.scratch import Pipe, contents_of, scratch_folder
 
 _ROWS_PER_GROUP = 20_000
 _LONGEST_CELL = 32_767
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
-_BEFORE_FORMULA = re.compile(r"(?<=;)(?=\s*=)")
+_BEFORE_FORMULA = re.compile(r"""(?<=[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])""")
 
 
 def _rows(job: Job) -> Iterator[list[Any]]:
@@ -48,7 +49,7 @@ def _csv_cell(value: Any, type_: Type) -> Any:
     if type_ in ("time", "flag"):
         return times.iso(value) if type_ == "time" else str(bool(value)).lower()
     text = (" ".join(value) if type_ == "texts" else value).replace("\0", "\ufffd")
-    # In much of Europe a spreadsheet takes a semicolon for the end of a cell.
+    # In much of Europe a spreadsheet splits at semicolons, and then overlooks our quotes.
     text = _BEFORE_FORMULA.sub("'", text)
     return f"'{text}" if _FORMULA.match(text) else text
 
@@ -110,11 +111,11 @@ def as_parquet(job: Job) -> Iterator[bytes]:
         "flag": pyarrow.bool_(),
     }
     schema = pyarrow.schema([(name, types[COLUMNS[name].type]) for name in job.columns])
-    with scratch_folder() as folder:
-        with ParquetWriter(folder / "table", schema, compression="zstd") as writer:
-            rows = _rows(job)
-            while group := list(islice(rows, _ROWS_PER_GROUP)):
-                columns = [list(column) for column in zip(*group, strict=True)]
-                writer.write_table(pyarrow.table(columns, schema=schema))
-            writer.add_key_value_metadata({"some-replay": msgspec.json.encode(job.provenance)})
-        yield from contents_of(folder / "table")
+    pipe, rows = Pipe(), _rows(job)
+    with ParquetWriter(pipe, schema, compression="zstd") as writer:
+        while group := list(islice(rows, _ROWS_PER_GROUP)):
+            columns = [list(column) for column in zip(*group, strict=True)]
+            writer.write_table(pyarrow.table(columns, schema=schema))
+            yield from pipe.drain()
+        writer.add_key_value_metadata({"some-replay": msgspec.json.encode(job.provenance)})
+    yield from pipe.drain()

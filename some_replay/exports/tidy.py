@@ -12,8 +12,9 @@ from some_replay import markup, times
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.keys import key_of
 from some_replay.exports import people
-from some_replay.exports.job import Job, contents_of, scratch_database, scratch_folder
+from some_replay.exports.job import Job
 from some_replay.exports.members import Members, members
+from some_replay.exports.scratch import contents_of, scratch_database, scratch_folder
 from some_replay.model import Account, Link, Post
 from some_replay.reading.posts import PostView
 from some_replay.search.words import tag
@@ -138,7 +139,7 @@ class _Rows:
 
     def _user(self, network: str, account_id: str) -> Iterator[Row]:
         accounts, key = self._reader.accounts, key_of(network, account_id)
-        latest, profile = accounts.shown(key), None
+        latest, profile = accounts.last_shown(key), None
         created_at = latest and _iso(latest.account.created_at)
         yield "user", account_id, network, created_at, bool(latest and latest.standing.deleted)
         for _, alike in groupby(accounts.sightings(key) if latest else (), attrgetter("seen_at")):

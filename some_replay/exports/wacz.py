@@ -20,8 +20,9 @@ from some_replay.archive.urlkeys import url_key
 from some_replay.catalog.keys import key_of
 from some_replay.errors import UnreadableError
 from some_replay.exports.cards import STYLESHEET, Cards
-from some_replay.exports.job import Job, pieces_of, scratch_database
+from some_replay.exports.job import Job
 from some_replay.exports.lines import line
+from some_replay.exports.scratch import Pipe, pieces_of, scratch_database
 from some_replay.exports.warc import Records, Written, gathering
 from some_replay.reading.posts import PostView
 
@@ -34,7 +35,7 @@ CREATE TABLE authored (account, at, key, PRIMARY KEY (account, at DESC, key DESC
 
 
 def as_wacz(job: Job) -> Iterator[bytes]:
-    pipe = _Pipe()
+    pipe = Pipe()
     with (
         gathering(job) as records,
         scratch_database(_SCHEMA) as db,
@@ -62,26 +63,6 @@ def as_wacz(job: Job) -> Iterator[bytes]:
             package.writestr(_entry(job, "datapackage.json"), described)
             package.writestr(_entry(job, "datapackage-digest.json"), json.dumps(signed))
         yield from pipe.drain()
-
-
-class _Pipe:
-    """Lets zipfile write to a stream that we hand on."""
-
-    def __init__(self) -> None:
-        self._held: list[bytes] = []
-
-    def write(self, data: bytes) -> int:
-        self._held.append(bytes(data))
-        return len(data)
-
-    def drain(self) -> list[bytes]:
-        held, self._held = self._held, []
-        return held
-
-    def flush(self) -> None:
-        pass
-
-    close = flush
 
 
 def _entry(job: Job, path: str) -> zipfile.ZipInfo:
@@ -165,7 +146,7 @@ class _Archive:
 
     def _profiles(self) -> Iterator[bytes]:
         for account, rows in groupby(self._db.execute("SELECT * FROM authored"), itemgetter(0)):
-            if seen := self._reader.accounts.shown(account):
+            if seen := self._reader.accounts.last_shown(account):
                 views = list(
                     self._reader.posts.visible(row[2] for row in islice(rows, POSTS_ON_PROFILE))
                 )

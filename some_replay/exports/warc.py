@@ -14,7 +14,8 @@ from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.captures import Capture
 from some_replay.catalog.posts import PostSeen
 from some_replay.errors import UnavailableError
-from some_replay.exports.job import Job, scratch_database
+from some_replay.exports.job import Job
+from some_replay.exports.scratch import scratch_database
 from some_replay.model import Account, AccountRef, Item, Location, PostRef
 from some_replay.reading.linked import Resource, of_profile
 from some_replay.reading.posts import PostView

@@ -1,5 +1,6 @@
 """Accounts: who a URL names at a given time, what they posted, and how their profile changed."""
 
+from collections import deque
 from collections.abc import Iterator
 from functools import partial
 
@@ -71,13 +72,28 @@ class Accounts:
         seen = self._accounts.near(key, None)
         if seen is None or self.verdict(seen) != "allow":
             return None
-        handles = self._accounts.handles(key) if self._gate.rules.exist else ()
-        refs = (AccountRef(seen.account.network, handle) for handle in handles)
-        return (
-            self._completed(seen)
-            if all(self.name_verdict(ref) == "allow" for ref in refs)
-            else None
-        )
+        return self._completed(seen) if self._allows_handles(seen.account) else None
+
+    def last_shown(self, key: int) -> AccountSeen | None:
+        """The same, or the last before an embargo."""
+        seen = self.shown(key)
+        if seen or not self._gate.rules.exist:
+            return seen
+        seen = next(iter(deque(self.sightings(key), 1)), None)
+        return self._completed(seen) if seen and self._allows_handles(seen.account) else None
+
+    def _allows_handles(self, account: Account) -> bool:
+        handles = self._accounts.handles(account_key(account)) if self._gate.rules.exist else ()
+        refs = (AccountRef(account.network, handle) for handle in handles)
+        return all(self.name_verdict(ref) == "allow" for ref in refs)
+
+    def may_name(self, key: int | None, handle: str | None) -> bool:
+        """For an account that a post refers to, of which there may be no profile."""
+        if key is not None and key in self.hidden.keys:
+            return self.last_shown(key) is not None
+        if not handle or (key is not None and self._accounts.handles(key)):
+            return key is not None
+        return all(self.name_verdict(AccountRef(each, handle)) == "allow" for each in NETWORKS)
 
     def suggestions(self, prefix: str, limit: int) -> list[AccountSeen]:
         """Accounts that have had a handle that begins so: an exact match, then by followers."""
@@ -134,7 +150,7 @@ class Accounts:
 
     def every(self) -> Iterator[Account]:
         keys = in_turns(self._catalog.observations.every_account())
-        return (seen.account for seen in map(self.shown, keys) if seen)
+        return (seen.account for seen in map(self.last_shown, keys) if seen)
 
     def sightings(self, key: int) -> Iterator[AccountSeen]:
         return (

@@ -3,11 +3,13 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
 
 from msgspec import Struct
 
 from some_replay.access.gate import Gate
-from some_replay.catalog.keys import key_of
+from some_replay.catalog.keys import optional_key
 from some_replay.catalog.reader import Catalog
 from some_replay.matching.links import host_of
 from some_replay.model import Post
@@ -21,10 +23,18 @@ _FIGURES = {
     "authors_by_profile_likes": "likes",
     "authors_by_profile_tweets": "posts",
 }
-_OF_AUTHORS = ("authors_by_tweets", "authors_by_replies", "authors_by_retweets")
-KINDS = ("tags", "mentions", "links", "domains", "languages", *_OF_AUTHORS, *_FIGURES)
 
-Value = str | int  # an account is counted by its key, where that is known
+KINDS = (
+    "tags",
+    "mentions",
+    "links",
+    "domains",
+    "languages",
+    *("authors_by_tweets", "authors_by_replies", "authors_by_retweets"),
+    *_FIGURES,
+)
+
+Named = tuple[int | None, str | None]  # an account as a post refers to it: key and handle
 
 
 class Top(Struct):
@@ -56,7 +66,9 @@ class Statistics:
         return self._last.get(asked, lambda: self._count(query, kinds, top))
 
     def _count(self, query: str, kinds: tuple[str, ...], top: int) -> Figures:
-        counts: dict[str, Counter[Value]] = {kind: Counter() for kind in (*kinds, _OF_AUTHORS[0])}
+        counts: dict[str, Counter[Any]] = {
+            kind: Counter() for kind in (*kinds, "authors_by_tweets")
+        }
         total = 0
         for keys in self._searcher.keys(query, only_direct=True):
             for post, content in in_turns(self._catalog.observations.with_contents(keys)):
@@ -64,41 +76,64 @@ class Statistics:
                 for kind, values in _values(post, content):
                     if kind in counts:
                         counts[kind].update(values)
+        authors = [key for key, _ in counts["authors_by_tweets"]]
         for kind in _FIGURES.keys() & kinds:
-            authors = [key for key in counts[_OF_AUTHORS[0]] if isinstance(key, int)]
             counts[kind].update(
-                dict(self._catalog.observations.latest_figures(authors, _FIGURES[kind]))
+                {(key, None): n for key, n in self._figures(authors, _FIGURES[kind])}
             )
         return Figures(total, {kind: self._top(kind, counts[kind], top) for kind in kinds})
 
-    def _top(self, kind: str, counts: Counter[Value], top: int) -> list[Top]:
-        if not kind.startswith("authors"):
-            best = heapq.nsmallest(top, counts.items(), key=lambda pair: (-pair[1], pair[0]))
-            return [Top(str(value), count) for value, count in best]
-        for handle in [each for each in counts if isinstance(each, str)]:
-            if len(holders := self._catalog.accounts.holders(handle)) == 1:
-                counts[holders[0]] += counts.pop(handle)
-        found: list[Top] = []
+    def _figures(self, authors: list[int], figure: str) -> Iterable[tuple[int, int]]:
+        if not self._gate.rules.exist:
+            return self._catalog.observations.latest_figures(authors, figure)
+        stated = (
+            (key, getattr(seen.counts, figure))
+            for key in authors
+            for seen in self._accounts.sightings(key)
+        )
+        return {key: count for key, count in stated if count is not None}.items()
+
+    def _top(self, kind: str, counts: Counter[Any], top: int) -> list[Top]:
+        if kind.startswith("authors"):
+            return list(islice(self._named(counts), top))
+        counts = _by_commonest_spelling(counts) if kind == "tags" else counts
+        return [Top(*pair) for pair in heapq.nsmallest(top, counts.items(), key=_most_first)]
+
+    def _named(self, counts: Counter[Named]) -> Iterator[Top]:
+        """The accounts that may be shown, most frequent first."""
+        totals: Counter[int | str] = Counter()
+        handles: dict[int | str, str] = {}
+        for (key, handle), count in counts.items():
+            holders = self._catalog.accounts.holders(handle) if handle and key is None else [key]
+            account = holders[0] if len(holders) == 1 and holders[0] else str(handle).lower()
+            totals[account] += count
+            if handle:
+                handles[account] = max(handle, handles.get(account, ""))
         # Ties go by account, not by handle, so that only those shown need be looked up.
-        for value, count in sorted(counts.items(), key=lambda pair: (-pair[1], str(pair[0]))):
-            if len(found) < top and (name := self._name(value)):
-                found.append(Top(name, count))
-        return found
-
-    def _name(self, value: Value) -> str | None:
-        """None if the account may not be shown."""
-        if isinstance(value, str):
-            return None if value in self._gate.withheld.handles else value
-        if value in self._accounts.hidden.keys:
-            return None
-        account = self._accounts.latest(value)
-        return account.handle if account else str(value)
+        for account, count in sorted(totals.items(), key=_most_first):
+            key = account if isinstance(account, int) else None
+            if self._accounts.may_name(key, handles.get(account)):
+                seen = self._accounts.last_shown(key) if key else None
+                yield Top(seen.account.handle if seen else handles.get(account, str(key)), count)
 
 
-def _values(post: Post, content: Post) -> Iterator[tuple[str, Iterable[Value]]]:
+def _most_first(pair: tuple[object, int]) -> tuple[int, str]:
+    return -pair[1], str(pair[0])
+
+
+def _by_commonest_spelling(counts: Counter[str]) -> Counter[str]:
+    """Those that a search takes for one hashtag, such as `straße` and `strasse`, are one."""
+    totals: Counter[str] = Counter()
+    commonest: dict[str, str] = {}
+    for spelling, count in sorted(counts.items(), key=_most_first):
+        totals[commonest.setdefault(loose_tag(spelling), spelling)] += count
+    return totals
+
+
+def _values(post: Post, content: Post) -> Iterator[tuple[str, Iterable[str | Named]]]:
     """What the post counts towards, once each."""
     if content.hashtags:
-        yield "tags", set(map(loose_tag, content.hashtags))
+        yield "tags", {loose_tag(each): tag(each) for each in content.hashtags}.values()
     if content.mentions:
         yield "mentions", {tag(mention.handle) for mention in content.mentions}
     if content.links:
@@ -117,5 +152,5 @@ def _values(post: Post, content: Post) -> Iterator[tuple[str, Iterable[Value]]]:
         yield "authors_by_retweets", _account(post.network, original, post.repeats)
 
 
-def _account(network: str, account_id: str | None, handle: str | None) -> list[Value]:
-    return [key_of(network, account_id)] if account_id else [handle.lower()] if handle else []
+def _account(network: str, account_id: str | None, handle: str | None) -> list[Named]:
+    return [(optional_key(network, account_id), handle)] if account_id or handle else []

@@ -1,9 +1,5 @@
 """The statistics page, and downloads."""
 
-import logging
-from collections.abc import Iterator
-from typing import Any
-
 from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay import times
@@ -12,14 +8,13 @@ from some_replay.exports import FORMATS, is_installed
 from some_replay.exports.job import Job
 from some_replay.reading.searching import MAX_LIMIT, TOP
 from some_replay.reading.statistics import KINDS, Figures
-from some_replay.report import Report
 from some_replay.search import editing
+from some_replay.web.downloads import Download, DownloadReport
 from some_replay.web.site import STRICT_POLICY, Visit, explain
 
 MOST_AT_ONCE = 2  # downloads, in one worker
 
 _FIELDS = {"tags": "hashtag", "mentions": "mention", "domains": "domain", "languages": "lang"}
-_log = logging.getLogger("some_replay")
 
 
 def figures(visit: Visit) -> Figures:
@@ -57,36 +52,16 @@ def offered(visit: Visit, total: int) -> dict[str, str]:
     return {name: FORMATS[name].summary for name in FORMATS if is_allowed and is_installed(name)}
 
 
-class _Log(Report):
-    def say(self, message: str) -> None:
-        _log.warning("In a download: %s", message)
-
-
 def job_of(visit: Visit, format_: str) -> Job:
     args, limit = visit.args, visit.settings.download_limit
     options = {name: args.get(name) for name in ("columns", "network")}
-    job = Job(visit.reader, format_, args.get("q", ""), _Log(), **options)
+    job = Job(visit.reader, format_, args.get("q", ""), DownloadReport(visit.environ), **options)
     if job.total > limit or not limit:
         raise UserError(
             f"This server lets up to {limit:,} posts be downloaded, and these are {job.total:,}. "
             "Narrow the query, or ask the archive."
         )
     return job
-
-
-class _Download:
-    """The server closes this when the response ends, however it ends."""
-
-    def __init__(self, job: Job, running: set[Any]) -> None:
-        self._chunks, self._running = job.chunks(), running
-        running.add(self)
-
-    def __iter__(self) -> Iterator[bytes]:
-        return self._chunks
-
-    def close(self) -> None:
-        self._running.discard(self)
-        self._chunks.close()
 
 
 def export(visit: Visit) -> WbResponse:
@@ -103,4 +78,4 @@ def export(visit: Visit) -> WbResponse:
         ("Cache-Control", "no-store"),
         ("X-Accel-Buffering", "no"),
     ]
-    return WbResponse.bin_stream(_Download(job, running), job.format.mime, "200 OK", headers)
+    return WbResponse.bin_stream(Download(job, running), job.format.mime, "200 OK", headers)

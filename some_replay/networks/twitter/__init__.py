@@ -43,7 +43,7 @@ class Twitter:
     kind_of_file = staticmethod(urls.kind_of_file)
     handle_in = staticmethod(urls.handle_in)
     post_urls_in = staticmethod(urls.post_urls_in)
-    own_ids_in = staticmethod(graphql.own_ids_in)
+    own_ids_in = staticmethod(extracting.own_ids_in)
     is_short_link = staticmethod(urls.is_short_link)
     locate = staticmethod(urls.locate)
     post_url = staticmethod(urls.post_url)

@@ -1,5 +1,6 @@
 """Gives one tweet or user a payload of its own, out of whatever record it was seen in."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -16,6 +17,9 @@ _V2 = (v2_records.TWEET, v2_records.USER)
 _OF_A_TWEET = frozenset({"text", "full_text"})
 _OF_A_PROFILE = frozenset({"description", "followers_count", "profile_image_url", "core", "legacy"})
 _GEODATA = ("place", "coordinates", "geo")
+_REST_ID = re.compile(rb'"rest_id": ?"(\d{1,19})"')
+_STATUS = re.compile(rb'"status"\s*:\s*\{')
+_LISTS: Json = {"hashtags": [], "symbols": [], "user_mentions": [], "urls": []}
 _REDACTED, _SOURCE = "__redacted", "__source"
 
 
@@ -64,6 +68,15 @@ def _id(thing: Json) -> str | None:
     )
 
 
+def own_ids_in(payload: bytes) -> set[str]:
+    ids = {number.decode() for number in _REST_ID.findall(payload)}
+    if _STATUS.search(payload):  # the latest tweet of an author
+        with suppress(UnreadableError):
+            statuses = (object_at(each, "status") for each in every_object([load(payload)]))
+            ids.update(filter(None, (_id(each) for each in statuses if _OF_A_TWEET & each.keys())))
+    return ids
+
+
 def redact(item: Item, unwanted: Unwanted) -> Item:
     document = _pruned(load(item.payload), unwanted)
     if item.signal in _V2:  # cut again, so that media and polls go with the tweet they were of
@@ -107,4 +120,9 @@ def as_line(item: Item) -> bytes:
             del thing[key]
         if number := identifier(thing.get("id_str")):
             thing["id"] = int(number)
+        if "full_text" in thing or {"text", "id_str"} <= thing.keys():  # v1.1 always has these
+            thing["entities"] = {**_LISTS, **object_at(thing, "entities")}
+            thing.update(
+                favorite_count=thing.get("favorite_count"), retweet_count=thing.get("retweet_count")
+            )
     return msgspec.json.encode({**tweet, _SOURCE: document})

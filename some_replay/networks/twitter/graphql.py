@@ -4,7 +4,6 @@ A tweet or user is a node anywhere in an answer, with most of a v1.1 object unde
 are put back into v1.1's shape and read as that.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -209,7 +208,3 @@ def _of_global_objects(answer: Json) -> list[Json]:
     others = sorted(tweets, key=lambda each: (len(each), each), reverse=True)
     nodes += (node(each, 0) for each in others if each not in used)
     return nodes + [{"rest_id": each, "legacy": users[each]} for each in users if each in listed]
-
-
-def own_ids_in(payload: bytes) -> set[str]:
-    return {number.decode() for number in re.findall(rb'"rest_id": ?"(\d{1,19})"', payload)}
