@@ -17,7 +17,7 @@ lint: .venv/ready-dev
 	$(BIN)/mypy --strict
 
 bench: .venv/ready-dev
-	$(BIN)/python -m benchmarks.indexing
+	$(BIN)/python -m benchmarks
 
 solr: .solr/ready
 
