@@ -19,6 +19,7 @@ _SIGHTING = """
 SELECT direct, seen_at, estimated, likes, reposts, replies, quotes, others, name, offset, length,
     line, digest, url, (SELECT body FROM profiles WHERE key = profile)
 FROM sightings CROSS JOIN files ON files.id = file WHERE post = ?"""
+_OLDEST_FIRST = "ORDER BY seen_at, likes, reposts, name, offset"
 _LATEST_FIRST = """
 ORDER BY counted DESC, seen_at DESC, likes DESC, reposts DESC, replies DESC, quotes DESC,
     file DESC, offset DESC"""
@@ -70,12 +71,12 @@ class PostQueries(Queries):
 
     def sightings(self, key: int, skip: int, limit: int) -> tuple[int, list[PostSeen]]:
         """How many there are, and some of them, oldest first."""
-        sql = f"{_SIGHTING} ORDER BY seen_at, likes, reposts, name, offset LIMIT ? OFFSET ?"
+        sql = f"{_SIGHTING} {_OLDEST_FIRST} LIMIT ? OFFSET ?"
         total = self._value("SELECT count(*) FROM sightings WHERE post = ?", key)
         return total, [_seen(row) for row in self._all(sql, (key, limit, skip))]
 
     def every_sighting(self, key: int) -> list[PostSeen]:
-        return self.sightings(key, 0, -1)[1]
+        return [_seen(row) for row in self._all(f"{_SIGHTING} {_OLDEST_FIRST}", (key,))]
 
     def distinct_embedded(self, key: int) -> list[PostSeen]:
         """One for each form in which other posts' records have shown it."""

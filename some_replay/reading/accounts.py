@@ -93,6 +93,10 @@ class Accounts:
             return self.last_shown(key) is not None
         if not handle or (key is not None and self._accounts.handles(key)):
             return key is not None
+        return self._allows_name(handle)
+
+    def _allows_name(self, handle: str) -> bool:
+        """On every network, as a bare handle names none."""
         return all(self.name_verdict(AccountRef(each, handle)) == "allow" for each in NETWORKS)
 
     def suggestions(self, prefix: str, limit: int) -> list[AccountSeen]:
@@ -123,9 +127,8 @@ class Accounts:
 
     def named(self, handle: str) -> list[int]:
         """The keys of the accounts that have had the handle, unless it is hidden."""
-        verdicts = (self.name_verdict(AccountRef(network, handle)) for network in NETWORKS)
         keys = self._accounts.holders(handle)
-        return keys if keys and all(each == "allow" for each in verdicts) else []
+        return keys if keys and self._allows_name(handle) else []
 
     def latest(self, key: int) -> Account | None:
         seen = self._accounts.near(key, None)

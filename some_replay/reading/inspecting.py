@@ -8,7 +8,7 @@ from some_replay.access import Verdict, strictest
 from some_replay.access.gate import Gate, page_of
 from some_replay.archive.compression import Break
 from some_replay.archive.documents import documents
-from some_replay.catalog.keys import key_of
+from some_replay.catalog.keys import key_of, optional_key
 from some_replay.errors import UnreadableError
 from some_replay.model import Contents, Post, PostRef, Sighting, Unwanted
 from some_replay.networks import Network
@@ -79,7 +79,7 @@ class Inspector:
         handle = seen.author.handle if seen.author else None
         url = networks.NETWORKS[post.network].post_url(post.id, handle)
         is_protected = seen.author and seen.author.protected and not gate.settings.show_protected
-        author = key_of(post.network, post.author_id) if post.author_id else None
+        author = optional_key(post.network, post.author_id)
         is_hidden = is_protected or author in gate.withheld.accounts
         return not is_hidden and gate.verdict(url, post.created_at) == "allow"
 

@@ -30,7 +30,9 @@ KINDS = (
     "links",
     "domains",
     "languages",
-    *("authors_by_tweets", "authors_by_replies", "authors_by_retweets"),
+    "authors_by_tweets",
+    "authors_by_replies",
+    "authors_by_retweets",
     *_FIGURES,
 )
 
