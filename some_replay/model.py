@@ -4,7 +4,8 @@ The catalog stores `Post` and `Account` by field position: after changing either
 they contain, raise `FORMAT` in archive/collection.py.
 """
 
-from typing import Literal
+from operator import attrgetter
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
@@ -14,6 +15,8 @@ State = Literal["deleted", "protected", "unplaced"]  # the last: its geodata is 
 FileKind = Literal["avatar", "banner", "photo", "video"]
 ApiKind = Literal["answer", "stream"]
 TieKind = Literal["like", "repost", "follow"]
+
+_is_direct = attrgetter("direct")
 
 
 class Stored(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -249,11 +252,9 @@ class Contents(Struct, gc=False):
     @property
     def subject(self) -> Sighting | AccountSighting | None:
         """The one post or account that the payload is about, if there is just one."""
-        posts = [seen for seen in self.posts if seen.direct]
-        if posts:
-            return posts[0] if len(posts) == 1 else None
-        accounts = [seen for seen in self.accounts if seen.direct]
-        return accounts[0] if len(accounts) == 1 else None
+        direct: list[Any] = [*filter(_is_direct, self.posts)]
+        direct = direct or [*filter(_is_direct, self.accounts)]
+        return direct[0] if len(direct) == 1 else None
 
 
 class Item(Struct, gc=False):

@@ -34,9 +34,14 @@ def iso(seconds: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
-@lru_cache(maxsize=64)  # neighbours in a harvest often share their second
 def timestamp(seconds: int) -> str:
-    return time.strftime("%Y%m%d%H%M%S", time.gmtime(seconds))
+    day, rest = divmod(seconds, DAY)
+    return str(_midnight(day) + rest // 3600 * 10_000 + rest // 60 % 60 * 100 + rest % 60)
+
+
+@lru_cache(maxsize=1024)  # strftime is slow
+def _midnight(day: int) -> int:
+    return int(time.strftime("%Y%m%d000000", time.gmtime(day * DAY)))
 
 
 def now() -> int:

@@ -12,7 +12,7 @@ from some_replay.config import Config, read_mapping
 from some_replay.errors import NotArchivedError, UserError
 from some_replay.report import Report
 
-FORMAT = 6  # of everything under derived/; another number means a rebuild
+FORMAT = 7  # of everything under derived/; another number means a rebuild
 LEDGER = "added.jsonl"
 ARCHIVE_SUFFIXES = (".warc.gz", ".warc", ".arc.gz", ".arc")
 
@@ -144,11 +144,15 @@ def unfinished(final: Path) -> Iterator[Path]:
 
 def publish(partial: Path, final: Path) -> None:
     """Gives a finished file its name, so that no crash leaves part of it under that name."""
-    with partial.open("rb") as written:
-        os.fsync(written.fileno())
+    flush(partial)
     partial.replace(final)
-    folder = os.open(final.parent, os.O_RDONLY)
+    flush(final.parent)  # or a power cut could undo this, and keep what was done after it
+
+
+def flush(path: Path) -> None:
+    """Waits until a file or folder is on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(folder)  # or a power cut could undo this, and keep what was done after it
+        os.fsync(descriptor)
     finally:
-        os.close(folder)
+        os.close(descriptor)

@@ -1,6 +1,7 @@
 """The Royal Danish Library's convention for tweets in WARC, as read. See docs/formats.md."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from some_replay import times
@@ -40,6 +41,7 @@ def _http_markers(record: Record) -> bytes:
     return b"\n".join(line for line in lines if line.startswith((b"content-type", b"x-warc-sig")))
 
 
+@lru_cache(maxsize=64)  # a file has few kinds of record
 def _marked(text: bytes) -> str | None:
     for value in _MARKER.findall(text.lower()):
         if (signal := value.decode()) in BY_SIGNAL:

@@ -8,10 +8,11 @@ from pathlib import Path
 from msgspec import Struct, field, structs
 
 from some_replay.archive import convention
+from some_replay.archive.heads import Buffer
 from some_replay.archive.http_bodies import unchunked
 from some_replay.archive.inputs import sound
 from some_replay.archive.ledger import Checksum
-from some_replay.archive.records import Buffer, Damage, Record, block_chunks, mapped, read_records
+from some_replay.archive.records import Damage, Record, block_chunks, mapped, read_records
 
 _ALGORITHMS = ("sha1", "sha256", "sha512", "md5")
 _PARTIAL = frozenset({b"warc-segment-number", b"warc-truncated"})

@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from some_replay import networks
-from some_replay.archive import records
+from some_replay.archive import heads, records
 from some_replay.archive.compression import GZIP, Break, codec_of
 from some_replay.archive.containers import lister_of
 from some_replay.archive.documents import Document, as_utf8, documents
@@ -91,7 +91,7 @@ def _is_gzipped_by_record(file: Input, head: bytes) -> bool:
     while True:
         found = list(islice(records.read_records(head), _RECORDS_TO_TRY))
         causes = [each.cause for each in found if isinstance(each, records.Damage)]
-        if causes != [records.CUT_SHORT] or len(found) > 1 or len(head) > records.MAX_KEPT:
+        if causes != [heads.CUT_SHORT] or len(found) > 1 or len(head) > records.MAX_KEPT:
             return records.GZIPPED_WHOLE not in causes
         head, before = file.beginning(4 * len(head)), head
         if head == before:

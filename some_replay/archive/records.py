@@ -18,6 +18,17 @@ from msgspec import Struct
 
 from some_replay.archive import http_bodies
 from some_replay.archive.compression import GZIP_MAGIC, Break, Chunks, feed
+from some_replay.archive.heads import (
+    ARC_HEAD,
+    CUT_SHORT,
+    MAX_HEAD,
+    WARC_MAGIC,
+    Buffer,
+    Headers,
+    end_of_headers,
+    match_arc_head,
+    parse_head,
+)
 from some_replay.archive.inputs import sound
 from some_replay.errors import UnreadableError
 
@@ -29,27 +40,21 @@ GZIPPED_WHOLE = (
     "shares its gzip member with others, as when a WARC is gzipped as a whole "
     "(unpack the file with gunzip, and add that)"
 )
-CUT_SHORT = "is cut short"
 
-_MAX_HEADER = 2**20
 _FIRST_FEED, _MAX_FEED = 4096, 2**16
 _HEADER = re.compile(rb"\n([^:\n]+):(.*)")
-_WARC_MAGIC = b"WARC/"
-_ARC_HEAD = rb"([a-z]+:[^\n]{1,8000}) [\d.:a-f-]+ (\d{14}) [^\n]{1,2000} (\d{1,19})\r?\n"
-_match_arc_head = re.compile(_ARC_HEAD).match
 # In a cut record the next may follow on the same line.
 _find_plain_warc = re.compile(rb"WARC/[01]\.\d+\r?\n(?i:warc-|content-)").search
-_find_plain_arc = re.compile(rb"(?<=\n)" + _ARC_HEAD).search
+_find_plain_arc = re.compile(rb"(?<=\n)" + ARC_HEAD).search
 _SLACK = 1024  # after a record's block, in the same gzip member
 
-Buffer = bytes | mmap.mmap
 InflateError: type[Exception] = cast(Any, isal_zlib.error)  # its stub calls it an instance
 
 
 class Record(Struct, gc=False):
     offset: int
     length: int  # in the file, as CDXJ counts it
-    headers: dict[bytes, bytes]  # names in lower case
+    headers: Headers
     data: bytes  # the inflated record, or its first MAX_KEPT bytes
     block_start: int
     block_end: int
@@ -69,14 +74,15 @@ class Record(Struct, gc=False):
         """The status line and HTTP headers with the blank line after them, if there are any."""
         if not self.data.startswith(b"HTTP/", self.block_start):
             return b""
-        end = _end_of_headers(self.data, self.block_start, self.block_end)
+        end = end_of_headers(self.data, self.block_start, self.block_end)
         return self.data[self.block_start : end or self.block_end]
 
     def payload(self) -> bytes:
         """With any HTTP encodings undone. Raises UnreadableError if it is damaged or too large."""
+        head = self.http_head()
+        if self.whole and b"-encoding:" not in head.lower():
+            return self.data[self.block_start + len(head) : self.block_end]
         body = self._body(MAX_KEPT + 1)
-        if self.whole and len(body) == 1 and isinstance(body[0], bytes):
-            return body[0]
         if not self.whole or sum(len(part) for part in body if isinstance(part, bytes)) > MAX_KEPT:
             raise UnreadableError(f"it is larger than {MAX_KEPT // 2**20} MiB")
         for part in body:
@@ -135,7 +141,7 @@ def is_gzipped(buffer: Buffer) -> bool:
     """If the file's beginning is damaged, the first record that is found tells."""
     if buffer[:3] == GZIP_MAGIC or _begins_record(buffer[:_FIRST_FEED]):
         return buffer[:3] == GZIP_MAGIC
-    head = buffer[:_MAX_HEADER]
+    head = buffer[:MAX_HEAD]
     return _next_member(head, 0) <= _next_plain(head, 0)
 
 
@@ -145,16 +151,16 @@ def kind_of(head: bytes) -> Literal["warc", "arc"] | None:
         head = _member_beginning(head, _next_member(head, 0))
     elif not _begins_record(head):
         head = head[_next_plain(head, 0) :]
-    return "warc" if head.startswith(_WARC_MAGIC) else "arc" if _match_arc_head(head) else None
+    return "warc" if head.startswith(WARC_MAGIC) else "arc" if match_arc_head(head) else None
 
 
 def read_records(buffer: Buffer, start: int = 0) -> Iterator[Record | Damage]:
     """Every record from `start` on. After damage, reading resumes at the next sound record."""
-    gzipped = is_gzipped(buffer)
+    read = _member if is_gzipped(buffer) else _plain
     position = _skip_padding(buffer, start)
     while position < len(buffer):
         try:
-            record, end = _member(buffer, position) if gzipped else _plain(buffer, position)
+            record, end = read(buffer, position)
         except UnreadableError as error:
             end = next_record(buffer, position + 1)
             yield Damage(position, end - position, str(error))
@@ -183,15 +189,15 @@ def read_head(path: Path, offset: int) -> Record:
 def head_of(beginning: bytes) -> Record:
     if beginning.startswith(GZIP_MAGIC):
         beginning = next(_up_to_damage([beginning]), b"")
-    headers, start, length = _parse_head(beginning)
+    headers, start, length = parse_head(beginning)
     return Record(0, 0, headers, beginning, start, start + length)
 
 
 def block_chunks(buffer: Buffer, record: Record) -> Iterator[bytes]:
     """The whole of a record's block, however large; of a damaged one, what comes before that."""
     if record.whole:
-        starts = range(record.block_start, record.block_end, _MAX_HEADER)
-        yield from (record.data[at : min(at + _MAX_HEADER, record.block_end)] for at in starts)
+        starts = range(record.block_start, record.block_end, MAX_HEAD)
+        yield from (record.data[at : min(at + MAX_HEAD, record.block_end)] for at in starts)
         return
     end = record.offset + record.length
     stored: Iterator[bytes] = (
@@ -218,11 +224,11 @@ def next_record(buffer: Buffer, position: int) -> int:
 
 
 def _begins_record(data: bytes) -> bool:
-    return data.startswith(_WARC_MAGIC) or bool(_match_arc_head(data))
+    return data.startswith(WARC_MAGIC) or bool(match_arc_head(data))
 
 
 def _next_plain(buffer: Buffer, position: int) -> int:
-    find = _find_plain_arc if _match_arc_head(buffer[:_FIRST_FEED]) else _find_plain_warc
+    find = _find_plain_arc if match_arc_head(buffer[:_FIRST_FEED]) else _find_plain_warc
     found = find(buffer, position)
     return found.start() if found else len(buffer)
 
@@ -239,8 +245,8 @@ def _member_beginning(buffer: Buffer, position: int) -> bytes:
     """Just enough to know a record by, so that damage further in does not hide it."""
     inflater, deflated = isal_zlib.decompressobj(31), buffer[position : position + _FIRST_FEED]
     try:
-        first = inflater.decompress(deflated, len(_WARC_MAGIC))
-        if first == _WARC_MAGIC:
+        first = inflater.decompress(deflated, len(WARC_MAGIC))
+        if first == WARC_MAGIC:
             return first
         return first + inflater.decompress(inflater.unconsumed_tail, _FIRST_FEED)
     except InflateError:
@@ -248,7 +254,7 @@ def _member_beginning(buffer: Buffer, position: int) -> bytes:
 
 
 def _skip_padding(buffer: Buffer, position: int) -> int:
-    while position < len(buffer) and buffer[position] in b"\r\n":
+    while buffer[position : position + 1] in (b"\r", b"\n"):
         position += 1
     return position
 
@@ -257,18 +263,18 @@ def _member(buffer: Buffer, offset: int) -> tuple[Record | None, int]:
     data, size, end = _inflate(buffer, offset)
     if not size:
         return None, end
-    headers, start, length = _parse_head(data)
+    headers, start, length = parse_head(data)
     if size < start + length:
         raise UnreadableError("is shorter than its Content-Length says")
     rest = data[start + length : start + length + _SLACK].lstrip(b"\r\n")
-    if _begins_record(rest) or (not rest and size > start + length + _SLACK):
+    if _begins_record(rest) if rest else size > start + length + _SLACK:
         raise UnreadableError(GZIPPED_WHOLE)
     if rest and not _may_miscount(headers):
         raise UnreadableError("is longer than its Content-Length says")
     return Record(offset, end - offset, headers, data, start, start + length), end
 
 
-def _may_miscount(headers: dict[bytes, bytes]) -> bool:
+def _may_miscount(headers: Headers) -> bool:
     """Some crawlers do, for requests and an ARC's first record. Nothing that replays is lost."""
     return headers.get(b"warc-type") in (b"request", b"filedesc")
 
@@ -277,10 +283,10 @@ def _inflate(buffer: Buffer, position: int) -> tuple[bytes, int, int]:
     """One gzip member: what is kept of it, its inflated size, and where it ends."""
     inflater = isal_zlib.decompressobj(31)
     parts: list[bytes] = []
-    size, step, most = 0, _FIRST_FEED, _MAX_HEADER
+    size, step, most = 0, _FIRST_FEED, MAX_HEAD
     while not inflater.eof:
         if size > most:  # whatever follows its first record need not be inflated to be refused
-            _, start, length = _parse_head(b"".join(parts))
+            _, start, length = parse_head(b"".join(parts))
             if size > (most := start + length + _SLACK):
                 break
         deflated = buffer[position : position + step]
@@ -300,59 +306,24 @@ def _inflate(buffer: Buffer, position: int) -> tuple[bytes, int, int]:
 
 def _broken(parts: list[bytes], cause: str) -> UnreadableError:
     with suppress(UnreadableError):
-        _, start, length = _parse_head(data := b"".join(parts))
+        _, start, length = parse_head(data := b"".join(parts))
         if _begins_record(data[start + length : start + length + _SLACK].lstrip(b"\r\n")):
             cause = GZIPPED_WHOLE
     return UnreadableError(cause)
 
 
 def _plain(buffer: Buffer, offset: int) -> tuple[Record, int]:
-    head_end = _end_of_headers(buffer, offset, offset + _MAX_HEADER)
-    headers, start, length = _parse_head(buffer[offset : head_end or offset + _FIRST_FEED])
+    head_end = end_of_headers(buffer, offset, offset + MAX_HEAD)
+    headers, start, length = parse_head(buffer[offset : head_end or offset + _FIRST_FEED])
     end = offset + start + length
     if end > len(buffer):
         raise UnreadableError(CUT_SHORT)
     following = buffer[end : end + 3 * _FIRST_FEED].lstrip(b"\r\n")
     is_closed = buffer[end : end + 4] == b"\r\n\r\n"  # then what follows is damaged, not this
     resume = end
-    if not (is_closed or _begins_record(following) or _WARC_MAGIC.startswith(following)):
+    if not (is_closed or _begins_record(following) or WARC_MAGIC.startswith(following)):
         if not _may_miscount(headers):
             raise UnreadableError("does not end where its Content-Length says")
         resume = next_record(buffer, offset + start)
     data = buffer[offset : min(end, offset + MAX_KEPT)]
     return Record(offset, end - offset, headers, data, start, start + length), resume
-
-
-def _parse_head(data: bytes) -> tuple[dict[bytes, bytes], int, int]:
-    """The WARC headers, where the block starts, and its length."""
-    if not data.startswith(_WARC_MAGIC):
-        return _parse_arc_head(data)
-    start = _end_of_headers(data, 0, _MAX_HEADER)
-    if start is None:
-        raise UnreadableError(CUT_SHORT)
-    headers = {name.lower(): value.strip() for name, value in _HEADER.findall(data, 0, start)}
-    length = headers.get(b"content-length", b"")
-    if not (length.isdigit() and len(length) < 20):
-        raise UnreadableError("has no usable Content-Length")
-    return headers, start, int(length)
-
-
-def _parse_arc_head(data: bytes) -> tuple[dict[bytes, bytes], int, int]:
-    """An ARC record's one line, as the WARC headers that say the same."""
-    found = _match_arc_head(data)
-    if found is None:
-        raise UnreadableError("is not a WARC record")
-    url, date, length = found.groups()
-    headers = {
-        b"warc-type": b"filedesc" if url.startswith(b"filedesc:") else b"response",
-        b"warc-target-uri": url,
-        b"warc-date": date[:8] + b"T" + date[8:],
-    }
-    return headers, found.end(), int(length)
-
-
-def _end_of_headers(data: Buffer, start: int, limit: int) -> int | None:
-    """Just past the first blank line, whether lines end in CRLF or LF."""
-    crlf = data.find(b"\n\r\n", start, limit)
-    lf = data.find(b"\n\n", start, crlf + 1 if crlf >= 0 else limit)
-    return lf + 2 if lf >= 0 else crlf + 3 if crlf >= 0 else None

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from isal import isal_zlib
 
-from some_replay.archive.records import Buffer, is_gzipped, mapped_file, read_records
+from some_replay.archive.heads import Buffer
+from some_replay.archive.records import is_gzipped, mapped_file, read_records
 
 _PIECE = 2**20
 

@@ -1,5 +1,6 @@
 """Accounts, and their profiles through time."""
 
+import heapq
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,13 +14,17 @@ from some_replay.model import Account, AccountCounts, Location
 decode_account = msgspec.msgpack.Decoder(Account).decode
 
 _COLUMNS = """body, seen_at, estimated, followers, following, posts, likes,
-    name, offset, length, line"""
-_JOINS = "CROSS JOIN profiles ON key = profile CROSS JOIN files ON id = file"
-_SIGHTING = f"""SELECT {_COLUMNS} FROM account_sightings AS s {_JOINS}
-WHERE s.account = :account AND (:handle IS NULL OR handle = :handle)"""
-_ORDER = ("seen_at", "posts", "likes", "followers", "following", "profile", "file")
+    (SELECT name FROM files WHERE id = file), offset, length, line"""
+_SIGHTINGS = """FROM profiles CROSS JOIN account_sightings ON profile = key
+WHERE account = :account AND (:handle IS NULL OR handle = :handle)"""
+_COUNTED = ("seen_at", "posts", "likes", "followers", "following")
+_ORDER = (*_COUNTED, "profile", "file")
+# With a LIMIT, SQLite reads only the first few sightings of each profile.
 _OLDEST_FIRST = "ORDER BY " + ", ".join(_ORDER)
-_NEWEST_FIRST = "ORDER BY " + ", ".join(f"{column} DESC" for column in _ORDER)
+NEWEST_FIRST = "ORDER BY " + ", ".join(f"{column} DESC" for column in _ORDER)
+_NEXT = f"""SELECT {", ".join(_ORDER)}, {_COLUMNS} FROM profiles CROSS JOIN account_sightings
+ON profile = key WHERE key = ? AND ({", ".join(_COUNTED)}) {{}} (?, ?, ?, ?, ?)
+{_OLDEST_FIRST} LIMIT 1"""
 
 
 class AccountSeen(Struct):
@@ -50,8 +55,8 @@ class AccountQueries(Queries):
     ) -> AccountSeen | None:
         """The last sighting up to that time; under this handle, if one is given."""
         asked = {"account": account, "handle": handle and handle.lower(), "at": moment or 2**62}
-        rows = self._all(f"{_SIGHTING} AND seen_at <= :at {_NEWEST_FIRST} LIMIT 1", asked)
-        return next(map(_seen, rows), None)
+        sql = f"SELECT {_COLUMNS} {_SIGHTINGS} AND seen_at <= :at {NEWEST_FIRST} LIMIT 1"
+        return next(map(_seen, self._all(sql, asked)), None)
 
     def near(
         self, account: int, moment: int | None, handle: str | None = None
@@ -62,7 +67,7 @@ class AccountQueries(Queries):
             return earlier
         asked = {"account": account, "handle": handle and handle.lower(), "at": moment}
         later = self._column(
-            f"SELECT seen_at FROM ({_SIGHTING} AND seen_at > :at {_OLDEST_FIRST} LIMIT 1)", asked
+            f"SELECT seen_at {_SIGHTINGS} AND seen_at > :at ORDER BY seen_at LIMIT 1", asked
         )
         if later and not (earlier and moment - earlier.seen_at <= later[0] - moment):
             return self.before(account, later[0], handle)
@@ -71,19 +76,27 @@ class AccountQueries(Queries):
     def sightings(self, account: int) -> Iterator[AccountSeen]:
         """Oldest first."""
         asked = {"account": account, "handle": None}
-        return map(_seen, self._all(f"{_SIGHTING} {_OLDEST_FIRST}", asked))
+        return map(_seen, self._all(f"SELECT {_COLUMNS} {_SIGHTINGS} {_OLDEST_FIRST}", asked))
 
     def versions(self, account: int) -> list[AccountSeen]:
         """The sightings at which the stored profile differs from the one before, oldest first."""
-        sql = f"""SELECT {_COLUMNS} FROM (
-                SELECT *, lag(profile) OVER ({_OLDEST_FIRST}) AS previous
-                FROM account_sightings WHERE account = ?) {_JOINS}
-            WHERE previous IS NOT profile {_OLDEST_FIRST}"""
-        return [_seen(row) for row in self._all(sql, (account,))]
+        profiles = self._column("SELECT key FROM profiles WHERE account = ?", (account,))
+        ahead = sorted(row for key in profiles for row in self._next_of(key, (0,) * len(_ORDER)))
+        rows: list[Any] = []
+        while ahead:  # holds each other profile's next sighting
+            rows.append(heapq.heappop(ahead))
+            for row in self._next_of(rows[-2][5], rows[-1]) if len(rows) > 1 else ():
+                heapq.heappush(ahead, row)
+        return [_seen(row[len(_ORDER) :]) for row in rows]
+
+    def _next_of(self, profile: int, after: Any) -> list[Any]:
+        """Its first sighting after one of another profile, if it has any."""
+        return self._all(_NEXT.format(">=" if profile > after[5] else ">"), (profile, *after[:5]))
 
     def followers_over_time(self, account: int, points: int) -> list[tuple[int, int]]:
         """The first count seen, and the last in each of up to `points` periods."""
-        sql = """WITH seen AS (SELECT seen_at, max(followers) AS followers FROM account_sightings
+        sql = """WITH seen AS (SELECT seen_at, max(followers) AS followers
+                FROM profiles CROSS JOIN account_sightings ON profile = key
                 WHERE account = :account AND followers >= 0 GROUP BY seen_at),
             span (first, size) AS (SELECT min(seen_at), max(seen_at) - min(seen_at) + 1 FROM seen)
             SELECT max(seen_at), followers FROM seen, span

@@ -1,8 +1,11 @@
 """A read-only connection to the catalog."""
 
 import sqlite3
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -23,6 +26,11 @@ class Queries:
 
     def _value(self, sql: str, *parameters: Any) -> Any:
         return next(iter(self._column(sql, parameters)), None)
+
+
+def json_list(values: Iterable[int | str]) -> str:
+    """For `json_each`, which is how a query is given many values."""
+    return msgspec.json.encode(list(values)).decode()
 
 
 def known(count: int) -> int | None:

@@ -35,6 +35,9 @@ class Debts(Queries):
     def exist(self) -> bool:
         return any(self._value(f"SELECT 1 FROM owed_{kind} LIMIT 1") for kind in _EVERY_KEY)
 
+    def count(self) -> int:
+        return sum(self._value(f"SELECT count(*) FROM owed_{kind}") for kind in _EVERY_KEY)
+
     def totals(self) -> tuple[int, int]:
         """The posts and the pages that the engine should have."""
         posts = self._value("SELECT count(*) FROM posts")
@@ -46,11 +49,14 @@ class Debts(Queries):
             while keys := cursor.fetchmany(pages if kind == "pages" else size):
                 yield Batch(kind, keys[0][0], keys[-1][0], len(keys))
 
+    def owe_everything(self) -> None:
+        for kind, every_key in _EVERY_KEY.items():
+            self._db.execute(f"INSERT OR IGNORE INTO owed_{kind} {every_key}")
+
     def start_over(self, engine: str) -> None:
         """Owes that engine everything."""
         if self.engine() is not None:  # a new catalog owes everything already
-            for kind, every_key in _EVERY_KEY.items():
-                self._db.execute(f"INSERT OR IGNORE INTO owed_{kind} {every_key}")
+            self.owe_everything()
         self._db.execute("DELETE FROM engine")
         self._db.execute("INSERT INTO engine VALUES (?, ?, 0)", (engine, os.urandom(6).hex()))
         self._db.commit()

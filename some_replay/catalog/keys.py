@@ -1,6 +1,7 @@
 """Integer keys that any process can compute without asking the catalog."""
 
 from hashlib import blake2b
+from zlib import crc32
 
 _NUMBERED_NETWORK = "twitter"
 
@@ -32,7 +33,7 @@ def bare_link(url: str) -> str:
 
 
 def link_key(url: str) -> int:
-    return hashed(bare_link(url).encode("utf-8", "replace")) >> 16
+    return crc32(bare_link(url).encode("utf-8", "replace"))
 
 
 def file_id(name: str) -> int:

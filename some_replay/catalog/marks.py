@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from some_replay.catalog.database import Queries
+from some_replay.catalog.database import Queries, json_list
 
 # An account that posts again after it was deleted has come back.
 _ASKED = """SELECT posts.key, state, reason, at
@@ -36,7 +36,9 @@ UNMARKED = Standing()
 class MarkQueries(Queries):
     def of_posts(self, keys: list[int]) -> dict[int, Standing]:
         """Those that have marks of their own, or from their author."""
-        rows = self._all(_OF_POSTS, {"keys": str(keys)})
+        if not self._value("SELECT 1 FROM marks LIMIT 1"):
+            return {}
+        rows = self._all(_OF_POSTS, {"keys": json_list(keys)})
         return {
             key: _standing(row[1:] for row in marks) for key, marks in groupby(rows, itemgetter(0))
         }

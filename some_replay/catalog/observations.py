@@ -22,7 +22,8 @@ class ObservationQueries(Queries):
 
     def latest_figures(self, accounts: list[int], figure: str) -> list[tuple[int, int]]:
         """The last `followers`, `likes` or `posts` that was stated of each."""
-        sql = f"""SELECT value, (SELECT {figure} FROM account_sightings
+        sql = f"""SELECT value, (SELECT {figure} FROM profiles
+                CROSS JOIN account_sightings ON profile = profiles.key
                 WHERE account = value AND {figure} >= 0
                 ORDER BY seen_at DESC, posts DESC, likes DESC, followers DESC LIMIT 1) AS figure
             FROM json_each(?) WHERE figure NOT NULL"""

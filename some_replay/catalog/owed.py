@@ -7,7 +7,8 @@ from operator import itemgetter
 
 from msgspec import Struct
 
-from some_replay.catalog.accounts import decode_account
+from some_replay.catalog.accounts import NEWEST_FIRST, decode_account
+from some_replay.catalog.database import json_list
 from some_replay.catalog.debts import Batch
 from some_replay.catalog.marks import UNMARKED, MarkQueries
 from some_replay.catalog.pages import PageQueries, WebPage
@@ -15,28 +16,26 @@ from some_replay.catalog.posts import decode_post
 from some_replay.model import Account, Post
 
 _POSTS = """
-SELECT owed.key, post.body, post.repost_of, original.body
-FROM owed_posts AS owed LEFT JOIN posts AS post USING (key)
-LEFT JOIN posts AS original ON original.key = post.repost_of
+SELECT owed.key, body, repost_of FROM owed_posts AS owed LEFT JOIN posts USING (key)
 WHERE owed.key BETWEEN ? AND ?"""
 
+_ORIGINALS = "SELECT posts.key, body FROM json_each(?) CROSS JOIN posts ON posts.key = value"
+
 _SIGHTINGS = """
-SELECT post, direct, counted, seen_at, likes, reposts, profile
-FROM owed_posts AS owed CROSS JOIN sightings ON post = owed.key
+SELECT post, counted, seen_at, likes, reposts, profile
+FROM owed_posts AS owed CROSS JOIN sightings ON post = owed.key AND direct = ?
 WHERE owed.key BETWEEN ? AND ? ORDER BY owed.key"""
 
 _VERIFIED = """
 SELECT profiles.key FROM json_each(?) CROSS JOIN profiles ON profiles.key = value WHERE verified"""
 
-_LATEST = """FROM account_sightings WHERE account = owed.key {} ORDER BY seen_at DESC, posts DESC,
-    likes DESC, followers DESC, following DESC, profile DESC LIMIT 1"""
+_LATEST = f"""FROM profiles AS own CROSS JOIN account_sightings ON profile = own.key
+    WHERE own.account = owed.key {{}} {NEWEST_FIRST} LIMIT 1"""
 _ACCOUNTS = f"""
 SELECT owed.key, (SELECT followers {_LATEST.format("AND followers >= 0")}),
     profiles.key = (SELECT profile {_LATEST.format("")}), body
 FROM owed_accounts AS owed LEFT JOIN profiles ON profiles.account = owed.key
 WHERE owed.key BETWEEN ? AND ? ORDER BY owed.key"""
-
-_recency = itemgetter(2, 3, 4, 5)
 
 
 class OwedPost(Struct, gc=False):
@@ -58,28 +57,29 @@ class OwedAccount(Struct, gc=False):
 
 def owed_posts(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, OwedPost | None]]:
     """Each owed key with its post, or None where the post is gone."""
-    span, sighted = (batch.first, batch.last), {}
-    for key, group in groupby(db.execute(_SIGHTINGS, span), itemgetter(0)):
-        sightings = list(group)
-        sighted[key] = sightings[-1], max(sightings, key=_recency)
-    profiles = [shown[6] for shown, _ in sighted.values() if shown[6] is not None]
-    verified = {key for (key,) in db.execute(_VERIFIED, (str(profiles),))}
-    marked = MarkQueries(db).of_posts(list(sighted))
-    originals: dict[int, Post] = {}
-    for key, body, repost_of, original in db.execute(_POSTS, span).fetchall():
+    span = batch.first, batch.last
+    rows = db.execute(_POSTS, span).fetchall()
+    posts = {key: decode_post(body) for key, body, _ in rows if body}
+    marked = MarkQueries(db).of_posts(list(posts))
+    elsewhere = json_list({row[2] for row in rows if row[2] and row[2] not in posts})
+    posts |= {key: decode_post(body) for key, body in db.execute(_ORIGINALS, (elsewhere,))}
+    # A post's last row is the one to show.
+    embedded, direct = (
+        {row[0]: row for row in db.execute(_SIGHTINGS, (each, *span))} for each in (0, 1)
+    )
+    shown = embedded | direct
+    profiles = json_list({row[5] or 0 for row in shown.values()})
+    verified = {key for (key,) in db.execute(_VERIFIED, (profiles,))}
+    for key, body, repost_of in rows:
         if body is None:
             yield key, None
             continue
-        post, standing = decode_post(body), marked.get(key, UNMARKED)
-        post.place, deleted = None if standing.unplaced else post.place, standing.deleted
-        if original and repost_of not in originals:
-            originals[repost_of] = decode_post(original)
-        (shown, latest), content = sighted[key], originals.get(repost_of, post)
-        is_verified = shown[6] in verified
-        yield (
-            key,
-            OwedPost(key, post, content, shown[1], deleted, latest[4], latest[5], is_verified),
-        )
+        post, seen, standing = posts[key], shown[key], marked.get(key, UNMARKED)
+        if standing.unplaced:
+            post.place = None
+        latest = max(seen[:5], embedded[key][:5]) if key in embedded else seen
+        content, flags = posts.get(repost_of, post), (key in direct, standing.deleted)
+        yield key, OwedPost(key, post, content, *flags, latest[3], latest[4], seen[5] in verified)
 
 
 def owed_accounts(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, OwedAccount | None]]:

@@ -54,7 +54,10 @@ class PostQueries(Queries):
 
     def sample(self, one_in: int) -> list[int]:
         """The same posts every time, picked by their checksum."""
-        return self._column("SELECT key FROM posts WHERE checksum % ? = 0", (one_in,))
+        # SQLite uses a partial index only if the query repeats its condition.
+        indexed = "AND checksum < 0x4000000" if one_in >= 64 else ""
+        sql = f"SELECT key FROM posts WHERE checksum < ? {indexed}"
+        return self._column(sql, (2**32 // one_in,))
 
     def latest_sightings(self, key: int) -> list[PostSeen]:
         """The latest direct sighting, then the latest embedded one, of those that exist."""

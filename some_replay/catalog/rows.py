@@ -1,10 +1,11 @@
 """Turns what records show into catalog rows. Worker processes do this, so the writer need not."""
 
-import zlib
 from typing import Any
 
 import msgspec
+from isal.isal_zlib import crc32
 
+from some_replay.catalog.accounts import decode_account
 from some_replay.catalog.keys import hashed, key_of, link_key, optional_key
 from some_replay.catalog.posts import NO_OTHERS, decode_post
 from some_replay.merging import merge
@@ -26,17 +27,12 @@ class Where(msgspec.Struct, gc=False):
     line: int = 0  # in a stream, the message's number
     estimated: bool = False
 
-    @property
-    def time(self) -> int:
-        return -(self.seen_at or 0) if self.estimated else self.seen_at or 0
 
-
-def post_row(post: Post) -> Row:
-    """The post's row. The last two values are its body's checksum and its body."""
-    network, body = post.network, _encode(post)
-    first = post.conversation_id if post.reply_to else None
+def _post_row(key: int, post: Post, body: bytes) -> Row:
+    """The last two values are the body's checksum and the body."""
+    network, first = post.network, post.conversation_id if post.reply_to else None
     return (
-        key_of(network, post.id),
+        key,
         key_of(network, post.author_id) if post.author_id else 0,
         post.created_at,
         key_of(network, post.reply_to) if post.reply_to else 0,
@@ -44,31 +40,43 @@ def post_row(post: Post) -> Row:
         key_of(network, post.quote_of) if post.quote_of else 0,
         key_of(network, first) if first and first not in (post.id, post.reply_to) else 0,
         key_of(network, post.versions[0]) if post.versions else 0,
-        int(post.answers_another),
-        int(bool(post.media) and not post.repost_of),
+        1 if post.answers_another else 0,
+        1 if post.media and not post.repost_of else 0,
         post.repeats or "",
-        zlib.crc32(body),
+        crc32(body),
         body,
     )
 
 
 def merged_row(one: bytes, other: bytes) -> Row:
-    return post_row(merge(decode_post(one), decode_post(other)))
+    post = merge(decode_post(one), decode_post(other))
+    return _post_row(key_of(post.network, post.id), post, _encode(post))
+
+
+def profile_url_row(profile: Row) -> Row:
+    """Its row in derived_keys."""
+    account = decode_account(profile[-1])
+    network = NETWORKS[account.network]
+    return network.url_key(network.account_url(account.id, account.handle)), 0, profile[1]
 
 
 class Rows:
     """Rows in the column order of schema.sql.
 
     In the busy tables 0 and "" stand for NULL, which sqlite3 binds several times more slowly.
-    A time of 0 is the file's, not yet known, and one below 0 is an estimate.
+    Sightings are so many that their values follow each other in one list, without rows.
+    Undated sightings get their file's time, which is not yet known.
     """
 
     def __init__(self, file: int) -> None:
         self.file = file
         self.posts: dict[int, Row] = {}
-        self.sightings: list[Row] = []
+        self.direct: set[int] = set()  # of those posts
+        self.sightings: list[Any] = []
+        self.undated_sightings: list[Any] = []
         self.profiles: dict[int, Row] = {}
-        self.account_sightings: list[Row] = []
+        self.account_sightings: list[Any] = []
+        self.undated_account_sightings: list[Any] = []
         self.derived_keys: set[Row] = set()
         self.short_links: set[Row] = set()
         self.marks: list[Row] = []
@@ -81,9 +89,12 @@ class Rows:
         self.newest = 0
         self.written_at = 0  # of a profile's record; stands in where nothing in the file has a date
         self.direct_profiles = self.notices = 0
+        self._profile_keys: dict[bytes, int] = {}  # by body
+        self._placed: dict[int, int] = {}  # posts with a URL key, and under which profile
 
     def __getstate__(self) -> bytes:
-        return _encode(vars(self))  # a fifth of the time that pickle takes
+        rows = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return _encode(rows)  # a fifth of the time that pickle takes
 
     def __setstate__(self, state: bytes) -> None:
         vars(self).update(msgspec.msgpack.decode(state))
@@ -96,11 +107,12 @@ class Rows:
         url: str | None,
     ) -> None:
         """One record's contents. `url` is where the CDXJ lists it, as its subject's own record."""
-        profiles = {id(seen.account): self._add_account(seen, record) for seen in contents.accounts}
+        profiles = {}
+        for sighted in contents.accounts:
+            profiles[id(sighted.account)] = self._add_account(sighted, record)
         for seen in contents.posts:
-            self._add_post(
-                seen, record, profiles.get(id(seen.author)), url if seen is subject else None
-            )
+            profile = profiles.get(id(seen.author), 0)
+            self._add_post(seen, record, profile, url if seen is subject else None)
         for notice in contents.notices:
             self.notices += 1
             self.add_marks(notice, record.seen_at)
@@ -121,84 +133,89 @@ class Rows:
 
     def add_body(self, post: Post) -> tuple[int, int]:
         """Merges the post with what is known of it. Returns its key, and this body's checksum."""
-        row = post_row(post)
-        known = self.posts.get(row[0])
-        if known is None or known[-1] != row[-1]:
-            self.posts[row[0]] = merged_row(known[-1], row[-1]) if known else row
-            for link in post.short_links():
-                self.short_links.add((link_key(link), 1, row[0]))
-        return row[0], row[-2]
+        key, body = key_of(post.network, post.id), _encode(post)
+        known = self.posts.get(key)
+        if known is None or known[-1] != body:
+            self.posts[key] = merged_row(known[-1], body) if known else _post_row(key, post, body)
+            if post.links or post.media:
+                for link in post.short_links():
+                    self.short_links.add((link_key(link), 1, key))
+            if post.created_at > self.newest:
+                self.newest = post.created_at
+        return key, crc32(body)
 
-    def _add_post(
-        self, seen: Sighting, record: Where, profile: int | None, url: str | None
-    ) -> None:
-        post, counts = seen.post, seen.counts
+    def _add_post(self, seen: Sighting, record: Where, profile: int, url: str | None) -> None:
+        post, counts, seen_at = seen.post, seen.counts, record.seen_at
+        likes, reposts = counts.likes, counts.reposts
         others = counts.votes, counts.views, counts.reply_settings
         key, checksum = self.add_body(post)
-        self.newest = max(self.newest, post.created_at)
-        self.sightings.append(
+        if seen.direct:
+            self.direct.add(key)
+        (self.sightings if seen_at else self.undated_sightings).extend(
             (
                 key,
-                int(seen.direct),
-                int(counts.likes is not None or counts.reposts is not None),
-                record.time,
-                -1 if counts.likes is None else counts.likes,
-                -1 if counts.reposts is None else counts.reposts,
+                1 if seen.direct else 0,
+                0 if likes is None and reposts is None else 1,
+                seen_at or 0,
+                -1 if likes is None else likes,
+                -1 if reposts is None else reposts,
                 -1 if counts.replies is None else counts.replies,
                 -1 if counts.quotes is None else counts.quotes,
                 self.file,
                 record.offset,
                 record.length,
+                0 if seen_at and not record.estimated else 1,
                 checksum,
-                profile or 0,
+                profile,
                 msgspec.json.encode(others).decode() if others != NO_OTHERS else "",
                 record.digest,
                 url or "",
                 record.line,
             )
         )
-        if url is None:
+        if url is None and self._placed.get(key) != profile:
             network = NETWORKS[post.network]
             derived = network.post_url(post.id, seen.author.handle if seen.author else None)
             self.derived_keys.add((network.url_key(derived), 1, key))
+        self._placed[key] = profile
 
     def _add_account(self, seen: AccountSighting, record: Where) -> int:
-        account, counts = seen.account, seen.counts
-        key, body = key_of(account.network, account.id), _encode(account)
-        profile = hashed(body)
-        if profile not in self.profiles:
-            self._add_profile(profile, key, account, body)
-        self.direct_profiles += seen.direct
-        self.account_sightings.append(
+        counts, body, seen_at = seen.counts, _encode(seen.account), record.seen_at
+        profile = self._profile_keys.get(body) or self._add_profile(seen.account, body)
+        if seen.direct:
+            self.direct_profiles += 1
+        (self.account_sightings if seen_at else self.undated_account_sightings).extend(
             (
-                key,
-                record.time,
+                profile,
+                seen_at or 0,
                 -1 if counts.posts is None else counts.posts,
                 -1 if counts.likes is None else counts.likes,
                 -1 if counts.followers is None else counts.followers,
                 -1 if counts.following is None else counts.following,
-                profile,
                 self.file,
                 record.offset,
                 record.length,
+                0 if seen_at and not record.estimated else 1,
                 record.line,
             )
         )
         return profile
 
-    def _add_profile(self, profile: int, key: int, account: Account, body: bytes) -> None:
-        network = NETWORKS[account.network]
+    def _add_profile(self, account: Account, body: bytes) -> int:
+        key = key_of(account.network, account.id)
+        profile = self._profile_keys[body] = hashed(body)
         self.profiles[profile] = (
             profile,
             key,
             account.handle.lower(),
-            int(bool(account.verified)),
+            1 if account.verified else 0,
             -1 if account.protected is None else int(account.protected),
             account.created_at or 0,
             body,
         )
-        url = network.account_url(account.id, account.handle)
-        self.derived_keys.add((network.url_key(url), 0, key))
-        for link in account.short_links():
-            self.short_links.add((link_key(link), 0, key))
-        self.newest = max(self.newest, account.created_at or 0)
+        if account.links or account.website:
+            for link in account.short_links():
+                self.short_links.add((link_key(link), 0, key))
+        if account.created_at and account.created_at > self.newest:
+            self.newest = account.created_at
+        return profile

@@ -25,13 +25,6 @@ CREATE TABLE posts (
     checksum INTEGER NOT NULL,
     body BLOB NOT NULL
 );
-CREATE INDEX posts_by_author ON posts (author, created_at);
-CREATE INDEX replies ON posts (reply_to, created_at) WHERE reply_to IS NOT NULL;
-CREATE INDEX reposts ON posts (repost_of, created_at) WHERE repost_of IS NOT NULL;
-CREATE INDEX quotes ON posts (quote_of, created_at) WHERE quote_of IS NOT NULL;
-CREATE INDEX conversations ON posts (conversation) WHERE conversation IS NOT NULL;
-CREATE INDEX repeating ON posts (repeats) WHERE repeats IS NOT NULL;
-CREATE INDEX edits ON posts (first_version) WHERE first_version IS NOT NULL;
 
 -- Ordered so that a post's last row, direct or not, is the one to show: counts that the source
 -- gave beat none, later beats earlier, and counts only grow. An unknown count is -1.
@@ -50,8 +43,6 @@ CREATE TABLE sightings (
     PRIMARY KEY (post, direct, counted, seen_at, likes, reposts, replies, quotes, file, offset)
 ) WITHOUT ROWID;
 
-CREATE INDEX own_but_embedded ON sightings (post) WHERE url IS NOT NULL AND NOT direct;
-
 -- Each distinct version of a profile.
 CREATE TABLE profiles (
     key INTEGER PRIMARY KEY,
@@ -62,20 +53,18 @@ CREATE TABLE profiles (
     created_at INTEGER,
     body BLOB NOT NULL
 );
-CREATE INDEX profiles_by_handle ON profiles (handle, account);
-CREATE INDEX profiles_by_account ON profiles (account);
-CREATE INDEX protected_profiles ON profiles (account) WHERE protected = 1;
 
 -- Where a file gives one time to all its posts, the account's number of posts tells their order.
+-- By profile, so that an account's changes are found without reading the sightings between them.
 CREATE TABLE account_sightings (
-    account INTEGER, seen_at INTEGER,
+    profile INTEGER, seen_at INTEGER,
     posts INTEGER, likes INTEGER, followers INTEGER, following INTEGER,
-    profile INTEGER, file INTEGER,
+    file INTEGER,
     offset INTEGER NOT NULL,
     length INTEGER NOT NULL,
     estimated INTEGER NOT NULL,
     line INTEGER,
-    PRIMARY KEY (account, seen_at, posts, likes, followers, following, profile, file)
+    PRIMARY KEY (profile, seen_at, posts, likes, followers, following, file)
 ) WITHOUT ROWID;
 
 -- URL keys that may have derived captures, for CDX queries by prefix. Readers check each one.
@@ -102,8 +91,6 @@ CREATE TABLE marks (
     up_to INTEGER,
     file INTEGER NOT NULL
 );
-CREATE INDEX marks_by_key ON marks (is_post, key);
-CREATE INDEX marks_by_state ON marks (state, is_post);
 
 -- Those on accounts that are in force.
 CREATE VIEW account_marks AS SELECT key AS account, state, reason, at, up_to FROM marks AS mark
@@ -117,7 +104,6 @@ CREATE TABLE ties (
     kind TEXT, target INTEGER, account INTEGER, file INTEGER,
     PRIMARY KEY (kind, target, account, file)
 ) WITHOUT ROWID;
-CREATE INDEX ties_by_account ON ties (kind, account, target);
 
 -- The records of streams. One stays unread until all before it in its stream are here.
 CREATE TABLE segments (
@@ -126,7 +112,6 @@ CREATE TABLE segments (
     is_read INTEGER NOT NULL,
     PRIMARY KEY (origin, number, file, offset)
 ) WITHOUT ROWID;
-CREATE INDEX unread_segments ON segments (origin) WHERE NOT is_read;
 
 -- A stream can be inflated only from its start, so its messages are kept here too, a few to a row.
 CREATE TABLE messages (
@@ -142,7 +127,6 @@ CREATE TABLE errors (
 
 -- What was skipped, to be said again to anyone who adds the same file.
 CREATE TABLE problems (file INTEGER NOT NULL, message TEXT NOT NULL);
-CREATE INDEX problems_by_file ON problems (file);
 
 -- Ordinary web captures, so that cards know what is held without searching the CDXJ.
 CREATE TABLE captures (
@@ -156,8 +140,6 @@ CREATE TABLE captures (
     title TEXT,
     PRIMARY KEY (urlkey, captured_at, file, offset)
 ) WITHOUT ROWID;
-
-CREATE INDEX redirects ON captures (redirect_key) WHERE redirect_key IS NOT NULL;
 
 -- The text of captured HTML and PDF, for search. The key is of the URL and time.
 CREATE TABLE pages (

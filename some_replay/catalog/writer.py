@@ -1,15 +1,17 @@
 """The catalog's one writer."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
-from some_replay.catalog.database import connect
+from some_replay.catalog.database import connect, json_list
 from some_replay.catalog.debts import Debts
 from some_replay.catalog.hiding import HidingQueries
 from some_replay.catalog.keys import file_id
-from some_replay.catalog.rows import Row, Rows, merged_row
+from some_replay.catalog.rows import Row, Rows, merged_row, profile_url_row
 from some_replay.catalog.streams import StreamQueries
 from some_replay.model import Location
 from some_replay.report import Tally
@@ -19,19 +21,23 @@ TABLES_BY_FILE = (
     *("segments", "messages", "problems", "errors"),
 )
 
-# Sightings wait here until their file is read to its end: only then is its newest post known.
+# Undated sightings wait until their file is read to its end: only then is its newest post known.
 _SCRATCH = """
-CREATE TEMP TABLE new_sightings (post, direct, counted, seen_at, likes, reposts, replies, quotes,
-    file, offset, length, checksum, profile, others, digest, url, line);
-CREATE TEMP TABLE new_account_sightings (account, seen_at, posts, likes, followers, following,
-    profile, file, offset, length, line);
-CREATE TEMP TABLE seen (key INTEGER PRIMARY KEY, direct INTEGER);
+CREATE TEMP TABLE undated_sightings AS SELECT * FROM sightings WHERE false;
+CREATE TEMP TABLE undated_account_sightings AS SELECT * FROM account_sightings WHERE false;
+CREATE TEMP TABLE seen (key INTEGER PRIMARY KEY);
+CREATE TEMP TABLE seen_directly (key INTEGER PRIMARY KEY);
 CREATE TEMP TABLE orphaned (key INTEGER PRIMARY KEY);
 """
 
-_STORE_POST = """INSERT OR IGNORE INTO posts
-VALUES (?, nullif(?, 0), ?, nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 0),
-    nullif(?, 0), ?, ?, nullif(?, ''), ?, ?)"""
+# The columns in which Rows has 0 or "" for NULL.
+_BLANK_IS_NULL = {
+    "posts": "author reply_to repost_of quote_of conversation first_version repeats",
+    "sightings": "profile others digest url line",
+    "account_sightings": "line",
+}
+_ROWS_AT_ONCE = 20
+_REMEMBERED_PROFILES = 300_000
 
 # A repost's search document holds its original's text.
 _OWE_REPOSTS = """INSERT OR IGNORE INTO owed_posts
@@ -42,22 +48,19 @@ _OWE_MARKED = """INSERT OR IGNORE INTO owed_posts SELECT posts.key
 FROM owed_accounts AS owed CROSS JOIN posts ON author = owed.key
 WHERE owed.key IN (SELECT key FROM marks WHERE is_post = 0)"""
 
-_SETTLE_SIGHTINGS = (
-    """INSERT OR IGNORE INTO sightings SELECT post, direct, counted,
-        iif(seen_at, abs(seen_at), :newest),
-        likes, reposts, replies, quotes, file, offset, length, seen_at <= 0, checksum,
-        nullif(profile, 0), nullif(others, ''), nullif(digest, ''), nullif(url, ''),
-        nullif(line, 0) FROM new_sightings""",
-    """INSERT OR IGNORE INTO account_sightings SELECT account, iif(seen_at, abs(seen_at), :newest),
-        posts, likes, followers, following, profile, file, offset, length, seen_at <= 0,
-        nullif(line, 0) FROM new_account_sightings ORDER BY account, rowid""",
-    """INSERT INTO seen SELECT post, direct FROM new_sightings WHERE true
-        ON CONFLICT DO UPDATE SET direct = 1 WHERE excluded.direct > direct""",
-    "INSERT OR IGNORE INTO owed_posts SELECT post FROM new_sightings",
-    "INSERT OR IGNORE INTO owed_accounts SELECT account FROM new_account_sightings",
-    "DELETE FROM new_sightings",
-    "DELETE FROM new_account_sightings",
+_DATE_SIGHTINGS = (
+    """INSERT OR IGNORE INTO sightings SELECT post, direct, counted, :newest, likes, reposts,
+        replies, quotes, file, offset, length, estimated, checksum, profile, others, digest, url,
+        line FROM undated_sightings""",
+    """INSERT OR IGNORE INTO account_sightings SELECT profile, :newest, posts, likes, followers,
+        following, file, offset, length, estimated, line
+        FROM undated_account_sightings ORDER BY profile, rowid""",
+    "DELETE FROM undated_sightings",
+    "DELETE FROM undated_account_sightings",
 )
+
+_ALL_SEEN = """INSERT INTO seen SELECT key FROM posts;
+INSERT OR IGNORE INTO seen_directly SELECT post FROM sightings WHERE direct;"""
 
 _RETIRED = "(SELECT value FROM json_each(:files))"
 _RETIRE = (
@@ -66,7 +69,8 @@ _RETIRE = (
         UNION ALL SELECT key FROM posts WHERE repost_of IN (SELECT key FROM orphaned)
         UNION ALL SELECT key FROM marks WHERE file IN {_RETIRED} AND is_post""",
     f"""INSERT OR IGNORE INTO owed_accounts
-        SELECT account FROM account_sightings WHERE file IN {_RETIRED}
+        SELECT account FROM profiles
+        WHERE key IN (SELECT profile FROM account_sightings WHERE file IN {_RETIRED})
         UNION ALL SELECT key FROM marks WHERE file IN {_RETIRED} AND NOT is_post""",
     _OWE_MARKED,
     f"INSERT OR IGNORE INTO owed_pages SELECT key FROM pages WHERE file IN {_RETIRED}",
@@ -79,25 +83,46 @@ _RETIRE = (
 )
 
 
+def _shape(db: sqlite3.Connection, table: str) -> tuple[int, str]:
+    """How many values a row has, and their places in an INSERT."""
+    columns = db.execute("SELECT name, type FROM pragma_table_info(?)", (table,)).fetchall()
+    blanks = _BLANK_IS_NULL.get(table.removeprefix("undated_"), "").split()
+    places = (
+        "?" if name not in blanks else "nullif(?, '')" if kind == "TEXT" else "nullif(?, 0)"
+        for name, kind in columns
+    )
+    return len(columns), f"({', '.join(places)})"
+
+
 class CatalogWriter:
-    """Changes become visible, and survive a crash, at `commit`. Commit only between files."""
+    """Changes become visible, and survive a crash, at `commit`. Commit only between files.
+
+    A new catalog is filled without journal or indexes. It can be read only after `finish`, and
+    must be flushed before it replaces another.
+    """
 
     def __init__(self, path: Path) -> None:
-        fresh = not path.exists()
+        self._is_new = not path.exists()
         self.db = sqlite3.connect(path, timeout=60)
-        self.db.executescript(
-            "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA cache_size = -160000;"
-        )
-        if fresh:
-            self.db.executescript(Path(__file__).with_name("schema.sql").read_text())
+        self.db.executescript("PRAGMA page_size = 8192; PRAGMA cache_size = -160000;")
+        if self._is_new:
+            self.db.executescript(
+                "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA threads = 2;"
+            )
+            self._run("schema.sql")
         self.db.executescript(_SCRATCH)
         self._path = path
         self.debts, self.streams = Debts(self.db), StreamQueries(self.db)
         self.tally = Tally()
         self._newest = self._written_at = 0
+        self._stored_profiles: set[int] = set()
+
+    def _run(self, script: str) -> None:
+        self.db.executescript(Path(__file__).with_name(script).read_text())
 
     def commit(self) -> None:
-        self.db.execute(_OWE_MARKED)
+        if not self._is_new:  # which owes everything
+            self.db.execute(_OWE_MARKED)
         self.db.commit()
 
     def close(self) -> None:
@@ -118,17 +143,21 @@ class CatalogWriter:
     def add(self, rows: Rows) -> None:
         """Part of the file being read."""
         self.add_bodies(rows)
-        self._insert("new_sightings", rows.sightings)
-        self._insert("new_account_sightings", rows.account_sightings)
-        self._insert("profiles", rows.profiles.values())
+        self._insert_values("sightings", rows.sightings)
+        self._insert_values("undated_sightings", rows.undated_sightings)
+        self._insert_values("account_sightings", rows.account_sightings)
+        self._insert_values("undated_account_sightings", rows.undated_account_sightings)
+        self._add_profiles(rows)
+        self._note(rows.posts, "seen", "owed_posts")
+        self._note(rows.direct, "seen_directly")
         self._insert("derived_keys", rows.derived_keys)
         self._insert("short_links", rows.short_links)
         self._insert("captures", rows.captures)
         self._insert("pages", rows.pages)
-        self._insert("owed_pages", [row[:1] for row in rows.pages])
+        self._note([row[0] for row in rows.pages], "owed_pages")
         self._insert("marks", rows.marks)
-        self._insert("owed_posts", [row[1:2] for row in rows.marks if row[0]])
-        self._insert("owed_accounts", [row[1:2] for row in rows.marks if not row[0]])
+        self._note([row[1] for row in rows.marks if row[0]], "owed_posts")
+        self._note([row[1] for row in rows.marks if not row[0]], "owed_accounts")
         self._insert("ties", rows.ties)
         self._insert("errors", rows.errors)
         self._insert("segments", rows.segments)
@@ -140,26 +169,51 @@ class CatalogWriter:
         self.tally.notices += rows.notices
         self.tally.ties += len(rows.ties)
 
+    def _add_profiles(self, rows: Rows) -> None:
+        self._note([row[1] for row in rows.profiles.values()], "owed_accounts")
+        if len(self._stored_profiles) > _REMEMBERED_PROFILES:
+            self._stored_profiles.clear()
+        new = [rows.profiles[key] for key in rows.profiles.keys() - self._stored_profiles]
+        self._stored_profiles.update(rows.profiles)
+        self._insert("profiles", new)
+        self._insert("derived_keys", map(profile_url_row, new))
+
     def add_bodies(self, rows: Rows) -> None:
         """Stores the posts that are new, and merges the others with what we had of them."""
         sql = "SELECT value, body FROM json_each(?) CROSS JOIN posts ON posts.key = value"
-        known = dict(self.db.execute(sql, (str(list(rows.posts)),)))
-        merged = (
-            merged_row(known[key], row[-1]) if known.get(key, row[-1]) != row[-1] else row
-            for key, row in sorted(rows.posts.items())
-        )
-        better = [row for row in merged if row[-1] != known.get(row[0])]
-        self.db.execute(_OWE_REPOSTS, (str([row[0] for row in better]),))
-        # INSERT OR REPLACE would keep an undo journal for every row.
-        outdone = [row[:1] for row in better if row[0] in known]
-        self.db.executemany("DELETE FROM posts WHERE key = ?", outdone)
-        self.db.executemany(_STORE_POST, better)
-        self.tally.new += len(rows.posts) - len(known)
+        better = dict(rows.posts)
+        self.tally.new += len(better)
+        for key, known in self.db.execute(sql, (json_list(better),)).fetchall():
+            self.tally.new -= 1
+            body = better.pop(key)[-1]
+            if body != known and (merged := merged_row(known, body))[-1] != known:
+                # INSERT OR REPLACE would keep an undo journal for every row.
+                self.db.execute("DELETE FROM posts WHERE key = ?", (key,))
+                better[key] = merged
+        if not self._is_new:
+            self.db.execute(_OWE_REPOSTS, (json_list(better),))
+        self._insert("posts", better.values())
 
     def _insert(self, table: str, rows: Iterable[Row]) -> None:
-        if rows := list(rows):
-            places = ", ".join("?" * len(rows[0]))
-            self.db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({places})", rows)
+        self._insert_values(table, list(chain.from_iterable(rows)))
+
+    def _insert_values(self, table: str, values: list[Any]) -> None:
+        if not values:
+            return
+        width, one = _shape(self.db, table)
+        step = width * _ROWS_AT_ONCE
+        for start in range(0, len(values), step):
+            some = values[start : start + step]
+            places = ", ".join([one] * (len(some) // width))
+            self.db.execute(f"INSERT OR IGNORE INTO {table} VALUES {places}", some)
+
+    def _note(self, keys: Collection[int], *tables: str) -> None:
+        if self._is_new or not keys:  # for a new catalog, `finish` notes all at once
+            return
+        listed = json_list(keys)
+        for table in tables:
+            sql = f"INSERT OR IGNORE INTO {table} SELECT value FROM json_each(?)"
+            self.db.execute(sql, (listed,))
 
     def add_problems(self, name: str, messages: list[str]) -> None:
         self._insert("problems", [(file_id(name), message) for message in messages])
@@ -168,25 +222,25 @@ class CatalogWriter:
         sql = "SELECT message FROM problems WHERE file = ? ORDER BY rowid"
         return [message for (message,) in self.db.execute(sql, (file_id(name),))]
 
-    def _settle_sightings(self) -> None:
-        for statement in _SETTLE_SIGHTINGS:
+    def _date_sightings(self) -> None:
+        for statement in _DATE_SIGHTINGS:
             self.db.execute(statement, {"newest": self._newest or self._written_at or 1})
         self._newest = self._written_at = 0
 
     def finish_segments(self, locations: list[Location]) -> None:
-        self._settle_sightings()
+        self._date_sightings()
         sql = "UPDATE segments SET is_read = 1 WHERE NOT is_read AND file = ? AND offset = ?"
         self.db.executemany(sql, [(file_id(at.filename), at.offset) for at in locations])
 
     def finish_file(self, name: str, signature: str) -> None:
-        self._settle_sightings()
+        self._date_sightings()
         self.db.execute("INSERT INTO files VALUES (?, ?, ?)", (file_id(name), name, signature))
         self.db.execute("INSERT OR IGNORE INTO stale_files VALUES (?, 0)", (name,))
 
     def retire(self, names: Iterable[str]) -> list[tuple[int, Location]]:
         """Forgets these files. Returns the posts to put together again, and from which records."""
         for statement in _RETIRE:
-            self.db.execute(statement, {"files": str([file_id(name) for name in names])})
+            self.db.execute(statement, {"files": json_list(map(file_id, names))})
         rows = self.db.execute(
             """SELECT post, name, offset, length, line, min(offset) FROM sightings
             JOIN files ON files.id = file
@@ -195,10 +249,19 @@ class CatalogWriter:
         )
         return [(post, Location(*location)) for post, *location, _ in rows]
 
-    def final_tally(self) -> Tally:
-        self.tally.posts, self.tally.embedded = self.db.execute(
-            "SELECT count(*), count(*) FILTER (WHERE NOT direct) FROM seen"
+    def finish(self) -> Tally:
+        """After the last file, and its commit."""
+        if self._is_new:
+            self._run("indexes.sql")
+            self.db.executescript(_ALL_SEEN)
+            self.debts.owe_everything()
+            self.db.commit()
+            self.db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
+            self._is_new = False
+        self.tally.posts, direct = self.db.execute(
+            "SELECT (SELECT count(*) FROM seen), (SELECT count(*) FROM seen_directly)"
         ).fetchone()
+        self.tally.embedded = self.tally.posts - direct
         self.tally.protected = len(HidingQueries(self.db).protected())
         return self.tally
 

@@ -57,7 +57,7 @@ class Cataloguer:
         for segments in self.catalog.streams.with_unread():
             self._read_stream(segments, {*added, *(file.name for file in new)})
         self._commit()
-        return self.catalog.final_tally()
+        return self.catalog.finish()
 
     def _plan(self) -> tuple[list[ArchiveFile], list[str]]:
         """The files to read, and those to forget first because they have changed or gone."""

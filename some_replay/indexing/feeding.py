@@ -13,8 +13,11 @@ from some_replay.search.embedded import EmbeddedWriter
 from some_replay.search.engine import Writer
 from some_replay.search.query import EVERYTHING
 
-DOCUMENTS_PER_BATCH = 5000
+DOCUMENTS_PER_BATCH = 2500
 PAGES_PER_BATCH = 200
+
+_LARGE = 50_000
+_MOST_THREADS = 4
 
 
 class Feeder:
@@ -39,7 +42,9 @@ class Feeder:
         if self._config.solr_urls:
             self._feed_solr(engine)
         elif self._debts.exist() or not self._folder.exists():
-            self._send(EmbeddedWriter(self._folder, self._catalog))
+            is_large = self._debts.count() > _LARGE  # each thread leaves a segment of its own
+            threads = min(self._workers.processes, _MOST_THREADS) if is_large else 1
+            self._send(EmbeddedWriter(self._folder, self._catalog, threads))
 
     def _feed_solr(self, engine: str) -> None:
         # These import requests, which takes a while.
@@ -74,7 +79,7 @@ class Feeder:
         batches = list(self._debts.batches(DOCUMENTS_PER_BATCH, PAGES_PER_BATCH))
         total = sum(batch.size for batch in batches)
         self._report.begin("Updating search", total)
-        prepared = self._workers.map(writer.prepare, batches, large=len(batches) > 4)
+        prepared = self._workers.map(writer.prepare, batches, large=len(batches) > 8)
         for batch, documents in zip(batches, prepared, strict=True):
             writer.write(documents)
             self._report.advance(batch.size)

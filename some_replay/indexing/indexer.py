@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from some_replay.archive.collection import Collection
+from some_replay.archive.collection import Collection, flush
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.writer import CatalogWriter
 from some_replay.config import Config
@@ -53,6 +53,7 @@ def index_collection(
         cdxj.publish(from_scratch=rebuild or not (collection.indexes / MAIN).exists())
         Feeder(config, collection, generation, catalog.debts, workers, report).feed()
     if generation != current:
+        flush(generation / "catalog.db")
         collection.use_generation(generation)
     rebuilding.unlink(missing_ok=True)
     _remove_generations(collection, but=generation)

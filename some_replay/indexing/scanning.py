@@ -1,9 +1,9 @@
 """Reads one stretch of one file into catalog rows and CDXJ lines. Workers run this."""
 
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from json.encoder import encode_basestring_ascii as _quoted
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -11,9 +11,9 @@ from msgspec import Struct, structs
 from some_replay import times
 from some_replay.archive import convention, facts, writing
 from some_replay.archive.converting import unusable_posts
+from some_replay.archive.heads import Buffer
 from some_replay.archive.records import (
     HEAD_BYTES,
-    Buffer,
     Damage,
     Record,
     head_of,
@@ -63,7 +63,7 @@ class _Scanner:
     def __init__(self, stretch: Stretch) -> None:
         self.stretch = stretch
         self.result = Scanned(Rows(file_id(stretch.name)), stretch.start, stretch.end)
-        self.filename = json.dumps(stretch.name)
+        self.filename = _quoted(stretch.name)
         self.web = WebIndexer(stretch.path, stretch.name, self.result)
 
     def scan(self, buffer: Buffer) -> None:
@@ -75,9 +75,8 @@ class _Scanner:
         # One step at a time over a batch: a fifth faster, as each step stays in the CPU's caches.
         while batch := list(islice(records, _BATCH)):
             read = [(record, signal, self._read(record, signal)) for record, signal in batch]
-            for record, signal, contents in read:
-                if contents:
-                    self._add(record, signal, contents)
+            for placed in [self._place(r, signal, each) for r, signal, each in read if each]:
+                self.result.rows.add(*placed)
         self.web.flush()
 
     def _marked_records(self, buffer: Buffer) -> Iterator[tuple[Record, str]]:
@@ -173,15 +172,19 @@ class _Scanner:
             self._problem(record, f"is skipped: {error}")
             return None
 
-    def _add(self, record: Record, signal: str, contents: Contents) -> None:
+    def _place(
+        self, record: Record, signal: str, contents: Contents
+    ) -> tuple[Contents, Where, Sighting | AccountSighting | None, str | None]:
+        """Lists the record in the CDXJ, and returns what `Rows.add` takes."""
         seen_at = (
             contents.collected_at
             or convention.stated_collection_time(record)
             or self.stretch.collected_at
         )
-        if contents.unusable and not contents.subject:
-            self._problem(record, unusable_posts(contents))
-        subject = contents.subject or _labelled(record, BY_SIGNAL[signal], contents)
+        if not (subject := contents.subject):
+            subject = _labelled(record, BY_SIGNAL[signal], contents)
+            if contents.unusable:
+                self._problem(record, unusable_posts(contents))
         digest = record.header(b"warc-payload-digest") or writing.digest(record.payload())
         digest = digest.removeprefix("sha1:")
         url = self._list(record, signal, subject, digest) if subject else None
@@ -191,33 +194,31 @@ class _Scanner:
             if isinstance(subject, Sighting):
                 subject.direct = subject.direct and not flagged.embedded
                 self.result.rows.add_marks(flagged.notice(subject.post), None)
-        self.result.rows.add(contents, where, subject, url)
+        return contents, where, subject, url
 
     def _list(
         self, record: Record, signal: str, subject: Sighting | AccountSighting, digest: str
     ) -> str | None:
         """Writes the CDXJ line of a record about one post or account, and returns its URL."""
         network, date = BY_SIGNAL[signal], convention.record_date(record)
-        ref: PostRef | None
-        match subject:
-            case Sighting(post=post, author=author):
-                url = network.post_url(post.id, author.handle if author else None)
-                ref = PostRef(post.network, post.id)
-                date = date or post.created_at
-            case AccountSighting(account=account) if date:
-                url, ref = network.account_url(account.id, account.handle), None
-                self.result.rows.written_at = max(self.result.rows.written_at, date)
-            case _:
-                return None
+        if isinstance(subject, Sighting):
+            post, author = subject.post, subject.author
+            url = network.post_url(post.id, author.handle if author else None)
+            date = date or post.created_at
+        elif date:
+            url = network.account_url(subject.account.id, subject.account.handle)
+            self.result.rows.written_at = max(self.result.rows.written_at, date)
+        else:
+            return None
         urlkey, stated = network.url_key(url), record.url
         # Identity comes from the payload. The header is kept where it only spells it otherwise.
-        if stated != url and "/null/" not in stated and ref and network.locate(stated) == ref:
+        if stated != url and _names(stated, network, subject):
             with suppress(UnreadableError):
                 url, urlkey = stated, url_key(stated)
         self.result.lines.append(
-            f'{urlkey} {times.timestamp(date)} {{"url": {json.dumps(url)}, '
+            f'{urlkey} {times.timestamp(date)} {{"url": {_quoted(url)}, '
             f'"mime": "application/json", "status": "200", '
-            f'"digest": {json.dumps(digest)}, '
+            f'"digest": {_quoted(digest)}, '
             f'"length": "{record.length}", "offset": "{record.offset}", '
             f'"filename": {self.filename}, "signal": "{signal}"}}\n'.encode()
         )
@@ -227,6 +228,11 @@ class _Scanner:
 def _is_answer(record: Record) -> bool:
     status = record.http_head()[:16].split()[1:2]
     return record.header(b"warc-type") == "response" and status == [b"200"]
+
+
+def _names(url: str, network: Network, subject: Sighting | AccountSighting) -> bool:
+    ref = PostRef(network.name, subject.post.id) if isinstance(subject, Sighting) else None
+    return bool(ref) and "/null/" not in url and network.locate(url) == ref
 
 
 def _labelled(record: Record, network: Network, contents: Contents) -> Sighting | None:

@@ -2,13 +2,15 @@
 
 import sqlite3
 from collections.abc import Iterator
+from functools import cache
+from itertools import compress
 from typing import Literal, get_args
 
 from msgspec import Struct, structs
 
 from some_replay import markup
 from some_replay.catalog.debts import Batch
-from some_replay.catalog.keys import hashed, key_of, optional_key
+from some_replay.catalog.keys import hashed, key_of
 from some_replay.catalog.owed import OwedAccount, OwedPost, owed_accounts, owed_pages, owed_posts
 from some_replay.catalog.pages import WebPage
 from some_replay.matching.links import host_of, link_identity
@@ -73,9 +75,9 @@ def image_number(key: int) -> int:
 def changes(db: sqlite3.Connection, batch: Batch) -> Iterator[Change]:
     db.execute(f"PRAGMA mmap_size = {2**31}")
     if batch.kind == "posts":
-        texts: dict[str, str] = {}  # reposts repeat their original's
+        said: dict[str, Document] = {}  # by id, as reposts repeat their original's
         for key, post in owed_posts(db, batch):
-            yield Change(key, _of_post(post, texts) if post else [], post)
+            yield Change(key, _of_post(post, said) if post else [], post)
     elif batch.kind == "accounts":
         for key, account in owed_accounts(db, batch):
             yield Change(uid_of("account", key), [_of_account(account)] if account else [], account)
@@ -84,31 +86,23 @@ def changes(db: sqlite3.Connection, batch: Batch) -> Iterator[Change]:
             yield Change(uid_of("page", key), [_of_page(key, page)] if page else [], page)
 
 
-def _of_post(owed: OwedPost, texts: dict[str, str]) -> list[Document]:
+def _of_post(owed: OwedPost, said: dict[str, Document]) -> list[Document]:
     post, content = owed.post, owed.content
-    if content.text not in texts:
-        texts[content.text] = spaced(content.text)
-    doc = Document(
-        "post",
-        owed.key,
-        owed.key,
-        post.created_at,
-        post.created_at // DAY,
-        owed.likes,
-        owed.reposts,
-        post.network,
-        texts[content.text],
-        optional_key(post.network, post.author_id),
-        content.lang.lower()[:35] if content.lang else None,
-        post.conversation_id if post.conversation_id != post.id else None,
-        kind=_kinds(post),
-        flag=_flags(owed),
-    )
+    if (shared := said.get(content.id)) is None or shared.network != content.network:
+        shared = said[content.id] = _of_content(content)
+    doc = structs.replace(shared)
+    doc.uid = doc.key = owed.key
+    doc.created, doc.day = post.created_at, post.created_at // DAY
+    doc.likes, doc.reposts, doc.kind = owed.likes, owed.reposts, _kinds(post)
+    doc.flag += _own_flags(owed.direct, owed.deleted, owed.verified, post.place is not None)
+    if post.author_id:
+        doc.author = key_of(post.network, post.author_id)
+    if post.conversation_id != post.id:
+        doc.conversation = post.conversation_id
     if post.reply_to_account_id:
         doc.to_account = key_of(post.network, post.reply_to_account_id)
     if post.reply_to_handle:
         doc.to_handle = tag(post.reply_to_handle)
-    _set_entities(doc, content)
     if place := post.place:
         doc.place = spaced(f"{place.name or ''} {place.country or ''}")
         if box := (*place.point, *place.point) if place.point else place.box:
@@ -129,7 +123,13 @@ def _images(doc: Document, post: Post) -> Iterator[Document]:
             yield structs.replace(doc, type="image", key=first - number, text=text)
 
 
-def _set_entities(doc: Document, content: Post) -> None:
+def _of_content(content: Post) -> Document:
+    """What a post shares with its reposts."""
+    doc = Document("post", 0, 0, 0, 0, -1, -1, content.network, spaced(content.text))
+    if content.lang:
+        doc.lang = content.lang.lower()[:35]
+    if content.media:
+        doc.flag = ("media", *{"images" if m.type == "photo" else "video" for m in content.media})
     if content.hashtags:
         doc.hashtag = tuple(set(map(loose_tag, content.hashtags)))
     if content.mentions:
@@ -140,6 +140,8 @@ def _set_entities(doc: Document, content: Post) -> None:
         urls = {url for link in content.links for url in (link.url, link.final_url) if url}
         _set_urls(doc, sorted(urls))
         doc.domain = tuple({host_of(link.final_url or link.url) for link in content.links} - {""})
+        doc.flag += ("links",)
+    return doc
 
 
 def _set_urls(doc: Document, urls: list[str]) -> None:
@@ -155,23 +157,9 @@ def _kinds(post: Post) -> tuple[str, ...]:
     return ("quote",) if post.quote_of else ("original",)
 
 
-def _flags(owed: OwedPost) -> tuple[str, ...]:
-    content = owed.content
-    flags = [
-        flag
-        for flag, applies in (
-            ("direct", owed.direct),
-            ("deleted", owed.deleted),
-            ("verified", owed.verified),
-            ("links", content.links),
-            ("geo", owed.post.place),
-            ("media", content.media),
-        )
-        if applies
-    ]
-    if content.media:
-        flags += {"images" if media.type == "photo" else "video" for media in content.media}
-    return tuple(flags)
+@cache
+def _own_flags(*applies: bool) -> tuple[str, ...]:
+    return tuple(compress(("direct", "deleted", "verified", "geo"), applies))
 
 
 def _of_account(owed: OwedAccount) -> Document:

@@ -33,18 +33,21 @@ from some_replay.search.query import TOO_MANY_WORDS, And, Query, Range, Term
 _UNWRITABLE = (
     "The search index cannot be written ({}). If the disk is full, make room and try again."
 )
-_WRITER_HEAP = 128 * 2**20
+_WRITER_HEAP = 96 * 2**20  # of each thread
 _EVERY_TERM = 2**31  # per segment; with fewer, counts are approximate
 _MOST_BUCKETS = 60_000  # tantivy refuses more than 65,000
 
-Prepared = list[tuple[int, list[str]]]  # each uid, and its documents as JSON
+Prepared = tuple[list[int], bytes]  # the uids, and their documents as lines of JSON
 Found = tuple[Any, tantivy.DocAddress]
 
 
 def _prepare(catalog: Path, batch: Batch) -> Prepared:
-    encode = msgspec.json.Encoder().encode
+    uids, documents = [], []
     with closing(connect(catalog)) as db:
-        return [(c.uid, [encode(doc).decode() for doc in c.documents]) for c in changes(db, batch)]
+        for change in changes(db, batch):
+            uids.append(change.uid)
+            documents += change.documents
+    return uids, msgspec.json.Encoder().encode_lines(documents)
 
 
 @contextmanager
@@ -58,22 +61,22 @@ def _failing_as(message: str) -> Iterator[None]:
 
 class EmbeddedWriter:
     @_failing_as(_UNWRITABLE)
-    def __init__(self, folder: Path, catalog: Path) -> None:
+    def __init__(self, folder: Path, catalog: Path, threads: int) -> None:
         folder.mkdir(exist_ok=True)
         index = embedded_schema.open_index(folder, create=True)
         self.prepare = partial(_prepare, catalog)
         self._before = index.searcher()
         self._had_documents = self._before.num_docs > 0
-        self._writer = index.writer(_WRITER_HEAP, 1)
+        self._writer = index.writer(threads * _WRITER_HEAP, threads)
 
     @_failing_as(_UNWRITABLE)
     def write(self, prepared: Prepared) -> None:
-        for uid, documents in prepared:
-            # Deleting before every add would double the writer's memory.
-            if self._had_documents and self._before.doc_freq("uid", uid):
+        uids, documents = prepared
+        for uid in uids if self._had_documents else ():
+            if self._before.doc_freq("uid", uid):  # deleting all would double the writer's memory
                 self._writer.delete_documents_by_term("uid", uid)
-            for document in documents:
-                self._writer.add_json(document)
+        for document in documents.splitlines():
+            self._writer.add_json(document.decode())
 
     @_failing_as(_UNWRITABLE)
     def finish(self) -> None:

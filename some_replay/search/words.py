@@ -18,9 +18,11 @@ _stands_alone = regex.compile(
     r"\p{Extended_Pictographic}]"
 ).match
 _is_in_word = regex.compile(r"[\p{L}\p{M}\p{N}_\p{Regional_Indicator}]").match
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_ASCII = bytes(range(128))
+_FEW = 16  # characters, for which `replace` is quicker than `translate`
 _LONGEST_TAG = 300  # Solr refuses a document with a huge term
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
+_FLAG_LETTERS = frozenset(map(chr, range(0x1F1E6, 0x1F200)))
 
 
 class _Folding(dict[int, str]):
@@ -49,13 +51,18 @@ def spaced(text: str) -> str:
     """The text's words, with one or more spaces between them."""
     if not text.isascii():
         # NFKC would glue "TM" to the word before it.
-        text = _NOT_ASCII.sub(_fold_run, unicodedata.normalize("NFKC", text.replace("™", " ")))
+        text = _fold_others(unicodedata.normalize("NFKC", text.replace("™", " ")))
     return text.encode().translate(_ASCII_FOLDING).decode()  # much faster than str.translate
 
 
-def _fold_run(run: re.Match[str]) -> str:
-    folded = run[0].translate(_FOLDING)
-    return _FLAG.sub(r" \g<0> ", folded) if len(run[0]) > 1 else folded
+def _fold_others(text: str) -> str:
+    others = set(text.encode().translate(None, _ASCII).decode())
+    if len(others) > _FEW:
+        text = text.translate(_FOLDING)
+    else:
+        for character in others:
+            text = text.replace(character, _FOLDING[ord(character)])
+    return text if _FLAG_LETTERS.isdisjoint(others) else _FLAG.sub(r" \g<0> ", text)
 
 
 def words(text: str) -> list[str]:

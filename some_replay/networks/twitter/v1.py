@@ -17,7 +17,7 @@ from some_replay.networks.decoding import Json
 from some_replay.networks.twitter import entities, values
 from some_replay.networks.twitter import v1_shapes as shapes
 from some_replay.networks.twitter.media import TYPES, box_around, on_earth, set_video
-from some_replay.networks.twitter.values import NETWORK, count, identifier
+from some_replay.networks.twitter.values import NETWORK, identifier
 
 TWEET = "twitter_tweet"
 USER = "twitter_user"
@@ -68,12 +68,12 @@ def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post
         NETWORK, tweet_id, created_at, author_id, tweet.lang, values.client_name(tweet.source)
     )
     counts = Counts(
-        count(tweet.favorite_count),
-        count(tweet.retweet_count),
-        count(tweet.reply_count),
-        count(tweet.quote_count),
+        tweet.favorite_count,
+        tweet.retweet_count,
+        tweet.reply_count,
+        tweet.quote_count,
         (),
-        count(tweet.impression_count),
+        tweet.impression_count,
         tweet.reply_settings,
     )
     contents.posts.append(Sighting(post, author, counts, direct))
@@ -112,19 +112,16 @@ def _set_content(post: Post, tweet: shapes.Tweet, counts: Counts) -> None:
 
 
 def _set_references(post: Post, tweet: shapes.Tweet) -> None:
-    post.reply_to = identifier(tweet.in_reply_to_status_id_str or tweet.in_reply_to_status_id)
-    post.reply_to_account_id = identifier(
-        tweet.in_reply_to_user_id_str or tweet.in_reply_to_user_id
-    )
+    if parent := tweet.in_reply_to_status_id_str or tweet.in_reply_to_status_id:
+        post.reply_to = identifier(parent)
+    if addressee := tweet.in_reply_to_user_id_str or tweet.in_reply_to_user_id:
+        post.reply_to_account_id = identifier(addressee)
     post.reply_to_handle = tweet.in_reply_to_screen_name
     if tweet.conversation_id_str:
         post.conversation_id = identifier(tweet.conversation_id_str)
-    quoted = tweet.quoted_status
-    post.quote_of = identifier(
-        (quoted and (quoted.id_str or quoted.id))
-        or tweet.quoted_status_id_str
-        or tweet.quoted_status_id
-    )
+    embedded = tweet.quoted_status and (tweet.quoted_status.id_str or tweet.quoted_status.id)
+    if quoted := embedded or tweet.quoted_status_id_str or tweet.quoted_status_id:
+        post.quote_of = identifier(quoted)
 
 
 def _media(source: shapes.Media) -> Media:
@@ -132,7 +129,7 @@ def _media(source: shapes.Media) -> Media:
     media = Media(TYPES.get(source.type, "photo"), picture, source.url, page=source.expanded_url)
     media.alt = source.ext_alt_text or source.description
     if source.sizes and source.sizes.large:
-        media.width, media.height = count(source.sizes.large.w), count(source.sizes.large.h)
+        media.width, media.height = source.sizes.large.w, source.sizes.large.h
     if media.type != "photo":
         set_video(media, picture, source.video_info.variants if source.video_info else ())
     return media
@@ -174,10 +171,10 @@ def _add_user(contents: Contents, user: shapes.User, *, direct: bool) -> Account
         user.lang,
     )
     counts = AccountCounts(
-        count(user.followers_count),
-        count(user.friends_count),
-        count(user.statuses_count),
-        count(user.favourites_count),
+        user.followers_count,
+        user.friends_count,
+        user.statuses_count,
+        user.favourites_count,
     )
     contents.accounts.append(AccountSighting(account, counts, direct))
     return account

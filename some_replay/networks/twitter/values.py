@@ -3,6 +3,9 @@
 import re
 from datetime import UTC, datetime
 from functools import lru_cache
+from typing import Annotated
+
+from msgspec import Meta
 
 from some_replay import times
 
@@ -10,46 +13,49 @@ NETWORK = "twitter"
 
 # A float is accepted so that it can be refused: it has already lost the id's last digits.
 RawId = str | int | float | None
+Count = Annotated[int, Meta(ge=0, lt=2**53)] | None
 
 _SNOWFLAKE_EPOCH_MS = 1_288_834_974_657
 _FIRST_SNOWFLAKE = 29_700_859_248
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_MINUTES = {f" {minute // 60:02}:{minute % 60:02}:": 60 * minute for minute in range(24 * 60)}
+_SECONDS = {f"{second:02} +0000 ": second for second in range(60)}
+_TOO_HIGH = str(2**63)
 _TAG = re.compile(r"<[^<>]*>")
 
 
 def identifier(value: object) -> str | None:
     if type(value) is str and value.isascii() and value.isdigit() and len(value) < 20:
-        return value.lstrip("0") if 0 < int(value) < 2**63 else None
+        return value.lstrip("0") or None if len(value) < 19 or value < _TOO_HIGH else None
     return str(value) if type(value) is int and 0 < value < 2**63 else None
-
-
-def count(value: int | None) -> int | None:
-    return value if value is not None and 0 <= value < 2**53 else None
 
 
 def votes(numbers: list[int | None]) -> tuple[int, ...]:
     """A poll's result, if every option has one."""
-    known = tuple(n for n in map(count, numbers) if n is not None)
+    known = tuple(n for n in numbers if n is not None)
     return known if len(known) == len(numbers) else ()
 
 
-@lru_cache(maxsize=4096)
 def date(text: str | None) -> int | None:
     """`Mon Dec 02 14:16:09 +0000 2019`, or ISO 8601."""
     if not text:
         return None
+    minute, second = _MINUTES.get(text[10:17]), _SECONDS.get(text[17:26])
     try:
-        if text[19:26] == " +0000 " and text[4:7] in _MONTHS:  # ten times as fast as strptime
-            year, month, day = int(text[26:]), _MONTHS.index(text[4:7]) + 1, int(text[8:10])
-            hour, minute, second = int(text[11:13]), int(text[14:16]), int(text[17:19])
-            moment = datetime(year, month, day, hour, minute, second, tzinfo=UTC)
-        elif text[0].isdigit():
+        if minute is not None and second is not None:  # strptime takes ten times as long
+            return times.plausible(_day(text[4:10] + text[26:]) + minute + second)
+        if text[0].isdigit():
             return times.plausible(times.parse_iso(text) or 0)
-        else:
-            moment = datetime.strptime(text, "%a %b %d %H:%M:%S %z %Y")
+        return times.plausible(int(datetime.strptime(text, "%a %b %d %H:%M:%S %z %Y").timestamp()))
     except (ValueError, OverflowError):
         return None
-    return times.plausible(int(moment.timestamp()))
+
+
+@lru_cache(maxsize=8192)
+def _day(text: str) -> int:
+    """`Dec 022019`."""
+    day = datetime(int(text[6:]), _MONTHS.index(text[:3]) + 1, int(text[3:6]), tzinfo=UTC)
+    return int(day.timestamp())
 
 
 def posted_at(created_at: str | None, tweet_id: str) -> int | None:
