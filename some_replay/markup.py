@@ -1,7 +1,8 @@
 """Finds links, hashtags, mentions and cashtags in a post's text."""
 
+import re
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 import regex
 
@@ -20,7 +21,7 @@ _ENTITY = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
-_KINDS: tuple[Kind, ...] = ("url", "hashtag", "mention", "cashtag")
+_SIGNS = re.compile(r"[#＃@＠$hH](?:(?<![hH])|(?=[tT]{2}[pP]))")  # where one can begin
 
 
 class Piece(NamedTuple):
@@ -37,7 +38,7 @@ def find(text: str, kind: Kind) -> list[str]:
 def pieces(text: str, links: Sequence[Link] = ()) -> Iterator[Piece]:
     """The whole text, in order. Known links come first, since they need not look like URLs."""
     longest_first = sorted(links, key=lambda link: -len(link.text))
-    while True:
+    while links:
         starts = [(text.find(link.text), n) for n, link in enumerate(longest_first) if link.text]
         start, number = min((found for found in starts if found[0] >= 0), default=(-1, 0))
         if start < 0:
@@ -51,8 +52,11 @@ def pieces(text: str, links: Sequence[Link] = ()) -> Iterator[Piece]:
 
 def _scan(text: str) -> Iterator[Piece]:
     position = 0
-    for found in _ENTITY.finditer(text):
-        kind = next(kind for kind in _KINDS if found[kind])
+    # Trying the whole pattern at every character would take ten times as long.
+    for sign in _SIGNS.finditer(text):
+        if sign.start() < position or not (found := _ENTITY.match(text, sign.start())):
+            continue
+        kind = cast(Kind, found.lastgroup)
         if found.start() > position:
             yield Piece("text", text[position : found.start()])
         yield Piece(kind, found[0], found[kind])

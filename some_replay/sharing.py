@@ -28,6 +28,8 @@ class Remembered(Generic[T]):
         self._lock = threading.RLock()
 
     def get(self, version: object, work: Callable[[], T]) -> T:
+        if (known := self._known) and known[0] == version:
+            return known[1]
         with self._lock:
             if self._known is None or self._known[0] != version:
                 self._known = version, work()

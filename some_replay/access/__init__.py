@@ -13,4 +13,6 @@ _ORDER: tuple[Verdict, ...] = ("allow", "block", "withhold", "exclude")
 
 
 def strictest(*verdicts: Verdict) -> Verdict:
-    return max(verdicts, key=_ORDER.index, default="allow")
+    if verdicts.count("allow") == len(verdicts):
+        return "allow"
+    return max(verdicts, key=_ORDER.index)

@@ -25,7 +25,7 @@ _ABOUT = re.compile(r"(?i)^urn:\w+:(?=https?://)")
 
 def page_of(url: str) -> str:
     """Browsertrix keeps a page's text and screenshot as `urn:text:URL` and `urn:view:URL`."""
-    return _ABOUT.sub("", url)
+    return _ABOUT.sub("", url) if url.startswith(("u", "U")) else url
 
 
 def is_private(url: str) -> bool:
@@ -56,6 +56,8 @@ class Gate:
     def refresh(self) -> None:
         """Takes in what has changed on disk. Call it once per request."""
         self.rules.refresh()
+        if self._catalog:
+            self._catalog.release()  # another request's snapshot
         if (version := self._list.version()) != self._listed[0]:
             self._listed = version, [entry.subject for entry in self._list.entries()]
 

@@ -1,6 +1,7 @@
 """pywb's access rules and embargo for a collection, wherever config.yaml puts them."""
 
 import copy
+import os
 import re
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -87,6 +88,11 @@ def _verdict(access: str) -> Verdict:
 
 
 def _rule_files(place: Path) -> list[Path]:
-    if place.is_dir():
-        return [path for path in place.rglob("*.aclj") if path.is_file()]
-    return [place] if place.exists() else []
+    try:
+        if not os.listdir(place):  # noqa: PTH208 - the usual case, so it must be quick
+            return []
+    except FileNotFoundError:
+        return []
+    except NotADirectoryError:
+        return [place] if place.exists() else []
+    return [path for path in place.rglob("*.aclj") if path.is_file()]

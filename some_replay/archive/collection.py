@@ -2,10 +2,12 @@
 
 import difflib
 import fcntl
+import io
 import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from some_replay.config import Config, read_mapping
@@ -29,13 +31,15 @@ class Collection:
         self.derived = path / "derived"
         self.withheld = path / "withheld.txt"
         self.ledger = path / LEDGER
+        self.metadata_file = path / "metadata.yaml"
+        self._current = self.derived / "current"
 
     def create(self) -> None:
         for folder in (self.archive, self.indexes, self.path / "acl", self.derived):
             folder.mkdir(parents=True, exist_ok=True)
 
     def metadata(self) -> dict[str, object]:
-        return read_mapping(self.path / "metadata.yaml")
+        return read_mapping(self.metadata_file)
 
     def archive_files(self) -> list[str]:
         """The WARC and ARC files under archive/, named as CDXJ names them."""
@@ -46,10 +50,11 @@ class Collection:
     def generation(self) -> Path | None:
         """The folder with the catalog and search index in use, unless of another format."""
         try:
-            name = (self.derived / "current").read_text()
+            with io.FileIO(self._current) as file:
+                name = file.read(100).decode()
         except FileNotFoundError:
             return None
-        return self.derived / name if name.startswith(f"v{FORMAT}-") else None
+        return _within(self.derived, name) if name.startswith(f"v{FORMAT}-") else None
 
     def next_generation(self) -> Path:
         """A rebuild fills a new folder, so that a running server keeps the old one till then."""
@@ -60,7 +65,7 @@ class Collection:
     def use_generation(self, path: Path) -> None:
         partial = self.derived / ".current"
         partial.write_text(path.name)
-        publish(partial, self.derived / "current")
+        publish(partial, self._current)
 
     @contextmanager
     def locked(self, report: Report, name: str = ".lock") -> Iterator[None]:
@@ -106,14 +111,25 @@ def named_collection(config: Config, name: str) -> Collection:
 
 
 def existing_collection(config: Config, name: str) -> Collection:
-    if _is_name(name) and (config.collections_dir / name).is_dir():
-        return Collection(config.collections_dir / name)
+    if _is_name(name):
+        collection = _collection(config.root, config.pywb.collections_root, name)
+        if collection.path.is_dir():
+            return collection
     names = collection_names(config)
     if close := difflib.get_close_matches(name, names, n=1):
         advice = f'Did you mean "{close[0]}"?'
     else:
         advice = f"There are: {', '.join(names)}." if names else "There are none yet."
     raise NotArchivedError(f'No collection "{name}". {advice}')
+
+
+# Every request needs these, and paths are slow to make.
+_within = lru_cache(maxsize=1024)(Path.joinpath)
+
+
+@lru_cache(maxsize=1024)
+def _collection(root: Path, *parts: str) -> Collection:
+    return Collection(root.joinpath(*parts))
 
 
 def visible_files(folder: Path, enters: Callable[[Path], bool] = bool) -> Iterator[Path]:

@@ -40,10 +40,10 @@ class AccountQueries(Queries):
     def holders(self, handle: str) -> list[int]:
         """Every account that has been seen with this handle."""
         sql = "SELECT DISTINCT account FROM profiles WHERE handle = ? ORDER BY account"
-        return self._column(sql, (handle.lower(),))
+        return [*self._kept(sql, handle.lower())]
 
     def handles(self, account: int) -> list[str]:
-        return self._column("SELECT DISTINCT handle FROM profiles WHERE account = ?", (account,))
+        return [*self._kept("SELECT DISTINCT handle FROM profiles WHERE account = ?", account)]
 
     def handles_like(self, beginning: str, limit: int) -> list[int]:
         """Accounts with a handle that begins so."""

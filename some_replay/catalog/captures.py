@@ -34,7 +34,7 @@ FROM captures CROSS JOIN files ON files.id = file WHERE urlkey >= ? AND urlkey <
 
 class CaptureQueries(Queries):
     def exist(self) -> bool:
-        return bool(self._value("SELECT 1 FROM captures LIMIT 1"))
+        return bool(self._kept("SELECT 1 FROM captures LIMIT 1"))
 
     def between(self, start: str, end: str) -> list[Capture]:
         """Those whose URL keys are in that range."""

@@ -8,8 +8,45 @@ from typing import Any
 import msgspec
 
 
-def connect(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, check_same_thread=False)
+_CACHE_KIB = 16_000
+_MOST_KEPT = 20_000
+
+
+class Connection(sqlite3.Connection):
+    """During a snapshot no query takes a lock, and small answers can be kept."""
+
+    snapshot: int | None = None  # its version
+    kept: dict[Any, Any]  # answers, of the last snapshot's version
+    _notes: dict[Any, Any]
+    _kept_version: int | None = None
+
+    def version(self) -> int:
+        """Changes whenever the catalog does."""
+        return self.snapshot or int(self.execute("PRAGMA data_version").fetchall()[0][0])
+
+    def hold(self) -> None:
+        """Begins a snapshot. Requests share the connection, so any of them may end it early."""
+        self.release()
+        self.execute("BEGIN")
+        self.snapshot, self._notes = self.version(), {}
+        if self._kept_version != self.snapshot or len(self.kept) > _MOST_KEPT:
+            self.kept, self._kept_version = {}, self.snapshot
+
+    def release(self) -> None:
+        if self.in_transaction:
+            self.snapshot = None
+            self.rollback()
+
+    def notes(self) -> dict[Any, Any]:
+        """A place for what is worked out during this snapshot. Outside one, nothing stays in it."""
+        return self._notes if self.snapshot else {}
+
+
+def connect(path: Path) -> Connection:
+    uri = f"{path.as_uri()}?mode=ro"
+    db = sqlite3.connect(uri, uri=True, check_same_thread=False, factory=Connection)
+    db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+    return db
 
 
 class Queries:
@@ -22,10 +59,20 @@ class Queries:
         return self._db.execute(sql, parameters).fetchall()
 
     def _column(self, sql: str, parameters: Any = ()) -> list[Any]:
-        return [row[0] for row in self._all(sql, parameters)]
+        return [row[0] for row in self._db.execute(sql, parameters).fetchall()]
 
     def _value(self, sql: str, *parameters: Any) -> Any:
-        return next(iter(self._column(sql, parameters)), None)
+        rows = self._db.execute(sql, parameters).fetchall()
+        return rows[0][0] if rows else None
+
+    def _kept(self, sql: str, *parameters: Any) -> list[Any]:
+        """A column that pages often ask for. It must not be changed."""
+        db = self._db
+        if not (isinstance(db, Connection) and db.snapshot):
+            return self._column(sql, parameters)
+        if (column := db.kept.get((sql, parameters))) is None:
+            column = db.kept[sql, parameters] = self._column(sql, parameters)
+        return column
 
 
 def json_list(values: Iterable[int | str]) -> str:

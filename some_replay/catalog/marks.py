@@ -36,7 +36,7 @@ UNMARKED = Standing()
 class MarkQueries(Queries):
     def of_posts(self, keys: list[int]) -> dict[int, Standing]:
         """Those that have marks of their own, or from their author."""
-        if not self._value("SELECT 1 FROM marks LIMIT 1"):
+        if not self._kept("SELECT 1 FROM marks LIMIT 1"):
             return {}
         rows = self._all(_OF_POSTS, {"keys": json_list(keys)})
         return {

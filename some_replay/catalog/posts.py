@@ -16,13 +16,23 @@ _decode_others = msgspec.json.Decoder(tuple[tuple[int, ...], int | None, str | N
 NO_OTHERS = ((), None, None)  # votes, views and reply settings
 
 _SIGHTING = """
-SELECT direct, seen_at, estimated, likes, reposts, replies, quotes, others, name, offset, length,
-    line, digest, url, (SELECT body FROM profiles WHERE key = profile)
-FROM sightings CROSS JOIN files ON files.id = file WHERE post = ?"""
+SELECT direct, seen_at, estimated, likes, reposts, replies, quotes, others,
+    (SELECT name FROM files WHERE id = file) AS name, offset, length, line, digest, url,
+    (SELECT body FROM profiles WHERE key = profile)
+FROM sightings WHERE post = ?"""
 _OLDEST_FIRST = "ORDER BY seen_at, likes, reposts, name, offset"
 _LATEST_FIRST = """
 ORDER BY counted DESC, seen_at DESC, likes DESC, reposts DESC, replies DESC, quotes DESC,
     file DESC, offset DESC"""
+_LATEST = " UNION ALL ".join(
+    f"SELECT * FROM ({_SIGHTING}1 AND direct = {direct} {_LATEST_FIRST} LIMIT 1)"
+    for direct in (1, 0)
+)
+_WITH_LATEST = f"SELECT *, (SELECT body FROM posts WHERE key = ?1) FROM ({_LATEST})"
+
+_COUNTED = """SELECT seen_at, likes, reposts, replies, quotes FROM sightings
+WHERE post = ? AND direct IN (0, 1) AND counted = 1"""
+_FEW = 1000  # sightings, which are quicker to read than to pick from
 
 
 class PostSeen(Struct):
@@ -61,8 +71,12 @@ class PostQueries(Queries):
 
     def latest_sightings(self, key: int) -> list[PostSeen]:
         """The latest direct sighting, then the latest embedded one, of those that exist."""
-        sql = f"{_SIGHTING} AND direct = ? {_LATEST_FIRST} LIMIT 1"
-        return [_seen(row) for direct in (1, 0) for row in self._all(sql, (key, direct))]
+        return list(map(_seen, self._all(_LATEST, (key,))))
+
+    def with_latest_sightings(self, key: int) -> tuple[Post | None, list[PostSeen]]:
+        rows = self._all(_WITH_LATEST, (key,))
+        body = rows[0][-1] if rows else None
+        return decode_post(body) if body else None, list(map(_seen, rows))
 
     def own_records(self, key: int) -> list[PostSeen]:
         # Asked apart, since a popular post has very many embedded sightings and few of its own.
@@ -91,40 +105,39 @@ class PostQueries(Queries):
 
     def counts_over_time(self, key: int, points: int) -> list[tuple[int, Counts]]:
         """The first sighting with counts, and the last in each of up to `points` periods."""
-        rows = self._all(
-            """WITH seen AS (SELECT seen_at, max(likes) AS likes, max(reposts) AS reposts,
-                    max(replies) AS replies, max(quotes) AS quotes
-                FROM sightings WHERE post = :key AND counted GROUP BY seen_at),
-            span (first, size) AS (SELECT min(seen_at), max(seen_at) - min(seen_at) + 1 FROM seen)
-            SELECT max(seen_at), likes, reposts, replies, quotes FROM seen, span
-            GROUP BY seen_at > first, (seen_at - first) * :points / size ORDER BY 1""",
-            {"key": key, "points": points},
+        rows = self._all(f"{_COUNTED} LIMIT {_FEW}", (key,))
+        if len(rows) == _FEW:
+            rows = self._ends_of_periods(key, points)
+        rows.sort()
+        first, span = (rows[0][0], rows[-1][0] - rows[0][0] + 1) if rows else (0, 1)
+        periods: dict[int, Any] = {}
+        for row in rows:
+            period = (row[0] - first) * points // span if row[0] > first else -1
+            before = periods.get(period)
+            periods[period] = [*map(max, before, row)] if before and before[0] == row[0] else row
+        return [(row[0], _counts(*row[1:])) for row in periods.values()]
+
+    def _ends_of_periods(self, key: int, points: int) -> list[Any]:
+        first, last = (
+            self._value(f"{_COUNTED} ORDER BY seen_at {way} LIMIT 1", key) for way in ("ASC", "DESC")
         )
-        return [(seen_at, _counts(numbers, None)) for seen_at, *numbers in rows]
+        ends = [first + ((last - first + 1) * period - 1) // points for period in range(1, points + 1)]
+        sql = f"{_COUNTED} AND seen_at <= ? ORDER BY 1 DESC, 2 DESC, 3 DESC, 4 DESC, 5 DESC LIMIT 1"
+        return [row for end in (first, *ends) for row in self._all(sql, (key, end))]
 
 
-def _counts(numbers: list[int], others: str | None) -> Counts:
-    likes, reposts, replies, quotes = map(known, numbers)
+def _counts(likes: int, reposts: int, replies: int, quotes: int, others: str = "") -> Counts:
     return Counts(
-        likes, reposts, replies, quotes, *(_decode_others(others) if others else NO_OTHERS)
+        None if likes < 0 else likes,
+        None if reposts < 0 else reposts,
+        None if replies < 0 else replies,
+        None if quotes < 0 else quotes,
+        *(_decode_others(others) if others else ()),
     )
 
 
 def _seen(row: Any) -> PostSeen:
-    (
-        direct,
-        seen_at,
-        estimated,
-        *numbers,
-        others,
-        name,
-        offset,
-        length,
-        line,
-        digest,
-        url,
-        profile,
-    ) = row
+    (direct, seen_at, estimated), (digest, url, profile) = row[:3], row[12:15]
     author = decode_account(profile) if profile else None
-    counts, location = _counts(numbers, others), Location(name, offset, length, line)
-    return PostSeen(bool(direct), seen_at, bool(estimated), counts, location, digest, url, author)
+    counts, location = _counts(*row[3:8]), Location(*row[8:12])
+    return PostSeen(direct == 1, seen_at, estimated == 1, counts, location, digest, url, author)

@@ -21,6 +21,8 @@ class Catalog(Queries):
         self.path, db = path, connect(path)
         super().__init__(db)
         self._value("SELECT 1 FROM files")  # fails now if the file is not a catalog
+        self.version, self.hold, self.release = db.version, db.hold, db.release
+        self.notes = db.notes
         self.posts = PostQueries(db)
         self.relations = RelationQueries(db)
         self.accounts = AccountQueries(db)
@@ -36,7 +38,3 @@ class Catalog(Queries):
     def files(self) -> dict[str, int]:
         """Those that are indexed, and the size that each had then."""
         return dict(self._all("SELECT name, cast(signature AS INTEGER) FROM files"))
-
-    def version(self) -> int:
-        """Changes whenever the catalog does."""
-        return int(self._value("PRAGMA data_version"))

@@ -1,13 +1,15 @@
 """Posts that belong together: timelines, threads, reposts and edits."""
 
 import json
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, get_args
 
-from some_replay.catalog.database import Queries
+from some_replay.catalog.database import Queries, json_list
 from some_replay.model import Tab
 
 Position = tuple[int, int]  # a post's time and key, which is the order of every list here
 Relation = Literal["reply_to", "repost_of", "quote_of"]
+RELATIONS: tuple[Relation, ...] = get_args(Relation)
 
 FIRST: Position = (0, 0)
 LAST: Position = (2**63 - 1, 2**63 - 1)
@@ -17,6 +19,26 @@ _ON_TAB: dict[Tab, str] = {
     "replies": "(answers_another OR reply_to IS NOT NULL)",
     "media": "has_media",
 }
+
+
+_COUNTS = "SELECT " + ", ".join(
+    f"(SELECT count(*) FROM posts WHERE {column} = ?1 {condition})"
+    for column, condition in (
+        *((relation, "AND key != ?1") for relation in RELATIONS),
+        ("conversation", ""),
+        ("first_version", ""),
+    )
+)
+
+
+class Referrers(NamedTuple):
+    """How many posts refer to one, in each way."""
+
+    reply_to: int
+    repost_of: int
+    quote_of: int
+    conversation: int
+    first_version: int
 
 
 class RelationQueries(Queries):
@@ -55,9 +77,14 @@ class RelationQueries(Queries):
             AND (created_at, key) > (?, ?) ORDER BY created_at, key LIMIT ?"""
         return self._all(sql, (key, *after, limit))
 
-    def count_referring(self, relation: Relation, key: int) -> int:
-        sql = f"SELECT count(*) FROM posts WHERE {relation} = ? AND key != {relation}"
-        return int(self._value(sql, key))
+    def counts(self, key: int) -> Referrers:
+        return Referrers(*self._all(_COUNTS, (key,))[0])
+
+    def targets(self, keys: Iterable[int]) -> list[tuple[int, int | None, int | None, int | None]]:
+        """Each post's key, and those that it replies to, reposts and quotes; oldest first."""
+        sql = """SELECT posts.key, reply_to, repost_of, quote_of
+            FROM json_each(?) CROSS JOIN posts ON posts.key = value ORDER BY created_at, 1"""
+        return self._all(sql, (json_list(keys),))
 
     def continuation(self, key: int, author: int) -> int | None:
         """The author's own first reply."""

@@ -7,6 +7,9 @@ from some_replay.model import TieKind
 
 
 class TieQueries(Queries):
+    def exist(self) -> bool:
+        return bool(self._kept("SELECT 1 FROM ties LIMIT 1"))
+
     def others(
         self, kind: TieKind, key: int, *, is_target: bool, after: int, limit: int
     ) -> list[int]:

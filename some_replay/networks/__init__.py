@@ -1,5 +1,6 @@
 """The only package that knows what a network's payloads and URLs look like."""
 
+from functools import lru_cache
 from typing import Protocol
 
 from some_replay.errors import UnreadableError
@@ -102,6 +103,7 @@ BY_SIGNAL = {
 }
 
 
+@lru_cache(maxsize=64)  # a request asks several times
 def locate(url: str) -> Ref | None:
     return next(filter(None, (network.locate(url) for network in NETWORKS.values())), None)
 

@@ -28,7 +28,7 @@ class Inspector:
 
     def asked(self, url: str) -> Verdict:
         """A URL that is requested may be answered with the capture of another."""
-        verdicts = (self.gate.url_verdict(each) for each in {url, page_of(url)})
+        verdicts = map(self.gate.url_verdict, {url, page_of(url)})
         return strictest(*verdicts, self._of_named_post(url))
 
     def capture(self, url: str, moment: int) -> Verdict:

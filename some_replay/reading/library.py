@@ -1,7 +1,8 @@
 """Opens collections for reading, and keeps them open."""
 
 import sqlite3
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,6 +38,19 @@ if TYPE_CHECKING:
     from some_replay.matching.rules import Rules
 
 
+class Snapshot:
+    """Around a page that asks many small questions."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def __enter__(self) -> None:
+        self._catalog.hold()
+
+    def __exit__(self, *_: object) -> None:
+        self._catalog.release()
+
+
 class Reader:
     """One collection, open."""
 
@@ -46,10 +60,11 @@ class Reader:
         self.collection, self.generation, self._library = collection, catalog.path.parent, library
         self._catalog, self.gate = catalog, gate
         self._engine: tuple[str, Engine] | None = None
+        self.snapshot = Snapshot(catalog)
         self.posts = Posts(catalog, gate)
         self.accounts = Accounts(catalog, gate, self.posts)
         self.resources = Resources(catalog, gate, library.rules)
-        self.threads = Threads(catalog, self.posts)
+        self.threads = Threads(catalog, gate, self.posts)
         self.ties = Ties(catalog, self.posts, self.accounts)
         self.short_links = ShortLinks(catalog, self.posts, self.accounts)
         self.linked = Linked(catalog, gate, self.posts, self.resources)

@@ -146,18 +146,22 @@ class Posts:
         yield from set(keys).difference(view.key for view in self.visible(keys))
 
     def _assemble(self, key: int, *, is_original: bool = False) -> PostView | None:
-        post = self._catalog.posts.get(key)
-        sightings = self._catalog.posts.latest_sightings(key) if post else []
-        if not (post and sightings):
+        assembled: dict[int, PostView] = self._catalog.notes()
+        if (view := assembled.get(key)) and not (is_original and view.original):
+            return view
+        post, sightings = self._catalog.posts.with_latest_sightings(key)
+        if post is None:
             return None
         author = sightings[0].author or self._account(post.network, post.author_id, post.created_at)
         url = NETWORKS[post.network].post_url(post.id, author.handle if author else None)
-        latest = max(sightings, key=PostSeen.recency)
+        latest = max(sightings, key=PostSeen.recency) if len(sightings) > 1 else sightings[0]
         standing = self._catalog.marks.of_posts([key]).get(key, UNMARKED)
         post.place = None if standing.unplaced else post.place
         view = PostView(key, post, url, author, sightings[0], latest, standing)
         if post.repost_of and not is_original:
             view.original = self._assemble(key_of(post.network, post.repost_of), is_original=True)
+        if not (post.repost_of and is_original):
+            assembled[key] = view
         return view
 
     def _account(self, network: str, account_id: str | None, moment: int) -> Account | None:

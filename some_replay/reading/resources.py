@@ -28,6 +28,10 @@ class Resources:
     def _matcher(self) -> Matcher[Capture]:
         return Matcher(self._rules(), self._between)
 
+    @property
+    def exist(self) -> bool:
+        return self._captures.exist()
+
     def _between(self, start: str, end: str) -> list[Capture]:
         return list(filter(self._is_allowed, self._captures.between(start, end)))
 

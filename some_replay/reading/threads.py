@@ -9,12 +9,14 @@ from functools import partial
 
 from msgspec import Struct, field
 
+from some_replay.access.gate import Gate
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
-from some_replay.catalog.relations import FIRST, Relation
+from some_replay.catalog.relations import FIRST, RELATIONS, Referrers, Relation
 from some_replay.model import Counts
 from some_replay.reading.cursors import read_cursor
 from some_replay.reading.posts import Gap, Page, Posts, PostView
+from some_replay.sharing import Remembered
 
 LONGEST_CHAIN = 50
 MOST_NESTED = 60  # replies to replies, on one page
@@ -40,12 +42,16 @@ class Thread(Struct):
 
 
 class Threads:
-    def __init__(self, catalog: Catalog, posts: Posts) -> None:
+    def __init__(self, catalog: Catalog, gate: Gate, posts: Posts) -> None:
         self._catalog, self._relations = catalog, catalog.relations
-        self._posts = posts
+        self._posts, self._gate = posts, gate
+        self._hidden = Remembered[dict[tuple[Relation, int], list[int]]]()
 
-    def around(self, view: PostView, limit: int, cursor: str | None) -> Thread:
+    def around(self, view: PostView, limit: int, cursor: str | None, held: Referrers) -> Thread:
         ancestors = self.ancestors(view, LONGEST_CHAIN + 1)
+        has_earlier, top = len(ancestors) > LONGEST_CHAIN, ancestors[-LONGEST_CHAIN:]
+        if not (held.reply_to or held.conversation or cursor):
+            return Thread(top, has_earlier, [], [], None, [], False)
         shown = {view.key, *(post.key for post in ancestors if isinstance(post, PostView))}
         continuation = [Branch(post) for post in self._continuation(view, shown)]
         page = self.referring("reply_to", view.key, limit, cursor)
@@ -57,23 +63,27 @@ class Threads:
             continuation = []
         shown |= {branch.view.key for branch in (*replies, *adrift)}
         self._grow([*continuation, *replies, *adrift], shown)
-        has_earlier = len(ancestors) > LONGEST_CHAIN
-        return Thread(
-            ancestors[-LONGEST_CHAIN:],
-            has_earlier,
-            continuation,
-            replies,
-            page.next,
-            adrift,
-            more_adrift,
-        )
+        return Thread(top, has_earlier, continuation, replies, page.next, adrift, more_adrift)
+
+    def held(self, view: PostView) -> Referrers:
+        """Hidden ones included: this tells only where there is nothing to look for."""
+        return self._relations.counts(view.key)
+
+    def _hidden_referring(self, relation: Relation, key: int) -> list[int]:
+        return self._hidden.get(self._gate.version, self._sort_hidden).get((relation, key), [])
+
+    def _sort_hidden(self) -> dict[tuple[Relation, int], list[int]]:
+        referring: dict[tuple[Relation, int], list[int]] = {}
+        for key, *targets in self._relations.targets(self._posts.hidden.keys):
+            for relation, target in zip(RELATIONS, targets, strict=True):
+                if target and target != key:
+                    referring.setdefault((relation, target), []).append(key)
+        return referring
 
     def _adrift(self, key: int, limit: int) -> list[int]:
         """Replies to replies that are missing or hidden."""
-        hidden, referring = self._posts.hidden.keys, partial(self._relations.referring, "reply_to")
-        parents = (
-            [reply for _, reply in referring(key, FIRST, -1) if reply in hidden] if hidden else []
-        )
+        parents = self._hidden_referring("reply_to", key)
+        referring = partial(self._relations.referring, "reply_to")
         orphans = [reply for each in parents[:limit] for _, reply in referring(each, FIRST, limit)]
         return list(dict.fromkeys([*orphans, *self._relations.adrift(key, limit)]))
 
@@ -114,12 +124,9 @@ class Threads:
         positions = partial(self._relations.referring, relation, key)
         return self._posts.page(positions, read_cursor(cursor) or FIRST, limit)
 
-    def count(self, relation: Relation, key: int) -> int:
-        hidden = self._posts.hidden.keys
-        if not hidden:
-            return self._relations.count_referring(relation, key)
-        keys = {key for _, key in self._relations.referring(relation, key, FIRST, -1)}
-        return len(keys - hidden)
+    def count(self, relation: Relation, key: int, held: Referrers | None = None) -> int:
+        total: int = getattr(held or self._relations.counts(key), relation)
+        return total and total - len(self._hidden_referring(relation, key))
 
     def versions(self, view: PostView) -> list[PostView | Gap]:
         """Every version of an edited post, oldest first. Later versions know of more."""

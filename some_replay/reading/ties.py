@@ -55,6 +55,8 @@ class Ties:
 
     def counts(self, listings: dict[str, Listing], key: int) -> list[tuple[str, Listing, int]]:
         """The lists that are not empty."""
+        if not self._ties.exist():
+            return []
         counts = ((name, each, self.count(each, key)) for name, each in listings.items())
         return [entry for entry in counts if entry[2]]
 

@@ -2,16 +2,27 @@
 
 import time
 from collections.abc import Callable
+from functools import lru_cache
+
+import msgspec
 
 from some_replay import times
 
 
-def number(value: int) -> str:
-    return f"{value:,}"
+def remembered(macro: Callable[..., str]) -> Callable[..., str]:
+    """For a macro whose output depends on its arguments alone."""
+    return lru_cache(maxsize=256)(macro)
+
+
 
 
 def counted(value: int, singular: str, plural: str = "") -> str:
     return f"{value:,} {singular if value == 1 else plural or singular + 's'}"
+
+
+def json(value: object) -> str:
+    """As text, which is then escaped like any other."""
+    return msgspec.json.encode(value).decode()
 
 
 def month(seconds: int) -> str:
@@ -19,13 +30,14 @@ def month(seconds: int) -> str:
 
 
 def day(seconds: int) -> str:
-    return time.strftime("%d %b %Y", time.gmtime(seconds)).lstrip("0")
+    return times.day_as("%-d %b %Y", seconds // times.DAY)
 
 
 def moment(seconds: int) -> str:
-    return f"{day(seconds)}, {time.strftime('%H:%M', time.gmtime(seconds))} UTC"
+    return f"{day(seconds)}, {times.CLOCK[seconds // 60 % 1440]} UTC"
 
 
+@lru_cache(maxsize=256)
 def language(code: str | None) -> str | None:
     """For `lang=`. Twitter also has codes for "undetermined", "only hashtags" and the like."""
     known = code and len(code.partition("-")[0]) == 2 and code.replace("-", "").isalpha()
@@ -35,8 +47,9 @@ def language(code: str | None) -> str | None:
 FILTERS: dict[str, Callable[..., object]] = {
     function.__name__: function
     for function in (
-        number,
+        remembered,
         counted,
+        json,
         month,
         day,
         moment,
@@ -45,4 +58,4 @@ FILTERS: dict[str, Callable[..., object]] = {
         times.timestamp,
         times.parse_timestamp,
     )
-}
+} | {"number": "{:,}".format}

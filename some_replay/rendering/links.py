@@ -1,10 +1,14 @@
 """The URLs that our pages link to. None leaves the archive."""
 
+import re
 from urllib.parse import quote, urlencode
 
 from some_replay import times
 from some_replay.catalog.captures import Capture
 from some_replay.reading.posts import PostView
+
+# Most URLs are, and a page has dozens: `quote` would take a tenth of its time.
+_is_plain = re.compile(r"[\w.:/-]*", re.ASCII).fullmatch
 
 
 class Links:
@@ -19,13 +23,15 @@ class Links:
         self.home = self.collection(collection) if collection else self.front_page
 
     def collection(self, name: str) -> str:
-        return f"{self.front_page}{quote(name)}/"
+        return f"{self.front_page}{name if _is_plain(name) else quote(name)}/"
 
     def static(self, name: str) -> str:
         return f"{self.static_root}/some-replay/{name}"
 
     def own(self, path: str, **parameters: object) -> str:
-        query = urlencode({name: value for name, value in parameters.items() if value}, True)
+        if not parameters:
+            return f"{self.home}_/{path}"
+        query = "&".join([_parameter(*pair) for pair in parameters.items() if pair[1]])
         return f"{self.home}_/{path}{'?' if query else ''}{query}"
 
     def search(self, query: str = "", **parameters: object) -> str:
@@ -50,4 +56,12 @@ class Links:
 
 def _escaped(url: str) -> str:
     """Safe in a header too. A browser would resolve `..` and so leave the collection."""
-    return quote(url, safe="%/:=&?~#+!$,;'@()*[]", errors="replace").replace("/../", "/..%2F")
+    if not _is_plain(url):
+        url = quote(url, safe="%/:=&?~#+!$,;'@()*[]", errors="replace")
+    return url.replace("/../", "/..%2F")
+
+
+def _parameter(name: str, value: object) -> str:
+    if type(value) is str and _is_plain(value):
+        return f"{name}={value.replace(':', '%3A').replace('/', '%2F')}"
+    return urlencode({name: value}, True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from msgspec import Struct
 
 from some_replay import markup
@@ -13,6 +13,7 @@ from some_replay.model import Account, AccountRef, Link, Media, Post, PostRef
 from some_replay.networks import NETWORKS, locate
 from some_replay.reading.library import Reader
 from some_replay.reading.posts import Gap, PostView
+from some_replay.rendering.compiling import escape
 from some_replay.rendering.links import Links
 from some_replay.search.highlight import Highlighter, Span
 from some_replay.search.words import tag
@@ -39,6 +40,9 @@ class Presenter:
 
     def text(self, post: Post, *, quote_shown: bool = False) -> Markup:
         """The full text, without the links that stand for what is shown below it."""
+        has_entities = post.links or post.media or post.hashtags or post.mentions or post.cashtags
+        if not (has_entities or "://" in post.text):
+            return self.plain(post.text.rstrip())
         attached = {media.text: Link(media.text, "") for media in post.media if media.text}
         pieces = self._marked(post.text, [*post.links, *attached.values()])
         pieces = [each for each in pieces if each[0].text not in attached]
@@ -49,27 +53,21 @@ class Presenter:
         ):
             pieces.pop()
         # What the network did not take for an entity, such as a tag cut short, stays text.
-        entities = {
-            "hashtag": set(map(tag, post.hashtags)),
-            "cashtag": set(map(tag, post.cashtags)),
-            "mention": {tag(mention.handle) for mention in post.mentions},
-        }
         for number, (piece, spans) in enumerate(pieces):
-            if piece.kind in entities and tag(piece.value) not in entities[piece.kind]:
+            if piece.kind not in ("text", "url") and not _is_entity(piece, post):
                 pieces[number] = Piece("text", piece.text), spans
-        return self._join(pieces, post.network, post.created_at).rstrip()
+        return Markup(self._join(pieces, post.network, post.created_at).rstrip())
 
     def description(self, account: Account, moment: int) -> Markup:
-        return self._join(
-            self._marked(account.description or "", account.links), account.network, moment
-        )
+        pieces = self._marked(account.description or "", account.links)
+        return Markup(self._join(pieces, account.network, moment))
 
     def plain(self, text: str) -> Markup:
         """Text without links, with any matches marked."""
-        return _with_marks(text, self.highlighter.spans(text) if self.highlighter else [])
+        return Markup(_with_marks(text, self.highlighter.spans(text) if self.highlighter else []))
 
     def link(self, link: Link, moment: int) -> Markup:
-        return self._link(Piece("url", link.text, link.url, link.label), moment)
+        return Markup(self._link(Piece("url", link.text, link.url, link.label), moment))
 
     def account_url(self, account: Account) -> str:
         """By its handle, unless another account has had that handle too."""
@@ -118,7 +116,9 @@ class Presenter:
 
     def _marked(self, text: str, links: Sequence[Link]) -> list[tuple[Piece, list[Span]]]:
         """Each piece with the matches in it. A phrase may run over several."""
-        spans, start, marked = self.highlighter.spans(text) if self.highlighter else [], 0, []
+        if not self.highlighter:
+            return [(piece, []) for piece in markup.pieces(text, links)]
+        spans, start, marked = self.highlighter.spans(text), 0, []
         for piece in markup.pieces(text, links):
             end = start + len(piece.text)
             inside = [
@@ -130,10 +130,11 @@ class Presenter:
             start = end
         return marked
 
-    def _join(self, pieces: list[tuple[Piece, list[Span]]], network: str, moment: int) -> Markup:
-        return Markup().join(self._piece(*each, network, moment) for each in pieces)
+    def _join(self, pieces: list[tuple[Piece, list[Span]]], network: str, moment: int) -> str:
+        """This and what it calls give HTML."""
+        return "".join([self._piece(piece, spans, network, moment) for piece, spans in pieces])
 
-    def _piece(self, piece: Piece, spans: list[Span], network: str, moment: int) -> Markup:
+    def _piece(self, piece: Piece, spans: list[Span], network: str, moment: int) -> str:
         if piece.kind == "url":
             return self._link(piece, moment)
         text = _with_marks(piece.text, spans)
@@ -143,21 +144,27 @@ class Presenter:
             href = self.profile(network, piece.value, moment)
         else:
             href = self._links.search(("#" if piece.kind == "hashtag" else "$") + piece.value)
-        return Markup('<a href="{}" dir="auto">{}</a>').format(href, text)
+        return f'<a href="{escape(href)}" dir="auto">{text}</a>'
 
-    def _link(self, piece: Piece, moment: int) -> Markup:
+    def _link(self, piece: Piece, moment: int) -> str:
         if not _WEB_URL.match(piece.value):
             return escape(piece.text)
         label = piece.label or _SCHEME.sub("", piece.value)
         if len(label) > _LONGEST_LABEL:
             label = label[: _LONGEST_LABEL - 1] + "…"
         href = self._links.replay(piece.value, moment)
-        return Markup('<a href="{}" title="{}" dir="ltr">{}</a>').format(href, piece.value, label)
+        return f'<a href="{escape(href)}" title="{escape(piece.value)}" dir="ltr">{escape(label)}</a>'
 
 
-def _with_marks(text: str, spans: list[Span]) -> Markup:
-    marked, position = Markup(), 0
+def _is_entity(piece: Piece, post: Post) -> bool:
+    named = {"hashtag": post.hashtags, "cashtag": post.cashtags}.get(piece.kind)
+    values = [mention.handle for mention in post.mentions] if named is None else named
+    return piece.value in values or tag(piece.value) in map(tag, values)
+
+
+def _with_marks(text: str, spans: list[Span]) -> str:
+    marked, position = "", 0
     for start, end in spans:
-        marked += Markup("{}<mark>{}</mark>").format(text[position:start], text[start:end])
+        marked += f"{escape(text[position:start])}<mark>{escape(text[start:end])}</mark>"
         position = end
-    return marked + text[position:]
+    return marked + escape(text[position:])

@@ -1,14 +1,35 @@
 """Finds templates: the collection's own, then the site's, then ours, then pywb's."""
 
+from collections.abc import MutableMapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PackageLoader, PrefixLoader
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PackageLoader, PrefixLoader, Template
 
 from some_replay.config import Config, bundled
 from some_replay.rendering import formats
+from some_replay.rendering.compiling import Generator, is_ours
 
 STATIC = Path(__file__).parents[1] / "web" / "static"
+
+
+class _Environment(Environment):
+    code_generator_class = Generator
+
+    @cached_property
+    def _unchanging(self) -> dict[str, Template]:
+        return {}
+
+    def get_template(self, name: Any, parent: Any = None, globals: Any = None) -> Template:
+        if (template := self._unchanging.get(name)) is None:
+            template = super().get_template(name, parent, globals)
+            if is_ours(template.filename):
+                self._unchanging[name] = template
+        return template
+
+    def make_globals(self, own: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        return {**self.globals, **(own or {})}  # Jinja's ChainMap slows every `import`
 
 
 class Templates:
@@ -27,7 +48,7 @@ class Templates:
         owners = [config.collections_dir / collection] if collection else []
         folders = [owner / config.pywb.templates_dir for owner in (*owners, config.root)]
         loaders = [FileSystemLoader(folders), ours, PackageLoader("pywb")]
-        environment = Environment(
+        environment = _Environment(
             # An override can extend the template it replaces, as "default/NAME".
             loader=ChoiceLoader([PrefixLoader({"default": ours}), *loaders]),
             autoescape=True,

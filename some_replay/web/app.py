@@ -2,6 +2,7 @@
 
 import copy
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from werkzeug.utils import send_from_directory
 
 from some_replay.archive.collection import existing_collection
 from some_replay.config import Config
+from some_replay.errors import NotArchivedError
 from some_replay.reading.library import Library
 from some_replay.rendering.templating import STATIC
 from some_replay.web import api, banner, finding, front, gating, index_source, pages
@@ -84,7 +86,9 @@ class App(FrontEndApp):  # type: ignore[misc]
         return routes
 
     def is_valid_coll(self, coll: str) -> bool:
-        return coll in self.warcserver.list_fixed_routes() or coll in self.site.library.names()
+        with suppress(NotArchivedError):
+            return coll in self.warcserver.fixed_routes or bool(self.site.library.collection(coll))
+        return False
 
     def serve_home(self, environ: Environ) -> Any:
         return pages.front_page(self.site, environ, self.warcserver.list_fixed_routes())

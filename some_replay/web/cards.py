@@ -19,6 +19,7 @@ from some_replay.web.site import Visit
 TABS: tuple[Tab, ...] = get_args(Tab)
 SHARERS_SHOWN = 12
 QUOTES_SHOWN = 3
+CHARTED = (("Likes", "likes"), ("Retweets", "reposts"), ("Replies", "replies"))
 
 
 class Card(Struct):
@@ -37,7 +38,7 @@ def find_card(visit: Visit, url: str, moment: int | None) -> Card | None:
     ref = networks.locate(url)
     if not isinstance(ref, PostRef | AccountRef):
         return None
-    query = dict(parse_qsl(url.partition("?")[2]))
+    query = dict(parse_qsl(url.partition("?")[2])) if "?" in url else {}
     state: dict[str, str] = {name: query[name] for name in ("tab", "cursor") if name in query}
     try:
         if isinstance(ref, PostRef):
@@ -54,7 +55,8 @@ def _post(visit: Visit, url: str, state: dict[str, str]) -> Card:
 
     def render(**values: Any) -> WbResponse:
         around = _around(visit, view.original or view, state.get("cursor"))
-        crawls = visit.reader.resources.crawls(view.post.network, *visit.reader.posts.urls(view))
+        urls = visit.reader.posts.urls(view) if visit.reader.resources.exist else ()
+        crawls = visit.reader.resources.crawls(view.post.network, *urls)
         return visit.page("post.html", view=view, crawls=crawls, **around, **values)
 
     posted = view.post.created_at
@@ -63,19 +65,20 @@ def _post(visit: Visit, url: str, state: dict[str, str]) -> Card:
 
 def _around(visit: Visit, said: PostView, cursor: str | None) -> dict[str, Any]:
     threads = visit.reader.threads
-    history = threads.counts_over_time(said)
+    held, history = threads.held(said), threads.counts_over_time(said)
     lines = {
         label: charts.line([(moment, getattr(counts, field)) for moment, counts in history])
-        for label, field in (("Likes", "likes"), ("Retweets", "reposts"), ("Replies", "replies"))
+        for label, field in (CHARTED if len(history) > 1 else ())
     }
+    reposts, quotes = (threads.count(each, said.key, held) for each in ("repost_of", "quote_of"))
     return {
-        "thread": threads.around(said, visit.settings.page_size, cursor),
+        "thread": threads.around(said, visit.settings.page_size, cursor, held),
         "cursor": cursor,
-        "versions": threads.versions(said),
-        "reposts": threads.referring("repost_of", said.key, SHARERS_SHOWN).views,
-        "repost_count": threads.count("repost_of", said.key),
-        "quotes": threads.referring("quote_of", said.key, QUOTES_SHOWN).views,
-        "quote_count": threads.count("quote_of", said.key),
+        "versions": threads.versions(said) if held.first_version or said.post.versions else [],
+        "reposts": threads.referring("repost_of", said.key, SHARERS_SHOWN).views if reposts else [],
+        "repost_count": reposts,
+        "quotes": threads.referring("quote_of", said.key, QUOTES_SHOWN).views if quotes else [],
+        "quote_count": quotes,
         "ties": visit.reader.ties.counts(ties.OF_POSTS, said.key),
         "lines": {label: line for label, line in lines.items() if line},
     }

@@ -45,7 +45,7 @@ def _parse(wb_url: str) -> WbUrl:
 
 def _check_access(inspectors: list[Inspector], url: str, *, is_listing: bool) -> None:
     """pywb judges only the URL of the capture that it serves, which may be another."""
-    verdict = strictest(*(each.asked(url) for each in inspectors))
+    verdict = strictest(*[each.asked(url) for each in inspectors])
     if verdict == "exclude":
         raise NotFoundException(url=url)
     if verdict == "withhold" or (verdict == "block" and not is_listing):
@@ -81,9 +81,10 @@ class Replay(RewriterApp):  # type: ignore[misc]
             if not asked.is_url_query():
                 is_listing = asked.is_query() or bool(kwargs.get("output"))
                 _check_access(self._inspectors(visit), asked.url, is_listing=is_listing)
-            response = (
-                self._answer(visit, asked, kwargs) if is_replay and visit.is_indexed else None
-            )
+            response = None
+            if is_replay and visit.is_indexed:
+                with visit.reader.snapshot:
+                    response = self._answer(visit, asked, kwargs)
             response = response or self._from_pywb(visit, wb_url, asked, kwargs)
             return _negotiated(response) if "HTTP_ACCEPT_DATETIME" in environ else response
         except NotFoundException as miss:
@@ -100,7 +101,10 @@ class Replay(RewriterApp):  # type: ignore[misc]
     def _inspectors(self, visit: Visit) -> list[Inspector]:
         """pywb's `$all` is every collection, and what one of them withholds it withholds."""
         library = self.site.library
-        if (library.config.pywb.collections or {}).get(visit.name) != "$all":
+        declared = (library.config.pywb.collections or {}).get(visit.name)
+        if declared is None and visit.is_indexed:
+            return [visit.reader.inspector]
+        if declared != "$all":
             return library.inspectors(visit.name, visit.user)
         return [each for name in library.names() for each in library.inspectors(name, visit.user)]
 
@@ -173,15 +177,27 @@ class Replay(RewriterApp):  # type: ignore[misc]
     def _add_memento_headers(
         self, response: WbResponse, visit: Visit, asked: WbUrl, card: Card, is_timegate: bool
     ) -> None:
-        prefix, stamp = self.get_full_prefix(visit.environ), times.timestamp(card.moment)
-        headers, is_proxy = response.status_headers, "wsgiprox.proxy_host" in visit.environ
-        is_frame = self.is_framed_replay(asked)
-        self._add_memento_links(
-            card.url, prefix, None, stamp, headers, is_timegate, is_proxy, visit.name,
-            is_memento=not (is_timegate and is_frame),
-        )  # fmt: skip
+        """Those that pywb gives a capture."""
+        prefix, url = self.get_full_prefix(visit.environ), card.url
+        date = times.http_date(card.moment)
+        memento = f"{prefix}{times.timestamp(card.moment)}{self.replay_mod}/{url}"
+        headers, is_frame = response.status_headers.headers, self.is_framed_replay(asked)
+        if not (is_timegate and is_frame):
+            headers.append(("Memento-Datetime", date))
+        links = f'rel="memento"; datetime="{date}"; collection="{visit.name}"'
+        if visit.is_proxied:
+            links = f"<{url}>; {links}"
+        else:
+            timegate, timemap = self._get_timegate_timemap(url, prefix, None)
+            links = (
+                f'<{url}>; rel="original", <{timegate}>; rel="timegate", '
+                f'<{timemap}>; rel="timemap"; type="application/link-format", <{memento}>; {links}'
+            )
+        headers.append(("Link", links))
+        if is_timegate:
+            headers.append(("Vary", "accept-datetime"))
         if not is_frame:
-            headers["Content-Location"] = f"{prefix}{stamp}{self.replay_mod}/{card.url}"
+            headers.append(("Content-Location", memento))
 
     def _check_range(self, inputreq: Any, wb_url: WbUrl) -> tuple[Any, Any, bool]:
         """pywb hands the first two values to `_add_range`, where we want the header as it came."""

@@ -7,12 +7,18 @@ from gevent import monkey
 
 monkey.patch_all()
 
+import gc
 import os
 import sys
-from contextlib import redirect_stdout
+import time
+from contextlib import redirect_stdout, suppress
+from functools import lru_cache
+from json.encoder import encode_basestring_ascii
 from pathlib import Path
+from typing import Any
 
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 from gunicorn.workers.ggevent import GeventWorker
 
 from some_replay.config import Config, load_config
@@ -25,6 +31,23 @@ class Worker(GeventWorker):  # type: ignore[misc]
         os._exit(0)  # gunicorn's own prints a traceback on Ctrl-C. A worker holds nothing to save.
 
 
+class Log(Logger):  # type: ignore[misc]
+    def access(self, response: Any, request: Any, environ: dict[str, str], _: object) -> None:
+        """The combined format. gunicorn's own takes a fifth as long as a card does."""
+        asked = f"{request.method} {request.uri} {environ['SERVER_PROTOCOL']}"
+        said = asked, environ.get("HTTP_REFERER", "-"), environ.get("HTTP_USER_AGENT", "-")
+        asked, referer, agent = map(encode_basestring_ascii, said)
+        status, size = str(response.status)[:3], response.sent
+        visitor = f"{environ.get('REMOTE_ADDR', '-')} - - {_log_time(int(time.time()))}"
+        with suppress(OSError):  # a full disk or a closed pipe must not stop the serving
+            os.write(1, f"{visitor} {asked} {status} {size} {referer} {agent}\n".encode())
+
+
+@lru_cache(maxsize=1)
+def _log_time(second: int) -> str:
+    return time.strftime("[%d/%b/%Y:%H:%M:%S %z]", time.localtime(second))
+
+
 class Server(BaseApplication):  # type: ignore[misc]
     def __init__(self, config: Config, socket_fd: int, workers: int) -> None:
         self.config = config
@@ -33,7 +56,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "workers": workers,
             "worker_class": Worker,
             "loglevel": "warning",
-            "accesslog": "-",
+            "logger_class": Log,
             "timeout": 300,
             "graceful_timeout": 3,
             "limit_request_line": 8190,
@@ -46,7 +69,9 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> App:
-        return App(self.config)
+        app = App(self.config)
+        gc.freeze()  # or every full collection would go through all of pywb
+        return app
 
 
 def main(root: str, socket_fd: str, workers: str, greeting: str) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qsl
@@ -27,6 +27,8 @@ Endpoint = Callable[..., WbResponse]
 STRICT_POLICY = "default-src 'self'; base-uri 'none'; object-src 'none'; form-action 'self'"
 
 _STATUSES = {NotArchivedError: 404, WithheldError: 451, UnavailableError: 503}
+_links = lru_cache(maxsize=256)(Links)
+_STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
 _log = logging.getLogger("some_replay")
 
 
@@ -41,7 +43,7 @@ class Visit:
         self.is_proxied = "wsgiprox.proxy_host" in environ
         self._host = environ.get("pywb.host_prefix", "") if self.is_proxied else ""
         prefix = self._host + environ.get("pywb.app_prefix", "")
-        self.links = Links(prefix, site.static_prefix, name, is_proxied=self.is_proxied)
+        self.links = _links(prefix, site.static_prefix, name, is_proxied=self.is_proxied)
 
     @cached_property
     def reader(self) -> Reader:
@@ -136,7 +138,7 @@ class Site:
     def metadata(self, collection: Collection) -> dict[str, object]:
         """The collection's metadata.yaml. A broken one is logged, and takes no page down."""
         try:
-            changed = (collection.path / "metadata.yaml").stat().st_mtime_ns
+            changed = collection.metadata_file.stat().st_mtime_ns
         except FileNotFoundError:
             return {}
         if self._metadata.get(collection.name, (None,))[0] != changed:
@@ -192,8 +194,7 @@ def respond(body: bytes, mime: str, status: int = 200, policy: str = STRICT_POLI
         ("X-Content-Type-Options", "nosniff"),
         ("Cache-Control", "no-cache"),
     ]
-    line = f"{status} {HTTPStatus(status).phrase}"
-    return WbResponse.bin_stream([body], f"{mime}; charset=utf-8", line, headers)
+    return WbResponse.bin_stream([body], f"{mime}; charset=utf-8", _STATUS_LINES[status], headers)
 
 
 def redirect(location: str) -> WbResponse:
