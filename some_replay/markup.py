@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple, cast
+from typing import Literal, cast
 
 import regex
+from msgspec import Struct
 
 from some_replay.model import Link
 
@@ -21,10 +22,10 @@ _ENTITY = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
-_SIGNS = re.compile(r"[#＃@＠$hH](?:(?<![hH])|(?=[tT]{2}[pP]))")  # where one can begin
+_SIGNS = re.compile(r"[#＃@＠$:](?:(?<!:)|//)")  # each has one, and is slow to look for
 
 
-class Piece(NamedTuple):
+class Piece(Struct, frozen=True, gc=False):
     kind: Kind
     text: str  # as written
     value: str = ""  # the tag or handle without its sign, or where the link leads
@@ -37,24 +38,31 @@ def find(text: str, kind: Kind) -> list[str]:
 
 def pieces(text: str, links: Sequence[Link] = ()) -> Iterator[Piece]:
     """The whole text, in order. Known links come first, since they need not look like URLs."""
-    longest_first = sorted(links, key=lambda link: -len(link.text))
-    while links:
-        starts = [(text.find(link.text), n) for n, link in enumerate(longest_first) if link.text]
-        start, number = min((found for found in starts if found[0] >= 0), default=(-1, 0))
-        if start < 0:
-            break
-        link = longest_first[number]
-        yield from _scan(text[:start])
-        yield Piece("url", link.text, link.url, link.label)
-        text = text[start + len(link.text) :]
+    while (first := _first_link(text, links)) is not None:
+        before, _, text = text.partition(first.text)
+        yield from _scan(before)
+        yield Piece("url", first.text, first.url, first.label)
     yield from _scan(text)
+
+
+def _first_link(text: str, links: Sequence[Link]) -> Link | None:
+    """Of those that begin at one place, the longest."""
+    first, place = None, (len(text), 0)
+    for link in links:
+        own = text.find(link.text), -len(link.text)
+        if link.text and own[0] >= 0 and own < place:
+            first, place = link, own
+    return first
 
 
 def _scan(text: str) -> Iterator[Piece]:
     position = 0
     # Trying the whole pattern at every character would take ten times as long.
     for sign in _SIGNS.finditer(text):
-        if sign.start() < position or not (found := _ENTITY.match(text, sign.start())):
+        start = sign.start()
+        if sign[0] == "://":
+            start = max(0, start - (4 if text[start - 1 : start] in "pP" else 5))
+        if start < position or not (found := _ENTITY.match(text, start)):
             continue
         kind = cast(Kind, found.lastgroup)
         if found.start() > position:

@@ -2,7 +2,6 @@
 
 import difflib
 import fcntl
-import io
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -32,7 +31,11 @@ class Collection:
         self.withheld = path / "withheld.txt"
         self.ledger = path / LEDGER
         self.metadata_file = path / "metadata.yaml"
-        self._current = self.derived / "current"
+        self._current, self._inside = f"{self.derived}/current", f"{path}/."
+
+    @property
+    def exists(self) -> bool:
+        return os.access(self._inside, os.F_OK)  # a third of the time that `is_dir` takes
 
     def create(self) -> None:
         for folder in (self.archive, self.indexes, self.path / "acl", self.derived):
@@ -50,10 +53,13 @@ class Collection:
     def generation(self) -> Path | None:
         """The folder with the catalog and search index in use, unless of another format."""
         try:
-            with io.FileIO(self._current) as file:
-                name = file.read(100).decode()
+            current = os.open(self._current, os.O_RDONLY)
         except FileNotFoundError:
             return None
+        try:
+            name = os.read(current, 100).decode()
+        finally:
+            os.close(current)
         return _within(self.derived, name) if name.startswith(f"v{FORMAT}-") else None
 
     def next_generation(self) -> Path:
@@ -65,7 +71,7 @@ class Collection:
     def use_generation(self, path: Path) -> None:
         partial = self.derived / ".current"
         partial.write_text(path.name)
-        publish(partial, self._current)
+        publish(partial, Path(self._current))
 
     @contextmanager
     def locked(self, report: Report, name: str = ".lock") -> Iterator[None]:
@@ -111,16 +117,19 @@ def named_collection(config: Config, name: str) -> Collection:
 
 
 def existing_collection(config: Config, name: str) -> Collection:
-    if _is_name(name):
-        collection = _collection(config.root, config.pywb.collections_root, name)
-        if collection.path.is_dir():
-            return collection
+    if _is_name(name) and (collection := collection_at(config, name)).exists:
+        return collection
     names = collection_names(config)
     if close := difflib.get_close_matches(name, names, n=1):
         advice = f'Did you mean "{close[0]}"?'
     else:
         advice = f"There are: {', '.join(names)}." if names else "There are none yet."
     raise NotArchivedError(f'No collection "{name}". {advice}')
+
+
+def collection_at(config: Config, name: str) -> Collection:
+    """For a name that has been checked."""
+    return _collection(config.root, config.pywb.collections_root, name)
 
 
 # Every request needs these, and paths are slow to make.

@@ -7,7 +7,6 @@ from typing import Any
 
 import msgspec
 
-
 _CACHE_KIB = 16_000
 _MOST_KEPT = 20_000
 

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from some_replay.catalog.accounts import decode_account
-from some_replay.catalog.database import Queries, known
+from some_replay.catalog.database import Queries
 from some_replay.model import Account, Counts, Location, Post
 
 decode_post = msgspec.msgpack.Decoder(Post).decode

@@ -125,6 +125,9 @@ class Accounts:
         """Every account that the reference can mean."""
         return [key_of(ref.network, ref.id)] if ref.id else self._accounts.holders(ref.handle or "")
 
+    def is_shared(self, handle: str) -> bool:
+        return len(self._accounts.holders(handle)) > 1
+
     def named(self, handle: str) -> list[int]:
         """The keys of the accounts that have had the handle, unless it is hidden."""
         keys = self._accounts.holders(handle)

@@ -1,8 +1,8 @@
 """Opens collections for reading, and keeps them open."""
 
+import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -163,7 +163,7 @@ class Library:
             user = None
         key, generation = (collection.path, route, user), collection.generation()
         reader = self._readers.get(key)
-        if not (reader and reader.generation == generation and reader.generation.is_dir()):
+        if not (reader and generation and reader.generation == generation and os.access(generation, os.F_OK)):
             if (catalog := self.catalog(collection)) is None:
                 name = collection.name
                 raise UnavailableError(

@@ -41,6 +41,13 @@ class Generator(CodeGenerator):
         self.write(f", {node.attr!r}, missing)) is not missing")
         return self.write(f" else environment.getattr(owner, {node.attr!r}))")
 
+    def _import_common(self, node: nodes.Import | nodes.FromImport, frame: Frame) -> None:
+        if not self._is_ours or node.with_context:
+            return super()._import_common(node, frame)
+        self.write("environment.get_template(")
+        self.visit(node.template, frame)
+        return self.write(").module")
+
     def visit_Call(self, node: nodes.Call, frame: Frame, forward_caller: bool = False) -> None:
         is_global = isinstance(node.node, nodes.Name) and node.node.name in self.environment.globals
         if not self._is_ours or is_global or forward_caller or node.dyn_args or node.dyn_kwargs:
@@ -79,4 +86,5 @@ class Generator(CodeGenerator):
     def _output_child_post(self, node: nodes.Expr, frame: Frame, finalize: Any) -> None:
         if not self._is_ours:
             return super()._output_child_post(node, frame, finalize)
-        return self.write(")) is str else value if kind is Markup else escape(value))")
+        self.write(")) is str else value if kind is Markup")
+        return self.write(" else str(value) if kind is int or kind is float else escape(value))")

@@ -1,6 +1,7 @@
 """The URLs that our pages link to. None leaves the archive."""
 
 import re
+from functools import lru_cache
 from urllib.parse import quote, urlencode
 
 from some_replay import times
@@ -40,8 +41,9 @@ class Links:
     def replay(self, url: str, moment: int | None = None, modifier: str = "") -> str:
         if self._is_proxied and not modifier and url.startswith(("http://", "https://")):
             return _escaped(url)  # the browser asks the proxy for it
-        when = (times.timestamp(moment) if moment else "") + modifier
-        return f"{self.home}{when}{'/' if when else ''}{_escaped(url)}"
+        if moment:
+            return f"{self.home}{_timestamp(moment)}{modifier}/{_escaped(url)}"
+        return f"{self.home}{modifier}{'/' if modifier else ''}{_escaped(url)}"
 
     def calendar(self, url: str) -> str:
         return f"{self.home}*/{_escaped(url)}"
@@ -54,6 +56,11 @@ class Links:
         return self.replay(capture.url, capture.captured_at, "im_")
 
 
+# A page repeats its URLs and times.
+_timestamp = lru_cache(maxsize=256)(times.timestamp)
+
+
+@lru_cache(maxsize=256)
 def _escaped(url: str) -> str:
     """Safe in a header too. A browser would resolve `..` and so leave the collection."""
     if not _is_plain(url):
@@ -62,6 +69,6 @@ def _escaped(url: str) -> str:
 
 
 def _parameter(name: str, value: object) -> str:
-    if type(value) is str and _is_plain(value):
-        return f"{name}={value.replace(':', '%3A').replace('/', '%2F')}"
+    if type(value) is str and _is_plain(value.removeprefix("#")):
+        return f"{name}={value.replace(':', '%3A').replace('/', '%2F').replace('#', '%23')}"
     return urlencode({name: value}, True)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from some_replay import markup
 from some_replay.markup import Piece
 from some_replay.matching.links import host_of
-from some_replay.model import Account, AccountRef, Link, Media, Post, PostRef
+from some_replay.model import Account, Link, Media, Post, PostRef
 from some_replay.networks import NETWORKS, locate
 from some_replay.reading.library import Reader
 from some_replay.reading.posts import Gap, PostView
@@ -45,7 +45,8 @@ class Presenter:
             return self.plain(post.text.rstrip())
         attached = {media.text: Link(media.text, "") for media in post.media if media.text}
         pieces = self._marked(post.text, [*post.links, *attached.values()])
-        pieces = [each for each in pieces if each[0].text not in attached]
+        if attached:
+            pieces = [each for each in pieces if each[0].text not in attached]
         quote = PostRef(post.network, post.quote_of) if post.quote_of and quote_shown else None
         while pieces and (
             (last := pieces[-1][0]).text.isspace()
@@ -71,9 +72,8 @@ class Presenter:
 
     def account_url(self, account: Account) -> str:
         """By its handle, unless another account has had that handle too."""
-        network = NETWORKS[account.network]
-        is_shared = len(self._reader.accounts.keys(AccountRef(account.network, account.handle))) > 1
-        return network.account_url(account.id, None if is_shared else account.handle)
+        handle = None if self._reader.accounts.is_shared(account.handle) else account.handle
+        return NETWORKS[account.network].account_url(account.id, handle)
 
     def account(self, account: Account, moment: int | None = None) -> str:
         return self._links.replay(self.account_url(account), moment)
@@ -137,7 +137,7 @@ class Presenter:
     def _piece(self, piece: Piece, spans: list[Span], network: str, moment: int) -> str:
         if piece.kind == "url":
             return self._link(piece, moment)
-        text = _with_marks(piece.text, spans)
+        text = _with_marks(piece.text, spans) if spans else escape(piece.text)
         if piece.kind == "text":
             return text
         if piece.kind == "mention":

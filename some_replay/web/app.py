@@ -12,7 +12,7 @@ from pywb.apps.wbrequestresponse import WbResponse
 from werkzeug.routing import Rule
 from werkzeug.utils import send_from_directory
 
-from some_replay.archive.collection import existing_collection
+from some_replay.archive.collection import collection_at
 from some_replay.config import Config
 from some_replay.errors import NotArchivedError
 from some_replay.reading.library import Library
@@ -22,6 +22,7 @@ from some_replay.web.cdx import CdxApi
 from some_replay.web.fuzzy import Fuzzy
 from some_replay.web.loopback import Loopback, Unlogged
 from some_replay.web.replay import Replay
+from some_replay.web.routing import Routes
 from some_replay.web.site import Environ, Site, Visit, explain
 
 ROOT = "$root"  # pywb's name for a collection served at /
@@ -29,6 +30,7 @@ ROOT = "$root"  # pywb's name for a collection served at /
 
 class App(FrontEndApp):  # type: ignore[misc]
     REWRITER_APP_CLS = Replay
+    url_map: Any
 
     def __init__(self, config: Config) -> None:
         # pywb replays web resources through a request to itself, which no proxy must get.
@@ -72,6 +74,8 @@ class App(FrontEndApp):  # type: ignore[misc]
             "/<coll>/_/api/openapi.json": json(api.openapi),
         }.items():
             self.url_map.add(Rule(path, endpoint=endpoint))
+        if not (self.rewriterapp.loc_map or self.is_valid_coll(ROOT) or self.proxy_prefix):
+            self.url_map = Routes(self.url_map, self.serve_content, self.static_prefix)
 
     def _make_coll_routes(self, coll_prefix: str) -> list[Rule]:
         routes: list[Rule] = super()._make_coll_routes(coll_prefix)
@@ -104,9 +108,9 @@ class App(FrontEndApp):  # type: ignore[misc]
         return WbResponse.json_response({"fixed": fixed, "dynamic": dynamic})
 
     def get_coll_config(self, coll: str) -> dict[str, Any]:
-        if coll in self.warcserver.list_fixed_routes():
+        if coll in self.warcserver.fixed_routes:
             return dict(super().get_coll_config(coll))
-        metadata = self.site.metadata(existing_collection(self.config, coll))
+        metadata = self.site.metadata(collection_at(self.config, coll))
         ui = dict(self.warcserver.config.get("ui") or {})
         return {"coll": coll, "type": "replay", "metadata": metadata, "ui": ui}
 

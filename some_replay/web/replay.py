@@ -6,7 +6,7 @@ import logging
 import re
 from itertools import product
 from typing import Any
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, urlencode
 
 from pywb.apps.rewriterapp import RewriterApp
 from pywb.apps.wbrequestresponse import WbResponse
@@ -18,7 +18,7 @@ from some_replay.access import strictest
 from some_replay.errors import UserError, WithheldError
 from some_replay.model import Link, SearchRef
 from some_replay.reading.inspecting import Inspector
-from some_replay.web import banner, confining, misses, ranges
+from some_replay.web import banner, confining, misses, ranges, routing
 from some_replay.web.cards import Card, find_card
 from some_replay.web.confining import POLICY
 from some_replay.web.served_bodies import inspect
@@ -32,15 +32,6 @@ _UNSAFE = re.compile(r'["<>\\`\x00-\x1f]')
 _log = logging.getLogger("some_replay")
 
 Settings = dict[str, Any]  # pywb's, for one collection
-
-
-def _parse(wb_url: str) -> WbUrl:
-    try:
-        asked = WbUrl(wb_url.replace("#", "%23"))
-        urlsplit(asked.url).port  # noqa: B018 - reading it checks it
-    except ValueError:
-        raise UserError(f"{wb_url} is not a valid URL.") from None
-    return asked
 
 
 def _check_access(inspectors: list[Inspector], url: str, *, is_listing: bool) -> None:
@@ -74,7 +65,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
         # pywb's templates put the URL into scripts as it is.
         wb_url = _UNSAFE.sub(lambda found: quote(found[0]), wb_url)
         try:
-            asked = _parse(wb_url)
+            asked = routing.parse(wb_url)
             is_replay = (
                 asked.is_replay() and kwargs["type"] == "replay" and not kwargs.get("output")
             )

@@ -10,42 +10,21 @@ monkey.patch_all()
 import gc
 import os
 import sys
-import time
-from contextlib import redirect_stdout, suppress
-from functools import lru_cache
-from json.encoder import encode_basestring_ascii
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Any
 
 from gunicorn.app.base import BaseApplication
-from gunicorn.glogging import Logger
 from gunicorn.workers.ggevent import GeventWorker
 
 from some_replay.config import Config, load_config
 from some_replay.errors import UserError
+from some_replay.web import lean_gunicorn
 from some_replay.web.app import App
 
 
 class Worker(GeventWorker):  # type: ignore[misc]
     def handle_quit(self, *_: object) -> None:
         os._exit(0)  # gunicorn's own prints a traceback on Ctrl-C. A worker holds nothing to save.
-
-
-class Log(Logger):  # type: ignore[misc]
-    def access(self, response: Any, request: Any, environ: dict[str, str], _: object) -> None:
-        """The combined format. gunicorn's own takes a fifth as long as a card does."""
-        asked = f"{request.method} {request.uri} {environ['SERVER_PROTOCOL']}"
-        said = asked, environ.get("HTTP_REFERER", "-"), environ.get("HTTP_USER_AGENT", "-")
-        asked, referer, agent = map(encode_basestring_ascii, said)
-        status, size = str(response.status)[:3], response.sent
-        visitor = f"{environ.get('REMOTE_ADDR', '-')} - - {_log_time(int(time.time()))}"
-        with suppress(OSError):  # a full disk or a closed pipe must not stop the serving
-            os.write(1, f"{visitor} {asked} {status} {size} {referer} {agent}\n".encode())
-
-
-@lru_cache(maxsize=1)
-def _log_time(second: int) -> str:
-    return time.strftime("[%d/%b/%Y:%H:%M:%S %z]", time.localtime(second))
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -56,7 +35,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "workers": workers,
             "worker_class": Worker,
             "loglevel": "warning",
-            "logger_class": Log,
+            "logger_class": lean_gunicorn.Log,
             "timeout": 300,
             "graceful_timeout": 3,
             "limit_request_line": 8190,
@@ -70,6 +49,8 @@ class Server(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> App:
         app = App(self.config)
+        lean_gunicorn.install(self.cfg)
+        gc.set_threshold(10_000)
         gc.freeze()  # or every full collection would go through all of pywb
         return app
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qsl
@@ -13,6 +13,7 @@ from pywb.apps.wbrequestresponse import WbResponse
 from some_replay import times
 from some_replay.archive.collection import Collection
 from some_replay.errors import NotArchivedError, UnavailableError, UserError, WithheldError
+from some_replay.lazy import lazy
 from some_replay.reading.library import Library, Reader
 from some_replay.rendering.links import Links
 from some_replay.rendering.presenter import Presenter
@@ -45,7 +46,7 @@ class Visit:
         prefix = self._host + environ.get("pywb.app_prefix", "")
         self.links = _links(prefix, site.static_prefix, name, is_proxied=self.is_proxied)
 
-    @cached_property
+    @lazy
     def reader(self) -> Reader:
         return self.site.library.reader(self.name, self.user)
 
@@ -57,13 +58,13 @@ class Visit:
         except (NotArchivedError, UnavailableError):
             return False
 
-    @cached_property
+    @lazy
     def _pairs(self) -> list[tuple[str, str]]:
         return parse_qsl(
             self.environ.get("QUERY_STRING", "").encode("latin-1").decode("utf-8", "replace")
         )
 
-    @cached_property
+    @lazy
     def args(self) -> dict[str, str]:
         return dict(self._pairs)
 
@@ -88,7 +89,7 @@ class Visit:
             raise UserError(f"{name} must be a timestamp such as 20210131 or 20210131235959.")
         return moment
 
-    @cached_property
+    @lazy
     def metadata(self) -> dict[str, object]:
         try:
             return self.site.metadata(self.site.library.collection(self.name))
@@ -104,7 +105,7 @@ class Visit:
         text = self.metadata.get("description") or self.metadata.get("desc")  # pywb's docs use both
         return str(text) if text else None
 
-    @cached_property
+    @lazy
     def show(self) -> Presenter:
         return Presenter(self.reader, self.links)
 
@@ -120,7 +121,8 @@ class Visit:
             static_prefix=self.links.static_root,
             **values,
         )
-        policy = policy.replace("'self'", f"'self' {self._host}".rstrip())
+        if self._host:
+            policy = policy.replace("'self'", f"'self' {self._host}")
         return respond(html.encode("utf-8", "replace"), "text/html", status, policy)
 
     def problem(self, status: int, message: str) -> WbResponse:
