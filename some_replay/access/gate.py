@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from some_replay import networks
@@ -28,6 +29,7 @@ def page_of(url: str) -> str:
     return _ABOUT.sub("", url) if url.startswith(("u", "U")) else url
 
 
+@lru_cache(maxsize=256)  # a picture's URL is judged as asked for, and again as captured
 def is_private(url: str) -> bool:
     """Logs, raw input and a crawler's own account can hold secrets, and are never served."""
     if url.lower().startswith(("metadata:", "urn:x-wpull:")):
@@ -70,9 +72,10 @@ class Gate:
     def withheld(self) -> Withheld:
         """As of now: a file that is being added may bring more of it, even during a request."""
         version = self._listed[0], self._catalog and self._catalog.version()
-        return self._withheld.get(
-            version, lambda: Withheld(self._listed[1], self._catalog, self.settings, self.identity)
-        )
+        return self._withheld.get(version, self._work_out)
+
+    def _work_out(self) -> Withheld:
+        return Withheld(self._listed[1], self._catalog, self.settings, self.identity)
 
     def identity(self, url: str) -> str:
         """The same for every URL of one resource."""
@@ -103,8 +106,10 @@ class Gate:
 
     def post_verdict(self, key: int, urls: Callable[[], set[str]], moment: int) -> Verdict:
         """`urls` are those that it is archived under, for the rules."""
-        ruled = (self.rules.verdict(url, moment) for url in urls()) if self.rules.exist else ()
-        return strictest("withhold" if key in self.withheld.posts else "allow", *ruled)
+        own: Verdict = "withhold" if key in self.withheld.posts else "allow"
+        if not self.rules.exist:
+            return own
+        return strictest(own, *(self.rules.verdict(url, moment) for url in urls()))
 
     def account_verdict(self, account: Account, moment: int) -> Verdict:
         withheld = self.withheld

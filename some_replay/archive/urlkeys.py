@@ -1,9 +1,23 @@
 """URL keys (SURTs) as pywb makes them."""
 
+import re
+
 from some_replay.errors import UnreadableError
+
+_match_plain = re.compile(
+    r"https?://(?!www\d*\.)((?:[a-z0-9-]{1,63}\.)+[a-z]{2,63})((?:/[\w-][\w.-]*)+)/?", re.ASCII
+).fullmatch
+
+
+def plain_key(url: str) -> str | None:
+    """With its letter case kept, if the URL needs no cleaning. surt takes forty times as long."""
+    found = _match_plain(url)
+    return found and f"{','.join(reversed(found[1].split('.')))}){found[2]}"
 
 
 def url_key(url: str) -> str:
+    if key := plain_key(url):
+        return key.lower()
     # pywb takes a quarter of a second to import, and most commands never need it.
     from pywb.utils.canonicalize import UrlCanonicalizeException, canonicalize
 

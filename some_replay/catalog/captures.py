@@ -36,6 +36,10 @@ class CaptureQueries(Queries):
     def exist(self) -> bool:
         return bool(self._kept("SELECT 1 FROM captures LIMIT 1"))
 
+    def any_between(self, start: str, end: str) -> bool:
+        sql = "SELECT 1 FROM captures WHERE urlkey >= ? AND urlkey < ? LIMIT 1"
+        return bool(self._kept(sql, start, end))
+
     def between(self, start: str, end: str) -> list[Capture]:
         """Those whose URL keys are in that range."""
         return [Capture(*row) for row in self._all(_CAPTURE, (start, end))]

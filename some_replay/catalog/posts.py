@@ -31,7 +31,7 @@ _LATEST = " UNION ALL ".join(
 _WITH_LATEST = f"SELECT *, (SELECT body FROM posts WHERE key = ?1) FROM ({_LATEST})"
 
 _COUNTED = """SELECT seen_at, likes, reposts, replies, quotes FROM sightings
-WHERE post = ? AND direct IN (0, 1) AND counted = 1"""
+WHERE post = ? AND counted = 1"""
 _FEW = 1000  # sightings, which are quicker to read than to pick from
 
 
@@ -118,12 +118,11 @@ class PostQueries(Queries):
         return [(row[0], _counts(*row[1:])) for row in periods.values()]
 
     def _ends_of_periods(self, key: int, points: int) -> list[Any]:
-        first, last = (
-            self._value(f"{_COUNTED} ORDER BY seen_at {way} LIMIT 1", key) for way in ("ASC", "DESC")
-        )
-        ends = [first + ((last - first + 1) * period - 1) // points for period in range(1, points + 1)]
-        sql = f"{_COUNTED} AND seen_at <= ? ORDER BY 1 DESC, 2 DESC, 3 DESC, 4 DESC, 5 DESC LIMIT 1"
-        return [row for end in (first, *ends) for row in self._all(sql, (key, end))]
+        sql = f"{_COUNTED} AND direct IN (0, 1) AND seen_at <= ? ORDER BY {{}} LIMIT 1"
+        newest = sql.format("1 DESC, 2 DESC, 3 DESC, 4 DESC, 5 DESC")
+        first, last = (self._value(each, key, 2**62) for each in (sql.format(1), newest))
+        ends = (first + ((last - first + 1) * n - 1) // points for n in range(1, points + 1))
+        return [row for end in (first, *ends) for row in self._all(newest, (key, end))]
 
 
 def _counts(likes: int, reposts: int, replies: int, quotes: int, others: str = "") -> Counts:

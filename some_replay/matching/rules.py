@@ -13,6 +13,7 @@ from pywb.utils.loaders import load_yaml_config
 from pywb.warcserver.index.cdxops import CDXFilter
 from pywb.warcserver.index.fuzzymatcher import FuzzyMatcher
 
+from some_replay.archive.urlkeys import plain_key
 from some_replay.config import Config, read_mapping
 from some_replay.errors import UserError
 from some_replay.matching.links import RULES_FILE
@@ -73,7 +74,7 @@ class Rules:
             for entry in (document.get("default_filters") or {}).get("url_normalize") or ()
             if "(bust|ts)" not in entry["match"]  # pywb's takes `starts=TIME` for a cache-buster
         ]
-        self.parse = lru_cache(maxsize=20_000)(self._parse)  # making a SURT is slow
+        self.parse = lru_cache(maxsize=20_000)(self._parse)
 
     def _parse(self, url: str) -> Parsed | None:
         """None if it is not a URL."""
@@ -155,7 +156,7 @@ def load_rules(config: Config) -> Rules:
 
 
 def _cased_key(url: str) -> str:
-    return str(surt.surt(url, path_lowercase=False, query_lowercase=False))
+    return plain_key(url) or str(surt.surt(url, path_lowercase=False, query_lowercase=False))
 
 
 def _applies(rule: Rule, urlkey: str, url: str) -> bool:

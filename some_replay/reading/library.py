@@ -163,7 +163,8 @@ class Library:
             user = None
         key, generation = (collection.path, route, user), collection.generation()
         reader = self._readers.get(key)
-        if not (reader and generation and reader.generation == generation and os.access(generation, os.F_OK)):
+        is_current = reader and reader.generation == generation
+        if not (reader and is_current and os.access(reader.generation, os.F_OK)):
             if (catalog := self.catalog(collection)) is None:
                 name = collection.name
                 raise UnavailableError(

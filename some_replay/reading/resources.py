@@ -1,7 +1,7 @@
 """Finds the archived copies of the pictures, video and pages that posts refer to."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,13 @@ if TYPE_CHECKING:
 MAX_REDIRECTS = 10
 
 
+@cache
+def _site_keys(network: str) -> list[tuple[str, str]]:
+    """Ranges of URL keys: each of its domains, with its subdomains."""
+    hosts = (",".join(reversed(domain.split("."))) for domain in NETWORKS[network].domains)
+    return [(f"{host})", f"{host}-") for host in hosts]
+
+
 class Resources:
     def __init__(self, catalog: Catalog, gate: Gate, rules: Callable[[], "Rules"]) -> None:
         self._captures, self._gate, self._rules = catalog.captures, gate, rules
@@ -28,9 +35,10 @@ class Resources:
     def _matcher(self) -> Matcher[Capture]:
         return Matcher(self._rules(), self._between)
 
-    @property
-    def exist(self) -> bool:
-        return self._captures.exist()
+    def has_crawls(self, network: str) -> bool:
+        """Whether any page of the network's own site is held."""
+        spans = _site_keys(network) if self._captures.exist() else ()
+        return any(self._captures.any_between(*span) for span in spans)
 
     def _between(self, start: str, end: str) -> list[Capture]:
         return list(filter(self._is_allowed, self._captures.between(start, end)))
@@ -63,7 +71,8 @@ class Resources:
             return None
         rank = self._rules().size_rank
         variants = self._matcher.variants(url)
-        variants.sort(key=lambda capture: (rank(capture.url), abs(capture.captured_at - moment)))
+        if len(variants) > 1:
+            variants.sort(key=lambda each: (rank(each.url), abs(each.captured_at - moment)))
         return self._at_end_of(variants[0], moment) if variants else None
 
     def media(self, media: Media, moment: int) -> Capture | None:
@@ -99,7 +108,7 @@ class Resources:
 
     def crawls(self, network: str, *urls: str) -> list[Capture]:
         """Captures of a post's or profile's own web page, with any query; oldest first."""
-        if not self._captures.exist():
+        if not self.has_crawls(network):
             return []
         spellings = (each for url in urls for each in NETWORKS[network].spellings(url))
         keys = {parsed.urlkey for parsed in map(self._rules().parse, spellings) if parsed}

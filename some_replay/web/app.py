@@ -23,7 +23,7 @@ from some_replay.web.fuzzy import Fuzzy
 from some_replay.web.loopback import Loopback, Unlogged
 from some_replay.web.replay import Replay
 from some_replay.web.routing import Routes
-from some_replay.web.site import Environ, Site, Visit, explain
+from some_replay.web.site import METADATA, Environ, Site, Visit, explain
 
 ROOT = "$root"  # pywb's name for a collection served at /
 
@@ -112,7 +112,7 @@ class App(FrontEndApp):  # type: ignore[misc]
             return dict(super().get_coll_config(coll))
         metadata = self.site.metadata(collection_at(self.config, coll))
         ui = dict(self.warcserver.config.get("ui") or {})
-        return {"coll": coll, "type": "replay", "metadata": metadata, "ui": ui}
+        return {"coll": coll, "type": "replay", "metadata": metadata, METADATA: metadata, "ui": ui}
 
     def serve_cdx(self, environ: Environ, coll: str = ROOT) -> Any:
         if not self.is_valid_coll(coll):

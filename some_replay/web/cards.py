@@ -55,8 +55,9 @@ def _post(visit: Visit, url: str, state: dict[str, str]) -> Card:
 
     def render(**values: Any) -> WbResponse:
         around = _around(visit, view.original or view, state.get("cursor"))
-        urls = visit.reader.posts.urls(view) if visit.reader.resources.exist else ()
-        crawls = visit.reader.resources.crawls(view.post.network, *urls)
+        resources, network, crawls = visit.reader.resources, view.post.network, []
+        if resources.has_crawls(network):
+            crawls = resources.crawls(network, *visit.reader.posts.urls(view))
         return visit.page("post.html", view=view, crawls=crawls, **around, **values)
 
     posted = view.post.created_at

@@ -42,16 +42,14 @@ class Trends(Struct):
 
 
 class Point(Struct):
-    x: float  # percent from the left
-    y: float  # percent from the top
+    x: str  # percent from the left
+    y: str  # percent from the top
     moment: int
     value: int
 
 
 class Line(Struct):
     points: list[Point]
-    low: int
-    high: int
 
 
 def activity(days: Days) -> Activity | None:
@@ -110,11 +108,11 @@ def line(series: Sequence[tuple[int, int | None]]) -> Line | None:
     low, high = min(value for _, value in known), max(value for _, value in known)
     points = [
         Point(
-            round(100 * (moment - first) / (last - first), 2),
-            round(100 * (high - value) / (high - low), 2) if high > low else 50,
+            f"{100 * (moment - first) / (last - first):.2f}",
+            f"{100 * (high - value) / (high - low):.2f}" if high > low else "50",
             moment,
             value,
         )
         for moment, value in known
     ]
-    return Line(points, low, high)
+    return Line(points)

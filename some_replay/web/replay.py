@@ -4,6 +4,7 @@ import copy
 import json
 import logging
 import re
+from contextlib import nullcontext
 from itertools import product
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -22,7 +23,7 @@ from some_replay.web import banner, confining, misses, ranges, routing
 from some_replay.web.cards import Card, find_card
 from some_replay.web.confining import POLICY
 from some_replay.web.served_bodies import inspect
-from some_replay.web.site import Environ, Site, Visit, explain, redirect, respond
+from some_replay.web.site import METADATA, Environ, Site, Visit, explain, redirect, respond
 
 LISTED_CAPTURES = 500
 
@@ -62,6 +63,8 @@ class Replay(RewriterApp):  # type: ignore[misc]
 
     def render_content(self, wb_url: str, kwargs: Settings, environ: Environ) -> WbResponse:
         visit = environ[_VISIT] = Visit(self.site, environ, kwargs["coll"])
+        if METADATA in kwargs:
+            visit.metadata = kwargs[METADATA]
         # pywb's templates put the URL into scripts as it is.
         wb_url = _UNSAFE.sub(lambda found: quote(found[0]), wb_url)
         try:
@@ -69,12 +72,12 @@ class Replay(RewriterApp):  # type: ignore[misc]
             is_replay = (
                 asked.is_replay() and kwargs["type"] == "replay" and not kwargs.get("output")
             )
-            if not asked.is_url_query():
-                is_listing = asked.is_query() or bool(kwargs.get("output"))
-                _check_access(self._inspectors(visit), asked.url, is_listing=is_listing)
-            response = None
-            if is_replay and visit.is_indexed:
-                with visit.reader.snapshot:
+            has_cards, response = is_replay and visit.is_indexed, None
+            with visit.reader.snapshot if has_cards else nullcontext():
+                if not asked.is_url_query():
+                    is_listing = asked.is_query() or bool(kwargs.get("output"))
+                    _check_access(self._inspectors(visit), asked.url, is_listing=is_listing)
+                if has_cards:
                     response = self._answer(visit, asked, kwargs)
             response = response or self._from_pywb(visit, wb_url, asked, kwargs)
             return _negotiated(response) if "HTTP_ACCEPT_DATETIME" in environ else response

@@ -20,6 +20,7 @@ from some_replay.rendering.presenter import Presenter
 from some_replay.rendering.templating import Templates
 
 ACL_USER = "HTTP_X_PYWB_ACL_USER"
+METADATA = "some_replay.metadata"  # in pywb's settings for a request, where it is read already
 
 Environ = dict[str, Any]
 Endpoint = Callable[..., WbResponse]

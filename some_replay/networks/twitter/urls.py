@@ -91,9 +91,9 @@ def api_kind(url: str) -> ApiKind | None:
 
 
 def is_private(url: str) -> bool:
-    api, page = _API.match(url), _ON_SITE.match(url)
-    if api:
+    if api := _API.match(url):
         return bool(_PRIVATE.match(api["path"]))
+    page = _ON_SITE.match(url)
     return bool(page and _PRIVATE_PAGE.match(page["path"]))
 
 
