@@ -128,7 +128,6 @@ def existing_collection(config: Config, name: str) -> Collection:
 
 
 def collection_at(config: Config, name: str) -> Collection:
-    """For a name that has been checked."""
     return _collection(config.root, config.pywb.collections_root, name)
 
 

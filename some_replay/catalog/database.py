@@ -23,13 +23,16 @@ class Connection(sqlite3.Connection):
         """Changes whenever the catalog does."""
         return self.snapshot or int(self.execute("PRAGMA data_version").fetchall()[0][0])
 
-    def hold(self) -> None:
-        """Begins a snapshot. Requests share the connection, so any of them may end it early."""
+    def hold(self) -> bool:
+        """Begins a snapshot, unless there is one. Any request may end it early."""
+        if self.snapshot:
+            return False
         self.release()
         self.execute("BEGIN")
         self.snapshot, self._notes = self.version(), {}
         if self._kept_version != self.snapshot or len(self.kept) > _MOST_KEPT:
             self.kept, self._kept_version = {}, self.snapshot
+        return True
 
     def release(self) -> None:
         if self.in_transaction:

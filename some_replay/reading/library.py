@@ -2,10 +2,11 @@
 
 import os
 import sqlite3
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from some_replay.access.gate import Gate
 from some_replay.archive.collection import Collection, collection_names, existing_collection
@@ -37,18 +38,7 @@ from some_replay.search.engine import Engine
 if TYPE_CHECKING:
     from some_replay.matching.rules import Rules
 
-
-class Snapshot:
-    """Around a page that asks many small questions."""
-
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-
-    def __enter__(self) -> None:
-        self._catalog.hold()
-
-    def __exit__(self, *_: object) -> None:
-        self._catalog.release()
+T = TypeVar("T")
 
 
 class Reader:
@@ -60,7 +50,7 @@ class Reader:
         self.collection, self.generation, self._library = collection, catalog.path.parent, library
         self._catalog, self.gate = catalog, gate
         self._engine: tuple[str, Engine] | None = None
-        self.snapshot = Snapshot(catalog)
+        self.hold, self.release = catalog.hold, catalog.release
         self.posts = Posts(catalog, gate)
         self.accounts = Accounts(catalog, gate, self.posts)
         self.resources = Resources(catalog, gate, library.rules)
@@ -106,6 +96,24 @@ class Library:
         self._readers: dict[tuple[Path, str, str | None], Reader] = {}
         self.engines = Engines(config)
         self._rules: Rules | None = None
+        self._checked: dict[Hashable, Any] | None = None
+
+    def admit(self, wait: Callable[[], None]) -> None:
+        """Begins a server's request. It shares any checks that others begin while it waits."""
+        earlier = self._checked
+        wait()
+        if self._checked is earlier:
+            self._checked = {}
+
+    def checked(self, check: Callable[..., T], *arguments: Hashable) -> T:
+        """Looks at the disk once for all the requests that are waiting."""
+        checked, key = self._checked, (check, *arguments)
+        if checked is None:
+            return check(*arguments)
+        if key not in checked:
+            checked[key] = check(*arguments)
+        result: T = checked[key]
+        return result
 
     def rules(self) -> "Rules":
         if self._rules is None:
@@ -121,6 +129,9 @@ class Library:
         return names if is_open else [name for name in names if name in (pywb.collections or ())]
 
     def collection(self, name: str) -> Collection:
+        return self.checked(self._collection, name)
+
+    def _collection(self, name: str) -> Collection:
         is_open = self.config.pywb.enable_auto_colls or not self._is_public
         if not (is_open or name in self.names()):
             raise NotArchivedError(f'No collection "{name}".')
@@ -128,15 +139,18 @@ class Library:
 
     def reader(self, name: str, user: str | None = None) -> Reader:
         """The collection as it is now. Raises a UserError if it is unknown or not indexed."""
-        return self._reader(self.collection(name), name, user)
+        return self.checked(self._reader, self.collection(name), name, user)
 
     def inspectors(self, route: str, user: str | None) -> list[Inspector]:
         """For everything that pywb serves under this name."""
+        return self.checked(self._inspectors, route, user)
+
+    def _inspectors(self, route: str, user: str | None) -> list[Inspector]:
         inspectors = []
         for folder in folders_behind(self.config, route):
             if folder.derived.exists() or folder.withheld.exists():
                 # Without its catalog, we could not tell which media are withheld.
-                inspectors.append(self._reader(folder, route, user).inspector)
+                inspectors.append(self.checked(self._reader, folder, route, user).inspector)
             else:
                 inspectors.append(Inspector(self.gate(folder, None, route, user), None))
                 inspectors[-1].gate.refresh()

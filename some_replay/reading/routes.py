@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from some_replay.archive.collection import Collection, collection_names
+from some_replay.archive.collection import Collection, collection_at, collection_names
 from some_replay.config import Config
 
 _PARTS = ("indexes", "archive")
@@ -15,7 +15,7 @@ def folders_behind(config: Config, route: str) -> list[Collection]:
     """The folder of that name, and every one that its paths lead into or lie above."""
     declared = (config.pywb.collections or {}).get(route)
     if declared is None:
-        return [Collection(config.collections_dir / route)]
+        return [collection_at(config, route)]
     ours = {(config.collections_dir / name).resolve(): name for name in collection_names(config)}
     found = [config.collections_dir / route] if route in ours.values() else []
     for path in _local_paths(config, declared):

@@ -14,8 +14,6 @@ def remembered(macro: Callable[..., str]) -> Callable[..., str]:
     return lru_cache(maxsize=256)(macro)
 
 
-
-
 def counted(value: int, singular: str, plural: str = "") -> str:
     return f"{value:,} {singular if value == 1 else plural or singular + 's'}"
 

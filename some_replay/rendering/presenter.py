@@ -153,7 +153,8 @@ class Presenter:
         if len(label) > _LONGEST_LABEL:
             label = label[: _LONGEST_LABEL - 1] + "…"
         href = self._links.replay(piece.value, moment)
-        return f'<a href="{escape(href)}" title="{escape(piece.value)}" dir="ltr">{escape(label)}</a>'
+        href, title, label = map(escape, (href, piece.value, label))
+        return f'<a href="{href}" title="{title}" dir="ltr">{label}</a>'
 
 
 def _is_entity(piece: Piece, post: Post) -> bool:

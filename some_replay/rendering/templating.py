@@ -16,13 +16,13 @@ from jinja2 import (
 
 from some_replay.config import Config, bundled
 from some_replay.rendering import formats
-from some_replay.rendering.compiling import Generator, is_ours
+from some_replay.rendering.compiling import DIRECT, generator
 
 STATIC = Path(__file__).parents[1] / "web" / "static"
 
 
 class _Environment(Environment):
-    code_generator_class = Generator
+    code_generator_class: Any = staticmethod(generator)
 
     @cached_property
     def _unchanging(self) -> dict[str, Template]:
@@ -31,7 +31,7 @@ class _Environment(Environment):
     def get_template(self, name: Any, parent: Any = None, globals: Any = None) -> Template:
         if (template := self._unchanging.get(name)) is None:
             template = super().get_template(name, parent, globals)
-            if is_ours(template.filename):
+            if template.filename in DIRECT:
                 self._unchanging[name] = template
         return template
 

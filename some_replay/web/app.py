@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import gevent
 from pywb import DEFAULT_CONFIG
 from pywb.apps.frontendapp import FrontEndApp
 from pywb.apps.wbrequestresponse import WbResponse
@@ -23,7 +24,7 @@ from some_replay.web.fuzzy import Fuzzy
 from some_replay.web.loopback import Loopback, Unlogged
 from some_replay.web.replay import Replay
 from some_replay.web.routing import Routes
-from some_replay.web.site import METADATA, Environ, Site, Visit, explain
+from some_replay.web.site import Environ, Site, Visit, explain
 
 ROOT = "$root"  # pywb's name for a collection served at /
 
@@ -112,7 +113,7 @@ class App(FrontEndApp):  # type: ignore[misc]
             return dict(super().get_coll_config(coll))
         metadata = self.site.metadata(collection_at(self.config, coll))
         ui = dict(self.warcserver.config.get("ui") or {})
-        return {"coll": coll, "type": "replay", "metadata": metadata, METADATA: metadata, "ui": ui}
+        return {"coll": coll, "type": "replay", "metadata": metadata, "ui": ui}
 
     def serve_cdx(self, environ: Environ, coll: str = ROOT) -> Any:
         if not self.is_valid_coll(coll):
@@ -146,6 +147,7 @@ class App(FrontEndApp):  # type: ignore[misc]
 
     def handle_request(self, environ: Environ, start_response: Any) -> Any:
         """Requests inside a proxy's tunnel come here directly."""
+        self.site.library.admit(gevent.sleep)
         try:
             refusal = front.screen(environ, self.config)
             if refusal is None:

@@ -4,11 +4,11 @@ import copy
 import json
 import logging
 import re
-from contextlib import nullcontext
 from itertools import product
 from typing import Any
 from urllib.parse import quote, urlencode
 
+import gevent
 from pywb.apps.rewriterapp import RewriterApp
 from pywb.apps.wbrequestresponse import WbResponse
 from pywb.rewrite.wburl import WbUrl
@@ -19,11 +19,12 @@ from some_replay.access import strictest
 from some_replay.errors import UserError, WithheldError
 from some_replay.model import Link, SearchRef
 from some_replay.reading.inspecting import Inspector
+from some_replay.reading.library import Reader
 from some_replay.web import banner, confining, misses, ranges, routing
 from some_replay.web.cards import Card, find_card
 from some_replay.web.confining import POLICY
 from some_replay.web.served_bodies import inspect
-from some_replay.web.site import METADATA, Environ, Site, Visit, explain, redirect, respond
+from some_replay.web.site import Environ, Site, Visit, explain, redirect, respond
 
 LISTED_CAPTURES = 500
 
@@ -42,6 +43,12 @@ def _check_access(inspectors: list[Inspector], url: str, *, is_listing: bool) ->
         raise NotFoundException(url=url)
     if verdict == "withhold" or (verdict == "block" and not is_listing):
         raise WithheldError(f"{url} is withheld from public view.")
+
+
+def _hold(reader: Reader) -> None:
+    """A card asks many small questions. The waiting requests share a snapshot, and then it ends."""
+    if reader.hold():
+        gevent.get_hub().loop.run_callback(reader.release)
 
 
 def _negotiated(response: WbResponse) -> WbResponse:
@@ -63,8 +70,6 @@ class Replay(RewriterApp):  # type: ignore[misc]
 
     def render_content(self, wb_url: str, kwargs: Settings, environ: Environ) -> WbResponse:
         visit = environ[_VISIT] = Visit(self.site, environ, kwargs["coll"])
-        if METADATA in kwargs:
-            visit.metadata = kwargs[METADATA]
         # pywb's templates put the URL into scripts as it is.
         wb_url = _UNSAFE.sub(lambda found: quote(found[0]), wb_url)
         try:
@@ -72,13 +77,12 @@ class Replay(RewriterApp):  # type: ignore[misc]
             is_replay = (
                 asked.is_replay() and kwargs["type"] == "replay" and not kwargs.get("output")
             )
-            has_cards, response = is_replay and visit.is_indexed, None
-            with visit.reader.snapshot if has_cards else nullcontext():
-                if not asked.is_url_query():
-                    is_listing = asked.is_query() or bool(kwargs.get("output"))
-                    _check_access(self._inspectors(visit), asked.url, is_listing=is_listing)
-                if has_cards:
-                    response = self._answer(visit, asked, kwargs)
+            if has_cards := is_replay and visit.is_indexed:
+                _hold(visit.reader)
+            if not asked.is_url_query():
+                is_listing = asked.is_query() or bool(kwargs.get("output"))
+                _check_access(self._inspectors(visit), asked.url, is_listing=is_listing)
+            response = self._answer(visit, asked, kwargs) if has_cards else None
             response = response or self._from_pywb(visit, wb_url, asked, kwargs)
             return _negotiated(response) if "HTTP_ACCEPT_DATETIME" in environ else response
         except NotFoundException as miss:

@@ -20,7 +20,6 @@ from some_replay.rendering.presenter import Presenter
 from some_replay.rendering.templating import Templates
 
 ACL_USER = "HTTP_X_PYWB_ACL_USER"
-METADATA = "some_replay.metadata"  # in pywb's settings for a request, where it is read already
 
 Environ = dict[str, Any]
 Endpoint = Callable[..., WbResponse]
@@ -140,6 +139,9 @@ class Site:
 
     def metadata(self, collection: Collection) -> dict[str, object]:
         """The collection's metadata.yaml. A broken one is logged, and takes no page down."""
+        return self.library.checked(self._read_metadata, collection)
+
+    def _read_metadata(self, collection: Collection) -> dict[str, object]:
         try:
             changed = collection.metadata_file.stat().st_mtime_ns
         except FileNotFoundError:
