@@ -1,13 +1,24 @@
 """Long work in a server whose requests share one thread. There, `time` and locks are gevent's."""
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
 _TURN = 0.005  # seconds
+THREADS = max(4, os.cpu_count() or 1)
+
+threads: Executor = ThreadPoolExecutor(THREADS)  # a server needs gevent's, which are real ones
+
+
+def aside(*works: Callable[[], T]) -> list[T]:
+    """Runs calls that let go of the GIL: all at once, and without holding up other requests."""
+    return [future.result() for future in [threads.submit(work) for work in works]]
 
 
 def in_turns(items: Iterable[T]) -> Iterator[T]:
@@ -21,16 +32,17 @@ def in_turns(items: Iterable[T]) -> Iterator[T]:
 
 
 class Remembered(Generic[T]):
-    """A result that is worked out once for each version, however many ask for it meanwhile."""
+    """A result that is worked out once for each version."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, waits: bool = True) -> None:
+        """Unless they wait, those who ask meanwhile do the same work."""
         self._known: tuple[object, T] | None = None
-        self._lock = threading.RLock()
+        self._lock = threading.RLock() if waits else nullcontext()
 
     def get(self, version: object, work: Callable[[], T]) -> T:
         if (known := self._known) and known[0] == version:
             return known[1]
         with self._lock:
-            if self._known is None or self._known[0] != version:
-                self._known = version, work()
-            return self._known[1]
+            if (known := self._known) is None or known[0] != version:
+                known = self._known = version, work()
+            return known[1]

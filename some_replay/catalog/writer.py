@@ -258,6 +258,7 @@ class CatalogWriter:
             self.db.commit()
             self.db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
             self._is_new = False
+        self.db.execute("PRAGMA shrink_memory")  # the search engine needs it next
         self.tally.posts, direct = self.db.execute(
             "SELECT (SELECT count(*) FROM seen), (SELECT count(*) FROM seen_directly)"
         ).fetchone()

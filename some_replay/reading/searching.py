@@ -18,10 +18,12 @@ from some_replay.search.highlight import Highlighter
 from some_replay.search.parser import parse
 from some_replay.search.query import And, Not, Query, Term
 from some_replay.search.words import loose_tag
+from some_replay.sharing import Remembered
 from some_replay.times import DAY
 
 MAX_LIMIT = 1000
 TOP = 10
+LATEST = 5
 
 _BATCH = 5000
 
@@ -65,7 +67,9 @@ class Searcher:
         self, engine: Callable[[], Engine], catalog: Catalog, accounts: Accounts, hits: Hits
     ) -> None:
         self._engine, self._catalog, self._accounts, self._hits = engine, catalog, accounts, hits
-        self._overview: tuple[object, Summary] | None = None
+        # Visitors must not queue for a Solr that is slow to fail.
+        self._overview = Remembered[Summary](waits=False)
+        self._latest = Remembered[list[PostView]](waits=False)
 
     @property
     def is_behind(self) -> bool:
@@ -125,10 +129,15 @@ class Searcher:
 
     def overview(self) -> Summary:
         """The summary of all posts, kept until the collection changes."""
-        version = (self._engine().version(), self._catalog.version(), self._hits.hidden("post"))
-        if self._overview is None or self._overview[0] != version:
-            self._overview = version, self._summarise("", "post")
-        return self._overview[1]
+        return self._overview.get(self._version(), lambda: self._summarise("", "post"))
+
+    def latest(self) -> list[PostView]:
+        """The newest posts in their authors' own words, kept likewise."""
+        query = "is:direct -is:retweet"
+        return self._latest.get(self._version(), lambda: self.search(query, limit=LATEST).hits)
+
+    def _version(self) -> object:
+        return self._engine().version(), self._catalog.version(), self._hits.hidden("post")
 
     def hashtags(self, prefix: str) -> Counts:
         return self._engine().hashtags(self._ask("", "post")[1], loose_tag(prefix), TOP)

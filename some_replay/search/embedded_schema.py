@@ -1,5 +1,6 @@
 """`Document`'s fields in tantivy, and our queries as tantivy's."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import tantivy
@@ -55,7 +56,7 @@ def compile_query(query: Query) -> Native:
         case Term(field, (value,)):
             return Native.term_query(SCHEMA, field, value, "basic")
         case Term(field, values):
-            return Native.term_set_query(SCHEMA, field, values)
+            return _any_of(field, values)
         case Phrase():
             return _phrase(query)
         case Range():
@@ -74,6 +75,11 @@ def compile_query(query: Query) -> Native:
             if all(isinstance(part, Not) for part in parts):
                 clauses.append((Occur.Must, Native.all_query()))
             return Native.boolean_query(clauses)
+
+
+@lru_cache(maxsize=16)  # the hidden posts go with every query
+def _any_of(field: str, values: tuple[str, ...] | tuple[int, ...]) -> Native:
+    return Native.term_set_query(SCHEMA, field, values)
 
 
 def _phrase(phrase: Phrase) -> Native:

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import gevent
+from gevent.threadpool import ThreadPoolExecutor
 from pywb import DEFAULT_CONFIG
 from pywb.apps.frontendapp import FrontEndApp
 from pywb.apps.wbrequestresponse import WbResponse
 from werkzeug.routing import Rule
 from werkzeug.utils import send_from_directory
 
+from some_replay import sharing
 from some_replay.archive.collection import collection_at
 from some_replay.config import Config
 from some_replay.errors import NotArchivedError
@@ -38,7 +40,7 @@ class App(FrontEndApp):  # type: ignore[misc]
         os.environ["no_proxy"] = (
             f"{os.environ.get('no_proxy', os.environ.get('NO_PROXY', ''))},localhost"
         )
-        self.config = config
+        self.config, sharing.threads = config, ThreadPoolExecutor(sharing.THREADS)
         library = Library(config, is_public=True)
         self.site, self.loopback = Site(library), Loopback()
         for name in ("REPLAY_API", "CDX_API", "RECORD_SERVER"):

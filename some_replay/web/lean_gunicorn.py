@@ -42,7 +42,9 @@ class _Response(wsgi.Response):  # type: ignore[misc]
             return
         lines = [*self.default_headers(), *(f"{name}: {value}\r\n" for name, value in self.headers)]
         self.headers_sent, self.sent = True, len(body)
-        self.sock.sendall(f"{''.join(lines)}\r\n".encode("latin-1") + body)
+        whole = f"{''.join(lines)}\r\n".encode("latin-1") + body
+        if rest := whole[self.sock.send(whole) :]:
+            self.sock.sendall(rest)
 
 
 def install(settings: Any) -> None:

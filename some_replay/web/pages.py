@@ -14,8 +14,6 @@ from some_replay.reading.searching import Summary
 from some_replay.web import charts, details, finding, research
 from some_replay.web.site import Environ, Site, Visit, explain, redirect
 
-LATEST_POSTS = 5
-
 _WEB_URL = re.compile(r"(?i)https?://\S+")
 _BARE_URL = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?(?P<path>/\S*)?")
 
@@ -46,7 +44,7 @@ def home(visit: Visit) -> WbResponse:
     reader, starting_pages = visit.reader, _starting_pages(visit)
     try:
         overview = reader.searcher.overview()
-        latest = reader.searcher.search("is:direct -is:retweet", limit=LATEST_POSTS).hits
+        latest = reader.searcher.latest()
     except UnavailableError as error:  # the box still opens URLs, ids and handles
         return visit.page("collection.html", error=explain(error)[1], starting_pages=starting_pages)
     return visit.page(
