@@ -46,8 +46,8 @@ class Collection:
 
     def archive_files(self) -> list[str]:
         """The WARC and ARC files under archive/, named as CDXJ names them."""
-        paths = visible_files(self.archive)
-        names = (path.relative_to(self.archive).as_posix() for path in paths)
+        start = len(str(self.archive)) + 1
+        names = (str(path)[start:] for path in visible_files(self.archive))
         return [name for name in names if name.lower().endswith(ARCHIVE_SUFFIXES)]
 
     def generation(self) -> Path | None:

@@ -34,6 +34,8 @@ def _log_time(second: int) -> str:
 
 
 class _Response(wsgi.Response):  # type: ignore[misc]
+    headers_sent: bool
+
     def write(self, body: bytes) -> None:
         """A small page goes in one packet with its headers."""
         is_whole = self.response_length == len(body) < _SMALL and not self._omits_body

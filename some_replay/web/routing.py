@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 from pywb.rewrite.wburl import BaseWbUrl, WbUrl
 
 from some_replay.errors import UserError
-from some_replay.web.site import Environ
 
 _CAPTURE = r"(\d{14})([a-z]{2}_)?/(https?://(?:[a-z0-9-]{1,63}\.)+[a-z]{2,63}(?:/[\w.-]+)+)"
 _match_capture = re.compile(_CAPTURE, re.ASCII).fullmatch
@@ -20,8 +19,9 @@ class Routes:
 
     def __init__(self, routes: Any, replay: Callable[..., Any], static_prefix: str) -> None:
         self._routes, self._replay, self._static = routes, replay, static_prefix.split("/")[0]
+        self.iter_rules = routes.iter_rules
 
-    def bind_to_environ(self, environ: Environ) -> Any:
+    def bind_to_environ(self, environ: dict[str, Any]) -> Any:
         found = _match_path(environ["PATH_INFO"])
         if found and found[1] != self._static:
             return _Matched(self._replay, {"coll": found[1], "url": found[2]})

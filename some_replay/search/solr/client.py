@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
 import msgspec
@@ -60,9 +60,11 @@ class Solr:
             raise SolrError("Solr gave only part of the answer", "Solr gave partial results")
         return dict(results.raw_response)
 
-    def add(self, documents: list[dict[str, Any]]) -> None:
+    def add(self, documents: Collection[bytes]) -> None:
+        """Each is JSON already."""
         if documents:
-            self._on_any_node(lambda solr: solr.add(documents), True)
+            body = b"[%b]" % b",".join(documents)
+            self._on_any_node(lambda solr: solr.post(body), True)
 
     def delete(self, **what: Any) -> None:
         self._on_any_node(lambda solr: solr.delete(**what), True)
@@ -108,6 +110,9 @@ class _Client(pysolr.Solr):  # type: ignore[misc]
     def search(self, q: str | None, **parameters: Any) -> Any:
         """pysolr always sends `q`, which Solr would take instead of the query in the JSON."""
         return self.results_cls(msgspec.json.decode(self._select(parameters)))
+
+    def post(self, documents: bytes) -> None:
+        self._update(documents, clean_ctrl_chars=False, solrapi="JSON")
 
 
 def _check_status(response: requests.Response, **_: Any) -> None:

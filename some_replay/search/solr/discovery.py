@@ -32,7 +32,7 @@ def of_post(owed: OwedPost, seen: PostSeen, archive: Path) -> Fields:
         **_of_record(
             url,
             post.created_at,
-            archive / seen.location.filename,
+            f"{archive}/{seen.location.filename}",
             seen.location.offset,
             seen.digest,
         ),
@@ -57,7 +57,9 @@ def of_post(owed: OwedPost, seen: PostSeen, archive: Path) -> Fields:
 def of_page(page: WebPage, archive: Path) -> Fields:
     is_pdf = page.mime == PDF
     return {
-        **_of_record(page.url, page.captured_at, archive / page.filename, page.offset, page.digest),
+        **_of_record(
+            page.url, page.captured_at, f"{archive}/{page.filename}", page.offset, page.digest
+        ),
         "type": "Document" if is_pdf else "Web Page",
         "content_type_norm": "pdf" if is_pdf else "html",
         "content_type": page.mime,
@@ -67,16 +69,16 @@ def of_page(page: WebPage, archive: Path) -> Fields:
     }
 
 
-def _of_record(url: str, moment: int, warc: Path, offset: int, digest: str | None) -> Fields:
+def _of_record(url: str, moment: int, warc: str, offset: int, digest: str | None) -> Fields:
     stamp, host = times.timestamp(moment), ascii_host(url)
     domain, suffix = _registered(host)
     url_hash = hashlib.md5(url.encode("utf-8", "replace"), usedforsecurity=False).digest()
     return {
         "id": f"{stamp}/{base64.b64encode(url_hash).decode()}",
         "url": url[:_LONGEST_URL],
-        "url_norm": url_norm(url),
-        "source_file_path": str(warc),
-        "source_file": warc.name,
+        "url_norm": _norm(url, host),
+        "source_file_path": warc,
+        "source_file": warc.rpartition("/")[2],
         "source_file_offset": offset,
         "crawl_date": times.iso(moment),
         "crawl_year": int(stamp[:4]),
@@ -92,9 +94,13 @@ def _of_record(url: str, moment: int, warc: Path, offset: int, digest: str | Non
 
 def url_norm(url: str) -> str:
     """Lower case, http, an ASCII host, and no `www.`, port or last slash (but for a bare host)."""
+    return _norm(url, ascii_host(url))
+
+
+def _norm(url: str, host: str) -> str:
     rest = _AFTER_HOST.match(url)
     path = (rest[1] if rest else "").lower().rstrip("/")
-    return f"http://{ascii_host(url)}{'' if path.startswith('/') else '/'}{path}"[:_LONGEST_URL]
+    return f"http://{host}{'' if path.startswith('/') else '/'}{path}"[:_LONGEST_URL]
 
 
 def ascii_host(url: str) -> str:

@@ -2,10 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from some_replay.search.documents import Document
 from some_replay.search.solr.client import Solr, SolrError
@@ -26,16 +25,16 @@ def name_of(field: str) -> str:
     return f"sr_{field}_{'s' if field in _STRINGS else 'ss' if field in _LISTS else 'l'}"
 
 
+_NAMES = [None if field in WORD_FIELDS else name_of(field) for field in Document.__struct_fields__]
+
+
 def spelled(field: str, text: str) -> list[str]:
     """Our words in letters, digits and `_` alone, which every Solr analyzer leaves whole.
 
     So both engines match the same words, whatever the schema does to other text.
     """
-    escaped = _UNUSUAL.sub(lambda found: f"_{ord(found[0]):x}_", text).split()
-    return [
-        WORD_FIELDS[field] + (word if len(word) <= _LONGEST_WORD else _short(word))
-        for word in escaped
-    ]
+    escaped, start = _UNUSUAL.sub(lambda found: f"_{ord(found[0]):x}_", text), WORD_FIELDS[field]
+    return [start + (w if len(w) <= _LONGEST_WORD else _short(w)) for w in escaped.split()]
 
 
 def _short(word: str) -> str:
@@ -61,15 +60,14 @@ class Schema(Struct):
         return cls(fields, "sr_words_ws" if "*_ws" in dynamic else "text")
 
     def own_fields(self, document: Document) -> dict[str, Any]:
-        values = {field: getattr(document, field) for field in Document.__struct_fields__}
-        words: Iterable[str] = (
-            w for field in WORD_FIELDS for w in spelled(field, values[field] or "")
-        )
-        return {
-            self.words: " ".join(words),
-            **{
-                name_of(field): list(value) if isinstance(value, tuple) else value
-                for field, value in values.items()
-                if field not in WORD_FIELDS and value not in (None, ())
-            },
+        fields = {
+            name: value
+            for name, value in zip(_NAMES, structs.astuple(document), strict=True)
+            if name and (value or value == 0)
         }
+        words = spelled("text", document.text)
+        words += spelled("url", document.url) if document.url else ()
+        words += spelled("place", document.place) if document.place else ()
+        if words:
+            fields[self.words] = " ".join(words)
+        return fields

@@ -1,12 +1,16 @@
 """Sends one collection's documents to Solr, without touching anyone else's."""
 
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
+from some_replay import sharing
 from some_replay.catalog.database import connect
 from some_replay.catalog.debts import Batch
 from some_replay.catalog.owed import OwedPost
@@ -22,7 +26,11 @@ from some_replay.search.solr.queries import Json, all_of, among, any_of, term
 
 PER_REQUEST = 1000
 
-Prepared = list[tuple[int, list[Fields]]]  # each uid, and its documents
+_AT_ONCE = 2  # Solr gives each request one core
+
+_encode = msgspec.json.Encoder().encode
+
+Prepared = list[tuple[int, dict[str, bytes]]]  # each uid, and its documents as JSON by their ids
 
 
 class Translator(Struct):
@@ -37,7 +45,10 @@ class Translator(Struct):
     def __call__(self, batch: Batch) -> Prepared:
         with closing(connect(self.catalog)) as db:
             posts = PostQueries(db)
-            return [(c.uid, list(self._translate(posts, c))) for c in changes(db, batch)]
+            return [
+                (change.uid, {doc["id"]: _encode(doc) for doc in self._translate(posts, change)})
+                for change in changes(db, batch)
+            ]
 
     def _translate(self, posts: PostQueries, change: Change) -> Iterator[Fields]:
         ours = {OWNER: self.collection, MARK: self.mark, UID: change.uid}
@@ -55,8 +66,8 @@ class Translator(Struct):
             yield shared | self.schema.own_fields(document) | ours
 
     def _declared(self, record: Fields) -> Fields:
-        labelled = record | {"collection": self.collection}
-        return {name: value for name, value in labelled.items() if name in self.schema.fields}
+        record["collection"], declared = self.collection, self.schema.fields
+        return {k: value for k, value in record.items() if k in declared and (value or value == 0)}
 
 
 class SolrWriter:
@@ -64,30 +75,37 @@ class SolrWriter:
         self._solr, self.prepare, self._sweep = solr, translator, sweep
         self._collection = translator.collection
         solr.commit()  # a stock collection shows new documents only every 100 minutes
+        self._was_empty = not solr.select({"query": "*:*", "limit": 0})["response"]["numFound"]
+        self._under_way: deque[Future[None]] = deque()
 
     def write(self, prepared: Prepared) -> None:
         for start in range(0, len(prepared), PER_REQUEST):
-            self._write(prepared[start : start + PER_REQUEST])
+            if len(self._under_way) == _AT_ONCE:
+                self._under_way.popleft().result()
+            some = prepared[start : start + PER_REQUEST]
+            self._under_way.append(sharing.threads.submit(self._write, some))
 
     def finish(self) -> None:
+        for request in self._under_way:
+            request.result()
         if self._sweep:  # what an earlier filling left. A collection's name needs no escaping.
             self._solr.delete(q=f'+{OWNER}:"{self._collection}" -{MARK}:"{self.prepare.mark}"')
         self._solr.commit()
 
     def _write(self, prepared: Prepared) -> None:
-        documents = [document for _, each in prepared for document in each]
-        ours = term(OWNER, self._collection)
-        same_id = among("id", [document["id"] for document in documents])
-        same_uid = all_of(ours, among(UID, [uid for uid, _ in prepared]))
-        existing = self._find(any_of(same_id, same_uid))
+        documents = {name: document for _, each in prepared for name, document in each.items()}
+        same_uid = all_of(term(OWNER, self._collection), among(UID, [uid for uid, _ in prepared]))
+        same_id = among("id", [*documents])
+        existing = [] if self._was_empty else self._find(any_of(same_id, same_uid))
         taken = {doc["id"] for doc in existing if doc.get(OWNER) != self._collection}
-        # SolrWayback needs only one document of a page, and our search does not read it.
-        documents = [doc for doc in documents if name_of("type") in doc or doc["id"] not in taken]
-        for document in documents:
-            if document["id"] in taken:
+        for name in taken:
+            document = msgspec.json.decode(documents.pop(name))
+            # SolrWayback needs only one document of a page, and our search does not read it.
+            if name_of("type") in document:
                 document["id"] += f"/{self._collection}"
-        self._solr.add(documents)
-        outdated = {doc["id"] for doc in existing} - taken - {doc["id"] for doc in documents}
+                documents[document["id"]] = _encode(document)
+        self._solr.add(documents.values())
+        outdated = {doc["id"] for doc in existing} - taken - documents.keys()
         if outdated:
             self._solr.delete(id=sorted(outdated))
 

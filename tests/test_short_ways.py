@@ -1,0 +1,112 @@
+"""Each short way that we take for speed gives what the long way gives."""
+
+import os
+import re
+import time
+from email.utils import formatdate
+from itertools import groupby
+
+import surt
+from hypothesis import given
+from hypothesis import strategies as st
+from pywb.rewrite.wburl import WbUrl
+from warcio.timeutils import timestamp_to_sec
+
+from some_replay import markup, times
+from some_replay.archive.urlkeys import plain_key
+from some_replay.config import bundled
+from some_replay.networks.twitter import values
+from some_replay.web.routing import parse
+from tests.builders import BO, seen_again, tweet, url_of, user
+from tests.driving import PROGRAMS, http, running
+
+MOMENTS = st.integers(1, times.END_OF_TIME - 1)
+URLS = st.builds(
+    "{}://{}{}".format,
+    st.sampled_from(["http", "https"]),
+    st.lists(st.sampled_from(["www", "www2", "a-b", "Up", "10", "com"]), min_size=1).map(".".join),
+    st.lists(st.sampled_from([*"//aB_.-?%#", "/..", "/x.aspx"]), max_size=6).map("".join),
+)
+
+
+@given(URLS)
+def test_a_plain_urls_key_is_surts(url):
+    assert plain_key(url) in (None, surt.surt(url, path_lowercase=False, query_lowercase=False))
+    assert plain_key("https://pbs.twimg.com/media/AbC.jpg") == "com,twimg,pbs)/media/AbC.jpg"
+
+
+@given(URLS, st.sampled_from(["", "mp_", "id_"]))
+def test_a_replay_url_is_parsed_as_pywb_parses_it(url, modifier):
+    asked = f"20210121120000{modifier}/{url.replace('#', '')}"
+    assert vars(parse(asked)) == vars(WbUrl(asked))
+
+
+@given(MOMENTS, st.integers(0, 10**13 - 1))
+def test_times_are_spelled_and_read_as_the_libraries_do(moment, digits):
+    parts = time.gmtime(moment)
+    assert times.iso(moment) == time.strftime("%Y-%m-%dT%H:%M:%SZ", parts)
+    assert times.http_date(moment) == formatdate(moment, usegmt=True)
+    assert values.date(time.strftime("%a %b %d %H:%M:%S +0000 %Y", parts)) == moment
+    assert times.parse_timestamp(times.timestamp(moment)) == moment
+    assert times.parse_timestamp(f"2{digits:013}") == timestamp_to_sec(f"2{digits:013}")
+
+
+@given(st.lists(st.sampled_from([*"#@$ a:/.＃", "http://", "HTTPS://", "RT", "p"])).map("".join))
+def test_entities_are_found_wherever_their_pattern_matches(text):
+    found = [piece.text for piece in markup.pieces(text) if piece.kind != "text"]
+    assert found == [each[0] for each in markup._ENTITY.finditer(text)]
+
+
+def test_cards_are_the_same_when_jinja_compiles_every_template(demo, tmp_path):
+    (tmp_path / "config.yaml").write_text(
+        f"{{collections_root: {demo.path.parent}, templates_dir: {tmp_path / 'copies'}}}"
+    )
+    (tmp_path / "copies").symlink_to(bundled("templates"))
+    hits = demo.api("search", limit=1000)["hits"]
+    paths = ["", "_/search?q=ferry", *(f"mp_/{hit['url']}" for hit in hits)]
+    paths += {f"mp_/https://twitter.com/{hit['author']['handle']}" for hit in hits}
+    command = [PROGRAMS / "some-replay", "--root", tmp_path, "serve", "--port", 0]
+    with running(command, tmp_path / "log") as server:
+        for path in paths:
+            assert http.get(f"{server}/demo/{path}").text == demo.get(path).text
+    line = r'127\.0\.0\.1 - - \[[^]]+\] "GET /demo/ HTTP/1\.1" 200 \d+ "-" "python-requests/'
+    assert re.search(line, (tmp_path / "log").read_text())
+
+
+def test_an_edited_template_applies_without_a_restart(archive):
+    archive.add(post := tweet())
+    (archive.path / "templates").mkdir()
+    for number, text in enumerate(("first", "second")):
+        (masthead := archive.path / "templates/masthead.html").write_text(
+            f"<header>{text}</header>"
+        )
+        os.utime(masthead, (number, number))
+        assert archive.html(f"mp_/{url_of(post)}").header.text == text
+
+
+def test_a_profile_that_changes_back_and_forth_has_every_change(archive):
+    names = ["A", "A", "B", "A", "A", "C", "B", "B", "A"]
+    archive.add(
+        *(
+            tweet(by=user(7, "flip", name=name, statuses_count=n), seen=f"2021-02-0{n // 3 + 1}")
+            for n, name in enumerate(names)
+        )
+    )
+    changes = archive.api("history", url="twitter.com/flip")["changes"]
+    assert [change["name"] for change in changes] == [name for name, _ in groupby(names)]
+
+
+def test_the_chart_of_a_much_seen_post_has_its_first_and_last_counts(archive):
+    post = tweet()
+    again = (
+        seen_again(
+            tweet(by=BO, retweet_of={**post, "favorite_count": n}),
+            times.iso(1_700_000_000 + 60 * n),
+        )
+        for n in range(5, 1205)
+    )
+    archive.add(*again)
+    chart = archive.html(f"mp_/{url_of(post)}").select_one("#counts .chart")
+    likes = [int(point.text.split()[0].replace(",", "")) for point in chart.select("circle")]
+    assert (likes[0], likes[-1], len(likes)) == (5, 1204, 101)
+    assert likes == sorted(likes)
