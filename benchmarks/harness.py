@@ -1,64 +1,105 @@
-"""Runs programs and servers, and times them."""
+"""Runs programs and servers, and takes their time and memory."""
 
-import http.client
-import random
+import os
+import resource
 import socket
 import subprocess
 import sys
+import tempfile
+import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import psutil
 
 PROGRAMS = Path(sys.executable).parent
-CONNECTIONS = 32
+OPEN_FILES = 1024
+
+
+class Server(NamedTuple):
+    port: int
+    pid: int
+
+
+def report(measure: str, unit: str, pairs: Sequence[tuple[float, float]], ratio: str) -> None:
+    """Each pair is the figure to compare with, and ours. `ratio` is `faster` or `times`."""
+    base, ours = map(median, zip(*pairs, strict=True))
+    factor = base / ours if ratio == "faster" else ours / base
+    print(
+        f"{measure:42} {ours:8.2f} against {base:8.2f} {unit:5} {factor:6.2f} {ratio}", flush=True
+    )
 
 
 def timed(program: str, *arguments: object) -> float:
     started = time.perf_counter()
-    subprocess.run([PROGRAMS / program, *map(str, arguments)], check=True)
+    done = subprocess.run([PROGRAMS / program, *map(str, arguments)], capture_output=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr.decode())
     return time.perf_counter() - started
 
 
+def command(*arguments: object) -> float:
+    return timed("some-replay", *arguments)
+
+
 @contextmanager
-def serving(root: Path, program: str, *arguments: str) -> Iterator[int]:
-    """Gives its port, once that is open."""
+def memory(pid: int | None = None) -> Iterator[list[float]]:
+    """Samples the unshared MB of all that a process, or this one, has started."""
+    samples: list[float] = []
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.5):
+            with suppress(psutil.Error):
+                family = psutil.Process(pid).children(recursive=True)
+                samples.append(sum(each.memory_full_info().uss for each in family) / 1e6)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        watcher.join()
+
+
+def ours(root: Path) -> AbstractContextManager[Server]:
+    return serving(root, PROGRAMS / "some-replay", "serve", "--workers", "1", "--port")
+
+
+def stock_pywb(root: Path) -> AbstractContextManager[Server]:
+    return serving(root, PROGRAMS / "wayback", "--bind", "127.0.0.1", "--port")
+
+
+@contextmanager
+def serving(folder: Path, *arguments: object, **environment: object) -> Iterator[Server]:
+    """A free port is added to the arguments. Returns once that is open."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [str(PROGRAMS / program), *arguments, "--port", str(port)]
-    with (root / f"{program}.log").open("w") as log:
-        server = subprocess.Popen(command, cwd=root, stdout=log, stderr=log)
-    try:
-        while not _is_open(port):
-            if server.poll() is not None:
-                raise RuntimeError((root / f"{program}.log").read_text())
-            time.sleep(0.2)
-        yield port
-    finally:
-        server.terminate()
-        server.wait()
+    with tempfile.NamedTemporaryFile() as log:
+        server = subprocess.Popen(
+            [*map(str, arguments), str(port)],
+            cwd=folder,
+            env={**os.environ, **{name: str(value) for name, value in environment.items()}},
+            stdout=log,
+            stderr=log,
+        )
+        try:
+            resource.prlimit(server.pid, resource.RLIMIT_NOFILE, (OPEN_FILES, OPEN_FILES))
+            while not _is_open(port):
+                if server.poll() is not None:
+                    raise RuntimeError(Path(log.name).read_text())
+                time.sleep(0.02)
+            yield Server(port, server.pid)
+        finally:
+            server.terminate()
+            server.wait()
 
 
 def _is_open(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-def requests_per_second(port: int, paths: list[str], seconds: float, seed: str) -> float:
-    """For random ones of the paths. Every answer must be a 200 with a body."""
-    started = time.perf_counter()
-
-    def ask(number: int) -> int:
-        choose, count = random.Random(f"{seed} {number}").choice, 0
-        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=120)) as connection:
-            while time.perf_counter() < started + seconds:
-                connection.request("GET", path := choose(paths))
-                response = connection.getresponse()
-                if not response.read() or response.status != 200:
-                    raise RuntimeError(f"{path} gave {response.status}, or nothing")
-                count += 1
-        return count
-
-    with ThreadPoolExecutor(CONNECTIONS) as pool:
-        return sum(pool.map(ask, range(CONNECTIONS))) / (time.perf_counter() - started)

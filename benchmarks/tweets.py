@@ -13,6 +13,7 @@ from pathlib import Path
 from some_replay.demo.tweets import Json, photo, snowflake, tweet, user
 
 START = 1_611_187_200
+SECONDS_APART = 10
 _COLOURS = ("background", "link", "sidebar_border", "sidebar_fill", "text")
 _SIZES = ("thumb", "small", "medium", "large")
 _REPLY = ("status_id", "status_id_str", "user_id", "user_id_str", "screen_name")
@@ -23,15 +24,17 @@ _FLAGS = ("geo_enabled", "contributors_enabled", "is_translator", "profile_backg
 class Stream:
     """45% retweets, 8% quotes, 15% replies; words, hashtags and authors follow Zipf's law."""
 
-    def __init__(self, count: int, seed: int = 1) -> None:
-        self.count, self.random = count, random.Random(seed)
+    def __init__(self, numbers: range, author: int | None = None) -> None:
+        """Those tweets of one endless harvest. `author` is a rank, if one account wrote all."""
+        self.numbers, self.author, self.random = numbers, author, random.Random(1)
         self.words = [self._word() for _ in range(50_000)]
+        self.random.seed(numbers.start)
         self._weights = list(itertools.accumulate(1 / rank for rank in range(1, 200_001)))
         self._recent: deque[Json] = deque(maxlen=2000)
 
     def __iter__(self) -> Iterator[Json]:
-        for number in range(self.count):
-            moment, roll = START + number // 5, self.random.random()
+        for number in self.numbers:
+            moment, roll = START + number * SECONDS_APART, self.random.random()
             if roll < 0.45:
                 post = self._tweet(moment, number, retweet_of=self._earlier(moment, number))
             elif roll < 0.53:
@@ -75,17 +78,23 @@ class Stream:
             )
         extras: Json = {"quote_count": 0, "reply_count": 0, "filter_level": "low", **references}
         extras |= dict.fromkeys(_NULLS) | dict.fromkeys(
-            ("favorited", "retweeted", "truncated"), False
+            ("favorited", "retweeted", "truncated", "possibly_sensitive"), False
         )
+        extras["is_quote_status"] = "quote_of" in references
         if chance() < 0.15 and "retweet_of" not in references:
             picture = photo(f"E{self.random.getrandbits(56):x}")
             sizes = {size: {"w": 1200, "h": 675, "resize": "fit"} for size in _SIZES}
             extras["media"] = [picture | {"sizes": sizes, "media_url": picture["media_url_https"]}]
-        author = self._user(self._ranks(200_000, 1)[0], number)
+        author = self._user(self.author or self._ranks(200_000, 1)[0], number)
         post = tweet(snowflake(moment, number), moment, author, " ".join(words), **extras)
         for mention in post["entities"]["user_mentions"]:
             mentioned = 1000 + zlib.crc32(mention["screen_name"].encode())
             mention |= {"id": mentioned, "id_str": str(mentioned), "name": self._word()}
+        for link in post["entities"]["urls"]:
+            link["display_url"] = link["expanded_url"].removeprefix("https://")[:25] + "…"
+        if "extended_entities" in post:
+            post["entities"] |= post["extended_entities"]
+        post["display_text_range"] = [0, len(post["text"])]
         if len(post["text"]) > 140:  # the stream's form of a long tweet
             whole = {name: post[name] for name in ("entities", "extended_entities") if name in post}
             post["extended_tweet"] = {"full_text": post["text"], **whole}
@@ -119,6 +128,7 @@ class Stream:
             "follow_request_sent": None,
             "profile_use_background_image": True,
             "translator_type": "none",
+            "withheld_in_countries": [],
             "listed_count": own.randrange(40),
         }
         return user(1000 + rank * 7919, f"user{rank}", **fields)

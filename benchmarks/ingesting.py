@@ -1,0 +1,98 @@
+"""Measures of the commands that read and write files."""
+
+import shutil
+from itertools import islice
+from pathlib import Path
+
+from benchmarks.harness import command, memory, report, timed
+from benchmarks.material import NAME, PARTS, Material
+
+SMALL_FILES = 200
+ADDED = 1000
+EXPORTS = ("csv", "jsonl", "parquet", "sqlite", "warc")
+
+
+def convert(material: Material, rounds: int) -> None:
+    source, pairs = material.medium_jsonl(), []
+    for _ in range(rounds):
+        folder = material.scratch("out")
+        peer = timed("python", "-m", "benchmarks.plain_writer", source, folder / "peer.warc.gz")
+        pairs.append((peer, command("convert", source, "-o", folder)))
+    report("convert / a warcio loop", "s", pairs, "faster")
+
+
+def index(material: Material, rounds: int) -> None:
+    warc, pairs = material.medium_warc(), []
+    for _ in range(rounds):
+        root = material.unindexed("out", [warc])
+        peer = timed("cdxj-indexer", "-s", "-o", root / "peer.cdxj", warc)
+        pairs.append((peer, command("--root", root, "index")))
+    report("index / cdxj-indexer -s", "s", pairs, "faster")
+    _report_disk("medium", root)
+
+
+def _report_disk(size: str, root: Path) -> None:
+    archive, *derived = (
+        sum(path.stat().st_size for path in root.glob(f"*/*/{part}/**/*") if path.is_file()) / 1e6
+        for part in ("archive", "indexes", "derived")
+    )
+    report(f"indexes / WARCs, {size}", "MB", [(archive, sum(derived))], "times")
+
+
+def cores(material: Material, rounds: int) -> None:
+    def indexing(warcs: list[Path]) -> float:
+        return command("--root", material.unindexed("out", warcs), "index")
+
+    def adding(path: Path) -> float:
+        return command("--root", material.scratch("out"), "add", NAME, path)
+
+    many, one = material.small_warcs(SMALL_FILES), [material.medium_warc()]
+    pairs = [(indexing(many), indexing(one)) for _ in range(rounds)]
+    report(f"index one WARC / {SMALL_FILES}", "s", pairs, "times")
+    source, parts = material.medium_jsonl(), material.scratch("parts")
+    with source.open("rb") as lines:
+        for number in range(SMALL_FILES):
+            part = islice(lines, 2 * material.unit // SMALL_FILES)
+            (parts / f"{number}.jsonl").write_bytes(b"".join(part))
+    pairs = [(adding(parts), adding(source)) for _ in range(rounds)]
+    report(f"add one JSONL / {SMALL_FILES}", "s", pairs, "times")
+    shutil.rmtree(parts)
+
+
+def scale(material: Material, rounds: int) -> None:
+    warcs, pairs = material.large_warcs(), []
+    with memory() as samples:
+        for _ in range(rounds):
+            small = command("--root", material.unindexed("out", warcs[:1]), "index")
+            root = material.unindexed("out", warcs)
+            pairs.append((small, command("--root", root, "index")))
+    report("index large / small", "s", pairs, "times")
+    report("  its most unshared memory / 1 GB", "MB", [(1000, max(samples))], "times")
+    _report_disk("large", root)
+
+
+def add(material: Material, rounds: int) -> None:
+    large, pairs = material.copy(material.large()), []
+    for number in range(3 * rounds):
+        tweets = material.tweets(PARTS * material.unit + number * ADDED, ADDED)
+        roots = material.scratch("out"), large
+        empty, full = (command("--root", root, "add", NAME, tweets) for root in roots)
+        pairs.append((empty, full))
+    report(f"add {ADDED:,} to large / to empty", "s", pairs, "times")
+
+
+def exports(material: Material, rounds: int) -> None:
+    def peak(root: Path, name: str) -> float:
+        with memory() as samples:
+            command("--root", root, "export", NAME, "-f", name, "-o", material.scratch("out") / "x")
+        return max(samples)
+
+    small, large = material.small(), material.large()
+    for name in EXPORTS:
+        pair = peak(small, name), peak(large, name)
+        report(f"memory of export {name}, large / small", "MB", [pair], "times")
+
+
+def usage(material: Material, rounds: int) -> None:
+    pairs = [(timed("cdxj-indexer", "-h"), command("--help")) for _ in range(3 * rounds)]
+    report("--help / cdxj-indexer -h", "s", pairs, "times")

@@ -1,0 +1,128 @@
+"""The files and collections that measures use. Each is made when it is first asked for."""
+
+import io
+import os
+import re
+import shutil
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from benchmarks.harness import command
+from benchmarks.tweets import Stream
+from some_replay.archive.records import mapped, read_records
+
+NAME = "bench"  # of the collection in each root
+PARTS = 10
+
+
+class Material:
+    """`unit` tweets are a small collection. Twice that is medium, and ten times is large."""
+
+    def __init__(self, folder: Path, unit: int) -> None:
+        self.folder, self.unit = folder, unit
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def _made(self, name: str, make: Callable[[Path], object]) -> Path:
+        path, done = self.folder / name, self.folder / f"{name}.done"
+        if not done.exists():
+            shutil.rmtree(path, ignore_errors=True)
+            make(path)
+            done.touch()
+        return path
+
+    def scratch(self, name: str) -> Path:
+        """An empty folder."""
+        shutil.rmtree(path := self.folder / name, ignore_errors=True)
+        path.mkdir()
+        return path
+
+    def tweets(self, first: int, count: int, author: int | None = None) -> Path:
+        stream = Stream(range(first, first + count), author)
+        return self._made(f"tweets-{first}-{count}-{author or 'all'}.jsonl", stream.write)
+
+    def medium_jsonl(self) -> Path:
+        return self.tweets(0, 2 * self.unit)
+
+    def medium_warc(self) -> Path:
+        source = self.medium_jsonl()
+        folder = self._made("medium-warc", partial(command, "convert", source, "-o"))
+        return folder / f"{source.stem}.warc.gz"
+
+    def large_warcs(self) -> list[Path]:
+        def make(folder: Path) -> None:
+            folder.mkdir()
+            starts = range(0, PARTS * self.unit, self.unit)
+            with ProcessPoolExecutor() as pool:
+                list(pool.map(partial(_write_part, folder, self.unit), starts))
+
+        return sorted(self._made("large-warcs", make).glob("part????????.warc.gz"))
+
+    def small_warcs(self, count: int) -> list[Path]:
+        """The medium WARC's records, in so many files."""
+
+        def make(folder: Path) -> None:
+            folder.mkdir()
+            with mapped(self.medium_warc()) as buffer:
+                offsets = [*(record.offset for record in read_records(buffer)), len(buffer)]
+                cuts = [offsets[(len(offsets) - 1) * n // count] for n in range(count + 1)]
+                for number, (start, end) in enumerate(pairwise(cuts)):
+                    (folder / f"hour-{number:05}.warc.gz").write_bytes(buffer[start:end])
+
+        return sorted(self._made(f"warcs-{count}", make).iterdir())
+
+    def unindexed(self, name: str, warcs: list[Path]) -> Path:
+        """A new root, whose collection links to these."""
+        root = self.scratch(name)
+        (archive := root / "collections" / NAME / "archive").mkdir(parents=True)
+        for warc in warcs:
+            (archive / warc.name).symlink_to(warc)
+        return root
+
+    def root(self, name: str, warcs: Callable[[], list[Path]]) -> Path:
+        root = self._made(name, lambda _: self.unindexed(name, warcs()))
+        command("--root", root, "index")
+        return root
+
+    def copy(self, root: Path) -> Path:
+        """For a measure that changes the collection."""
+        copy = shutil.copytree(root, self.scratch("copy"), symlinks=True, dirs_exist_ok=True)
+        os.sync()
+        return copy
+
+    def small(self) -> Path:
+        return self.root("small", lambda: self.large_warcs()[:1])
+
+    def medium(self) -> Path:
+        return self.root("medium", lambda: [self.medium_warc()])
+
+    def illustrated(self) -> Path:
+        """The medium collection, with every avatar and photo archived."""
+        source = self.medium_jsonl()
+        pictures = self._made("pictures.warc.gz", partial(_write_pictures, source))
+        return self.root("illustrated", lambda: [self.medium_warc(), pictures])
+
+    def large(self) -> Path:
+        return self.root("large", self.large_warcs)
+
+
+def _write_part(folder: Path, count: int, first: int) -> None:
+    source = folder / f"part{first:08}.jsonl"
+    Stream(range(first, first + count)).write(source)
+    command("convert", source, "-o", folder)
+    source.unlink()
+
+
+def _write_pictures(source: Path, warc: Path) -> None:
+    pattern = re.compile(r"https://pbs\.twimg\.com/(?:media|profile_images)/[^\"]+")
+    with source.open() as lines, warc.open("wb") as file:
+        writer = WARCWriter(file, gzip=True)
+        for url in sorted({url for line in lines for url in pattern.findall(line)}):
+            http = StatusAndHeaders("200 OK", [("Content-Type", "image/jpeg")], "HTTP/1.1")
+            body = io.BytesIO(b"a picture")
+            writer.write_record(writer.create_warc_record(url, "response", body, http_headers=http))

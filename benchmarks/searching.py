@@ -1,0 +1,100 @@
+"""Measures against the search engines' own libraries."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import pysolr
+import tantivy
+
+from benchmarks.harness import command, ours, report, serving
+from benchmarks.material import NAME, Material
+from benchmarks.tweets import Stream
+from benchmarks.visitors import ask, connect
+from some_replay.catalog.debts import Debts
+from some_replay.config import load_config
+from some_replay.search.solr.client import Solr
+from some_replay.search.solr.fields import Schema
+from some_replay.search.solr.writer import Translator
+
+SOLR = Path(os.environ.get("SOLR_PREFIX", Path(__file__).parents[1] / ".solr"))
+COMMON_WORDS = 10
+PER_REQUEST = 1000
+
+
+def search(material: Material, rounds: int) -> None:
+    """The bare query finds the newest 20, the total, and tantivy's usual, approximate, counts."""
+    root = material.large()
+    (folder,) = root.glob(f"collections/{NAME}/derived/*/search")
+    index = tantivy.Index.open(str(folder))
+    sizes = dict.fromkeys(("author", "hashtag", "mention", "lang", "domain", "kind"), 10)
+    counts = {
+        field: {"terms": {"field": field, "size": size}}
+        for field, size in {**sizes, "day": 60_000}.items()
+    }
+
+    def bare(word: str) -> float:
+        started, searcher = time.perf_counter(), index.searcher()
+        query = tantivy.Query.term_query(index.schema, "text", word)
+        searcher.search(query, 20, True, "created")
+        searcher.aggregate(query, counts)
+        return 1000 * (time.perf_counter() - started)
+
+    words = [word for word in Stream(range(0)).words[:COMMON_WORDS] if word.isascii()]
+    with ours(root) as server, connect(server) as connection:
+        runs = [
+            [(bare(word), ask(connection, f"/{NAME}/_/api/search?q={word}")) for word in words]
+            for _ in range(2 * rounds + 1)
+        ][1:]
+    report("search API, commonest word / tantivy", "ms", [run[0] for run in runs], "times")
+    report("search API, next commonest / tantivy", "ms", [p for r in runs for p in r[1:]], "times")
+
+
+def solr(material: Material, rounds: int) -> None:
+    """Ours starts from the WARC. pysolr is handed the documents that ours made of it."""
+    pairs = []
+    with _solr_node(material.scratch("solr")) as url:
+        documents: list[dict[str, Any]] = []
+        for number in range(rounds + 1):  # the first warms Solr up
+            root = material.unindexed("out", material.large_warcs()[:1])
+            cores = [f"{url}/{who}{number}" for who in ("peer", "ours")]
+            for core in cores:
+                (root / "config.yaml").write_text(f"some_replay: {{solr_url: '{core}'}}")
+                command("--root", root, "solr", "init")
+            took = command("--root", root, "index")
+            documents = documents or list(_documents(root))
+            pairs.append((_posting(cores[0], documents), took))
+    report("index into Solr / pysolr", "s", pairs[1:], "times")
+
+
+def _documents(root: Path) -> Iterator[dict[str, Any]]:
+    (catalog,) = root.glob(f"collections/{NAME}/derived/*/catalog.db")
+    schema = Schema.of(Solr(load_config(root)))
+    translate = Translator(catalog, root / "collections" / NAME / "archive", NAME, "mark", schema)
+    with closing(sqlite3.connect(catalog)) as db:
+        (debts := Debts(db)).start_over("pysolr")
+        for batch in debts.batches(PER_REQUEST, PER_REQUEST):
+            yield from (json.loads(doc) for _, each in translate(batch) for doc in each.values())
+
+
+def _posting(core: str, documents: list[dict[str, Any]]) -> float:
+    started, client = time.perf_counter(), pysolr.Solr(core, timeout=600)
+    for start in range(0, len(documents), PER_REQUEST):
+        client.add(documents[start : start + PER_REQUEST])
+    client.commit()
+    return time.perf_counter() - started
+
+
+@contextmanager
+def _solr_node(folder: Path) -> Iterator[str]:
+    start = (SOLR / "bin/solr", "start", "-f", "--force", "-m", "2g", "--solr-home", folder, "-p")
+    places = {"JAVA_HOME": SOLR / "lib/jvm", "SOLR_PID_DIR": folder, "SOLR_LOGS_DIR": folder}
+    hosts = dict.fromkeys(("SOLR_JETTY_HOST", "SOLR_HOST"), "127.0.0.1")
+    with serving(folder, *start, **hosts, **places) as node:
+        time.sleep(5)  # its port opens before it can answer
+        yield f"http://127.0.0.1:{node.port}/solr"
