@@ -79,9 +79,10 @@ class Record(Struct, gc=False):
 
     def payload(self) -> bytes:
         """With any HTTP encodings undone. Raises UnreadableError if it is damaged or too large."""
-        head = self.http_head()
-        if self.whole and b"-encoding:" not in head.lower():
-            return self.data[self.block_start + len(head) : self.block_end]
+        data, start, end = self.data, self.block_start, self.block_end
+        body_start = data.startswith(b"HTTP/", start) and end_of_headers(data, start, end)
+        if body_start and len(data) >= end and b"-encoding:" not in data[start:body_start].lower():
+            return data[body_start:end]
         body = self._body(MAX_KEPT + 1)
         if not self.whole or sum(len(part) for part in body if isinstance(part, bytes)) > MAX_KEPT:
             raise UnreadableError(f"it is larger than {MAX_KEPT // 2**20} MiB")

@@ -9,7 +9,7 @@ from some_replay.catalog.database import Queries
 Owed = Literal["posts", "accounts", "pages"]
 
 _EVERY_KEY: dict[Owed, str] = {
-    "posts": "SELECT key FROM posts",
+    "posts": "SELECT key FROM posts ORDER BY key",
     "accounts": "SELECT account FROM profiles",
     "pages": "SELECT key FROM pages",
 }

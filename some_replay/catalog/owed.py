@@ -1,9 +1,8 @@
 """The things whose search documents are out of date, with all that a document needs."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
-from operator import itemgetter
 
 from msgspec import Struct
 
@@ -32,10 +31,11 @@ SELECT profiles.key FROM json_each(?) CROSS JOIN profiles ON profiles.key = valu
 _LATEST = f"""FROM profiles AS own CROSS JOIN account_sightings ON profile = own.key
     WHERE own.account = owed.key {{}} {NEWEST_FIRST} LIMIT 1"""
 _ACCOUNTS = f"""
-SELECT owed.key, (SELECT followers {_LATEST.format("AND followers >= 0")}),
-    profiles.key = (SELECT profile {_LATEST.format("")}), body
-FROM owed_accounts AS owed LEFT JOIN profiles ON profiles.account = owed.key
-WHERE owed.key BETWEEN ? AND ? ORDER BY owed.key"""
+SELECT owed.key, (SELECT followers {_LATEST.format("AND followers >= 0")})
+FROM owed_accounts AS owed WHERE owed.key BETWEEN ? AND ?"""
+_PROFILES = """SELECT account, profiles.key, body FROM owed_accounts AS owed
+CROSS JOIN profiles ON account = owed.key WHERE owed.key BETWEEN ? AND ?"""
+_LATEST_PROFILE = f"SELECT (SELECT profile {_LATEST.format('')}) FROM (SELECT ? AS key) AS owed"
 
 
 class OwedPost(Struct, gc=False):
@@ -83,11 +83,17 @@ def owed_posts(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, Owed
 
 
 def owed_accounts(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, OwedAccount | None]]:
-    for key, group in groupby(db.execute(_ACCOUNTS, (batch.first, batch.last)), itemgetter(0)):
-        rows = sorted(group, key=itemgetter(2, 3), reverse=True)
-        profiles = [decode_account(row[3]) for row in rows if row[3]]
-        followers = -1 if rows[0][1] is None else rows[0][1]
-        yield key, OwedAccount(key, profiles, followers) if profiles else None
+    span = batch.first, batch.last
+    bodies: dict[int, dict[int, bytes]] = defaultdict(dict)
+    for account, profile, body in db.execute(_PROFILES, span):
+        bodies[account][profile] = body
+    for key, followers in db.execute(_ACCOUNTS, span).fetchall():
+        own, latest = bodies[key], []
+        if len(own) > 1:
+            latest = [own.pop(db.execute(_LATEST_PROFILE, (key,)).fetchone()[0])]
+        profiles = list(map(decode_account, (*latest, *sorted(own.values(), reverse=True))))
+        count = -1 if followers is None else followers
+        yield key, OwedAccount(key, profiles, count) if profiles else None
 
 
 def owed_pages(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, WebPage | None]]:

@@ -13,8 +13,6 @@ from some_replay.model import Account, Counts, Location, Post
 decode_post = msgspec.msgpack.Decoder(Post).decode
 _decode_others = msgspec.json.Decoder(tuple[tuple[int, ...], int | None, str | None]).decode
 
-NO_OTHERS = ((), None, None)  # votes, views and reply settings
-
 _SIGHTING = """
 SELECT direct, seen_at, estimated, likes, reposts, replies, quotes, others,
     (SELECT name FROM files WHERE id = file) AS name, offset, length, line, digest, url,

@@ -7,14 +7,14 @@ from isal.isal_zlib import crc32
 
 from some_replay.catalog.accounts import decode_account
 from some_replay.catalog.keys import hashed, key_of, link_key, optional_key
-from some_replay.catalog.posts import NO_OTHERS, decode_post
+from some_replay.catalog.posts import decode_post
 from some_replay.merging import merge
 from some_replay.model import Account, AccountSighting, ApiError, Contents, Notice, Post, Sighting
 from some_replay.networks import NETWORKS
 
 Row = tuple[Any, ...]
 
-_encode = msgspec.msgpack.Encoder().encode
+_encode, _as_json = msgspec.msgpack.Encoder().encode, msgspec.json.encode
 
 
 class Where(msgspec.Struct, gc=False):
@@ -147,7 +147,9 @@ class Rows:
     def _add_post(self, seen: Sighting, record: Where, profile: int, url: str | None) -> None:
         post, counts, seen_at = seen.post, seen.counts, record.seen_at
         likes, reposts = counts.likes, counts.reposts
-        others = counts.votes, counts.views, counts.reply_settings
+        others = ""
+        if counts.votes or counts.views is not None or counts.reply_settings is not None:
+            others = _as_json((counts.votes, counts.views, counts.reply_settings)).decode()
         key, checksum = self.add_body(post)
         if seen.direct:
             self.direct.add(key)
@@ -167,7 +169,7 @@ class Rows:
                 0 if seen_at and not record.estimated else 1,
                 checksum,
                 profile,
-                msgspec.json.encode(others).decode() if others != NO_OTHERS else "",
+                others,
                 record.digest,
                 url or "",
                 record.line,

@@ -25,6 +25,13 @@ CREATE TABLE posts (
     checksum INTEGER NOT NULL,
     body BLOB NOT NULL
 );
+CREATE INDEX replies ON posts (reply_to, created_at) WHERE reply_to IS NOT NULL;
+CREATE INDEX reposts ON posts (repost_of, created_at) WHERE repost_of IS NOT NULL;
+CREATE INDEX quotes ON posts (quote_of, created_at) WHERE quote_of IS NOT NULL;
+CREATE INDEX conversations ON posts (conversation) WHERE conversation IS NOT NULL;
+CREATE INDEX repeating ON posts (repeats) WHERE repeats IS NOT NULL;
+CREATE INDEX edits ON posts (first_version) WHERE first_version IS NOT NULL;
+CREATE INDEX sampled ON posts (checksum) WHERE checksum < 0x4000000;  -- one in 64
 
 -- Ordered so that a post's last row, direct or not, is the one to show: counts that the source
 -- gave beat none, later beats earlier, and counts only grow. An unknown count is -1.
@@ -42,6 +49,7 @@ CREATE TABLE sightings (
     line INTEGER,  -- in a stream, the message's number
     PRIMARY KEY (post, direct, counted, seen_at, likes, reposts, replies, quotes, file, offset)
 ) WITHOUT ROWID;
+CREATE INDEX own_but_embedded ON sightings (post) WHERE url IS NOT NULL AND NOT direct;
 
 -- Each distinct version of a profile.
 CREATE TABLE profiles (
@@ -53,6 +61,7 @@ CREATE TABLE profiles (
     created_at INTEGER,
     body BLOB NOT NULL
 );
+CREATE INDEX protected_profiles ON profiles (account) WHERE protected = 1;
 
 -- Where a file gives one time to all its posts, the account's number of posts tells their order.
 -- By profile, so that an account's changes are found without reading the sightings between them.
@@ -91,6 +100,8 @@ CREATE TABLE marks (
     up_to INTEGER,
     file INTEGER NOT NULL
 );
+CREATE INDEX marks_by_key ON marks (is_post, key);
+CREATE INDEX marks_by_state ON marks (state, is_post);
 
 -- Those on accounts that are in force.
 CREATE VIEW account_marks AS SELECT key AS account, state, reason, at, up_to FROM marks AS mark
@@ -112,6 +123,7 @@ CREATE TABLE segments (
     is_read INTEGER NOT NULL,
     PRIMARY KEY (origin, number, file, offset)
 ) WITHOUT ROWID;
+CREATE INDEX unread_segments ON segments (origin) WHERE NOT is_read;
 
 -- A stream can be inflated only from its start, so its messages are kept here too, a few to a row.
 CREATE TABLE messages (
@@ -127,6 +139,7 @@ CREATE TABLE errors (
 
 -- What was skipped, to be said again to anyone who adds the same file.
 CREATE TABLE problems (file INTEGER NOT NULL, message TEXT NOT NULL);
+CREATE INDEX problems_by_file ON problems (file);
 
 -- Ordinary web captures, so that cards know what is held without searching the CDXJ.
 CREATE TABLE captures (
@@ -140,6 +153,7 @@ CREATE TABLE captures (
     title TEXT,
     PRIMARY KEY (urlkey, captured_at, file, offset)
 ) WITHOUT ROWID;
+CREATE INDEX redirects ON captures (redirect_key) WHERE redirect_key IS NOT NULL;
 
 -- The text of captured HTML and PDF, for search. The key is of the URL and time.
 CREATE TABLE pages (

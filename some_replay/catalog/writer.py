@@ -59,8 +59,9 @@ _DATE_SIGHTINGS = (
     "DELETE FROM undated_account_sightings",
 )
 
-_ALL_SEEN = """INSERT INTO seen SELECT key FROM posts;
-INSERT OR IGNORE INTO seen_directly SELECT post FROM sightings WHERE direct;"""
+_COUNT_SEEN = "SELECT (SELECT count(*) FROM seen), (SELECT count(*) FROM seen_directly)"
+_COUNT_ALL = """SELECT (SELECT count(*) FROM posts),
+    (SELECT count(DISTINCT post) FROM sightings WHERE direct)"""
 
 _RETIRED = "(SELECT value FROM json_each(:files))"
 _RETIRE = (
@@ -97,8 +98,8 @@ def _shape(db: sqlite3.Connection, table: str) -> tuple[int, str]:
 class CatalogWriter:
     """Changes become visible, and survive a crash, at `commit`. Commit only between files.
 
-    A new catalog is filled without journal or indexes. It can be read only after `finish`, and
-    must be flushed before it replaces another.
+    A new catalog is filled without a journal or its large indexes. It can be read only after
+    `finish`, and must be flushed before it replaces another.
     """
 
     def __init__(self, path: Path) -> None:
@@ -106,9 +107,7 @@ class CatalogWriter:
         self.db = sqlite3.connect(path, timeout=60)
         self.db.executescript("PRAGMA page_size = 8192; PRAGMA cache_size = -160000;")
         if self._is_new:
-            self.db.executescript(
-                "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA threads = 2;"
-            )
+            self.db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
             self._run("schema.sql")
         self.db.executescript(_SCRATCH)
         self._path = path
@@ -251,17 +250,14 @@ class CatalogWriter:
 
     def finish(self) -> Tally:
         """After the last file, and its commit."""
+        counting = _COUNT_ALL if self._is_new else _COUNT_SEEN
         if self._is_new:
             self._run("indexes.sql")
-            self.db.executescript(_ALL_SEEN)
             self.debts.owe_everything()
-            self.db.commit()
             self.db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
             self._is_new = False
+        self.tally.posts, direct = self.db.execute(counting).fetchone()
         self.db.execute("PRAGMA shrink_memory")  # the search engine needs it next
-        self.tally.posts, direct = self.db.execute(
-            "SELECT (SELECT count(*) FROM seen), (SELECT count(*) FROM seen_directly)"
-        ).fetchone()
         self.tally.embedded = self.tally.posts - direct
         self.tally.protected = len(HidingQueries(self.db).protected())
         return self.tally

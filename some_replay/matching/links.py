@@ -17,8 +17,9 @@ _PARTS = re.compile(r"(?i)(?:\w+://)?(?:[^/?#@]*@)?(?:www\.)?([^/?#:]*)([^?#]*)(
 def link_identity(url: str) -> str:
     found = _PARTS.match(url.strip())
     host, path, query = found.groups("") if found else ("", "", "")
-    kept = sorted(each for each in query.split("&") if each and not _tracking().match(f"?{each}"))
-    identity = host.lower() + path.rstrip("/") + (f"?{'&'.join(kept)}" if kept else "")
+    identity = host.lower() + path.rstrip("/")
+    if kept := query and [p for p in query.split("&") if p and not _tracking().match(f"?{p}")]:
+        identity += f"?{'&'.join(sorted(kept))}"
     return unquote(identity)[:_LONGEST]
 
 
@@ -26,8 +27,9 @@ def host_of(url: str) -> str:
     """In lower case and its own script, and without `www.`."""
     found = _PARTS.match(url.strip())
     host = found[1].lower()[:255] if found else ""
-    with suppress(UnicodeError):
-        return host.encode().decode("idna") if "xn--" in host else host
+    if "xn--" in host:
+        with suppress(UnicodeError):
+            return host.encode().decode("idna")
     return host
 
 

@@ -45,14 +45,21 @@ def _fold(character: str) -> str:
 
 _FOLDING = _Folding()
 _ASCII_FOLDING = bytes(ord(_FOLDING[code]) if code < 128 else code for code in range(256))
+_LATIN = [unicodedata.normalize("NFKC", chr(code)).translate(_FOLDING) for code in range(256)]
+_NOT_ONE_TO_ONE = bytes(n for n, each in enumerate(_LATIN) if len(each) != 1 or each > "\xff")
+_LATIN_FOLDING = bytes(0 if n in _NOT_ONE_TO_ONE else ord(each) for n, each in enumerate(_LATIN))
 
 
 def spaced(text: str) -> str:
     """The text's words, with one or more spaces between them."""
-    if not text.isascii():
-        # NFKC would glue "TM" to the word before it.
-        text = _fold_others(unicodedata.normalize("NFKC", text.replace("™", " ")))
-    return text.encode().translate(_ASCII_FOLDING).decode()  # much faster than str.translate
+    if text.isascii():
+        return text.encode().translate(_ASCII_FOLDING).decode()  # much faster than str.translate
+    latin = text.encode("latin-1", "ignore").translate(_LATIN_FOLDING, _NOT_ONE_TO_ONE)
+    if len(latin) == len(text):
+        return latin.decode("latin-1")
+    # NFKC would glue "TM" to the word before it.
+    text = _fold_others(unicodedata.normalize("NFKC", text.replace("™", " ")))
+    return text.encode().translate(_ASCII_FOLDING).decode()
 
 
 def _fold_others(text: str) -> str:
