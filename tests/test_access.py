@@ -4,18 +4,24 @@ import itertools
 
 import pytest
 
+from some_replay import times
+from some_replay.config import load_config
+from some_replay.reading.library import Library
 from some_replay.search.documents import TYPES
 from tests.builders import (
+    ADA,
     BO,
     html_record,
+    jsonl,
     photo,
     short_link,
     tweet,
     tweet_record,
     url_of,
+    user,
     web_record,
 )
-from tests.driving import Archive, add_rule, run, serving
+from tests.driving import Archive, add_here, add_rule, run, serving
 
 
 def test_a_blocked_account_is_in_no_card_search_or_payload(archive):
@@ -62,6 +68,38 @@ def test_an_embargo_on_a_declared_collection_covers_its_cards(tmp_path):
         archive = Archive(tmp_path, "news", server)
         archive.get(f"mp_/{url_of(early)}", 404)
         assert archive.card(url_of(late))
+
+
+@pytest.mark.parametrize(
+    ("settings", "rules"),
+    [
+        ("embargo: {after: '20210601'}", []),
+        (
+            "embargo: {before: '20210601'}",
+            ['com,twitter)/bo_b - {"access": "allow_ignore_embargo"}'],
+        ),
+        ("default_access: block", ['com,twitter)/ada - {"access": "allow"}']),
+        ("embargo: {after: '202109'}", ['*, - {"access": "block", "before": "202103"}']),
+        ("{}", ['com,twitter)/ - {"access": "exclude", "after": "202108"}']),
+        ("embargo: {before: '202105'}", ['com,twitter)/i - {"access": "allow_ignore_embargo"}']),
+    ],
+)
+def test_totals_under_rules_for_everything_are_those_of_judging_each(tmp_path, settings, rules):
+    posts = []
+    for number in range(900):
+        at = times.iso(times.parse_iso("2021-01-01") + number * 35_000)
+        author = (ADA, BO, user(1000 + number, f"u{number}"))[min(number % 300, 2)]
+        original = {"retweet_of": posts[number // 3]} if number % 310 == 309 else {}
+        posts.append(tweet(by=author, at=at, seen=at, **original))
+    add_here(archive := Archive(tmp_path, "c", None), archive.file(jsonl(*posts)))
+    (tmp_path / "config.yaml").write_text(settings)
+    (archive.path / "acl/rules.aclj").write_text("\n".join(rules))
+    reader = Library(load_config(tmp_path)).reader("c")
+    shown = {str(view.key) for view in reader.posts.visible(post["id"] for post in posts)}
+    assert 0 < len(shown) == reader.searcher.count("") < len(posts)
+    assert {hit.post.id for hit in reader.searcher.every("")} == shown
+    accounts = map(reader.accounts.shown, {post["user"]["id"] for post in posts})
+    assert reader.searcher.count("", "account") == len(list(filter(None, accounts)))
 
 
 @pytest.mark.parametrize("access", ["block", "exclude"])

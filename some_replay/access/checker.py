@@ -1,12 +1,13 @@
 """pywb's access checker, over rules that are held in memory."""
 
 import json
+from bisect import bisect_left
 from collections import defaultdict
 from typing import Any
 
 from pywb.warcserver.access_checker import AccessChecker
 
-from some_replay import networks
+from some_replay import networks, times
 from some_replay.archive.urlkeys import url_key
 from some_replay.errors import UnavailableError, UnreadableError
 from some_replay.model import AccountRef, PostRef
@@ -39,6 +40,20 @@ class Checker(AccessChecker):  # type: ignore[misc]
             if prefix in self._rules and not _cuts_a_name(key, prefix):
                 return self._rules[prefix]
         return dict(self.default_rule)
+
+    def steps(self, url: str, start: int, end: int) -> list[int]:
+        """The times after `start` at which its rule's date, or the embargo's, is passed."""
+        rule = self.find_access_rule(url)
+
+        def sides(moment: int) -> object:
+            stamp = times.timestamp(moment)
+            return self.check_date_access(stamp, True, False, rule), self.check_embargo(url, stamp)
+
+        found = []
+        while (before := sides(start)) != sides(end):  # each of the two changes at most once
+            start += bisect_left(range(start, end + 1), True, key=lambda at: sides(at) != before)
+            found.append(start)
+        return found
 
 
 def _parse(line: str) -> tuple[str, Rule]:

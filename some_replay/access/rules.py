@@ -4,6 +4,7 @@ import copy
 import os
 import re
 from contextlib import redirect_stdout
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ class AccessRules:
         self._checker: Any = None
         self._depends_on_time = bool(self._embargo)
         self.version: object = None
-        self.prefixes: tuple[str, ...] | None = ()  # of the URL keys that rules name; None for all
+        self.prefixes: tuple[str, ...] = ()  # of the URL keys that rules name
         self.users: set[str] = set()  # that rules name
 
     @property
@@ -49,11 +50,11 @@ class AccessRules:
         lines = [line.strip() for text in texts for line in text.splitlines()]
         lines = [line for line in lines if line and not line.startswith("#")]
         prefixes = tuple(line.split()[0].removesuffix("###") for line in lines)
-        covers_all = self._embargo or self._default != "allow" or "*," in prefixes
-        self._checker = self._new_checker(lines) if prefixes or covers_all else None
+        has_rules = prefixes or self._embargo or self._default != "allow"
+        self._checker = self._new_checker(lines) if has_rules else None
         self._depends_on_time = bool(self._embargo) or any(map(_RELATIVE.search, lines))
         self.users = set(_USER.findall("\n".join(lines)))
-        self.version, self.prefixes = version, None if covers_all else prefixes
+        self.version, self.prefixes = version, prefixes
 
     def _new_checker(self, lines: list[str]) -> Any:
         from some_replay.access.checker import Checker  # imports pywb, which is slow
@@ -70,6 +71,13 @@ class AccessRules:
         with redirect_stdout(None):  # pywb prints while it checks an embargo
             checked = next(self._checker.wrap_iter([row], self._user), None)
         return _verdict(checked["access"] if checked else "exclude")
+
+    def hidden_times(self, url: str) -> list[range]:
+        """Those at which a capture of the URL is not allowed."""
+        with redirect_stdout(None):
+            steps = self._checker.steps(url, 1, times.END_OF_TIME) if self._checker else []
+        periods = (range(*ends) for ends in pairwise([0, *steps, 2**62]))
+        return [each for each in periods if self.verdict(url, each.start or 1) != "allow"]
 
     def url_verdict(self, url: str) -> Verdict:
         """By the rules that name no time."""

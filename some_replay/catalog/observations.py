@@ -39,6 +39,13 @@ class ObservationQueries(Queries):
         sql = "SELECT DISTINCT account FROM profiles WHERE account > ? ORDER BY 1 LIMIT ?"
         return (row[0] for row in self._paged(sql, (-(2**63),)))
 
+    def last_seen(self) -> Iterator[tuple[int, int]]:
+        """Every account, and the time of its latest sighting."""
+        sql = """SELECT account,
+                max((SELECT max(seen_at) FROM account_sightings WHERE profile = key))
+            FROM profiles WHERE account > ? GROUP BY account ORDER BY 1 LIMIT ?"""
+        return self._paged(sql, (-(2**63),))
+
     def every_tie(self) -> Iterator[tuple[TieKind, int, int]]:
         """Kind, target and account."""
         sql = """SELECT DISTINCT kind, target, account FROM ties

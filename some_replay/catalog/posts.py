@@ -60,6 +60,10 @@ class PostQueries(Queries):
             yield from keys
             last = keys[-1]
 
+    def keys_between(self, first: int, last: int, limit: int) -> list[int]:
+        sql = "SELECT key FROM posts WHERE key BETWEEN ? AND ? LIMIT ?"
+        return self._column(sql, (first, last, limit))
+
     def sample(self, one_in: int) -> list[int]:
         """The same posts every time, picked by their checksum."""
         # SQLite uses a partial index only if the query repeats its condition.

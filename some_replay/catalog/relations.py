@@ -1,10 +1,9 @@
 """Posts that belong together: timelines, threads, reposts and edits."""
 
-import json
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Literal, NamedTuple, get_args
 
-from some_replay.catalog.database import Queries, json_list
+from some_replay.catalog.database import Queries
 from some_replay.model import Tab
 
 Position = tuple[int, int]  # a post's time and key, which is the order of every list here
@@ -56,14 +55,21 @@ class RelationQueries(Queries):
             WHERE posts.author = :account"""
         return self._column(sql, {"account": account})
 
-    def archived_elsewhere(self, sites: list[str]) -> list[int]:
-        """Posts with a record that is not under a site and the author's handle; their reposts."""
-        sql = """WITH odd (post) AS (
-            SELECT post FROM sightings WHERE url IS NOT NULL AND NOT EXISTS (
-                SELECT 1 FROM profiles, json_each(?) AS site WHERE profiles.key = profile
-                AND instr(lower(url), site.value || handle || '/') = 1))
-            SELECT post FROM odd UNION SELECT key FROM posts WHERE repost_of IN odd"""
-        return self._column(sql, (json.dumps(sites),))
+    def archived_elsewhere(self) -> list[int]:
+        """Posts with a record under a URL that is not their usual one, and their reposts."""
+        sql = """SELECT post FROM unusual_urls
+            UNION SELECT key FROM posts WHERE repost_of IN (SELECT post FROM unusual_urls)"""
+        return self._column(sql)
+
+    def made_or_reposting(self, period: range) -> Iterator[list[int]]:
+        """The posts of that time, and the reposts of them, a few at a time."""
+        sql = """SELECT key, created_at BETWEEN ?1 AND ?2 OR EXISTS (SELECT 1 FROM posts AS original
+                WHERE original.key = posts.repost_of AND original.created_at BETWEEN ?1 AND ?2)
+            FROM posts WHERE key > ?3 ORDER BY key LIMIT 2000"""
+        last = -(2**63)
+        while rows := self._all(sql, (period.start, period.stop - 1, last)):
+            yield [key for key, is_within in rows if is_within]
+            last = rows[-1][0]
 
     def posted_after(self, account: int, moment: int) -> bool:
         sql = "SELECT 1 FROM posts WHERE author = ? AND created_at > ? LIMIT 1"
@@ -79,12 +85,6 @@ class RelationQueries(Queries):
 
     def counts(self, key: int) -> Referrers:
         return Referrers(*self._all(_COUNTS, (key,))[0])
-
-    def targets(self, keys: Iterable[int]) -> list[tuple[int, int | None, int | None, int | None]]:
-        """Each post's key, and those that it replies to, reposts and quotes; oldest first."""
-        sql = """SELECT posts.key, reply_to, repost_of, quote_of
-            FROM json_each(?) CROSS JOIN posts ON posts.key = value ORDER BY created_at, 1"""
-        return self._all(sql, (json_list(keys),))
 
     def continuation(self, key: int, author: int) -> int | None:
         """The author's own first reply."""

@@ -78,6 +78,7 @@ class Rows:
         self.account_sightings: list[Any] = []
         self.undated_account_sightings: list[Any] = []
         self.derived_keys: set[Row] = set()
+        self.unusual_urls: list[Row] = []
         self.short_links: set[Row] = set()
         self.marks: list[Row] = []
         self.ties: list[Row] = []

@@ -51,6 +51,9 @@ CREATE TABLE sightings (
 ) WITHOUT ROWID;
 CREATE INDEX own_but_embedded ON sightings (post) WHERE url IS NOT NULL AND NOT direct;
 
+-- Posts with a record whose URL is not the one that we would give it. An access rule may name that.
+CREATE TABLE unusual_urls (post INTEGER, file INTEGER, PRIMARY KEY (post, file)) WITHOUT ROWID;
+
 -- Each distinct version of a profile.
 CREATE TABLE profiles (
     key INTEGER PRIMARY KEY,

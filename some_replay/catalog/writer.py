@@ -18,7 +18,7 @@ from some_replay.report import Tally
 
 TABLES_BY_FILE = (
     *("sightings", "account_sightings", "marks", "ties", "captures", "pages"),
-    *("segments", "messages", "problems", "errors"),
+    *("segments", "messages", "problems", "errors", "unusual_urls"),
 )
 
 # Undated sightings wait until their file is read to its end: only then is its newest post known.
@@ -150,6 +150,7 @@ class CatalogWriter:
         self._note(rows.posts, "seen", "owed_posts")
         self._note(rows.direct, "seen_directly")
         self._insert("derived_keys", rows.derived_keys)
+        self._insert("unusual_urls", rows.unusual_urls)
         self._insert("short_links", rows.short_links)
         self._insert("captures", rows.captures)
         self._insert("pages", rows.pages)

@@ -22,7 +22,7 @@ from some_replay.archive.records import (
     read_records,
 )
 from some_replay.archive.urlkeys import url_key
-from some_replay.catalog.keys import file_id
+from some_replay.catalog.keys import file_id, key_of
 from some_replay.catalog.rows import Rows, Where
 from some_replay.errors import UnknownShapeError, UnreadableError
 from some_replay.indexing.scanned import Scanned
@@ -212,9 +212,10 @@ class _Scanner:
             return None
         urlkey, stated = network.url_key(url), record.url
         # Identity comes from the payload. The header is kept where it only spells it otherwise.
-        if stated != url and _names(stated, network, subject):
+        if stated != url and (ref := _named_by(stated, network, subject)):
             with suppress(UnreadableError):
-                url, urlkey = stated, url_key(stated)
+                url, urlkey, rows = stated, url_key(stated), self.result.rows
+                rows.unusual_urls.append((key_of(ref.network, ref.id), rows.file))
         self.result.lines.append(
             f'{urlkey} {times.timestamp(date)} {{"url": {_quoted(url)}, '
             f'"mime": "application/json", "status": "200", '
@@ -230,9 +231,10 @@ def _is_answer(record: Record) -> bool:
     return record.header(b"warc-type") == "response" and status == [b"200"]
 
 
-def _names(url: str, network: Network, subject: Sighting | AccountSighting) -> bool:
+def _named_by(url: str, network: Network, subject: Sighting | AccountSighting) -> PostRef | None:
+    """The subject, if it is a post and this is a URL of it."""
     ref = PostRef(network.name, subject.post.id) if isinstance(subject, Sighting) else None
-    return bool(ref) and "/null/" not in url and network.locate(url) == ref
+    return ref if "/null/" not in url and network.locate(url) == ref else None
 
 
 def _labelled(record: Record, network: Network, contents: Contents) -> Sighting | None:

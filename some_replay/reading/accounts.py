@@ -16,7 +16,7 @@ from some_replay.model import Account, AccountRef, Tab
 from some_replay.networks import NETWORKS
 from some_replay.reading.changes import Change, changes, completed
 from some_replay.reading.cursors import read_cursor
-from some_replay.reading.hidden import Hidden, accounts_under_rules
+from some_replay.reading.hidden import Hidden, reach_of_rules
 from some_replay.reading.posts import Page, Posts
 from some_replay.sharing import in_turns
 
@@ -108,9 +108,12 @@ class Accounts:
 
     def _find_hidden(self) -> Iterator[int]:
         yield from self._gate.withheld.accounts
-        keys = accounts_under_rules(self._catalog, self._gate)
-        every = self._accounts.handles_like("", -1) if keys is None else keys
-        yield from (key for key in in_turns(every) if self.shown(key) is None)
+        reach = reach_of_rules(self._catalog, self._gate)
+        named = reach.accounts if reach else self._accounts.handles_like("", -1)
+        yield from (key for key in in_turns(named) if self.shown(key) is None)
+        if reach and reach.times:
+            seen = in_turns(self._catalog.observations.last_seen())
+            yield from (key for key, at in seen if reach.hides(at) and key not in reach.accounts)
 
     def _completed(self, seen: AccountSeen) -> AccountSeen:
         if seen.account.description is None or seen.account.banner is None:

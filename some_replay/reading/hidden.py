@@ -1,6 +1,9 @@
 """Finds everything that the gate hides, so that totals and facets can leave it out."""
 
+import secrets
 from collections.abc import Callable, Iterable
+
+from msgspec import Struct
 
 from some_replay.access.gate import Gate
 from some_replay.catalog.reader import Catalog
@@ -24,18 +27,30 @@ class Hidden:
         return self._in_order.get(self._gate.version, lambda: tuple(sorted(self.keys)))
 
 
-def accounts_under_rules(catalog: Catalog, gate: Gate) -> set[int] | None:
-    """The accounts whose URLs a rule may cover, or None if it could be any."""
-    if gate.rules.prefixes is None:
-        return None
-    accounts: set[int] = set()
+class Reach(Struct):
+    """What the rules hide, told without judging everything."""
+
+    accounts: set[int]  # that a rule may name: they and their posts must be judged one by one
+    times: list[range]  # at which anything else is hidden
+
+    def hides(self, moment: int) -> bool:
+        return any(moment in each for each in self.times)
+
+
+def reach_of_rules(catalog: Catalog, gate: Gate) -> Reach | None:
+    """None if a rule may name anything."""
+    reach, times = Reach(set(), []), set()
     for network in NETWORKS.values():
         site = network.url_key(network.account_url(None, "a")).removesuffix("a")
         nameless = network.url_key(network.post_url("1", None)).removeprefix(site).partition("/")[0]
-        for prefix in gate.rules.prefixes:
-            handle = prefix.removeprefix(site).partition("/")[0]
-            if site.startswith(prefix) or (prefix.startswith(site) and handle == nameless):
+        paths = [each.removeprefix(site) for each in gate.rules.prefixes if each.startswith(site)]
+        for handle in (path.partition("/")[0] for path in paths if path):
+            if nameless.startswith(handle):
                 return None
-            if prefix.startswith(site):
-                accounts.update(catalog.accounts.handles_like(handle, -1))
-    return accounts
+            reach.accounts.update(catalog.accounts.handles_like(handle, -1))
+        stranger = network.account_url(None, f"_{secrets.token_hex(8)}")
+        if any(network.url_key(stranger).startswith(site + path) for path in paths if path):
+            return None
+        reach.times = gate.rules.hidden_times(stranger)
+        times.add(tuple(reach.times))
+    return reach if len(times) == 1 else None

@@ -18,9 +18,13 @@ from some_replay.search.documents import Type, image_number, uid_of
 from some_replay.search.engine import Hit
 from some_replay.search.highlight import Highlighter
 from some_replay.search.parser import MAX_LENGTH
-from some_replay.sharing import in_turns
+from some_replay.search.query import Or, Query, Range, Term
+from some_replay.sharing import Remembered, in_turns
 
 MOST_REDIRECTS = 20  # that are traced back from one page
+
+_RUN = 200
+_MOST_RUNS = 20
 
 
 class PageHit(Struct):
@@ -45,10 +49,27 @@ class Hits:
             "account": Hidden(gate, self._hidden_accounts),
             "page": Hidden(gate, self._hidden_pages),
         }
+        self._queries = {type_: Remembered[Query | None]() for type_ in self._hidden}
 
-    def hidden(self, type_: Type) -> tuple[int, ...]:
-        """The uids that a search must leave out."""
-        return self._hidden[type_].in_order
+    def hidden(self, type_: Type) -> Query | None:
+        """What a search must leave out."""
+        return self._queries[type_].get(self._gate.version, lambda: self._as_query(type_))
+
+    def _as_query(self, type_: Type) -> Query | None:
+        """An embargo hides most posts of a period. Those are left out as a range of keys."""
+        hidden, runs = self._hidden[type_], list[Range]()
+        keys, single = hidden.in_order, list[int]()
+        for start in in_turns(range(0, len(keys), _RUN)):
+            some = keys[start : start + _RUN + 1]  # with the next one's first, so that runs join
+            joins = bool(runs) and runs[-1].high == some[0]
+            may_run = type_ in ("post", "image") and (joins or len(runs) < _MOST_RUNS)
+            held = self._catalog.posts.keys_between(some[0], some[-1], _RUN + 2) if may_run else []
+            if len(held) == _RUN + 1 and hidden.keys.issuperset(held):
+                runs.append(Range("uid", runs.pop().low if joins else some[0], some[-1]))
+            else:
+                single += some[:_RUN]
+        parts: tuple[Query, ...] = (*runs, Term("uid", tuple(single))) if single else (*runs,)
+        return Or(parts) if parts else None
 
     def show(self, type_: Type, hits: list[Hit], highlighter: Highlighter) -> list[Any]:
         if type_ == "post":

@@ -16,7 +16,7 @@ from some_replay.errors import NotArchivedError, UserError, WithheldError
 from some_replay.model import Account, Post, PostRef
 from some_replay.networks import NETWORKS
 from some_replay.reading.cursors import write_cursor
-from some_replay.reading.hidden import Hidden, accounts_under_rules
+from some_replay.reading.hidden import Hidden, reach_of_rules
 from some_replay.sharing import in_turns
 
 
@@ -135,15 +135,16 @@ class Posts:
         yield from self._gate.withheld.posts
         if not self._gate.rules.exist:
             return
-        accounts = accounts_under_rules(self._catalog, self._gate)
-        keys: Iterable[int] = self._catalog.posts.every_key()
-        if accounts is not None:
-            relations = self._catalog.relations
-            sites = [each.account_url(None, "a").removesuffix("a") for each in NETWORKS.values()]
-            keys = {key for each in accounts for key in relations.by_or_reposting(each)}
-            keys.update(relations.archived_elsewhere(sites))
-        keys = list(keys)
-        yield from set(keys).difference(view.key for view in self.visible(keys))
+        relations = self._catalog.relations
+        if (reach := reach_of_rules(self._catalog, self._gate)) is None:
+            named = set(self._catalog.posts.every_key())
+        else:
+            named = {key for each in reach.accounts for key in relations.by_or_reposting(each)}
+            named.update(relations.archived_elsewhere())
+            for period in reach.times:
+                for keys in in_turns(relations.made_or_reposting(period)):
+                    yield from (key for key in keys if key not in named)
+        yield from named.difference(view.key for view in self.visible(named))
 
     def _assemble(self, key: int, *, is_original: bool = False) -> PostView | None:
         assembled: dict[int, PostView] = self._catalog.notes()

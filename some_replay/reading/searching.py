@@ -16,7 +16,7 @@ from some_replay.search.documents import TYPES, Type
 from some_replay.search.engine import SORTS, Counts, Engine
 from some_replay.search.highlight import Highlighter
 from some_replay.search.parser import parse
-from some_replay.search.query import And, Not, Query, Term
+from some_replay.search.query import And, Not, Query
 from some_replay.search.words import loose_tag
 from some_replay.sharing import Remembered
 from some_replay.times import DAY
@@ -158,7 +158,7 @@ class Searcher:
     def _ask(self, text: str, type_: str) -> tuple[Type, Query]:
         kind, query = one_of("type", type_, TYPES), parse(text, self._accounts.named)
         hidden = self._hits.hidden(kind)
-        return kind, And((query, Not(Term("uid", hidden)))) if hidden else query
+        return kind, And((query, Not(hidden))) if hidden else query
 
 
 def one_of(name: str, value: str, choices: tuple[Choice, ...]) -> Choice:

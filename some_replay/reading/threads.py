@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from some_replay.access.gate import Gate
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
-from some_replay.catalog.relations import FIRST, RELATIONS, Referrers, Relation
+from some_replay.catalog.relations import FIRST, Referrers, Relation
 from some_replay.model import Counts
 from some_replay.reading.cursors import read_cursor
 from some_replay.reading.posts import Gap, Page, Posts, PostView
@@ -23,6 +23,8 @@ MOST_NESTED = 60  # replies to replies, on one page
 DEEPEST = 4
 PER_BRANCH = 4
 CHART_POINTS = 100
+
+_MANY = 500
 
 
 class Branch(Struct):
@@ -70,15 +72,15 @@ class Threads:
         return self._relations.counts(view.key)
 
     def _hidden_referring(self, relation: Relation, key: int) -> list[int]:
-        return self._hidden.get(self._gate.version, self._sort_hidden).get((relation, key), [])
-
-    def _sort_hidden(self) -> dict[tuple[Relation, int], list[int]]:
-        referring: dict[tuple[Relation, int], list[int]] = {}
-        for key, *targets in self._relations.targets(self._posts.hidden.keys):
-            for relation, target in zip(RELATIONS, targets, strict=True):
-                if target and target != key:
-                    referring.setdefault((relation, target), []).append(key)
-        return referring
+        """Long lists are read only once for each change."""
+        hidden, known = self._posts.hidden.keys, self._hidden.get(self._gate.version, dict)
+        if not hidden or (relation, key) in known:
+            return known.get((relation, key), [])
+        every = self._relations.referring(relation, key, FIRST, -1)
+        found = [each for _, each in every if each in hidden]
+        if len(every) > _MANY:
+            known[relation, key] = found
+        return found
 
     def _adrift(self, key: int, limit: int) -> list[int]:
         """Replies to replies that are missing or hidden."""

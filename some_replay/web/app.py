@@ -15,7 +15,7 @@ from werkzeug.routing import Rule
 from werkzeug.utils import send_from_directory
 
 from some_replay import sharing
-from some_replay.archive.collection import collection_at
+from some_replay.archive.collection import Collection, collection_at
 from some_replay.config import Config
 from some_replay.errors import NotArchivedError
 from some_replay.reading.library import Library
@@ -120,11 +120,7 @@ class App(FrontEndApp):  # type: ignore[misc]
     def serve_cdx(self, environ: Environ, coll: str = ROOT) -> Any:
         if not self.is_valid_coll(coll):
             self.raise_not_found(environ, "coll_not_found", coll)
-        indexes = self.config.collections_dir / coll / "indexes"
-        # ZipNum indexes and remote ones have pages of their own.
-        is_plain = indexes.is_dir() and not {".idx", ".summary"} & {
-            f.suffix for f in indexes.iterdir()
-        }
+        is_plain = self.site.library.checked(_has_plain_indexes, collection_at(self.config, coll))
         cdx = CdxApi(self.loopback.ask, self.query_limit)
         return cdx.answer(environ, coll, pages_itself=not is_plain)
 
@@ -163,6 +159,12 @@ class App(FrontEndApp):  # type: ignore[misc]
         self.rewriterapp.prepare_env(environ)
         is_ours = environ.get("HTTP_REFERER", "").startswith(f"{environ['pywb.host_prefix']}/")
         return super()._check_refer_redirect(environ) if is_ours else None
+
+
+def _has_plain_indexes(collection: Collection) -> bool:
+    """ZipNum indexes and remote ones have pages of their own."""
+    indexes = collection.indexes
+    return indexes.is_dir() and not {".idx", ".summary"} & {f.suffix for f in indexes.iterdir()}
 
 
 def _pywb_settings(config: Config) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from some_replay.model import AccountRef, PostRef
 from some_replay.reading.derived import Derived
 from some_replay.reading.library import Library, Reader
 from some_replay.web.gating import user_of
+from some_replay.web.site import hold
 
 Params = dict[str, Any]
 
@@ -45,6 +46,7 @@ class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
         # pywb's `$all`, or a folder that only pywb has indexed, has no derived captures.
         with suppress(NotArchivedError, UnavailableError):
             reader = self.library.reader(params["param.coll"], user_of(params))
+            hold(reader)
             rows = self._with_derived(rows, reader, params)
         return _once(rows), errors
 

@@ -8,7 +8,6 @@ from itertools import product
 from typing import Any
 from urllib.parse import quote, urlencode
 
-import gevent
 from pywb.apps.rewriterapp import RewriterApp
 from pywb.apps.wbrequestresponse import WbResponse
 from pywb.rewrite.wburl import WbUrl
@@ -19,12 +18,11 @@ from some_replay.access import strictest
 from some_replay.errors import UserError, WithheldError
 from some_replay.model import Link, SearchRef
 from some_replay.reading.inspecting import Inspector
-from some_replay.reading.library import Reader
 from some_replay.web import banner, confining, misses, ranges, routing
 from some_replay.web.cards import Card, find_card
 from some_replay.web.confining import POLICY
 from some_replay.web.served_bodies import inspect
-from some_replay.web.site import Environ, Site, Visit, explain, redirect, respond
+from some_replay.web.site import Environ, Site, Visit, explain, hold, redirect, respond
 
 LISTED_CAPTURES = 500
 
@@ -43,12 +41,6 @@ def _check_access(inspectors: list[Inspector], url: str, *, is_listing: bool) ->
         raise NotFoundException(url=url)
     if verdict == "withhold" or (verdict == "block" and not is_listing):
         raise WithheldError(f"{url} is withheld from public view.")
-
-
-def _hold(reader: Reader) -> None:
-    """A card asks many small questions. The waiting requests share a snapshot, and then it ends."""
-    if reader.hold():
-        gevent.get_hub().loop.run_callback(reader.release)
 
 
 def _negotiated(response: WbResponse) -> WbResponse:
@@ -78,7 +70,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
                 asked.is_replay() and kwargs["type"] == "replay" and not kwargs.get("output")
             )
             if has_cards := is_replay and visit.is_indexed:
-                _hold(visit.reader)
+                hold(visit.reader)
             if not asked.is_url_query():
                 is_listing = asked.is_query() or bool(kwargs.get("output"))
                 _check_access(self._inspectors(visit), asked.url, is_listing=is_listing)

@@ -7,6 +7,7 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qsl
 
+import gevent
 import msgspec
 from pywb.apps.wbrequestresponse import WbResponse
 
@@ -179,6 +180,12 @@ class Site:
             return respond(msgspec.json.encode(body), "application/json", status)
 
         return endpoint
+
+
+def hold(reader: Reader) -> None:
+    """Before many small queries. The waiting requests share a snapshot, and then it ends."""
+    if reader.hold():
+        gevent.get_hub().loop.run_callback(reader.release)
 
 
 def explain(error: Exception) -> tuple[int, str]:
