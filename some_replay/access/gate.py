@@ -93,7 +93,8 @@ class Gate:
 
     def shows_crawl(self, url: str) -> bool:
         """A crawler that was logged in may have seen the posts of a protected account."""
-        if (networks.handle_in(url) or "").lower() not in self.withheld.locked_handles:
+        locked = self.withheld.locked_handles
+        if not locked or (networks.handle_in(url) or "").lower() not in locked:
             return True
         ref, catalog = networks.locate(url), self._catalog
         if not (isinstance(ref, PostRef) and catalog):
