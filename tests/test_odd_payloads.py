@@ -159,3 +159,10 @@ def test_an_id_that_has_been_through_a_float_is_refused(archive):
         "line 2 is skipped: the tweet has no usable id"
         in archive.add(tweet(), rounded, status=1).stderr
     )
+
+
+def test_a_page_with_many_impossible_counts_keeps_its_posts(archive):
+    metrics = {"retweet_count": -1, "reply_count": -1, "like_count": 2**60}
+    archive.add(v2_page([v2_tweet(number, public_metrics=metrics) for number in range(1, 101)]))
+    answer = archive.api("search")
+    assert (answer["total"], set(answer["hits"][0]["metrics"].values())) == (100, {None})

@@ -110,3 +110,19 @@ def test_the_chart_of_a_much_seen_post_has_its_first_and_last_counts(archive):
     likes = [int(point.text.split()[0].replace(",", "")) for point in chart.select("circle")]
     assert (likes[0], likes[-1], len(likes)) == (5, 1204, 101)
     assert likes == sorted(likes)
+
+
+def test_an_account_with_many_profiles_is_shown_as_seen_nearest_any_time(archive):
+    start, names = times.parse_iso("2021-02-01"), [f"N{n * n % 101}" for n in range(120)]
+    sightings = (
+        tweet(
+            by=user(7, "flip", name=names[n // 2], followers_count=n),
+            seen=times.iso(start + 10 * n),
+        )
+        for n in range(240)
+    )
+    archive.add(*sightings)
+    for second in (-50, 0, 6, 14, 16, 24, 1004, 1016, 2390, 9999):
+        seen = archive.api("account", url="twitter.com/flip", at=times.timestamp(start + second))
+        nearest = min(max(round(second / 10), 0), 239)
+        assert (seen["name"], seen["followers"]) == (names[nearest // 2], nearest)

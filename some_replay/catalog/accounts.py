@@ -1,15 +1,19 @@
 """Accounts, and their profiles through time."""
 
 import heapq
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from some_replay.catalog.database import Queries, known
+from some_replay.catalog.database import Connection, Queries, known
 from some_replay.catalog.marks import UNMARKED, Standing
 from some_replay.model import Account, AccountCounts, Location
+from some_replay.sharing import in_turns
 
 decode_account = msgspec.msgpack.Decoder(Account).decode
 
@@ -17,6 +21,8 @@ _COLUMNS = """body, seen_at, estimated, followers, following, posts, likes,
     (SELECT name FROM files WHERE id = file), offset, length, line"""
 _SIGHTINGS = """FROM profiles CROSS JOIN account_sightings ON profile = key
 WHERE account = :account AND (:handle IS NULL OR handle = :handle)"""
+_OF_PROFILES = "FROM profiles CROSS JOIN account_sightings ON profile = key WHERE key"
+_FEW = 32  # profiles of one account, which are quick to look through
 _COUNTED = ("seen_at", "posts", "likes", "followers", "following")
 _ORDER = (*_COUNTED, "profile", "file")
 # With a LIMIT, SQLite reads only the first few sightings of each profile.
@@ -37,6 +43,10 @@ class AccountSeen(Struct):
 
 
 class AccountQueries(Queries):
+    def __init__(self, db: Connection) -> None:
+        super().__init__(db)
+        self._version, self._runs = db.version, lru_cache(maxsize=64)(self._find_runs)
+
     def holders(self, handle: str) -> list[int]:
         """Every account that has been seen with this handle."""
         sql = "SELECT DISTINCT account FROM profiles WHERE handle = ? ORDER BY account"
@@ -54,9 +64,24 @@ class AccountQueries(Queries):
         self, account: int, moment: int | None, handle: str | None = None
     ) -> AccountSeen | None:
         """The last sighting up to that time; under this handle, if one is given."""
-        asked = {"account": account, "handle": handle and handle.lower(), "at": moment or 2**62}
-        sql = f"SELECT {_COLUMNS} {_SIGHTINGS} AND seen_at <= :at {NEWEST_FIRST} LIMIT 1"
+        asked = self._asking(account, moment or 2**62, handle)
+        sql = f"SELECT {_COLUMNS} {asked['among']} AND seen_at <= :at {NEWEST_FIRST} LIMIT 1"
         return next(map(_seen, self._all(sql, asked)), None)
+
+    def _asking(self, account: int, moment: int, handle: str | None) -> dict[str, Any]:
+        """Of many profiles, only the one at that time and the next can matter."""
+        asked = {"account": account, "handle": handle and handle.lower(), "at": moment}
+        sql = f"SELECT 1 FROM profiles WHERE account = ? LIMIT 1 OFFSET {_FEW}"
+        if handle or not self._kept(sql, account):
+            return {**asked, "among": _SIGHTINGS}
+        runs = self._runs(account, self._version())
+        place = bisect_right(runs, moment, key=itemgetter(0))
+        near = [profile for _, profile in runs[max(place - 1, 0) : place + 1]]
+        return {**asked, "among": f"{_OF_PROFILES} IN (:a, :b)", "a": near[0], "b": near[-1]}
+
+    def _find_runs(self, account: int, _version: int) -> list[tuple[int, int]]:
+        """When each run of sightings with one profile begins, and that profile."""
+        return [(row[0], row[5]) for row in in_turns(self._changing(account))]
 
     def near(
         self, account: int, moment: int | None, handle: str | None = None
@@ -65,9 +90,9 @@ class AccountQueries(Queries):
         earlier = self.before(account, moment, handle)
         if not moment:
             return earlier
-        asked = {"account": account, "handle": handle and handle.lower(), "at": moment}
+        asked = self._asking(account, moment, handle)
         later = self._column(
-            f"SELECT seen_at {_SIGHTINGS} AND seen_at > :at ORDER BY seen_at LIMIT 1", asked
+            f"SELECT seen_at {asked['among']} AND seen_at > :at ORDER BY seen_at LIMIT 1", asked
         )
         if later and not (earlier and moment - earlier.seen_at <= later[0] - moment):
             return self.before(account, later[0], handle)
@@ -78,16 +103,19 @@ class AccountQueries(Queries):
         asked = {"account": account, "handle": None}
         return map(_seen, self._all(f"SELECT {_COLUMNS} {_SIGHTINGS} {_OLDEST_FIRST}", asked))
 
-    def versions(self, account: int) -> list[AccountSeen]:
+    def versions(self, account: int) -> Iterator[AccountSeen]:
         """The sightings at which the stored profile differs from the one before, oldest first."""
-        profiles = self._column("SELECT key FROM profiles WHERE account = ?", (account,))
+        return (_seen(row[len(_ORDER) :]) for row in self._changing(account))
+
+    def _changing(self, account: int) -> Iterator[Any]:
+        profiles = in_turns(self._column("SELECT key FROM profiles WHERE account = ?", (account,)))
         ahead = sorted(row for key in profiles for row in self._next_of(key, (0,) * len(_ORDER)))
-        rows: list[Any] = []
+        previous: int | None = None
         while ahead:  # holds each other profile's next sighting
-            rows.append(heapq.heappop(ahead))
-            for row in self._next_of(rows[-2][5], rows[-1]) if len(rows) > 1 else ():
-                heapq.heappush(ahead, row)
-        return [_seen(row[len(_ORDER) :]) for row in rows]
+            yield (row := heapq.heappop(ahead))
+            for following in self._next_of(previous, row) if previous is not None else []:
+                heapq.heappush(ahead, following)
+            previous = row[5]
 
     def _next_of(self, profile: int, after: Any) -> list[Any]:
         """Its first sighting after one of another profile, if it has any."""

@@ -18,9 +18,11 @@ from some_replay.reading.changes import Change, changes, completed
 from some_replay.reading.cursors import read_cursor
 from some_replay.reading.hidden import Hidden, reach_of_rules
 from some_replay.reading.posts import Page, Posts
-from some_replay.sharing import in_turns
+from some_replay.sharing import Remembered, in_turns
 
 CHART_POINTS = 200
+
+_LONG_HISTORY, _HISTORIES_KEPT = 200, 4
 
 
 def account_url(account: Account) -> str:
@@ -36,6 +38,7 @@ class Accounts:
         self._accounts, self._relations = catalog.accounts, catalog.relations
         self._marks, self._gate, self._posts = catalog.marks, gate, posts
         self._catalog = catalog
+        self._histories = Remembered[dict[int, list[Change]]]()
         self.hidden = Hidden(gate, self._find_hidden)
 
     def at_url(self, url: str, moment: int | None) -> AccountSeen:
@@ -155,7 +158,8 @@ class Accounts:
         return []
 
     def versions(self, key: int) -> list[AccountSeen]:
-        return [seen for seen in self._accounts.versions(key) if self.verdict(seen) == "allow"]
+        stored = in_turns(self._accounts.versions(key))
+        return [seen for seen in stored if self.verdict(seen) == "allow"]
 
     def every(self) -> Iterator[Account]:
         keys = in_turns(self._catalog.observations.every_account())
@@ -173,13 +177,20 @@ class Accounts:
         return seen if seen and self.verdict(seen) == "allow" else None
 
     def changes(self, key: int) -> list[Change]:
-        return changes(self.versions(key))
+        """A long history is worked out once for each change, while its pages are being read."""
+        known = self._histories.get(self._gate.version, dict)
+        found = known.get(key) or changes(in_turns(self.versions(key)))
+        if len(found) > _LONG_HISTORY and key not in known:
+            if len(known) == _HISTORIES_KEPT:
+                del known[next(iter(known))]
+            known[key] = found
+        return found
 
     def followers(self, key: int) -> list[tuple[int, int]]:
         points = self._accounts.followers_over_time(key, CHART_POINTS)
         if not self._gate.rules.exist:
             return points
-        sightings = ((point, self._accounts.before(key, point[0])) for point in points)
+        sightings = ((point, self._accounts.before(key, point[0])) for point in in_turns(points))
         return [point for point, seen in sightings if seen and self.verdict(seen) == "allow"]
 
     def verdict(self, seen: AccountSeen) -> Verdict:

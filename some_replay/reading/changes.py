@@ -1,6 +1,7 @@
 """Tells a profile's real changes from the differences between the sources that describe it."""
 
 import re
+from collections.abc import Iterable
 
 from msgspec import Struct, structs
 
@@ -24,7 +25,7 @@ class Change(Struct):
     edits: list[Edit]  # none for the first sighting
 
 
-def changes(versions: list[AccountSeen]) -> list[Change]:
+def changes(versions: Iterable[AccountSeen]) -> list[Change]:
     """The first sighting, and each one that contradicts what was known. Silence is no change."""
     known: dict[str, Value] = {}
     found: list[Change] = []

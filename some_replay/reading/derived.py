@@ -12,6 +12,7 @@ from some_replay.model import AccountRef, Location, PostRef
 from some_replay.networks import NETWORKS
 from some_replay.reading.accounts import Accounts, account_url
 from some_replay.reading.posts import Posts
+from some_replay.sharing import in_turns
 
 
 class Derived(Struct):
@@ -68,7 +69,7 @@ class DerivedCaptures:
 
     def _of_account(self, key: int) -> list[Derived]:
         captures = {}
-        for seen in (change.seen for change in self._accounts.changes(key)):
+        for seen in (change.seen for change in in_turns(self._accounts.changes(key))):
             url = account_url(seen.account)
             urlkey = NETWORKS[seen.account.network].url_key(url)
             captures[urlkey, seen.seen_at] = Derived(urlkey, seen.seen_at, url, seen.location)

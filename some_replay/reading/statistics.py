@@ -14,6 +14,7 @@ from some_replay.catalog.reader import Catalog
 from some_replay.matching.links import host_of
 from some_replay.model import Post
 from some_replay.reading.accounts import Accounts
+from some_replay.reading.hidden import reach_of_rules
 from some_replay.reading.searching import Searcher, one_of
 from some_replay.search.words import loose_tag, tag
 from some_replay.sharing import Remembered, in_turns
@@ -86,14 +87,16 @@ class Statistics:
         return Figures(total, {kind: self._top(kind, counts[kind], top) for kind in kinds})
 
     def _figures(self, authors: list[int], figure: str) -> Iterable[tuple[int, int]]:
-        if not self._gate.rules.exist:
-            return self._catalog.observations.latest_figures(authors, figure)
+        reach = reach_of_rules(self._catalog, self._gate)
+        judged = reach.accounts.intersection(authors) if reach and not reach.times else set(authors)
         stated = (
             (key, getattr(seen.counts, figure))
-            for key in authors
+            for key in judged
             for seen in self._accounts.sightings(key)
         )
-        return {key: count for key, count in stated if count is not None}.items()
+        others = [key for key in authors if key not in judged]
+        latest = self._catalog.observations.latest_figures(others, figure)
+        return [*latest, *{key: count for key, count in stated if count is not None}.items()]
 
     def _top(self, kind: str, counts: Counter[Any], top: int) -> list[Top]:
         if kind.startswith("authors"):

@@ -16,6 +16,7 @@ from some_replay.errors import NotArchivedError, UnavailableError
 from some_replay.model import AccountRef, PostRef
 from some_replay.reading.derived import Derived
 from some_replay.reading.library import Library, Reader
+from some_replay.sharing import in_turns
 from some_replay.web.gating import user_of
 from some_replay.web.site import hold
 
@@ -66,7 +67,7 @@ class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
         for key in {url_key(url) for url in reader.derived.recorded_urls(ref)} - {start}:
             exact = {**params, "key": key.encode(), "end_key": f"{key}!".encode()}
             found += super().load_index(exact)[0]
-        found += (_row(capture, name) for capture in reader.derived.of(ref))
+        found += (_row(capture, name) for capture in in_turns(reader.derived.of(ref)))
         return sorted(found, key=lambda row: row["timestamp"])
 
 

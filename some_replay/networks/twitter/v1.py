@@ -17,7 +17,7 @@ from some_replay.networks.decoding import Json
 from some_replay.networks.twitter import entities, values
 from some_replay.networks.twitter import v1_shapes as shapes
 from some_replay.networks.twitter.media import TYPES, box_around, on_earth, set_video
-from some_replay.networks.twitter.values import NETWORK, identifier
+from some_replay.networks.twitter.values import NETWORK, count, identifier
 
 TWEET = "twitter_tweet"
 USER = "twitter_user"
@@ -68,12 +68,12 @@ def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post
         NETWORK, tweet_id, created_at, author_id, tweet.lang, values.client_name(tweet.source)
     )
     counts = Counts(
-        tweet.favorite_count,
-        tweet.retweet_count,
-        tweet.reply_count,
-        tweet.quote_count,
+        count(tweet.favorite_count),
+        count(tweet.retweet_count),
+        count(tweet.reply_count),
+        count(tweet.quote_count),
         (),
-        tweet.impression_count,
+        count(tweet.impression_count),
         tweet.reply_settings,
     )
     contents.posts.append(Sighting(post, author, counts, direct))
@@ -129,7 +129,7 @@ def _media(source: shapes.Media) -> Media:
     media = Media(TYPES.get(source.type, "photo"), picture, source.url, page=source.expanded_url)
     media.alt = source.ext_alt_text or source.description
     if source.sizes and source.sizes.large:
-        media.width, media.height = source.sizes.large.w, source.sizes.large.h
+        media.width, media.height = count(source.sizes.large.w), count(source.sizes.large.h)
     if media.type != "photo":
         set_video(media, picture, source.video_info.variants if source.video_info else ())
     return media
@@ -171,10 +171,10 @@ def _add_user(contents: Contents, user: shapes.User, *, direct: bool) -> Account
         user.lang,
     )
     counts = AccountCounts(
-        user.followers_count,
-        user.friends_count,
-        user.statuses_count,
-        user.favourites_count,
+        count(user.followers_count),
+        count(user.friends_count),
+        count(user.statuses_count),
+        count(user.favourites_count),
     )
     contents.accounts.append(AccountSighting(account, counts, direct))
     return account

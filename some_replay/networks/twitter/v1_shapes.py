@@ -2,12 +2,12 @@
 
 from some_replay.networks.twitter.entities import Entities, Shape, UserEntities
 from some_replay.networks.twitter.media import Point, Variant
-from some_replay.networks.twitter.values import Count, RawId
+from some_replay.networks.twitter.values import RawId
 
 
 class Size(Shape):
-    w: Count = None
-    h: Count = None
+    w: int | None = None
+    h: int | None = None
 
 
 class Sizes(Shape):
@@ -32,7 +32,7 @@ class Media(Shape):
 
 class PollOption(Shape):
     text: str = ""
-    votes: Count = None
+    votes: int | None = None
 
 
 class Poll(Shape):
@@ -71,10 +71,10 @@ class User(Shape):
     lang: str | None = None
     verified: bool | None = None
     protected: bool | None = None
-    followers_count: Count = None
-    friends_count: Count = None
-    statuses_count: Count = None
-    favourites_count: Count = None
+    followers_count: int | None = None
+    friends_count: int | None = None
+    statuses_count: int | None = None
+    favourites_count: int | None = None
 
 
 class Text(Shape):
@@ -116,11 +116,11 @@ class Tweet(Text):
     geo: Point | None = None  # latitude first
     place: Place | None = None
     edit_history: EditHistory | None = None
-    favorite_count: Count = None
-    retweet_count: Count = None
-    reply_count: Count = None
-    quote_count: Count = None
-    impression_count: Count = None  # these two come from GraphQL
+    favorite_count: int | None = None
+    retweet_count: int | None = None
+    reply_count: int | None = None
+    quote_count: int | None = None
+    impression_count: int | None = None  # these two come from GraphQL
     reply_settings: str | None = None
 
 

@@ -24,7 +24,7 @@ from some_replay.model import (
 from some_replay.networks.twitter import entities, values
 from some_replay.networks.twitter import v2_shapes as shapes
 from some_replay.networks.twitter.media import TYPES, box_around, on_earth, set_video
-from some_replay.networks.twitter.values import NETWORK, identifier
+from some_replay.networks.twitter.values import NETWORK, count, identifier
 
 _TYPE_BY_KEY_PREFIX: dict[str, MediaType] = {"7": "video", "13": "video", "16": "gif"}
 _LISTS: dict[str, tuple[TieKind, bool]] = {  # and whether the id in the URL is the one who acts
@@ -103,11 +103,11 @@ class _Context:
 
         metrics = tweet.public_metrics
         counts = Counts(
-            metrics.like_count,
-            metrics.retweet_count,
-            metrics.reply_count,
-            metrics.quote_count,
-            views=metrics.impression_count,
+            count(metrics.like_count),
+            count(metrics.retweet_count),
+            count(metrics.reply_count),
+            count(metrics.quote_count),
+            views=count(metrics.impression_count),
             reply_settings=tweet.reply_settings,
         )
         for poll in filter(None, map(self.polls.get, tweet.attachments.poll_ids)):
@@ -146,7 +146,7 @@ class _Context:
         if source is None:
             return Media(_TYPE_BY_KEY_PREFIX.get(key.partition("_")[0], "photo"), None, text)
         media = Media(TYPES.get(source.type, "photo"), source.url, text, alt=source.alt_text)
-        media.width, media.height = source.width, source.height
+        media.width, media.height = count(source.width), count(source.height)
         if media.type != "photo":
             set_video(media, source.preview_image_url, source.variants)
         return media
@@ -196,9 +196,9 @@ def _user(user: shapes.User, direct: bool) -> AccountSighting | None:
     )
     metrics = user.public_metrics
     counts = AccountCounts(
-        metrics.followers_count,
-        metrics.following_count,
-        metrics.tweet_count,
-        metrics.like_count,
+        count(metrics.followers_count),
+        count(metrics.following_count),
+        count(metrics.tweet_count),
+        count(metrics.like_count),
     )
     return AccountSighting(account, counts, direct)

@@ -4,18 +4,18 @@ from msgspec import field
 
 from some_replay.networks.twitter.entities import Entities, Shape, UserEntities
 from some_replay.networks.twitter.media import Point, Variant
-from some_replay.networks.twitter.values import Count, RawId
+from some_replay.networks.twitter.values import RawId
 
 
 class Metrics(Shape):
-    like_count: Count = None
-    retweet_count: Count = None
-    reply_count: Count = None
-    quote_count: Count = None
-    impression_count: Count = None
-    followers_count: Count = None
-    following_count: Count = None
-    tweet_count: Count = None
+    like_count: int | None = None
+    retweet_count: int | None = None
+    reply_count: int | None = None
+    quote_count: int | None = None
+    impression_count: int | None = None
+    followers_count: int | None = None
+    following_count: int | None = None
+    tweet_count: int | None = None
 
 
 class User(Shape):
@@ -91,14 +91,14 @@ class Media(Shape):
     url: str | None = None
     preview_image_url: str | None = None
     alt_text: str | None = None
-    width: Count = None
-    height: Count = None
+    width: int | None = None
+    height: int | None = None
     variants: tuple[Variant, ...] = ()
 
 
 class PollOption(Shape):
     label: str = ""
-    votes: Count = None
+    votes: int | None = None
 
 
 class Poll(Shape):

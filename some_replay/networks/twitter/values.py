@@ -3,9 +3,6 @@
 import re
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Annotated
-
-from msgspec import Meta
 
 from some_replay import times
 
@@ -13,7 +10,6 @@ NETWORK = "twitter"
 
 # A float is accepted so that it can be refused: it has already lost the id's last digits.
 RawId = str | int | float | None
-Count = Annotated[int, Meta(ge=0, lt=2**53)] | None
 
 _SNOWFLAKE_EPOCH_MS = 1_288_834_974_657
 _FIRST_SNOWFLAKE = 29_700_859_248
@@ -30,9 +26,13 @@ def identifier(value: object) -> str | None:
     return str(value) if type(value) is int and 0 < value < 2**63 else None
 
 
+def count(value: int | None) -> int | None:
+    return value if value is not None and 0 <= value < 2**53 else None
+
+
 def votes(numbers: list[int | None]) -> tuple[int, ...]:
     """A poll's result, if every option has one."""
-    known = tuple(n for n in numbers if n is not None)
+    known = tuple(n for n in map(count, numbers) if n is not None)
     return known if len(known) == len(numbers) else ()
 
 

@@ -75,7 +75,8 @@ class SolrWriter:
         self._solr, self.prepare, self._sweep = solr, translator, sweep
         self._collection = translator.collection
         solr.commit()  # a stock collection shows new documents only every 100 minutes
-        self._was_empty = not solr.select({"query": "*:*", "limit": 0})["response"]["numFound"]
+        self._ours = term(OWNER, self._collection)
+        self._is_first = not self._exists(self._ours)
         self._under_way: deque[Future[None]] = deque()
 
     def write(self, prepared: Prepared) -> None:
@@ -94,9 +95,10 @@ class SolrWriter:
 
     def _write(self, prepared: Prepared) -> None:
         documents = {name: document for _, each in prepared for name, document in each.items()}
-        same_uid = all_of(term(OWNER, self._collection), among(UID, [uid for uid, _ in prepared]))
+        same_uid = all_of(self._ours, among(UID, [uid for uid, _ in prepared]))
         same_id = among("id", [*documents])
-        existing = [] if self._was_empty else self._find(any_of(same_id, same_uid))
+        is_alone = self._is_first and not self._exists(all_of(but=(self._ours,)))
+        existing = [] if is_alone else self._find(any_of(same_id, same_uid))
         taken = {doc["id"] for doc in existing if doc.get(OWNER) != self._collection}
         for name in taken:
             document = msgspec.json.decode(documents.pop(name))
@@ -108,6 +110,10 @@ class SolrWriter:
         outdated = {doc["id"] for doc in existing} - taken - documents.keys()
         if outdated:
             self._solr.delete(id=sorted(outdated))
+
+    def _exists(self, query: Json) -> bool:
+        answer = self._solr.select({"query": query, "limit": 0}, patient=True)
+        return bool(answer["response"]["numFound"])
 
     def _find(self, query: Json) -> list[dict[str, Any]]:
         request = {"query": query, "fields": ["id", OWNER], "limit": 40 * PER_REQUEST}
