@@ -16,7 +16,7 @@ lint: .venv/ready-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 
-bench: .venv/ready-dev
+bench: .venv/ready-dev solr
 	$(BIN)/python -m benchmarks
 
 solr: .solr/ready
