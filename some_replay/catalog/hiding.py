@@ -1,11 +1,10 @@
 """What a takedown, or a setting, reaches."""
 
-import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from some_replay.catalog.accounts import decode_account
-from some_replay.catalog.database import Queries
+from some_replay.catalog.database import Queries, json_list
 from some_replay.catalog.marks import MarkQueries
 from some_replay.catalog.posts import decode_post
 from some_replay.model import Media, State
@@ -26,7 +25,7 @@ class HidingQueries(Queries):
     def _each(self, sql: str, values: Iterable[Any]) -> list[Any]:
         """The query's `asked` is a table of these values."""
         asked = "WITH asked AS (SELECT value FROM json_each(?))"
-        return self._column(f"{asked} {sql}", (json.dumps(list(values)),))
+        return self._column(f"{asked} {sql}", (json_list(values),))
 
     def has_post(self, key: int) -> bool:
         return bool(self._value("SELECT 1 FROM posts WHERE key = ?", key))

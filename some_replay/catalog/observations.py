@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from some_replay.catalog.database import Queries
+from some_replay.catalog.database import Queries, json_list
 from some_replay.catalog.posts import decode_post
 from some_replay.model import ApiError, Post, TieKind
 
@@ -16,7 +16,7 @@ class ObservationQueries(Queries):
         sql = """SELECT post.body, original.body FROM json_each(?)
             CROSS JOIN posts AS post ON post.key = value
             LEFT JOIN posts AS original ON original.key = post.repost_of"""
-        for body, original in self._all(sql, (str(keys),)):
+        for body, original in self._all(sql, (json_list(keys),)):
             post = decode_post(body)
             yield post, decode_post(original) if original else post
 
@@ -27,7 +27,7 @@ class ObservationQueries(Queries):
                 WHERE account = value AND {figure} >= 0
                 ORDER BY seen_at DESC, posts DESC, likes DESC, followers DESC LIMIT 1) AS figure
             FROM json_each(?) WHERE figure NOT NULL"""
-        return self._all(sql, (str(accounts),))
+        return self._all(sql, (json_list(accounts),))
 
     def sources(self, post: int) -> list[tuple[str, bool]]:
         """Each file that has it, and whether directly."""

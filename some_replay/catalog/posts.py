@@ -17,13 +17,13 @@ _SIGHTING = """
 SELECT direct, seen_at, estimated, likes, reposts, replies, quotes, others,
     (SELECT name FROM files WHERE id = file) AS name, offset, length, line, digest, url,
     (SELECT body FROM profiles WHERE key = profile)
-FROM sightings WHERE post = ?"""
+FROM sightings WHERE post = ?1"""
 _OLDEST_FIRST = "ORDER BY seen_at, likes, reposts, name, offset"
 _LATEST_FIRST = """
 ORDER BY counted DESC, seen_at DESC, likes DESC, reposts DESC, replies DESC, quotes DESC,
     file DESC, offset DESC"""
 _LATEST = " UNION ALL ".join(
-    f"SELECT * FROM ({_SIGHTING}1 AND direct = {direct} {_LATEST_FIRST} LIMIT 1)"
+    f"SELECT * FROM ({_SIGHTING} AND direct = {direct} {_LATEST_FIRST} LIMIT 1)"
     for direct in (1, 0)
 )
 _WITH_LATEST = f"SELECT *, (SELECT body FROM posts WHERE key = ?1) FROM ({_LATEST})"
@@ -49,10 +49,6 @@ class PostSeen(Struct):
 
 
 class PostQueries(Queries):
-    def get(self, key: int) -> Post | None:
-        body = self._value("SELECT body FROM posts WHERE key = ?", key)
-        return decode_post(body) if body else None
-
     def every_key(self) -> Iterator[int]:
         last = -(2**63)
         sql = "SELECT key FROM posts WHERE key > ? ORDER BY key LIMIT 5000"

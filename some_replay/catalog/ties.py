@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from some_replay.catalog.database import Queries
+from some_replay.catalog.database import Queries, json_list
 from some_replay.model import TieKind
 
 
@@ -28,7 +28,7 @@ class TieQueries(Queries):
         own, other = _ends(is_target)
         sql = f"""SELECT count(DISTINCT {other}) FROM ties WHERE kind = ? AND {own} = ?
             AND {other} NOT IN (SELECT value FROM json_each(?))"""
-        return int(self._value(sql, kind, key, str(list(without()))))
+        return int(self._value(sql, kind, key, json_list(without())))
 
 
 def _ends(is_target: bool) -> tuple[str, str]:
