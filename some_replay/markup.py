@@ -7,9 +7,9 @@ from typing import Literal, cast
 import regex
 from msgspec import Struct
 
-from some_replay.model import Link
+from some_replay.model import Account, Link, Span
 
-Kind = Literal["text", "url", "hashtag", "mention", "cashtag"]
+Kind = Literal["text", "url", "hashtag", "mention", "cashtag", "anchor", "warning"]
 
 _TAG = r"[\p{L}\p{M}\p{Nd}_\u200c\u200d\u00b7\u30fb\u30a0\u301c\uff5e\u05be\u05f3\u05f4\u0f0b]"
 _URL = r"[\w\-~:/?#\[\]@!$&'*+,;=%.]"
@@ -43,6 +43,23 @@ def pieces(text: str, links: Sequence[Link] = ()) -> Iterator[Piece]:
         yield from _scan(before)
         yield Piece("url", first.text, first.url, first.label)
     yield from _scan(text)
+
+
+def along(text: str, spans: Sequence[Span]) -> Iterator[Piece]:
+    """The same, where the network marks its links. An `anchor` has its author's words on it."""
+    position = 0
+    for span in spans:
+        written = text[span.start : span.end]
+        is_anchor = span.kind == "url" and written != span.value
+        yield Piece("text", text[position : span.start])
+        yield Piece("anchor" if is_anchor else span.kind, written, span.value)
+        position = span.end
+    yield Piece("text", text[position:])
+
+
+def of_description(account: Account) -> Iterator[Piece]:
+    text = account.description or ""
+    return pieces(text, account.links) if account.spans is None else along(text, account.spans)
 
 
 def _first_link(text: str, links: Sequence[Link]) -> Link | None:

@@ -7,11 +7,16 @@ from msgspec import msgpack, structs
 
 from some_replay.model import Media, Post
 
-_TEXT = ("text", "hashtags", "mentions", "links", "cashtags", "truncated", "stand_in", "repeats")
+_TEXT = (
+    *("text", "hashtags", "mentions", "links", "cashtags"),
+    *("truncated", "stand_in", "repeats", "spans"),
+)
 _SEPARATE = [name for name in Post.__struct_fields__ if name not in (*_TEXT, "media")]
 
 
 def merge(one: Post, other: Post) -> Post:
+    if one.edited_at != other.edited_at:
+        return max(one, other, key=lambda post: post.edited_at or 0)
     parts = {
         name: max(getattr(one, name), getattr(other, name), key=_fullness) for name in _SEPARATE
     }

@@ -35,6 +35,15 @@ class Mention(Stored):
     account_id: str | None = None
 
 
+class Span(Stored):
+    """A stretch of a text, in code points, that the network marks."""
+
+    kind: Literal["url", "hashtag", "mention", "warning"]
+    value: str  # where it leads, or the tag or handle without its sign
+    start: int = 0
+    end: int = 0
+
+
 class Media(Stored):
     type: MediaType
     url: str | None  # None when the source says only that there was one
@@ -109,6 +118,8 @@ class Post(Stored):
     repeats: str | None = None  # the handle, if the text is another's: `RT @handle: ...`
     annotations: tuple[Annotation, ...] = ()
     topics: tuple[Topic, ...] = ()
+    spans: tuple[Span, ...] | None = None  # in order; None if the text itself shows what is linked
+    edited_at: int | None = None  # where an edit keeps the id
 
     @property
     def answers_another(self) -> bool:
@@ -139,6 +150,7 @@ class Account(Stored):
     protected: bool | None = None
     links: tuple[Link, ...] = ()  # those in the description
     lang: str | None = None
+    spans: tuple[Span, ...] | None = None  # in the description
 
     def short_links(self) -> dict[str, str]:
         return _shortened((*self.links, self.website) if self.website else self.links)
@@ -172,12 +184,15 @@ class Sighting(Struct, gc=False):
     author: Account | None
     counts: Counts
     direct: bool
+    aliases: tuple[str, ...] = ()  # other names by which replies, notices and URLs refer to it
+    is_private: bool = False  # it is for the author's followers, whatever the account is
 
 
 class AccountSighting(Struct, gc=False):
     account: Account
     counts: AccountCounts
     direct: bool = False
+    aliases: tuple[str, ...] = ()
 
 
 class Mark(Struct, gc=False):
@@ -269,6 +284,7 @@ class Item(Struct, gc=False):
 class PostRef(Struct, frozen=True):
     network: str
     id: str
+    handle: str | None = None  # if set, the real id depends on whose handle that is
 
 
 class AccountRef(Struct, frozen=True):

@@ -13,9 +13,9 @@ from pywb.rewrite.wburl import WbUrl
 from warcio.timeutils import timestamp_to_sec
 
 from some_replay import markup, times
-from some_replay.archive.urlkeys import plain_key
 from some_replay.config import bundled
 from some_replay.networks.twitter import values
+from some_replay.urlkeys import plain_key
 from some_replay.web.routing import parse
 from tests.builders import BO, seen_again, tweet, url_of, user
 from tests.driving import PROGRAMS, http, running

@@ -8,9 +8,9 @@ from typing import Any
 from pywb.warcserver.access_checker import AccessChecker
 
 from some_replay import networks, times
-from some_replay.archive.urlkeys import url_key
 from some_replay.errors import UnavailableError, UnreadableError
 from some_replay.model import AccountRef, PostRef
+from some_replay.urlkeys import url_key
 
 Rule = dict[str, Any]
 

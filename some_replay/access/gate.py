@@ -14,7 +14,7 @@ from some_replay.archive.collection import Collection
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
-from some_replay.model import Account, AccountRef, PostRef
+from some_replay.model import Account, AccountRef, PostRef, Ref
 from some_replay.sharing import Remembered
 
 if TYPE_CHECKING:
@@ -77,6 +77,10 @@ class Gate:
     def _work_out(self) -> Withheld:
         return Withheld(self._listed[1], self._catalog, self.settings, self.identity)
 
+    def locate(self, url: str) -> Ref | None:
+        """The post, account or search that a URL names in this collection."""
+        return self._catalog.locator.locate(url) if self._catalog else networks.locate(url)
+
     def identity(self, url: str) -> str:
         """The same for every URL of one resource."""
         parsed = self._matching().parse(url)
@@ -96,7 +100,7 @@ class Gate:
         locked = self.withheld.locked_handles
         if not locked or (networks.handle_in(url) or "").lower() not in locked:
             return True
-        ref, catalog = networks.locate(url), self._catalog
+        ref, catalog = self.locate(url), self._catalog
         if not (isinstance(ref, PostRef) and catalog):
             return False
         return catalog.hiding.has_post(key_of(ref.network, ref.id))  # it has a verdict of its own
@@ -130,7 +134,7 @@ class Gate:
         return "withhold" if is_withheld else "allow"
 
     def _names_withheld(self, url: str, is_capture: bool) -> bool:
-        withheld, catalog, ref = self.withheld, self._catalog, networks.locate(url)
+        withheld, catalog, ref = self.withheld, self._catalog, self.locate(url)
         if isinstance(ref, PostRef):
             key = key_of(ref.network, ref.id)
             if key in withheld.posts or (catalog and catalog.hiding.has_post(key)):

@@ -6,14 +6,15 @@ from contextlib import AbstractContextManager, suppress
 from some_replay import times
 from some_replay.access import withheld_list
 from some_replay.access.gate import Gate
+from some_replay.access.withheld import meanings
 from some_replay.access.withheld_list import Subject, WithheldList, subject_of, url_of
 from some_replay.archive.collection import Collection, exclusively
-from some_replay.archive.urlkeys import url_key
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.errors import UnreadableError, UserError
 from some_replay.model import AccountRef, PostRef
 from some_replay.report import Report
+from some_replay.urlkeys import url_key
 
 
 class Takedowns:
@@ -86,10 +87,14 @@ class Takedowns:
         return [
             self._same(subject),
             *(self._holders(subject) if isinstance(subject, AccountRef) else ()),
+            *(meanings(subject, self._catalog) if self._catalog else ()),
         ]
 
     def _by_id(self, url: str, subject: Subject) -> Sequence[Subject]:
         """A handle becomes the accounts that have had it. An unknown one stays a handle."""
+        meant = meanings(subject, self._catalog) if self._catalog else []
+        if held := [each for each in meant if self._is_held(each)]:
+            return [subject_of(url_of(each)) or each for each in held]  # as the list is read
         holders = self._holders(subject) if isinstance(subject, AccountRef) else []
         if len(holders) > 1:
             self._report.say(
@@ -100,7 +105,7 @@ class Takedowns:
             if not self._is_captured(subject):
                 self._report.say(
                     f"{url} is not the URL of a post or profile, and no capture has just that URL. "
-                    "No post is withheld by it, only captures of it and its variants."
+                    "No post is withheld by it now, only captures of it and its variants."
                 )
         elif not (holders or self._is_held(subject)):
             self._report.say(

@@ -1,6 +1,6 @@
 """Everything that follows from the withheld list and the settings, worked out once per change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from some_replay import networks
@@ -9,6 +9,15 @@ from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Settings
 from some_replay.model import AccountRef, Media, PostRef
+
+
+def meanings(subject: Subject, catalog: Catalog) -> Sequence[PostRef | AccountRef]:
+    """What an entry stands for, where only the catalog can tell."""
+    if isinstance(subject, str):
+        return catalog.locator.by_alias(subject)
+    if isinstance(subject, PostRef) and subject.handle:
+        return catalog.locator.meanings(subject)
+    return []
 
 
 class Withheld:
@@ -22,12 +31,16 @@ class Withheld:
         """`identity` is the same for every URL of one resource."""
         self._catalog, self._identity = catalog, identity
         self.urls = [each for each in subjects if isinstance(each, str)]
+        if catalog:
+            subjects = [*subjects, *(ref for each in subjects for ref in meanings(each, catalog))]
         refs = [each for each in subjects if isinstance(each, AccountRef)]
         self.posts = {
             key_of(each.network, each.id) for each in subjects if isinstance(each, PostRef)
         }
         self.accounts = {key_of(ref.network, ref.id) for ref in refs if ref.id}
         self.handles = {ref.handle for ref in refs if ref.handle}
+        # Where a handle is no more than a name for the id, URLs can have either.
+        self.handles |= {ref.id.lower() for ref in refs if ref.id and not ref.id.isdigit()}
         self.locked_handles: set[str] = set()  # of protected accounts
         if catalog:
             self._follow(catalog, settings)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from some_replay import times
 from some_replay.archive.records import Record, mapped, read_records
-from some_replay.networks import BY_SIGNAL, Network, api_of
+from some_replay.networks import Network, api_of, by_signal
 
 SOFTWARE = "some-replay"
 COLLECTED_AT = "Some-Replay-Collected-At"  # a WARC header on records that we write
@@ -25,13 +25,13 @@ def signal_of(record: Record) -> str | None:
         return signal
     # Any web server can send these markers, and so could put words in an account's mouth.
     signal = signal or _marked(_http_markers(record))
-    return signal if signal and BY_SIGNAL[signal].owns(record.url) else None
+    return signal if signal and by_signal()[signal].owns(record.url) else None
 
 
 def network_of(record: Record) -> tuple[Network, str] | None:
     """Who reads the record's payload, and the URL to give it, if the record is from an API."""
     if signal := signal_of(record):
-        return BY_SIGNAL[signal], ""
+        return by_signal()[signal], ""
     api = api_of(record.url)
     return (api[0], record.url) if api else None
 
@@ -44,7 +44,7 @@ def _http_markers(record: Record) -> bytes:
 @lru_cache(maxsize=64)  # a file has few kinds of record
 def _marked(text: bytes) -> str | None:
     for value in _MARKER.findall(text.lower()):
-        if (signal := value.decode()) in BY_SIGNAL:
+        if (signal := value.decode()) in by_signal():
             return str(signal)
     return None
 

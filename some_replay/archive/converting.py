@@ -20,9 +20,9 @@ from some_replay.archive.documents import BATCH_DOCUMENTS, Document, in_batches
 from some_replay.archive.inputs import Advance
 from some_replay.archive.recognising import JsonFile
 from some_replay.archive.records import Record, mapped, read_records
-from some_replay.errors import UnreadableError
+from some_replay.errors import UnknownShapeError, UnreadableError
 from some_replay.model import Contents, Item
-from some_replay.networks import NETWORKS
+from some_replay.networks import NETWORKS, Network, recognise
 from some_replay.parallel import Workers
 from some_replay.report import Report, Tally
 
@@ -158,7 +158,7 @@ def _log_record(source: Convertible, job: Job, problems: list[str]) -> bytes:
     name = " ".join(source.place.name.splitlines())
     lines = [f"Converted {name} ({source.size} bytes, sha256 {job.sha256}).", *problems]
     log = "".join(f"{line}\n" for line in lines).encode("utf-8", "replace")
-    url = writing.metadata_url("log", job.name)
+    url = writing.metadata_url("log", job.name, job.network)
     return writing.metadata_record(url, job.warcinfo_id, "text/plain; charset=utf-8", log)
 
 
@@ -180,22 +180,22 @@ def _batches(source: Convertible, job: Job, advance: Advance) -> Iterator[Batch]
 
 
 def convert_batch(batch: Batch) -> Converted:
-    job, network = batch.job, NETWORKS[batch.job.network]
+    job = batch.job
     converted = Converted(batch.place)
     records: list[bytes] = []
-    kept: dict[str, list[bytes]] = defaultdict(list)
+    kept: dict[tuple[str, str], list[bytes]] = defaultdict(list)
     for number, found in enumerate(batch.documents, batch.first):
         if isinstance(found, Break):
             converted.problems.append(f"{found.cause}.")
             continue
         line, offset, data = found
         try:
-            contents, items = network.split(data)
+            network, contents, items = _split(NETWORKS[job.network], data)
         except UnreadableError as error:
             more = data.count(b"\n")
             lines = f"lines {line:,} to {line + more:,} are" if more else f"line {line:,} is"
             converted.problems.append(f"{lines} skipped: {error} (at byte {offset:,}).")
-            kept["unreadable"].append(data)
+            kept["unreadable", job.network].append(data)
             continue
         if contents.unusable:
             converted.problems.append(
@@ -203,12 +203,22 @@ def convert_batch(batch: Batch) -> Converted:
             )
         records += _records(job, number, contents, items)
         if not (len(items) == 1 and items[0].payload is data):
-            kept["pages" if items else "notices"].append(data)
+            kept["pages" if items else "notices", network.name].append(data)
         _count(converted, contents)
-    converted.is_hopeless = len(kept.get("unreadable", ())) == BATCH_DOCUMENTS
+    converted.is_hopeless = len(kept.get(("unreadable", job.network), ())) == BATCH_DOCUMENTS
     converted.records = b"".join(records)
-    converted.metadata = b"".join(_kept_record(batch, *entry) for entry in kept.items())
+    converted.metadata = b"".join(_kept_record(batch, *kind, kept[kind]) for kind in kept)
     return converted
+
+
+def _split(usual: Network, data: bytes) -> tuple[Network, Contents, list[Item]]:
+    """A file can mix networks, as an export of a collection does."""
+    try:
+        return usual, *usual.split(data)
+    except UnknownShapeError:
+        if (other := recognise(data)) is None:
+            raise
+        return other, *other.split(data)
 
 
 def unusable_posts(contents: Contents) -> str:
@@ -241,17 +251,17 @@ def _count(converted: Converted, contents: Contents) -> None:
     converted.notices += len(contents.notices)
 
 
-def _kept_record(batch: Batch, output: str, lines: list[bytes]) -> bytes:
+def _kept_record(batch: Batch, output: str, network: str, lines: list[bytes]) -> bytes:
     """Lines that no record of the tweet WARC holds byte for byte."""
     job = batch.job
     content_type = {
-        "notices": f"application/x-ndjson; format={NETWORKS[job.network].notices_signal}",
+        "notices": f"application/x-ndjson; format={NETWORKS[network].notices_signal}",
         "pages": "application/x-ndjson",
         "unreadable": "application/octet-stream",
     }[output]
     span = f"{batch.first}-{batch.first + len(batch.documents) - 1}"
     return writing.metadata_record(
-        writing.metadata_url(output, job.name, objects=span),
+        writing.metadata_url(output, job.name, network, objects=span),
         job.warcinfo_id,
         content_type,
         b"\n".join(lines) + b"\n",

@@ -161,6 +161,6 @@ def _refusal(
             "ids, so it cannot be replayed. Add the JSON or the export that it was made from."
         )
     return unknown(
-        f"{place}: unknown kind of file. Expected tweets in JSON, a WARC, ARC or WACZ, or an "
+        f"{place}: unknown kind of file. Expected posts in JSON, a WARC, ARC or WACZ, or an "
         "account export."
     )

@@ -123,9 +123,9 @@ def _http_head(headers: Mapping[str, str]) -> bytes:
     return b"HTTP/1.1 200 OK\r\n" + _lines(headers) + b"\r\n"
 
 
-def metadata_url(output: str, job: str, **more: str) -> str:
+def metadata_url(output: str, job: str, network: str = "twitter", **more: str) -> str:
     query = urlencode({"tool": SOFTWARE, "output": output, "job": job, **more})
-    return f"metadata://{SOFTWARE}/twitter-api?{query}"
+    return f"metadata://{SOFTWARE}/{network}-api?{query}"
 
 
 def metadata_record(

@@ -17,6 +17,8 @@ SELECT key FROM posts WHERE author IN (SELECT account FROM profiles WHERE protec
 
 _MAY_BE_MARKED = """
 SELECT key FROM marks WHERE state = :state AND is_post = 1
+UNION SELECT key FROM aliases
+WHERE alias IN (SELECT key FROM marks WHERE state = :state AND is_post = 1)
 UNION SELECT key FROM posts
 WHERE author IN (SELECT key FROM marks WHERE state = :state AND is_post = 0)"""
 

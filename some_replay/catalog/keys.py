@@ -3,12 +3,12 @@
 from hashlib import blake2b
 from zlib import crc32
 
-_NUMBERED_NETWORK = "twitter"
+NUMBERED_NETWORK = "twitter"
 
 
 def key_of(network: str, identifier: str) -> int:
     """A post's or account's key. Twitter's ids are their own keys; others hash below zero."""
-    if network == _NUMBERED_NETWORK:
+    if network == NUMBERED_NETWORK:
         return int(identifier)
     return -1 - hashed(f"{network} {identifier}".encode())
 
@@ -16,7 +16,7 @@ def key_of(network: str, identifier: str) -> int:
 def id_of(key: int) -> tuple[str, str]:
     """The network and the id. Only for a key that is no hash."""
     assert key >= 0
-    return _NUMBERED_NETWORK, str(key)
+    return NUMBERED_NETWORK, str(key)
 
 
 def optional_key(network: str, identifier: str | None) -> int | None:

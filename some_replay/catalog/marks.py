@@ -16,6 +16,9 @@ _OF_POSTS = f"""{_ASKED}
 CROSS JOIN marks ON is_post = 1 AND marks.key = posts.key
 WHERE made_at IS NULL OR made_at = created_at
 UNION ALL
+{_ASKED} CROSS JOIN aliases ON aliases.key = posts.key AND aliases.is_post
+CROSS JOIN marks ON marks.is_post = 1 AND marks.key = alias
+UNION ALL
 {_ASKED} CROSS JOIN account_marks ON account = author
 WHERE posts.key <= coalesce(up_to, posts.key)
     AND (state != 'deleted' OR created_at <= coalesce(at, created_at))

@@ -7,6 +7,7 @@ from some_replay.catalog.captures import CaptureQueries
 from some_replay.catalog.database import Queries, connect
 from some_replay.catalog.debts import Debts
 from some_replay.catalog.hiding import HidingQueries
+from some_replay.catalog.locating import Locator
 from some_replay.catalog.marks import MarkQueries
 from some_replay.catalog.observations import ObservationQueries
 from some_replay.catalog.pages import PageQueries
@@ -33,6 +34,7 @@ class Catalog(Queries):
         self.ties = TieQueries(db)
         self.streams = StreamQueries(db)
         self.observations = ObservationQueries(db)
+        self.locator = Locator(db)
         self.captures = CaptureQueries(db)
 
     def files(self) -> dict[str, int]:

@@ -9,7 +9,16 @@ from some_replay.catalog.accounts import decode_account
 from some_replay.catalog.keys import hashed, key_of, link_key, optional_key
 from some_replay.catalog.posts import decode_post
 from some_replay.merging import merge
-from some_replay.model import Account, AccountSighting, ApiError, Contents, Notice, Post, Sighting
+from some_replay.model import (
+    Account,
+    AccountSighting,
+    ApiError,
+    Contents,
+    Mark,
+    Notice,
+    Post,
+    Sighting,
+)
 from some_replay.networks import NETWORKS
 
 Row = tuple[Any, ...]
@@ -80,6 +89,7 @@ class Rows:
         self.derived_keys: set[Row] = set()
         self.unusual_urls: list[Row] = []
         self.short_links: set[Row] = set()
+        self.aliases: set[Row] = set()
         self.marks: list[Row] = []
         self.ties: list[Row] = []
         self.errors: list[Row] = []
@@ -176,17 +186,26 @@ class Rows:
                 record.line,
             )
         )
-        if url is None and self._placed.get(key) != profile:
+        if (url is None or key < 0) and self._placed.get(key) != profile:
             network = NETWORKS[post.network]
             derived = network.post_url(post.id, seen.author.handle if seen.author else None)
             self.derived_keys.add((network.url_key(derived), 1, key))
         self._placed[key] = profile
+        if seen.aliases:
+            self._add_aliases(post.network, seen.aliases, 1, key)
+        if seen.is_private:
+            self.add_marks(Notice(post.network, "", (Mark("protected", True, post.id),)), None)
+
+    def _add_aliases(self, network: str, aliases: tuple[str, ...], is_post: int, key: int) -> None:
+        self.aliases.update((key_of(network, each), is_post, key, self.file) for each in aliases)
 
     def _add_account(self, seen: AccountSighting, record: Where) -> int:
         counts, body, seen_at = seen.counts, _encode(seen.account), record.seen_at
         profile = self._profile_keys.get(body) or self._add_profile(seen.account, body)
         if seen.direct:
             self.direct_profiles += 1
+        if seen.aliases:
+            self._add_aliases(seen.account.network, seen.aliases, 0, self.profiles[profile][1])
         (self.account_sightings if seen_at else self.undated_account_sightings).extend(
             (
                 profile,

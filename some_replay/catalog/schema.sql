@@ -54,6 +54,14 @@ CREATE INDEX own_but_embedded ON sightings (post) WHERE url IS NOT NULL AND NOT 
 -- Posts with a record whose URL is not the one that we would give it. An access rule may name that.
 CREATE TABLE unusual_urls (post INTEGER, file INTEGER, PRIMARY KEY (post, file)) WITHOUT ROWID;
 
+-- Other names of posts and accounts, keyed as ids are. A reply or a mark may name a post by one.
+-- `posts.reply_to` holds the parent's own key as soon as that is known; the body stays as it came.
+CREATE TABLE aliases (
+    alias INTEGER, is_post INTEGER, key INTEGER, file INTEGER,
+    PRIMARY KEY (alias, is_post, key, file)
+) WITHOUT ROWID;
+CREATE INDEX aliases_by_key ON aliases (key);
+
 -- Each distinct version of a profile.
 CREATE TABLE profiles (
     key INTEGER PRIMARY KEY,
@@ -80,6 +88,7 @@ CREATE TABLE account_sightings (
 ) WITHOUT ROWID;
 
 -- URL keys that may have derived captures, for CDX queries by prefix. Readers check each one.
+-- Every post whose key is below zero is here, so that an access rule's reach is quickly found.
 CREATE TABLE derived_keys (
     urlkey TEXT, is_post INTEGER, key INTEGER,
     PRIMARY KEY (urlkey, is_post, key)

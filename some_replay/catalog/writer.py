@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from some_replay.catalog.aliases import AliasWriter
 from some_replay.catalog.database import connect, json_list
 from some_replay.catalog.debts import Debts
 from some_replay.catalog.hiding import HidingQueries
@@ -18,7 +19,7 @@ from some_replay.report import Tally
 
 TABLES_BY_FILE = (
     *("sightings", "account_sightings", "marks", "ties", "captures", "pages"),
-    *("segments", "messages", "problems", "errors", "unusual_urls"),
+    *("segments", "messages", "problems", "errors", "unusual_urls", "aliases"),
 )
 
 # Undated sightings wait until their file is read to its end: only then is its newest post known.
@@ -111,6 +112,7 @@ class CatalogWriter:
             self._run("schema.sql")
         self.db.executescript(_SCRATCH)
         self._path = path
+        self._aliases = AliasWriter(self.db)
         self.debts, self.streams = Debts(self.db), StreamQueries(self.db)
         self.tally = Tally()
         self._newest = self._written_at = 0
@@ -120,6 +122,7 @@ class CatalogWriter:
         self.db.executescript(Path(__file__).with_name(script).read_text())
 
     def commit(self) -> None:
+        self._aliases.apply()
         if not self._is_new:  # which owes everything
             self.db.execute(_OWE_MARKED)
         self.db.commit()
@@ -152,6 +155,8 @@ class CatalogWriter:
         self._insert("derived_keys", rows.derived_keys)
         self._insert("unusual_urls", rows.unusual_urls)
         self._insert("short_links", rows.short_links)
+        self._insert("aliases", rows.aliases)
+        self._aliases.have_changed |= bool(rows.aliases)
         self._insert("captures", rows.captures)
         self._insert("pages", rows.pages)
         self._note([row[0] for row in rows.pages], "owed_pages")
@@ -239,8 +244,10 @@ class CatalogWriter:
 
     def retire(self, names: Iterable[str]) -> list[tuple[int, Location]]:
         """Forgets these files. Returns the posts to put together again, and from which records."""
+        files = json_list(map(file_id, names))
+        self._aliases.forget(files)
         for statement in _RETIRE:
-            self.db.execute(statement, {"files": json_list(map(file_id, names))})
+            self.db.execute(statement, {"files": files})
         rows = self.db.execute(
             """SELECT post, name, offset, length, line, min(offset) FROM sightings
             JOIN files ON files.id = file

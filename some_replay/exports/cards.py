@@ -18,8 +18,8 @@ class _OriginalLinks(Links):
     def static(self, name: str) -> str:
         return STYLESHEET
 
-    def search(self, query: str = "", **parameters: object) -> str:
-        return next(iter(NETWORKS.values())).search_url(query)
+    def tag(self, network: str, query: str) -> str:
+        return NETWORKS[network].search_url(query) or "#"
 
     def replay(self, url: str, moment: int | None = None, modifier: str = "") -> str:
         return url if url.lower().startswith(("http://", "https://")) else f"http://{url}"

@@ -13,7 +13,7 @@ from some_replay.errors import UnavailableError
 from some_replay.exports.job import Job
 from some_replay.exports.scratch import scratch_database
 from some_replay.matching.links import host_of
-from some_replay.model import PostRef
+from some_replay.model import Item, PostRef
 from some_replay.networks import NETWORKS
 from some_replay.reading.as_json import post_json
 from some_replay.reading.posts import PostView
@@ -29,14 +29,17 @@ def as_ids(job: Job) -> Iterator[bytes]:
 
 def as_payloads(job: Job) -> Iterator[bytes]:
     for view in job.posts():
-        post = view.post
-        try:
-            ref = PostRef(post.network, post.id)
-            item = job.reader.originals.of(ref, view.shown.location, post.created_at)
-        except UnavailableError as error:
-            job.leave_out(view.url, error)
-        else:
-            yield NETWORKS[post.network].as_line(item) + b"\n"
+        if item := _original(job, view):
+            yield NETWORKS[view.post.network].as_line(item) + b"\n"
+
+
+def _original(job: Job, view: PostView) -> Item | None:
+    ref = PostRef(view.post.network, view.post.id)
+    try:
+        return job.reader.originals.of(ref, view.shown.location, view.post.created_at)
+    except UnavailableError as error:
+        job.leave_out(view.url, error)
+        return None
 
 
 def _who(view: PostView) -> str:
@@ -71,8 +74,12 @@ def as_documents(job: Job) -> Iterator[bytes]:
     with scratch_database(schema) as db:
         for view in job.posts():
             post = view.post
-            noun = NETWORKS[post.network].noun
-            yield document(noun, post.id, post.created_at, post_json(view, resources))
+            network = NETWORKS[post.network]
+            if network.as_document is None:
+                yield document(network.noun, post.id, post.created_at, post_json(view, resources))
+            elif item := _original(job, view):
+                source = network.as_document(item.payload)
+                yield document(network.name, post.id, post.created_at, source)
             for _, page in filter(
                 None, (resources.page(k, post.created_at) for k in view.content.links)
             ):

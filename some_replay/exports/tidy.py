@@ -178,12 +178,12 @@ def _user_observation(seen: AccountSeen) -> Row:
 
 def _user_entities(account: Account) -> Iterator[Row]:
     links = [("url", account.website)] if account.website else []
-    for piece in markup.pieces(account.description or "", account.links):
+    for piece in markup.of_description(account):
         if piece.kind == "hashtag":
             yield "user_hashtag", account.id, piece.value, tag(piece.value)
         elif piece.kind == "mention":
             yield "user_mention", account.id, piece.value
-        elif piece.kind == "url":
+        elif piece.kind in ("url", "anchor"):
             links.append(("description", Link(piece.text, piece.value, piece.label)))
     links += (("description", link) for link in account.links)
     yield from (("user_url", account.id, field, k.text, k.url, k.label) for field, k in links)

@@ -16,7 +16,6 @@ from typing import IO, Any
 
 from some_replay import times
 from some_replay.archive import facts, writing
-from some_replay.archive.urlkeys import url_key
 from some_replay.catalog.keys import key_of
 from some_replay.errors import UnreadableError
 from some_replay.exports.cards import STYLESHEET, Cards
@@ -25,6 +24,7 @@ from some_replay.exports.lines import line
 from some_replay.exports.scratch import Pipe, pieces_of, scratch_database
 from some_replay.exports.warc import Records, Written, gathering
 from some_replay.reading.posts import PostView
+from some_replay.urlkeys import url_key
 
 WARC = "data.warc.gz"
 POSTS_ON_PROFILE = 100

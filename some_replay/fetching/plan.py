@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from some_replay import networks
 from some_replay.catalog.captures import Capture
 from some_replay.matching.matcher import is_content, is_redirect
-from some_replay.networks import NETWORKS
 from some_replay.reading.library import Reader
 from some_replay.reading.linked import KINDS, Kind, Resource, of_profile
 from some_replay.times import now
@@ -46,7 +46,7 @@ class Plan:
             return
         yield resource.url, self._reader.linked.capture(resource, now()) is not None
         if resource.kind == "avatar":
-            for full in {network.full_avatar(resource.url) for network in NETWORKS.values()}:
+            for full in {network.full_avatar(resource.url) for network in networks.every()}:
                 yield full, False
 
     def is_hidden(self, url: str) -> bool:

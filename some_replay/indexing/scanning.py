@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from some_replay import times
+from some_replay import networks, times
 from some_replay.archive import convention, facts, writing
 from some_replay.archive.converting import unusable_posts
 from some_replay.archive.heads import Buffer
@@ -21,14 +21,14 @@ from some_replay.archive.records import (
     next_record,
     read_records,
 )
-from some_replay.archive.urlkeys import url_key
 from some_replay.catalog.keys import file_id, key_of
 from some_replay.catalog.rows import Rows, Where
 from some_replay.errors import UnknownShapeError, UnreadableError
 from some_replay.indexing.scanned import Scanned
 from some_replay.indexing.web_records import WebIndexer
 from some_replay.model import AccountSighting, ApiKind, Contents, PostRef, Sighting
-from some_replay.networks import BY_SIGNAL, NETWORKS, Network, api_of
+from some_replay.networks import Network, api_of, by_signal
+from some_replay.urlkeys import url_key
 
 _RECORDS_TO_SAMPLE = 5
 _BATCH = 64
@@ -105,7 +105,7 @@ class _Scanner:
     def _add_errors(self, record: Record) -> None:
         """From the input lines that a conversion kept."""
         for line in record.body(len(record.data)).split(b"\n"):
-            for network in NETWORKS.values():
+            for network in networks.every():
                 self.result.rows.add_errors(network.errors(line))
 
     def _from_api(self, record: Record, network: Network, kind: ApiKind) -> None:
@@ -158,7 +158,7 @@ class _Scanner:
         self.result.problems.append(f"record at byte {record.offset:,} {what}.")
 
     def _read(self, record: Record, signal: str) -> Contents | None:
-        network = BY_SIGNAL[signal]
+        network = by_signal()[signal]
         try:
             payload = record.payload()
             if signal == network.notices_signal:
@@ -182,7 +182,7 @@ class _Scanner:
             or self.stretch.collected_at
         )
         if not (subject := contents.subject):
-            subject = _labelled(record, BY_SIGNAL[signal], contents)
+            subject = _labelled(record, by_signal()[signal], contents)
             if contents.unusable:
                 self._problem(record, unusable_posts(contents))
         digest = record.header(b"warc-payload-digest") or writing.digest(record.payload())
@@ -200,7 +200,7 @@ class _Scanner:
         self, record: Record, signal: str, subject: Sighting | AccountSighting, digest: str
     ) -> str | None:
         """Writes the CDXJ line of a record about one post or account, and returns its URL."""
-        network, date = BY_SIGNAL[signal], convention.record_date(record)
+        network, date = by_signal()[signal], convention.record_date(record)
         if isinstance(subject, Sighting):
             post, author = subject.post, subject.author
             url = network.post_url(post.id, author.handle if author else None)

@@ -13,10 +13,10 @@ from pywb.utils.loaders import load_yaml_config
 from pywb.warcserver.index.cdxops import CDXFilter
 from pywb.warcserver.index.fuzzymatcher import FuzzyMatcher
 
-from some_replay.archive.urlkeys import plain_key
 from some_replay.config import Config, read_mapping
 from some_replay.errors import UserError
 from some_replay.matching.links import RULES_FILE
+from some_replay.urlkeys import plain_key
 
 Document = dict[str, Any]
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from some_replay import times
 from some_replay.errors import UnreadableError
 
 Shape = TypeVar("Shape")
@@ -62,6 +63,22 @@ def object_at(value: Any, *path: str) -> Json:
 def text_at(value: Any, *path: str) -> str | None:
     found = dig(value, *path)
     return found if isinstance(found, str) else None
+
+
+def count_at(value: Any, *path: str) -> int | None:
+    found = dig(value, *path)
+    return found if type(found) is int and 0 <= found < 2**53 else None
+
+
+def time_at(value: Any, *path: str) -> int | None:
+    """From ISO 8601."""
+    return times.plausible(times.parse_iso(text_at(value, *path) or "") or 0)
+
+
+def url_at(value: Any, *path: str) -> str | None:
+    """Only one of the web."""
+    found = (text_at(value, *path) or "").strip()
+    return found if found.lower().startswith(("http://", "https://")) else None
 
 
 def objects(value: Any) -> list[Json]:

@@ -42,7 +42,7 @@ class Accounts:
         self.hidden = Hidden(gate, self._find_hidden)
 
     def at_url(self, url: str, moment: int | None) -> AccountSeen:
-        ref = networks.locate(url)
+        ref = self._gate.locate(url)
         if not isinstance(ref, AccountRef):
             raise UserError(f"{url} is not the URL of a profile.")
         return self.get(ref, moment)
@@ -99,8 +99,10 @@ class Accounts:
         return self._allows_name(handle)
 
     def _allows_name(self, handle: str) -> bool:
-        """On every network, as a bare handle names none."""
-        return all(self.name_verdict(AccountRef(each, handle)) == "allow" for each in NETWORKS)
+        refs = (
+            AccountRef(each.name, handle) for each in networks.every() if each.is_handle(handle)
+        )
+        return all(self.name_verdict(ref) == "allow" for ref in refs)
 
     def suggestions(self, prefix: str, limit: int) -> list[AccountSeen]:
         """Accounts that have had a handle that begins so: an exact match, then by followers."""

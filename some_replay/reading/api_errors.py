@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from some_replay import networks
 from some_replay.catalog.reader import Catalog
 from some_replay.model import ApiError
-from some_replay.networks import NETWORKS
 from some_replay.reading.inspecting import Inspector
 
 
@@ -17,7 +17,7 @@ def api_errors(catalog: Catalog, inspector: Inspector) -> Iterator[tuple[str, Ap
 
 def _urls(name: str) -> Iterator[str]:
     """That an id or a handle can stand for."""
-    for network in NETWORKS.values() if name else ():
+    for network in (each for each in networks.every() if each.is_handle(name)):
         yield network.account_url(None, name)
         if name.isdecimal():
             yield from (network.post_url(name, None), network.account_url(name, None))

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from msgspec import Struct, structs
 
+from some_replay import networks
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.model import Account
-from some_replay.networks import NETWORKS
 
 Value = str | bool
 
@@ -56,7 +56,7 @@ def completed(account: Account, earlier: list[Account]) -> Account:
 
 def _stated(account: Account) -> dict[str, Value]:
     website = account.website  # without its entity, a short link says nothing of where it leads
-    is_opaque = website and any(network.is_short_link(website.url) for network in NETWORKS.values())
+    is_opaque = website and any(network.is_short_link(website.url) for network in networks.every())
     fields = {
         "handle": account.handle,
         "name": account.name,

@@ -37,7 +37,7 @@ class Inspector:
 
     def _of_named_post(self, url: str) -> Verdict:
         """A rule names one of a post's URLs, and covers them all."""
-        ref = networks.locate(url) if self.gate.rules.exist else None
+        ref = self.gate.locate(url) if self.gate.rules.exist else None
         if not (isinstance(ref, PostRef) and self._posts):
             return "allow"
         return self._posts.verdict(key_of(ref.network, ref.id)) or "allow"
@@ -78,7 +78,8 @@ class Inspector:
             return verdict == "allow"
         handle = seen.author.handle if seen.author else None
         url = networks.NETWORKS[post.network].post_url(post.id, handle)
-        is_protected = seen.author and seen.author.protected and not gate.settings.show_protected
+        is_protected = seen.is_private or (seen.author and seen.author.protected)
+        is_protected = is_protected and not gate.settings.show_protected
         author = optional_key(post.network, post.author_id)
         is_hidden = is_protected or author in gate.withheld.accounts
         return not is_hidden and gate.verdict(url, post.created_at) == "allow"

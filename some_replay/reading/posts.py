@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
-from some_replay import networks
 from some_replay.access import REFUSED, Verdict, strictest
 from some_replay.access.gate import Gate
 from some_replay.catalog.keys import key_of, optional_key
@@ -60,7 +59,7 @@ class Posts:
         self.hidden = Hidden(gate, self._find_hidden)
 
     def at_url(self, url: str) -> PostView:
-        ref = networks.locate(url)
+        ref = self._gate.locate(url)
         if not isinstance(ref, PostRef):
             raise UserError(f"{url} is not the URL of a post.")
         found = self.get(ref.network, ref.id)
@@ -141,6 +140,7 @@ class Posts:
         else:
             named = {key for each in reach.accounts for key in relations.by_or_reposting(each)}
             named.update(relations.archived_elsewhere())
+            named.update(reach.posts, self._catalog.hiding.reposts(reach.posts))
             for period in reach.times:
                 for keys in in_turns(relations.made_or_reposting(period)):
                     yield from (key for key in keys if key not in named)
@@ -158,6 +158,9 @@ class Posts:
         latest = max(sightings, key=PostSeen.recency) if len(sightings) > 1 else sightings[0]
         standing = self._catalog.marks.of_posts([key]).get(key, UNMARKED)
         post.place = None if standing.unplaced else post.place
+        if key < 0 and post.reply_to:
+            parents = self._catalog.locator.called(post.network, post.reply_to)
+            post.reply_to = next((each.id for each in parents), post.reply_to)
         view = PostView(key, post, url, author, sightings[0], latest, standing)
         if post.repost_of and not is_original:
             view.original = self._assemble(key_of(post.network, post.repost_of), is_original=True)

@@ -36,9 +36,11 @@ class Resources:
         return Matcher(self._rules(), self._between)
 
     def has_crawls(self, network: str) -> bool:
-        """Whether any page of the network's own site is held."""
-        spans = _site_keys(network) if self._captures.exist() else ()
-        return any(self._captures.any_between(*span) for span in spans)
+        """Whether any page of the network's own site may be held."""
+        if not self._captures.exist():
+            return False
+        spans = _site_keys(network)
+        return not spans or any(self._captures.any_between(*span) for span in spans)
 
     def _between(self, start: str, end: str) -> list[Capture]:
         return list(filter(self._is_allowed, self._captures.between(start, end)))

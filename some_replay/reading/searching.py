@@ -152,7 +152,7 @@ class Searcher:
         label = named = str(value)
         if isinstance(value, int) and (account := self._accounts.latest(value)):
             label = account.handle
-            named = label if self._catalog.accounts.holders(label) == [value] else named
+            named = label if self._catalog.accounts.holders(label) == [value] else account.id
         return Facet(label, count, editing.facet_filter(field, named))
 
     def _ask(self, text: str, type_: str) -> tuple[Type, Query]:

@@ -38,6 +38,9 @@ class Links:
     def search(self, query: str = "", **parameters: object) -> str:
         return self.own("search", q=query, **parameters)
 
+    def tag(self, network: str, query: str) -> str:
+        return self.own("search", q=query)
+
     def replay(self, url: str, moment: int | None = None, modifier: str = "") -> str:
         if self._is_proxied and not modifier and url.startswith(("http://", "https://")):
             return _escaped(url)  # the browser asks the proxy for it

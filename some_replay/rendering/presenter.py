@@ -1,16 +1,16 @@
 """What the card templates ask for beyond the post itself."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
 from msgspec import Struct
 
-from some_replay import markup
+from some_replay import markup, model
 from some_replay.markup import Piece
 from some_replay.matching.links import host_of
 from some_replay.model import Account, Link, Media, Post, PostRef
-from some_replay.networks import NETWORKS, locate
+from some_replay.networks import NETWORKS, Network, locate
 from some_replay.reading.library import Reader
 from some_replay.reading.posts import Gap, PostView
 from some_replay.rendering.compiling import escape
@@ -40,11 +40,15 @@ class Presenter:
 
     def text(self, post: Post, *, quote_shown: bool = False) -> Markup:
         """The full text, without the links that stand for what is shown below it."""
+        if post.spans is not None:
+            return self._spanned(post, post.spans)
         has_entities = post.links or post.media or post.hashtags or post.mentions or post.cashtags
         if not (has_entities or "://" in post.text):
             return self.plain(post.text.rstrip())
         attached = {media.text: Link(media.text, "") for media in post.media if media.text}
-        pieces = self._marked(post.text, [*post.links, *attached.values()])
+        pieces = self._marked(
+            post.text, markup.pieces(post.text, [*post.links, *attached.values()])
+        )
         if attached:
             pieces = [each for each in pieces if each[0].text not in attached]
         quote = PostRef(post.network, post.quote_of) if post.quote_of and quote_shown else None
@@ -59,8 +63,19 @@ class Presenter:
                 pieces[number] = Piece("text", piece.text), spans
         return Markup(self._join(pieces, post.network, post.created_at).rstrip())
 
+    def _spanned(self, post: Post, spans: Sequence[model.Span]) -> Markup:
+        """Links that the text lacks follow it, unless they have a preview."""
+        pieces = self._marked(post.text, markup.along(post.text, spans))
+        lines = [self._join(pieces, post.network, post.created_at).rstrip()]
+        preview, in_text = self.preview(post), {span.value for span in spans}
+        for link in post.links:
+            href = self._links.replay(link.url, post.created_at)
+            if link.url not in in_text and not (preview and preview.href == href):
+                lines.append(self.link(Link(link.url, link.url), post.created_at))
+        return Markup("\n".join(filter(None, lines)))
+
     def description(self, account: Account, moment: int) -> Markup:
-        pieces = self._marked(account.description or "", account.links)
+        pieces = self._marked(account.description or "", markup.of_description(account))
         return Markup(self._join(pieces, account.network, moment))
 
     def plain(self, text: str) -> Markup:
@@ -105,6 +120,10 @@ class Presenter:
         return self._links.file(capture) if capture else None
 
     @staticmethod
+    def network(of: Post | Account) -> Network:
+        return NETWORKS[of.network]
+
+    @staticmethod
     def colour(account: Account | None) -> int:
         """Of the stand-in for an avatar that is not archived."""
         return sum(account.id.encode()) % _COLOURS if account else 0
@@ -114,12 +133,12 @@ class Presenter:
         """Whose words a card shows."""
         return view.original or view
 
-    def _marked(self, text: str, links: Sequence[Link]) -> list[tuple[Piece, list[Span]]]:
+    def _marked(self, text: str, pieces: Iterable[Piece]) -> list[tuple[Piece, list[Span]]]:
         """Each piece with the matches in it. A phrase may run over several."""
         if not self.highlighter:
-            return [(piece, []) for piece in markup.pieces(text, links)]
+            return [(piece, []) for piece in pieces]
         spans, start, marked = self.highlighter.spans(text), 0, []
-        for piece in markup.pieces(text, links):
+        for piece in pieces:
             end = start + len(piece.text)
             inside = [
                 (max(a, start) - start, min(b, end) - start)
@@ -140,10 +159,15 @@ class Presenter:
         text = _with_marks(piece.text, spans) if spans else escape(piece.text)
         if piece.kind == "text":
             return text
+        if piece.kind == "warning":
+            return f'<b class="warning">{text}</b>'
+        if piece.kind == "anchor":
+            href = escape(self._links.replay(piece.value, moment))
+            return f'<a href="{href}" title="{escape(piece.value)}">{text}</a>'
         if piece.kind == "mention":
             href = self.profile(network, piece.value, moment)
         else:
-            href = self._links.search(("#" if piece.kind == "hashtag" else "$") + piece.value)
+            href = self._links.tag(network, ("#" if piece.kind == "hashtag" else "$") + piece.value)
         return f'<a href="{escape(href)}" dir="auto">{text}</a>'
 
     def _link(self, piece: Piece, moment: int) -> str:

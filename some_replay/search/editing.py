@@ -6,8 +6,8 @@ from datetime import date
 
 from some_replay.search.parser import QUOTES, top_level
 
-_PLAIN = re.compile(r"[#@$]?\w+\*?")
-_BARE_VALUE = re.compile(r"[\w.-]+")
+_PLAIN = re.compile(r"[#@$]?\w+\*?|@\w[\w.@:-]*")
+_BARE_VALUE = re.compile(r"[\w.@-]+")
 _NO_QUOTES = str.maketrans(QUOTES, " " * len(QUOTES))
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from some_replay import times
+from some_replay import networks, times
+from some_replay.catalog.keys import NUMBERED_NETWORK, key_of
 from some_replay.matching.links import host_of, link_identity
-from some_replay.networks import NETWORKS
 from some_replay.search.documents import micro
 from some_replay.search.query import And, Or, Phrase, Query, Range, Term
 from some_replay.search.words import tag, words
@@ -48,14 +48,16 @@ class Operators:
             "filter": lambda value: _one_of("flag", value, IS + HAS),
             "place": lambda value: Phrase("place", tuple(words(value))),
             "bounding_box": _box,
-            "network": lambda value: _one_of("network", value, tuple(NETWORKS)),
+            "network": lambda value: _one_of(
+                "network", value, tuple(n.name for n in networks.every())
+            ),
         }
 
     def _accounts(self, value: str) -> tuple[int, ...]:
-        """Those with that handle. Digits that are nobody's handle are an account's id."""
+        """Those with that handle. What is nobody's handle is an account's id."""
         if holders := self._holders(value.lstrip("@")):
             return tuple(holders)
-        return (int(value),) if _is_number(value) else ()
+        return _keys(value)
 
     def _from(self, value: str) -> Query:
         return Term("author", self._accounts(value))
@@ -69,14 +71,21 @@ def _is_number(value: str) -> bool:
     return value.isascii() and value.isdigit() and len(value) < 20 and int(value) < 2**63
 
 
+def _keys(identifier: str) -> tuple[int, ...]:
+    """Those that the id has on any network."""
+    if _is_number(identifier):
+        return (int(identifier),)
+    names = (each.name for each in networks.every() if each.name != NUMBERED_NETWORK)
+    return tuple(key_of(name, identifier) for name in names)
+
+
 def _url(value: str) -> Query:
     part = value.split("://", 1)[-1]
     return Phrase("url", tuple(words(part)), part.endswith("*"), part.rstrip("*"))
 
 
 def _conversation(value: str) -> Query:
-    first = (int(value),) if _is_number(value) else ()
-    return Or((Term("conversation", (value,)), Term("uid", first)))
+    return Or((Term("conversation", (value,)), Term("uid", _keys(value))))
 
 
 def _at_least(value: str) -> int:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from some_replay import markup
+from some_replay import markup, networks
 from some_replay.errors import UserError
 from some_replay.search.operators import Holders, Operators
 from some_replay.search.query import And, Not, Or, Phrase, Query, Term
@@ -134,6 +134,9 @@ class _Parser:
             except ValueError as expected:
                 found = f', not "{value}"' if value else ""
                 raise token.error(f"{name}: needs {expected}{found}") from None
+        handle = token.text[1:].rstrip(".,;:!?")
+        if token.text[0] == "@" and any(each.is_handle(handle) for each in networks.every()):
+            return Term("mention", (tag(handle),))
         first, *rest = markup.pieces(token.text)
         if first.kind in ("hashtag", "mention", "cashtag"):
             trailing = "".join(piece.text for piece in rest)

@@ -9,7 +9,6 @@ from pywb.rewrite.wburl import WbUrl
 from some_replay import networks, times
 from some_replay.catalog.captures import Capture
 from some_replay.errors import UserError
-from some_replay.networks import NETWORKS
 from some_replay.web.cards import find_card
 from some_replay.web.site import STRICT_POLICY, Visit, respond
 
@@ -44,12 +43,12 @@ def words(visit: Visit) -> WbResponse:
 
 
 def routes_by_fragment(url: str) -> bool:
-    return any(network.routes_by_fragment(url) for network in NETWORKS.values())
+    return any(network.routes_by_fragment(url) for network in networks.every())
 
 
 def crawled_page(visit: Visit, url: str, moment: int | None) -> Capture | None:
     """A crawl of a post's or profile's page is served at its exact time; else the card is."""
-    if not (moment and networks.locate(url)):
+    if not (moment and visit.reader.gate.locate(url)):
         return None
     captures = visit.reader.resources.same_key(url)
     return next((capture for capture in captures if capture.captured_at == moment), None)

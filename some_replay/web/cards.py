@@ -7,9 +7,9 @@ from urllib.parse import parse_qsl
 from msgspec import Struct
 from pywb.apps.wbrequestresponse import WbResponse
 
-from some_replay import networks
 from some_replay.errors import NotArchivedError
 from some_replay.model import AccountRef, Location, PostRef, Tab
+from some_replay.networks import NETWORKS
 from some_replay.reading import ties
 from some_replay.reading.accounts import account_key, account_url
 from some_replay.reading.posts import PostView
@@ -19,7 +19,7 @@ from some_replay.web.site import Visit
 TABS: tuple[Tab, ...] = get_args(Tab)
 SHARERS_SHOWN = 12
 QUOTES_SHOWN = 3
-CHARTED = (("Likes", "likes"), ("Retweets", "reposts"), ("Replies", "replies"))
+CHARTED = (("Likes", "likes"), ("{}s", "reposts"), ("Replies", "replies"))
 
 
 class Card(Struct):
@@ -35,7 +35,7 @@ class Card(Struct):
 
 def find_card(visit: Visit, url: str, moment: int | None) -> Card | None:
     """None leaves the URL to pywb. Raises WithheldError."""
-    ref = networks.locate(url)
+    ref = visit.reader.gate.locate(url)
     if not isinstance(ref, PostRef | AccountRef):
         return None
     query = dict(parse_qsl(url.partition("?")[2])) if "?" in url else {}
@@ -67,8 +67,11 @@ def _post(visit: Visit, url: str, state: dict[str, str]) -> Card:
 def _around(visit: Visit, said: PostView, cursor: str | None) -> dict[str, Any]:
     threads = visit.reader.threads
     held, history = threads.held(said), threads.counts_over_time(said)
+    repost = NETWORKS[said.post.network].repost.capitalize()
     lines = {
-        label: charts.line([(moment, getattr(counts, field)) for moment, counts in history])
+        label.format(repost): charts.line(
+            [(moment, getattr(counts, field)) for moment, counts in history]
+        )
         for label, field in (CHARTED if len(history) > 1 else ())
     }
     reposts, quotes = (threads.count(each, said.key, held) for each in ("repost_of", "quote_of"))

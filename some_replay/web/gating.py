@@ -8,10 +8,10 @@ from pywb.warcserver.index.cdxobject import CDXObject
 
 from some_replay import times
 from some_replay.access import LISTED, strictest
-from some_replay.archive.urlkeys import url_key
 from some_replay.errors import UnreadableError
 from some_replay.reading.inspecting import Inspector
 from some_replay.reading.library import Library
+from some_replay.urlkeys import url_key
 from some_replay.web import cdx_limits
 from some_replay.web.site import ACL_USER
 

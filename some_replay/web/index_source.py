@@ -10,13 +10,13 @@ from typing import Any
 from pywb.warcserver.index.aggregator import DirectoryIndexSource
 from pywb.warcserver.index.cdxobject import CDXObject
 
-from some_replay import networks, times
-from some_replay.archive.urlkeys import url_key
+from some_replay import times
 from some_replay.errors import NotArchivedError, UnavailableError
 from some_replay.model import AccountRef, PostRef
 from some_replay.reading.derived import Derived
 from some_replay.reading.library import Library, Reader
 from some_replay.sharing import in_turns
+from some_replay.urlkeys import url_key
 from some_replay.web.gating import user_of
 from some_replay.web.site import hold
 
@@ -59,7 +59,7 @@ class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
         if params["matchType"] != "exact":
             derived = (_row(capture, name) for capture in reader.derived.between(start, end))
             return heapq.merge(rows, derived, key=lambda row: (row["urlkey"], row["timestamp"]))
-        ref = networks.locate(params["url"])
+        ref = reader.gate.locate(params["url"])
         if not isinstance(ref, PostRef | AccountRef):
             return rows
         # Any form of a post's URL lists the same captures.

@@ -15,7 +15,7 @@ OFFERS = 5
 def offers(visit: Visit, url: str) -> dict[str, Any]:
     """Values for miss.html."""
     try:
-        match networks.locate(url):
+        match visit.reader.gate.locate(url):
             case PostRef() as post:
                 return _for_post(visit, post, url)
             case AccountRef(handle=str(handle)):
@@ -40,8 +40,7 @@ def _for_post(visit: Visit, ref: PostRef, url: str) -> dict[str, Any]:
     pages = (
         reader.threads.referring(r, key, OFFERS) for r in ("repost_of", "quote_of", "reply_to")
     )
-    author = networks.locate(url.partition("/status")[0])
-    handle = author.handle if isinstance(author, AccountRef) else None
+    handle = networks.handle_in(url) if "/i/" not in url else None
     holders = reader.accounts.holders(handle) if handle else []
     return {
         "referring": [view for page in pages for view in page.views],

@@ -78,11 +78,17 @@ def go(visit: Visit) -> WbResponse:
 def _destination(visit: Visit, text: str) -> str | None:
     reader, links = visit.reader, visit.links
     bare = _BARE_URL.fullmatch(text)
-    if _WEB_URL.fullmatch(text) or (bare and networks.locate(text)):
+    if (
+        not _WEB_URL.fullmatch(text)
+        and "://" in text
+        and isinstance(ref := reader.gate.locate(text), PostRef)
+    ):
+        return links.replay(NETWORKS[ref.network].post_url(ref.id, None))
+    if _WEB_URL.fullmatch(text) or (bare and reader.gate.locate(text)):
         return links.replay(text)
     if bare and (bare["path"] or reader.resources.served(f"http://{text}", 0)):  # not "node.js"
         return links.replay(f"http://{text}")
-    for network in NETWORKS.values():
+    for network in networks.every():
         ref = network.locate(network.post_url(text, None)) if text.isalnum() else None
         if isinstance(ref, PostRef):
             view = reader.posts.get(ref.network, ref.id)

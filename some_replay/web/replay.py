@@ -124,7 +124,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
         for each, url in product(inspectors, urls):
             if each.asked(url) != "allow" or (is_crawl and not each.gate.shows_crawl(url)):
                 raise WithheldError(f"{cdx['url']} is withheld from public view.")
-        served_by = (*map(networks.serving, urls), networks.BY_SIGNAL.get(cdx.get("signal")))
+        served_by = (*map(networks.serving, urls), networks.by_signal().get(cdx.get("signal")))
         if network := next(filter(None, served_by), None):
             inspect(record, network, inspectors, times.parse_timestamp(cdx["timestamp"]) or 0)
 

@@ -1,5 +1,6 @@
 """Twitter: API v1.1 and v2, the website's own API, and account exports."""
 
+from some_replay.networks.base import Network
 from some_replay.networks.twitter import (
     api_errors,
     export,
@@ -13,8 +14,11 @@ from some_replay.networks.twitter import (
 from some_replay.networks.twitter.values import NETWORK
 
 
-class Twitter:
+class Twitter(Network):
     name = NETWORK
+    title = "Twitter"
+    icon = "M4 5h16v11h-8l-5 4v-4H4zM8 9h8M8 12h5"
+    repost, reposted = "retweet", "retweeted"
     noun = "tweet"
     domains = urls.DOMAINS
     signals = frozenset(
@@ -41,6 +45,7 @@ class Twitter:
     may_hold_posts = staticmethod(urls.may_hold_posts)
     media_key = staticmethod(urls.media_key)
     kind_of_file = staticmethod(urls.kind_of_file)
+    is_handle = staticmethod(urls.is_handle)
     handle_in = staticmethod(urls.handle_in)
     post_urls_in = staticmethod(urls.post_urls_in)
     own_ids_in = staticmethod(extracting.own_ids_in)

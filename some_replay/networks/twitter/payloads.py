@@ -79,6 +79,8 @@ class _Reading:
 
     def _document(self, document: Json, payload: bytes) -> Contents:
         keys = document.keys()
+        if "acct" in keys:  # Mastodon's accounts have much in common with v2's users
+            raise UnknownShapeError("it is not a tweet, a user or a notice")
         if self._may_be_graphql:
             if graphql.is_part(document):
                 return self._single(graphql.read(document), (graphql.TWEET, graphql.USER), payload)

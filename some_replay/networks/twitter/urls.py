@@ -74,6 +74,10 @@ def spellings(url: str) -> list[str]:
     return [f"https://{host}/{path}" for host in _HOSTS for path in sorted(paths)]
 
 
+def is_handle(text: str) -> bool:
+    return bool(_is_handle(text))
+
+
 def full_avatar(url: str) -> str:
     return re.sub(r"_normal(\.\w+)?$", r"\1", url)
 

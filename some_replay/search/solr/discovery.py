@@ -10,10 +10,12 @@ from typing import Any
 import tldextract
 
 from some_replay import times
+from some_replay.catalog.keys import NUMBERED_NETWORK
 from some_replay.catalog.owed import OwedPost
 from some_replay.catalog.pages import WebPage
 from some_replay.catalog.posts import PostSeen
 from some_replay.matching.links import host_of
+from some_replay.model import Post
 from some_replay.networks import NETWORKS
 from some_replay.pagetext import PDF
 from some_replay.search.words import tag
@@ -26,7 +28,8 @@ _LONGEST_URL = 8000  # Solr refuses a document with a huge term
 
 def of_post(owed: OwedPost, seen: PostSeen, archive: Path) -> Fields:
     post, content, author = owed.post, owed.content, seen.author
-    url = seen.url or NETWORKS[post.network].post_url(post.id, author.handle if author else None)
+    network = NETWORKS[post.network]
+    url = seen.url or network.post_url(post.id, author.handle if author else None)
     pictures = (media.poster or media.url for media in content.media)
     return {
         **_of_record(
@@ -36,7 +39,7 @@ def of_post(owed: OwedPost, seen: PostSeen, archive: Path) -> Fields:
             seen.location.offset,
             seen.digest,
         ),
-        "type": f"{post.network.title()} Tweet",
+        "type": f"{network.title} {network.noun.title()}",
         "content_type_norm": "text",
         "content_type": "application/json",
         "content_encoding": "UTF-8",
@@ -47,6 +50,12 @@ def of_post(owed: OwedPost, seen: PostSeen, archive: Path) -> Fields:
         "keywords": list(dict.fromkeys(map(tag, content.hashtags))),
         "links": [url_norm(link.url) for link in content.links],
         "links_images": [url_norm(picture) for picture in pictures if picture],
+        **(_of_tweet(post, content) if post.network == NUMBERED_NETWORK else {}),
+    }
+
+
+def _of_tweet(post: Post, content: Post) -> Fields:
+    return {
         "tw_tweet_id": post.id,
         "tw_reply_to_tweet_id": post.reply_to,
         "tw_user_id": int(post.author_id) if post.author_id else None,

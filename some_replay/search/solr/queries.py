@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from some_replay import times
-from some_replay.networks import NETWORKS
+from some_replay import networks, times
 from some_replay.search.query import And, Not, Or, Phrase, Query, Range, Term
 from some_replay.search.solr.discovery import ascii_host
 from some_replay.search.solr.fields import OWNER, name_of, spelled
@@ -75,7 +74,7 @@ def others_pages(collection: str, our_files: list[str]) -> Json:
     kinds = any_of(term("content_type_norm", "html"), term("content_type_norm", "pdf"))
     labels = any_of(term("collection", collection), all_of(but=("collection:*",)))
     repeated = among("source_file", [name.rpartition("/")[2] for name in our_files], "/")
-    posts = among("domain", [name for each in NETWORKS.values() for name in each.domains])
+    posts = among("domain", [name for each in networks.every() for name in each.domains])
     unwanted = (f"{OWNER}:*", "status_code:[300 TO *]", "record_type:revisit", repeated, posts)
     return all_of(kinds, labels, but=unwanted)
 

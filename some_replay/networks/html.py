@@ -1,0 +1,75 @@
+"""The HTML in which some networks give a text, as plain text and the spans that are links."""
+
+import re
+from collections.abc import Callable
+from html.parser import HTMLParser
+
+import nh3
+
+from some_replay.model import Span
+
+_PARAGRAPHS = {"p", "blockquote", "pre", "ul", "ol", "h1", "h2", "h3", "h4", "h5", "h6"}
+_LINES = {"li", "div"}
+_CLEANER = nh3.Cleaner(
+    tags={"a", "br", *_PARAGRAPHS, *_LINES},
+    attributes={"a": {"href", "class"}},
+    url_schemes={"http", "https"},
+    link_rel=None,
+)
+
+# A link's text, target and classes give its kind and value, or None if it is to be plain text.
+Classify = Callable[[str, str, str], Span | None]
+
+
+def as_link(text: str, href: str, classes: str) -> Span | None:
+    return Span("url", href) if re.match(r"(?i)https?://", href) else None
+
+
+def read_html(
+    html: str, classify: Classify = as_link, before: str = ""
+) -> tuple[str, tuple[Span, ...]]:
+    """No markup is kept: scripts, styles and all but web links are gone with it."""
+    reader = _Reader(classify, before)
+    reader.feed(_CLEANER.clean(html))
+    reader.close()
+    return reader.text, tuple(reader.spans)
+
+
+class _Reader(HTMLParser):
+    def __init__(self, classify: Classify, before: str) -> None:
+        super().__init__()
+        self.text, self._classify = before, classify
+        self.spans: list[Span] = []
+        self._breaks = 2 if before else 0  # that are owed, if more text follows
+        self._link: dict[str, str | None] | None = None
+        self._start: int | None = None
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "a":
+            self._link, self._start = dict(attrs), None
+        elif tag == "br":
+            self._breaks += 1
+        else:
+            self._end_block(tag)
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag != "a":
+            self._end_block(tag)
+        elif (link := self._link) is not None and (start := self._start) is not None:
+            span = self._classify(
+                self.text[start:], link.get("href") or "", link.get("class") or ""
+            )
+            self.spans += [Span(span.kind, span.value, start, len(self.text))] if span else []
+            self._link = None
+
+    def _end_block(self, tag: str) -> None:
+        self._breaks = max(self._breaks, 2 if tag in _PARAGRAPHS else 1)
+
+    def handle_data(self, data: str) -> None:
+        if self._breaks and data.isspace():
+            return
+        self.text += "\n" * self._breaks if self.text else ""
+        self._breaks = 0
+        if self._start is None:
+            self._start = len(self.text)
+        self.text += data
