@@ -45,6 +45,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     withhold_deleted: bool = False
     trust_acl_user: bool = False
     download_limit: Annotated[int, Meta(ge=0)] = 1_000_000
+    harvest: dict[str, dict[str, str | float | bool]] = field(default_factory=dict)
     fetch: FetchSettings = field(default_factory=FetchSettings)
 
 

@@ -67,8 +67,8 @@ COMMANDS = {
     "export": [["-f", "jsonl", "-o", "-"]],  # each format is walked as a download
     "records": [[]],
     "verify": [[]],
-    **{name: [] for name in ("add", "index", "convert", "withhold", "release")},  # they write
-    **{name: [] for name in ("demo", "serve", "solr")},  # they read no collection themselves
+    **{name: [] for name in ("add", "index", "convert", "withhold", "release", "harvest")},  # they write
+    **{name: [] for name in ("demo", "serve", "solr", "console", "users")},  # they read no collection themselves
 }
 
 

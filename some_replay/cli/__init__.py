@@ -14,6 +14,8 @@ from some_replay import __version__
 from some_replay.cli import (
     collecting,
     fetching,
+    harvesting,
+    operating,
     researching,
     searching,
     serving,
@@ -50,6 +52,9 @@ for command in (
     collecting.index,
     collecting.convert,
     fetching.fetch_resources,
+    harvesting.harvest,
+    operating.console,
+    operating.users,
     searching.search,
     researching.stats,
     researching.export,

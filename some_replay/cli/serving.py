@@ -35,7 +35,7 @@ def _server_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.pass_obj
 def serve(root: Path, paths: Sequence[Path], port: int, bind: str, workers: int) -> None:
     """Serve all collections. PATHS are first added to the collection "tweets"."""
-    listener = _listen(bind, port)
+    listener = listen(bind, port)
     if paths:
         add_files(root, "tweets", paths)
     _become_server(root, listener, workers, "tweets/" if paths else "")
@@ -50,7 +50,7 @@ def demo(root: Path, port: int, bind: str, workers: int) -> None:
     from some_replay.config import load_config
     from some_replay.demo import NAME, describe, is_built, write_files
 
-    listener = _listen(bind, port)
+    listener = listen(bind, port)
     collection = named_collection(load_config(root), NAME)
     if not is_built(collection):
         with tempfile.TemporaryDirectory() as folder:
@@ -59,7 +59,7 @@ def demo(root: Path, port: int, bind: str, workers: int) -> None:
     _become_server(root, listener, workers, f"{NAME}/")
 
 
-def _listen(bind: str, port: int) -> socket.socket:
+def listen(bind: str, port: int) -> socket.socket:
     """Comes before any long work, so that a busy port is known at once."""
     try:
         family = socket.AF_INET6 if ":" in bind else socket.AF_INET

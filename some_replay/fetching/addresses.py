@@ -20,6 +20,11 @@ class AddressPolicy:
         except ValueError as error:
             raise UserError(f"config.yaml, under allow_addresses: {error}.") from None
 
+    def lists(self, text: str) -> bool:
+        """Whether config.yaml allows it by name."""
+        address = ipaddress.ip_address(text.partition("%")[0])
+        return any(address in network for network in self._allowed)
+
     def permits(self, text: str) -> bool:
         """Public addresses, and those that config.yaml allows."""
         address: IPv4Address | IPv6Address = ipaddress.ip_address(text.partition("%")[0])

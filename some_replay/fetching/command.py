@@ -1,11 +1,13 @@
 """`fetch-resources`, from start to finish."""
 
+from functools import partial
+
 from msgspec import Struct
 
 from some_replay.archive.collection import Collection
 from some_replay.config import Config
 from some_replay.fetching.fetcher import Fetcher, Outcome
-from some_replay.fetching.output import finish_runs
+from some_replay.fetching.output import Output, finish_runs
 from some_replay.fetching.plan import Plan
 from some_replay.indexing import adding
 from some_replay.reading.library import Library
@@ -50,7 +52,12 @@ class Fetch(Struct):
             images_only=self.images_only,
             retry_gone=self.retry_gone,
         )
-        return Fetcher(plan, self.collection.archive, self.config.settings, self.report)
+        settings, links = (
+            self.config.settings,
+            (url for stage in plan.stages.values() for url in stage),
+        )
+        output = partial(Output, self.collection.archive, settings.operator, links)
+        return Fetcher(plan, output, settings, self.report)
 
     def _index(self) -> None:
         adding.index(self.collection, self.config, self.report)

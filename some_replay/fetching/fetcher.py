@@ -1,10 +1,11 @@
 """Works through a plan. Threads only download; this one decides, and writes."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from email.utils import parsedate_to_datetime
 from functools import cached_property
-from pathlib import Path
+from typing import Protocol
 
 from msgspec import Struct, structs
 from warcio.bufferedreaders import BufferedReader
@@ -12,7 +13,6 @@ from warcio.bufferedreaders import BufferedReader
 from some_replay import webpages
 from some_replay.config import Settings
 from some_replay.fetching.client import Budget, Client, Exchange, FetchError, RunIsOverError, Target
-from some_replay.fetching.output import Output
 from some_replay.fetching.plan import GONE, Plan
 from some_replay.fetching.queue import PoliteQueue, Task
 from some_replay.matching.matcher import REDIRECTS, SUCCESSES
@@ -27,6 +27,14 @@ MAX_REQUISITES = 500  # of one page or stylesheet
 _WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
 
 
+class Output(Protocol):
+    def log(self, line: str) -> None: ...
+
+    def write(self, exchange: Exchange) -> None: ...
+
+    def close(self) -> None: ...
+
+
 class Outcome(Struct):
     fetched: int = 0
     size: int = 0
@@ -35,21 +43,23 @@ class Outcome(Struct):
 
 
 class Fetcher:
-    def __init__(self, plan: Plan, archive: Path, settings: Settings, report: Report) -> None:
-        self._plan, self._archive, self._settings, self._report = plan, archive, settings, report
+    def __init__(
+        self, plan: Plan, open_output: Callable[[], Output], settings: Settings, report: Report
+    ) -> None:
+        self._plan, self._open, self._settings, self._report = plan, open_output, settings, report
         self._budget = Budget(settings.fetch)
         self._client = Client(settings.fetch, self._budget)
         self._queue = PoliteQueue(settings.fetch)
         self._met: set[str] = set()
         self._abandoned: dict[str, str] = {}  # host: why
+        self.interrupt = self._client.interrupt
         self.wanted: list[str] = []
         self.outcome = Outcome()
 
     @cached_property
     def _output(self) -> Output:
         """Made when first needed, so that a run with nothing to do leaves no files."""
-        links = (url for stage in self._plan.stages.values() for url in stage)
-        return Output(self._archive, self._settings.operator, links)
+        return self._open()
 
     def look(self) -> None:
         """Fills `wanted`, as far as that can be known without a request."""
@@ -57,18 +67,27 @@ class Fetcher:
             self._enter(kind)
 
     def run(self) -> None:
+        try:
+            self.go_on(self._plan)
+        finally:
+            if "_output" in vars(self):
+                self._output.close()
+
+    def go_on(self, plan: Plan) -> None:
+        """Works through one more plan, with what it has learnt of URLs and hosts."""
+        self._plan = plan
         with ThreadPoolExecutor(self._settings.fetch.connections) as threads:
             try:
-                for kind in self._plan.stages:
+                for kind in plan.stages:
                     self._enter(kind)
                     self._report.begin(f"Fetching {kind}s", self._queue.waiting)
                     self._drain(threads)
             except RunIsOverError as reason:
+                self.interrupt()
                 self._problem(f"The run stopped because {reason}. Run it again to go on.")
-            finally:
-                self._client.interrupt()
-                if "_output" in vars(self):
-                    self._output.close()
+            except BaseException:
+                self.interrupt()
+                raise
 
     def _enter(self, kind: Kind) -> None:
         for resource in self._plan.stages[kind].values():

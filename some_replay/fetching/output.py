@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
 
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
@@ -11,7 +12,7 @@ from warcio.warcwriter import WARCWriter
 from some_replay import times
 from some_replay.archive import convention, writing
 from some_replay.archive.collection import publish
-from some_replay.archive.records import Record, mapped, read_records
+from some_replay.archive.segments import keep_whole_records
 from some_replay.fetching.client import Exchange
 
 _UNFINISHED = ".fetching"  # a folder in archive/, which the indexer does not look into
@@ -32,41 +33,42 @@ class Output:
         filename = f"{name}.resources.warc.gz"
         self._file.write(writing.warcinfo_record(filename, self._id, {"operator": operator}))
         self._file.flush()
-        self._writer = WARCWriter(self._file, gzip=True)
 
     def log(self, line: str) -> None:
         self._log.write(f"{times.iso(times.now())} {_FOLDED.sub(' ', line)}\n")
 
     def write(self, exchange: Exchange) -> None:
-        """The body is stored unchunked, under its true length, so that replay can seek in it."""
-        url = exchange.target.url
-        headers = [
-            (name, _FOLDED.sub(" ", _as_sent(value)))
-            for name, value in exchange.headers.raw_items()
-            if name.lower() not in ("transfer-encoding", "content-length")
-        ]
-        headers.append(("Content-Length", str(exchange.size)))
-        status = f"{exchange.status} {exchange.reason if exchange.reason.isascii() else ''}".strip()
-        shared = {"WARC-Date": times.iso(exchange.started_at), "WARC-Warcinfo-ID": self._id}
-        response = self._writer.create_warc_record(
-            url,
-            "response",
-            exchange.body,
-            exchange.size,
-            warc_headers_dict={**shared, "WARC-IP-Address": exchange.address},
-            http_headers=StatusAndHeaders(status, headers, "HTTP/1.1"),
-        )
-        line = f"GET {exchange.target.path} HTTP/1.1"
-        sent = StatusAndHeaders(line, exchange.request_headers, is_http_request=True)
-        request = self._writer.create_warc_record(
-            url, "request", warc_headers_dict=shared, http_headers=sent
-        )
-        self._writer.write_request_response_pair(request, response)
-        self._file.flush()
+        write_exchange(self._file, exchange, self._id)
 
     def close(self) -> None:
         self._log.close()
         self._file.close()
+
+
+def write_exchange(file: IO[bytes], exchange: Exchange, warcinfo_id: str) -> None:
+    """The body is stored unchunked, under its true length, so that replay can seek in it."""
+    url, writer = exchange.target.url, WARCWriter(file, gzip=True)
+    headers = [
+        (name, _FOLDED.sub(" ", _as_sent(value)))
+        for name, value in exchange.headers.raw_items()
+        if name.lower() not in ("transfer-encoding", "content-length")
+    ]
+    headers.append(("Content-Length", str(exchange.size)))
+    status = f"{exchange.status} {exchange.reason if exchange.reason.isascii() else ''}".strip()
+    shared = {"WARC-Date": times.iso(exchange.started_at), "WARC-Warcinfo-ID": warcinfo_id}
+    response = writer.create_warc_record(
+        url,
+        "response",
+        exchange.body,
+        exchange.size,
+        warc_headers_dict={**shared, "WARC-IP-Address": exchange.address},
+        http_headers=StatusAndHeaders(status, headers, "HTTP/1.1"),
+    )
+    line = f"GET {exchange.target.path} HTTP/1.1"
+    sent = StatusAndHeaders(line, exchange.request_headers, is_http_request=True)
+    request = writer.create_warc_record(url, "request", warc_headers_dict=shared, http_headers=sent)
+    writer.write_request_response_pair(request, response)
+    file.flush()
 
 
 def _as_sent(value: str) -> str:
@@ -78,24 +80,13 @@ def finish_runs(archive: Path) -> int:
     """Publishes every run that has ended, however it ended. Returns how many there were."""
     folders = sorted((archive / _UNFINISHED).glob("*/"))
     for folder in folders:
-        if (folder / "resources").exists() and _keep_whole_records(folder / "resources"):
+        if (folder / "resources").exists() and keep_whole_records(folder / "resources"):
             _write_metadata(folder, archive)
             publish(folder / "resources", archive / f"{folder.name}.resources.warc.gz")
         for leftover in folder.iterdir():
             leftover.unlink()
         folder.rmdir()
     return len(folders)
-
-
-def _keep_whole_records(path: Path) -> bool:
-    end = 0
-    with mapped(path) as buffer:
-        for record in read_records(buffer):
-            if not isinstance(record, Record):
-                break
-            end = record.offset + record.length
-    os.truncate(path, end)
-    return end > 0
 
 
 def _write_metadata(folder: Path, archive: Path) -> None:

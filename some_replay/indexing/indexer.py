@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from some_replay.archive.collection import Collection, flush
+from some_replay.archive.segments import publish_segments
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.writer import CatalogWriter
 from some_replay.config import Config
@@ -33,6 +34,7 @@ def index_collection(
     added: Sequence[str] = (),
 ) -> Tally:
     """The caller holds the lock. Damage in `added` files is reported even if they are not new."""
+    publish_segments(collection)
     current = collection.generation()
     # While this exists, the CDXJ may be ahead of the catalog that is in use.
     rebuilding = collection.derived / "rebuilding"

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from some_replay.errors import UnknownShapeError, UnreadableError
-from some_replay.model import AccountRef, Contents, Item, Notice, PostRef, Sighting, Unwanted
+from some_replay.model import AccountRef, Contents, Item, PostRef, Sighting, Unwanted
 from some_replay.networks.base import Network
 from some_replay.networks.decoding import (
     TOO_DEEP,

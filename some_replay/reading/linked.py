@@ -9,7 +9,7 @@ from some_replay import networks
 from some_replay.access.gate import Gate
 from some_replay.catalog.captures import Capture
 from some_replay.catalog.reader import Catalog
-from some_replay.model import Account, FileKind, Link, Media
+from some_replay.model import Account, FileKind, Link, Media, Post
 from some_replay.reading.posts import Posts, PostView
 from some_replay.reading.resources import Resources
 from some_replay.sharing import Remembered
@@ -96,14 +96,18 @@ def of_profile(account: Account) -> Iterator[Resource]:
 def _of_post(view: PostView) -> Iterator[Resource]:
     if view.author and view.author.avatar:
         yield Resource("avatar", view.author.avatar)
-    for media in view.content.media:
+    yield from of_content(view.content)
+
+
+def of_content(post: Post) -> Iterator[Resource]:
+    for media in post.media:
         if media.poster:
             yield Resource("photo", media.poster)
         if media.url and media.url != media.poster:
             yield Resource(
                 "photo" if media.type == "photo" else "video", media.url, media.renditions
             )
-    for link in view.content.links:
+    for link in post.links:
         # Posts, profiles and searches are ours to show, and are not fetched.
         if link.url.lower().startswith(("http://", "https://")) and not networks.locate(link.url):
             yield Resource("page", link.url, (link.final_url,) if link.final_url else ())

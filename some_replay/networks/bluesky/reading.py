@@ -30,7 +30,7 @@ from some_replay.networks.decoding import (
     url_at,
 )
 
-AUTHOR = "__author"  # the profile that a harvest adds to an event, which has none
+AUTHOR, SUBJECT = "__author", "__subject"  # a harvest adds these: a profile, and what is reposted
 _LISTS = ("posts", "feed", "profiles", "actors")
 _LOGGED_IN_ONLY = "!no-unauthenticated"
 _SENSITIVE = {"porn", "sexual", "nudity", "graphic-media", "gore"}
@@ -123,11 +123,11 @@ def _embedded(view: Json, contents: Contents) -> None:
             _view(view, contents, direct=False)
 
 
-def _posted_at(record: Json, indexed_at: int | None) -> int:
+def _posted_at(uri: str, record: Json, indexed_at: int | None) -> int:
     """The author's app states the time. Imported posts are rightly older than their arrival."""
     stated = time_at(record, "createdAt")
     is_credible = stated and not (indexed_at and stated > indexed_at + times.DAY)
-    if moment := (stated if is_credible else indexed_at):
+    if moment := (stated if is_credible else indexed_at or urls.time_in(uri)):
         return moment
     raise UnreadableError("the post has no date")
 
@@ -149,7 +149,7 @@ def _post(uri: str, record: Json, indexed_at: int | None, shown: Json, profile: 
     return Post(
         NETWORK,
         uri,
-        _posted_at(record, indexed_at),
+        _posted_at(uri, record, indexed_at),
         did,
         next((lang.partition("-")[0].lower() for lang in _texts(record, "langs")), None),
         text=text,
@@ -202,8 +202,8 @@ def _event(event: Json, contents: Contents) -> None:
         post = _post(uri, record, at, {}, profile)
         post.edited_at = at if commit.get("operation") == "update" else None
     elif original := _post_uri(object_at(record, "subject")):
-        post = Post(NETWORK, uri, _posted_at(record, at), did, repost_of=original)
-        _embedded(object_at(event, "__subject"), contents)
+        post = Post(NETWORK, uri, _posted_at(uri, record, at), did, repost_of=original)
+        _embedded(object_at(event, SUBJECT), contents)
     else:
         raise UnreadableError("the repost names no post")
     author = _profile(profile, contents) if profile.get("did") == did else None

@@ -3,6 +3,7 @@
 import re
 from urllib.parse import parse_qs, unquote, urlencode
 
+from some_replay import times
 from some_replay.model import AccountRef, ApiKind, FileKind, PostRef, Ref, SearchRef
 
 NETWORK = "bluesky"
@@ -40,6 +41,7 @@ _MEDIA = re.compile(
     rf"(?P<did>{DID})(?:/|&cid=)(?P<cid>\w+)"
 )
 _POST_LINK = re.compile(rb"(?:/profile/|at://)([\w.:-]{3,300})/(?:app\.bsky\.feed\.)?post/([\w-]+)")
+_BASE_32 = str.maketrans("234567abcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuv")
 is_did = re.compile(DID, re.ASCII).fullmatch
 _is_handle = re.compile(_HANDLE).fullmatch
 
@@ -53,6 +55,14 @@ def uri_parts(uri: str | None) -> tuple[str, str, str] | None:
     """Of a post or repost: the DID, which of the two it is, and the record's key."""
     found = _URI.fullmatch(uri or "")
     return (found[1], found[2], found[3]) if found and is_did(found[1]) else None
+
+
+def time_in(uri: str) -> int | None:
+    """A record's key usually holds microseconds and ten more bits, in base 32."""
+    key = uri.rpartition("/")[2]
+    if not re.fullmatch("[2-7a-z]{13}", key):
+        return None
+    return times.plausible((int(key.translate(_BASE_32), 32) >> 10) // 10**6)
 
 
 def post_url(post_id: str, handle: str | None) -> str:

@@ -10,9 +10,8 @@ from urllib.parse import quote, unquote
 from some_replay.networks.decoding import Json, url_at
 
 NETWORK = "mastodon"
-_HOST = (
-    r"(?:[a-z0-9-]{1,63}\.)*[a-z0-9-]{1,63}(?::[1-9]\d{0,3}|:[1-5]\d{4}|:6[0-4]\d{3}|:65[0-4]\d\d)?"
-)
+_PORT = r":(?:[1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d)"
+_HOST = rf"(?:[a-z0-9-]{{1,63}}\.){{0,20}}[a-z0-9-]{{1,63}}(?:{_PORT})?"
 _URL = re.compile(rf"(?i)(https?://{_HOST})([/?][^#]{{0,2000}})?(?:#.*)?", re.ASCII)
 _HANDLE = re.compile(rf"(?i)([^\s@/?#]{{1,100}})@({_HOST})")
 _ANY_FORM = re.compile(rf"(?i)(?:https?:/+)?({_HOST})([/?][^#]*)?(?:#.*)?")

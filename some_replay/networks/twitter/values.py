@@ -67,6 +67,11 @@ def posted_at(created_at: str | None, tweet_id: str) -> int | None:
     return ((int(tweet_id) >> 22) + _SNOWFLAKE_EPOCH_MS) // 1000
 
 
+def id_at(moment: float) -> int:
+    """The least id of a tweet from that time."""
+    return (int(moment * 1000) - _SNOWFLAKE_EPOCH_MS) << 22
+
+
 def from_milliseconds(value: object) -> int | None:
     digits = identifier(value)
     return times.plausible(int(digits) // 1000) if digits else None

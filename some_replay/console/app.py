@@ -1,0 +1,48 @@
+"""Puts the console together."""
+
+from pathlib import Path
+
+from flask import Flask, render_template, send_from_directory
+from flask.typing import ResponseReturnValue as Answer
+from flask_wtf.csrf import CSRFError
+from werkzeug.exceptions import HTTPException
+
+from some_replay.config import bundled
+from some_replay.console import form, guarding, job_pages, login_pages
+from some_replay.console.scheduling import Scheduler
+from some_replay.console.store import Store
+from some_replay.console.users import Users
+from some_replay.errors import UserError
+from some_replay.harvest.harvester import installed
+from some_replay.rendering import formats
+from some_replay.rendering.templating import STATIC
+
+
+def create_app(root: Path, url: str | None, replay_url: str | None) -> Flask:
+    """Its scheduler is running when it is returned."""
+    store = Store(root)
+    users, scheduler = Users(store), Scheduler(root, store)
+    app = Flask(__name__, template_folder=bundled("templates") / "console")
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_env.filters.update(formats.FILTERS, length_of_time=form.length)
+    app.jinja_env.globals.update(harvesters=installed().plugins, repeats=form.REPEATS)
+    guarding.install(app, users, store.secret, url)
+    app.register_blueprint(login_pages.pages(users))
+    app.register_blueprint(job_pages.pages(root, store, scheduler, replay_url))
+
+    @app.get("/shared/<any('site.css', 'logo.svg'):name>")
+    def shared(name: str) -> Answer:
+        return send_from_directory(STATIC, name)
+
+    @app.errorhandler(HTTPException)
+    def refusal(error: HTTPException) -> Answer:
+        stale = "The form is out of date, or was not the console's own. Load it again."
+        problem = stale if isinstance(error, CSRFError) else error.description
+        return render_template("problem.html", title=error.name, problem=problem), error.code or 500
+
+    @app.errorhandler(UserError)
+    def misconfigured(error: UserError) -> Answer:
+        return render_template("problem.html", title="The settings are wrong", problem=error), 503
+
+    scheduler.start()
+    return app

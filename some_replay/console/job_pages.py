@@ -1,0 +1,114 @@
+"""My harvests, one harvest, and the form for a new one."""
+
+import os
+from pathlib import Path
+from urllib.parse import quote, urlencode, urlsplit
+
+from flask import Blueprint, abort, g, redirect, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue as Answer
+from werkzeug.datastructures import MultiDict
+
+from some_replay.archive.collection import collection_names
+from some_replay.config import load_config
+from some_replay.console import form
+from some_replay.console.jobs import Job, JobRun, Jobs
+from some_replay.console.scheduling import Scheduler
+from some_replay.console.store import Store
+from some_replay.errors import UserError
+from some_replay.harvest.harvester import installed
+from some_replay.harvest.request import Request, handles_in, site_settings, terms_in
+from some_replay.search.editing import operator
+from some_replay.search.parser import MAX_LENGTH
+
+JOBS_SHOWN, RUNS_SHOWN = 20, 50
+_TAIL_BYTES, _TAIL_LINES = 8000, 15
+_ID = "<int(max=9007199254740992):job_id>"
+
+
+def pages(root: Path, store: Store, scheduler: Scheduler, replay_url: str | None) -> Blueprint:
+    blueprint, jobs = Blueprint("jobs", __name__), Jobs(store)
+
+    def owned(job_id: int, runs: int = 1) -> Job:
+        """Another's job looks like none."""
+        return jobs.owned(g.user.id, job_id, runs) or abort(404, "You have no such harvest.")
+
+    @blueprint.get("/")
+    def listing() -> Answer:
+        scheduler.check()
+        page = min(max(request.args.get("page", 1, int), 1), 10**6)
+        found = jobs.of(g.user.id, (page - 1) * JOBS_SHOWN, JOBS_SHOWN + 1)
+        has_more = len(found) > JOBS_SHOWN
+        return render_template("jobs.html", jobs=found[:JOBS_SHOWN], page=page, has_more=has_more)
+
+    @blueprint.get(f"/jobs/{_ID}")
+    def one(job_id: int) -> Answer:
+        scheduler.check()
+        return render_template("job.html", job=owned(job_id, RUNS_SHOWN))
+
+    @blueprint.get(f"/jobs/{_ID}/runs/<int:run_id>/log")
+    def log(job_id: int, run_id: int) -> Answer:
+        is_own = any(run.id == run_id for run in owned(job_id, -1).runs)
+        if not (is_own and store.log(run_id).exists()):
+            abort(404, "There is no such log.")
+        return send_file(store.log(run_id), "text/plain")
+
+    @blueprint.post(f"/jobs/{_ID}/stop")
+    def stop(job_id: int) -> Answer:
+        jobs.stop(owned(job_id).id)
+        return redirect(url_for("jobs.listing"), 303)
+
+    @blueprint.get("/new")
+    def new() -> Answer:
+        like = request.args.get("like", 0, int)
+        return the_form(form.filled_from(owned(like % 2**53)) if like else MultiDict(form.BLANK))
+
+    @blueprint.post("/new")
+    def start() -> Answer:
+        try:
+            job = jobs.add(g.user.id, *form.read(request.form, load_config(root)))
+        except UserError as error:
+            return the_form(request.form, error), 400
+        scheduler.attend(job)
+        return redirect(url_for("jobs.listing"), 303)
+
+    def the_form(fields: form.Fields, problem: UserError | None = None) -> str:
+        config, found = load_config(root), installed()
+        return render_template(
+            "new.html",
+            fields=fields,
+            problem=problem,
+            broken=found.problems.values(),
+            site={name: site_settings(each, config) for name, each in found.plugins.items()},
+            collections=collection_names(config),
+        )
+
+    @blueprint.app_template_global()
+    def tail(run: JobRun) -> str:
+        with store.log(run.id).open("a+b") as file:
+            start = file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+            lines = file.read().decode(errors="replace").splitlines()[bool(start) :]
+        return "\n".join(lines[-_TAIL_LINES:])
+
+    @blueprint.app_template_global()
+    def results(asked: Request) -> str:
+        host = urlsplit(request.host_url).netloc.removesuffix(f":{urlsplit(request.host_url).port}")
+        server = replay_url or f"http://{host}:8080"
+        return f"{server}/{quote(asked.collection)}/_/search?{urlencode({'q': _query(asked)})}"
+
+    return blueprint
+
+
+def _query(asked: Request) -> str:
+    """Finds what the harvest asks for, whichever run brought it."""
+
+    def any_of(parts: list[str]) -> str:
+        return f"({' OR '.join(parts)})" if len(parts) > 1 else "".join(parts)
+
+    harvesters = [each for name, each in installed().plugins.items() if name in asked.networks]
+    where = any_of([f"network:{each.network.name}" for each in harvesters])
+    handles = handles_in(asked.follow)
+    has_whole_handles = all(any(each.network.is_handle(h) for each in harvesters) for h in handles)
+    authors = any_of([operator("from", each) for each in handles]) if has_whole_handles else ""
+    terms = any_of([f"({term})" if " " in term else term for term in terms_in(asked.track)])
+    query = " ".join(filter(None, (where, authors, terms, asked.lang and f"lang:{asked.lang}")))
+    return query if len(query) <= MAX_LENGTH // 2 else where

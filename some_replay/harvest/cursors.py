@@ -1,0 +1,38 @@
+"""How far each source has been read, kept from one run of an order to the next."""
+
+import fcntl
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from some_replay.archive.collection import publish, unfinished
+from some_replay.errors import UserError
+
+
+class Cursors(dict[str, Any]):
+    """Values are anything that JSON can hold. Replace one; never change it in place."""
+
+    def __init__(self, folder: Path, key: str, title: str) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._path, self._lock = folder / f"{key}.json", (folder / f".{key}.lock").open("w")
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"{title}: the same harvest is running already.") from None
+        self._saved = self._path.read_bytes() if self._path.exists() else b"{}"
+        try:
+            super().__init__(msgspec.json.decode(self._saved, type=dict))
+        except msgspec.DecodeError:
+            raise UserError(f"{self._path} is damaged. Remove it to start afresh.") from None
+
+    def unsaved(self) -> bytes | None:
+        """Taken before the posts are flushed and saved after, so it is never ahead of them."""
+        state = msgspec.json.encode(self.copy())
+        return None if state == self._saved else state
+
+    def save(self, state: bytes) -> None:
+        with unfinished(self._path) as partial:
+            partial.write_bytes(state)
+            publish(partial, self._path)
+        self._saved = state

@@ -1,0 +1,47 @@
+"""Whether the collection has a post or an account, be it indexed or just collected."""
+
+import threading
+
+from some_replay.archive.collection import Collection
+from some_replay.catalog.keys import key_of
+from some_replay.catalog.reader import Catalog
+from some_replay.model import Contents
+
+
+class Holdings:
+    def __init__(self, collection: Collection) -> None:
+        self._collection, self._lock = collection, threading.Lock()
+        self._catalog: Catalog | None = None
+        self._new: set[int] = set()
+        self._being_indexed: set[int] = set()
+
+    def add(self, contents: Contents) -> None:
+        posts = [seen.post for seen in contents.posts]
+        names = [
+            (post.network, each) for post in posts for each in (post.id, post.author_id) if each
+        ]
+        names += ((seen.account.network, seen.account.id) for seen in contents.accounts)
+        with self._lock:
+            self._new.update(key_of(*name) for name in names)
+
+    def holds(self, network: str, identifier: str) -> bool:
+        key = key_of(network, identifier)
+        with self._lock:
+            if key in self._new or key in self._being_indexed:
+                return True
+            generation = self._collection.generation()
+            if generation and not (self._catalog and self._catalog.path.parent == generation):
+                self._catalog = Catalog(generation / "catalog.db")
+            hiding = self._catalog.hiding if self._catalog else None
+            return bool(hiding and (hiding.has_post(key) or hiding.handles([key])))
+
+    def closing(self) -> None:
+        """Comes before a segment is closed."""
+        with self._lock:
+            self._being_indexed |= self._new
+            self._new = set()
+
+    def indexed(self) -> None:
+        """Every closed segment is in the catalog."""
+        with self._lock:
+            self._being_indexed = set()

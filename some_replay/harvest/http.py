@@ -1,0 +1,136 @@
+"""Requests to a network's API, within its rate limits."""
+
+import socket
+import time
+from collections.abc import Callable, Iterator, Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+import urllib3
+from msgspec import Struct, field
+
+from some_replay import times
+from some_replay.config import FetchSettings
+from some_replay.errors import UnreadableError
+from some_replay.fetching.addresses import AddressPolicy
+from some_replay.fetching.fetcher import retry_after
+from some_replay.harvest.failures import ConnectionLostError, HarvestError, RefusedError
+from some_replay.networks.decoding import load
+
+LONGEST_MESSAGE = 8 * 2**20
+_TIMEOUTS = (10, 60)
+_LIMIT_HEADERS = ("RateLimit-", "X-RateLimit-", "X-Rate-Limit-")
+
+
+class Manners(Struct):
+    """What all of one harvester's connections share."""
+
+    settings: FetchSettings
+    is_guarded: bool
+    wait: Callable[[float], None]
+    log: Callable[[str], None]
+    not_before: dict[str, float] = field(default_factory=dict)  # by host and path
+
+    def check(self, url: str) -> None:
+        """An operator's server must be public. TLS stops a name that then changes its address."""
+        if not self.is_guarded:
+            return
+        parts, policy = urlsplit(url), AddressPolicy(self.settings.allow_addresses)
+        try:
+            found = [str(each[4][0]) for each in socket.getaddrinfo(parts.hostname, None)]
+        except (OSError, UnicodeError) as error:
+            raise ConnectionLostError(f"{parts.hostname}: {error}") from None
+        permits = policy.permits if parts.scheme in ("https", "wss") else policy.lists
+        if not all(map(permits, found)):
+            raise HarvestError(
+                f"{parts.netloc} is no public server with TLS (see allow_addresses in config.yaml)"
+            )
+
+    def wait_for_limit(self, host: str, headers: Mapping[str, str], refusals: int) -> None:
+        """After the status 429."""
+        seconds = max(retry_after(headers.get("Retry-After")) or _until_reset(headers), 0)
+        seconds = seconds or min(2**refusals, 300)
+        self.log(f"{host} has reached its rate limit: waiting {seconds:,.0f} s.")
+        self.wait(max(seconds, 1))
+
+
+def _until_reset(headers: Mapping[str, str]) -> float:
+    """By the server's own clock."""
+    text = next(filter(None, (headers.get(f"{each}Reset") for each in _LIMIT_HEADERS)), "")
+    moment = float(text) if text.isdecimal() else times.parse_iso(text)
+    if not moment or moment < 10**9:  # some give the seconds that are left
+        return moment or 0
+    try:
+        now = parsedate_to_datetime(headers.get("Date", "")).timestamp()
+    except ValueError:
+        now = time.time()
+    return moment - now + (0 if text.isdecimal() else 1)  # whose fraction was cut off
+
+
+class Http(requests.Session):
+    """Waits out a 429. Raises RefusedError for another 4xx, and ConnectionLostError for worse."""
+
+    def __init__(self, manners: Manners) -> None:
+        super().__init__()
+        self.headers["User-Agent"] = manners.settings.user_agent
+        self.auth = lambda request: request  # or .netrc would replace a token
+        self._manners = manners
+        self.last: requests.Response | None = None
+
+    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
+        manners, url = self._manners, (request.url or "").partition("?")[0]
+        options["timeout"], host = options.get("timeout") or _TIMEOUTS, urlsplit(url).netloc
+        manners.wait(manners.not_before.pop(url, 0) - time.monotonic())
+        manners.check(url)
+        refusals = 0
+        while (response := self._once(request, host, options)).status_code == 429:
+            response.close()
+            manners.wait_for_limit(host, response.headers, refusals)
+            refusals += 1
+        if any(response.headers.get(f"{each}Remaining") == "0" for each in _LIMIT_HEADERS):
+            manners.not_before[url] = time.monotonic() + _until_reset(response.headers)
+        if (status := response.status_code) < 400:
+            self.last = response
+            return response
+        with response:
+            said = "" if options.get("stream") else " ".join(response.text[:300].split())
+        message = f"{url} answered {status} {response.reason} {said}".strip()
+        if status >= 500 or status == 408:
+            raise ConnectionLostError(message)
+        raise RefusedError(message, status)
+
+    def _once(
+        self, request: requests.PreparedRequest, host: str, options: dict[str, Any]
+    ) -> requests.Response:
+        try:
+            return super().send(request, **options)
+        except requests.RequestException as error:
+            raise ConnectionLostError(f"{host}: {_root_cause(error)}") from None
+
+
+def _root_cause(error: BaseException) -> str:
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
+def json_of(response: requests.Response) -> Any:
+    try:
+        return load(response.content)
+    except UnreadableError as error:
+        raise ConnectionLostError(f"in an answer, {error}") from None
+
+
+def lines_of(response: requests.Response) -> Iterator[bytes]:
+    """Of a stream, each as soon as it is whole. Its end is a lost connection."""
+    rest = b""
+    try:
+        with response:
+            while len(rest) < LONGEST_MESSAGE and (chunk := response.raw.read1(2**16, True)):
+                *lines, rest = (rest + chunk).split(b"\n")
+                yield from (line.removesuffix(b"\r") for line in lines)
+    except (urllib3.exceptions.HTTPError, OSError) as error:
+        raise ConnectionLostError(f"the stream broke: {_root_cause(error)}") from None
+    raise ConnectionLostError("the stream ended")

@@ -1,0 +1,154 @@
+"""Writes what all of a run's threads collect, into one segment after another."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from itertools import count
+
+import msgspec
+
+from some_replay import times
+from some_replay.archive import writing
+from some_replay.archive.collection import Collection
+from some_replay.archive.convention import COLLECTED_AT
+from some_replay.archive.segments import Segment
+from some_replay.fetching.client import Exchange
+from some_replay.fetching.output import write_exchange
+from some_replay.harvest.failures import Stopped
+from some_replay.harvest.holdings import Holdings
+from some_replay.harvest.keeping import Kept
+from some_replay.harvest.order import Order
+from some_replay.networks import Network
+from some_replay.reading.linked import Resource, of_content, of_profile
+from some_replay.report import Report
+
+_LONGEST_LINE = 1000
+
+
+class Recorder:
+    def __init__(
+        self,
+        collection: Collection,
+        orders: list[Order],
+        parameters: dict[str, object],
+        operator: str,
+        report: Report,
+    ) -> None:
+        self._archive, self._operator, self._report = collection.archive, operator, report
+        self._parameters = msgspec.json.encode(parameters) + b"\n"
+        self._has_resources = bool(parameters["resources"])
+        self._secrets = {order.settings[name] for order in orders for name in order.secrets} - {
+            None
+        }
+        self._name = f"harvest-{times.timestamp(times.now())}-{os.urandom(3).hex()}"
+        self._segments, self._records = count(1), count(1)
+        # A long video must not hold up the posts. Whoever takes both takes this one first.
+        self._resources_lock, self._lock = threading.Lock(), threading.RLock()
+        self.holdings = Holdings(collection)
+        self.holds = self.holdings.holds
+        self.on_links: Callable[[list[Resource]], None] = lambda links: None
+        self._segment: Segment | None = None
+        self._open()
+
+    def _open(self) -> None:
+        name = f"{self._name}-{next(self._segments):05}"
+        segment = Segment(self._archive, name, self._operator, has_resources=self._has_resources)
+        segment.add("parameters", self._parameters)
+        self._segment, self._listed = segment, set[str]()
+        self._opened_at, self._is_empty = time.monotonic(), True
+
+    @property
+    def _current(self) -> Segment:
+        if self._segment is None:
+            raise Stopped
+        return self._segment
+
+    def add_secret(self, secret: str) -> None:
+        self._secrets = {*self._secrets, secret}
+
+    def clean(self, message: object) -> str:
+        """On one line, and without credentials."""
+        text = str(message)
+        for secret in self._secrets:
+            text = text.replace(secret, "[removed]")
+        return " ".join(text.split())[:_LONGEST_LINE]
+
+    def log(self, message: str) -> None:
+        self._report.say(self.note(message))
+
+    def skip(self, message: str) -> None:
+        self._report.skip(self.note(message))
+
+    def note(self, message: str) -> str:
+        """For the metadata WARC alone."""
+        message = self.clean(message)
+        with self._lock:
+            line = f"{times.iso(times.now())} {message}\n"
+            self._current.add("log", line.encode("utf-8", "replace"))
+        return message
+
+    def gap(self, network: str, start: int, what: str) -> None:
+        span = {"from": times.iso(start), "to": times.iso(times.now())}
+        with self._lock:
+            entry = {"network": network, **span, "what": self.clean(what)}
+            self._current.add("gaps", msgspec.json.encode(entry) + b"\n")
+        self.log(f"{network}: gap from {span['from']} to {span['to']}: {what}.")
+
+    def post(self, kept: Kept) -> None:
+        item, contents, now = kept.item, kept.contents, times.now()
+        links = [each for seen in contents.accounts for each in of_profile(seen.account)]
+        links += (each for seen in contents.posts for each in of_content(seen.post))
+        with self._lock:
+            segment, stamp = self._current, {COLLECTED_AT: times.iso(now)}
+            identity = segment.id(next(self._records))
+            segment.add("posts", writing.item_record(item, identity, item.date or now, stamp))
+            self._is_empty = False
+            self.holdings.add(contents)
+            new = {each.url: each for each in links if each.url not in self._listed}
+            self._listed.update(new)
+            segment.add("links", "".join(f"{' '.join(url.split())}\n" for url in new).encode())
+        self.on_links(list(new.values()))
+
+    def notice(self, network: Network, line: bytes) -> None:
+        mime = f"application/x-ndjson; format={network.notices_signal}"
+        self._metadata("notices", network.name, mime, b"".join(line.splitlines()) + b"\n")
+
+    def unreadable(self, network: str, message: bytes) -> None:
+        self._metadata("unreadable", network, "application/octet-stream", message)
+
+    def _metadata(self, output: str, network: str, mime: str, payload: bytes) -> None:
+        for secret in self._secrets if output == "unreadable" else ():
+            payload = payload.replace(secret.encode(), b"[removed]")
+        with self._lock:
+            segment, stamp = self._current, {COLLECTED_AT: times.iso(times.now())}
+            url = writing.metadata_url(output, segment.name, network, n=str(next(self._records)))
+            record = writing.metadata_record(url, segment.id("posts"), mime, payload, extra=stamp)
+            segment.add("metadata", record)
+            self._is_empty = False
+
+    def resource(self, exchange: Exchange) -> None:
+        with self._resources_lock:
+            segment = self._current
+            write_exchange(segment.file("resources"), exchange, segment.id("resources"))
+            self._is_empty = False
+
+    def sync(self) -> None:
+        self._current.sync()
+
+    def rotate(self, seconds: float, size: int) -> bool:
+        """Closes the segment if it is that old or that large. Says whether it did."""
+        old = self._current
+        if self._is_empty or (time.monotonic() - self._opened_at < seconds and old.size < size):
+            return False
+        with self._resources_lock, self._lock:
+            self.holdings.closing()
+            self._open()
+            old.sync()
+            old.close()
+        return True
+
+    def close(self) -> None:
+        with self._resources_lock, self._lock:
+            segment, self._segment = self._current, None
+            segment.close()

@@ -1,0 +1,211 @@
+"""One harvest, from start to finish. Each network has a thread, and this one keeps the time."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from msgspec import Struct
+
+from some_replay import times
+from some_replay.archive.collection import named_collection
+from some_replay.config import Config
+from some_replay.harvest.cursors import Cursors
+from some_replay.harvest.failures import HarvestError, Stopped
+from some_replay.harvest.harvester import Harvester, installed
+from some_replay.harvest.indexer import Indexer
+from some_replay.harvest.order import Order
+from some_replay.harvest.recorder import Recorder
+from some_replay.harvest.request import Request
+from some_replay.harvest.resources import Lanes
+from some_replay.harvest.session import Progress, Session
+from some_replay.report import Report
+
+ROTATE_SECONDS, ROTATE_BYTES = 900, 2**30
+# After the stop: for the server's clean-up, for the last posts' pictures, and for indexing.
+FINISH_SECONDS, RESOURCES_SECONDS, INDEX_SECONDS = 3, 5, 60
+_TICK = 0.2
+
+
+class Status(Struct):
+    """The console stores these."""
+
+    networks: dict[str, Progress]
+    resources: int = 0
+    failed_resources: int = 0
+
+    @property
+    def is_failure(self) -> bool:
+        return all(each.state == "failed" and not each.posts for each in self.networks.values())
+
+
+class Run:
+    def __init__(
+        self,
+        config: Config,
+        request: Request,
+        orders: list[Order],
+        stop_at: float | None,
+        report: Report,
+        *,
+        rotate_seconds: int = ROTATE_SECONDS,
+    ) -> None:
+        """Raises UserError if it cannot start."""
+        self._config, self._report, self._rotate_seconds = config, report, rotate_seconds
+        self._stop_at, self._is_stopped = stop_at or float("inf"), False
+        collection = self._collection = named_collection(config, request.collection)
+        harvesters = [installed().plugins[order.network] for order in orders]
+        collection.create()
+        cursors = [
+            Cursors(collection.path / "cursors", order.key, harvester.title)
+            for order, harvester in zip(orders, harvesters, strict=True)
+        ]
+        parameters: dict[str, object] = {
+            "collection": collection.name,
+            "started_at": times.iso(times.now()),
+            "stop_at": times.iso(int(stop_at)) if stop_at else None,
+            "resources": request.resources,
+            "orders": [order.public() for order in orders],
+        }
+        recorder = Recorder(collection, orders, parameters, config.settings.operator, report)
+        self._recorder, fetch = recorder, config.settings.fetch
+        self._work = [
+            (each, Session(order, each.network, each.applies(order.mode), own, recorder, fetch))
+            for each, order, own in zip(harvesters, orders, cursors, strict=True)
+        ]
+        self._lanes = Lanes(config, collection.name, recorder) if request.resources else None
+        self._indexer = Indexer(config.root, collection.name, report.skip)
+
+    def stop(self, *_: object) -> None:
+        """Can handle a signal."""
+        self._is_stopped = True
+
+    @property
+    def status(self) -> Status:
+        progress = {harvester.name: session.progress for harvester, session in self._work}
+        lanes = self._lanes
+        return Status(progress, *((lanes.fetched, lanes.failed) if lanes else ()))
+
+    def run(self, watch: Callable[[], None] = lambda: None) -> None:
+        """`watch` is called several times a second."""
+        until = times.iso(int(self._stop_at)) if self._stop_at < times.END_OF_TIME else None
+        self._recorder.log(
+            f"Harvesting into {self._collection.name}{f' until {until}' * bool(until)}."
+        )
+        threads = [_start(self._collect, *work) for work in self._work]
+        try:
+            while not self._is_over() and (
+                any(t.is_alive() for t in threads) or self._is_fetching()
+            ):
+                self._tick()
+                watch()
+                time.sleep(max(min(_TICK, self._stop_at - time.time()), 0))
+            self._wind_up()
+        finally:
+            for _, session in self._work:
+                session.end()
+            self._recorder.close()
+        self._indexer.is_owed = True
+        if not _wait(self._indexer.attend, INDEX_SECONDS):
+            self._report.skip(
+                f"Indexing has not finished. `index {self._collection.name}` does so."
+            )
+
+    def _is_over(self) -> bool:
+        return self._is_stopped or time.time() >= self._stop_at
+
+    def _is_fetching(self) -> bool:
+        can_go_on = self._indexer.attend() or self._collection.generation()
+        return bool(self._lanes and self._lanes.is_busy and can_go_on)
+
+    def _tick(self) -> None:
+        self._save_cursors()
+        if self._recorder.rotate(self._rotate_seconds, ROTATE_BYTES):
+            self._indexer.is_owed = True
+        if not self._indexer.attend() and self._indexer.is_current:
+            self._recorder.holdings.indexed()
+
+    def _save_cursors(self) -> None:
+        states = [(session.cursors, session.cursors.unsaved()) for _, session in self._work]
+        if any(state for _, state in states):
+            self._recorder.sync()
+        for cursors, state in states:
+            if state:
+                cursors.save(state)
+
+    def _collect(self, harvester: Harvester, session: Session) -> None:
+        try:
+            session.persist(lambda: harvester.run(session))
+            session.progress.state = "done"
+        except (Exception, SystemExit) as error:  # a plugin's bug must not stop the others
+            is_foreseen = isinstance(error, HarvestError | OSError)
+            if not session.ended.is_set():
+                self._fail(session, str(error) if is_foreseen else repr(error))
+        session.end()
+
+    def _fail(self, session: Session, cause: str) -> None:
+        session.progress.state, session.progress.error = "failed", self._recorder.clean(cause)
+        session.skip(f"failed: {cause.rstrip('.')}")
+
+    def _wind_up(self) -> None:
+        for _, session in self._work:
+            session.end()
+            progress = session.progress
+            if progress.state not in ("done", "failed") and not session.has_connected:
+                self._fail(session, progress.error or "it had not answered when the run ended")
+            elif progress.state == "reconnecting":
+                session.skip(
+                    "it was out of reach when the run ended; the next run goes on from there"
+                )
+            progress.state = "failed" if progress.state == "failed" else "done"
+        self._save_cursors()
+        finishing = [_start(self._finish, *work) for work in self._work]
+        _wait(lambda: any(thread.is_alive() for thread in finishing), FINISH_SECONDS)
+        self._save_cursors()
+        _wait(self._is_fetching, RESOURCES_SECONDS)
+        if self._lanes and (left := self._lanes.finish()):
+            self._recorder.log(
+                f"Up to {left:,} linked resources were not reached in time: "
+                f"`fetch-resources {self._collection.name}` gets them."
+            )
+        for line in summary(self.status):
+            self._recorder.log(line)
+
+    def _finish(self, harvester: Harvester, session: Session) -> None:
+        try:
+            harvester.finish(session)
+        except Exception as error:
+            session.skip(f"cleaning up failed: {error}")
+
+
+def summary(status: Status) -> list[str]:
+    lines = [
+        f"{name}: {each.posts:,} post(s), {each.deletions:,} deletion(s), {each.gaps:,} gap(s), "
+        f"{each.not_public:,} not public{'; failed' * (each.state == 'failed')}."
+        for name, each in status.networks.items()
+    ]
+    if status.resources or status.failed_resources:
+        lines.append(f"Resources: {status.resources:,} fetched, {status.failed_resources:,} not.")
+    return lines
+
+
+def _start(work: Callable[[Harvester, Session], None], *arguments: object) -> threading.Thread:
+    """The thread is left behind if it is still waiting for its server at the end."""
+
+    def attend() -> None:
+        with suppress(Stopped):
+            work(*arguments)  # type: ignore[arg-type]
+
+    thread = threading.Thread(target=attend, daemon=True)
+    thread.start()
+    return thread
+
+
+def _wait(is_busy: Callable[[], bool], seconds: float) -> bool:
+    """Says whether it ended in time."""
+    deadline = time.monotonic() + seconds
+    while is_busy():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True

@@ -1,0 +1,170 @@
+"""All that a harvester is given: its order, a way to the network, and a way into the archive."""
+
+import queue
+import random
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import msgspec
+from msgspec import Struct, structs
+
+from some_replay.config import FetchSettings
+from some_replay.errors import UnreadableError
+from some_replay.harvest.cursors import Cursors
+from some_replay.harvest.failures import ConnectionLostError, HarvestError, Stopped
+from some_replay.harvest.http import Http, Manners
+from some_replay.harvest.keeping import Sieve
+from some_replay.harvest.order import LIVE, Condition, Order
+from some_replay.harvest.recorder import Recorder
+from some_replay.networks import Network
+from some_replay.networks.decoding import Json
+
+MOST_ATTEMPTS = 6  # in a row, unless a live harvest has been under way
+LONGEST_PAUSE = 300
+_STEADY = 60  # seconds without a failure, after which the pauses are short again
+
+
+class Progress(Struct):
+    """The console stores these."""
+
+    state: Literal["connecting", "collecting", "reconnecting", "done", "failed"] = "connecting"
+    posts: int = 0
+    deletions: int = 0
+    gaps: int = 0
+    not_public: int = 0
+    error: str = ""
+
+
+class Session:
+    def __init__(
+        self,
+        order: Order,
+        network: Network,
+        applied: frozenset[Condition],
+        cursors: Cursors,
+        recorder: Recorder,
+        settings: FetchSettings,
+    ) -> None:
+        self.order, self.settings, self.cursors = order, order.settings, cursors
+        self._network, self._recorder = network, recorder
+        self._sieve, self._lock = Sieve(network, order, applied), threading.RLock()
+        self.manners = Manners(settings, order.is_guarded, self.wait, self.log)
+        self.http = Http(self.manners)
+        self.progress, self.ended = Progress(), threading.Event()
+        self.has_connected = False
+
+    def keep(self, message: bytes | Json) -> None:
+        """Archives the public posts in it that the order asks for, its profiles and its notices."""
+        line = message if isinstance(message, bytes) else msgspec.json.encode(message)
+        try:
+            whole, items = self._network.split(line)
+        except UnreadableError as error:
+            self.malformed(line, str(error))
+            return
+        with self._lock:
+            self.connected()
+            for item in items:
+                is_all = item.payload is line
+                if kept := self._sieve.sift(
+                    item, whole if is_all else self._network.read(item.payload)
+                ):
+                    self._recorder.post(kept)
+                    self.progress.posts += item.date is not None
+            self.progress.not_public += self._sieve.not_public
+            self._sieve.not_public = 0
+            if whole.notices and not items:
+                self._recorder.notice(self._network, line)
+                marks = (mark for notice in whole.notices for mark in notice.marks)
+                self.progress.deletions += any(m.state == "deleted" and not m.lifted for m in marks)
+        if whole.unusable:
+            self.skip(f"{whole.unusable:,} post(s) in an answer cannot be read")
+
+    def wants(self, message: bytes) -> bool:
+        """Whether it is worth more requests. Raises UnreadableError."""
+        return self._sieve.is_wanted(self._network.read(message))
+
+    def holds(self, identifier: str) -> bool:
+        """Whether the collection has this post or account."""
+        return self._recorder.holds(self._network.name, identifier)
+
+    def add_secret(self, secret: str) -> None:
+        """Such as a token from a login. It is kept out of the log."""
+        self._recorder.add_secret(secret)
+
+    def last_http(self) -> Http:
+        """For `finish`, when `http` refuses to work."""
+        return Http(structs.replace(self.manners, wait=lambda seconds: time.sleep(max(seconds, 0))))
+
+    def connected(self) -> None:
+        """Says that the network answers. `keep` does so too."""
+        self.wait(0)
+        self.has_connected, self.progress.state = True, "collecting"
+
+    def wait(self, seconds: float) -> None:
+        """Does not return if the run ends meanwhile."""
+        if self.ended.wait(min(max(seconds, 0), threading.TIMEOUT_MAX)):
+            raise Stopped
+
+    def end(self) -> None:
+        with self._lock:  # so that nothing is half kept
+            self.ended.set()
+
+    def log(self, message: str) -> None:
+        self._recorder.log(f"{self.order.network}: {message}")
+
+    def skip(self, problem: str) -> None:
+        """Logs it, and makes the exit status 1."""
+        self._recorder.skip(f"{self.order.network}: {problem}.")
+
+    def malformed(self, message: bytes, cause: str) -> None:
+        self._recorder.unreadable(self.order.network, message)
+        self.skip(f"a message is skipped: {cause}")
+
+    def gap(self, start: float, what: str) -> None:
+        """Records that something may be missing from then until now."""
+        self.progress.gaps += 1
+        self._recorder.gap(self.order.network, int(start), what)
+
+    def persist(self, work: Callable[[], None]) -> None:
+        """Runs it again, after longer and longer pauses, while it loses its connection."""
+        failures = 0
+        while True:
+            began, posts = time.monotonic(), self.progress.posts
+            try:
+                return work()
+            except ConnectionLostError as error:
+                self.wait(0)
+                went_well = (
+                    time.monotonic() - began > _STEADY and self.progress.state == "collecting"
+                )
+                failures = 1 if went_well or self.progress.posts > posts else failures + 1
+                if failures >= MOST_ATTEMPTS and not (
+                    self.has_connected and self.order.mode in LIVE
+                ):
+                    raise HarvestError(f"{error} ({failures} attempts)") from None
+                pause = min(2 ** min(failures - 1, 10), LONGEST_PAUSE) * random.uniform(1, 1.25)
+                self.progress.state, self.progress.error = (
+                    "reconnecting",
+                    self._recorder.clean(error),
+                )
+                self.log(f"{error}. Trying again in {pause:.0f} s.")
+                self.wait(pause)
+                self.progress.error = "" if self.has_connected else self.progress.error
+
+    def side_by_side(self, works: Sequence[Callable[[], None]]) -> None:
+        """Each persists in a thread of its own. The first to fail ends them all."""
+        outcomes: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
+
+        def attend(work: Callable[[], None]) -> None:
+            try:
+                outcomes.put(self.persist(work))  # type: ignore[func-returns-value]
+            except BaseException as error:
+                outcomes.put(error)
+
+        for work in works:
+            threading.Thread(target=attend, args=[work], daemon=True).start()
+        for _ in works:
+            if error := outcomes.get():
+                raise error

@@ -1,0 +1,231 @@
+"""Twitter, now X: API v2 through twarc."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import requests
+
+from some_replay import times
+from some_replay.errors import UnreadableError
+from some_replay.harvest.failures import ConnectionLostError, HarvestError, RefusedError
+from some_replay.harvest.harvester import Harvester
+from some_replay.harvest.http import Http, json_of, lines_of
+from some_replay.harvest.order import Condition, Mode, Order, parts_of
+from some_replay.harvest.parameters import Parameter
+from some_replay.harvest.session import Session
+from some_replay.harvest.walking import Page, position_of, reach, walk
+from some_replay.networks.decoding import Json, load, object_at, objects, text_at
+from some_replay.networks.twitter import Twitter
+from some_replay.networks.twitter.values import id_at, identifier, posted_at
+
+LONGEST_QUERY = 512
+WIDEST_BOX = 25  # miles
+_TWARCS_SERVER = "https://api.twitter.com"
+_SEARCHABLE = 7 * times.DAY - 600
+_MILES_PER_DEGREE = 69.1
+
+
+class TwitterHarvester(Harvester):
+    name, title, icon = Twitter.name, "Twitter/X", Twitter.icon
+    has_places = True
+    parameters = (
+        Parameter("token", "Bearer token", "secret", required=True),
+        Parameter("server", "API server", "url", "https://api.x.com"),
+    )
+
+    def applies(self, mode: Mode) -> frozenset[Condition]:
+        return frozenset(["follow"] if mode == "timeline" else ["follow", "track", "lang", "bbox"])
+
+    def refusal(self, order: Order) -> str | None:
+        if order.mode == "timeline":
+            return None
+        if order.bbox:
+            west, south, east, north = order.bbox
+            width = (east - west) * math.cos(math.radians((south + north) / 2))
+            if max(width, north - south) * _MILES_PER_DEGREE >= WIDEST_BOX:
+                return f"a box must be less than {WIDEST_BOX} miles on each side"
+        if max(map(len, _queries(order))) > LONGEST_QUERY:
+            return (
+                f"the words and accounts together make a query of over {LONGEST_QUERY} characters"
+            )
+        return None
+
+    def run(self, session: Session) -> None:
+        api, order = _Api(session, session.http), session.order
+        if order.mode == "timeline":
+            for account in api.accounts():
+                walk(session, account, partial(_page, partial(api.timeline, account)))
+        elif order.mode == "search":
+            api.search()
+        else:
+            api.stream()
+
+    def finish(self, session: Session) -> None:
+        if session.cursors.get("has rules"):
+            _Api(session, session.last_http()).set_rules([])
+
+
+def _queries(order: Order) -> list[str]:
+    """As few as fit. Words are quoted, so that none is taken for an operator."""
+
+    def any_of(parts: list[str]) -> str:
+        return f"({' OR '.join(parts)})" if parts else ""
+
+    def spelled(part: str) -> str:
+        is_entity = part[0] in "#@$" and part[1:].replace("_", "").isalnum()
+        return part if is_entity or part[0] == '"' else f'"{part}"'
+
+    terms = [f"({' '.join(map(spelled, parts_of(term)))})" for term in order.track]
+    authors = [f"from:{handle}" for handle in order.follow]
+    box = order.bbox and f"bounding_box:[{' '.join(f'{each:f}' for each in order.bbox)}]"
+    many, few = (authors, terms) if authors else (terms, [])
+    shared = [any_of(few), box, order.lang and f"lang:{order.lang}"]
+
+    def query(parts: list[str]) -> str:
+        return " ".join(filter(None, [any_of(parts), *shared]))
+
+    groups: list[list[str]] = [[]]
+    for part in many:
+        if groups[-1] and len(query([*groups[-1], part])) > LONGEST_QUERY:
+            groups.append([])
+        groups[-1].append(part)
+    return list(map(query, groups))
+
+
+def _page(
+    pages: Callable[[str | None, str | None], Iterator[Json]], token: str | None, done: str
+) -> Page:
+    page = next(pages(token, done.lstrip("0") or None), {})
+    ids = filter(None, (identifier(each.get("id")) for each in objects(page.get("data"))))
+    newest = max(map(position_of, ids), default=None)
+    return Page([(newest, page)] if newest else [], text_at(page, "meta", "next_token"))
+
+
+class _Connection:
+    """What twarc takes for its requests.Session."""
+
+    def __init__(self, session: Session, http: Http) -> None:
+        self._session, self._http = session, http
+        self.on_stream: Callable[[], None] = lambda: None
+
+    def _request(self, method: str, url: str, **options: Any) -> requests.Response:
+        settings = self._session.settings
+        url = settings["server"] + url.removeprefix(_TWARCS_SERVER)
+        headers = {"Authorization": f"Bearer {settings['token']}"}
+        response = self._http.request(method, url, headers=headers, **options)
+        if response.status_code not in (200, 201):  # twarc would ask again without a pause
+            raise ConnectionLostError(f"{url} answered {response.status_code}")
+        if options.get("stream"):
+            self.on_stream()
+            vars(response)["iter_lines"] = partial(self._sound_lines, response)
+        else:
+            json_of(response)
+        return response
+
+    def _sound_lines(self, response: requests.Response) -> Iterator[bytes]:
+        """twarc would end at a malformed line, and reconnect without telling."""
+        for line in lines_of(response):
+            try:
+                if line and not object_at(load(line)):
+                    raise UnreadableError("the JSON is not an object")
+                line.decode()
+            except (UnreadableError, UnicodeError) as error:
+                self._session.malformed(line, str(error))
+            else:
+                yield line
+
+    def get(self, url: str, **options: Any) -> requests.Response:
+        return self._request("GET", url, **options)
+
+    def post(self, url: str, **options: Any) -> requests.Response:
+        return self._request("POST", url, **options)
+
+
+class _Api:
+    def __init__(self, session: Session, http: Http) -> None:
+        from twarc.client2 import Twarc2  # slow to import
+
+        logging.getLogger("twarc").disabled = True  # at its lowest level it logs the token
+        self._session, self._tag = session, f"some-replay {session.order.key}"
+        self._twarc = Twarc2(bearer_token=session.settings["token"])
+        self._connection = self._twarc.client = _Connection(session, http)
+
+    def accounts(self) -> list[str]:
+        session, found = self._session, dict(self._session.cursors.get("accounts", {}))
+        asked = {each.lower(): each for each in session.order.follow if each not in found}
+        for page in self._twarc.user_lookup(list(asked), usernames=True):
+            session.keep(page)
+            for user in objects(page.get("data")):
+                if handle := asked.pop(str(user.get("username")).lower(), None):
+                    session.cursors["accounts"] = found = {**found, handle: str(user.get("id"))}
+        for handle in asked.values():
+            session.skip(f"there is no account {handle}")
+        if not found:
+            raise HarvestError("none of the accounts to follow was found")
+        return list(found.values())
+
+    def timeline(self, account: str, token: str | None, since: str | None) -> Iterator[Json]:
+        # twarc takes a short id for a handle, and would spend a request on every page to be sure.
+        self._twarc._ensure_user_id = str
+        yield from self._twarc.timeline(account, since_id=since, pagination_token=token)
+
+    def search(self) -> None:
+        for query in _queries(self._session.order):
+            walk(self._session, query, partial(_page, partial(self._search, query)))
+
+    def _search(self, query: str, token: str | None, since: str | None) -> Iterator[Json]:
+        last = posted_at(None, since) if since else None
+        if last and last < times.now() - _SEARCHABLE:
+            since = None  # the API refuses an older one
+            if token is None and self._session.order.mode != "search":
+                self._session.gap(last, "search reaches back only seven days")
+        yield from self._twarc.search_recent(query, since_id=since, next_token=token)
+
+    def set_rules(self, queries: list[str]) -> None:
+        """Rules belong to the token, so those of others are left as they are."""
+        rules = objects(self._twarc.get_stream_rules().get("data"))
+        if ours := [rule["id"] for rule in rules if rule.get("tag") == self._tag]:
+            self._twarc.delete_stream_rule_ids(ours)
+        self._session.cursors["has rules"] = bool(queries)
+        new = [{"value": query, "tag": self._tag} for query in queries]
+        if new and (errors := objects(self._twarc.add_stream_rules(new).get("errors"))):
+            raise HarvestError(
+                f"a rule was refused: {errors[0].get('title')}: {errors[0].get('details')}"
+            )
+
+    def stream(self) -> None:
+        session, queries = self._session, _queries(self._session.order)
+        self.set_rules(queries)
+        self._connection.on_stream = self._catch_up
+        for message in self._twarc.stream(record_keepalive=True):
+            session.cursors["heard"] = int(time.time())
+            if not isinstance(message, dict):
+                continue
+            if "data" not in message:
+                raise ConnectionLostError(f"the stream says {message.get('errors') or message}")
+            if any(rule.get("tag") == self._tag for rule in objects(message.get("matching_rules"))):
+                session.keep(message)
+                for query in (
+                    queries if (tweet := identifier(text_at(message, "data", "id"))) else ()
+                ):
+                    reach(session, query, position_of(tweet))
+
+    def _catch_up(self) -> None:
+        """What was posted while the stream was down can still be searched for."""
+        session = self._session
+        session.connected()
+        for query in _queries(session.order):
+            if query not in session.cursors:
+                reach(session, query, position_of(id_at(time.time())))
+        if "heard" in session.cursors:
+            try:
+                self.search()
+            except RefusedError as error:
+                session.gap(session.cursors["heard"], f"posts are missing: {error}")
+            else:
+                session.gap(session.cursors["heard"], "the stream was down, and search stood in")
+        session.cursors["heard"] = int(time.time())

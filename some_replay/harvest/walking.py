@@ -1,0 +1,68 @@
+"""Reads a list that an API gives in pages, newest first, back to where it was read before."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from some_replay.harvest.session import Session
+from some_replay.networks.decoding import Json
+
+
+class Page(Struct):
+    # Each with its position, a text that is greater if later. None stands for one not public.
+    entries: list[tuple[str, Json | None]]
+    next: str | None  # the token of the page after it
+
+
+# From a page's token, or None for the first, and the position up to which all has been read.
+Turn = Callable[[str | None, str], Page]
+
+
+def position_of(number: object) -> str:
+    """Of an id that grows with time."""
+    return str(number).rjust(40, "0")
+
+
+def walk(session: Session, source: str, turn: Turn) -> None:
+    """One that was interrupted is finished first, and then what has come since is read."""
+    if "next" in session.cursors.get(source, {}):
+        _walk_on(session, source, turn)
+    _walk_on(session, source, turn)
+
+
+def _walk_on(session: Session, source: str, turn: Turn) -> None:
+    state = session.cursors.get(source, {})
+    done, token = state.get("done", ""), state.get("next")
+    newest, tokens = state.get("newest", done), {token}
+    while True:
+        page = turn(token, done)
+        session.connected()
+        for position, message in page.entries:
+            if position > done:
+                if message is None:
+                    session.progress.not_public += 1
+                else:
+                    session.keep(message)
+                newest = max(newest, position)
+        if not page.next or page.next in tokens or (page.entries and page.entries[-1][0] <= done):
+            break
+        tokens.add(token := page.next)
+        session.cursors[source] = {"done": done, "newest": newest, "next": token}
+    session.cursors[source] = {"done": newest}
+
+
+def begin_now(session: Session, source: str, turn: Turn) -> bool:
+    """A live harvest leaves out what was posted before its first run. Says if this is that run."""
+    if source in session.cursors:
+        return False
+    positions = [position for position, _ in turn(None, "").entries]
+    session.cursors[source] = {"done": max(positions, default="")}
+    session.connected()
+    return True
+
+
+def reach(session: Session, source: str, position: str) -> None:
+    """For a stream that goes on where a walk ended."""
+    session.cursors[source] = {
+        "done": max(session.cursors.get(source, {}).get("done", ""), position)
+    }
