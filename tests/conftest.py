@@ -8,6 +8,9 @@ from playwright.sync_api import sync_playwright
 
 from tests import study
 from tests.driving import CORPUS, Archive, serving
+from tests.standins.bluesky import Bluesky
+from tests.standins.mastodon import Mastodon
+from tests.standins.twitter import Twitter
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -91,3 +94,21 @@ def page(chromium, demo):
     yield context.new_page()
     context.close()
     assert faults == []
+
+
+@pytest.fixture
+def mastodon():
+    with Mastodon() as server:
+        yield server
+
+
+@pytest.fixture
+def bluesky():
+    with Bluesky() as server:
+        yield server
+
+
+@pytest.fixture
+def twitter():
+    with Twitter() as server:
+        yield server

@@ -67,8 +67,12 @@ COMMANDS = {
     "export": [["-f", "jsonl", "-o", "-"]],  # each format is walked as a download
     "records": [[]],
     "verify": [[]],
-    **{name: [] for name in ("add", "index", "convert", "withhold", "release", "harvest")},  # they write
-    **{name: [] for name in ("demo", "serve", "solr", "console", "users")},  # they read no collection themselves
+    **{
+        name: [] for name in ("add", "index", "convert", "withhold", "release", "harvest")
+    },  # they write
+    **{
+        name: [] for name in ("demo", "serve", "solr", "console", "users")
+    },  # they read no collection themselves
 }
 
 

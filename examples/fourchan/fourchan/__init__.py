@@ -1,0 +1,1 @@
+"""An example plugin. docs/plugins.md in some-replay walks through it."""

@@ -1,0 +1,1 @@
+"""Servers on loopback that answer as the networks' documentation says that theirs do."""

@@ -1,0 +1,217 @@
+"""Each network's client library against its stand-in."""
+
+import json
+import time
+
+import pytest
+
+from tests.harvesting import harvest, harvesting, metadata, texts, written
+from tests.posts import LOGGED_IN_ONLY, WREN, account, boost, event, profile, skeet, toot
+from tests.standins.server import DROP, until
+from tests.standins.twitter import new_tweet
+
+PAGED = {
+    ("mastodon", "search"): (toot, "--track=#ferry", "/api/v1/timelines/tag/ferry"),
+    ("mastodon", "timeline"): (toot, "--follow=@tern@home.example", "/statuses"),
+    ("bluesky", "search"): (skeet, "--track=#ferry", "searchPosts"),
+    ("bluesky", "timeline"): (skeet, "--follow=wren.skarholm.example", "getAuthorFeed"),
+    ("twitter", "search"): (new_tweet, "--track=ferry", "/search/recent"),
+    ("twitter", "timeline"): (new_tweet, "--follow=https://x.com/ada", "/tweets"),
+}
+
+
+@pytest.mark.parametrize(("network", "mode"), PAGED)
+def test_pages_are_read_through_faults_and_the_next_run_asks_only_for_what_is_new(
+    request, tmp_path, network, mode
+):
+    server, (build, option, ending) = request.getfixturevalue(network), PAGED[network, mode]
+    server.posts += [build("#ferry 0")]
+    harvest(tmp_path, [server], f"--mode={mode}", option)
+    path = next(each for each, _, _ in server.requests if each.endswith(ending))
+
+    server.posts += [build(f"#ferry {number}") for number in range(1, 10)]
+    server.requests.clear()
+    server.faults[path] += [429, None, DROP, None, b'{"cut', None]
+    said = harvest(tmp_path, [server], f"--mode={mode}", option)
+
+    assert texts(tmp_path) == [f"#ferry {number}" for number in range(10)]
+    assert f"{network}: 9 post(s)" in said and "rate limit" in said
+    (_, refused), (_, again), *_ = server.asked(path)
+    assert again - refused >= 1
+
+
+def test_a_mastodon_stream_survives_bad_events_and_a_drop(tmp_path, mastodon):
+    mastodon.posts.append(toot("before the start #ferry"))
+    mastodon.faults["/api/v1/streaming/hashtag"] += [429]
+    with harvesting(tmp_path, [mastodon], "--track=#ferry,#færge", "--lang=en", status=1):
+        until(lambda: len(mastodon.listeners) == 2)
+        mastodon.post(first := toot("first #ferry #færge"), toot("dansk #ferry", language="da"))
+        for visibility in ("unlisted", "private", "direct"):
+            mastodon.post(toot("hushed #ferry", visibility=visibility))
+        mastodon.push(b"nonsense\n\nevent: update\ndata: {cut\n\nevent: update\ndata: \xff\n\n")
+        mastodon.post(toot("second #færge"))
+        until(lambda: b"second" in written(tmp_path))
+        mastodon.drop()
+        mastodon.posts += [toot(f"meanwhile {number} #ferry") for number in range(4)]
+        until(lambda: len(mastodon.listeners) == 2)
+        mastodon.delete(first)
+        until(lambda: first["id"].encode() in written(tmp_path, "metadata"))
+        until(lambda: written(tmp_path).count(b"meanwhile") == 4)
+    meanwhile = [f"meanwhile {number} #ferry" for number in range(4)]
+    assert texts(tmp_path) == ["first #ferry #færge", *meanwhile, "second #færge"]
+    assert texts(tmp_path, "is:deleted") == ["first #ferry #færge"]
+    assert "{cut" in metadata(tmp_path, "unreadable")
+    gaps = list(map(json.loads, metadata(tmp_path, "gaps").splitlines()))
+    assert gaps and all(gap["from"] <= gap["to"] and "deletions" in gap["what"] for gap in gaps)
+    assert "mastodon: 6 post(s)" in metadata(tmp_path, "log")
+
+
+def test_mastodon_is_polled_for_plain_words_where_it_will_not_stream(tmp_path, mastodon):
+    with harvesting(tmp_path, [mastodon], "--track=last ferry", "--set=mastodon.token=wrong"):
+        until(lambda: "Reading the timeline instead" in (tmp_path / "log").read_text())
+        mastodon.post(toot("the last bus"), toot("a ferryman at last"), toot("Ferry, the LAST!"))
+        until(lambda: b"LAST" in written(tmp_path))
+    assert texts(tmp_path) == ["Ferry, the LAST!"]
+
+
+def test_mastodon_accounts_are_followed_with_their_public_boosts(tmp_path, mastodon):
+    mastodon.posts.append(toot("old"))
+    other = account("gull", "far.example", remote=True)
+    with harvesting(tmp_path, [mastodon], "--follow=tern,nobody@far.example", status=1):
+        until(lambda: any(path.endswith("/statuses") for path, _, _ in mastodon.requests))
+        time.sleep(0.3)
+        mastodon.post(toot("a stranger", by=other), boost(toot("quiet", visibility="unlisted")))
+        mastodon.post(boost(toot("shared", by=other)), toot("new"))
+        until(lambda: b"shared" in written(tmp_path))
+    assert texts(tmp_path, "is:direct") == ["new", "shared"]
+    assert "knows no account nobody@far.example" in metadata(tmp_path, "log")
+
+
+def test_a_token_that_names_a_file_is_not_read_from_it(tmp_path, mastodon):
+    (tmp_path / "secret").write_text(mastodon.token)
+    token = f"--set=mastodon.token={tmp_path / 'secret'}"
+    assert "401" in harvest(tmp_path, [mastodon], "--track=#a", "--for=3s", token)
+
+
+def test_jetstream_is_resumed_from_its_cursor(tmp_path, bluesky):
+    shy = profile("shy", **LOGGED_IN_ONLY)
+    bluesky.post(skeet("ferry before the start"))
+    bluesky.faults["/subscribe"] += [429]
+    with harvesting(tmp_path, [bluesky], "--track=ferry", status=1):
+        until(lambda: bluesky.listeners)
+        bluesky.post(first := skeet("first ferry"), other := skeet("a bus"))
+        bluesky.push("{cut")
+        bluesky.post(skeet("hushed ferry", by=shy), skeet("second ferry"))
+        until(lambda: b"second" in written(tmp_path))
+        bluesky.drop()
+        bluesky.post(skeet("ferry meanwhile"))
+        bluesky.emit(event(other, "delete"))
+        bluesky.emit(event(first, "delete"))
+        until(lambda: b"delete" in written(tmp_path, "metadata"))
+    assert texts(tmp_path, f"from:{WREN['handle']}") == [
+        "ferry meanwhile",
+        "first ferry",
+        "second ferry",
+    ]
+    assert texts(tmp_path, "is:deleted") == ["first ferry"]
+    assert other["uri"][-13:] not in metadata(tmp_path, "notices")
+    assert "3 post(s), 1 deletion(s), 0 gap(s), 1 not public" in metadata(tmp_path, "log")
+
+    leaving = {"active": False, "status": "takendown"}
+    bluesky.emit({**event(first), "kind": "account", "account": leaving, "commit": {}})
+    bluesky.post(skeet("ferry between runs", by=profile("gull")))
+    assert "1 post(s), 1 deletion(s)" in harvest(tmp_path, [bluesky], "--track=ferry", "--for=3s")
+    assert texts(tmp_path, "-is:deleted") == ["ferry between runs"]
+
+
+def test_following_on_bluesky_brings_reposts_with_their_originals(tmp_path, bluesky):
+    bluesky.posts += [skeet("old"), original := skeet("shared", by=profile("gull"))]
+    repost = {
+        "uri": f"at://{WREN['did']}/app.bsky.feed.repost/3kshare",
+        "record": {"subject": {"uri": original["uri"]}, "createdAt": original["indexedAt"]},
+    }
+    with harvesting(tmp_path, [bluesky], f"--follow={WREN['handle']}"):
+        until(lambda: bluesky.listeners)
+        bluesky.post(skeet("a stranger", by=profile("gull")), skeet("new"))
+        bluesky.emit(event(repost))
+        until(lambda: b"shared" in written(tmp_path))
+    assert texts(tmp_path, "is:direct") == ["new", "shared"]
+    assert bluesky.asked("/subscribe")[0][0]["wantedDids"] == [WREN["did"]]
+
+
+def test_a_bluesky_login_brings_nothing_that_only_those_logged_in_may_see(tmp_path, bluesky):
+    hushed = skeet("hushed ferry", by=profile("shy", **LOGGED_IN_ONLY))
+    bluesky.posts += [hushed, skeet("quoting a ferry", quoting=hushed)]
+    bluesky.faults["/xrpc/app.bsky.feed.searchPosts"] += [500]  # whose answer repeats the token
+    login = ("--set=bluesky.handle=wren.example", f"--set=bluesky.password={bluesky.password}")
+    said = harvest(tmp_path, [bluesky], "--mode=search", "--track=ferry", *login)
+    (tmp_path / "config.yaml").write_text("some_replay: {show_protected: true}")
+    assert texts(tmp_path) == ["quoting a ferry"]
+    assert "Bearer [removed]" in said
+
+
+@pytest.mark.parametrize("option", ["--track=ferry", "--follow=ada"])
+def test_twitters_stream_is_filled_in_by_search_and_its_rules_are_removed(
+    tmp_path, twitter, option
+):
+    twitter.post(new_tweet("ferry before the start"))
+    twitter.faults["/2/tweets/search/stream"] += [429]
+    with harvesting(tmp_path, [twitter], option, status=1):
+        until(lambda: twitter.listeners)
+        time.sleep(0.2)
+        twitter.push(b"{cut\r\n[1]\r\n")
+        twitter.post(new_tweet("theirs", "102"), new_tweet("hushed ferry", "103"))
+        twitter.post(new_tweet("first ferry"))
+        until(lambda: b"first" in written(tmp_path))
+        twitter.drop()
+        twitter.post(new_tweet("ferry meanwhile"))
+        until(lambda: b"meanwhile" in written(tmp_path))
+    (tmp_path / "config.yaml").write_text("some_replay: {show_protected: true}")
+    assert texts(tmp_path) == ["ferry meanwhile", "first ferry"]
+    assert [rule["tag"] for rule in twitter.rules] == ["another program"]
+
+
+def test_shared_parameters_become_twitters_operators(tmp_path, twitter):
+    options = (
+        '--track=#ferry "last call", and',
+        "--follow=ada",
+        "--lang=da",
+        "--bbox=12,55,12.2,55.2",
+    )
+    harvest(tmp_path, [twitter], "--mode=search", *options)
+    assert [query["query"] for query, _ in twitter.asked("/2/tweets/search/recent")] == [
+        '(from:ada) ((#ferry "last call") OR ("and")) '
+        "bounding_box:[12.000000 55.000000 12.200000 55.200000] lang:da"
+    ]
+
+
+def test_what_a_timeline_cannot_be_asked_for_is_applied_here(tmp_path, twitter):
+    def at(longitude):
+        return {"geo": {"coordinates": {"type": "Point", "coordinates": [longitude, 55.1]}}}
+
+    twitter.posts += [
+        new_tweet("ferry here", lang="da", **at(12.1)),
+        new_tweet("ferry elsewhere", lang="da", **at(9)),
+        new_tweet("ferry nowhere", lang="da"),
+        new_tweet("ferry in English", lang="en", **at(12.1)),
+        new_tweet("bus here", lang="da", **at(12.1)),
+    ]
+    options = ("--follow=ada", "--track=ferry", "--lang=da", "--bbox=12,55,13,56")
+    harvest(tmp_path, [twitter], "--mode=timeline", *options)
+    assert texts(tmp_path) == ["ferry here"]
+
+
+def test_real_posts_pass_through_the_clients(tmp_path, corpus, mastodon, bluesky):
+    lines = (corpus / "mastodon/mastodon-statuses.jsonl").read_text().splitlines()
+    mastodon.posts += {each["id"]: each for each in map(json.loads, lines)}.values()
+    entries = json.loads((corpus / "bluesky/bluesky-posts.json").read_text())
+    bluesky.posts += {(v := each.get("post", each))["uri"]: v for each in entries}.values()
+    public = [v for v in bluesky.posts if "!no-unauthenticated" not in str(v["author"]["labels"])]
+    wanted = sum("e" in view["record"]["text"].lower() for view in public)
+    assert f"bluesky: {wanted} post(s)" in harvest(
+        tmp_path, [bluesky], "--mode=search", "--track=e"
+    )
+    said = harvest(
+        tmp_path, [mastodon], "--mode=timeline", "--follow=halcy,halcy@icosahedron.website"
+    )
+    assert "mastodon: 2 post(s), 0 deletion(s), 0 gap(s), 2 not public" in said

@@ -1,0 +1,308 @@
+"""Bluesky and Mastodon, from their JSON to cards, threads, search, exports and takedowns."""
+
+import copy
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from some_replay import networks
+from some_replay.errors import UnreadableError
+from some_replay.exports import FORMATS
+from some_replay.networks.decoding import every_object
+from tests.builders import html_record, jsonl, tweet, web_record
+from tests.driving import add_rule, words
+from tests.harvesting import records
+from tests.marker import unpacked
+from tests.posts import (
+    LOGGED_IN_ONLY,
+    TERN,
+    WREN,
+    account,
+    boost,
+    event,
+    facet,
+    image,
+    profile,
+    skeet,
+    skeet_url,
+    toot,
+)
+
+GULL = account("gull", "far.example", remote=True)
+
+
+def links(card):
+    return [(words(a), a["href"].split("/", 3)[-1]) for a in card.select(".text a")]
+
+
+def test_the_corpus_is_read_whole_and_every_post_has_a_card(archive, corpus):
+    archive.run("add", corpus / "bluesky", corpus / "mastodon")
+    entries = json.loads((corpus / "bluesky/bluesky-posts.json").read_text())
+    views = [each for each in every_object(entries) if "author" in each and "uri" in each]
+    shy = {v["author"]["did"] for v in views if "!no-unauth" in str(v["author"].get("labels"))}
+    public = {view["uri"] for view in views if view["author"]["did"] not in shy}
+    assert set(archive.ids("network:bluesky -is:retweet")) == public
+    assert len(archive.ids("network:mastodon")) == 2  # of five, two are private and two the same
+    for hit in archive.api("search", limit=1000)["hits"]:
+        assert archive.card(hit["url"])["data-id"] == hit["id"]
+        author = re.sub(r"(/post|/repost)?/[^/]+$", "", hit["url"])
+        assert archive.api("account", url=author)["id"] == hit["author"]["id"]
+    archive.run("verify")
+
+
+def test_records_follow_the_convention_and_a_file_may_mix_networks(archive):
+    lines = [old := tweet(), view := skeet(), WREN, status := toot(), TERN]
+    archive.add(*lines)
+    (warc,) = (path for path in archive.path.glob("archive/*") if "metadata" not in path.name)
+    found = [
+        (each.http_headers["X-WARC-signal"], each.rec_headers["WARC-Target-URI"], json.loads(body))
+        for each, body in records(warc)[1:]
+    ]
+    assert found == [
+        ("twitter_tweet", f"https://twitter.com/ada/status/{old['id']}", old),
+        ("bluesky_post", skeet_url(view), view),
+        ("bluesky_profile", "https://bsky.app/profile/wren.skarholm.example", WREN),
+        ("mastodon_post", status["url"], status),
+        ("mastodon_profile", TERN["url"], TERN),
+    ]
+    assert archive.get(f"id_/{status['url']}").json() == status
+    assert [row["url"] for row in archive.cdx(status["uri"])] == [status["url"]]
+    assert archive.ids("network:bluesky") == [view["uri"]]
+
+
+def test_facets_count_bytes_and_keep_the_authors_words(archive):
+    text = "Færgen 🚢 <b>sejler</b> @gull.example: read this #havn"
+    facets = [
+        facet(text, "@gull.example", "mention", did="did:plc:gull"),
+        facet(text, "read this", "link", uri="https://news.example/a"),
+        facet(text, "#havn", "tag", tag="havn"),
+        facet(text, "sejler", "link", uri="javascript:alert(1)"),
+        {**facet(text, "F", "link", uri="https://lost.example/"), "index": {"byteStart": 900}},
+    ]
+    archive.add(view := skeet(text, facets=facets))
+    card = archive.card(skeet_url(view))
+    assert words(card.select_one(".text")) == f"{text} lost.example/"
+    assert links(card) == [
+        ("@gull.example", "https://bsky.app/profile/did:plc:gull"),
+        ("read this", "https://news.example/a"),
+        ("#havn", "search?q=%23havn"),
+        ("lost.example/", "https://lost.example/"),
+    ]
+    for query in ("@gull.example", "#havn", f"from:{WREN['handle']}", f"from:{WREN['did']}"):
+        assert archive.ids(query) == [view["uri"]]
+    archive.get("mp_/read this", 404)
+
+
+def test_mastodons_html_becomes_text_and_web_links(archive):
+    html = (
+        '<script>alert(1)</script><img src=x onerror="alert(2)">a &lt;b&gt; <style>p{}</style>'
+        '<a href="javascript:alert(3)">click</a><br><a href="https://news.example/&quot;x">news</a></p>'
+        f'<p><a class="u-url mention" href="{GULL["url"]}">@<span>gull</span></a> #Ferry'
+    )
+    status = toot(html, spoiler_text="<i>Storm</i>", mentions=[GULL], by=account(note=html))
+    archive.add(status)
+    post = archive.api("post", url=status["url"])
+    assert post["text"] == "<i>Storm</i>\n\na <b> click\nnews\n\n@gull #Ferry"
+    assert (post["mentions"], post["hashtags"]) == (["gull@far.example"], ["ferry"])
+    card = archive.card(status["url"])
+    assert words(card.select_one(".warning")) == "<i>Storm</i>"
+    assert links(card)[:2] == [("news", "https://news.example/%22x"), ("@gull", GULL["url"])]
+    assert "alert(" not in archive.get(f"mp_/{TERN['url']}").text
+    assert archive.ids("@gull@far.example from:tern@home.example storm") == [status["url"]]
+
+
+def test_a_bluesky_post_is_found_under_any_handle_and_not_under_anothers(archive):
+    view, renamed = skeet(), {**WREN, "handle": "New.example"}
+    twin = skeet("twin", by=profile("gull"))
+    twin["uri"] = view["uri"].replace(WREN["did"], twin["author"]["did"])
+    archive.add(view, twin, renamed)
+    for url in (view["uri"], *(skeet_url(view, who) for who in (None, "new.example", WREN["did"]))):
+        assert archive.api("post", url=url)["id"] == view["uri"]
+    assert archive.api("post", url=skeet_url(twin))["text"] == "twin"
+    archive.api("post", 404, url=skeet_url(view, "stranger.example"))
+
+
+def test_bluesky_threads_reposts_and_deletions(archive):
+    first = skeet("first")
+    reply = skeet("reply", parent=first, by=(gull := profile("gull")))
+    shared = {"post": reply, "reply": {"parent": first, "root": first}, "reason": {"by": WREN}}
+    archive.add(
+        {"feed": [shared]}, event(last := skeet("last", parent=reply)), event(last, "delete")
+    )
+    thread = archive.api("thread", url=skeet_url(reply))
+    assert [post["text"] for post in (*thread["ancestors"], *thread["replies"])] == [
+        "first",
+        "last",
+    ]
+    assert archive.ids("is:deleted") == [last["uri"]]
+    assert len(archive.ids(f"conversation_id:{first['uri']}")) == 3
+    assert archive.ids(f"to:{gull['handle']}") == [last["uri"]]
+    assert "Wren reposted" in words(archive.html(f"mp_/bsky.app/profile/{WREN['handle']}"))
+
+
+def test_a_mastodon_post_counts_once_whichever_server_gave_it_and_its_last_edit_shows(archive):
+    seen = toot("a long first wording", by=GULL)
+    at_home = {
+        **seen,
+        "id": seen["url"].rpartition("/")[2],
+        "account": account("gull", "far.example"),
+    }
+    archive.add({**at_home, "content": "short", "edited_at": "2026-01-01T00:00:00Z"}, seen)
+    assert archive.ids() == [seen["url"]]
+    for url in (
+        seen["uri"],
+        f"{seen['url'].upper()}/",
+        f"home.example/@gull@far.example/{seen['id']}",
+    ):
+        assert archive.api("post", url=url)["text"] == "short"
+
+
+def test_replies_and_deletions_reach_a_remote_post_by_its_local_number_in_any_order(archive):
+    parent = toot("parent", by=GULL)
+    reply = toot("reply", parent=parent)
+    deletion = {"event": "delete", "payload": parent["id"]}
+    archive.add(reply, toot("last", parent=reply), deletion)
+    assert "not in this archive" in words(archive.html(f"mp_/{reply['url']}"))
+    archive.run("add", archive.file(jsonl(parent), "parent.jsonl"))
+    thread = archive.api("thread", url=parent["url"])
+    assert [(post["text"], post["reply_to"]) for post in thread["replies"]] == [
+        ("reply", parent["url"]),
+        ("last", reply["url"]),
+    ]
+    assert archive.ids("is:deleted") == [parent["url"]]
+    archive.run("verify")
+    for path in archive.path.glob("archive/parent.*"):
+        path.unlink()
+    (archive.path / "added.jsonl").unlink()
+    archive.run("index")
+    archive.run("verify")
+
+
+def test_a_server_cannot_claim_anothers_url(archive):
+    real = toot("real")
+    claims = (real["url"], "https://twitter.com/ada/status/20")
+    archive.add(real, *(toot("a longer forgery", by=GULL, url=url) for url in claims))
+    assert archive.api("post", url=real["url"])["text"] == "real"
+    archive.api("post", 404, url=claims[1])
+    assert len(archive.ids("forgery from:gull@far.example")) == 2
+
+
+def test_other_sites_with_at_signs_stay_web_pages(archive):
+    archive.add(toot())
+    archive.add_warc(html_record("https://video.example/@tern", "Channel", "films"))
+    assert "films" in archive.get("mp_/https://video.example/@tern").text
+
+
+def test_posts_that_are_not_public_are_hidden_by_default(archive):
+    hidden = [toot("zebra", visibility="private"), skeet("zebra", by=profile(**LOGGED_IN_ONLY))]
+    said = archive.add(*hidden, toot("zebra", visibility="direct"), toot("open"), status=1).stderr
+    assert "direct message" in said and "2 posts from protected accounts" in said
+    assert archive.ids("zebra") == [] and len(archive.ids()) == 1
+    for url in (hidden[0]["url"], skeet_url(hidden[1])):
+        archive.get(f"id_/{url}", 451)
+
+
+def _planted(network):
+    """The lines; the URLs of the post, its author and its picture; a post that quotes it."""
+    if network == "bluesky":
+        post = skeet("zebra", by=(author := profile("gull")), picture="bafkzoo")
+        sharing = [{"post": post, "reason": {"by": WREN}}, quote := skeet("look", quoting=post)]
+        picture = f"https://cdn.bsky.app/img/feed_thumbnail/plain/{author['did']}/bafkzoo@jpeg"
+        posts = [skeet_url(post), skeet_url(post, author["did"])]
+        urls = (posts, f"bsky.app/profile/{author['handle']}", picture, skeet_url(quote))
+    else:
+        post = toot("zebra", by=GULL, **image(picture := "https://files.example/zoo.jpg"))
+        sharing = [boost(post), quote := toot("look", quote={"quoted_status": post})]
+        urls = ([post["uri"], post["url"]], GULL["url"], picture, quote["url"])
+    return [post, *sharing], *urls
+
+
+@pytest.mark.parametrize("way", ["post", "account", "post first", "account first", "rule"])
+@pytest.mark.parametrize("network", ["bluesky", "mastodon"])
+def test_what_is_withheld_is_gone_from_every_way_out(archive, network, way):
+    lines, posts, author, picture, quote = _planted(network)
+    target = posts[0] if "post" in way else author
+    archive.add(tweet())
+    if "first" in way:
+        archive.run("withhold", target)
+    archive.add(*lines)
+    archive.add_warc(web_record(picture, b"zebra"), html_record(f"{posts[1]}?a", "zebra", "zebra"))
+
+    def leaks():
+        paths = [f"{mod}/{url}" for url in (*posts, quote) for mod in ("mp_", "id_")]
+        paths += [
+            f"mp_/{author}",
+            "_/api/search",
+            "_/api/search?type=page",
+            f"2021id_/{posts[1]}?a",
+        ]
+        paths += [f"_/export?format={name}" for name in FORMATS] + [f"im_/{picture}"] * (
+            way != "rule"
+        )
+        paths = [path for path in paths if not (way == "rule" and "wa" in path.partition("=")[2])]
+        found = [p for p in paths if b"zebra" in unpacked(archive.get(p, None).content)]
+        return found + ["total"] * archive.api("search", q="zebra")["total"]
+
+    if "first" not in way:
+        assert len(leaks()) > 10
+        add_rule(archive, target, "block") if way == "rule" else archive.run("withhold", target)
+    assert leaks() == []
+    assert "The quoted post is withheld" in words(archive.card(quote))
+    assert b"look" in archive.get("_/export?format=jsonl").content
+    if way != "rule":
+        archive.run("release", posts[1] if "post" in way else author)
+        assert archive.api("search", q="zebra")["total"] == 2
+
+
+@pytest.mark.parametrize("form", ["jsonl", "warc"])
+def test_an_export_can_be_added_again(new_archive, form):
+    one, other = new_archive(), new_archive()
+    one.add(tweet(), boost(toot("a", by=GULL)), skeet("b", quoting=skeet("c")))
+    one.run("export", "-f", form, "-o", path := one.inbox / f"out.{form}")
+    other.run("add", path)
+    found = [[(h["id"], h["text"]) for h in each.api("search")["hits"]] for each in (one, other)]
+    assert found[0] == found[1] and len(found[0]) == 5
+
+
+def _samples():
+    poll = {"options": [{"title": "a", "votes_count": 1}]}
+    rich = toot("#a", by=GULL, parent=toot(), poll=poll, **image("https://a.example/b"))
+    view = skeet("#a", parent=skeet(), quoting=skeet(picture="bafk"))
+    entry = {"post": view, "reply": {"parent": skeet()}, "reason": {"by": WREN}}
+    return [boost(rich), {"feed": [entry]}, event(skeet("#a", picture="bafk"))]
+
+
+@given(st.sampled_from(_samples()), st.data())
+def test_an_odd_value_anywhere_is_read_or_refused_and_never_crashes(sample, data):
+    odd = [
+        None,
+        True,
+        -1,
+        2**70,
+        1.5,
+        "",
+        "\ud83d",
+        "a b\n",
+        "http://[",
+        [],
+        [1],
+        [{}],
+        {},
+        {"a": 1},
+    ]
+    sample = copy.deepcopy(sample)
+    for _ in range(3):
+        thing = data.draw(st.sampled_from([each for each in every_object(sample) if each]))
+        thing[data.draw(st.sampled_from(sorted(thing)))] = copy.deepcopy(
+            data.draw(st.sampled_from(odd))
+        )
+    for network in networks.every():
+        try:
+            contents, items = network.split(json.dumps(sample).encode())
+        except UnreadableError:
+            continue
+        assert all(network.url_key(item.url) and item.url.isascii() for item in items)
+        assert all(seen.post.id and seen.post.created_at for seen in contents.posts)

@@ -1,0 +1,70 @@
+"""The example plugin as pip installs it, and plugins that are broken."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.driving import PROJECT, Archive, run, serving, words
+from tests.harvesting import arguments
+from tests.local_site import answer, local_site
+from tests.operating import Operator, add_operators, console, no_run_left
+from tests.posts import skeet
+
+EXAMPLE = PROJECT / "examples/fourchan"
+
+
+@pytest.fixture(scope="module")
+def with_example(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plugins")
+    install = ["install", "--quiet", "--no-index", "--no-build-isolation", "--target", folder]
+    subprocess.run([sys.executable, "-m", "pip", *install, EXAMPLE], check=True)
+    return {**os.environ, "PYTHONPATH": str(folder)}
+
+
+def test_the_examples_own_tests_pass(with_example):
+    command = [sys.executable, "-m", "pytest", "-c", EXAMPLE / "pyproject.toml", EXAMPLE / "tests"]
+    subprocess.run(command, check=True, env=with_example)
+
+
+def test_the_example_appears_in_the_form_and_harvests(tmp_path, with_example):
+    post = {"no": 7, "resto": 0, "time": 1_700_000_000, "com": "boats", "tim": 1, "ext": ".jpg"}
+    reply = {"no": 8, "resto": 7, "time": 1_700_000_009, "com": "more boats"}
+    add_operators(tmp_path, "ada")
+    with local_site() as site, console(tmp_path, env=with_example) as url, no_run_left(tmp_path):
+        site.routes |= {
+            "/po/threads.json": answer(b'[{"threads": [{"no": 7, "last_modified": 1}]}]'),
+            "/po/thread/7.json": answer(json.dumps({"posts": [post, reply]}).encode()),
+            "/po/1.jpg": answer(b"picture"),
+        }
+        ada = Operator(url, "ada")
+        source = ada.page("/new").select_one(".source:has([value='4chan'])")
+        assert source.select_one("svg path")["d"] and "Board (required)" in words(source)
+        site.settings = {"4chan.board": "po", "4chan.server": site.url, "4chan.files": site.url}
+        ada.start(site, mode="search", track="boats", resources="on")
+        assert words(ada.wait_for(1, "Finished").select_one("[data-network] td")) == "2"
+    with serving(tmp_path, env=with_example) as server:
+        page = Archive(tmp_path, "new", server).html("mp_/https://boards.4chan.org/po/thread/7")
+        assert page.select_one(".full .media img") and "more boats" in words(page)
+    assert '"4chan" is missing' in run(tmp_path, "search", "new", "boats", status=2).stderr
+
+
+def test_broken_plugins_are_reported_and_skipped(tmp_path, bluesky):
+    (info := tmp_path / "broken-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: broken\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(
+        "[some_replay.harvesters]\nexits = exits:A\nodd = json:JSONDecoder\nbluesky = absent:A\n"
+        "[some_replay.networks]\nlost = absent:B\n"
+    )
+    (tmp_path / "exits.py").write_text("raise SystemExit(3)")
+    env = {**os.environ, "PYTHONPATH": str(tmp_path)}
+    bluesky.posts.append(skeet("ferry"))
+    said = run(tmp_path, *arguments([bluesky], "--mode=search", "--track=ferry"), env=env).stderr
+    assert "bluesky: 1 post(s)" in said and said.count("is skipped") == 4
+    listed = run(tmp_path, "harvest", "networks", status=1, env=env).stdout
+    assert "mastodon.server" in listed and "exits" not in listed
+    add_operators(tmp_path, "ada")
+    with console(tmp_path, env=env) as url:
+        assert '"exits" (exits:A) is skipped' in words(Operator(url, "ada").page("/new"))
