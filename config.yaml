@@ -17,5 +17,7 @@ some_replay:
   # solr_timeout: 10              # seconds
   # solr_ca_file: ca.pem          # to verify Solr's certificate by
   # solr_other_pages: true        # show pages that other indexers put in Solr
+  # harvest:                      # servers and credentials; see docs/harvesting.md
+  #   mastodon: {server: mastodon.social}
   # fetch:                        # limits for fetch-resources; see docs/resources.md
   #   delay_seconds: 0.25

@@ -6,6 +6,7 @@ import click
 
 from some_replay.cli import cli
 from some_replay.config import FetchSettings, Settings
+from some_replay.harvest.harvester import installed
 from some_replay.search.operators import HAS, IS, Operators
 from tests.driving import PROJECT
 
@@ -17,7 +18,8 @@ def doc(name):
 def test_every_command_and_option_is_documented():
     sections = {part.split()[0]: part for part in doc("commands.md").split("\n## ")}
     for name, command in cli.commands.items():
-        options = [p.opts[-1] for p in command.params if isinstance(p, click.Option)]
+        parts = (command, *getattr(command, "commands", {}).values())
+        options = [p.opts[-1] for part in parts for p in part.params if isinstance(p, click.Option)]
         assert [option for option in options if option not in sections[name]] == []
 
 
@@ -30,6 +32,11 @@ def test_every_setting_is_documented():
 def test_every_fetch_setting_is_documented():
     names = FetchSettings.__struct_fields__
     assert [name for name in names if f"`{name}`" not in doc("resources.md")] == []
+
+
+def test_every_harvesters_setting_is_documented():
+    names = [f"{name}.{p.name}" for name, each in installed().plugins.items() for p in each.parameters]
+    assert names and [name for name in names if f"`{name}`" not in doc("harvesting.md")] == []
 
 
 def test_every_operator_is_documented():
