@@ -35,7 +35,9 @@ def test_every_fetch_setting_is_documented():
 
 
 def test_every_harvesters_setting_is_documented():
-    names = [f"{name}.{p.name}" for name, each in installed().plugins.items() for p in each.parameters]
+    names = [
+        f"{name}.{p.name}" for name, each in installed().plugins.items() for p in each.parameters
+    ]
     assert names and [name for name in names if f"`{name}`" not in doc("harvesting.md")] == []
 
 
