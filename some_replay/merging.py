@@ -11,17 +11,18 @@ _TEXT = (
     *("text", "hashtags", "mentions", "links", "cashtags"),
     *("truncated", "stand_in", "repeats", "spans"),
 )
-_SEPARATE = [name for name in Post.__struct_fields__ if name not in (*_TEXT, "media")]
+_SEPARATE = [name for name in Post.__struct_fields__ if name not in (*_TEXT, "media", "files")]
 
 
 def merge(one: Post, other: Post) -> Post:
+    files = tuple(sorted({*one.files, *other.files}))
     if one.edited_at != other.edited_at:
-        return max(one, other, key=lambda post: post.edited_at or 0)
+        return structs.replace(max(one, other, key=lambda post: post.edited_at or 0), files=files)
     parts = {
         name: max(getattr(one, name), getattr(other, name), key=_fullness) for name in _SEPARATE
     }
     best_text = max(one, other, key=_text_rank)
-    return structs.replace(best_text, media=_media(one.media, other.media), **parts)
+    return structs.replace(best_text, media=_media(one.media, other.media), files=files, **parts)
 
 
 def _fullness(value: object) -> tuple[bool, int, bytes]:

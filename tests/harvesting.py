@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from warcio import ArchiveIterator
 
@@ -65,8 +65,11 @@ def records(*paths):
 
 def written(root, kind="posts"):
     """The bodies in the segments that are still open."""
-    paths = root.glob(f"collections/new/archive/.harvesting/[!.]*/{kind}")
-    return b"\n".join(body for _, body in records(*paths))
+    bodies = []
+    for path in root.glob(f"collections/new/archive/.harvesting/[!.]*/{kind}"):
+        with suppress(FileNotFoundError):  # it has just been closed
+            bodies += (body for _, body in records(path))
+    return b"\n".join(bodies)
 
 
 def metadata(root, output):

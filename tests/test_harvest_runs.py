@@ -14,7 +14,7 @@ from some_replay.errors import UserError
 from some_replay.harvest.request import Request, orders_for
 from tests.driving import run
 from tests.harvesting import LOCAL, harvest, harvesting, metadata, records, texts, written
-from tests.posts import account, image, profile, skeet, toot
+from tests.posts import account, event, image, profile, skeet, toot
 from tests.standins.server import until
 
 
@@ -64,7 +64,7 @@ def test_a_run_ends_by_itself_while_streams_are_silent_and_a_server_hangs(
     with socket.create_server(("127.0.0.1", 0)) as mute:
         server = f"--set=twitter.server=http://127.0.0.1:{mute.getsockname()[1]}"
         said = harvest(
-            tmp_path, [mastodon, bluesky, twitter], "--track=#a", "--for=4s", server, status=1
+            tmp_path, [mastodon, bluesky, twitter], "--track=#a", "--for=7s", server, status=1
         )
     assert mastodon.listeners and bluesky.listeners
     assert "twitter: failed: it had not answered" in said and said.count("; failed") == 1
@@ -107,19 +107,49 @@ def test_a_killed_run_loses_nothing_and_the_next_goes_on_from_there(tmp_path, ma
 
     mastodon.post(toot("#ferry later"))
     bluesky.post(skeet("#ferry later"))
-    harvest(tmp_path, servers, "--track=#ferry", "--for=4s")
-    assert len(texts(tmp_path)) == 42
+    with harvesting(tmp_path, servers, "--track=#ferry"):
+        until(lambda: written(tmp_path).count(b"later") == 2)
+        mastodon.post(toot("#ferry live"))
+        until(lambda: b" live" in written(tmp_path))
+    assert len(texts(tmp_path)) == 43
     run(tmp_path, "verify", "new")
 
 
-def test_a_search_that_is_stopped_between_pages_goes_on_at_the_next(tmp_path, bluesky):
+def test_a_deletion_of_a_killed_runs_post_is_recorded_by_the_next(tmp_path, bluesky):
+    with harvesting(tmp_path, [bluesky], "--track=ferry", status=-signal.SIGKILL) as process:
+        until(lambda: list(tmp_path.glob("collections/new/cursors/*.json")))
+        bluesky.post(view := skeet("ferry"))
+        moment = str(bluesky.events[-1]["time_us"])
+        until(lambda: moment in next(tmp_path.glob("collections/new/cursors/*.json")).read_text())
+        process.kill()
+    bluesky.emit(event(view, "delete"))
+    with harvesting(tmp_path, [bluesky], "--track=ferry"):
+        until(lambda: b"delete" in written(tmp_path, "metadata"))
+    assert texts(tmp_path, "is:deleted") == ["ferry"]
+
+
+@pytest.mark.parametrize(("faults", "count"), [([], 6), ([400], 9)])
+def test_a_search_that_broke_off_goes_on_at_its_page_unless_that_has_expired(
+    tmp_path, bluesky, faults, count
+):
     bluesky.posts += [skeet(f"ferry {number}") for number in range(8)]
     path, options = "/xrpc/app.bsky.feed.searchPosts", ("--mode=search", "--track=ferry")
-    bluesky.faults[path] += [None, 403]
+    bluesky.faults[path] += [None, 401]
     assert "bluesky: 3 post(s)" in harvest(tmp_path, [bluesky], *options, status=1)
     bluesky.posts.append(skeet("ferry 8"))
-    assert "bluesky: 6 post(s)" in harvest(tmp_path, [bluesky], *options)
+    bluesky.faults[path] += faults
+    assert f"bluesky: {count} post(s)" in harvest(tmp_path, [bluesky], *options)
     assert len(texts(tmp_path)) == 9
+
+
+def test_a_search_that_the_stop_cuts_short_says_so(tmp_path, bluesky):
+    bluesky.posts += [skeet(f"ferry {number}") for number in range(8)]
+    bluesky.faults[path := "/xrpc/app.bsky.feed.searchPosts"] += [None, *[429] * 50]
+    with harvesting(tmp_path, [bluesky], "--mode=search", "--track=ferry", status=1):
+        until(lambda: len(bluesky.asked(path)) > 1)
+    assert "3 post(s), 0 deletion(s), 0 gap(s), 0 not public; incomplete" in metadata(
+        tmp_path, "log"
+    )
 
 
 def test_pauses_grow_and_a_run_that_reaches_nothing_exits_with_2(tmp_path, bluesky):
@@ -150,6 +180,8 @@ TOKEN = {"twitter.token": "t"}
         ("bluesky", {}, "needs words"),
         ("bluesky", {"track": "a OR b"}, "operators"),
         ("bluesky", {"track": "a -b"}, "operators"),
+        ("bluesky", {"track": "ferr*"}, "operators"),
+        ("bluesky", {"track": "@wren"}, "no whole handle"),
         ("bluesky", {"track": 'a "b'}, "stray"),
         ("bluesky", {"track": "a", "lang": "da) OR (x"}, "language code"),
         ("bluesky", {"track": "a", "settings": SERVER}, 'No setting "mastodon.server"'),

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.harvesting import harvest, harvesting, metadata, texts, written
+from tests.harvesting import harvest, harvesting, metadata, records, texts, written
 from tests.posts import LOGGED_IN_ONLY, WREN, account, boost, event, profile, skeet, toot
 from tests.standins.server import DROP, until
 from tests.standins.twitter import new_tweet
@@ -32,6 +32,7 @@ def test_pages_are_read_through_faults_and_the_next_run_asks_only_for_what_is_ne
     server.posts += [build(f"#ferry {number}") for number in range(1, 10)]
     server.requests.clear()
     server.faults[path] += [429, None, DROP, None, b'{"cut', None]
+    server.faults[path] += [b'{"error": "busy"}'] * (network != "twitter")
     said = harvest(tmp_path, [server], f"--mode={mode}", option)
 
     assert texts(tmp_path) == [f"#ferry {number}" for number in range(10)]
@@ -87,10 +88,34 @@ def test_mastodon_accounts_are_followed_with_their_public_boosts(tmp_path, masto
     assert "knows no account nobody@far.example" in metadata(tmp_path, "log")
 
 
+def test_mastodon_keeps_neither_quoted_quiet_posts_nor_the_logins_own_state(tmp_path, mastodon):
+    for visibility in ("unlisted", "direct"):
+        quote = {"state": "accepted", "quoted_status": toot("hushed", visibility=visibility)}
+        mastodon.posts.append(toot("#ferry", quote=quote, filtered=[{"title": "hushed"}]))
+    harvest(tmp_path, [mastodon], "--mode=search", "--track=#ferry")
+    stored = records(*tmp_path.glob("collections/new/archive/*.warc.gz"))
+    assert texts(tmp_path) == ["#ferry"] * 2 and not any(b"hushed" in body for _, body in stored)
+
+
+def test_bluesky_is_searched_by_time_where_it_refuses_a_cursor(tmp_path, bluesky):
+    bluesky.posts += [skeet(f"ferry {number}") for number in range(8)]
+    bluesky.faults[path := "/xrpc/app.bsky.feed.searchPosts"] += [None, 403]
+    assert "8 post(s)" in harvest(tmp_path, [bluesky], "--mode=search", "--track=ferry")
+    assert all("until" in query and "cursor" not in query for query, _ in bluesky.asked(path)[2:])
+
+
+def test_a_twitter_timeline_that_is_refused_is_named(tmp_path, twitter):
+    twitter.faults["/2/users/101/tweets"] += [b'{"errors": [{"detail": "Not authorized"}]}']
+    assert "Not authorized" in harvest(
+        tmp_path, [twitter], "--mode=timeline", "--follow=ada", status=1
+    )
+
+
 def test_a_token_that_names_a_file_is_not_read_from_it(tmp_path, mastodon):
     (tmp_path / "secret").write_text(mastodon.token)
     token = f"--set=mastodon.token={tmp_path / 'secret'}"
-    assert "401" in harvest(tmp_path, [mastodon], "--track=#a", "--for=3s", token)
+    with harvesting(tmp_path, [mastodon], "--track=#a", token):
+        until(lambda: "401" in (tmp_path / "log").read_text())
 
 
 def test_jetstream_is_resumed_from_its_cursor(tmp_path, bluesky):
@@ -101,6 +126,8 @@ def test_jetstream_is_resumed_from_its_cursor(tmp_path, bluesky):
         until(lambda: bluesky.listeners)
         bluesky.post(first := skeet("first ferry"), other := skeet("a bus"))
         bluesky.push("{cut")
+        bluesky.post(skeet("unrelated", subject={"uri": "https://a.example/"}))
+        bluesky.emit(event(skeet("ferry without a profile", by=profile("gone"))))
         bluesky.post(skeet("hushed ferry", by=shy), skeet("second ferry"))
         until(lambda: b"second" in written(tmp_path))
         bluesky.drop()
@@ -115,12 +142,14 @@ def test_jetstream_is_resumed_from_its_cursor(tmp_path, bluesky):
     ]
     assert texts(tmp_path, "is:deleted") == ["first ferry"]
     assert other["uri"][-13:] not in metadata(tmp_path, "notices")
-    assert "3 post(s), 1 deletion(s), 0 gap(s), 1 not public" in metadata(tmp_path, "log")
+    assert "3 post(s), 1 deletion(s), 0 gap(s), 2 not public" in metadata(tmp_path, "log")
+    assert bluesky.asked("/xrpc/app.bsky.feed.getPosts") == []
 
     leaving = {"active": False, "status": "takendown"}
     bluesky.emit({**event(first), "kind": "account", "account": leaving, "commit": {}})
     bluesky.post(skeet("ferry between runs", by=profile("gull")))
-    assert "1 post(s), 1 deletion(s)" in harvest(tmp_path, [bluesky], "--track=ferry", "--for=3s")
+    with harvesting(tmp_path, [bluesky], "--track=ferry"):
+        until(lambda: b"between" in written(tmp_path))
     assert texts(tmp_path, "-is:deleted") == ["ferry between runs"]
 
 

@@ -151,7 +151,11 @@ def test_a_mastodon_post_counts_once_whichever_server_gave_it_and_its_last_edit_
         "account": account("gull", "far.example"),
     }
     archive.add({**at_home, "content": "short", "edited_at": "2026-01-01T00:00:00Z"}, seen)
+    archive.run(
+        "add", archive.file(jsonl({**seen, "favourites_count": 9})), "--collected-at", "2026-02-01"
+    )
     assert archive.ids() == [seen["url"]]
+    assert archive.get(f"id_/{seen['url']}").json()["content"] == "short"
     for url in (
         seen["uri"],
         f"{seen['url'].upper()}/",
@@ -181,6 +185,12 @@ def test_replies_and_deletions_reach_a_remote_post_by_its_local_number_in_any_or
     archive.run("verify")
 
 
+def test_counts_that_have_been_through_a_table_are_read(archive):
+    archive.add(toot(favourites_count=3.0, reblogs_count="4", replies_count="many"))
+    (hit,) = archive.api("search")["hits"]
+    assert hit["metrics"] == {"likes": 3, "reposts": 4, "replies": None, "quotes": None}
+
+
 def test_a_server_cannot_claim_anothers_url(archive):
     real = toot("real")
     claims = (real["url"], "https://twitter.com/ada/status/20")
@@ -188,6 +198,68 @@ def test_a_server_cannot_claim_anothers_url(archive):
     assert archive.api("post", url=real["url"])["text"] == "real"
     archive.api("post", 404, url=claims[1])
     assert len(archive.ids("forgery from:gull@far.example")) == 2
+
+
+def test_a_blog_keeps_its_pages_and_its_comments_count_apart(archive):
+    blog = account("blog", "blog.example", remote=True, url="https://blog.example")
+    article = toot("article", by=blog, url="https://www.blog.example/ferry/")
+    comments = [toot(by=blog, url=f"{article['url']}#comment-{number}") for number in (1, 2)]
+    archive.add(article, *comments)
+    archive.add_warc(
+        *(html_record(url, "Blog", "crawled") for url in (blog["url"], article["url"]))
+    )
+    assert len(archive.ids()) == 3
+    assert all("crawled" in archive.get(f"mp_/{each['url']}").text for each in (blog, article))
+    stamp = re.sub(r"\D", "", article["created_at"])[:14]
+    assert archive.html(f"{stamp}mp_/{article['url']}").select_one("article.full")
+
+
+def test_crawls_are_checked_for_private_and_withheld_posts(archive):
+    archive.add(taken := toot("zebra", by=GULL), tweet())
+    archive.run("withhold", GULL["url"], "twitter.com/ada")
+    shy = skeet("zebra", by=profile(**LOGGED_IN_ONLY))
+    answers = {
+        "home.example/api/v1/conversations?limit=2": [{"last_status": toot(visibility="direct")}],
+        "home.example/api/v1/bookmarks": [toot(), toot(visibility="private")],
+        "home.example/api/v2/search?q=a": {"statuses": [taken]},
+        "home.example/api/v1/accounts/7": GULL,
+        "home.example/tags/a.rss": f"<link>{taken['url']}</link>",
+        "far.example/@gull.rss": "",
+        "twitter.com/@ada/likes": "",
+        "api.bsky.app/xrpc/app.bsky.unspecced.getPostThreadV2": {
+            "thread": [{"value": {"post": shy}}]
+        },
+        "home.example/api/v1/timelines/public": [toot()],
+    }
+    bodies = {f"https://{url}": json.dumps(answers[url]).encode() for url in answers}
+    archive.add_warc(*(web_record(url, bodies[url], "application/json") for url in bodies))
+    assert [archive.get(f"id_/{url}", None).status_code for url in bodies] == [451] * 8 + [200]
+
+
+def test_a_takedown_reaches_the_files_of_every_version(archive):
+    files = [f"https://files.example/{name}" for name in ("old.jpg", "new.jpg", "song.mp3")]
+    first = toot(**image(files[0]))
+    edit = {**first, **image(files[1]), "edited_at": "2026-01-01T00:00:00Z"}
+    edit["media_attachments"].append({"type": "audio", "url": files[2]})
+    archive.add(first, edit)
+    archive.add_warc(*map(web_record, files))
+    archive.run("withhold", first["url"])
+    assert [archive.get(f"im_/{url}", None).status_code for url in files] == [451] * 3
+
+
+def test_a_raw_jetstream_dump_gives_handles_and_the_wish_to_be_hidden(archive):
+    posted, shy = event(view := skeet()), event(skeet(by=profile("shy")))
+    identity = {**posted, "kind": "identity", "commit": None, "identity": WREN}
+    record = {"labels": {"values": LOGGED_IN_ONLY["labels"]}}
+    about = {"collection": "app.bsky.actor.profile", "rkey": "self", "record": record}
+    archive.add(posted, identity, shy, {**shy, "commit": about})
+    assert archive.ids() == [archive.api("post", url=skeet_url(view))["id"]]
+
+
+def test_a_rule_for_a_mastodon_account_covers_its_boosts(archive):
+    archive.add(boost(original := toot(by=GULL)))
+    add_rule(archive, TERN["url"], "exclude")
+    assert archive.ids() == [original["url"]] and archive.api("search")["total"] == 1
 
 
 def test_other_sites_with_at_signs_stay_web_pages(archive):

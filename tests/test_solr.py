@@ -13,6 +13,7 @@ import pytest
 from tests import language
 from tests.builders import html_record, jsonl, photo, tweet, url_of
 from tests.driving import PROJECT, Archive, run, serving
+from tests.posts import skeet, toot
 from tests.solr import PASSWORD, USER, configure_guarded, guarded_solr
 from tests.test_access import add_rule
 
@@ -60,6 +61,18 @@ def their_page(url, title, **more):
 
 def titles(archive, query):
     return sorted(hit["title"] for hit in archive.api("search", q=query, type="page")["hits"])
+
+
+def test_other_networks_posts_are_searched_and_withheld(tmp_path, node):
+    first, status = skeet("ferry #a"), toot("ferry #a")
+    with on_solr(tmp_path, node) as archive:
+        archive.add(tweet("ferry"), first, reply := skeet("ferry", parent=first), status)
+        assert archive.ids("ferry network:mastodon from:tern@home.example") == [status["url"]]
+        assert archive.ids(f"conversation_id:{first['uri']}") == [reply["uri"], first["uri"]]
+        archive.run("withhold", status["account"]["url"])
+        authors = archive.api("search", q="#a")["facets"]["author"]
+        assert authors == [{"value": first["author"]["handle"], "count": 1}]
+    assert len(documents(node, tmp_path.name, 'type:"Bluesky Post"')) == 2
 
 
 def test_a_post_has_the_fields_that_solrwayback_reads(tmp_path, node):

@@ -75,8 +75,9 @@ class HidingQueries(Queries):
 
     def media(self, posts: Iterable[int]) -> Iterator[Media]:
         """A repost's media are its original's."""
-        for body in self._each("SELECT body FROM posts WHERE key IN asked AND has_media", posts):
-            yield from decode_post(body).media
+        sql = "SELECT body FROM posts WHERE key IN asked AND (has_media OR key < 0)"
+        for post in map(decode_post, self._each(sql, posts)):
+            yield from (*post.media, *(Media("photo", url) for url in post.files))
 
     def pictures(self, accounts: Iterable[int]) -> Iterator[str]:
         for body in self._each("SELECT body FROM profiles WHERE account IN asked", accounts):

@@ -11,7 +11,7 @@ from some_replay.catalog.database import Queries
 from some_replay.model import Account, Counts, Location, Post
 
 decode_post = msgspec.msgpack.Decoder(Post).decode
-_decode_others = msgspec.json.Decoder(tuple[tuple[int, ...], int | None, str | None]).decode
+_decode_others = msgspec.json.Decoder(tuple[tuple[int, ...], int | None, str | None, Any]).decode
 
 _SIGHTING = """
 SELECT direct, seen_at, estimated, likes, reposts, replies, quotes, others,
@@ -76,6 +76,11 @@ class PostQueries(Queries):
         body = rows[0][-1] if rows else None
         return decode_post(body) if body else None, list(map(_seen, rows))
 
+    def of_version(self, key: int, edited_at: int) -> PostSeen | None:
+        """The latest sighting of an edited post as it was made then."""
+        sql = f"{_SIGHTING} AND json_extract(others, '$[3]') = ?2 {_LATEST_FIRST} LIMIT 1"
+        return next(map(_seen, self._all(sql, (key, edited_at))), None)
+
     def own_records(self, key: int) -> list[PostSeen]:
         # Asked apart, since a popular post has very many embedded sightings and few of its own.
         embedded = _SIGHTING.replace("FROM sightings", "FROM sightings INDEXED BY own_but_embedded")
@@ -129,7 +134,7 @@ def _counts(likes: int, reposts: int, replies: int, quotes: int, others: str = "
         None if reposts < 0 else reposts,
         None if replies < 0 else replies,
         None if quotes < 0 else quotes,
-        *(_decode_others(others) if others else ()),
+        *(_decode_others(others)[:3] if others else ()),
     )
 
 

@@ -159,8 +159,10 @@ class Rows:
         post, counts, seen_at = seen.post, seen.counts, record.seen_at
         likes, reposts = counts.likes, counts.reposts
         others = ""
-        if counts.votes or counts.views is not None or counts.reply_settings is not None:
-            others = _as_json((counts.votes, counts.views, counts.reply_settings)).decode()
+        is_full = counts.views is not None or counts.reply_settings is not None
+        if is_full or counts.votes or post.edited_at:
+            rest = (counts.votes, counts.views, counts.reply_settings, post.edited_at)
+            others = _as_json(rest).decode()
         key, checksum = self.add_body(post)
         if seen.direct:
             self.direct.add(key)

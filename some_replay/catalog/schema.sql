@@ -43,7 +43,7 @@ CREATE TABLE sightings (
     estimated INTEGER NOT NULL,
     checksum INTEGER NOT NULL,  -- of the body as this sighting had it
     profile INTEGER,
-    others TEXT,  -- JSON: votes, views and reply settings
+    others TEXT,  -- JSON: votes, views, reply settings, and when that version was made
     digest TEXT,  -- of the record's payload
     url TEXT,  -- set when the record is this post's own, and so is in the CDXJ under this URL
     line INTEGER,  -- in a stream, the message's number

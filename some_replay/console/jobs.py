@@ -129,10 +129,10 @@ class Jobs:
             db.execute(f"UPDATE runs SET state = 'stopping' WHERE job = ? AND {_ACTIVE}", (job,))
             self.move_on(db, job, None)
 
-    def report(self, run: int, status: Status) -> bool:
+    def report(self, run: int, status: Status, patience: float) -> bool:
         """Says whether the run is to go on."""
         sql = "UPDATE runs SET status = ?, ended_at = ? WHERE id = ?"
-        with self.transaction() as db:
+        with self.transaction(patience) as db:
             db.execute(sql, (_json(status), times.now(), run))
             return bool(
                 db.execute("SELECT state = 'running' FROM runs WHERE id = ?", (run,)).fetchone()[0]

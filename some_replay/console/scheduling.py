@@ -40,8 +40,15 @@ class Scheduler:
         self.check()
         for job, _ in self._jobs.coming():
             self.attend(job)
-        self._timers.add_job(self.check, "interval", seconds=_CHECK_SECONDS, coalesce=True)
+        self._timers.add_job(self._sweep, "interval", seconds=_CHECK_SECONDS, coalesce=True)
         self._timers.start()
+
+    def _sweep(self) -> None:
+        """A job is overdue if the run before is winding up, or if starting it has failed."""
+        self.check()
+        for job, start in self._jobs.coming():
+            if start < times.now():
+                self.attend(job)
 
     def attend(self, job_id: int) -> None:
         """Starts its run if that is due, and sets the timer for the next."""
@@ -49,7 +56,7 @@ class Scheduler:
             job, now = self._jobs.get(db, job_id), times.now()
             start, active, log = job.schedule.next_at, job.active, None
             if start and start <= now and active and active.stop_at and active.stop_at <= now:
-                start = now + _CHECK_SECONDS  # the run before is only winding up
+                start = None  # the run before is only winding up
             elif start and start <= now:
                 run, start = self._enter(db, job, start, now)
                 log = self._locked_log(run) if run else None

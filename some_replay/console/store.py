@@ -37,9 +37,9 @@ class Store:
             db.execute(f"PRAGMA user_version = {VERSION}")
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
+    def transaction(self, patience: float = 30) -> Iterator[sqlite3.Connection]:
         """One at a time, among all threads and processes."""
-        with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as db:
+        with closing(sqlite3.connect(self._path, timeout=patience, isolation_level=None)) as db:
             db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; BEGIN IMMEDIATE")
             yield db
             db.commit()

@@ -2,8 +2,10 @@
 
 import os
 import signal
+import sqlite3
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from some_replay import times
@@ -34,8 +36,8 @@ class _Worker:
     def work(self) -> None:
         try:
             state, note = self._harvest()
-        except (UserError, OSError) as error:
-            state, note = "failed", str(error)
+        except Exception as error:
+            state, note = "failed", (str if isinstance(error, UserError | OSError) else repr)(error)
             self._log.say(note)
         self._jobs.end(self._id, state, note)
 
@@ -48,10 +50,13 @@ class _Worker:
         self._run = run = Run(config, request, orders, stop_at, self._log)
         signal.signal(signal.SIGTERM, self._stop)
         run.run(self._watch)
-        self._jobs.report(self._id, run.status)
-        if run.status.is_failure and not self._is_stopped:
+        self._jobs.report(self._id, run.status, 60)
+        states = {each.state for each in run.status.networks.values()}
+        if states == {"failed"} and not self._is_stopped:
             return "failed", ""
         note = "Something was skipped: see the log." if self._log.skipped else ""
+        if "incomplete" in states:
+            note = "It ended before it had everything. “Start one like it” goes on from there."
         return "stopped" if self._is_stopped else "finished", note
 
     def _stop(self, *_: object) -> None:
@@ -62,8 +67,9 @@ class _Worker:
     def _watch(self) -> None:
         if time.monotonic() - self._reported_at >= _REPORT_SECONDS:
             self._reported_at = time.monotonic()
-            if not self._jobs.report(self._id, self._run.status):
-                self._stop()
+            with suppress(sqlite3.OperationalError):  # such as a backup's lock
+                if not self._jobs.report(self._id, self._run.status, _REPORT_SECONDS):
+                    self._stop()
 
 
 if __name__ == "__main__":

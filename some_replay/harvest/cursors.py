@@ -1,6 +1,7 @@
 """How far each source has been read, kept from one run of an order to the next."""
 
 import fcntl
+from collections import UserDict
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,8 @@ from some_replay.archive.collection import publish, unfinished
 from some_replay.errors import UserError
 
 
-class Cursors(dict[str, Any]):
-    """Values are anything that JSON can hold. Replace one; never change it in place."""
+class Cursors(UserDict[str, Any]):
+    """Values are anything that JSON can hold. Each is stored as a copy."""
 
     def __init__(self, folder: Path, key: str, title: str) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -26,9 +27,13 @@ class Cursors(dict[str, Any]):
         except msgspec.DecodeError:
             raise UserError(f"{self._path} is damaged. Remove it to start afresh.") from None
 
+    def __setitem__(self, name: str, value: Any) -> None:
+        """What cannot be saved fails here, in the thread of the harvester that is at fault."""
+        self.data[str(name)] = msgspec.json.decode(msgspec.json.encode(value))
+
     def unsaved(self) -> bytes | None:
         """Taken before the posts are flushed and saved after, so it is never ahead of them."""
-        state = msgspec.json.encode(self.copy())
+        state = msgspec.json.encode(self.data.copy())
         return None if state == self._saved else state
 
     def save(self, state: bytes) -> None:

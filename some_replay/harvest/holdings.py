@@ -1,11 +1,14 @@
 """Whether the collection has a post or an account, be it indexed or just collected."""
 
 import threading
+import time
 
 from some_replay.archive.collection import Collection
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.model import Contents
+
+_PATIENCE = 30  # seconds, for the first indexing
 
 
 class Holdings:
@@ -14,6 +17,7 @@ class Holdings:
         self._catalog: Catalog | None = None
         self._new: set[int] = set()
         self._being_indexed: set[int] = set()
+        self._is_indexed, self._patience = threading.Event(), time.monotonic() + _PATIENCE
 
     def add(self, contents: Contents) -> None:
         posts = [seen.post for seen in contents.posts]
@@ -25,7 +29,10 @@ class Holdings:
             self._new.update(key_of(*name) for name in names)
 
     def holds(self, network: str, identifier: str) -> bool:
+        """A killed run's posts may not be indexed yet. In doubt, the answer is yes."""
         key = key_of(network, identifier)
+        if key in self._new or not self._is_indexed.wait(self._patience - time.monotonic()):
+            return True
         with self._lock:
             if key in self._new or key in self._being_indexed:
                 return True
@@ -45,3 +52,4 @@ class Holdings:
         """Every closed segment is in the catalog."""
         with self._lock:
             self._being_indexed = set()
+        self._is_indexed.set()

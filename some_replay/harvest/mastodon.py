@@ -18,11 +18,12 @@ from some_replay.harvest.order import Condition, Mode, Order, parts_of
 from some_replay.harvest.parameters import Parameter
 from some_replay.harvest.session import Session
 from some_replay.harvest.walking import Page, Turn, begin_now, position_of, reach, walk
-from some_replay.networks.decoding import Json, load, object_at, objects, text_at
+from some_replay.networks.decoding import Json, every_object, load, object_at, objects, text_at
 from some_replay.networks.mastodon import Mastodon
 
 MOST_STREAMS = 20
 _SILENCE = 90  # seconds; a server sends a heartbeat every 15
+_OF_THE_LOGIN = {"filtered", "bookmarked", "muted", "favourited", "reblogged", "voted", "own_votes"}
 _PUBLIC = ""  # the source that is no tag
 
 
@@ -85,10 +86,16 @@ def _poll(session: Session, sources: dict[str, Turn]) -> None:
         session.wait(session.settings["poll"])
 
 
-def _is_public(status: Json) -> bool:
+def _public_part(status: Json) -> Json | None:
     """An unlisted post can be read by anyone, but its author has kept it out of such lists."""
-    shown = (status, *objects(status.get("reblog")))
-    return all(each.get("visibility") == "public" for each in shown)
+    if any(each.get("visibility") != "public" for each in (status, *objects(status.get("reblog")))):
+        return None
+    for thing in list(every_object(status)):
+        for name, value in list(thing.items()):
+            is_hidden = object_at(value).get("visibility", "public") != "public"
+            if is_hidden or name in _OF_THE_LOGIN:
+                del thing[name]
+    return status
 
 
 class _Server:
@@ -96,11 +103,8 @@ class _Server:
         import mastodon  # slow to import
 
         warnings.filterwarnings("ignore", module="mastodon")  # guesses at what a server will refuse
-        self._session, self._http, self._error = (
-            session,
-            Http(session.manners),
-            mastodon.MastodonError,
-        )
+        self._session, self._http = session, Http(session.manners)
+        self._error = mastodon.MastodonError
         self.client = mastodon.Mastodon(
             api_base_url=session.settings["server"],
             session=self._http,
@@ -145,7 +149,7 @@ class _Server:
             try:
                 return self._page(partial(self.client.account_statuses, account), token, done)
             except RefusedError as error:
-                if error.status not in (404, 410):
+                if error.status not in (404, 410) or token:
                     raise
                 self._session.skip(str(error))  # the account has gone, but the others have not
                 return Page([], None)
@@ -153,11 +157,11 @@ class _Server:
         return turn
 
     def _page(self, timeline: Callable[..., Any], token: str | None, done: str) -> Page:
-        statuses = objects(
-            self.call(timeline, max_id=token, since_id=done.lstrip("0") or None, limit=40)
-        )
-        statuses = [each for each in statuses if "id" in each]
-        entries = [(position_of(it["id"]), it if _is_public(it) else None) for it in statuses]
+        answer = self.call(timeline, max_id=token, since_id=done.lstrip("0") or None, limit=40)
+        if not isinstance(answer, list):
+            raise ConnectionLostError("an answer is no list of statuses")
+        statuses = [each for each in objects(answer) if "id" in each]
+        entries = [(position_of(each["id"]), _public_part(each)) for each in statuses]
         return Page(entries, str(statuses[-1]["id"]) if statuses else None)
 
 
@@ -221,8 +225,8 @@ class _Stream:
             except UnreadableError as error:
                 session.malformed(data, str(error))
                 return
-            if _is_public(status):
-                session.keep(data)
+            if public := _public_part(status):
+                session.keep(public)
             else:
                 session.progress.not_public += 1
             if "id" in status:

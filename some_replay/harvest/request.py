@@ -15,6 +15,7 @@ from some_replay.harvest.parameters import Parameter, Value
 from some_replay.search.words import words
 
 MOST_TERMS, MOST_HANDLES, LONGEST_TERM = 400, 5000, 200
+_OPERATOR = re.compile(r'OR|AND|[-(].*|[a-z_]+:(?!//).+|[^"]*\*')
 
 
 class Request(Struct):
@@ -42,7 +43,13 @@ def orders_for(request: Request, config: Config, *, is_trusted: bool) -> list[Or
     if not harvesters:
         raise UserError("Choose at least one network.")
     _check_names(request.settings, harvesters)
+    for name in config.settings.harvest.keys() - installed().problems.keys():
+        if name not in installed().plugins:
+            raise UserError(f'config.yaml has settings for "{name}", which is no harvester.')
     track, lang, bbox = terms_in(request.track), _language(request.lang), _box(request.bbox)
+    for part in (part for term in track for part in parts_of(term) if part.startswith("@")):
+        if not any(each.network.is_handle(part[1:]) for each in harvesters):
+            raise UserError(f"{part} cannot be tracked: it is no whole handle on these networks.")
     handles, orders = _handles(request.follow, harvesters), []
     for each in harvesters:
         order = Order(each.name, request.actual_mode, track, handles[each.name], lang, bbox, {})
@@ -78,7 +85,7 @@ def terms_in(text: str) -> tuple[str, ...]:
         parts = parts_of(term)
         if term.count('"') % 2 or not (term.isprintable() and all(map(words, parts))):
             raise UserError(f"{term} cannot be tracked: it has a stray sign or quotation mark.")
-        if any(part == "OR" or re.match(r"[-(]|[a-z_]+:(?!//)\S", part) for part in parts):
+        if any(_OPERATOR.fullmatch(part) for part in parts):
             raise UserError(
                 f"{term} cannot be tracked: networks differ in their operators. Put commas between "
                 "alternatives, and quotation marks around what is meant as text."

@@ -22,8 +22,8 @@ from some_replay.harvest.session import Progress, Session
 from some_replay.report import Report
 
 ROTATE_SECONDS, ROTATE_BYTES = 900, 2**30
-# After the stop: for the server's clean-up, for the last posts' pictures, and for indexing.
-FINISH_SECONDS, RESOURCES_SECONDS, INDEX_SECONDS = 3, 5, 60
+# After the stop: for a last page, the server's clean-up, the last posts' pictures, and indexing.
+PAGE_SECONDS, FINISH_SECONDS, RESOURCES_SECONDS, INDEX_SECONDS = 1, 3, 5, 60
 _TICK = 0.2
 
 
@@ -148,16 +148,18 @@ class Run:
         session.skip(f"failed: {cause.rstrip('.')}")
 
     def _wind_up(self) -> None:
+        live = [session for _, session in self._work if not session.ended.is_set()]
+        _wait(lambda: any(session.is_between_pages for session in live), PAGE_SECONDS)
         for _, session in self._work:
             session.end()
             progress = session.progress
             if progress.state not in ("done", "failed") and not session.has_connected:
                 self._fail(session, progress.error or "it had not answered when the run ended")
-            elif progress.state == "reconnecting":
-                session.skip(
-                    "it was out of reach when the run ended; the next run goes on from there"
-                )
-            progress.state = "failed" if progress.state == "failed" else "done"
+            elif session.is_incomplete:
+                progress.state = "incomplete"
+                session.skip("incomplete: the same request goes on from where this run ended")
+            elif progress.state != "failed":
+                progress.state = "done"
         self._save_cursors()
         finishing = [_start(self._finish, *work) for work in self._work]
         _wait(lambda: any(thread.is_alive() for thread in finishing), FINISH_SECONDS)
@@ -181,7 +183,7 @@ class Run:
 def summary(status: Status) -> list[str]:
     lines = [
         f"{name}: {each.posts:,} post(s), {each.deletions:,} deletion(s), {each.gaps:,} gap(s), "
-        f"{each.not_public:,} not public{'; failed' * (each.state == 'failed')}."
+        f"{each.not_public:,} not public{f'; {each.state}' * (each.state != 'done')}."
         for name, each in status.networks.items()
     ]
     if status.resources or status.failed_resources:

@@ -29,7 +29,9 @@ _STEADY = 60  # seconds without a failure, after which the pauses are short agai
 class Progress(Struct):
     """The console stores these."""
 
-    state: Literal["connecting", "collecting", "reconnecting", "done", "failed"] = "connecting"
+    state: Literal["connecting", "collecting", "reconnecting", "done", "incomplete", "failed"] = (
+        "connecting"
+    )
     posts: int = 0
     deletions: int = 0
     gaps: int = 0
@@ -54,6 +56,7 @@ class Session:
         self.http = Http(self.manners)
         self.progress, self.ended = Progress(), threading.Event()
         self.has_connected = False
+        self.is_behind = False  # a stream is still giving what was posted a while ago
 
     def keep(self, message: bytes | Json) -> None:
         """Archives the public posts in it that the order asks for, its profiles and its notices."""
@@ -106,6 +109,23 @@ class Session:
         """Does not return if the run ends meanwhile."""
         if self.ended.wait(min(max(seconds, 0), threading.TIMEOUT_MAX)):
             raise Stopped
+
+    @property
+    def is_between_pages(self) -> bool:
+        states = self.cursors.data.copy().values()
+        return any(isinstance(each, dict) and "next" in each for each in states)
+
+    @property
+    def is_incomplete(self) -> bool:
+        """If it were to end now."""
+        state = self.progress.state
+        is_cut = (
+            self.is_behind
+            or self.is_between_pages
+            or self.order.mode not in LIVE
+            or state == "reconnecting"
+        )
+        return is_cut and state not in ("done", "failed")
 
     def end(self) -> None:
         with self._lock:  # so that nothing is half kept

@@ -122,8 +122,9 @@ class _Connection:
         if options.get("stream"):
             self.on_stream()
             vars(response)["iter_lines"] = partial(self._sound_lines, response)
-        else:
-            json_of(response)
+        elif "data" not in (answer := object_at(json_of(response))) and url.endswith("/tweets"):
+            for error in objects(answer.get("errors")):  # twarc would take it for an empty page
+                self._session.skip(str(error.get("detail") or error))
         return response
 
     def _sound_lines(self, response: requests.Response) -> Iterator[bytes]:
@@ -181,7 +182,7 @@ class _Api:
         last = posted_at(None, since) if since else None
         if last and last < times.now() - _SEARCHABLE:
             since = None  # the API refuses an older one
-            if token is None and self._session.order.mode != "search":
+            if token is None:
                 self._session.gap(last, "search reaches back only seven days")
         yield from self._twarc.search_recent(query, since_id=since, next_token=token)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from some_replay.harvest.failures import RefusedError
 from some_replay.harvest.session import Session
 from some_replay.networks.decoding import Json
 
@@ -25,8 +26,11 @@ def position_of(number: object) -> str:
 
 def walk(session: Session, source: str, turn: Turn) -> None:
     """One that was interrupted is finished first, and then what has come since is read."""
-    if "next" in session.cursors.get(source, {}):
-        _walk_on(session, source, turn)
+    if "next" in (state := session.cursors.get(source, {})):
+        try:
+            _walk_on(session, source, turn)
+        except RefusedError:
+            session.cursors[source] = {"done": state["done"]}  # the token may have expired
     _walk_on(session, source, turn)
 
 

@@ -20,7 +20,8 @@ def every() -> tuple[Network, ...]:
         taken.update(signals)
 
     found = plugins.load("some_replay.networks", Network, check)  # type: ignore[type-abstract]
-    return tuple(found.plugins.values())
+    # One that can be on any host must be the last to be asked about a URL.
+    return tuple(sorted(found.plugins.values(), key=lambda network: not network.domains))
 
 
 class _ByName(dict[str, Network]):

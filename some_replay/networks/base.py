@@ -14,6 +14,7 @@ from some_replay.model import (
     Item,
     PostRef,
     Ref,
+    Sighting,
     Unwanted,
 )
 
@@ -55,6 +56,10 @@ class Network(ABC):
     @abstractmethod
     def own_ids_in(self, payload: bytes) -> set[str]:
         """Of posts and accounts that are in an answer, even in a shape that `read` passes over."""
+
+    def inner_posts(self, payload: bytes) -> dict[str, Sighting | None]:
+        """By id, wherever they are in it. None for one that is never to be shown."""
+        return {}
 
     def errors(self, payload: bytes) -> list[ApiError]:
         return []

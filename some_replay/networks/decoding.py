@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
@@ -23,6 +23,7 @@ _STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
 
 
 Json = dict[str, Any]
+_Count = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 
 
 def check_depth(payload: bytes) -> None:
@@ -66,8 +67,11 @@ def text_at(value: Any, *path: str) -> str | None:
 
 
 def count_at(value: Any, *path: str) -> int | None:
-    found = dig(value, *path)
-    return found if type(found) is int and 0 <= found < 2**53 else None
+    """Also as `"3"` or `3.0`, which is how it comes back from a table."""
+    try:
+        return msgspec.convert(dig(value, *path), _Count, strict=False)
+    except msgspec.ValidationError:
+        return None
 
 
 def time_at(value: Any, *path: str) -> int | None:

@@ -130,3 +130,13 @@ class JsonNetwork(Network):
             refs = map(self.identify, every_object([load(payload)]))
             return {ref.id for ref in refs if ref and ref.id}
         return set()
+
+    def inner_posts(self, payload: bytes) -> dict[str, Sighting | None]:
+        found: dict[str, Sighting | None] = {}
+        with suppress(UnreadableError):
+            for thing in every_object([load(payload)]):
+                if isinstance(ref := self.identify(thing), PostRef):
+                    found[ref.id] = None
+                    with suppress(UnreadableError, RecursionError):
+                        found |= {seen.post.id: seen for seen in self.read_object(thing).posts}
+        return found

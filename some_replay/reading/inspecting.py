@@ -52,6 +52,8 @@ class Inspector:
     ) -> Unwanted:
         """What may not be shown of a payload. `contents` is what could be read of it."""
         posts = {seen.post.id for seen in in_turns(contents.posts) if not self._allows_post(seen)}
+        inner = network.inner_posts(payload).items()
+        posts |= {id_ for id_, seen in inner if seen is None or not self._allows_post(seen)}
         profiles = [seen.account for seen in contents.accounts]
         accounts = {a.id for a in profiles if self.gate.account_verdict(a, moment) != "allow"}
         places = {seen.post.id for seen in contents.posts if self._is_unplaced(seen.post)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from some_replay.access import REFUSED, Verdict, strictest
 from some_replay.access.gate import Gate
@@ -153,6 +153,12 @@ class Posts:
         post, sightings = self._catalog.posts.with_latest_sightings(key)
         if post is None:
             return None
+        if post.edited_at:  # the record that stands for it must have the words that are shown
+            alike = self._catalog.posts.of_version(key, post.edited_at)
+            sightings = [
+                structs.replace(alike or sightings[0], direct=sightings[0].direct),
+                *sightings,
+            ]
         author = sightings[0].author or self._account(post.network, post.author_id, post.created_at)
         url = NETWORKS[post.network].post_url(post.id, author.handle if author else None)
         latest = max(sightings, key=PostSeen.recency) if len(sightings) > 1 else sightings[0]
@@ -175,7 +181,11 @@ class Posts:
     def _verdict(self, view: PostView) -> Verdict:
         def urls() -> set[str]:
             own = self._catalog.posts.own_records(view.key)
-            return {view.url, *(seen.url for seen in own if seen.url)}
+            found, post = {view.url, *(seen.url for seen in own if seen.url)}, view.post
+            if view.key < 0 and post.repost_of and view.author:  # its own may be anywhere
+                profile = NETWORKS[post.network].account_url(post.author_id, view.author.handle)
+                found.add(f"{profile}/repost")
+            return found
 
         verdict = self._gate.post_verdict(view.key, urls, view.post.created_at)
         return strictest(verdict, self._verdict(view.original)) if view.original else verdict

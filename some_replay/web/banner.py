@@ -9,6 +9,8 @@ from pywb.rewrite.wburl import WbUrl
 from some_replay import networks, times
 from some_replay.catalog.captures import Capture
 from some_replay.errors import UserError
+from some_replay.model import PostRef
+from some_replay.reading.posts import PostView
 from some_replay.web.cards import find_card
 from some_replay.web.site import STRICT_POLICY, Visit, respond
 
@@ -48,9 +50,14 @@ def routes_by_fragment(url: str) -> bool:
 
 def crawled_page(visit: Visit, url: str, moment: int | None) -> Capture | None:
     """A crawl of a post's or profile's page is served at its exact time; else the card is."""
-    if not (moment and visit.reader.gate.locate(url)):
+    if not (ref := visit.reader.gate.locate(url)):
         return None
-    captures = visit.reader.resources.same_key(url)
+    if isinstance(ref, PostRef) and not (networks.locate(url) or networks.handle_in(url)):
+        # A blog's article is a web page first, and its card is served at the post's exact time.
+        view = visit.reader.posts.get(ref.network, ref.id)
+        if isinstance(view, PostView) and moment != view.post.created_at:
+            return visit.reader.resources.served(url, moment or times.now())
+    captures = visit.reader.resources.same_key(url) if moment else []
     return next((capture for capture in captures if capture.captured_at == moment), None)
 
 
@@ -60,7 +67,8 @@ def notices(visit: Visit, asked: WbUrl) -> dict[str, str]:
     with suppress(UserError):  # a collection that only pywb knows
         if crawled_page(visit, asked.url, moment):
             card = find_card(visit, asked.url, moment)
-            return {"card_link": visit.links.replay(card.url)} if card else {}
+            at = card.moment if card and not networks.locate(asked.url) else None
+            return {"card_link": visit.links.replay(card.url, at)} if card else {}
         resources = visit.reader.resources
         served = resources.served(asked.url, moment or times.now())
         if served and served not in resources.exact(asked.url):

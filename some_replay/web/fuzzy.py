@@ -66,8 +66,9 @@ class Fuzzy:
         rows, errors = source.load_index(params)
         same_key = list(map(Row.of, rows))
         is_replay = params.get("mode") == "resource"
-        if networks.locate(url):  # a handle's case means nothing, and a card is not for pywb
-            pages = [row for row in same_key if not ("derived" in row.cdx or "signal" in row.cdx)]
+        pages = [row for row in same_key if not ("derived" in row.cdx or "signal" in row.cdx)]
+        if len(pages) < len(same_key) or networks.locate(url):
+            # A handle's case means nothing, and a card is not for pywb.
             return _in_order(pages if is_replay and pages else same_key, query), dict(errors)
         if same_key and not (is_replay or (asked.rule and asked.rule.is_id)):
             return _in_order(same_key, query), dict(errors)  # as pywb's CDX API answers

@@ -4,6 +4,7 @@ import json
 import queue
 import threading
 from contextlib import suppress
+from datetime import datetime
 from urllib.parse import parse_qs, urlsplit
 
 from websockets.exceptions import WebSocketException
@@ -61,6 +62,8 @@ class Bluesky(StandIn):
     def _search(self, handler):
         words = handler.query["q"].lower().split()
         found = [v for v in self.posts if all(w in v["record"]["text"].lower() for w in words)]
+        until = datetime.fromisoformat(handler.query.get("until", "2100-01-01T00:00Z"))
+        found = [v for v in found if max(v["indexedAt"], "2") < f"{until:%FT%T.%f}"[:-3] + "Z"]
         self._page(handler, "posts", found)
 
     def _page(self, handler, name, entries):

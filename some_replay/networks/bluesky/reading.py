@@ -33,6 +33,7 @@ from some_replay.networks.decoding import (
 AUTHOR, SUBJECT = "__author", "__subject"  # a harvest adds these: a profile, and what is reposted
 _LISTS = ("posts", "feed", "profiles", "actors")
 _LOGGED_IN_ONLY = "!no-unauthenticated"
+_NO_HANDLE = "handle.invalid"
 _SENSITIVE = {"porn", "sexual", "nudity", "graphic-media", "gore"}
 _REASONS = {"deleted": "", "takendown": "suspended", "suspended": "suspended"}
 _PASSING = ("throttled", "desynchronized")  # the account is only out of reach
@@ -86,7 +87,7 @@ def _profile(profile: Json, contents: Contents, *, direct: bool = False) -> Acco
     account = Account(
         NETWORK,
         did,
-        handle if urls.is_handle(handle) and handle != "handle.invalid" else did,
+        handle if urls.is_handle(handle) and handle != _NO_HANDLE else did,
         text_at(profile, "displayName") or None,
         description,
         url_at(profile, "avatar"),
@@ -146,6 +147,7 @@ def _post(uri: str, record: Json, indexed_at: int | None, shown: Json, profile: 
     links |= {link.url: link for link in embeds.links(embed)}
     parent, root = (_post_uri(object_at(record, "reply", each)) for each in ("parent", "root"))
     host, is_on_cdn, _ = (url_at(profile, "avatar") or "").partition("/img/avatar/")
+    media = embeds.media(embed, shown, did, host if is_on_cdn else embeds.CDN)
     return Post(
         NETWORK,
         uri,
@@ -156,13 +158,14 @@ def _post(uri: str, record: Json, indexed_at: int | None, shown: Json, profile: 
         hashtags=tuple(dict.fromkeys([*found.tags, *_texts(record, "tags")])),
         mentions=tuple(found.mentions),
         links=tuple(links.values()),
-        media=embeds.media(embed, shown, did, host if is_on_cdn else embeds.CDN),
+        media=media,
         reply_to=parent,
         reply_to_account_id=parent and parent.split("/")[2],
         quote_of=_post_uri(embeds.referred_to(embed)),
         conversation_id=root if parent else uri,
         sensitive=bool(_labels(record) & _SENSITIVE),
         spans=tuple(found.spans),
+        files=tuple(sorted({each.url for each in media if each.url})),
     )
 
 
@@ -190,6 +193,9 @@ def _event(event: Json, contents: Contents) -> None:
     did, commit = event["did"], object_at(event, "commit")
     at = contents.collected_at = times.plausible((count_at(event, "time_us") or 0) // 10**6)
     uri = f"at://{did}/{text_at(commit, 'collection')}/{text_at(commit, 'rkey')}"
+    if account := _announced(did, event):
+        contents.accounts.append(AccountSighting(account, AccountCounts(), direct=True))
+        return
     if not urls.uri_parts(uri):
         marks = _account_marks(did, object_at(event, "account"))
         contents.notices.append(Notice(NETWORK, text_at(event, "kind") or "event", marks, at))
@@ -208,6 +214,18 @@ def _event(event: Json, contents: Contents) -> None:
         raise UnreadableError("the repost names no post")
     author = _profile(profile, contents) if profile.get("did") == did else None
     contents.posts.append(Sighting(post, author, Counts(), True))
+
+
+def _announced(did: str, event: Json) -> Account | None:
+    """One event gives a handle, and another the rest of a profile."""
+    handle, record = text_at(event, "identity", "handle"), object_at(event, "commit", "record")
+    if handle and urls.is_handle(handle) and handle != _NO_HANDLE:
+        return Account(NETWORK, did, handle)
+    if record and text_at(event, "commit", "collection") == "app.bsky.actor.profile":
+        name, about = text_at(record, "displayName") or None, text_at(record, "description")
+        spans, is_shy = facets.of_description(about or ""), _LOGGED_IN_ONLY in _labels(record)
+        return Account(NETWORK, did, did, name, about, protected=is_shy, spans=spans)
+    return None
 
 
 def _account_marks(did: str, account: Json) -> tuple[Mark, ...]:

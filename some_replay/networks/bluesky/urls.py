@@ -27,8 +27,8 @@ _ANSWERS = re.compile(
     r"|actor\.(?:getProfiles?|searchActors))"
 )
 _OWN_HOST = re.compile(
-    r"(?i)https?://(?!(?:cdn|video|video\.cdn|web-cdn)\.)(?:[^/?#]*[.@])?"
-    r"bsky\.(?:app|social|network|chat)\.?(?::\d+)?(?:[/?#]|$)(?!xrpc/com\.atproto\.sync\.getBlob)"
+    r"(?i)https?://(?:(?:(?:www|staging|main|embed|api|public\.api)\.)?bsky\.app\.?(?::\d+)?(?:[/?#]|$)"
+    r"|(?:[\w.-]+\.)?bsky\.(?:social|network|chat)(?::\d+)?/xrpc/(?!com\.atproto\.sync\.getBlob))"
 )
 _PRIVATE = re.compile(
     r"[^?#]*/xrpc/(?:chat\.|com\.atproto\.server\.|app\.bsky\.(?:notification|bookmark)\."

@@ -19,5 +19,6 @@ class Mastodon(JsonNetwork):
     is_handle = staticmethod(urls.is_handle)
     alias_in = staticmethod(urls.alias_in)
     handle_in = staticmethod(urls.handle_in)
+    is_private = staticmethod(urls.is_private)
     may_hold_posts = staticmethod(urls.may_hold_posts)
     post_urls_in = staticmethod(urls.post_urls_in)

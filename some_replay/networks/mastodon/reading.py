@@ -1,5 +1,6 @@
 """Statuses, accounts and the events of a stream into the model."""
 
+import re
 from contextlib import suppress
 from functools import partial
 
@@ -40,6 +41,7 @@ from some_replay.networks.mastodon.urls import NETWORK
 
 _LISTS = ("ancestors", "descendants", "statuses", "accounts")
 _TYPES: dict[str | None, MediaType] = {"image": "photo", "video": "video", "gifv": "gif"}
+_UNIQUE_DIGITS = 15  # such a number holds a time and a random part, so no other server has it
 _READABLE_BY_ALL = (None, "public", "unlisted")
 
 
@@ -55,7 +57,7 @@ def identify(thing: Json) -> PostRef | AccountRef | None:
     if "content" in thing and "account" in thing and (url := _own_id(thing)):
         return PostRef(NETWORK, url)
     if thing.keys() >= {"acct", "display_name"} and (url := _own_id(thing)):
-        return AccountRef(NETWORK, id=url)
+        return AccountRef(NETWORK, id=_account_id(thing, url))
     return None
 
 
@@ -91,6 +93,13 @@ def _handle(account: Json, url: str) -> str:
     return acct if "@" in acct else f"{acct}@{urls.host_of(url)}"
 
 
+def _account_id(account: Json, url: str) -> str:
+    """A blog's account gives the blog's front page, which must stay a web page."""
+    is_front_page = url.endswith(f"{urls.host_of(url)}/")
+    user = text_at(account, "username") or "unknown"
+    return urls.account_url(None, f"{user}@{urls.host_of(url)}") if is_front_page else url
+
+
 def _picture(account: Json, name: str) -> str | None:
     url = url_at(account, name)
     return None if url is None or url.endswith("/missing.png") else url
@@ -119,6 +128,7 @@ def _account(thing: Json, contents: Contents, *, direct: bool = False) -> Accoun
     )
     counts = (count_at(thing, f"{name}_count") for name in ("followers", "following", "statuses"))
     aliases = _aliases(url, url_at(thing, "uri"), urls.account_url(None, handle))
+    aliases = tuple(each for each in aliases if "/" in each or "?" in each)
     contents.accounts.append(AccountSighting(account, AccountCounts(*counts), direct, aliases))
     return account
 
@@ -128,7 +138,7 @@ def _escaped(thing: Json, name: str) -> str:
 
 
 def _classify(handles: dict[str, str], text: str, href: str, classes: str) -> Span | None:
-    if text.startswith("#") and text[1:] and not any(map(str.isspace, text)):
+    if re.fullmatch(r"#\S+", text) and "tag" in f"{classes} {href}".lower():
         return Span("hashtag", text[1:])
     is_mention = text.startswith("@") and "mention" in classes
     handle = handles.get(href) or (urls.handle_in(href) if is_mention else None)
@@ -153,7 +163,8 @@ def _status(status: Json, contents: Contents, *, direct: bool) -> Post:
             post.quote_of = _status(quote, contents, direct=False).id
     number, of_author = _number(status, "id"), _number(object_at(status, "account"), "id")
     aliases = _aliases(url, url_at(status, "uri"))
-    aliases += (number, f"{of_author}-{number}") if number else ()
+    aliases += (f"{of_author}-{number}",) if number else ()
+    aliases += (number,) if number and len(number) >= _UNIQUE_DIGITS else ()
     is_private = status.get("visibility") not in _READABLE_BY_ALL
     contents.posts.append(Sighting(post, author, counts, direct, aliases, is_private))
     return post
@@ -161,7 +172,7 @@ def _status(status: Json, contents: Contents, *, direct: bool) -> Post:
 
 def _fill(post: Post, status: Json, author: Account | None) -> None:
     mentioned = {
-        _number(each, "id"): Mention(_handle(each, url), url)
+        _number(each, "id"): Mention(_handle(each, url), _account_id(each, url))
         for each in objects(status.get("mentions"))
         if (url := urls.id_of(each))
     }
@@ -179,6 +190,8 @@ def _fill(post: Post, status: Json, author: Account | None) -> None:
     files = [each for each in attachments if text_at(each, "type") not in _TYPES]  # such as audio
     links = [span.value for span in spans if span.kind == "url"]
     links += filter(None, (url_at(each, "remote_url") or url_at(each, "url") for each in files))
+    copies = (url_at(each, name) for each in attachments for name in each if name.endswith("url"))
+    post.files = tuple(sorted(set(filter(None, copies))))
     post.links = tuple(Link(url, url) for url in dict.fromkeys(links))
     post.lang = (text_at(status, "language") or "").partition("-")[0].lower() or None
     post.source = text_at(status, "application", "name")

@@ -16,14 +16,15 @@ _URL = re.compile(rf"(?i)(https?://{_HOST})([/?][^#]{{0,2000}})?(?:#.*)?", re.AS
 _HANDLE = re.compile(rf"(?i)([^\s@/?#]{{1,100}})@({_HOST})")
 _ANY_FORM = re.compile(rf"(?i)(?:https?:/+)?({_HOST})([/?][^#]*)?(?:#.*)?")
 _USUAL = re.compile(
-    r"(?i)/(?:web/|deck/)?(?:@|users/)(?P<user>[^/?@]+)(?:@(?P<home>[^/?]+))?"
-    r"(?:/(?:statuses/)?(?P<number>\d+)(?:/embed|\.json)?|/with_replies|/media|(?P<other>/[^?]+))?"
+    r"(?i)/(?:web/|deck/)?(?:@|users/)(?P<user>[^/?@]+?)(?:@(?P<home>[^/?]+))?"
+    r"(?:/(?:statuses/)?(?P<number>\d+)(?:/embed|\.json)?|/with_replies|/media|(?P<feed>\.rss)|(?P<other>/[^?]+))?"
     r"/?(?:\?.*)?"
 )
 _OF_A_CARD = re.compile(r"[?&](?:tab|cursor)=[^&]*")
 _WITH_POSTS = re.compile(
-    r"(?i)https?://[^/]+/(?:(?:@[^/]+|(?:ap/)?users/[^/]+/statuses)/\d{15,20}(?:[/?#]|$)"
-    r"|api/v1/(?:statuses/\d{15}|timelines/|conversations$|accounts/\d+/statuses))"
+    r"(?i)https?://[^/]+/(?:(?:@[^/]+|(?:ap/)?users/[^/]+/statuses)/\d{15,20}"
+    r"|(?:@|users/|tags/)[^/?]+\.rss|api/v2/(?:search|notifications)|api/v1/(?:statuses|timelines"
+    r"|accounts|conversations|notifications|bookmarks|favourites|trends/statuses))(?:[/?#]|$)"
 )
 _POST_LINK = re.compile(rb"https?://[\w.:-]+/(?:@[\w.-]+|users/[\w.-]+/statuses)/\d+")
 
@@ -37,8 +38,13 @@ def _parts(url: str | None) -> tuple[str, str] | None:
 def id_of(thing: Json) -> str | None:
     """A server may claim any `url`, even another's post. Others check only its `uri`."""
     page, home = _parts(url_at(thing, "url")), _parts(url_at(thing, "uri"))
-    best = page if page and (home is None or home[0] == page[0]) else home
+    is_own = page and home and _site(page[0]) == _site(home[0]) and "#" not in thing["url"]
+    best = page if is_own or home is None else home
     return "".join(best) if best else None
+
+
+def _site(origin: str) -> str:
+    return origin.replace("://www.", "://")
 
 
 def host_of(url: str) -> str:
@@ -68,7 +74,7 @@ def alias_in(url: str) -> str | None:
         return None
     host, rest = found[1].removesuffix(":443"), found[2] or ""
     usual = _USUAL.fullmatch(rest)
-    if usual is None or usual["other"]:
+    if usual is None or usual["other"] or usual["feed"]:
         return host + _OF_A_CARD.sub("", rest).rstrip("/")
     if usual["home"] and usual["number"]:  # as another server shows it, under its own number
         return usual["number"]
@@ -79,6 +85,10 @@ def handle_in(url: str) -> str | None:
     found = _ANY_FORM.fullmatch(unquote(url)) if "/@" in url or "/users/" in url else None
     usual = _USUAL.fullmatch(found[2] or "") if found else None
     return f"{usual['user']}@{usual['home'] or found[1]}" if found and usual else None
+
+
+def is_private(url: str) -> bool:
+    return "/api/v1/accounts/verify_credentials" in url
 
 
 def may_hold_posts(url: str) -> bool:

@@ -1,0 +1,44 @@
+"""Bluesky: Jetstream for what is being posted, and the API for what has been."""
+
+from functools import partial
+
+from some_replay.harvest.bluesky.api import Api
+from some_replay.harvest.harvester import Harvester
+from some_replay.harvest.order import Condition, Mode, Order
+from some_replay.harvest.parameters import Parameter
+from some_replay.harvest.session import Session
+from some_replay.harvest.walking import walk
+from some_replay.networks.bluesky import Bluesky
+
+
+class BlueskyHarvester(Harvester):
+    name, title, icon = Bluesky.name, Bluesky.title, Bluesky.icon
+    parameters = (
+        Parameter("server", "API server", "url", "https://public.api.bsky.app"),
+        Parameter("jetstream", "Jetstream", "url", "wss://jetstream2.us-east.bsky.network"),
+        Parameter("handle", "Your handle", help="Bluesky may refuse a search without a login."),
+        Parameter("password", "App password", "secret"),
+        Parameter("pds", "Server to log in at", "url", "https://bsky.social"),
+    )
+
+    def applies(self, mode: Mode) -> frozenset[Condition]:
+        return frozenset(["follow", "track"] if mode == "search" else ["follow"])
+
+    def refusal(self, order: Order) -> str | None:
+        is_half = bool(order.settings["handle"]) != bool(order.settings["password"])
+        return "a login needs both bluesky.handle and bluesky.password" if is_half else None
+
+    def run(self, session: Session) -> None:
+        api, order = Api(session), session.order
+        dids = api.accounts()
+        if order.mode == "timeline":
+            for did in dids:
+                walk(session, did, partial(api.feed, did))
+        elif order.mode == "search":
+            for term, did in ((term, did) for term in order.track for did in dids or [""]):
+                asked = {"q": term, "author": did or None, "lang": order.lang, "sort": "latest"}
+                walk(session, f"{term} {did}", partial(api.search, asked))
+        else:
+            from some_replay.harvest.bluesky.jetstream import Jetstream  # slow to import
+
+            Jetstream(session, api, set(dids)).listen()

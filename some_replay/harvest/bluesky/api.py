@@ -1,0 +1,124 @@
+"""Bluesky's API, with or without a login."""
+
+import time
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+from some_replay.harvest.failures import ConnectionLostError, HarvestError, RefusedError
+from some_replay.harvest.http import json_of
+from some_replay.harvest.session import Session
+from some_replay.harvest.walking import Page
+from some_replay.networks.bluesky import reading
+from some_replay.networks.decoding import (
+    Json,
+    every_object,
+    object_at,
+    objects,
+    text_at,
+)
+
+
+class Api:
+    def __init__(self, session: Session) -> None:
+        self._session, settings = session, session.settings
+        self._server, self._headers = settings["server"], {}
+        if settings["password"]:
+            login = {"identifier": settings["handle"], "password": settings["password"]}
+            url = f"{settings['pds']}/xrpc/com.atproto.server.createSession"
+            token = text_at(
+                json_of(session.http.post(url, json=login, allow_redirects=False)), "accessJwt"
+            )
+            if not token:
+                raise HarvestError("the login gave no token")
+            session.add_secret(token)
+            self._server, self._headers = settings["pds"], {"Authorization": f"Bearer {token}"}
+
+    def get(self, method: str, **parameters: Any) -> Any:
+        url = f"{self._server}/xrpc/app.bsky.{method}"
+        try:
+            answer = json_of(self._session.http.get(url, params=parameters, headers=self._headers))
+        except RefusedError as error:
+            if "ExpiredToken" in str(error):
+                raise ConnectionLostError("the login has expired") from None
+            raise
+        for thing in every_object([answer]):
+            if "did" in thing or "uri" in thing:
+                thing.pop("viewer", None)  # whom the login follows, has muted or has blocked
+        return answer
+
+    def profile(self, actor: str) -> Json:
+        """Empty if there is no such account."""
+        try:
+            return object_at(self.get("actor.getProfile", actor=actor))
+        except RefusedError as error:
+            if error.status in (400, 404):
+                return {}
+            raise
+
+    def accounts(self) -> list[str]:
+        """The DIDs of those to follow. Each is looked up once: a handle can change hands."""
+        session, found = self._session, dict(self._session.cursors.get("accounts", {}))
+        for handle in (each for each in session.order.follow if each not in found):
+            if did := text_at(profile := self.profile(handle), "did"):
+                session.keep(profile)
+                session.cursors["accounts"] = found = {**found, handle: did}
+            else:
+                session.skip(f"there is no account {handle}")
+        if session.order.follow and not found:
+            raise HarvestError("none of the accounts to follow was found")
+        return list(found.values())
+
+    def post(self, uri: str) -> Json | None:
+        answer = object_at(self.get("feed.getPosts", uris=uri))
+        return next(iter(objects(answer.get("posts"))), None)
+
+    def feed(self, did: str, token: str | None, _done: str) -> Page:
+        try:
+            return _page(self.get("feed.getAuthorFeed", actor=did, limit=100, cursor=token))
+        except RefusedError as error:
+            if error.status != 400 or token:
+                raise
+            self._session.skip(str(error))  # the account has gone, but the others have not
+            return Page([], None)
+
+    def search(self, asked: Json, token: str | None, _done: str) -> Page:
+        """Without a login, Bluesky may refuse a cursor. A token holds a time too, for that."""
+        until, _, cursor = (token or "").partition(" ")
+        get = partial(self.get, "feed.searchPosts", **asked, limit=100)
+        try:
+            page = _page(get(cursor=cursor) if cursor else get(until=until or None))
+        except RefusedError as error:
+            if error.status != 403 or not cursor:
+                raise
+            page, cursor = _page(get(until=until)), ""
+        if page.entries and page.next:
+            last = datetime.fromtimestamp(float(page.entries[-1][0]) + 0.001, UTC)
+            is_by_time = token and not cursor
+            page.next = (
+                f"{last.isoformat(timespec='milliseconds')} {'' if is_by_time else page.next}"
+            )
+        else:
+            page.next = page.next and f"{until} {page.next}" if cursor or not token else None
+        return page
+
+
+def _page(answer: Any) -> Page:
+    if (entries := reading.parts(object_at(answer))) is None:
+        raise ConnectionLostError("an answer holds no list of posts")
+    return Page([(_position(each), each) for each in entries], text_at(answer, "cursor"))
+
+
+def _position(entry: Json) -> str:
+    """Lists are in the order of arrival, or of the stated time if that is earlier."""
+    post = object_at(entry, "post") or entry
+    dates = [text_at(post, "indexedAt"), text_at(post, "record", "createdAt")]
+    dates = [text_at(entry, "reason", "indexedAt")] if "reason" in entry else dates
+    return f"{min(filter(None, map(_exact, dates)), default=time.time()):020.6f}"
+
+
+def _exact(text: str | None) -> float | None:
+    try:
+        return max(datetime.fromisoformat(text or "").timestamp(), 1)
+    except (ValueError, OverflowError):
+        return None
