@@ -79,7 +79,9 @@ class Gate:
 
     def locate(self, url: str) -> Ref | None:
         """The post, account or search that a URL names in this collection."""
-        return self._catalog.locator.locate(url) if self._catalog else networks.locate(url)
+        ref = networks.locate(url)
+        is_open = ref is None or (type(ref) is PostRef and ref.handle)
+        return self._catalog.locator.settle(url, ref) if is_open and self._catalog else ref
 
     def identity(self, url: str) -> str:
         """The same for every URL of one resource."""

@@ -14,12 +14,10 @@ FROM aliases WHERE alias = ? ORDER BY 1, key"""
 
 
 class Locator(Queries):
-    def locate(self, url: str) -> Ref | None:
-        ref = networks.locate(url)
-        if ref is None:
+    def settle(self, url: str, ref: Ref | None) -> Ref | None:
+        """`ref` is what the URL alone gave: nothing, or a post under a handle."""
+        if not isinstance(ref, PostRef):
             return next(iter(self.by_alias(url)), None)
-        if not (isinstance(ref, PostRef) and ref.handle):
-            return ref
         meant = self.meanings(ref)
         return next(filter(self._is_held, meant), meant[0] if meant else ref)
 

@@ -29,7 +29,7 @@ def _site_keys(network: str) -> list[tuple[str, str]]:
 class Resources:
     def __init__(self, catalog: Catalog, gate: Gate, rules: Callable[[], "Rules"]) -> None:
         self._captures, self._gate, self._rules = catalog.captures, gate, rules
-        self._pages = catalog.pages
+        self._pages, self.exist = catalog.pages, catalog.captures.exist
 
     @cached_property
     def _matcher(self) -> Matcher[Capture]:
