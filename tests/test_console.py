@@ -143,6 +143,14 @@ def test_runs_outlive_the_console_but_not_their_stop_time_and_a_dead_one_is_noti
     assert texts(tmp_path) == ["#ferry before the kill", "#ferry without a console"]
 
 
+def test_a_job_whose_timer_is_lost_is_started_all_the_same(tmp_path, url, bluesky):
+    ada = Operator(url, "ada")
+    ada.start(bluesky, mode="search", start=times.iso(times.now() + 3600))
+    stored(tmp_path, "UPDATE jobs SET next_at = next_at - 3601")
+    ada.wait_for(1, "Finished")
+    assert bluesky.requests
+
+
 def test_a_schedule_starts_runs_survives_a_restart_and_tells_of_those_it_missed(tmp_path, bluesky):
     add_operators(tmp_path, "ada")
     bluesky.posts.append(skeet("#ferry one"))

@@ -153,6 +153,16 @@ def test_jetstream_is_resumed_from_its_cursor(tmp_path, bluesky):
     assert texts(tmp_path, "-is:deleted") == ["ferry between runs"]
 
 
+def test_a_run_that_ends_behind_jetstream_says_so(tmp_path, bluesky):
+    with harvesting(tmp_path, [bluesky], "--track=ferry", status=1):
+        until(lambda: bluesky.listeners)
+        bluesky.faults[path := "/xrpc/app.bsky.actor.getProfile"] += [429] * 50
+        late = event(skeet("ferry"))
+        bluesky.emit({**late, "time_us": late["time_us"] - 600 * 10**6})
+        until(lambda: bluesky.asked(path))
+    assert "; incomplete" in metadata(tmp_path, "log")
+
+
 def test_following_on_bluesky_brings_reposts_with_their_originals(tmp_path, bluesky):
     bluesky.posts += [skeet("old"), original := skeet("shared", by=profile("gull"))]
     repost = {

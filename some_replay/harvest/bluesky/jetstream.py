@@ -21,7 +21,7 @@ from some_replay.networks.decoding import Json, count_at, load, object_at, text_
 _KEPT_FOR = times.DAY  # the least that Jetstream keeps events
 _MOST_DIDS = 100  # in one URL; more are picked out here
 _PROFILE_SECONDS = 600
-_NEW_SECONDS, _BEHIND_SECONDS = 60, 10
+_NEW_SECONDS, _BEHIND_SECONDS, _CLOCKS_DIFFER = 60, 3, 10.0
 
 
 class _Socket(reconnect):
@@ -36,13 +36,15 @@ class Jetstream:
 
     def listen(self) -> None:
         session = self._session
-        cursor = session.cursors.get("jetstream")
+        cursor, least_lag = session.cursors.get("jetstream"), _CLOCKS_DIFFER
         for message in self._messages(cursor):
             try:
                 event = object_at(load(message))
                 if (moment := count_at(event, "time_us")) is None:
                     raise UnreadableError("it is no event")
-                session.is_behind = time.time() - moment / 1e6 > _BEHIND_SECONDS
+                lag = time.time() - moment / 1e6
+                least_lag = min(least_lag, lag)  # which may be only the difference of two clocks
+                session.is_behind = lag > least_lag + _BEHIND_SECONDS
                 if moment != cursor:
                     self._take(event, message)
                 session.cursors["jetstream"] = moment
