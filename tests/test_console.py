@@ -1,6 +1,7 @@
 """Operators, their jobs, and what one must not do to another."""
 
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -19,6 +20,16 @@ def url(tmp_path):
     with console(tmp_path) as found, no_run_left(tmp_path):
         yield found
     assert "Traceback" not in (tmp_path / "console.log").read_text()
+
+
+def worker(root):
+    """The process of the one run."""
+    wanted = {"some_replay.console.worker", str(root)}
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):  # another child has just ended
+            if wanted <= set(child.cmdline()):
+                return child
+    return None
 
 
 def is_in(operator):
@@ -87,7 +98,7 @@ def test_an_operator_can_neither_see_nor_stop_anothers_job(tmp_path, url, mastod
         assert "<script>x" not in ada.get(url + path).text
     assert bo.submit("/jobs/1/stop").status_code == 404
     assert stored(tmp_path, "SELECT state FROM runs") == [("running",)]
-    assert mastodon.token not in str([each.cmdline() for each in psutil.Process().children(True)])
+    assert mastodon.token not in str(worker(tmp_path).cmdline())
     run(tmp_path, "users", "remove", "ada")
     until(lambda: stored(tmp_path, "SELECT state FROM runs") == [("stopped",)])
     assert mastodon.token.encode() not in (tmp_path / "console/console.db").read_bytes()
@@ -122,11 +133,7 @@ def test_runs_outlive_the_console_but_not_their_stop_time_and_a_dead_one_is_noti
         with console(tmp_path) as url:
             ada = Operator(url, "ada")
             ada.start(bluesky)
-            (doomed,) = (
-                each
-                for each in psutil.Process().children(True)
-                if "worker" in str(each.cmdline()) and str(tmp_path) in each.cmdline()
-            )
+            doomed = until(lambda: worker(tmp_path))
             ada.start(mastodon, track="#bus")
             ada.start(mastodon, duration="9s")
         until(lambda: bluesky.listeners and len(mastodon.listeners) == 2)
