@@ -1,7 +1,8 @@
 """Operators, their jobs, and what one must not do to another."""
 
+import sqlite3
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import psutil
 import pytest
@@ -148,6 +149,20 @@ def test_runs_outlive_the_console_but_not_their_stop_time_and_a_dead_one_is_noti
             ada.submit("/jobs/2/stop")
             ada.wait_for(2, "Stopped")
     assert texts(tmp_path) == ["#ferry before the kill", "#ferry without a console"]
+
+
+def test_a_run_goes_on_collecting_while_a_backup_locks_the_database(tmp_path, url, bluesky):
+    ada = Operator(url, "ada")
+    ada.start(bluesky)
+    until(lambda: bluesky.listeners)
+    with closing(sqlite3.connect(tmp_path / "console/console.db", timeout=30)) as backup:
+        backup.execute("BEGIN EXCLUSIVE")
+        time.sleep(1.5)  # longer than the run waits to report its counts
+        bluesky.post(skeet("#ferry meanwhile"))
+        until(lambda: b"meanwhile" in written(tmp_path))
+    ada.submit("/jobs/1/stop")
+    ada.wait_for(1, "Stopped")
+    assert texts(tmp_path) == ["#ferry meanwhile"]
 
 
 def test_a_job_whose_timer_is_lost_is_started_all_the_same(tmp_path, url, bluesky):

@@ -199,6 +199,16 @@ def test_what_cannot_be_honoured_is_refused(tmp_path, networks, asked, message):
 
 
 @pytest.mark.parametrize(
+    ("site", "message"),
+    [({"blusky": {}}, '"blusky", which is no harvester'), ({"bluesky": {"srver": "a"}}, "srver")],
+)
+def test_a_misspelt_name_in_the_config_is_refused(tmp_path, site, message):
+    config = Config(tmp_path, Settings(harvest=site))
+    with pytest.raises(UserError, match=message):
+        orders_for(Request("new", ["bluesky"], track="a"), config, is_trusted=True)
+
+
+@pytest.mark.parametrize(
     "option", ["--for=soon", "--until=2001-01-01", "--bbox=1,2,3,4", "--set=x"]
 )
 def test_a_refusal_comes_before_any_request_or_file(tmp_path, bluesky, option):

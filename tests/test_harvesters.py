@@ -153,6 +153,12 @@ def test_jetstream_is_resumed_from_its_cursor(tmp_path, bluesky):
     assert texts(tmp_path, "-is:deleted") == ["ferry between runs"]
 
 
+def test_jetstream_is_not_followed_to_another_address(tmp_path, bluesky):
+    bluesky.faults["/subscribe"] += [302]
+    assert "answered 302" in harvest(tmp_path, [bluesky], "--track=a", "--for=20s", status=2)
+    assert len(bluesky.asked("/subscribe")) == 1
+
+
 def test_a_run_that_ends_behind_jetstream_says_so(tmp_path, bluesky):
     with harvesting(tmp_path, [bluesky], "--track=ferry", status=1):
         until(lambda: bluesky.listeners)
@@ -208,6 +214,16 @@ def test_twitters_stream_is_filled_in_by_search_and_its_rules_are_removed(
     (tmp_path / "config.yaml").write_text("some_replay: {show_protected: true}")
     assert texts(tmp_path) == ["ferry meanwhile", "first ferry"]
     assert [rule["tag"] for rule in twitter.rules] == ["another program"]
+
+
+def test_a_twitter_search_after_more_than_a_week_records_the_gap(tmp_path, twitter):
+    twitter.posts.append(new_tweet("ferry then", days_ago=8))
+    assert "0 gap(s)" in harvest(tmp_path, [twitter], "--mode=search", "--track=ferry")
+    twitter.posts[:] = [new_tweet("ferry now")]
+    said = harvest(tmp_path, [twitter], "--mode=search", "--track=ferry", status=None)
+    assert "1 post(s), 0 deletion(s), 1 gap(s)" in said
+    assert "only seven days" in metadata(tmp_path, "log")
+    assert "since_id" not in twitter.asked("/2/tweets/search/recent")[-1][0]
 
 
 def test_shared_parameters_become_twitters_operators(tmp_path, twitter):

@@ -8,10 +8,10 @@ import sys
 import pytest
 
 from tests.driving import PROJECT, Archive, run, serving, words
-from tests.harvesting import arguments
+from tests.harvesting import arguments, harvest, texts
 from tests.local_site import answer, local_site
 from tests.operating import Operator, add_operators, console, no_run_left
-from tests.posts import skeet
+from tests.posts import skeet, toot
 
 EXAMPLE = PROJECT / "examples/fourchan"
 
@@ -51,15 +51,21 @@ def test_the_example_appears_in_the_form_and_harvests(tmp_path, with_example):
     assert '"4chan" is missing' in run(tmp_path, "search", "new", "boats", status=2).stderr
 
 
-def test_broken_plugins_are_reported_and_skipped(tmp_path, bluesky):
-    (info := tmp_path / "broken-1.dist-info").mkdir()
+def with_plugins(folder, entry_points):
+    """An environment in which the folder's modules are installed."""
+    (info := folder / "broken-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: broken\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(
+    (info / "entry_points.txt").write_text(entry_points)
+    return {**os.environ, "PYTHONPATH": str(folder)}
+
+
+def test_broken_plugins_are_reported_and_skipped(tmp_path, bluesky):
+    env = with_plugins(
+        tmp_path,
         "[some_replay.harvesters]\nexits = exits:A\nodd = json:JSONDecoder\nbluesky = absent:A\n"
-        "[some_replay.networks]\nlost = absent:B\n"
+        "[some_replay.networks]\nlost = absent:B\n",
     )
     (tmp_path / "exits.py").write_text("raise SystemExit(3)")
-    env = {**os.environ, "PYTHONPATH": str(tmp_path)}
     bluesky.posts.append(skeet("ferry"))
     said = run(tmp_path, *arguments([bluesky], "--mode=search", "--track=ferry"), env=env).stderr
     assert "bluesky: 1 post(s)" in said and said.count("is skipped") == 4
@@ -68,3 +74,34 @@ def test_broken_plugins_are_reported_and_skipped(tmp_path, bluesky):
     add_operators(tmp_path, "ada")
     with console(tmp_path, env=env) as url:
         assert '"exits" (exits:A) is skipped' in words(Operator(url, "ada").page("/new"))
+
+
+FAULTY = """
+from some_replay.harvest.mastodon import MastodonHarvester
+
+
+class Faulty(MastodonHarvester):
+    name = "faulty"
+
+    @property
+    def network(self):
+        return MastodonHarvester().network
+
+    def run(self, session):
+        super().run(session)
+        session.cursors["place"] = object()
+"""
+
+
+def test_a_plugin_that_fails_in_a_run_keeps_its_posts_and_stops_no_other(
+    tmp_path, mastodon, bluesky
+):
+    env = with_plugins(tmp_path, "[some_replay.harvesters]\nfaulty = faulty:Faulty\n")
+    (tmp_path / "faulty.py").write_text(FAULTY)
+    mastodon.posts.append(toot("#ferry one"))
+    bluesky.posts.append(skeet("#ferry two"))
+    own = (f"--set=faulty.server={mastodon.url}", f"--set=faulty.token={mastodon.token}")
+    options = ("--network=faulty", *own, "--mode=search", "--track=#ferry")
+    assert "faulty: failed: TypeError" in harvest(tmp_path, [bluesky], *options, env=env, status=1)
+    assert texts(tmp_path) == ["#ferry one", "#ferry two"]
+    assert "bluesky: 0 post(s)" in harvest(tmp_path, [bluesky], *options, env=env, status=1)

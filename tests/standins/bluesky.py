@@ -77,6 +77,7 @@ class Bluesky(StandIn):
         if self.faults["/subscribe"]:
             response = connection.respond(self.faults["/subscribe"].pop(0), "")
             response.headers["Retry-After"] = "1"
+            response.headers["Location"] = "/subscribe"
             return response
         return None
 

@@ -12,8 +12,9 @@ USERS = [v2_user("101", "ada"), v2_user("102", "bo_b"), v2_user("103", "shy", pr
 _numbers = itertools.count()
 
 
-def new_tweet(text, author="101", **fields):
-    number = (int(time.time() * 1000) - 1_288_834_974_657 << 22) + next(_numbers)
+def new_tweet(text, author="101", days_ago=0, **fields):
+    moment = time.time() - days_ago * 86_400
+    number = (int(moment * 1000) - 1_288_834_974_657 << 22) + next(_numbers)
     return v2_tweet(number, text, author, **fields)
 
 
