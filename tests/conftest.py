@@ -35,6 +35,13 @@ def need(*programs):
     return path
 
 
+@pytest.fixture
+def bound():
+    """Begins a command. Permissions bind root only once it gives up the power to override them."""
+    powers = "--bounding-set=-dac_override,-dac_read_search"
+    return [need("setpriv"), powers] if os.geteuid() == 0 else []
+
+
 @pytest.fixture(scope="session")
 def new_archive(tmp_path_factory):
     """Makes collections on one server, which is never restarted and starts with the demo."""

@@ -1,6 +1,7 @@
 """pywb's access rules hold for what we add to pywb."""
 
 import itertools
+import subprocess
 
 import pytest
 
@@ -21,7 +22,7 @@ from tests.builders import (
     user,
     web_record,
 )
-from tests.driving import Archive, add_here, add_rule, run, serving
+from tests.driving import PROGRAMS, Archive, add_here, add_rule, run, serving
 
 
 def test_a_blocked_account_is_in_no_card_search_or_payload(archive):
@@ -161,3 +162,18 @@ def test_a_hidden_handle_does_not_lead_to_the_accounts_new_one(archive):
     archive.add(tweet(by=BO), tweet(by={**BO, "screen_name": "later"}, at="2022-01-01"))
     add_rule(archive, "https://twitter.com/bo_b", "exclude")
     assert [len(archive.ids(f"from:{handle}")) for handle in ("bo_b", "later")] == [0, 1]
+
+
+@pytest.mark.parametrize("locked", ["acl", "acl/more", "acl/more/rules.aclj"])
+def test_rules_that_cannot_be_read_close_the_collection(archive, bound, locked):
+    archive.add(tweet("hidden words"))
+    (archive.path / "acl/more").mkdir(parents=True)
+    (archive.path / "acl/more/rules.aclj").write_text('com,twitter)/ - {"access": "block"}\n')
+    (archive.path / "acl/.#rules.aclj").symlink_to("an editor's lock")
+    assert archive.ids() == []
+    (archive.path / locked).chmod(0)
+    command = [*bound, PROGRAMS / "some-replay", "--root", archive.root, "search", archive.name, ""]
+    done = subprocess.run(command, capture_output=True, text=True)
+    (archive.path / locked).chmod(0o700)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "access rules cannot be read" in done.stderr and locked in done.stderr

@@ -31,7 +31,6 @@ from tests.builders import (
     web_record,
     zipped,
 )
-from tests.conftest import need
 from tests.driving import PROGRAMS, PROJECT, Archive, add_here, answers, running
 
 FULL = tweet("a long text with an ending", by=BO, favorite_count=5, seen="2021-01-22")
@@ -168,14 +167,12 @@ def test_commands_at_once_wait_for_each_other(archive):
     assert len(archive.ids()) == 3
 
 
-def test_a_collection_can_be_moved_and_served_and_verified_read_only(archive, tmp_path):
+def test_a_collection_can_be_moved_and_served_and_verified_read_only(archive, tmp_path, bound):
     add_here(archive, *prepare_add(archive)[1:])
     expected, root = answers(archive), tmp_path / "disk"
     moved = shutil.copytree(archive.path, root / "collections/moved", copy_function=shutil.copy)
     shutil.rmtree(archive.path)
     subprocess.run(["chmod", "-R", "a-w", root], check=True)
-    # Permissions bind root only once it has given up the power to override them.
-    bound = [need("setpriv"), "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     assert subprocess.run([*bound, "touch", moved / "x"], capture_output=True).returncode
     command = [*bound, PROGRAMS / "some-replay", "--root", root]
     with running([*command, "serve", "--port", 0], tmp_path / "log") as server:

@@ -3,23 +3,28 @@
 import json
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 from pywb.warcserver.access_checker import AccessChecker
 
 from some_replay import networks, times
 from some_replay.errors import UnavailableError, UnreadableError
-from some_replay.model import AccountRef, PostRef
+from some_replay.model import AccountRef, PostRef, Ref
 from some_replay.urlkeys import url_key
 
 Rule = dict[str, Any]
+Locate = Callable[[str], Ref | None]
 
 EVERY_URL, EXACT = "*,", "###"
 
 
 class Checker(AccessChecker):  # type: ignore[misc]
-    def __init__(self, lines: list[str], default: str, embargo: Any, user: str | None) -> None:
+    def __init__(
+        self, lines: list[str], default: str, embargo: Any, user: str | None, locate: Locate
+    ) -> None:
         super().__init__(self, default, embargo)
+        self._locate = locate
         rules = defaultdict(list)
         for key, rule in map(_parse, sorted(lines, reverse=True)):
             if rule.get("user") in (user, None, ""):
@@ -37,9 +42,23 @@ class Checker(AccessChecker):  # type: ignore[misc]
             key = ""
         prefixes = (key[:length] for length in self._lengths if length <= len(key))
         for prefix in (key + EXACT, *prefixes, EVERY_URL):
-            if prefix in self._rules and not _cuts_a_name(key, prefix):
+            if prefix in self._rules and not self._cuts_a_name(key, prefix):
                 return self._rules[prefix]
         return dict(self.default_rule)
+
+    def _cuts_a_name(self, key: str, prefix: str) -> bool:
+        """A rule for the account `name` is not one for `name2`, nor is one for post 12 for 123."""
+        following = key[len(prefix) :][:1]
+        if following in "/?" or prefix.endswith("/") or not key.startswith(prefix):
+            return False
+        url = _url_of(prefix)
+        handle = networks.handle_in(url)
+        goes_on = following.isalnum() or following == "_"
+        if not goes_on and networks.handle_in(_url_of(key)) in (None, handle):
+            return False
+        # Any site may have `/@name`, so only the collection can tell if that is an account.
+        named = networks.locate(url) or (self._locate(url) if handle else None)
+        return isinstance(named, PostRef | AccountRef)
 
     def steps(self, url: str, start: int, end: int) -> list[int]:
         """The times after `start` at which its rule's date, or the embargo's, is passed."""
@@ -64,11 +83,7 @@ def _parse(line: str) -> tuple[str, Rule]:
         raise UnavailableError("An access rule cannot be read.", f"It is: {line[:200]}") from None
 
 
-def _cuts_a_name(key: str, prefix: str) -> bool:
-    """A rule for the account `name` is not one for `name2`, nor is one for post 12 for 123."""
-    following = key[len(prefix) :][:1]
-    if not (following.isalnum() or following == "_") or not key.startswith(prefix):
-        return False
-    host, _, path = prefix.partition(")")
-    named = networks.locate(".".join(reversed(host.split(","))) + path)
-    return isinstance(named, PostRef | AccountRef) and not prefix.endswith("/")
+def _url_of(key: str) -> str:
+    site, _, path = key.partition(")")
+    host, colon, port = site.partition(":")
+    return ".".join(reversed(host.split(","))) + colon + port + path

@@ -49,7 +49,7 @@ class Gate:
         route: str,
         user: str | None,
     ) -> None:
-        self.rules = AccessRules(config, collection.path, route, user)
+        self.rules = AccessRules(config, collection.path, route, user, self.locate)
         self.settings, self._catalog, self._matching = config.settings, catalog, matching
         self._list = WithheldList(collection.withheld)
         self._listed: tuple[object, list[Subject]] = (None, [])

@@ -3,6 +3,7 @@
 import copy
 import os
 import re
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from itertools import pairwise
 from pathlib import Path
@@ -11,14 +12,22 @@ from typing import Any
 from some_replay import times
 from some_replay.access import Verdict
 from some_replay.config import Config
-from some_replay.errors import UserError
+from some_replay.errors import UnavailableError, UserError
+from some_replay.model import Ref
 
 _RELATIVE = re.compile(r'"(newer|older)"')
 _USER = re.compile(r'"user"\s*:\s*"([^"]*)"')
 
 
 class AccessRules:
-    def __init__(self, config: Config, folder: Path, route: str, user: str | None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        folder: Path,
+        route: str,
+        user: str | None,
+        locate: Callable[[str], Ref | None],
+    ) -> None:
         """`route` is the name that the folder is served under. It keeps what its own name has."""
         own, served = (config.declared(name) for name in (folder.name, route))
         self._places = [folder / config.pywb.acl_paths]
@@ -29,7 +38,7 @@ class AccessRules:
             settings.get("default_access", "allow"),
             settings.get("embargo"),
         )
-        self._user = user
+        self._user, self._locate = user, locate
         self._checker: Any = None
         self._depends_on_time = bool(self._embargo)
         self.version: object = None
@@ -41,6 +50,12 @@ class AccessRules:
         return self._checker is not None
 
     def refresh(self) -> None:
+        try:
+            self._read()
+        except OSError as error:
+            raise UnavailableError("The access rules cannot be read.", f"{error}.") from None
+
+    def _read(self) -> None:
         files = sorted({file for place in self._places for file in _rule_files(place)})
         hour = times.now() // 3600 if self._depends_on_time else 0
         version = ([(file, file.stat().st_mtime_ns, file.stat().st_size) for file in files], hour)
@@ -60,7 +75,8 @@ class AccessRules:
         from some_replay.access.checker import Checker  # imports pywb, which is slow
 
         try:
-            return Checker(lines, self._default, copy.deepcopy(self._embargo), self._user)
+            embargo = copy.deepcopy(self._embargo)
+            return Checker(lines, self._default, embargo, self._user, self._locate)
         except (AttributeError, TypeError, ValueError) as error:
             raise UserError(f"The embargo in config.yaml is not valid: {error}.") from None
 
@@ -97,10 +113,15 @@ def _verdict(access: str) -> Verdict:
 
 def _rule_files(place: Path) -> list[Path]:
     try:
-        if not os.listdir(place):  # noqa: PTH208 - the usual case, so it must be quick
-            return []
+        names = os.listdir(place)  # noqa: PTH208 - done for every request, so it must be quick
     except FileNotFoundError:
         return []
     except NotADirectoryError:
         return [place] if place.exists() else []
-    return [path for path in place.rglob("*.aclj") if path.is_file()]
+    found = []
+    for path in map(place.joinpath, names):  # rglob would pass over a folder that it may not read
+        if path.is_dir() and not path.is_symlink():
+            found += _rule_files(path)
+        elif path.suffix == ".aclj" and not path.name.startswith(".#"):  # an editor's lock
+            found.append(path)
+    return found
