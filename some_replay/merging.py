@@ -9,7 +9,7 @@ from some_replay.model import Media, Post
 
 _TEXT = (
     *("text", "hashtags", "mentions", "links", "cashtags"),
-    *("truncated", "stand_in", "repeats", "spans"),
+    *("truncated", "stand_in", "repeats", "spans", "arrived_at"),
 )
 _SEPARATE = [name for name in Post.__struct_fields__ if name not in (*_TEXT, "media", "files")]
 
@@ -31,9 +31,10 @@ def _fullness(value: object) -> tuple[bool, int, bytes]:
 
 
 def _text_rank(post: Post) -> tuple[object, ...]:
-    """The author's words beat a notice in their place; then uncut beats cut, and long short."""
+    """The author's words beat a notice in their place; then uncut, later and longer win."""
     with_entities = [getattr(post, name) for name in _TEXT]
-    return not post.stand_in, not post.truncated, len(post.text), _fullness(with_entities)
+    is_whole = not post.stand_in, not post.truncated
+    return *is_whole, post.arrived_at or 0, len(post.text), _fullness(with_entities)
 
 
 def _media(one: tuple[Media, ...], other: tuple[Media, ...]) -> tuple[Media, ...]:

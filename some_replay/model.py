@@ -120,6 +120,7 @@ class Post(Stored):
     topics: tuple[Topic, ...] = ()
     spans: tuple[Span, ...] | None = None  # in order; None if the text itself shows what is linked
     edited_at: int | None = None  # where an edit keeps the id
+    arrived_at: int | None = None  # of this text, where an edit may leave no other trace
     files: tuple[str, ...] = ()  # the URLs of its media in every version and on every server
 
     @property

@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+from urllib.parse import urlencode
 
 import pytest
 from hypothesis import given
@@ -71,6 +72,19 @@ def test_records_follow_the_convention_and_a_file_may_mix_networks(archive):
     assert archive.get(f"id_/{status['url']}").json() == status
     assert [row["url"] for row in archive.cdx(status["uri"])] == [status["url"]]
     assert archive.ids("network:bluesky") == [view["uri"]]
+
+
+def test_results_from_several_networks_can_be_narrowed_to_one(archive):
+    def choices(query):
+        page = archive.html(f"_/search?{urlencode({'q': query})}")
+        return {words(a): a["href"].partition("/_/")[2] for a in page.select("#facet-network a")}
+
+    archive.add(tweet("ferry"), skeet("ferry"), toot("ferry"), toot("ferry and bus"))
+    assert list(offered := choices("ferry")) == ["mastodon 2", "bluesky 1", "twitter 1"]
+    assert words(archive.html(f"_/{offered['mastodon 2']}").select_one(".total")) == "2 posts"
+    assert choices("ferry network:bluesky") == {"bluesky 1": "search?q=ferry"}
+    assert choices("bus") == {}
+    assert "Networks mastodon 2" in words(archive.html(""))
 
 
 def test_facets_count_bytes_and_keep_the_authors_words(archive):
@@ -262,10 +276,32 @@ def test_a_rule_for_a_mastodon_account_covers_its_boosts(archive):
     assert archive.ids() == [original["url"]] and archive.api("search")["total"] == 1
 
 
+def test_a_rule_for_an_account_does_not_cover_longer_names(archive):
+    toots = [toot(by=account(name)) for name in ("tern2", "tern.b", "tern-b")]
+    skeets = [skeet(by=profile("b", handle=f"{WREN['handle']}{end}")) for end in ("s", ".org")]
+    archive.add(toot(), skeet(), *toots, *skeets)
+    archive.add_warc(html_record(f"{TERN['url']}.rss", "Feed", "posts"))
+    add_rule(archive, TERN["url"], "exclude")
+    add_rule(archive, f"https://bsky.app/profile/{WREN['handle']}", "exclude")
+    assert set(archive.ids()) == {*(t["url"] for t in toots), *(s["uri"] for s in skeets)}
+    archive.get(f"mp_/{TERN['url']}.rss", 404)
+
+
 def test_other_sites_with_at_signs_stay_web_pages(archive):
     archive.add(toot())
     archive.add_warc(html_record("https://video.example/@tern", "Channel", "films"))
     assert "films" in archive.get("mp_/https://video.example/@tern").text
+    add_rule(archive, "https://video.example/@te", "exclude")
+    archive.get("mp_/https://video.example/@tern", 404)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_rewritten_bluesky_post_shows_its_later_text(archive, order):
+    first, later = skeet("a long first thought"), skeet("second")
+    for view in [first, {**later, "uri": first["uri"]}][::order]:
+        archive.add(view)
+    assert words(archive.card(skeet_url(first)).select_one(".text")) == "second"
+    assert (archive.ids("second"), archive.ids("thought")) == ([first["uri"]], [])
 
 
 def test_posts_that_are_not_public_are_hidden_by_default(archive):

@@ -51,6 +51,7 @@ def test_the_answer_has_exact_facets_and_a_timeline(posts):
         "lang": [{"value": "en", "count": 3}],
         "domain": [],
         "kind": [{"value": "original", "count": 2}, {"value": "retweet", "count": 1}],
+        "network": [{"value": "twitter", "count": 3}],
     }
     assert answer["timeline"] == [
         {"date": "2021-01-01", "count": 2},

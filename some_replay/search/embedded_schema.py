@@ -20,18 +20,9 @@ def _build_schema() -> tantivy.Schema:
         builder.add_integer_field(name, fast=True)
     for name in ("text", "url", "place"):
         builder.add_text_field(name, tokenizer_name="whitespace")
-    for name in ("hashtag", "mention", "lang", "domain", "kind"):
+    for name in ("hashtag", "mention", "lang", "domain", "kind", "network"):
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
-    terms = (
-        "type",
-        "network",
-        "flag",
-        "cashtag",
-        "link",
-        "conversation",
-        "to_handle",
-    )
-    for name in terms:
+    for name in ("type", "flag", "cashtag", "link", "conversation", "to_handle"):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     return builder.build()
 

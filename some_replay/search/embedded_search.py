@@ -16,7 +16,7 @@ MOST_BUCKETS = 60_000  # tantivy refuses more than 65,000
 
 _EVERY_TERM = 2**31  # per segment; with fewer, counts are approximate
 _SPARE = 100  # hits beyond those wanted, so that a tie at the cut seldom needs another pass
-_SLOWEST_FIRST = ("mention", "author", "hashtag", "domain", "lang", "kind")
+_SLOWEST_FIRST = ("mention", "author", "hashtag", "domain", "lang", "kind", "network")
 
 Found = tuple[Any, tantivy.DocAddress]
 Placed = tuple[int, int, int]  # the value that a hit is sorted by, its key and its uid

@@ -14,11 +14,11 @@ Sort = Literal["newest", "oldest", "relevance", "likes"]
 SORTS: tuple[Sort, ...] = get_args(Sort)
 SORT_FIELDS = {"newest": "created", "oldest": "created", "likes": "likes"}
 
-_OF_POSTS = ("author", "hashtag", "mention", "lang", "domain", "kind")
+_OF_POSTS = ("network", "author", "hashtag", "mention", "lang", "domain", "kind")
 FACETS: dict[Type, tuple[str, ...]] = {
     "post": _OF_POSTS,
     "image": _OF_POSTS,
-    "account": ("hashtag", "domain"),
+    "account": ("network", "hashtag", "domain"),
     "page": ("domain",),
 }
 

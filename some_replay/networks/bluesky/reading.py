@@ -165,6 +165,7 @@ def _post(uri: str, record: Json, indexed_at: int | None, shown: Json, profile: 
         conversation_id=root if parent else uri,
         sensitive=bool(_labels(record) & _SENSITIVE),
         spans=tuple(found.spans),
+        arrived_at=indexed_at,
         files=tuple(sorted({each.url for each in media if each.url})),
     )
 
