@@ -165,6 +165,13 @@ def test_a_run_goes_on_collecting_while_a_backup_locks_the_database(tmp_path, ur
     assert texts(tmp_path) == ["#ferry meanwhile"]
 
 
+def test_a_copy_of_a_job_keeps_its_end(url, bluesky):
+    ada, end = Operator(url, "ada"), times.iso(times.now() + 7200)
+    ada.start(bluesky, start=times.iso(times.now() + 3600), until=end, duration="")
+    link = ada.page("/jobs/1").find("a", string="Start one like it")
+    assert ada.page(link["href"]).select_one("[name=until]")["value"] == end.removesuffix("Z")
+
+
 def test_a_job_whose_timer_is_lost_is_started_all_the_same(tmp_path, url, bluesky):
     ada = Operator(url, "ada")
     ada.start(bluesky, mode="search", start=times.iso(times.now() + 3600))

@@ -12,6 +12,7 @@ import pytest
 from some_replay.config import Config, Settings
 from some_replay.errors import UserError
 from some_replay.harvest.request import Request, orders_for
+from some_replay.networks import NETWORKS
 from tests.driving import run
 from tests.harvesting import LOCAL, harvest, harvesting, metadata, records, texts, written
 from tests.posts import account, event, image, profile, skeet, toot
@@ -183,6 +184,7 @@ TOKEN = {"twitter.token": "t"}
         ("bluesky", {"track": "ferr*"}, "operators"),
         ("bluesky", {"track": "@wren"}, "no whole handle"),
         ("bluesky", {"track": 'a "b'}, "stray"),
+        ("bluesky", {"track": "#ferry."}, "stray"),
         ("bluesky", {"track": "a", "lang": "da) OR (x"}, "language code"),
         ("bluesky", {"track": "a", "settings": SERVER}, 'No setting "mastodon.server"'),
         (
@@ -235,3 +237,34 @@ def test_the_sites_token_goes_only_to_the_sites_server(tmp_path, server, is_trus
     request = Request("new", ["mastodon"], track="a", settings={"mastodon.server": server})
     (order,) = orders_for(request, Config(tmp_path, Settings(harvest=site)), is_trusted=is_trusted)
     assert order.settings["token"] == token
+
+
+@pytest.mark.parametrize(
+    ("site", "token"), [({"server": "home.example", "token": "ours"}, None), ({"token": "a"}, "a")]
+)
+def test_a_server_from_the_environment_gets_no_token_that_is_anothers(
+    tmp_path, monkeypatch, site, token
+):
+    monkeypatch.setenv("SOME_REPLAY_MASTODON_SERVER", "other.example")
+    config = Config(tmp_path, Settings(harvest={"mastodon": site}))
+    (order,) = orders_for(Request("new", ["mastodon"], track="a"), config, is_trusted=True)
+    assert order.settings["token"] == token
+
+
+@pytest.mark.parametrize(("server", "password"), [("jetstream", "ours"), ("pds", None)])
+def test_a_bluesky_login_is_not_archived_and_goes_only_to_its_own_server(
+    tmp_path, server, password
+):
+    site = {"bluesky": {"handle": "me@library.example", "password": "ours"}}
+    request = Request("new", ["bluesky"], track="a", settings={f"bluesky.{server}": "a.example"})
+    (order,) = orders_for(request, Config(tmp_path, Settings(harvest=site)), is_trusted=False)
+    assert order.settings["password"] == password and order.is_guarded
+    assert "library" not in json.dumps(order.public())
+
+
+@pytest.mark.parametrize(("text", "is_kept"), [("the #Ferry!", True), ("#ferrys ferry", False)])
+def test_a_tag_that_is_only_text_is_tracked_too(tmp_path, text, is_kept):
+    request = Request("new", ["bluesky"], track="#ferry")
+    (order,) = orders_for(request, Config(tmp_path), is_trusted=True)
+    (seen,) = NETWORKS["bluesky"].read(json.dumps(skeet(text, facets=[])).encode()).posts
+    assert order.admits(seen, seen.post, frozenset()) == is_kept

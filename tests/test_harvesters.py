@@ -2,6 +2,7 @@
 
 import json
 import time
+from datetime import UTC, datetime
 
 import pytest
 
@@ -55,6 +56,7 @@ def test_a_mastodon_stream_survives_bad_events_and_a_drop(tmp_path, mastodon):
         mastodon.drop()
         mastodon.posts += [toot(f"meanwhile {number} #ferry") for number in range(4)]
         until(lambda: len(mastodon.listeners) == 2)
+        mastodon.delete(toot("never collected"))
         mastodon.delete(first)
         until(lambda: first["id"].encode() in written(tmp_path, "metadata"))
         until(lambda: written(tmp_path).count(b"meanwhile") == 4)
@@ -64,7 +66,7 @@ def test_a_mastodon_stream_survives_bad_events_and_a_drop(tmp_path, mastodon):
     assert "{cut" in metadata(tmp_path, "unreadable")
     gaps = list(map(json.loads, metadata(tmp_path, "gaps").splitlines()))
     assert gaps and all(gap["from"] <= gap["to"] and "deletions" in gap["what"] for gap in gaps)
-    assert "mastodon: 6 post(s)" in metadata(tmp_path, "log")
+    assert "mastodon: 6 post(s), 1 deletion(s)" in metadata(tmp_path, "log")
 
 
 def test_mastodon_is_polled_for_plain_words_where_it_will_not_stream(tmp_path, mastodon):
@@ -85,7 +87,7 @@ def test_mastodon_accounts_are_followed_with_their_public_boosts(tmp_path, masto
         mastodon.post(boost(toot("shared", by=other)), toot("new"))
         until(lambda: b"shared" in written(tmp_path))
     assert texts(tmp_path, "is:direct") == ["new", "shared"]
-    assert "knows no account nobody@far.example" in metadata(tmp_path, "log")
+    assert "is no account nobody@far.example" in metadata(tmp_path, "log")
 
 
 def test_mastodon_keeps_neither_quoted_quiet_posts_nor_the_logins_own_state(tmp_path, mastodon):
@@ -109,6 +111,69 @@ def test_a_twitter_timeline_that_is_refused_is_named(tmp_path, twitter):
     assert "Not authorized" in harvest(
         tmp_path, [twitter], "--mode=timeline", "--follow=ada", status=1
     )
+
+
+def just_now():
+    return datetime.now(UTC).isoformat()
+
+
+def test_a_long_tweet_comes_whole(tmp_path, twitter):
+    twitter.posts.append(new_tweet("ferry and…", note_tweet={"text": "ferry and all the rest"}))
+    harvest(tmp_path, [twitter], "--mode=search", "--track=ferry")
+    assert texts(tmp_path) == ["ferry and all the rest"]
+
+
+def test_what_is_posted_before_a_server_first_answers_is_collected(
+    tmp_path, mastodon, bluesky, twitter
+):
+    mastodon.posts.append(toot("#ferry earlier"))
+    bluesky.post(skeet("#ferry earlier"))
+    faulty = {mastodon: "/api/v1/timelines/tag/ferry", bluesky: "/subscribe"}
+    faulty[twitter] = "/2/tweets/search/stream"
+    for server, path in faulty.items():
+        server.faults[path] += [503, 503]
+    with harvesting(tmp_path, list(faulty), "--track=#ferry"):
+        until(lambda: all(server.asked(path) for server, path in faulty.items()))
+        mastodon.posts += [toot("#ferry meanwhile", created_at=just_now()) for _ in range(4)]
+        bluesky.post(skeet("#ferry meanwhile"))
+        twitter.post(new_tweet("#ferry meanwhile"))
+        until(lambda: written(tmp_path).count(b" meanwhile") == 6)
+    assert texts(tmp_path) == ["#ferry meanwhile"] * 6
+
+
+def test_a_polled_timeline_is_read_once_more_at_the_stop(tmp_path, mastodon):
+    mastodon.posts.append(toot("earlier"))
+    with harvesting(tmp_path, [mastodon], "--follow=tern", "--set=mastodon.poll=600"):
+        until(lambda: any('"done"' in f.read_text() for f in tmp_path.glob("*/*/cursors/*.json")))
+        mastodon.posts.append(toot("at the end"))
+    assert texts(tmp_path) == ["at the end"]
+
+
+def test_a_stream_that_is_stopped_during_a_rate_limit_is_incomplete(tmp_path, bluesky):
+    bluesky.faults["/xrpc/app.bsky.actor.getProfile"] += [429] * 50
+    with harvesting(tmp_path, [bluesky], "--track=ferry", status=1):
+        until(lambda: bluesky.listeners)
+        bluesky.post(skeet("ferry"))
+        until(lambda: "rate limit" in (tmp_path / "log").read_text())
+    assert "; incomplete" in metadata(tmp_path, "log")
+
+
+def test_a_repeated_bluesky_search_finds_a_post_that_turned_up_late(tmp_path, bluesky):
+    late, *bluesky.posts = (skeet(f"ferry {number}") for number in range(5))
+    harvest(tmp_path, [bluesky], "--mode=search", "--track=ferry")
+    bluesky.posts.insert(0, late)
+    assert "bluesky: 1 post(s)" in harvest(tmp_path, [bluesky], "--mode=search", "--track=ferry")
+    assert len(texts(tmp_path)) == 5
+
+
+def test_a_twitter_run_leaves_the_rules_of_another_collections(tmp_path, twitter):
+    (other := tmp_path / "other").mkdir()
+    with harvesting(tmp_path, [twitter], "--track=ferry"):
+        until(lambda: twitter.listeners)
+        rules = list(twitter.rules)
+        with harvesting(other, [twitter], "--track=ferry"):
+            until(lambda: len(twitter.listeners) == 2)
+        assert twitter.rules == rules
 
 
 def test_a_token_that_names_a_file_is_not_read_from_it(tmp_path, mastodon):

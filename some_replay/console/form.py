@@ -74,6 +74,8 @@ def filled_from(job: Job) -> Fields:
     values: dict[str, Any] = {name: getattr(request, name) for name in ("collection", *_CONDITIONS)}
     values |= {"mode": request.actual_mode, "network": request.networks, **request.settings}
     values |= {"duration": length(schedule.duration or 0), "every": str(schedule.every or "")}
+    if schedule.until and schedule.until > times.now():
+        values["until"] = times.iso(schedule.until).removesuffix("Z")
     return MultiDict(values | ({"resources": "on"} if request.resources else {}))
 
 

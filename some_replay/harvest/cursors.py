@@ -1,6 +1,7 @@
 """How far each source has been read, kept from one run of an order to the next."""
 
 import fcntl
+import hashlib
 from collections import UserDict
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ class Cursors(UserDict[str, Any]):
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise UserError(f"{title}: the same harvest is running already.") from None
+        # The same in every run of the order, and different in another collection.
+        self.name = hashlib.sha256(bytes(self._path.resolve())).hexdigest()[:16]
         self._saved = self._path.read_bytes() if self._path.exists() else b"{}"
         try:
             super().__init__(msgspec.json.decode(self._saved, type=dict))

@@ -24,6 +24,7 @@ class Holdings:
         names = [
             (post.network, each) for post in posts for each in (post.id, post.author_id) if each
         ]
+        names += ((seen.post.network, each) for seen in contents.posts for each in seen.aliases)
         names += ((seen.account.network, seen.account.id) for seen in contents.accounts)
         with self._lock:
             self._new.update(key_of(*name) for name in names)
@@ -39,8 +40,12 @@ class Holdings:
             generation = self._collection.generation()
             if generation and not (self._catalog and self._catalog.path.parent == generation):
                 self._catalog = Catalog(generation / "catalog.db")
-            hiding = self._catalog.hiding if self._catalog else None
-            return bool(hiding and (hiding.has_post(key) or hiding.handles([key])))
+            if self._catalog is None:
+                return False
+            hiding, locator = self._catalog.hiding, self._catalog.locator
+            return bool(
+                hiding.has_post(key) or hiding.handles([key]) or locator.called(network, identifier)
+            )
 
     def closing(self) -> None:
         """Comes before a segment is closed."""

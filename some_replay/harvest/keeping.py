@@ -32,7 +32,7 @@ class Sieve:
     def sift(self, item: Item, contents: Contents) -> Kept | None:
         """None if it is unwanted, not public, or has come before."""
         subject = contents.subject
-        if not (subject and self.is_wanted(contents) and self._is_new(subject)):
+        if not (subject and self.is_wanted(contents) and self.is_new(_name_of(subject))):
             return None
         hidden = Unwanted(
             {seen.post.id for seen in contents.posts if _is_private(seen)},
@@ -51,18 +51,20 @@ class Sieve:
             contents = self._network.read(item.payload)
         return Kept(item, contents)
 
-    def _is_new(self, subject: Sighting | AccountSighting) -> bool:
-        name = (
-            (subject.post.id, subject.post.edited_at)
-            if isinstance(subject, Sighting)
-            else subject.account.id
-        )
+    def is_new(self, name: object) -> bool:
+        """Two streams of one run may tell the same."""
         if name in self._met:
             return False
         self._met[name] = None
         if len(self._met) > _REMEMBERED:
             self._met.popitem(last=False)
         return True
+
+
+def _name_of(subject: Sighting | AccountSighting) -> object:
+    if isinstance(subject, Sighting):
+        return subject.post.id, subject.post.version
+    return subject.account.id
 
 
 def _original(repost: Sighting, contents: Contents) -> Sighting | None:

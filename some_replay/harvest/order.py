@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -58,7 +59,8 @@ class Order(Struct):
 
     def _is_tracked(self, post: Post) -> bool:
         text = f" {' '.join(words(post.text))} "
-        marked = {f"#{loose_tag(tag)}" for tag in post.hashtags}
+        written = (tag_in(each)[1:] for each in post.text.split() if each[0] == "#")
+        marked = {f"#{loose_tag(tag)}" for tag in (*post.hashtags, *written)}
         marked |= {f"@{mention.handle.lower()}" for mention in post.mentions}
 
         def has(part: str) -> bool:
@@ -72,6 +74,11 @@ class Order(Struct):
 def parts_of(term: str) -> list[str]:
     """Its words, `#tags`, `@handles` and `"phrases"`."""
     return _PART.findall(term)
+
+
+def tag_in(word: str) -> str:
+    """`#ferry` in `#ferry!`. Some networks, and some apps, leave a tag as plain text."""
+    return word.rstrip("".join(c for c in word if c != "_" and unicodedata.category(c)[0] == "P"))
 
 
 def _is_within(post: Post, box: Box) -> bool:

@@ -28,6 +28,7 @@ class Parameter(Struct, frozen=True):
     help: str = ""
     choices: tuple[str, ...] = ()
     minimum: float = 0
+    gets_secrets: bool = True  # of a `url`
 
     def __post_init__(self) -> None:
         if self.type not in get_args(Type) or not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):

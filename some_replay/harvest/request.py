@@ -10,7 +10,7 @@ from some_replay import networks
 from some_replay.config import Config
 from some_replay.errors import UserError
 from some_replay.harvest.harvester import Harvester, installed
-from some_replay.harvest.order import Box, Mode, Order, parts_of
+from some_replay.harvest.order import Box, Mode, Order, parts_of, tag_in
 from some_replay.harvest.parameters import Parameter, Value
 from some_replay.search.words import words
 
@@ -83,7 +83,8 @@ def terms_in(text: str) -> tuple[str, ...]:
         raise UserError(f"At most {MOST_TERMS} terms of {LONGEST_TERM} characters can be tracked.")
     for term in terms:
         parts = parts_of(term)
-        if term.count('"') % 2 or not (term.isprintable() and all(map(words, parts))):
+        has_stray = any(part[0] == "#" and tag_in(part) != part for part in parts)
+        if has_stray or term.count('"') % 2 or not (term.isprintable() and all(map(words, parts))):
             raise UserError(f"{term} cannot be tracked: it has a stray sign or quotation mark.")
         if any(_OPERATOR.fullmatch(part) for part in parts):
             raise UserError(
@@ -181,12 +182,20 @@ def _fill(
         if (text := given.get(f"{harvester.name}.{each.name}", "").strip())
     }
     order.secrets = tuple(each.name for each in parameters if each.type == "secret")
-    servers = (each.name for each in parameters if each.type == "url")
-    if any(own.get(name, usual[name]) != usual[name] for name in servers):
-        # The site's credentials are for the site's servers. A command's environment is its own.
-        kept = _from_environment(harvester) if is_trusted else {}
-        usual |= {name: kept.get(name) for name in order.secrets}
-        order.is_guarded = not is_trusted
+    servers = [each for each in parameters if each.type == "url"]
+    chosen, configured = usual | own, _configured(harvester, config)
+    others = [each for each in servers if chosen[each.name] != usual[each.name]]
+    homes = {  # of the secrets in config.yaml
+        each.name: _value(harvester, each, configured.get(each.name)) or usual[each.name]
+        for each in servers
+        if each.gets_secrets
+    }
+    order.is_guarded = bool(others) and not is_trusted
+    # The site's credentials are for the site's servers. A command's environment is its own.
+    if order.is_guarded and any(each.gets_secrets for each in others):
+        usual |= dict.fromkeys(order.secrets)
+    elif any(home not in (None, chosen[name]) for name, home in homes.items()):
+        usual |= {name: _from_environment(harvester).get(name) for name in order.secrets}
     order.settings = usual | own
     for each in parameters:
         if each.required and order.settings[each.name] is None:

@@ -22,8 +22,8 @@ from some_replay.harvest.session import Progress, Session
 from some_replay.report import Report
 
 ROTATE_SECONDS, ROTATE_BYTES = 900, 2**30
-# After the stop: for a last page, the server's clean-up, the last posts' pictures, and indexing.
-PAGE_SECONDS, FINISH_SECONDS, RESOURCES_SECONDS, INDEX_SECONDS = 1, 3, 5, 60
+# After the stop: for a last look and page, the server's clean-up, the last pictures, and indexing.
+LOOK_SECONDS, PAGE_SECONDS, FINISH_SECONDS, RESOURCES_SECONDS, INDEX_SECONDS = 5, 1, 3, 5, 60
 _TICK = 0.2
 
 
@@ -149,13 +149,16 @@ class Run:
 
     def _wind_up(self) -> None:
         live = [session for _, session in self._work if not session.ended.is_set()]
+        for session in live:
+            session.close()
+        _wait(lambda: any(session.owes_a_look for session in live), LOOK_SECONDS)
         _wait(lambda: any(session.is_between_pages for session in live), PAGE_SECONDS)
         for _, session in self._work:
+            progress, is_incomplete = session.progress, session.is_incomplete
             session.end()
-            progress = session.progress
             if progress.state not in ("done", "failed") and not session.has_connected:
                 self._fail(session, progress.error or "it had not answered when the run ended")
-            elif session.is_incomplete:
+            elif is_incomplete:
                 progress.state = "incomplete"
                 session.skip("incomplete: the same request goes on from where this run ended")
             elif progress.state != "failed":

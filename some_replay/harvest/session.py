@@ -4,8 +4,9 @@ import queue
 import random
 import threading
 import time
-from collections.abc import Callable, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal, NoReturn
 
 import msgspec
 from msgspec import Struct, structs
@@ -52,10 +53,13 @@ class Session:
         self.order, self.settings, self.cursors = order, order.settings, cursors
         self._network, self._recorder = network, recorder
         self._sieve, self._lock = Sieve(network, order, applied), threading.RLock()
-        self.manners = Manners(settings, order.is_guarded, self.wait, self.log)
+        self.manners = Manners(settings, order.is_guarded, self._hold_back, self.log)
         self.http = Http(self.manners)
         self.progress, self.ended = Progress(), threading.Event()
-        self.has_connected = False
+        self.began_at, self.has_connected = time.time(), False
+        self._closing = threading.Event()  # the stop has come
+        self._looking: set[object] = set()
+        self._held_back: set[object] = set()
         self.is_behind = False  # a stream is still giving what was posted a while ago
 
     def keep(self, message: bytes | Json) -> None:
@@ -77,12 +81,31 @@ class Session:
                     self.progress.posts += item.date is not None
             self.progress.not_public += self._sieve.not_public
             self._sieve.not_public = 0
-            if whole.notices and not items:
+            if whole.notices and not items and self._sieve.is_new(line):
                 self._recorder.notice(self._network, line)
                 marks = (mark for notice in whole.notices for mark in notice.marks)
                 self.progress.deletions += any(m.state == "deleted" and not m.lifted for m in marks)
         if whole.unusable:
             self.skip(f"{whole.unusable:,} post(s) in an answer cannot be read")
+
+    def leave_out(self) -> None:
+        """Counts a post that the harvester itself has found not to be public."""
+        with self._lock:
+            self.progress.not_public += 1
+
+    def followed(self, look_up: Callable[[list[str]], Iterable[tuple[str, str]]]) -> list[str]:
+        """The ids of the accounts to follow. Each is looked up once: a handle can change hands.
+
+        `look_up` gives each handle that exists with its id.
+        """
+        found = dict(self.cursors.get("accounts", {}))
+        for handle, account in look_up([each for each in self.order.follow if each not in found]):
+            self.cursors["accounts"] = found = {**found, handle: account}
+        for handle in (each for each in self.order.follow if each not in found):
+            self.skip(f"there is no account {handle}")
+        if self.order.follow and not found:
+            raise HarvestError("none of the accounts to follow was found")
+        return list(found.values())
 
     def wants(self, message: bytes) -> bool:
         """Whether it is worth more requests. Raises UnreadableError."""
@@ -110,6 +133,33 @@ class Session:
         if self.ended.wait(min(max(seconds, 0), threading.TIMEOUT_MAX)):
             raise Stopped
 
+    def _hold_back(self, seconds: float) -> None:
+        """For a rate limit. What is posted meanwhile is not collected."""
+        if seconds <= 0:
+            self.wait(0)
+            return
+        with _noted_in(self._held_back):
+            self.wait(seconds)
+
+    def poll(self, look: Callable[[], None], seconds: float) -> NoReturn:
+        """Looks now, after each such pause, and once more at the stop."""
+        with _noted_in(self._looking):
+            while not self._closing.is_set():
+                look()
+                self._closing.wait(seconds)
+            self.wait(0)
+            look()
+        self.ended.wait()
+        raise Stopped
+
+    def close(self) -> None:
+        """Says that the stop has come. `end` follows."""
+        self._closing.set()
+
+    @property
+    def owes_a_look(self) -> bool:
+        return bool(self._looking)
+
     @property
     def is_between_pages(self) -> bool:
         states = self.cursors.data.copy().values()
@@ -121,6 +171,7 @@ class Session:
         state = self.progress.state
         is_cut = (
             self.is_behind
+            or bool(self._looking or self._held_back)
             or self.is_between_pages
             or self.order.mode not in LIVE
             or state == "reconnecting"
@@ -130,6 +181,7 @@ class Session:
     def end(self) -> None:
         with self._lock:  # so that nothing is half kept
             self.ended.set()
+        self.close()
 
     def log(self, message: str) -> None:
         self._recorder.log(f"{self.order.network}: {message}")
@@ -188,3 +240,13 @@ class Session:
         for _ in works:
             if error := outcomes.get():
                 raise error
+
+
+@contextmanager
+def _noted_in(going_on: set[object]) -> Iterator[None]:
+    """Several threads may be at it."""
+    going_on.add(token := object())
+    try:
+        yield
+    finally:
+        going_on.remove(token)

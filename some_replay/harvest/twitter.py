@@ -26,6 +26,7 @@ LONGEST_QUERY = 512
 WIDEST_BOX = 25  # miles
 _TWARCS_SERVER = "https://api.twitter.com"
 _SEARCHABLE = 7 * times.DAY - 600
+_PROMPT_SECONDS = 3  # a first connection that takes longer has missed something
 _MILES_PER_DEGREE = 69.1
 
 
@@ -57,7 +58,7 @@ class TwitterHarvester(Harvester):
     def run(self, session: Session) -> None:
         api, order = _Api(session, session.http), session.order
         if order.mode == "timeline":
-            for account in api.accounts():
+            for account in session.followed(api.look_up):
                 walk(session, account, partial(_page, partial(api.timeline, account)))
         elif order.mode == "search":
             api.search()
@@ -149,30 +150,28 @@ class _Connection:
 class _Api:
     def __init__(self, session: Session, http: Http) -> None:
         from twarc.client2 import Twarc2  # slow to import
+        from twarc.expansions import TWEET_FIELDS
 
         logging.getLogger("twarc").disabled = True  # at its lowest level it logs the token
-        self._session, self._tag = session, f"some-replay {session.order.key}"
+        self._session, self._tag = session, f"some-replay {session.cursors.name}"
         self._twarc = Twarc2(bearer_token=session.settings["token"])
+        self._fields = ",".join([*TWEET_FIELDS, "note_tweet"])  # or a long text would come cut
         self._connection = self._twarc.client = _Connection(session, http)
 
-    def accounts(self) -> list[str]:
-        session, found = self._session, dict(self._session.cursors.get("accounts", {}))
-        asked = {each.lower(): each for each in session.order.follow if each not in found}
+    def look_up(self, handles: list[str]) -> Iterator[tuple[str, str]]:
+        asked = {each.lower(): each for each in handles}
         for page in self._twarc.user_lookup(list(asked), usernames=True):
-            session.keep(page)
+            self._session.keep(page)
             for user in objects(page.get("data")):
-                if handle := asked.pop(str(user.get("username")).lower(), None):
-                    session.cursors["accounts"] = found = {**found, handle: str(user.get("id"))}
-        for handle in asked.values():
-            session.skip(f"there is no account {handle}")
-        if not found:
-            raise HarvestError("none of the accounts to follow was found")
-        return list(found.values())
+                if handle := asked.get(str(user.get("username")).lower()):
+                    yield handle, str(user.get("id"))
 
     def timeline(self, account: str, token: str | None, since: str | None) -> Iterator[Json]:
         # twarc takes a short id for a handle, and would spend a request on every page to be sure.
         self._twarc._ensure_user_id = str
-        yield from self._twarc.timeline(account, since_id=since, pagination_token=token)
+        yield from self._twarc.timeline(
+            account, since_id=since, pagination_token=token, tweet_fields=self._fields
+        )
 
     def search(self) -> None:
         for query in _queries(self._session.order):
@@ -184,7 +183,9 @@ class _Api:
             since = None  # the API refuses an older one
             if token is None:
                 self._session.gap(last, "search reaches back only seven days")
-        yield from self._twarc.search_recent(query, since_id=since, next_token=token)
+        yield from self._twarc.search_recent(
+            query, since_id=since, next_token=token, tweet_fields=self._fields
+        )
 
     def set_rules(self, queries: list[str]) -> None:
         """Rules belong to the token, so those of others are left as they are."""
@@ -202,7 +203,7 @@ class _Api:
         session, queries = self._session, _queries(self._session.order)
         self.set_rules(queries)
         self._connection.on_stream = self._catch_up
-        for message in self._twarc.stream(record_keepalive=True):
+        for message in self._twarc.stream(record_keepalive=True, tweet_fields=self._fields):
             session.cursors["heard"] = int(time.time())
             if not isinstance(message, dict):
                 continue
@@ -221,7 +222,9 @@ class _Api:
         session.connected()
         for query in _queries(session.order):
             if query not in session.cursors:
-                reach(session, query, position_of(id_at(time.time())))
+                reach(session, query, position_of(id_at(session.began_at)))
+        if time.time() > session.began_at + _PROMPT_SECONDS:
+            session.cursors.setdefault("heard", int(session.began_at))
         if "heard" in session.cursors:
             try:
                 self.search()

@@ -24,45 +24,39 @@ def position_of(number: object) -> str:
     return str(number).rjust(40, "0")
 
 
-def walk(session: Session, source: str, turn: Turn) -> None:
-    """One that was interrupted is finished first, and then what has come since is read."""
+def walk(session: Session, source: str, turn: Turn, rewind: Callable[[str], str] = str) -> None:
+    """One that was interrupted is finished first, and then what has come since is read.
+
+    For a list in which posts can turn up late, `rewind` gives an earlier position to go back to.
+    """
     if "next" in (state := session.cursors.get(source, {})):
         try:
-            _walk_on(session, source, turn)
+            _walk_on(session, source, turn, rewind)
         except RefusedError:
             session.cursors[source] = {"done": state["done"]}  # the token may have expired
-    _walk_on(session, source, turn)
+    _walk_on(session, source, turn, rewind)
 
 
-def _walk_on(session: Session, source: str, turn: Turn) -> None:
+def _walk_on(session: Session, source: str, turn: Turn, rewind: Callable[[str], str]) -> None:
     state = session.cursors.get(source, {})
     done, token = state.get("done", ""), state.get("next")
     newest, tokens = state.get("newest", done), {token}
+    end = done and rewind(done)
     while True:
         page = turn(token, done)
         session.connected()
         for position, message in page.entries:
-            if position > done:
+            if position > end:
                 if message is None:
-                    session.progress.not_public += 1
+                    session.leave_out()
                 else:
                     session.keep(message)
                 newest = max(newest, position)
-        if not page.next or page.next in tokens or (page.entries and page.entries[-1][0] <= done):
+        if not page.next or page.next in tokens or (page.entries and page.entries[-1][0] <= end):
             break
         tokens.add(token := page.next)
         session.cursors[source] = {"done": done, "newest": newest, "next": token}
     session.cursors[source] = {"done": newest}
-
-
-def begin_now(session: Session, source: str, turn: Turn) -> bool:
-    """A live harvest leaves out what was posted before its first run. Says if this is that run."""
-    if source in session.cursors:
-        return False
-    positions = [position for position, _ in turn(None, "").entries]
-    session.cursors[source] = {"done": max(positions, default="")}
-    session.connected()
-    return True
 
 
 def reach(session: Session, source: str, position: str) -> None:

@@ -63,6 +63,8 @@ class Twitter(StandIn):
             each for each in self.posts[::-1] if belongs(each) and low < int(each["id"]) < high
         ]
         meta = {"next_token": found[PAGE - 1]["id"]} if len(found) > PAGE else {}
+        fields = handler.query["tweet.fields"].split(",")
+        found = [{k: v for k, v in each.items() if k in fields} for each in found]
         data = {"data": found[:PAGE], "includes": {"users": USERS}} if found else {}
         handler.send({**data, "meta": {"result_count": len(found[:PAGE]), **meta}})
 

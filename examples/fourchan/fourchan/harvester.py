@@ -24,9 +24,9 @@ class FourChanHarvester(Harvester):
         return None if order.settings["board"].isalnum() else "a board has only letters and digits"
 
     def run(self, session: Session) -> None:
-        self._look(session)
-        while session.order.mode == "filter":
-            session.wait(session.settings["poll"])
+        if session.order.mode == "filter":
+            session.poll(lambda: self._look(session), session.settings["poll"])
+        else:
             self._look(session)
 
     def _look(self, session: Session) -> None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from some_replay.harvest.bluesky.api import Api
+from some_replay.harvest.bluesky.api import Api, rewound
 from some_replay.harvest.harvester import Harvester
 from some_replay.harvest.order import Condition, Mode, Order
 from some_replay.harvest.parameters import Parameter
@@ -14,9 +14,17 @@ from some_replay.networks.bluesky import Bluesky
 class BlueskyHarvester(Harvester):
     name, title, icon = Bluesky.name, Bluesky.title, Bluesky.icon
     parameters = (
-        Parameter("server", "API server", "url", "https://public.api.bsky.app"),
-        Parameter("jetstream", "Jetstream", "url", "wss://jetstream2.us-east.bsky.network"),
-        Parameter("handle", "Your handle", help="Bluesky may refuse a search without a login."),
+        Parameter("server", "API server", "url", "https://public.api.bsky.app", gets_secrets=False),
+        Parameter(
+            "jetstream",
+            "Jetstream",
+            "url",
+            "wss://jetstream2.us-east.bsky.network",
+            gets_secrets=False,
+        ),
+        Parameter(
+            "handle", "Your handle", "secret", help="Bluesky may refuse a search without a login."
+        ),
         Parameter("password", "App password", "secret"),
         Parameter("pds", "Server to log in at", "url", "https://bsky.social"),
     )
@@ -30,14 +38,14 @@ class BlueskyHarvester(Harvester):
 
     def run(self, session: Session) -> None:
         api, order = Api(session), session.order
-        dids = api.accounts()
+        dids = session.followed(api.look_up)
         if order.mode == "timeline":
             for did in dids:
                 walk(session, did, partial(api.feed, did))
         elif order.mode == "search":
             for term, did in ((term, did) for term in order.track for did in dids or [""]):
                 asked = {"q": term, "author": did or None, "lang": order.lang, "sort": "latest"}
-                walk(session, f"{term} {did}", partial(api.search, asked))
+                walk(session, f"{term} {did}", partial(api.search, asked), rewound)
         else:
             from some_replay.harvest.bluesky.jetstream import Jetstream  # slow to import
 

@@ -1,6 +1,7 @@
 """Bluesky's API, with or without a login."""
 
 import time
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -17,6 +18,8 @@ from some_replay.networks.decoding import (
     objects,
     text_at,
 )
+
+_LATE_SECONDS = 3600  # by which a post may turn up in search after its own time
 
 
 class Api:
@@ -56,18 +59,11 @@ class Api:
                 return {}
             raise
 
-    def accounts(self) -> list[str]:
-        """The DIDs of those to follow. Each is looked up once: a handle can change hands."""
-        session, found = self._session, dict(self._session.cursors.get("accounts", {}))
-        for handle in (each for each in session.order.follow if each not in found):
+    def look_up(self, handles: list[str]) -> Iterator[tuple[str, str]]:
+        for handle in handles:
             if did := text_at(profile := self.profile(handle), "did"):
-                session.keep(profile)
-                session.cursors["accounts"] = found = {**found, handle: did}
-            else:
-                session.skip(f"there is no account {handle}")
-        if session.order.follow and not found:
-            raise HarvestError("none of the accounts to follow was found")
-        return list(found.values())
+                self._session.keep(profile)
+                yield handle, did
 
     def post(self, uri: str) -> Json | None:
         answer = object_at(self.get("feed.getPosts", uris=uri))
@@ -82,7 +78,17 @@ class Api:
             self._session.skip(str(error))  # the account has gone, but the others have not
             return Page([], None)
 
-    def search(self, asked: Json, token: str | None, _done: str) -> Page:
+    def search(self, asked: Json, token: str | None, done: str) -> Page:
+        """Without what is held already of the time that is read again."""
+        page, again = self._search(asked, token), done and rewound(done)
+        page.entries = [
+            (position, view)
+            for position, view in page.entries
+            if not (again < position <= done and self._session.holds(text_at(view, "uri") or ""))
+        ]
+        return page
+
+    def _search(self, asked: Json, token: str | None) -> Page:
         """Without a login, Bluesky may refuse a cursor. A token holds a time too, for that."""
         until, _, cursor = (token or "").partition(" ")
         get = partial(self.get, "feed.searchPosts", **asked, limit=100)
@@ -101,6 +107,10 @@ class Api:
         else:
             page.next = page.next and f"{until} {page.next}" if cursor or not token else None
         return page
+
+
+def rewound(position: str) -> str:
+    return f"{max(float(position) - _LATE_SECONDS, 0):020.6f}"
 
 
 def _page(answer: Any) -> Page:

@@ -36,7 +36,10 @@ class Jetstream:
 
     def listen(self) -> None:
         session = self._session
-        cursor, least_lag = session.cursors.get("jetstream"), _CLOCKS_DIFFER
+        cursor, least_lag = (
+            session.cursors.get("jetstream", int(session.began_at * 1e6)),
+            _CLOCKS_DIFFER,
+        )
         for message in self._messages(cursor):
             try:
                 event = object_at(load(message))
@@ -51,15 +54,15 @@ class Jetstream:
             except UnreadableError as error:
                 session.malformed(message, str(error))
 
-    def _messages(self, cursor: int | None) -> Iterator[bytes]:
+    def _messages(self, cursor: int) -> Iterator[bytes]:
         session, url, began = self._session, self._url(cursor), time.time()
         session.manners.check(url)
         agent = session.manners.settings.user_agent
         try:
             with _Socket(url, max_size=LONGEST_MESSAGE, user_agent_header=agent) as socket:
                 session.connected()
-                session.cursors.setdefault("jetstream", int(began * 1e6))
-                if cursor and began - cursor / 1e6 > _KEPT_FOR:
+                session.cursors.setdefault("jetstream", cursor)
+                if began - cursor / 1e6 > _KEPT_FOR:
                     session.gap(cursor / 1e6, "Jetstream may no longer have the oldest events")
                 while True:
                     try:
@@ -76,12 +79,12 @@ class Jetstream:
         except (WebSocketException, OSError) as error:
             raise ConnectionLostError(f"Jetstream: {error}") from None
 
-    def _url(self, cursor: int | None) -> str:
+    def _url(self, cursor: int) -> str:
         base = self._session.settings["jetstream"].removesuffix("/subscribe")
         asked = {
             "wantedCollections": [urls.POST, urls.REPOST] if self._dids else [urls.POST],
             "wantedDids": sorted(self._dids) if len(self._dids) <= _MOST_DIDS else [],
-            "cursor": [cursor] if cursor else [],
+            "cursor": cursor,
         }
         return (
             f"ws{base.removeprefix('ws').removeprefix('http')}/subscribe?{urlencode(asked, True)}"
@@ -111,7 +114,7 @@ class Jetstream:
             with suppress(LookupError):
                 profile = self._profile(did, int(time.monotonic()) // _PROFILE_SECONDS)
                 return self._session.keep({**event, reading.AUTHOR: profile})
-        self._session.progress.not_public += 1
+        self._session.leave_out()
         return self._session.log(f"a post is left out: {did} has no public profile.")
 
     def _look_up(self, did: str, _period: int) -> Json:

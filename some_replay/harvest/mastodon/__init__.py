@@ -1,0 +1,66 @@
+"""Mastodon, through Mastodon.py: streams, and the timelines of tags and accounts."""
+
+import re
+
+from some_replay.harvest.harvester import Harvester
+from some_replay.harvest.mastodon.api import Api
+from some_replay.harvest.mastodon.live import Stream, poll
+from some_replay.harvest.order import Condition, Mode, Order, parts_of
+from some_replay.harvest.parameters import Parameter
+from some_replay.harvest.session import Session
+from some_replay.harvest.walking import walk
+from some_replay.networks.mastodon import Mastodon
+
+MOST_STREAMS = 20
+_PUBLIC = ""  # the source that is no tag
+
+
+class MastodonHarvester(Harvester):
+    name, title, icon = Mastodon.name, Mastodon.title, Mastodon.icon
+    parameters = (
+        Parameter("server", "Server", "url", required=True, help="Such as mastodon.social."),
+        Parameter("token", "Access token", "secret", help="Most servers stream only with one."),
+        Parameter(
+            "poll",
+            "Seconds between looks",
+            "number",
+            60.0,
+            minimum=1,
+            help="Where there is no stream.",
+        ),
+    )
+
+    def takes(self, handle: str) -> bool:
+        return bool(re.fullmatch(r"\w+", handle))  # on the server itself
+
+    def applies(self, mode: Mode) -> frozenset[Condition]:
+        return frozenset(["follow"])
+
+    def refusal(self, order: Order) -> str | None:
+        if order.mode == "search" and not order.follow and _PUBLIC in _tags(order):
+            return "it can be searched only by #hashtag, so each term needs one"
+        if order.mode == "filter" and not order.follow and len(_tags(order)) > MOST_STREAMS:
+            return f"at most {MOST_STREAMS} hashtags can be streamed at once"
+        return None
+
+    def run(self, session: Session) -> None:
+        order = session.order
+        if order.mode == "filter" and not order.follow:
+            session.side_by_side([Stream(session, tag).listen for tag in _tags(order)])
+            return
+        api = Api(session)
+        sources = (
+            {f"account {each}": api.of_account(each) for each in session.followed(api.look_up)}
+            if order.follow
+            else {f"#{tag}": api.of_tag(tag) for tag in _tags(order)}
+        )
+        if order.mode in ("filter", "follow"):
+            poll(session, sources)
+        for source, turn in sources.items():
+            walk(session, source, turn)
+
+
+def _tags(order: Order) -> list[str]:
+    """One of each term is enough to find it by. Plain words are looked for in all public posts."""
+    tags = ([part[1:] for part in parts_of(term) if part.startswith("#")] for term in order.track)
+    return sorted({each[0].lower() if each else _PUBLIC for each in tags})
