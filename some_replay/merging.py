@@ -9,20 +9,24 @@ from some_replay.model import Media, Post
 
 _TEXT = (
     *("text", "hashtags", "mentions", "links", "cashtags"),
-    *("truncated", "stand_in", "repeats", "spans", "arrived_at"),
+    *("truncated", "stand_in", "repeats", "spans"),
 )
 _SEPARATE = [name for name in Post.__struct_fields__ if name not in (*_TEXT, "media", "files")]
 
 
 def merge(one: Post, other: Post) -> Post:
     files = tuple(sorted({*one.files, *other.files}))
-    if one.edited_at != other.edited_at:
-        return structs.replace(max(one, other, key=lambda post: post.edited_at or 0), files=files)
+    if one.version != other.version:
+        return structs.replace(max(one, other, key=_lateness), files=files)
     parts = {
         name: max(getattr(one, name), getattr(other, name), key=_fullness) for name in _SEPARATE
     }
     best_text = max(one, other, key=_text_rank)
     return structs.replace(best_text, media=_media(one.media, other.media), files=files, **parts)
+
+
+def _lateness(post: Post) -> tuple[int, int]:
+    return post.arrived_at or post.edited_at or 0, post.version or 0
 
 
 def _fullness(value: object) -> tuple[bool, int, bytes]:
@@ -31,10 +35,9 @@ def _fullness(value: object) -> tuple[bool, int, bytes]:
 
 
 def _text_rank(post: Post) -> tuple[object, ...]:
-    """The author's words beat a notice in their place; then uncut, later and longer win."""
+    """The author's words beat a notice in their place; then uncut beats cut, and long short."""
     with_entities = [getattr(post, name) for name in _TEXT]
-    is_whole = not post.stand_in, not post.truncated
-    return *is_whole, post.arrived_at or 0, len(post.text), _fullness(with_entities)
+    return not post.stand_in, not post.truncated, len(post.text), _fullness(with_entities)
 
 
 def _media(one: tuple[Media, ...], other: tuple[Media, ...]) -> tuple[Media, ...]:

@@ -119,8 +119,9 @@ class Post(Stored):
     annotations: tuple[Annotation, ...] = ()
     topics: tuple[Topic, ...] = ()
     spans: tuple[Span, ...] | None = None  # in order; None if the text itself shows what is linked
-    edited_at: int | None = None  # where an edit keeps the id
-    arrived_at: int | None = None  # of this text, where an edit may leave no other trace
+    version: int | None = None  # where an edit keeps the id: a number that each edit changes
+    edited_at: int | None = None  # if the network says that this version is an edit
+    arrived_at: int | None = None  # when it reached the network, which may not say so
     files: tuple[str, ...] = ()  # the URLs of its media in every version and on every server
 
     @property
@@ -153,6 +154,7 @@ class Account(Stored):
     links: tuple[Link, ...] = ()  # those in the description
     lang: str | None = None
     spans: tuple[Span, ...] | None = None  # in the description
+    stills: tuple[str, ...] = ()  # the URLs of a moving avatar or banner as a still picture
 
     def short_links(self) -> dict[str, str]:
         return _shortened((*self.links, self.website) if self.website else self.links)
@@ -170,6 +172,7 @@ class Counts(Struct, gc=False):
     votes: tuple[int, ...] = ()
     views: int | None = None
     reply_settings: str | None = None  # who may reply
+    is_partial: bool = False  # they are from a server that hears of only some likes and reposts
 
 
 class AccountCounts(Struct, gc=False):

@@ -36,7 +36,7 @@ def skeet(text="hello", *, by=WREN, parent=None, quoting=None, picture=None, **r
     tags = [facet(text, word, "tag", tag=word[1:]) for word in text.split() if word[0] == "#"]
     record = {"text": text, "createdAt": moment(number), "langs": ["en"], "facets": tags, **record}
     view = {
-        **{"uri": f"at://{by['did']}/{POST}/3k{number:011}", "cid": "bafypost", "author": by},
+        **{"uri": f"at://{by['did']}/{POST}/3k{number:011}", "cid": f"bafy{number}", "author": by},
         **{"record": {"$type": POST, **record}, "indexedAt": moment(number), "likeCount": 3},
     }
     if parent:
@@ -62,7 +62,7 @@ def event(view, operation="create"):
     """As Jetstream sends it."""
     _, _, did, collection, key = view["uri"].split("/")
     commit = {"operation": operation, "collection": collection, "rkey": key}
-    commit |= {} if operation == "delete" else {"record": view["record"]}
+    commit |= {} if operation == "delete" else {"record": view["record"], "cid": view.get("cid")}
     return {"did": did, "time_us": time.time_ns() // 1000, "kind": "commit", "commit": commit}
 
 

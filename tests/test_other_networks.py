@@ -8,8 +8,10 @@ from urllib.parse import urlencode
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from mastodon.return_types import Status
+from mastodon.types_base import try_cast_recurse
 
-from some_replay import networks
+from some_replay import networks, times
 from some_replay.errors import UnreadableError
 from some_replay.exports import FORMATS
 from some_replay.networks.decoding import every_object
@@ -280,11 +282,12 @@ def test_a_rule_for_an_account_does_not_cover_longer_names(archive):
     toots = [toot(by=account(name)) for name in ("tern2", "tern.b", "tern-b")]
     skeets = [skeet(by=profile("b", handle=f"{WREN['handle']}{end}")) for end in ("s", ".org")]
     archive.add(toot(), skeet(), *toots, *skeets)
-    archive.add_warc(html_record(f"{TERN['url']}.rss", "Feed", "posts"))
+    feeds = [f"{TERN['url']}.{form}" for form in ("rss", "atom", "json")]
+    archive.add_warc(*map(web_record, feeds))
     add_rule(archive, TERN["url"], "exclude")
     add_rule(archive, f"https://bsky.app/profile/{WREN['handle']}", "exclude")
     assert set(archive.ids()) == {*(t["url"] for t in toots), *(s["uri"] for s in skeets)}
-    archive.get(f"mp_/{TERN['url']}.rss", 404)
+    assert {archive.get(f"mp_/{url}", None).status_code for url in feeds} == {404}
 
 
 def test_other_sites_with_at_signs_stay_web_pages(archive):
@@ -296,12 +299,90 @@ def test_other_sites_with_at_signs_stay_web_pages(archive):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_a_rewritten_bluesky_post_shows_its_later_text(archive, order):
-    first, later = skeet("a long first thought"), skeet("second")
-    for view in [first, {**later, "uri": first["uri"]}][::order]:
-        archive.add(view)
-    assert words(archive.card(skeet_url(first)).select_one(".text")) == "second"
-    assert (archive.ids("second"), archive.ids("thought")) == ([first["uri"]], [])
+def test_a_rewritten_bluesky_post_is_shown_and_exported_in_its_last_version(archive, order):
+    first = skeet("a long first thought", picture="bafkfirst")
+    second, last = ({**skeet(text), "uri": first["uri"]} for text in ("second thought", "last"))
+    update = {**event(second, "update"), "time_us": times.parse_iso(second["indexedAt"]) * 10**6}
+    for line in [first, update, skeet("look", quoting=last)][::order]:
+        archive.add(line)
+    card = archive.card(skeet_url(first))
+    assert words(card.select_one(".text")) == "last" and not card.select(".media")
+    assert (archive.ids("last"), archive.ids("thought")) == ([first["uri"]], [])
+    assert "thought" not in archive.get("_/export?format=jsonl").text
+
+
+def test_a_takedown_reaches_galleries_link_cards_and_still_avatars(archive):
+    def cdn(name):
+        return f"https://cdn.bsky.app/img/feed_thumbnail/plain/{WREN['did']}/bafk{name}@jpeg"
+
+    def statuses():
+        return [archive.get(f"im_/{url}", None).status_code for url in files]
+
+    items = [{"alt": f"Boat {n}", "image": {"ref": {"$link": f"bafk{n}"}}} for n in range(5)]
+    gallery = skeet(embed={"$type": "app.bsky.embed.gallery", "items": items})
+    card = {"uri": "https://news.example/", "thumb": {"ref": {"$link": "bafkcard"}}}
+    linking = skeet(embed={"$type": "app.bsky.embed.external", "external": card})
+    files = [cdn(4), cdn("card"), cdn("unknown"), still := "https://files.example/still.png"]
+    moving = account(avatar="https://files.example/moving.gif", avatar_static=still)
+    archive.add(gallery, linking, toot(by=moving))
+    archive.add_warc(*map(web_record, files))
+    assert len(archive.api("post", url=gallery["uri"])["media"]) == 5
+    archive.run("withhold", skeet_url(gallery), skeet_url(linking))
+    assert statuses() == [451, 451, 200, 200]
+    archive.run("withhold", f"https://bsky.app/profile/{WREN['handle']}", TERN["url"])
+    assert statuses() == [451] * 4
+
+
+def test_an_account_without_a_profile_is_counted_under_its_id(archive):
+    archive.add(skeet(parent=skeet(by=(absent := profile("absent")))))
+    assert absent["did"] in archive.run("stats", "authors_by_replies").stdout
+
+
+def test_the_counts_of_a_posts_own_server_beat_those_of_another(archive):
+    afar = toot(by=GULL, favourites_count=1)
+    at_home = {**afar, "account": account("gull", "far.example"), "favourites_count": 500}
+    archive.run("add", archive.file(jsonl(afar)), "--collected-at", "2026-01-02")
+    assert archive.api("post", url=afar["url"])["metrics"]["likes"] == 1
+    archive.run("add", archive.file(jsonl(at_home)), "--collected-at", "2026-01-01")
+    assert archive.api("post", url=afar["url"])["metrics"]["likes"] == 500
+    assert archive.ids("min_faves:500") == [afar["url"]]
+
+
+def test_what_client_libraries_save_reads_as_the_apis_own_json():
+    def as_atproto_dumps(value):
+        text = json.dumps({**value, "$type": "app.bsky.feed.defs#postView"})
+        text = re.sub(r'[A-Z](?=\w*":)', lambda capital: f"_{capital[0].lower()}", text)
+        return text.replace('"$type"', '"py_type"')
+
+    def read(name, document):
+        return networks.NETWORKS[name].split(document.encode())[0]
+
+    view, status = skeet("#ferry", picture="bafkboat"), toot("#ferry")
+    assert "like_count" in (dumped := as_atproto_dumps(view))
+    assert read("bluesky", dumped) == read("bluesky", json.dumps(view))
+    saved = try_cast_recurse(Status, status).to_json()
+    assert (
+        read("mastodon", saved).posts[0].post == read("mastodon", json.dumps(status)).posts[0].post
+    )
+
+
+def test_every_form_of_a_bluesky_thread_gives_all_its_posts():
+    views = [first := skeet(), second := skeet(parent=first), skeet(parent=second)]
+    tree = {"post": second, "parent": {"post": first}, "replies": [{"post": views[2]}]}
+    flat = [{"uri": view["uri"], "value": {"post": view}} for view in views]
+    for document in (tree, {"thread": tree}, {"thread": flat}):
+        _, items = networks.NETWORKS["bluesky"].split(json.dumps(document).encode())
+        assert {item.url for item in items} == set(map(skeet_url, views))
+
+
+def test_a_profile_event_leaves_the_handle_as_it_was(archive):
+    record = {"displayName": "Wren anew", "avatar": {"ref": {"$link": "bafknew"}}}
+    commit = {"collection": "app.bsky.actor.profile", "rkey": "self", "record": record}
+    archive.add(skeet())
+    archive.add({**event(skeet()), "commit": commit})
+    found = archive.api("account", url=f"https://bsky.app/profile/{WREN['did']}")
+    assert (found["handle"], found["name"]) == (WREN["handle"], "Wren anew")
+    assert "bafknew" in json.dumps(found)
 
 
 def test_posts_that_are_not_public_are_hidden_by_default(archive):

@@ -68,6 +68,9 @@ class Withheld:
         media = networks.media_key(url)
         if media and media in self._media:
             return True
+        owner = networks.uploader(url) if media and self.accounts else None
+        if owner and owner.id and key_of(owner.network, owner.id) in self.accounts:
+            return True
         return bool(self.urls or self._elsewhere) and self._identity(url) in self._files
 
     @cached_property

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from some_replay.catalog.database import Connection, Queries, known
+from some_replay.catalog.keys import key_of
 from some_replay.catalog.marks import UNMARKED, Standing
 from some_replay.model import Account, AccountCounts, Location
 from some_replay.sharing import in_turns
@@ -72,7 +73,7 @@ class AccountQueries(Queries):
         """The last sighting up to that time; under this handle, if one is given."""
         asked = self._asking(account, moment or 2**62, handle)
         sql = f"SELECT {_COLUMNS} {asked['among']} AND seen_at <= :at {NEWEST_FIRST} LIMIT 1"
-        return next(map(_seen, self._all(sql, asked)), None)
+        return next(map(self._seen, self._all(sql, asked)), None)
 
     def _asking(self, account: int, moment: int, handle: str | None) -> dict[str, Any]:
         """Of many profiles, only the one at that time and the next can matter."""
@@ -107,11 +108,11 @@ class AccountQueries(Queries):
     def sightings(self, account: int) -> Iterator[AccountSeen]:
         """Oldest first."""
         asked = {"account": account, "handle": None}
-        return map(_seen, self._all(f"SELECT {_COLUMNS} {_SIGHTINGS} {_OLDEST_FIRST}", asked))
+        return map(self._seen, self._all(f"SELECT {_COLUMNS} {_SIGHTINGS} {_OLDEST_FIRST}", asked))
 
     def versions(self, account: int) -> Iterator[AccountSeen]:
         """The sightings at which the stored profile differs from the one before, oldest first."""
-        return (_seen(row[len(_ORDER) :]) for row in self._changing(account))
+        return (self._seen(row[len(_ORDER) :]) for row in self._changing(account))
 
     def _changing(self, account: int) -> Iterator[Any]:
         profiles = in_turns(self._column("SELECT key FROM profiles WHERE account = ?", (account,)))
@@ -144,7 +145,11 @@ class AccountQueries(Queries):
             yield from (decode_account(body) for _, body in rows)
             last = rows[-1][0]
 
-
-def _seen(row: Any) -> AccountSeen:
-    counts = AccountCounts(*map(known, row[3:7]))
-    return AccountSeen(decode_account(row[0]), row[1], bool(row[2]), counts, Location(*row[7:]))
+    def _seen(self, row: Any) -> AccountSeen:
+        account, counts = decode_account(row[0]), AccountCounts(*map(known, row[3:7]))
+        if account.handle == account.id:  # its source gave none, so the last one holds
+            sql = f"""SELECT body FROM profiles CROSS JOIN account_sightings ON profile = key
+                WHERE account = ? AND handle != lower(?) AND seen_at <= ? {NEWEST_FIRST} LIMIT 1"""
+            body = self._value(sql, key_of(account.network, account.id), account.id, row[1])
+            account.handle = decode_account(body).handle if body else account.id
+        return AccountSeen(account, row[1], bool(row[2]), counts, Location(*row[7:]))

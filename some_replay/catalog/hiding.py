@@ -82,4 +82,4 @@ class HidingQueries(Queries):
     def pictures(self, accounts: Iterable[int]) -> Iterator[str]:
         for body in self._each("SELECT body FROM profiles WHERE account IN asked", accounts):
             profile = decode_account(body)
-            yield from filter(None, (profile.avatar, profile.banner))
+            yield from filter(None, (profile.avatar, profile.banner, *profile.stills))

@@ -16,7 +16,7 @@ _decode_others = msgspec.json.Decoder(tuple[tuple[int, ...], int | None, str | N
 _SIGHTING = """
 SELECT direct, seen_at, estimated, likes, reposts, replies, quotes, others,
     (SELECT name FROM files WHERE id = file) AS name, offset, length, line, digest, url,
-    (SELECT body FROM profiles WHERE key = profile)
+    (SELECT body FROM profiles WHERE key = profile), counted
 FROM sightings WHERE post = ?1"""
 _OLDEST_FIRST = "ORDER BY seen_at, likes, reposts, name, offset"
 _LATEST_FIRST = """
@@ -42,10 +42,10 @@ class PostSeen(Struct):
     digest: str | None
     url: str | None  # of the record, if it is the post's own
     author: Account | None
+    counted: bool  # it has counts, and they are not partial
 
     def recency(self) -> tuple[bool, int, int, int]:
-        likes, reposts = self.counts.likes, self.counts.reposts
-        return likes is not None or reposts is not None, self.seen_at, likes or 0, reposts or 0
+        return self.counted, self.seen_at, self.counts.likes or 0, self.counts.reposts or 0
 
 
 class PostQueries(Queries):
@@ -76,10 +76,11 @@ class PostQueries(Queries):
         body = rows[0][-1] if rows else None
         return decode_post(body) if body else None, list(map(_seen, rows))
 
-    def of_version(self, key: int, edited_at: int) -> PostSeen | None:
-        """The latest sighting of an edited post as it was made then."""
-        sql = f"{_SIGHTING} AND json_extract(others, '$[3]') = ?2 {_LATEST_FIRST} LIMIT 1"
-        return next(map(_seen, self._all(sql, (key, edited_at))), None)
+    def of_version(self, key: int, version: int) -> PostSeen | None:
+        """The latest sighting of that version, and a direct one if there is any."""
+        sql = f"{_SIGHTING} AND direct = ?3 AND json_extract(others, '$[3]') = ?2 {_LATEST_FIRST}"
+        rows = (row for d in (1, 0) for row in self._all(f"{sql} LIMIT 1", (key, version, d)))
+        return next(map(_seen, rows), None)
 
     def own_records(self, key: int) -> list[PostSeen]:
         # Asked apart, since a popular post has very many embedded sightings and few of its own.
@@ -139,7 +140,9 @@ def _counts(likes: int, reposts: int, replies: int, quotes: int, others: str = "
 
 
 def _seen(row: Any) -> PostSeen:
-    (direct, seen_at, estimated), (digest, url, profile) = row[:3], row[12:15]
+    (direct, seen_at, estimated), (digest, url, profile, counted) = row[:3], row[12:16]
     author = decode_account(profile) if profile else None
     counts, location = _counts(*row[3:8]), Location(*row[8:12])
-    return PostSeen(direct == 1, seen_at, estimated == 1, counts, location, digest, url, author)
+    return PostSeen(
+        direct == 1, seen_at, estimated == 1, counts, location, digest, url, author, counted == 1
+    )

@@ -160,8 +160,8 @@ class Rows:
         likes, reposts = counts.likes, counts.reposts
         others = ""
         is_full = counts.views is not None or counts.reply_settings is not None
-        if is_full or counts.votes or post.edited_at:
-            rest = (counts.votes, counts.views, counts.reply_settings, post.edited_at)
+        if is_full or counts.votes or post.version:
+            rest = (counts.votes, counts.views, counts.reply_settings, post.version)
             others = _as_json(rest).decode()
         key, checksum = self.add_body(post)
         if seen.direct:
@@ -170,7 +170,7 @@ class Rows:
             (
                 key,
                 1 if seen.direct else 0,
-                0 if likes is None and reposts is None else 1,
+                0 if (likes is None and reposts is None) or counts.is_partial else 1,
                 seen_at or 0,
                 -1 if likes is None else likes,
                 -1 if reposts is None else reposts,

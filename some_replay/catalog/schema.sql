@@ -34,7 +34,7 @@ CREATE INDEX edits ON posts (first_version) WHERE first_version IS NOT NULL;
 CREATE INDEX sampled ON posts (checksum) WHERE checksum < 0x4000000;  -- one in 64
 
 -- Ordered so that a post's last row, direct or not, is the one to show: counts that the source
--- gave beat none, later beats earlier, and counts only grow. An unknown count is -1.
+-- gave in full beat others, later beats earlier, and counts only grow. An unknown count is -1.
 CREATE TABLE sightings (
     post INTEGER, direct INTEGER, counted INTEGER, seen_at INTEGER,
     likes INTEGER, reposts INTEGER, replies INTEGER, quotes INTEGER,
@@ -43,7 +43,7 @@ CREATE TABLE sightings (
     estimated INTEGER NOT NULL,
     checksum INTEGER NOT NULL,  -- of the body as this sighting had it
     profile INTEGER,
-    others TEXT,  -- JSON: votes, views, reply settings, and when that version was made
+    others TEXT,  -- JSON: votes, views, reply settings, and the version
     digest TEXT,  -- of the record's payload
     url TEXT,  -- set when the record is this post's own, and so is in the CDXJ under this URL
     line INTEGER,  -- in a stream, the message's number

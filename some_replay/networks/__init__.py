@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 
 from some_replay import plugins
 from some_replay.errors import UnavailableError, UnreadableError
-from some_replay.model import ApiKind, FileKind, Ref
+from some_replay.model import AccountRef, ApiKind, FileKind, Ref
 from some_replay.networks.base import Network as Network
 
 
@@ -56,6 +56,10 @@ def serving(url: str) -> Network | None:
 def media_key(url: str) -> str | None:
     keys = (network.media_key(url) for network in every())
     return next((key for key in keys if key is not None), None)
+
+
+def uploader(url: str) -> AccountRef | None:
+    return next(filter(None, (network.uploader(url) for network in every())), None)
 
 
 def kind_of_file(url: str) -> FileKind | None:

@@ -133,6 +133,10 @@ class Network(ABC):
         """The same for every size and rendition. Empty for a stock picture; None if not its own."""
         return None
 
+    def uploader(self, url: str) -> AccountRef | None:
+        """Whose file it is, if its URL tells."""
+        return None
+
     def kind_of_file(self, url: str) -> FileKind | None:
         return None
 

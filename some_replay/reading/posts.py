@@ -153,8 +153,8 @@ class Posts:
         post, sightings = self._catalog.posts.with_latest_sightings(key)
         if post is None:
             return None
-        if post.edited_at:  # the record that stands for it must have the words that are shown
-            alike = self._catalog.posts.of_version(key, post.edited_at)
+        if post.version:  # the record that stands for it must have the words that are shown
+            alike = self._catalog.posts.of_version(key, post.version)
             sightings = [
                 structs.replace(alike or sightings[0], direct=sightings[0].direct),
                 *sightings,

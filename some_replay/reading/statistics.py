@@ -37,7 +37,7 @@ KINDS = (
     *_FIGURES,
 )
 
-Named = tuple[int | None, str | None]  # an account as a post refers to it: key and handle
+Named = tuple[int | None, str | None, str | None]  # as a post refers to it: key, handle and id
 
 
 class Top(Struct):
@@ -79,10 +79,10 @@ class Statistics:
                 for kind, values in _values(post, content):
                     if kind in counts:
                         counts[kind].update(values)
-        authors = [key for key, _ in counts["authors_by_tweets"]]
+        authors = [key for key, _, _ in counts["authors_by_tweets"]]
         for kind in _FIGURES.keys() & kinds:
             counts[kind].update(
-                {(key, None): n for key, n in self._figures(authors, _FIGURES[kind])}
+                {(key, None, None): n for key, n in self._figures(authors, _FIGURES[kind])}
             )
         return Figures(total, {kind: self._top(kind, counts[kind], top) for kind in kinds})
 
@@ -108,7 +108,8 @@ class Statistics:
         """The accounts that may be shown, most frequent first."""
         totals: Counter[int | str] = Counter()
         handles: dict[int | str, str] = {}
-        for (key, handle), count in counts.items():
+        ids = {key: account_id for key, _, account_id in counts}
+        for (key, handle, _), count in counts.items():
             holders = self._catalog.accounts.holders(handle) if handle and key is None else [key]
             account = holders[0] if len(holders) == 1 and holders[0] else str(handle).lower()
             totals[account] += count
@@ -119,7 +120,8 @@ class Statistics:
             key = account if isinstance(account, int) else None
             if self._accounts.may_name(key, handles.get(account)):
                 seen = self._accounts.last_shown(key) if key else None
-                yield Top(seen.account.handle if seen else handles.get(account, str(key)), count)
+                name = seen.account.handle if seen else handles.get(account) or ids.get(key)
+                yield Top(str(name or key), count)
 
 
 def _most_first(pair: tuple[object, int]) -> tuple[int, str]:
@@ -158,4 +160,5 @@ def _values(post: Post, content: Post) -> Iterator[tuple[str, Iterable[str | Nam
 
 
 def _account(network: str, account_id: str | None, handle: str | None) -> list[Named]:
-    return [(optional_key(network, account_id), handle)] if account_id or handle else []
+    key = optional_key(network, account_id)
+    return [(key, handle, account_id)] if account_id or handle else []

@@ -27,4 +27,5 @@ class Bluesky(JsonNetwork):
     may_hold_posts = staticmethod(urls.may_hold_posts)
     post_urls_in = staticmethod(urls.post_urls_in)
     media_key = staticmethod(urls.media_key)
+    uploader = staticmethod(urls.uploader)
     kind_of_file = staticmethod(urls.kind_of_file)

@@ -45,13 +45,15 @@ def links(embed: Json) -> list[Link]:
 def media(embed: Json, view: Json, did: str, cdn: str) -> tuple[Media, ...]:
     """A record names its files by content. Only a view has their URLs, which follow from that."""
     embed, view = _attached(embed), _attached(view)
-    if _is(view, "images"):
-        images = objects(view.get("images"))
+    if shown := _pictures(view):
         return tuple(
-            _photo(each, url_at(each, "fullsize"), url_at(each, "thumb")) for each in images
+            _photo(
+                each, url_at(each, "fullsize"), url_at(each, "thumb") or url_at(each, "thumbnail")
+            )
+            for each in shown
         )
-    if _is(embed, "images"):
-        return tuple(_blob_photo(each, did, cdn) for each in objects(embed.get("images")))
+    if blobs := _pictures(embed):
+        return tuple(_blob_photo(each, did, cdn) for each in blobs)
     if _is(embed, "video") and (cid := _cid(embed, "video")):
         # The view has only a playlist, which holds no video.
         url = f"{_BLOBS}?{urlencode({'did': did, 'cid': cid}, safe=':')}"
@@ -60,15 +62,31 @@ def media(embed: Json, view: Json, did: str, cdn: str) -> tuple[Media, ...]:
     return ()
 
 
+def _pictures(embed: Json) -> list[Json]:
+    """More than four come as a gallery."""
+    if _is(embed, "gallery"):
+        return objects(embed.get("items"))
+    return objects(embed.get("images")) if _is(embed, "images") else []
+
+
+def card_picture(embed: Json, did: str) -> str | None:
+    return picture_url(object_at(_attached(embed), "external"), "thumb", "feed_thumbnail", did)
+
+
+def picture_url(holder: Json, name: str, size: str, did: str, cdn: str = CDN) -> str | None:
+    """Of the blob that a record has under that name."""
+    cid = _cid(holder, name)
+    return cid and f"{cdn}/img/{size}/plain/{did}/{cid}@jpeg"
+
+
 def _cid(holder: Json, name: str) -> str | None:
     cid = text_at(holder, name, "ref", "$link") or text_at(holder, name, "cid")
     return cid if cid and cid.isalnum() else None
 
 
 def _blob_photo(image: Json, did: str, cdn: str) -> Media:
-    cid = _cid(image, "image")
-    sizes = (f"{cdn}/img/feed_{size}/plain/{did}/{cid}@jpeg" for size in ("fullsize", "thumbnail"))
-    return _photo(image, *sizes) if cid else _photo(image, None, None)
+    sizes = ("feed_fullsize", "feed_thumbnail")
+    return _photo(image, *(picture_url(image, "image", size, did, cdn) for size in sizes))
 
 
 def _photo(image: Json, url: str | None, small: str | None) -> Media:

@@ -1,6 +1,9 @@
 """Post views, feed entries, profiles and Jetstream's events into the model."""
 
+import re
+import zlib
 from contextlib import suppress
+from typing import Any
 
 from some_replay import times
 from some_replay.errors import UnknownShapeError, UnreadableError
@@ -31,19 +34,21 @@ from some_replay.networks.decoding import (
 )
 
 AUTHOR, SUBJECT = "__author", "__subject"  # a harvest adds these: a profile, and what is reposted
-_LISTS = ("posts", "feed", "profiles", "actors")
+_LISTS = ("posts", "feed", "profiles", "actors", "followers", "follows", "repostedBy")
 _LOGGED_IN_ONLY = "!no-unauthenticated"
 _NO_HANDLE = "handle.invalid"
 _SENSITIVE = {"porn", "sexual", "nudity", "graphic-media", "gore"}
 _REASONS = {"deleted": "", "takendown": "suspended", "suspended": "suspended"}
+_SDK_NAMES = {"py_type": "$type", "link": "$link"}
 _PASSING = ("throttled", "desynchronized")  # the account is only out of reach
 
 
 def parts(document: Json) -> list[Json] | None:
-    if thread := object_at(document, "thread"):
-        found, pending = [], [thread]
+    is_bare_thread = "post" in document and document.keys() & {"parent", "replies"}
+    if pending := objects([document] if is_bare_thread else document.get("thread")):
+        found = []
         for node in pending:
-            found += objects(node.get("post"))
+            found += objects(node.get("post") or object_at(node, "value").get("post"))
             pending += objects(node.get("parent")) + objects(node.get("replies"))
         return found
     lists = (objects(document[key]) for key in _LISTS if isinstance(document.get(key), list))
@@ -57,8 +62,22 @@ def identify(thing: Json) -> PostRef | AccountRef | None:
     return AccountRef(NETWORK, id=did) if "handle" in thing and urls.is_did(did) else None
 
 
+def _respelled(value: Any) -> Any:
+    """Python's atproto package saves `$type` as `py_type`, and `createdAt` as `created_at`."""
+    if isinstance(value, list):
+        return list(map(_respelled, value))
+    if not isinstance(value, dict):
+        return value
+    return {
+        _SDK_NAMES.get(name) or re.sub("_(.)", lambda found: found[1].upper(), name): _respelled(
+            each
+        )
+        for name, each in value.items()
+    }
+
+
 def read(document: Json) -> Contents:
-    contents = Contents()
+    contents, document = Contents(), _respelled(document) if "py_type" in document else document
     if "time_us" in document and urls.is_did(text_at(document, "did") or ""):
         _event(document, contents)
     elif isinstance(identify(object_at(document, "post")), PostRef):
@@ -108,6 +127,7 @@ def _view(view: Json, contents: Contents, *, direct: bool) -> Post:
     shown = object_at(view, "embed") or next(iter(objects(view.get("embeds"))), {})
     record = object_at(view, "record") or object_at(view, "value")
     post = _post(uri, record, time_at(view, "indexedAt"), shown, profile)
+    post.version = _version(view)
     post.sensitive = post.sensitive or bool(_labels(view) & _SENSITIVE)
     author = _profile(profile, contents) if profile.get("did") == post.author_id else None
     likes, reposts, replies, quotes = (
@@ -116,6 +136,11 @@ def _view(view: Json, contents: Contents, *, direct: bool) -> Post:
     contents.posts.append(Sighting(post, author, Counts(likes, reposts, replies, quotes), direct))
     _embedded(embeds.referred_to(shown), contents)
     return post
+
+
+def _version(holder: Json) -> int:
+    """A record can be rewritten under its key, and only its hash tells."""
+    return zlib.crc32((text_at(holder, "cid") or "").encode()) or 1
 
 
 def _embedded(view: Json, contents: Contents) -> None:
@@ -148,6 +173,7 @@ def _post(uri: str, record: Json, indexed_at: int | None, shown: Json, profile: 
     parent, root = (_post_uri(object_at(record, "reply", each)) for each in ("parent", "root"))
     host, is_on_cdn, _ = (url_at(profile, "avatar") or "").partition("/img/avatar/")
     media = embeds.media(embed, shown, did, host if is_on_cdn else embeds.CDN)
+    files = {embeds.card_picture(embed, did), *(each.url for each in media)}
     return Post(
         NETWORK,
         uri,
@@ -166,7 +192,7 @@ def _post(uri: str, record: Json, indexed_at: int | None, shown: Json, profile: 
         sensitive=bool(_labels(record) & _SENSITIVE),
         spans=tuple(found.spans),
         arrived_at=indexed_at,
-        files=tuple(sorted({each.url for each in media if each.url})),
+        files=tuple(sorted(filter(None, files))),
     )
 
 
@@ -207,6 +233,7 @@ def _event(event: Json, contents: Contents) -> None:
     record, profile = object_at(commit, "record"), object_at(event, AUTHOR)
     if commit["collection"] == urls.POST:
         post = _post(uri, record, at, {}, profile)
+        post.version = _version(commit)
         post.edited_at = at if commit.get("operation") == "update" else None
     elif original := _post_uri(object_at(record, "subject")):
         post = Post(NETWORK, uri, _posted_at(uri, record, at), did, repost_of=original)
@@ -225,7 +252,10 @@ def _announced(did: str, event: Json) -> Account | None:
     if record and text_at(event, "commit", "collection") == "app.bsky.actor.profile":
         name, about = text_at(record, "displayName") or None, text_at(record, "description")
         spans, is_shy = facets.of_description(about or ""), _LOGGED_IN_ONLY in _labels(record)
-        return Account(NETWORK, did, did, name, about, protected=is_shy, spans=spans)
+        avatar, banner = (embeds.picture_url(record, n, n, did) for n in ("avatar", "banner"))
+        return Account(
+            NETWORK, did, did, name, about, avatar, banner=banner, protected=is_shy, spans=spans
+        )
     return None
 
 

@@ -146,6 +146,11 @@ def media_key(url: str) -> str | None:
     return f"{found['did']} {found['cid']}".lower() if found else None
 
 
+def uploader(url: str) -> AccountRef | None:
+    found = _MEDIA.match(unquote(url))
+    return AccountRef(NETWORK, id=found["did"]) if found else None
+
+
 def kind_of_file(url: str) -> FileKind | None:
     found = _MEDIA.match(unquote(url))
     kinds: dict[str | None, FileKind] = {"avatar": "avatar", "banner": "banner"}

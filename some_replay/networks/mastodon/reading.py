@@ -46,9 +46,15 @@ _READABLE_BY_ALL = (None, "public", "unlisted")
 
 
 def parts(document: Json) -> list[Json] | None:
+    if saved := objects(document.get("_mastopy_data")):  # by Mastodon.py's `to_json`
+        return [part for each in saved for part in _listed(each) or [each]]
     if document.get("event") in ("update", "status.update"):
         payload = document.get("payload")
         return objects(load(payload.encode()) if isinstance(payload, str) else payload)
+    return _listed(document)
+
+
+def _listed(document: Json) -> list[Json] | None:
     lists = [objects(document[key]) for key in _LISTS if isinstance(document.get(key), list)]
     return [each for found in lists for each in found] if lists else None
 
@@ -114,6 +120,8 @@ def _account(thing: Json, contents: Contents, *, direct: bool = False) -> Accoun
         line = f"<b>{_escaped(field, 'name')}</b>: {text_at(field, 'value') or ''}"
         description, more = read_html(line, partial(_classify, {}), description)
         spans += more
+    stills = {_picture(thing, f"{name}_static") for name in ("avatar", "header")}
+    stills -= {_picture(thing, "avatar"), _picture(thing, "header")}
     account = Account(
         NETWORK,
         url,
@@ -125,6 +133,7 @@ def _account(thing: Json, contents: Contents, *, direct: bool = False) -> Accoun
         banner=_picture(thing, "header"),
         protected=False,  # `locked` only means that followers are approved
         spans=spans,
+        stills=tuple(sorted(filter(None, stills))),
     )
     counts = (count_at(thing, f"{name}_count") for name in ("followers", "following", "statuses"))
     aliases = _aliases(url, url_at(thing, "uri"), urls.account_url(None, handle))
@@ -195,7 +204,8 @@ def _fill(post: Post, status: Json, author: Account | None) -> None:
     post.links = tuple(Link(url, url) for url in dict.fromkeys(links))
     post.lang = (text_at(status, "language") or "").partition("-")[0].lower() or None
     post.source = text_at(status, "application", "name")
-    post.sensitive, post.edited_at = status.get("sensitive") is True, time_at(status, "edited_at")
+    post.sensitive = status.get("sensitive") is True
+    post.version = post.edited_at = time_at(status, "edited_at")
     if options := objects(object_at(status, "poll").get("options")):
         titles = tuple(text_at(each, "title") or "" for each in options)
         post.poll = Poll(titles, time_at(status, "poll", "expires_at"))
@@ -225,7 +235,9 @@ def _counts(status: Json) -> Counts:
     )
     options = objects(object_at(status, "poll").get("options"))
     votes = tuple(n for each in options if (n := count_at(each, "votes_count")) is not None)
-    return Counts(likes, reposts, replies, quotes, votes if len(votes) == len(options) else ())
+    votes = votes if len(votes) == len(options) else ()
+    is_from_afar = "@" in (text_at(status, "account", "acct") or "")
+    return Counts(likes, reposts, replies, quotes, votes, is_partial=is_from_afar)
 
 
 def _media(attachment: Json) -> Media:

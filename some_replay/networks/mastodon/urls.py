@@ -17,13 +17,15 @@ _HANDLE = re.compile(rf"(?i)([^\s@/?#]{{1,100}})@({_HOST})")
 _ANY_FORM = re.compile(rf"(?i)(?:https?:/+)?({_HOST})([/?][^#]*)?(?:#.*)?")
 _USUAL = re.compile(
     r"(?i)/(?:web/|deck/)?(?:@|users/)(?P<user>[^/?@]+?)(?:@(?P<home>[^/?]+))?"
-    r"(?:/(?:statuses/)?(?P<number>\d+)(?:/embed|\.json)?|/with_replies|/media|(?P<feed>\.rss)|(?P<other>/[^?]+))?"
+    r"(?:/(?:statuses/)?(?P<number>\d+)(?:/embed|\.json)?|/with_replies|/media"
+    r"|(?P<other>\.(?:rss|atom|json)|/[^?]+))?"
     r"/?(?:\?.*)?"
 )
 _OF_A_CARD = re.compile(r"[?&](?:tab|cursor)=[^&]*")
 _WITH_POSTS = re.compile(
     r"(?i)https?://[^/]+/(?:(?:@[^/]+|(?:ap/)?users/[^/]+/statuses)/\d{15,20}"
-    r"|(?:@|users/|tags/)[^/?]+\.rss|api/v2/(?:search|notifications)|api/v1/(?:statuses|timelines"
+    r"|(?:@|users/|tags/)[^/?]+\.(?:rss|atom)|(?:ap/)?users/[^/]+/outbox"
+    r"|api/v2/(?:search|notifications)|api/v1/(?:statuses|timelines"
     r"|accounts|conversations|notifications|bookmarks|favourites|trends/statuses))(?:[/?#]|$)"
 )
 _POST_LINK = re.compile(rb"https?://[\w.:-]+/(?:@[\w.-]+|users/[\w.-]+/statuses)/\d+")
@@ -74,7 +76,7 @@ def alias_in(url: str) -> str | None:
         return None
     host, rest = found[1].removesuffix(":443"), found[2] or ""
     usual = _USUAL.fullmatch(rest)
-    if usual is None or usual["other"] or usual["feed"]:
+    if usual is None or usual["other"]:
         return host + _OF_A_CARD.sub("", rest).rstrip("/")
     if usual["home"] and usual["number"]:  # as another server shows it, under its own number
         return usual["number"]
