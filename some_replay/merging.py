@@ -25,8 +25,8 @@ def merge(one: Post, other: Post) -> Post:
     return structs.replace(best_text, media=_media(one.media, other.media), files=files, **parts)
 
 
-def _lateness(post: Post) -> tuple[int, int]:
-    return post.arrived_at or post.edited_at or 0, post.version or 0
+def _lateness(post: Post) -> tuple[int, int, int]:
+    return post.arrived_at or 0, post.edited_at or 0, post.version or 0
 
 
 def _fullness(value: object) -> tuple[bool, int, bytes]:

@@ -134,11 +134,25 @@ def test_what_is_posted_before_a_server_first_answers_is_collected(
         server.faults[path] += [503, 503]
     with harvesting(tmp_path, list(faulty), "--track=#ferry"):
         until(lambda: all(server.asked(path) for server, path in faulty.items()))
-        mastodon.posts += [toot("#ferry meanwhile", created_at=just_now()) for _ in range(4)]
+        mastodon.posts += [
+            toot("#ferry meanwhile", created_at=just_now(), visibility=each)
+            for each in ("public", "public", "unlisted", "public", "public")
+        ]
         bluesky.post(skeet("#ferry meanwhile"))
         twitter.post(new_tweet("#ferry meanwhile"))
         until(lambda: written(tmp_path).count(b" meanwhile") == 6)
     assert texts(tmp_path) == ["#ferry meanwhile"] * 6
+
+
+def test_a_first_run_that_is_cut_short_leaves_its_start_to_the_next(tmp_path, mastodon):
+    mastodon.posts.append(earlier := toot("earlier"))
+    mastodon.faults[path := f"/api/v1/accounts/{earlier['account']['id']}/statuses"] += [401]
+    harvest(tmp_path, [mastodon], "--follow=tern", status=2)
+    mastodon.posts.append(toot("meanwhile", created_at=just_now()))
+    time.sleep(1)  # so that the next run starts in a later second
+    with harvesting(tmp_path, [mastodon], "--follow=tern"):
+        until(lambda: len(mastodon.asked(path)) > 1)
+    assert texts(tmp_path) == ["meanwhile"]
 
 
 def test_a_polled_timeline_is_read_once_more_at_the_stop(tmp_path, mastodon):

@@ -379,10 +379,26 @@ def test_a_profile_event_leaves_the_handle_as_it_was(archive):
     record = {"displayName": "Wren anew", "avatar": {"ref": {"$link": "bafknew"}}}
     commit = {"collection": "app.bsky.actor.profile", "rkey": "self", "record": record}
     archive.add(skeet())
-    archive.add({**event(skeet()), "commit": commit})
+    archive.add({**event(skeet()), "commit": commit, "time_us": 1_760_000_000 * 10**6})
     found = archive.api("account", url=f"https://bsky.app/profile/{WREN['did']}")
     assert (found["handle"], found["name"]) == (WREN["handle"], "Wren anew")
     assert "bafknew" in json.dumps(found)
+    archive.run(
+        "add",
+        archive.file(jsonl({**WREN, "handle": "handle.invalid"})),
+        "--collected-at=2026-01-01",
+    )
+    assert archive.api("account", url=found["url"])["handle"] == WREN["did"]
+
+
+def test_an_edit_within_a_second_still_replaces_the_text(archive):
+    lines = []
+    for _ in range(8):
+        created = event(first := skeet("before"))
+        edited = event({**skeet("after"), "uri": first["uri"]}, "update")
+        lines += [created, {**edited, "time_us": created["time_us"]}]
+    archive.add(*lines)
+    assert (len(archive.ids("after")), archive.ids("before")) == (8, [])
 
 
 def test_posts_that_are_not_public_are_hidden_by_default(archive):

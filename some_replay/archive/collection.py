@@ -13,7 +13,7 @@ from some_replay.config import Config, read_mapping
 from some_replay.errors import NotArchivedError, UserError
 from some_replay.report import Report
 
-FORMAT = 9  # of everything under derived/; another number means a rebuild
+FORMAT = 10  # of everything under derived/; another number means a rebuild
 LEDGER = "added.jsonl"
 ARCHIVE_SUFFIXES = (".warc.gz", ".warc", ".arc.gz", ".arc")
 

@@ -147,7 +147,8 @@ class AccountQueries(Queries):
 
     def _seen(self, row: Any) -> AccountSeen:
         account, counts = decode_account(row[0]), AccountCounts(*map(known, row[3:7]))
-        if account.handle == account.id:  # its source gave none, so the last one holds
+        # A source that is silent on both gave only part of the profile, so the last handle holds.
+        if account.handle == account.id and account.verified is None:
             sql = f"""SELECT body FROM profiles CROSS JOIN account_sightings ON profile = key
                 WHERE account = ? AND handle != lower(?) AND seen_at <= ? {NEWEST_FIRST} LIMIT 1"""
             body = self._value(sql, key_of(account.network, account.id), account.id, row[1])

@@ -148,21 +148,16 @@ class Run:
         session.skip(f"failed: {cause.rstrip('.')}")
 
     def _wind_up(self) -> None:
-        live = [session for _, session in self._work if not session.ended.is_set()]
-        for session in live:
+        polling = [session for _, session in self._work if session.owes_a_look]
+        others = [session for _, session in self._work if session not in polling]
+        for session in polling:
             session.close()
-        _wait(lambda: any(session.owes_a_look for session in live), LOOK_SECONDS)
-        _wait(lambda: any(session.is_between_pages for session in live), PAGE_SECONDS)
-        for _, session in self._work:
-            progress, is_incomplete = session.progress, session.is_incomplete
-            session.end()
-            if progress.state not in ("done", "failed") and not session.has_connected:
-                self._fail(session, progress.error or "it had not answered when the run ended")
-            elif is_incomplete:
-                progress.state = "incomplete"
-                session.skip("incomplete: the same request goes on from where this run ended")
-            elif progress.state != "failed":
-                progress.state = "done"
+        _wait(
+            lambda: any(s.is_between_pages and not s.ended.is_set() for s in others), PAGE_SECONDS
+        )
+        self._end(others)
+        _wait(lambda: any(session.owes_a_look for session in polling), LOOK_SECONDS)
+        self._end(polling)
         self._save_cursors()
         finishing = [_start(self._finish, *work) for work in self._work]
         _wait(lambda: any(thread.is_alive() for thread in finishing), FINISH_SECONDS)
@@ -175,6 +170,18 @@ class Run:
             )
         for line in summary(self.status):
             self._recorder.log(line)
+
+    def _end(self, sessions: list[Session]) -> None:
+        for session in sessions:
+            progress, is_incomplete = session.progress, session.is_incomplete
+            session.end()
+            if progress.state not in ("done", "failed") and not session.has_connected:
+                self._fail(session, progress.error or "it had not answered when the run ended")
+            elif is_incomplete:
+                progress.state = "incomplete"
+                session.skip("incomplete: the same request goes on from where this run ended")
+            elif progress.state != "failed":
+                progress.state = "done"
 
     def _finish(self, harvester: Harvester, session: Session) -> None:
         try:

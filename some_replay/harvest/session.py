@@ -81,10 +81,12 @@ class Session:
                     self.progress.posts += item.date is not None
             self.progress.not_public += self._sieve.not_public
             self._sieve.not_public = 0
-            if whole.notices and not items and self._sieve.is_new(line):
+            if is_news := bool(whole.notices and not items and self._sieve.is_new(line)):
                 self._recorder.notice(self._network, line)
-                marks = (mark for notice in whole.notices for mark in notice.marks)
-                self.progress.deletions += any(m.state == "deleted" and not m.lifted for m in marks)
+        marks = (mark for notice in whole.notices if is_news for mark in notice.marks)
+        if any(m.state == "deleted" and not m.lifted and self.holds(m.id) for m in marks):
+            with self._lock:  # not around `holds`, which may wait for the first indexing
+                self.progress.deletions += 1
         if whole.unusable:
             self.skip(f"{whole.unusable:,} post(s) in an answer cannot be read")
 

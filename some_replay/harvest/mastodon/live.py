@@ -15,6 +15,7 @@ from some_replay.harvest.session import Session
 from some_replay.harvest.walking import Turn, position_of, reach, walk
 from some_replay.networks.decoding import load, object_at, text_at, time_at
 
+BEGAN = "began"  # the cursor that holds when the order was first run
 _SILENCE = 90  # seconds; a server sends a heartbeat every 15
 
 
@@ -34,9 +35,9 @@ def begin(session: Session, source: str, turn: Turn) -> bool:
         page = turn(token, "")
         session.connected()
         for position, status in page.entries:
-            if (time_at(status, "created_at") or 0) >= int(session.began_at):
+            if (time_at(status, "created_at") or 0) >= session.cursors[BEGAN]:
                 has_newer, done = True, ""
-            else:
+            elif status or not has_newer:  # one that is not public has no date here
                 done = done or position
         if done or page.next in (None, token):
             session.cursors[source] = {"done": done}
@@ -95,8 +96,7 @@ class Stream:
     def _take(self, kind: bytes, data: bytes) -> None:
         session = self._session
         if kind == b"delete":
-            if session.holds(number := data.decode(errors="replace").strip('"')):
-                session.keep({"event": "delete", "payload": number})
+            session.keep({"event": "delete", "payload": data.decode(errors="replace").strip('"')})
         elif kind in (b"update", b"status.update"):
             try:
                 status = object_at(load(data))
