@@ -1,7 +1,9 @@
 """Runs `harvest` against stand-ins. Every server is set, so no default host is ever reached."""
 
+import io
 import json
 import subprocess
+import zlib
 from contextlib import contextmanager, suppress
 
 from warcio import ArchiveIterator
@@ -68,8 +70,18 @@ def written(root, kind="posts"):
     bodies = []
     for path in root.glob(f"collections/new/archive/.harvesting/[!.]*/{kind}"):
         with suppress(FileNotFoundError):  # it has just been closed
-            bodies += (body for _, body in records(path))
+            whole = io.BytesIO(b"".join(_whole_members(path.read_bytes())))
+            bodies += (each.content_stream().read() for each in ArchiveIterator(whole))
     return b"\n".join(bodies)
+
+
+def _whole_members(data):
+    """The last may be half written, which warcio cannot read."""
+    while data:
+        text = (member := zlib.decompressobj(wbits=31)).decompress(data)
+        if member.eof:
+            yield text
+        data = member.unused_data
 
 
 def metadata(root, output):

@@ -99,7 +99,8 @@ def test_a_killed_run_loses_nothing_and_the_next_goes_on_from_there(tmp_path, ma
         for number in range(20):
             mastodon.post(toot(f"#ferry m{number}"))
             bluesky.post(skeet(f"#ferry b{number}"))
-        until(lambda: b" m19" in (seen := written(tmp_path)) and b" b19" in seen)
+        marks = [f" {letter}{number}{end}" for letter, end in ("m<", 'b"') for number in range(20)]
+        until(lambda: all(map(written(tmp_path).decode().__contains__, marks)))  # in any order
         process.kill()
     (unfinished,) = folder.glob("archive/.harvesting/*/posts")
     os.truncate(unfinished, unfinished.stat().st_size + 9)  # part of one more record
@@ -114,6 +115,26 @@ def test_a_killed_run_loses_nothing_and_the_next_goes_on_from_there(tmp_path, ma
         until(lambda: b" live" in written(tmp_path))
     assert len(texts(tmp_path)) == 43
     run(tmp_path, "verify", "new")
+
+
+def test_a_kill_while_catching_up_loses_none_of_the_older_posts(tmp_path, mastodon):
+    path = "/api/v1/timelines/tag/ferry"
+    with harvesting(tmp_path, [mastodon], "--track=#ferry"):
+        until(lambda: len(mastodon.asked(path)) == 2)  # for where to begin, and to catch up
+    mastodon.posts += [toot(f"#ferry {number}") for number in range(8)]
+    mastodon.faults[path] += [None, *[503] * 20]
+    with harvesting(tmp_path, [mastodon], "--track=#ferry", status=-signal.SIGKILL) as process:
+        (cursors,) = tmp_path.glob("collections/new/cursors/*.json")
+        until(lambda: '"next"' in cursors.read_text())
+        process.kill()
+    run(tmp_path, "index", "new")
+    assert texts(tmp_path) == ["#ferry 5", "#ferry 6", "#ferry 7"]
+
+    mastodon.faults.clear()
+    mastodon.posts.append(toot("#ferry 8"))
+    with harvesting(tmp_path, [mastodon], "--track=#ferry"):
+        until(lambda: b" 8<" in written(tmp_path))
+    assert texts(tmp_path) == [f"#ferry {number}" for number in range(9)]
 
 
 def test_a_deletion_of_a_killed_runs_post_is_recorded_by_the_next(tmp_path, bluesky):
