@@ -1,13 +1,12 @@
 """Runs `harvest` against stand-ins. Every server is set, so no default host is ever reached."""
 
-import io
 import json
 import subprocess
-import zlib
 from contextlib import contextmanager, suppress
 
 from warcio import ArchiveIterator
 
+from some_replay.archive.records import Record, read_records
 from tests.driving import PROGRAMS, run
 
 LOCAL = """some_replay:
@@ -70,18 +69,9 @@ def written(root, kind="posts"):
     bodies = []
     for path in root.glob(f"collections/new/archive/.harvesting/[!.]*/{kind}"):
         with suppress(FileNotFoundError):  # it has just been closed
-            whole = io.BytesIO(b"".join(_whole_members(path.read_bytes())))
-            bodies += (each.content_stream().read() for each in ArchiveIterator(whole))
+            found = read_records(path.read_bytes())  # warcio fails on a half-written one
+            bodies += (each.payload() for each in found if isinstance(each, Record))
     return b"\n".join(bodies)
-
-
-def _whole_members(data):
-    """The last may be half written, which warcio cannot read."""
-    while data:
-        text = (member := zlib.decompressobj(wbits=31)).decompress(data)
-        if member.eof:
-            yield text
-        data = member.unused_data
 
 
 def metadata(root, output):

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import signal
 import socket
 import time
@@ -99,8 +100,7 @@ def test_a_killed_run_loses_nothing_and_the_next_goes_on_from_there(tmp_path, ma
         for number in range(20):
             mastodon.post(toot(f"#ferry m{number}"))
             bluesky.post(skeet(f"#ferry b{number}"))
-        marks = [f" {letter}{number}{end}" for letter, end in ("m<", 'b"') for number in range(20)]
-        until(lambda: all(map(written(tmp_path).decode().__contains__, marks)))  # in any order
+        until(lambda: len(set(re.findall(rb' [mb]\d+[<"]', written(tmp_path)))) == 40)
         process.kill()
     (unfinished,) = folder.glob("archive/.harvesting/*/posts")
     os.truncate(unfinished, unfinished.stat().st_size + 9)  # part of one more record
