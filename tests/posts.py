@@ -78,6 +78,7 @@ def account(name="tern", host="home.example", *, remote=False, **fields):
 
 
 TERN = account()
+GULL = account("gull", "far.example", remote=True)
 
 
 def toot(text="hello", *, by=TERN, parent=None, **fields):
