@@ -13,6 +13,8 @@ from msgspec import Meta, Struct, field
 from some_replay import __version__
 from some_replay.errors import UserError
 
+_ACCESS_SETTINGS = ("show_protected", "withhold_deleted", "trust_acl_user", "download_limit")
+
 
 class FetchSettings(Struct, forbid_unknown_fields=True):
     """`some_replay.fetch`. docs/resources.md describes each key."""
@@ -91,6 +93,7 @@ def load_config(root: Path) -> Config:
     root = root.resolve()
     path = root / "config.yaml"
     document = read_mapping(path)
+    _refuse_ignored_settings(path)
     ours = document.pop("some_replay", None) or {}
     try:
         settings = msgspec.convert(ours, Settings)
@@ -104,6 +107,51 @@ def load_config(root: Path) -> Config:
         return Config(root, settings, msgspec.convert(document, PywbSettings), document, *solr)
     except msgspec.ValidationError as error:
         raise UserError(f"{path}: {error}.") from None
+
+
+def _refuse_ignored_settings(path: Path) -> None:
+    """Raises UserError for a setting that would have no effect, since it may be meant to hide."""
+    if path.exists():
+        _check_keys(path, yaml.compose(path.read_bytes(), yaml.SafeLoader), (), set())
+    elif path.is_symlink():
+        raise UserError(f"{path} is a link to a file that is out of reach.")
+    elif path.with_suffix(".yml").exists():
+        raise UserError(f"{path.with_suffix('.yml')} is not read. Rename it to {path.name}.")
+
+
+def _check_keys(path: Path, node: yaml.Node | None, above: tuple[str, ...], met: set[int]) -> None:
+    """Walks the YAML below the keys `above`. `met` holds the nodes seen, as an alias can loop."""
+    if id(node) in met or not isinstance(node, yaml.CollectionNode):
+        return
+    met.add(id(node))
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _check_keys(path, item, (*above, "-"), met)
+        return
+    lines: dict[str, int] = {}
+    for key, value in node.value:
+        name, line = str(key.value), key.start_mark.line + 1
+        if name in lines and name != "<<":
+            raise UserError(
+                f"{path}, line {line}: `{name}` is on line {lines[name]} too, which would be "
+                "ignored. Merge the two."
+            )
+        lines[name] = line
+        if advice := _misplaced(name, above):
+            raise UserError(f"{path}, line {line}: `{name}` would be ignored there. {advice}")
+        _check_keys(path, value, (*above, name), met)
+
+
+def _misplaced(name: str, above: tuple[str, ...]) -> str | None:
+    """Returns what to do about one of our keys that is not where it is read."""
+    if above in (("some_replay",), ("collections",)):  # checked by `Settings`; collections' names
+        return None
+    plain = re.sub(r"[\s.-]", "_", name.lower()).removeprefix("some_replay_")
+    if plain in ("some_replay", "somereplay") and (above or name != "some_replay"):
+        return "Our settings go under `some_replay:`, spelled so and not indented."
+    if plain in (_ACCESS_SETTINGS if above else Settings.__struct_fields__):
+        return "Indent it directly under `some_replay:`. It holds for all collections."
+    return None
 
 
 def _split_credentials(urls: list[str]) -> tuple[list[str], tuple[bytes, bytes] | None]:

@@ -44,6 +44,15 @@ def test_a_file_that_cannot_be_used_stops_the_command_before_it_starts(tmp_path,
         ("- a list", "key: value"),
         ("some_replay: {page_size: many}", "page_size"),
         ("some_replay: {pagesize: 3}", "unknown field `pagesize`"),
+        ("some_replay:\nwithhold_deleted: true", "line 2: `withhold_deleted` would be ignored"),
+        ("some_replay:\n  page_size: 5\ndownload-limit: 0", "line 3: `download-limit`"),
+        ("some-replay:\n  download_limit: 0", "under `some_replay:`, spelled so"),
+        ("ui:\n  some_replay:\n    page_size: 5", "not indented"),
+        ("some_replay.withhold_deleted: true", "would be ignored"),
+        ("some_replay: {harvest: {mastodon: {withhold_deleted: true}}}", "directly under"),
+        ("collections: {a: {index: $live, withhold_deleted: true}}", "holds for all collections"),
+        ("some_replay: {download_limit: 0}\nsome_replay: {page_size: 5}", "on line 1 too"),
+        ("embargo: {before: '2020'}\nembargo:", "line 2: `embargo` is on line 1 too"),
         ("collections: [a]", "collections"),
         ("proxy: {}\nrecorder: {source: 1}", "pywb cannot start"),
         ("collections: {a: {no_index: 1}}", 'collection "a"'),
@@ -53,6 +62,13 @@ def test_a_broken_config_is_named(tmp_path, config, cause):
     (tmp_path / "config.yaml").write_text(config)
     message = refusal(tmp_path, "serve", "--port", 0)
     assert "config.yaml" in message and cause in message
+
+
+def test_a_config_that_would_not_be_read_is_named(tmp_path):
+    (tmp_path / "config.yml").write_text("some_replay: {withhold_deleted: true}")
+    assert "Rename it to config.yaml" in refusal(tmp_path, "search", "c", "")
+    (tmp_path / "config.yaml").symlink_to("unmounted/config.yaml")
+    assert "out of reach" in refusal(tmp_path, "search", "c", "")
 
 
 def test_a_busy_port_is_named(tmp_path):
