@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from some_replay import networks
 from some_replay.access import Verdict, strictest
 from some_replay.access.rules import AccessRules
+from some_replay.access.subjects import Subject
 from some_replay.access.withheld import Withheld
-from some_replay.access.withheld_list import Subject, WithheldList
+from some_replay.access.withheld_list import WithheldList
 from some_replay.archive.collection import Collection
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
@@ -51,7 +52,7 @@ class Gate:
     ) -> None:
         self.rules = AccessRules(config, collection.path, route, user, self.locate)
         self.settings, self._catalog, self._matching = config.settings, catalog, matching
-        self._list = WithheldList(collection.withheld)
+        self._list = WithheldList(collection)
         self._listed: tuple[object, list[Subject]] = (None, [])
         self._withheld = Remembered[Withheld]()
 

@@ -6,8 +6,9 @@ from contextlib import AbstractContextManager, suppress
 from some_replay import times
 from some_replay.access import withheld_list
 from some_replay.access.gate import Gate
+from some_replay.access.subjects import Subject, subject_of, url_of, urls_on
 from some_replay.access.withheld import meanings
-from some_replay.access.withheld_list import Subject, WithheldList, subject_of, url_of
+from some_replay.access.withheld_list import Entry, WithheldList
 from some_replay.archive.collection import Collection, exclusively
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
@@ -24,7 +25,7 @@ class Takedowns:
         self, collection: Collection, catalog: Catalog | None, gate: Gate, report: Report
     ) -> None:
         self._collection, self._catalog, self._gate = collection, catalog, gate
-        self._list, self._report = WithheldList(collection.withheld), report
+        self._list, self._report = WithheldList(collection), report
 
     def withhold(self, urls: Sequence[str], reason: str) -> int:
         """Returns how many entries are new."""
@@ -46,17 +47,18 @@ class Takedowns:
         """Returns how many entries are gone."""
         given = _subjects(urls)
         with self._locked():
-            lines: dict[object, set[str]] = {}
-            for entry in self._list.entries():
+            entries = self._list.entries()
+            numbers: dict[object, set[int]] = {}
+            for number, entry in enumerate(entries):
                 for name in self._names(entry.subject):
-                    lines.setdefault(name, set()).add(entry.line)
-            gone: set[str] = set()
+                    numbers.setdefault(name, set()).add(number)
+            gone: set[int] = set()
             for url, named in given:
-                found = {line for name in self._names(named) for line in lines.get(name, ())}
+                found = {each for name in self._names(named) for each in numbers.get(name, ())}
                 if not found:
                     self._report.skip(f"{url} is not on the list of what is withheld.")
                 gone |= found
-            self._list.write(line for line in self._list.lines() if line not in gone)
+            self._list.write(_without(self._list.lines(), entries, gone))
         self._gate.refresh()
         for url, _ in given:
             if self._gate.url_verdict(url) != "allow":
@@ -67,9 +69,8 @@ class Takedowns:
         return len(gone)
 
     def _locked(self) -> AbstractContextManager[None]:
-        lock = self._collection.path / ".withheld-lock"
-        lock.touch()
-        return exclusively(lock, self._list.path.name, self._report)
+        self._list.create()
+        return exclusively(self._list.lock, self._list.path.name, self._report)
 
     def _same(self, subject: Subject) -> object:
         return self._gate.identity(subject) if isinstance(subject, str) else subject
@@ -128,14 +129,25 @@ class Takedowns:
         return True  # or at least, not known to be absent
 
 
-def _subjects(urls: Sequence[str]) -> list[tuple[str, Subject]]:
-    """Nothing is changed unless every one is a URL."""
-    found = []
-    for url in urls:
-        if (subject := subject_of(url)) is None:
+def _without(lines: list[str], entries: list[Entry], gone: set[int]) -> list[str]:
+    """Drops the lines of those entries. Others that shared such a line get lines of their own."""
+    dropped = {entries[number].line for number in gone}
+    left = (e for number, e in enumerate(entries) if e.line in dropped and number not in gone)
+    own = [withheld_list.new_line(each.subject, "", each.line, "") for each in left]
+    return [*(line for line in lines if line not in dropped), *own]
+
+
+def _subjects(texts: Sequence[str]) -> list[tuple[str, Subject]]:
+    """Reads the URLs that were given. Nothing is changed unless every one is a URL."""
+    found: list[tuple[str, Subject]] = []
+    for text in texts:
+        urls = []
+        with suppress(UnreadableError):
+            urls = urls_on(f"{text.strip()}\t\t#")  # as the list's first column, so commas are kept
+        if not urls or len(text.split()) > len(urls):
             raise UserError(
-                f'"{url[:200]}" is not a URL. Give a post as twitter.com/i/web/status/ID, and an '
+                f'"{text[:200]}" is not a URL. Give a post as twitter.com/i/web/status/ID, and an '
                 "account as twitter.com/HANDLE or twitter.com/i/user/ID."
             )
-        found.append((url, subject))
+        found += ((url, subject_of(url) or url) for url in urls)
     return found

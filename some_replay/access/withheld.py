@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from some_replay import networks
-from some_replay.access.withheld_list import Subject
+from some_replay.access.subjects import Subject
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Settings

@@ -1,89 +1,68 @@
 """withheld.txt: what has been taken down, when, and why."""
 
-import json
-import re
 from collections.abc import Iterable
-from pathlib import Path
 
 from msgspec import Struct
 
-from some_replay import networks
-from some_replay.archive.collection import publish, unfinished
-from some_replay.errors import UnavailableError
-from some_replay.model import AccountRef, PostRef
-
-Subject = PostRef | AccountRef | str  # the last is any other URL
+from some_replay.access.subjects import Subject, lines_of, read_lines, subject_of, url_of
+from some_replay.archive.collection import Collection, publish, unfinished
+from some_replay.errors import UnavailableError, UnreadableError
 
 _HEADING = "# Withheld from public view. URL, time, reason and the URL as given, with tabs between."
-_URL = re.compile(r"(?i)[a-z][a-z0-9+.-]*://[^\s/]\S*|[\w-]+(\.[\w-]+)+(:\d+)?([/?#]\S*)?")
+_UNREADABLE = "This collection's list of what is withheld cannot be read."
 
 
 class Entry(Struct):
     subject: Subject
-    line: str
-
-
-def subject_of(url: str) -> Subject | None:
-    """None if it is no URL."""
-    if not _URL.fullmatch(url):
-        return None
-    ref = networks.locate(url) or networks.locate(url.rstrip(".,;:!)]>\"'"))  # out of a sentence
-    if isinstance(ref, AccountRef):
-        return AccountRef(ref.network, ref.handle and ref.handle.lower(), ref.id)
-    return ref if isinstance(ref, PostRef) else url
-
-
-def url_of(subject: Subject) -> str:
-    match subject:
-        case PostRef(network, post_id):
-            return networks.NETWORKS[network].post_url(post_id, None)
-        case AccountRef(network, handle, account_id):
-            return networks.NETWORKS[network].account_url(account_id, handle)
-    return subject
-
-
-def lines_of(content: bytes) -> list[str]:
-    return content.decode(json.detect_encoding(content), "replace").splitlines()
-
-
-def is_comment(line: str) -> bool:
-    return not line.strip() or line.lstrip().startswith("#")
+    line: str  # which may list others too
 
 
 def new_line(subject: Subject, at: str, reason: str, given: str) -> str:
     return "\t".join(" ".join(field.split()) for field in (url_of(subject), at, reason, given))
 
 
+def entries_in(lines: list[str], name: str) -> list[Entry]:
+    """Reads a list's lines. One that cannot be read is an error: it may be meant to hide."""
+    try:
+        listed = list(read_lines(lines, name))
+    except UnreadableError as error:
+        raise UnavailableError(_UNREADABLE, str(error)) from None
+    return [Entry(subject_of(url) or url, line) for line, urls in listed for url in urls]
+
+
 class WithheldList:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, collection: Collection) -> None:
+        self.path = collection.withheld
+        self.lock = collection.path / ".withheld-lock"  # also the sign that there has been a list
 
     def version(self) -> object:
+        """Returns a value that changes with the file, or None if there has never been one."""
         try:
             stat = self.path.stat()
-        except FileNotFoundError:
+        except OSError as error:
+            if self.lock.exists() or self.path.is_symlink():
+                advice = "Restore it or, to withhold nothing, put an empty file there."
+                raise UnavailableError(_UNREADABLE, f"{error}. {advice}") from None
             return None
         return stat.st_ino, stat.st_mtime_ns, stat.st_size
 
+    def create(self) -> None:
+        """Makes an empty list if there has never been one, and then its lock."""
+        if self.version() is None:
+            self.path.touch()
+        self.lock.touch()
+
     def lines(self) -> list[str]:
-        return lines_of(self.path.read_bytes()) if self.path.exists() else [_HEADING]
+        try:
+            return (lines_of(self.path.read_bytes()) if self.version() else []) or [_HEADING]
+        except OSError as error:
+            raise UnavailableError(_UNREADABLE, f"{error}.") from None
 
     def entries(self) -> list[Entry]:
-        """A line that cannot be read closes the collection: it may be meant to hide something."""
-        entries = []
-        for number, line in enumerate(self.lines(), 1):
-            if not is_comment(line):
-                if (subject := subject_of(line.split()[0])) is None:
-                    raise UnavailableError(
-                        "This collection's list of what is withheld cannot be read.",
-                        f"Line {number:,} of {self.path} does not begin with a URL.",
-                    )
-                entries.append(Entry(subject, line))
-        return entries
+        return entries_in(self.lines(), str(self.path))
 
     def write(self, lines: Iterable[str]) -> None:
         with unfinished(self.path) as partial:
             partial.write_text("".join(f"{line}\n" for line in lines), "utf-8", "replace")
-            if self.path.exists():
-                partial.chmod(self.path.stat().st_mode)
+            partial.chmod(self.path.stat().st_mode)
             publish(partial, self.path)

@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING
 import click
 
 from some_replay.cli.text import printable
-from some_replay.errors import UserError
+from some_replay.errors import UnreadableError, UserError
 
 if TYPE_CHECKING:
     from some_replay.access.takedowns import Takedowns
@@ -71,10 +71,12 @@ def _takedowns(root: Path, name: str, report: "Report") -> "Takedowns":
 
 
 def _urls(given: Sequence[str], file: IO[bytes] | None) -> list[str]:
-    from some_replay.access.withheld_list import is_comment, lines_of
+    from some_replay.access.subjects import urls_in_file
 
-    lines = lines_of(file.read()) if file else []
-    urls = [line.strip() for line in (*given, *lines) if not is_comment(line)]
+    try:
+        urls = [*given, *(urls_in_file(file.read(), file.name) if file else ())]
+    except UnreadableError as error:
+        raise UserError(str(error)) from None
     if not urls:
         raise UserError("Give at least one URL, or a file of them with --file.")
     return urls

@@ -1,0 +1,97 @@
+"""What a takedown names, and how that is read from the lines of a list as people save it."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from some_replay import networks
+from some_replay.errors import UnreadableError
+from some_replay.model import AccountRef, PostRef
+
+Subject = PostRef | AccountRef | str  # the last is any other URL
+
+_URL = re.compile(r"(?i)[a-z][a-z0-9+.-]*://[^\s/]\S*|[\w-]+(\.[\w-]+)+(:\d+)?([/?#]\S*)?")
+_NOT_LISTED = re.compile(r'(?i)[\s,;"]*(#|$)|"?(url|link)s?"?([\t,;]|$)')  # the last: a header row
+# The time's column, in any spreadsheet's spelling or empty. The reason follows, and may cite URLs.
+_TIME = r'(?i){0} *"?\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}[-+\d :.TZAPM]*"?(?={0}|$)|{0}{0}|\s#'
+_WORD = re.compile(r'"[^\s"]+"|\S+')
+_SEPARATOR = re.compile("[,;|]")
+
+
+def subject_of(url: str) -> Subject | None:
+    """Returns the post, account or other URL that a text names, or None if it is no URL."""
+    if not _URL.fullmatch(url):
+        return None
+    ref = networks.locate(url) or networks.locate(url.rstrip(".,;:!)]>\"'"))  # out of a sentence
+    if isinstance(ref, AccountRef):
+        return AccountRef(ref.network, ref.handle and ref.handle.lower(), ref.id)
+    return ref if isinstance(ref, PostRef) else url
+
+
+def url_of(subject: Subject) -> str:
+    match subject:
+        case PostRef(network, post_id):
+            return networks.NETWORKS[network].post_url(post_id, None)
+        case AccountRef(network, handle, account_id):
+            return networks.NETWORKS[network].account_url(account_id, handle)
+    return subject
+
+
+def lines_of(content: bytes) -> list[str]:
+    return content.decode(json.detect_encoding(content), "replace").splitlines()
+
+
+def urls_in_file(content: bytes, name: str) -> list[str]:
+    """Returns the URLs of a whole list. Raises UnreadableError, naming the line."""
+    return [url for _, urls in read_lines(lines_of(content), name) for url in urls]
+
+
+def read_lines(lines: list[str], name: str) -> Iterator[tuple[str, list[str]]]:
+    """Yields each line with the URLs that it lists. Raises UnreadableError, naming the line."""
+    for number, line in enumerate(lines, 1):
+        try:
+            yield line, urls_on(line)
+        except UnreadableError as error:
+            raise UnreadableError(f"Line {number:,} of {name} {error}") from None
+
+
+def urls_on(line: str) -> list[str]:
+    """Returns the URLs that a line begins with, whatever is between them. A comment has none."""
+    if _NOT_LISTED.match(line):
+        return []
+    line = line.strip()
+    head = re.split(_TIME.format("\t" if "\t" in line else "[,;]"), line, maxsplit=1)[0]
+    words = [w for each in _WORD.findall(head) for w in _readings(each, f"{head}\t" in line)]
+    if not (words and subject_of(words[0])):
+        raise UnreadableError("does not begin with a URL.")
+    urls = [words[0], *takewhile(_is_plainly_url, words[1:])]
+    if late := next(filter(_is_plainly_url, words[len(urls) :]), None):
+        raise UnreadableError(
+            f"has {late[:200]} after other text. If it is to be withheld, give it a line of its "
+            "own; if not, put a # before that text."
+        )
+    if line.startswith(urls[0]) and len(line.split()) == 1:  # it may all be one URL, commas too
+        urls += _readings(line, is_exact=False)[:1]
+    return list(dict.fromkeys(urls))
+
+
+def _readings(word: str, is_exact: bool) -> list[str]:
+    """Splits a word at its commas. One that could as well be a single URL is read both ways."""
+    whole = word.strip('"<>')
+    parts = [part for each in _SEPARATOR.split(whole) if (part := each.strip('"<>'))]
+    if not parts or any(map(_names_post_or_account, parts)) or not subject_of(parts[0]):
+        return parts
+    if is_exact or word.startswith('"'):
+        return [whole]
+    return [whole.strip(",;|"), *parts]
+
+
+def _names_post_or_account(text: str) -> bool:
+    return isinstance(subject_of(text), PostRef | AccountRef)
+
+
+def _is_plainly_url(text: str) -> bool:
+    """Tells a URL from a reason's words, such as `letter.pdf` or `3.1`."""
+    is_web = "/" in text and not text[0].isdigit()
+    return bool(subject_of(text)) and (is_web or text.startswith("www."))
