@@ -13,9 +13,9 @@ from pathlib import Path
 import requests
 from bs4 import BeautifulSoup
 
+from some_replay import updates
 from some_replay.archive.collection import Collection
 from some_replay.config import Config, Settings
-from some_replay.indexing import adding
 from some_replay.report import Report
 from tests.builders import jsonl
 
@@ -167,7 +167,7 @@ class Messages(Report):
 def add_here(archive, *files, processes=1):
     """In this process, which is quicker, and lets a test change the limits."""
     report = Messages()
-    adding.add(
+    updates.add(
         Collection(archive.path), files, Config(archive.root, Settings(processes=processes)), report
     )
     return report

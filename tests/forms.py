@@ -133,3 +133,8 @@ def note(post, text):
 
 def script(name, *entries, part=0):
     return f"window.YTD.{name}.part{part} = {json.dumps(entries, indent=2)}".encode()
+
+
+def event(kind, at="2022-01-01T00:00:00.000Z", **about):
+    """A notice of the v2 compliance stream."""
+    return {"data": {kind: {**about, "event_at": at}}}

@@ -9,14 +9,14 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from some_replay import cli
+from some_replay import cli, updates
 from some_replay.archive import collection, converting, importing, ledger
 from some_replay.catalog import debts, writer
-from some_replay.indexing import adding, cataloguing, cdxj, feeding, indexer
+from some_replay.indexing import cataloguing, cdxj, feeding, indexer
 from some_replay.search import embedded
 
 WRITING = (collection, converting, importing, ledger, debts, writer, embedded)
-WRITING += (adding, cataloguing, cdxj, feeding, indexer)
+WRITING += (updates, cataloguing, cdxj, feeding, indexer)
 FILES = {module.__file__: Path(module.__file__).name for module in WRITING}
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from some_replay.search.documents import TYPES
 from tests import forms
 from tests.builders import (
     BO,
+    NOON,
     html_record,
     jsonl,
     photo,
@@ -97,16 +98,18 @@ def unpacked(content):
 
 
 class Walk:
-    def __init__(self, archive, subject):
+    def __init__(self, archive, subject, at=NOON):
+        """`at` is when the marked post was made, and its files and pages were captured."""
         self.archive, self.subject = archive, subject
-        self.marker = marker = (
-            f"zebra{subject}"  # the other walk's collection is on this server too
-        )
+        # Other walks' collections are on this server too.
+        self.marker = marker = f"zebra{re.sub('[^a-z]', '', archive.name)}z"
         about = f"{marker} keeper" if subject == "account" else "keeper"
         author = user(7654321, "keeper", name=about, description=about)
         root = tweet("topic begins")
         text = f"topic {marker} #{marker} https://{marker}.example/"
-        secret = tweet(text, by=author, reply_to=root, media=[photo("Pic", marker), video()])
+        self.secret = secret = tweet(
+            text, by=author, at=at, reply_to=root, media=[photo("Pic", marker), video()]
+        )
         retweet, quote = tweet(by=BO, retweet_of=secret), tweet("topic, see", quote_of=secret)
         reply = tweet("topic, no", by=BO, reply_to=secret)
         self.target = url_of(secret) if subject == "post" else "x.com/Keeper"
@@ -129,13 +132,19 @@ class Walk:
             "data": [keeper],
             "__twarc": {"url": "https://api.x.com/2/users/101/followers"},
         }
-        archive.add(
-            root, secret, retweet, quote, reply, v2_page([in_v2], users=[keeper]), followers
-        )
+        in_v2["created_at"] = at
+        edit = v2_tweet(77, f"topic {marker} again", author["id_str"])
+        edit["edit_history_tweet_ids"] = [secret["id_str"], "77"]
+        copy = {**tweet(by=BO), "full_text": f"RT @keeper: topic {marker} #z…"}
+        posts = (root, secret, retweet, quote, reply, copy)
+        archive.add(*posts, v2_page([in_v2, edit], users=[keeper]), followers)
         packed = gzip.compress(json.dumps([root, quote]).encode())
         archive.add_warc(
-            *(web_record(url, marker.encode(), Content_Disposition=marker) for url in self.files),
-            web_record(f"{self.files[0]}&{marker}"),
+            *(
+                web_record(url, marker.encode(), date=at, Content_Disposition=marker)
+                for url in self.files
+            ),
+            web_record(f"{self.files[0]}&{marker}", date=at),
             web_record(answers[0], packed, "application/json", Content_Encoding="gzip"),
             forms.answer_record(answers[1], forms.timeline(forms.node(root), forms.node(secret))),
             *forms.stream_records(forms.stream_block(jsonl(root, retweet))),
@@ -191,4 +200,5 @@ class Walk:
         types = ("post", "image", *["account"] * (self.subject == "account"))
         found = {self.archive.api("search", q=self.marker, type=type_)["total"] for type_ in types}
         found.add(self.archive.api("trends", q=self.marker)["series"][0]["total"])
-        return found | {len(self.archive.cdx(url)) for url in self.direct[:3]}
+        rows = (self.archive.cdx(url) for url in self.direct[:3])  # `block` stays listed, as such
+        return found | {sum(row["access"] != "block" for row in each) for each in rows}

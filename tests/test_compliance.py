@@ -4,16 +4,11 @@ import pytest
 
 from tests.builders import ADA, BO, NOON, jsonl, tweet, url_of, user
 from tests.driving import add_here, words
-
-SEEN = "2022-01-01T00:00:00.000Z"
+from tests.forms import event
 
 
 def batch(number, reason, created_at=NOON):
     return {"id": str(number), "action": "delete", "created_at": created_at, "reason": reason}
-
-
-def event(kind, at=SEEN, **about):
-    return {"data": {kind: {**about, "event_at": at}}}
 
 
 @pytest.mark.parametrize(
@@ -25,15 +20,12 @@ def event(kind, at=SEEN, **about):
         (event("user_suspend", user={"id": "101"}), "Deleted (account suspended)"),
     ],
 )
-def test_a_post_is_marked_deleted_until_the_notices_file_is_removed(archive, notice, label):
+def test_a_post_is_marked_deleted_by_each_kind_of_notice(archive, notice, label):
     post = tweet(id=7)
     add_here(archive, archive.file(jsonl(post, tweet(by=BO))))
     add_here(archive, archive.file(jsonl(notice), "notice"))
     assert archive.ids("is:deleted") == ["7"]
     assert words(archive.card(url_of(post)).select_one(".deleted")).startswith(label)
-    (archive.path / "archive/notice.metadata-1.warc.gz").unlink()
-    archive.run("index")
-    assert archive.ids("is:deleted") == []
 
 
 def test_an_id_that_both_a_post_and_an_account_have_is_told_apart_by_its_date(archive):

@@ -9,9 +9,9 @@ import subprocess
 import pytest
 from requests.adapters import HTTPAdapter, Retry
 
+from some_replay import updates
 from some_replay.archive.collection import Collection
 from some_replay.config import Config, Settings
-from some_replay.indexing import adding
 from some_replay.reading.library import Library
 from some_replay.report import Report
 from tests.driving import PROGRAMS, free_port, http, running
@@ -35,7 +35,7 @@ def test_each_file_has_its_expected_counts(corpus, tmp_path):
     found = {}
     for number, row in enumerate(rows):
         collection = Collection(tmp_path / f"collections/c{number}")
-        adding.add(collection, [corpus / row["file"]], Config(tmp_path), Report())
+        updates.add(collection, [corpus / row["file"]], Config(tmp_path), Report())
         shown, searcher = (
             Library(Config(tmp_path, Settings(show_protected=choice)))
             .reader(collection.name)

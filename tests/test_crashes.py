@@ -13,9 +13,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from some_replay import updates
 from some_replay.archive.collection import Collection
 from some_replay.config import Config
-from some_replay.indexing import adding, verifying
+from some_replay.indexing import verifying
 from some_replay.report import Report
 from tests import forms
 from tests.builders import (
@@ -114,7 +115,7 @@ def test_after_kill_9_the_server_has_what_it_had_and_the_next_run_ends_as_if_und
         if command[0] == "add":
             add_here(victim, *command[1:])
         else:
-            adding.index(Collection(victim.path), Config(victim.root), Report())
+            updates.index(Collection(victim.path), Config(victim.root), Report())
         assert outcome(victim) == expected, line
 
 
@@ -136,7 +137,7 @@ def test_neither_the_order_of_files_nor_a_rebuild_changes_any_answer(new_archive
         add_here(archive, *waiting[:together])
         waiting = waiting[together:]
     assert answers(archive) == expected
-    adding.index(Collection(archive.path), Config(archive.root), Report(), rebuild=True)
+    updates.index(Collection(archive.path), Config(archive.root), Report(), rebuild=True)
     assert answers(archive) == expected
 
 

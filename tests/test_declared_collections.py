@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.builders import BO, html_record, tweet, url_of, web_record
-from tests.driving import Archive, http, serving
+from tests.builders import BO, html_record, jsonl, tweet, url_of, web_record
+from tests.driving import Archive, add_here, http, serving
 
 FOLDER = {"index_paths": "collections/news/indexes/", "archive_paths": "collections/news/archive/"}
 ROUTES = {
@@ -67,6 +67,27 @@ def test_takedowns_rules_and_a_top_level_embargo_hold_on_every_route(declared, r
     assert archive.cdx(url_of(SECRET)) == []
     archive.get("timemap/link/http://blocked.example/")
     archive.get("id_/http://blocked.example/", 451, headers={"X-Pywb-ACL-User": "staff"})
+
+
+def test_one_collections_rules_do_not_close_anothers_records_on_a_shared_route(tmp_path):
+    def folder(name):
+        return {key: path.replace("news", name) for key, path in FOLDER.items()}
+
+    paths = {name: folder(name) for name in ("news", "dark")}
+    group = {
+        "index_group": {name: each["index_paths"] for name, each in paths.items()},
+        "archive_paths": [each["archive_paths"] for each in paths.values()],
+    }
+    routes = {"dark": {**paths["dark"], "default_access": "block"}, "all": "$all", "both": group}
+    (tmp_path / "config.yaml").write_text(json.dumps({"collections": routes}))
+    news, dark, closed = Archive(tmp_path, "news", None), Archive(tmp_path, "dark", None), tweet()
+    add_here(news, news.file(jsonl(PUBLIC, OLD), "open"))
+    add_here(dark, dark.file(jsonl(closed), "closed"))
+    dark.run("withhold", url_of(OLD))
+    with serving(tmp_path) as server:
+        for route in (Archive(tmp_path, name, server) for name in ("all", "both")):
+            answers = (route.get(f"id_/{url_of(post)}", None) for post in (PUBLIC, closed, OLD))
+            assert [answer.status_code for answer in answers] == [200, 451, 451]
 
 
 def test_a_wildcard_is_no_collection(declared):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pywb.warcserver.access_checker import AccessChecker
+from warcio.timeutils import timestamp_to_datetime
 
 from some_replay import networks, times
 from some_replay.errors import UnavailableError, UnreadableError
@@ -45,6 +46,13 @@ class Checker(AccessChecker):  # type: ignore[misc]
             if prefix in self._rules and not self._cuts_a_name(key, prefix):
                 return self._rules[prefix]
         return dict(self.default_rule)
+
+    def check_embargo(self, url: str, ts: str) -> str | None:
+        """Returns the embargo's access for a time. pywb's own prints, for an embargo `before`."""
+        if not (self.embargo and (before := self.embargo.get("before"))):
+            return super().check_embargo(url, ts)  # type: ignore[no-any-return]
+        is_hidden = timestamp_to_datetime(ts, tz_aware=True) < before
+        return str(self.embargo.get("access", "exclude")) if is_hidden else None
 
     def _cuts_a_name(self, key: str, prefix: str) -> bool:
         """A rule for the account `name` is not one for `name2`, nor is one for post 12 for 123."""

@@ -1,64 +1,60 @@
 """The gate: the one place that decides what may be shown. Every way out asks it."""
 
+import os
 import re
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from some_replay import networks
 from some_replay.access import Verdict, strictest
+from some_replay.access.private import is_private, page_of
+from some_replay.access.ruled import has_listed_urls
 from some_replay.access.rules import AccessRules
 from some_replay.access.subjects import Subject
+from some_replay.access.table import Table
 from some_replay.access.withheld import Withheld
 from some_replay.access.withheld_list import WithheldList
 from some_replay.archive.collection import Collection
-from some_replay.catalog.keys import key_of
+from some_replay.catalog.keys import key_of, optional_key
 from some_replay.catalog.reader import Catalog
+from some_replay.catalog.restrictions import Restrictions
 from some_replay.config import Config
-from some_replay.model import Account, AccountRef, PostRef, Ref
-from some_replay.sharing import Remembered
+from some_replay.errors import UserError
+from some_replay.model import Account, AccountRef, Post, PostRef, Ref, Sighting
+from some_replay.networks import NETWORKS
+from some_replay.sharing import Remembered, in_turns
 
 if TYPE_CHECKING:
     from some_replay.matching.rules import Rules
 
 
-_ABOUT = re.compile(r"(?i)^urn:\w+:(?=https?://)")
-
-
-def page_of(url: str) -> str:
-    """Browsertrix keeps a page's text and screenshot as `urn:text:URL` and `urn:view:URL`."""
-    return _ABOUT.sub("", url) if url.startswith(("u", "U")) else url
-
-
-@lru_cache(maxsize=256)  # a picture's URL is judged as asked for, and again as captured
-def is_private(url: str) -> bool:
-    """Logs, raw input and a crawler's own account can hold secrets, and are never served."""
-    if url.lower().startswith(("metadata:", "urn:x-wpull:")):
-        return True
-    page = page_of(url)
-    # There is no telling whose posts are in the text or screenshot of a network's page.
-    return networks.is_private(url) or (page != url and networks.serving(page) is not None)
-
-
 class Gate:
+    """Answers from one table of what is hidden, so an item is shown exactly when it is counted."""
+
     def __init__(
         self,
         config: Config,
         collection: Collection,
         catalog: Catalog | None,  # None for a folder that only pywb has indexed
         matching: Callable[[], "Rules"],
-        route: str,
-        user: str | None,
+        route: str = "",
+        user: str | None = None,
     ) -> None:
-        self.rules = AccessRules(config, collection.path, route, user, self.locate)
-        self.settings, self._catalog, self._matching = config.settings, catalog, matching
+        self._config, self._collection = config, collection
+        self._catalog, self._matching = catalog, matching
+        self.locate: Callable[[str], Ref | None] = (
+            catalog.locator.locate if catalog else networks.locate
+        )
+        self._rules = AccessRules(config, collection.path, route, user, self.locate)
         self._list = WithheldList(collection)
         self._listed: tuple[object, list[Subject]] = (None, [])
-        self._withheld = Remembered[Withheld]()
+        self._tables = Remembered[Table]()
+        self._hidden_pages = Remembered[frozenset[int]]()
 
     def refresh(self) -> None:
         """Takes in what has changed on disk. Call it once per request."""
-        self.rules.refresh()
+        self._rules.refresh()
         if self._catalog:
             self._catalog.release()  # another request's snapshot
         if (version := self._list.version()) != self._listed[0]:
@@ -66,87 +62,238 @@ class Gate:
 
     @property
     def version(self) -> object:
-        """Changes whenever a verdict may."""
-        return self.rules.version, self._listed[0], self._catalog and self._catalog.version()
+        """A value that changes whenever a verdict may."""
+        return self._rules.version, self._listed[0], self._catalog and self._catalog.version()
 
     @property
-    def withheld(self) -> Withheld:
-        """As of now: a file that is being added may bring more of it, even during a request."""
-        version = self._listed[0], self._catalog and self._catalog.version()
-        return self._withheld.get(version, self._work_out)
+    def revision(self) -> str:
+        """The same as a text, which is equal in every process."""
+        return repr(
+            (self._rules.version, self._listed[0], self._catalog and self._catalog.revision())
+        )
 
-    def _work_out(self) -> Withheld:
-        return Withheld(self._listed[1], self._catalog, self.settings, self.identity)
+    @property
+    def _table(self) -> Table:
+        """The table as of now: a file that is being added may extend it, even during a request."""
+        return self._tables.get(self.version, self._work_out)
 
-    def locate(self, url: str) -> Ref | None:
-        """The post, account or search that a URL names in this collection."""
-        ref = networks.locate(url)
-        is_open = ref is None or (type(ref) is PostRef and ref.handle)
-        return self._catalog.locator.settle(url, ref) if is_open and self._catalog else ref
+    def _work_out(self) -> Table:
+        table = Table(Withheld(self._listed[1], self.identity))
+        if self._catalog:
+            kept = Restrictions(self._collection.restrictions).links()
+            table.fill(self._catalog, kept, self._rules, self._config.settings)
+        return table
+
+    def keep(self) -> None:
+        """Stores why things are hidden, so that they stay so if a file is lost."""
+        self.refresh()
+        Restrictions(self._collection.restrictions).add_links(self._table.new_links())
 
     def identity(self, url: str) -> str:
-        """The same for every URL of one resource."""
+        """Returns a text that is the same for every URL of one resource."""
         parsed = self._matching().parse(url)
         return parsed.identity if parsed else url
 
+    def has_rules_for(self, user: str) -> bool:
+        return user in self._rules.users
+
+    def is_of(self, collection: str | None) -> bool:
+        return collection == self._collection.name
+
+    def may_hold(self, filename: str) -> bool:
+        """Tells whether a WARC may be this collection's, and so be under its rules."""
+        is_here = os.path.lexists(self._collection.archive / filename)
+        return is_here or self._catalog is None or self._catalog.has_file(filename)
+
+    def without_rules(self) -> "Gate":
+        """Returns the gate for another collection's records, to which our rules do not extend."""
+        if not self._rules.exist:
+            return self
+        self._ruleless._listed = self._listed
+        return self._ruleless
+
+    @cached_property
+    def _ruleless(self) -> "Gate":
+        return Gate(self._config, self._collection, self._catalog, self._matching)  # not refreshed
+
+    # Posts
+
     @property
-    def judges_pages(self) -> bool:
-        """Whether an ordinary web page can be hidden."""
-        return self.rules.exist or bool(self.withheld.urls)
+    def hidden_posts(self) -> Mapping[int, Verdict]:
+        """Every post that may not be shown, by key. Some of them are not held."""
+        return self._table.posts
 
-    def verdict(self, url: str, moment: int) -> Verdict:
-        """For a capture."""
-        return strictest(self._own_verdict(url, is_capture=True), self.rules.verdict(url, moment))
+    def post(self, key: int) -> Verdict:
+        return self._table.posts.get(key, "allow")
 
-    def shows_crawl(self, url: str) -> bool:
-        """A crawler that was logged in may have seen the posts of a protected account."""
-        locked = self.withheld.locked_handles
+    def sighting(self, seen: Sighting) -> Verdict:
+        """Judges a post that was read from a record, and which the catalog may not have."""
+        post, table = seen.post, self._table
+        key = key_of(post.network, post.id)
+        if key in table.posts or (self._catalog and self._catalog.posts.has(key)):
+            return self.post(key)
+        is_protected = seen.is_private or (seen.author and seen.author.protected)
+        if (
+            (is_protected and not self._config.settings.show_protected)
+            or optional_key(post.network, post.author_id) in table.withheld.accounts
+            or optional_key(post.network, post.repost_of) in table.posts
+            or post.repeats in table.withheld.handles
+        ):
+            return "withhold"
+        url = NETWORKS[post.network].post_url(post.id, seen.author.handle if seen.author else None)
+        return self.capture(url, post.created_at)
+
+    def count_protected(self) -> int:
+        """Returns how many held posts are withheld as protected, without what repeats them."""
+        keys = self._table.withheld.protected
+        return len(keys) - len(self._catalog.hiding.absent(keys)) if self._catalog else 0
+
+    def addressee(self, post: Post, handle: str | None) -> str | None:
+        """Returns the handle to head a reply with: `handle`, unless that names a hidden account.
+
+        It may be one that the account took later, so only the reply's own words are then used.
+        """
+        key = optional_key(post.network, post.reply_to_account_id)
+        if not (self._table.withheld or self._rules.exist):
+            return handle
+        if key not in self._table.withheld.accounts and (not handle or self.allows_handle(handle)):
+            return handle
+        named = (m.handle for m in post.mentions if m.account_id == post.reply_to_account_id)
+        typed = (
+            each
+            for each in filter(None, (handle, *named))
+            if re.search(rf"(?i)@{re.escape(each)}(?!\w)", post.text)
+        )
+        return next(typed, None)
+
+    # Accounts
+
+    @property
+    def hidden_accounts(self) -> Mapping[int, Verdict]:
+        """Every account that is in no list or total, by key."""
+        return self._table.accounts
+
+    def is_withheld_account(self, key: int) -> bool:
+        """Tells whether nothing of an account is shown, under any handle and at any time."""
+        return key in self._table.withheld.accounts
+
+    def profile(self, account: Account, moment: int) -> Verdict:
+        """Judges one sighting of an account."""
+        withheld = self._table.withheld
+        is_withheld = key_of(account.network, account.id) in withheld.accounts or (
+            self._catalog is None and account.handle.lower() in withheld.handles
+        )
+        url = NETWORKS[account.network].account_url(account.id, account.handle)
+        return strictest("withhold" if is_withheld else "allow", self._rules.verdict(url, moment))
+
+    def allows_every_profile(self, key: int) -> bool:
+        """Tells whether all sightings of an account are shown, so that none need be judged."""
+        ruled = self._table.ruled
+        is_ruled = ruled and (ruled.periods or key in ruled.accounts)
+        return not (is_ruled or self.is_withheld_account(key))
+
+    def allows_earlier_profile(self, account: Account) -> bool:
+        """Tells whether a sighting from before an embargo may stand for a hidden account."""
+        key, network = key_of(account.network, account.id), NETWORKS[account.network]
+        handles = self._catalog.accounts.handles(key) if self._catalog else ()
+        return all(self.url(network.account_url(None, each)) == "allow" for each in handles)
+
+    def allows_handle(self, handle: str) -> bool:
+        """Tells whether a handle may lead to the accounts that have had it, on any network."""
+        urls = (n.account_url(None, handle) for n in networks.every() if n.is_handle(handle))
+        return all(self.url(url) == "allow" for url in urls)
+
+    def allows_name(self, name: str) -> bool:
+        """Tells whether a bare id or handle, as an API's error gives it, names nothing hidden."""
+        urls = []
+        for network in (each for each in networks.every() if each.is_handle(name)):
+            if network.is_id(name):
+                urls += [network.post_url(name, None), network.account_url(name, None)]
+        return self.allows_handle(name) and all(self.url(url) == "allow" for url in urls)
+
+    # URLs and captures
+
+    def url(self, url: str) -> Verdict:
+        """Judges a URL that is asked for, and which may be answered with another's capture."""
+        verdict = strictest(self._named(url, is_capture=False), self._rules.url_verdict(url))
+        return verdict if (page := page_of(url)) == url else strictest(verdict, self.url(page))
+
+    def capture(self, url: str, moment: int) -> Verdict:
+        verdict = strictest(self._named(url, is_capture=True), self._rules.verdict(url, moment))
+        page = page_of(url)
+        return verdict if page == url else strictest(verdict, self.capture(page, moment))
+
+    def allows_crawl(self, url: str) -> bool:
+        """Tells whether a crawl is safe: one that logged in may show a protected account."""
+        locked = self._table.withheld.locked_handles
         if not locked or (networks.handle_in(url) or "").lower() not in locked:
             return True
         ref, catalog = self.locate(url), self._catalog
         if not (isinstance(ref, PostRef) and catalog):
             return False
-        return catalog.hiding.has_post(key_of(ref.network, ref.id))  # it has a verdict of its own
+        return catalog.posts.has(key_of(ref.network, ref.id))  # it has a verdict of its own
 
-    def url_verdict(self, url: str) -> Verdict:
-        """For a URL that is asked for, or that stands for a capture of another."""
-        return strictest(self._own_verdict(url, is_capture=False), self.rules.url_verdict(url))
+    def allows_link(self, url: str) -> bool:
+        """Tells whether a list may name a URL. A link to a login's pages gives nothing away."""
+        return is_private(url) or self.url(url) == "allow"
 
-    def post_verdict(self, key: int, urls: Callable[[], set[str]], moment: int) -> Verdict:
-        """`urls` are those that it is archived under, for the rules."""
-        own: Verdict = "withhold" if key in self.withheld.posts else "allow"
-        if not self.rules.exist:
-            return own
-        return strictest(own, *(self.rules.verdict(url, moment) for url in urls()))
+    def allows_page(self, url: str, moment: int) -> bool:
+        """Tells whether a crawler's capture may be shown."""
+        return self.capture(url, moment) == "allow" and self.allows_crawl(url)
 
-    def account_verdict(self, account: Account, moment: int) -> Verdict:
-        withheld = self.withheld
-        is_withheld = key_of(account.network, account.id) in withheld.accounts or (
-            self._catalog is None and account.handle.lower() in withheld.handles
-        )
-        url = networks.NETWORKS[account.network].account_url(account.id, account.handle)
-        return strictest("withhold" if is_withheld else "allow", self.rules.verdict(url, moment))
+    @property
+    def hidden_pages(self) -> frozenset[int]:
+        """The keys of the searchable pages that may not be shown."""
+        return self._hidden_pages.get(self.version, lambda: frozenset(self._find_hidden_pages()))
 
-    def _own_verdict(self, url: str, *, is_capture: bool) -> Verdict:
+    def _find_hidden_pages(self) -> Iterator[int]:
+        withheld, catalog = self._table.withheld, self._catalog
+        # No page on a network's own hosts is searchable, but other networks' posts can be anywhere.
+        if catalog and (
+            not self.allows_unseen_pages
+            or withheld.has_foreign_urls
+            or ((withheld or withheld.locked_handles) and has_listed_urls(catalog))
+        ):
+            pages = in_turns(catalog.pages.every())
+            yield from (key for key, url, at in pages if not self.allows_page(url, at))
+
+    @property
+    def allows_unseen_pages(self) -> bool:
+        """Whether pages may be counted without being judged, as another indexer's must be."""
+        return not (self._rules.exist or self._table.withheld.urls)
+
+    def _named(self, url: str, *, is_capture: bool) -> Verdict:
+        """Judges a URL by the file, post or account that it names."""
         if is_private(url):
             return "exclude"
-        withheld = self.withheld
-        is_withheld = withheld and (
-            withheld.holds_file(url) or self._names_withheld(url, is_capture)
-        )
-        return "withhold" if is_withheld else "allow"
-
-    def _names_withheld(self, url: str, is_capture: bool) -> bool:
-        withheld, catalog, ref = self.withheld, self._catalog, self.locate(url)
+        table, catalog = self._table, self._catalog
+        withheld = table.withheld
+        if not (table.posts or withheld):
+            return "allow"
+        own: Verdict = "withhold" if withheld and withheld.holds_file(url) else "allow"
+        ref = self.locate(url)
         if isinstance(ref, PostRef):
             key = key_of(ref.network, ref.id)
-            if key in withheld.posts or (catalog and catalog.hiding.has_post(key)):
-                return key in withheld.posts
+            if key in table.posts or (catalog and catalog.posts.has(key)):
+                return strictest(own, self.post(key))
         if isinstance(ref, AccountRef) and ref.id:
-            return key_of(ref.network, ref.id) in withheld.accounts
+            return "withhold" if key_of(ref.network, ref.id) in withheld.accounts else own
         handle = (ref.handle if isinstance(ref, AccountRef) else networks.handle_in(url)) or ""
         if handle.lower() not in withheld.handles:
-            return False
+            return own
         # A handle that has changed hands still leads to its other holders' cards.
         holders = [] if is_capture or not catalog else catalog.accounts.holders(handle)
-        return withheld.accounts.issuperset(holders)
+        return "withhold" if withheld.accounts.issuperset(holders) else own
+
+    # Downloads
+
+    def check_download(self, posts: int) -> None:
+        """Raises UserError unless a visitor may download so many posts."""
+        if not self.allows_download(posts):
+            raise UserError(
+                f"This server lets up to {self._config.settings.download_limit:,} posts be "
+                f"downloaded, and these are {posts:,}. Narrow the query, or ask the archive."
+            )
+
+    def allows_download(self, posts: int) -> bool:
+        return max(posts, 1) <= self._config.settings.download_limit

@@ -4,7 +4,6 @@ import copy
 import os
 import re
 from collections.abc import Callable
-from contextlib import redirect_stdout
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from some_replay.config import Config
 from some_replay.errors import UnavailableError, UserError
 from some_replay.model import Ref
 
-_RELATIVE = re.compile(r'"(newer|older)"')
+_RELATIVE = re.compile(r"""["'](newer|older)["']""")
 _USER = re.compile(r'"user"\s*:\s*"([^"]*)"')
 
 
@@ -30,9 +29,9 @@ class AccessRules:
     ) -> None:
         """`route` is the name that the folder is served under. It keeps what its own name has."""
         own, served = (config.declared(name) for name in (folder.name, route))
-        self._places = [folder / config.pywb.acl_paths]
+        self._own, self._declared = folder / config.pywb.acl_paths, list[Path]()
         for paths in (each.get("acl_paths") or [] for each in (own, served)):
-            self._places += [config.root / p for p in ([paths] if type(paths) is str else paths)]
+            self._declared += [config.root / p for p in ([paths] if type(paths) is str else paths)]
         settings = {**config.pywb_document, **own, **served}
         self._default, self._embargo = (
             settings.get("default_access", "allow"),
@@ -40,7 +39,7 @@ class AccessRules:
         )
         self._user, self._locate = user, locate
         self._checker: Any = None
-        self._depends_on_time = bool(self._embargo)
+        self._depends_on_time = False
         self.version: object = None
         self.prefixes: tuple[str, ...] = ()  # of the URL keys that rules name
         self.users: set[str] = set()  # that rules name
@@ -56,20 +55,26 @@ class AccessRules:
             raise UnavailableError("The access rules cannot be read.", f"{error}.") from None
 
     def _read(self) -> None:
-        files = sorted({file for place in self._places for file in _rule_files(place)})
-        hour = times.now() // 3600 if self._depends_on_time else 0
-        version = ([(file, file.stat().st_mtime_ns, file.stat().st_size) for file in files], hour)
+        for place in self._declared:
+            place.stat()  # rules that are lost must not pass for none
+        places = (self._own, *self._declared)
+        files = sorted({file for place in places for file in _rule_files(place)})
+        stamps = [(file, file.stat().st_mtime_ns, file.stat().st_size) for file in files]
+        version = stamps, self._hour()
         if version == self.version:
             return
         texts = (file.read_text("utf-8-sig", "replace") for file in files)
-        lines = [line.strip() for text in texts for line in text.splitlines()]
-        lines = [line for line in lines if line and not line.startswith("#")]
+        lines = [line for text in texts for line in rule_lines(text)]
         prefixes = tuple(line.split()[0].removesuffix("###") for line in lines)
         has_rules = prefixes or self._embargo or self._default != "allow"
         self._checker = self._new_checker(lines) if has_rules else None
-        self._depends_on_time = bool(self._embargo) or any(map(_RELATIVE.search, lines))
+        self._depends_on_time = any(map(_RELATIVE.search, (*lines, repr(self._embargo))))
         self.users = set(_USER.findall("\n".join(lines)))
-        self.version, self.prefixes = version, prefixes
+        self.version, self.prefixes = (stamps, self._hour()), prefixes
+
+    def _hour(self) -> int:
+        """Returns a number that changes hourly while any rule is about a capture's age."""
+        return times.now() // 3600 if self._depends_on_time else 0
 
     def _new_checker(self, lines: list[str]) -> Any:
         from some_replay.access.checker import Checker  # imports pywb, which is slow
@@ -84,16 +89,19 @@ class AccessRules:
         if self._checker is None:
             return "allow"
         row = {"url": url, "timestamp": times.timestamp(moment)}
-        with redirect_stdout(None):  # pywb prints while it checks an embargo
-            checked = next(self._checker.wrap_iter([row], self._user), None)
+        checked = next(self._checker.wrap_iter([row], self._user), None)
         return _verdict(checked["access"] if checked else "exclude")
 
-    def hidden_times(self, url: str) -> list[range]:
-        """Those at which a capture of the URL is not allowed."""
-        with redirect_stdout(None):
-            steps = self._checker.steps(url, 1, times.END_OF_TIME) if self._checker else []
+    def hidden_periods(self, url: str) -> list[tuple[range, Verdict]]:
+        """Returns the times at which a capture of the URL is not allowed, with their verdicts."""
+        steps = self._checker.steps(url, 1, times.END_OF_TIME) if self._checker else []
         periods = (range(*ends) for ends in pairwise([0, *steps, 2**62]))
-        return [each for each in periods if self.verdict(url, each.start or 1) != "allow"]
+        judged = ((each, self.verdict(url, each.start or 1)) for each in periods)
+        return [pair for pair in judged if pair[1] != "allow"]
+
+    def names(self, url: str) -> bool:
+        """Tells whether a rule, and not just the default or the embargo, applies to the URL."""
+        return self.exist and "default" not in self._checker.find_access_rule(url)
 
     def url_verdict(self, url: str) -> Verdict:
         """By the rules that name no time."""
@@ -103,6 +111,11 @@ class AccessRules:
         if rule.keys() & {"before", "after", "newer", "older", "default"}:
             return "allow"
         return _verdict(rule.get("access", "exclude"))
+
+
+def rule_lines(text: str) -> list[str]:
+    """Returns the lines of an .aclj file that are neither empty nor comments."""
+    return [line for line in map(str.strip, text.splitlines()) if line and line[0] != "#"]
 
 
 def _verdict(access: str) -> Verdict:
@@ -115,6 +128,8 @@ def _rule_files(place: Path) -> list[Path]:
     try:
         names = os.listdir(place)  # noqa: PTH208 - done for every request, so it must be quick
     except FileNotFoundError:
+        if place.is_symlink():  # to a disk that is not mounted, perhaps
+            raise
         return []
     except NotADirectoryError:
         return [place] if place.exists() else []

@@ -1,7 +1,7 @@
 """`withhold` and `release`: changes to a collection's withheld list."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 
 from some_replay import times
 from some_replay.access import withheld_list
@@ -9,18 +9,16 @@ from some_replay.access.gate import Gate
 from some_replay.access.subjects import Subject, subject_of, url_of, urls_on
 from some_replay.access.withheld import meanings
 from some_replay.access.withheld_list import Entry, WithheldList
-from some_replay.archive.collection import Collection, exclusively
+from some_replay.archive.collection import Collection
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
-from some_replay.errors import UnreadableError, UserError
+from some_replay.errors import UnavailableError, UnreadableError, UserError
 from some_replay.model import AccountRef, PostRef
 from some_replay.report import Report
 from some_replay.urlkeys import url_key
 
 
 class Takedowns:
-    """They have a lock of their own: a takedown must not wait for hours of indexing."""
-
     def __init__(
         self, collection: Collection, catalog: Catalog | None, gate: Gate, report: Report
     ) -> None:
@@ -30,7 +28,7 @@ class Takedowns:
     def withhold(self, urls: Sequence[str], reason: str) -> int:
         """Returns how many entries are new."""
         given = _subjects(urls)
-        with self._locked():
+        with self._list.locked(self._report):
             listed = {self._same(entry.subject) for entry in self._list.entries()}
             new = []
             for url, named in given:
@@ -41,12 +39,14 @@ class Takedowns:
                     listed.add(self._same(subject))
                     new.append(withheld_list.new_line(subject, times.iso(times.now()), reason, url))
             self._list.write([*self._list.lines(), *new])
+        with suppress(UnavailableError):  # the collection is closed, and says why to any reader
+            self._gate.keep()
         return len(new)
 
     def release(self, urls: Sequence[str]) -> int:
         """Returns how many entries are gone."""
         given = _subjects(urls)
-        with self._locked():
+        with self._list.locked(self._report):
             entries = self._list.entries()
             numbers: dict[object, set[int]] = {}
             for number, entry in enumerate(entries):
@@ -61,16 +61,12 @@ class Takedowns:
             self._list.write(_without(self._list.lines(), entries, gone))
         self._gate.refresh()
         for url, _ in given:
-            if self._gate.url_verdict(url) != "allow":
+            if self._gate.url(url) != "allow":
                 self._report.say(
                     f"{url} is still hidden: with its account or original, as protected or "
                     "deleted, or by an access rule."
                 )
         return len(gone)
-
-    def _locked(self) -> AbstractContextManager[None]:
-        self._list.create()
-        return exclusively(self._list.lock, self._list.path.name, self._report)
 
     def _same(self, subject: Subject) -> object:
         return self._gate.identity(subject) if isinstance(subject, str) else subject
@@ -123,7 +119,7 @@ class Takedowns:
     def _is_held(self, subject: Subject) -> bool:
         match subject, self._catalog:
             case PostRef(network, post_id), Catalog() as catalog:
-                return catalog.hiding.has_post(key_of(network, post_id))
+                return catalog.posts.has(key_of(network, post_id))
             case AccountRef(network, _, account_id), Catalog() as catalog:
                 return bool(account_id and catalog.accounts.handles(key_of(network, account_id)))
         return True  # or at least, not known to be absent

@@ -1,18 +1,19 @@
-"""Everything that follows from the withheld list and the settings, worked out once per change."""
+"""What the withheld list, the notices and the settings withhold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from some_replay import networks
-from some_replay.access.subjects import Subject
+from some_replay.access.closure import Closure
+from some_replay.access.subjects import Subject, url_of
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Settings
-from some_replay.model import AccountRef, Media, PostRef
+from some_replay.model import AccountRef, Media, PostRef, State
 
 
 def meanings(subject: Subject, catalog: Catalog) -> Sequence[PostRef | AccountRef]:
-    """What an entry stands for, where only the catalog can tell."""
+    """Returns what an entry stands for, where only the catalog can tell."""
     if isinstance(subject, str):
         return catalog.locator.by_alias(subject)
     if isinstance(subject, PostRef) and subject.handle:
@@ -21,84 +22,147 @@ def meanings(subject: Subject, catalog: Catalog) -> Sequence[PostRef | AccountRe
 
 
 class Withheld:
-    def __init__(
-        self,
-        subjects: list[Subject],
-        catalog: Catalog | None,
-        settings: Settings,
-        identity: Callable[[str], str],
-    ) -> None:
-        """`identity` is the same for every URL of one resource."""
-        self._catalog, self._identity = catalog, identity
-        self.urls = [each for each in subjects if isinstance(each, str)]
-        if catalog:
-            subjects = [*subjects, *(ref for each in subjects for ref in meanings(each, catalog))]
-        refs = [each for each in subjects if isinstance(each, AccountRef)]
-        self.posts = {
-            key_of(each.network, each.id) for each in subjects if isinstance(each, PostRef)
-        }
-        self.accounts = {key_of(ref.network, ref.id) for ref in refs if ref.id}
-        self.handles = {ref.handle for ref in refs if ref.handle}
-        # Where a handle is no more than a name for the id, URLs can have either.
-        self.handles |= {ref.id.lower() for ref in refs if ref.id and not ref.id.isdigit()}
-        self.locked_handles: set[str] = set()  # of protected accounts
-        if catalog:
-            self._follow(catalog, settings)
+    """The posts, accounts, handles and files that answer 451 and are not listed."""
 
-    def _follow(self, catalog: Catalog, settings: Settings) -> None:
-        hiding = catalog.hiding
-        self.accounts.update(hiding.holders(self.handles))
-        self.posts.update(hiding.versions(self.posts), hiding.by_authors(self.accounts))
-        self.handles.update(hiding.handles(self.accounts))
-        self.posts.update(hiding.repeating(self.handles))
+    def __init__(self, subjects: list[Subject], identity: Callable[[str], str]) -> None:
+        """Takes the list's own entries. `identity` is the same for every URL of one resource."""
+        self._subjects, self._identity = subjects, identity
+        self.urls = [each for each in subjects if isinstance(each, str)]
+        self.posts = {key_of(s.network, s.id) for s in subjects if isinstance(s, PostRef)}
+        self.accounts: set[int] = set()
+        self.handles: set[str] = set()
+        for subject in subjects:
+            if isinstance(subject, AccountRef):
+                self._add_account(subject)
+        self.locked_handles: set[str] = set()  # of accounts that were ever protected
+        self.protected: set[int] = set()  # the posts that `show_protected` would show
+        self._find_files: Callable[[], list[str]] = list
+
+    def _add_account(self, ref: AccountRef) -> None:
+        if ref.handle:
+            self.handles.add(ref.handle)
+        if ref.id:
+            self.accounts.add(key_of(ref.network, ref.id))
+            if not ref.id.isdigit():  # a handle may be just a name for the id, and URLs have either
+                self.handles.add(ref.id.lower())
+
+    def follow(self, catalog: Catalog, closure: Closure, settings: Settings) -> None:
+        """Adds what the list reaches in a collection, and what its notices and profiles hide."""
+        self._follow_list(catalog, closure)
         if not settings.show_protected:
-            self.posts.update(hiding.protected())
-            self.locked_handles.update(hiding.handles(hiding.protected_accounts()))
+            self._add_protected(catalog, closure)
         if settings.withhold_deleted:
-            self.posts.update(hiding.marked("deleted"))
-            self.accounts.update(hiding.deleted_accounts())
-            self.handles.update(hiding.handles(self.accounts))
-        self.posts.update(hiding.reposts(self.posts))
+            self._add_deleted(catalog, closure)
+        self.posts = closure.of_posts(self.posts)
+        self._find_files = lambda: self._files_in(catalog, closure)
+
+    def _follow_list(self, catalog: Catalog, closure: Closure) -> None:
+        hiding, listed = catalog.hiding, {url_of(each): each for each in self._subjects}
+        posts, accounts = [], []
+        for url, subject in listed.items():
+            for ref in meanings(subject, catalog):
+                if isinstance(ref, PostRef):
+                    posts.append((url, key_of(ref.network, ref.id)))
+                elif ref.id:
+                    accounts.append((url, key_of(ref.network, ref.id)))
+                    self._add_account(ref)
+        self.posts |= closure.follow("listed post", listed, posts)
+        accounts += hiding.holders(self.handles)
+        self.accounts |= closure.follow("listed account", {*listed, *self.handles}, accounts)
+        self.handles |= closure.handles(self.accounts)
+        self.posts.update(hiding.by_authors(self.accounts))
+        self.posts |= hiding.repeating(self.accounts, self.handles)
+
+    def _add_protected(self, catalog: Catalog, closure: Closure) -> None:
+        hiding = catalog.hiding
+        seen = set(hiding.seen_protected(is_post=False))
+        marked = {account for account, _, _ in hiding.marked_accounts("protected")}
+        # A post that came without its author's profile is taken to be as the account was at worst.
+        # So is the missing original of a retweet, whose text the retweet has.
+        bare = hiding.posts(hiding.without_original(closure.repeating(seen)))
+        self.protected = {
+            *hiding.seen_protected(is_post=True),
+            *hiding.never_seen_public(seen),
+            *(key for key, post in bare if post.repost_of),
+            *_marked(catalog, "protected"),
+            *closure.repeating(marked),
+        }
+        self.posts |= self.protected
+        self.locked_handles = closure.handles(seen.union(hiding.ever_marked_accounts("protected")))
+
+    def _add_deleted(self, catalog: Catalog, closure: Closure) -> None:
+        self.posts.update(_marked(catalog, "deleted"))
+        marks = catalog.hiding.marked_accounts("deleted")
+        gone = {account for account, _, is_back in marks if not is_back}
+        self.accounts |= gone
+        self.handles |= closure.handles(gone)
+        self.posts |= closure.repeating(gone)
+        for account, at, is_back in marks:
+            if is_back and at:  # only what it posted until then is deleted
+                repeating = catalog.hiding.posts(closure.repeating({account}))
+                self.posts.update(key for key, post in repeating if post.created_at <= at)
 
     def __bool__(self) -> bool:
         return bool(self.posts or self.accounts or self.handles or self.urls)
 
     def holds_file(self, url: str) -> bool:
-        """Whether it is a listed URL, or media of a withheld post or account; in any variant."""
+        """Tells whether a URL is listed, or is media of a withheld post or account, in any form."""
         media = networks.media_key(url)
         if media and media in self._media:
             return True
         owner = networks.uploader(url) if media and self.accounts else None
         if owner and owner.id and key_of(owner.network, owner.id) in self.accounts:
             return True
-        return bool(self.urls or self._elsewhere) and self._identity(url) in self._files
+        return self.has_foreign_urls and self._identity(url) in self._identities
 
     @cached_property
-    def _all_urls(self) -> list[str]:
-        hiding = self._catalog.hiding if self._catalog else None
-        if hiding is None:
-            return []
-        media = (each for each in hiding.media(self.posts) if not self._is_borrowed(each))
-        files = (url for each in media for url in (each.url, each.poster, *each.renditions) if url)
-        return [*files, *hiding.pictures(self.accounts)]
+    def files(self) -> list[str]:
+        """The URLs of the withheld posts' media and the withheld accounts' pictures."""
+        return self._find_files()
 
-    def _is_borrowed(self, media: Media) -> bool:
-        """From a post that is held and not withheld, and whose card needs it."""
+    def _files_in(self, catalog: Catalog, closure: Closure) -> list[str]:
+        pictures = (
+            (key, url)
+            for key, profile in catalog.hiding.profiles(self.accounts)
+            for url in filter(None, (profile.avatar, profile.banner, *profile.stills))
+        )
+        return [
+            *closure.follow("file", self.posts, self._media_in(catalog)),
+            *closure.follow("picture", self.accounts, pictures),
+        ]
+
+    def _media_in(self, catalog: Catalog) -> Iterator[tuple[int, str]]:
+        for key, post in catalog.hiding.posts(catalog.hiding.with_files(self.posts)):
+            own = (media for media in post.media if not self._is_borrowed(media, catalog))
+            urls = (url for media in own for url in (media.url, media.poster, *media.renditions))
+            yield from ((key, url) for url in (*urls, *post.files) if url)
+
+    def _is_borrowed(self, media: Media, catalog: Catalog) -> bool:
+        """Tells whether media are from a post that is held and not withheld, and needs them."""
         source = networks.locate(media.page or "")
-        if not (isinstance(source, PostRef) and self._catalog):
+        if not isinstance(source, PostRef):
             return False
         key = key_of(source.network, source.id)
-        return key not in self.posts and self._catalog.hiding.has_post(key)
+        return key not in self.posts and catalog.posts.has(key)
 
     @cached_property
     def _media(self) -> set[str]:
-        return set(filter(None, map(networks.media_key, (*self._all_urls, *self.urls))))
+        return set(filter(None, map(networks.media_key, (*self.files, *self.urls))))
 
     @cached_property
-    def _elsewhere(self) -> list[str]:
-        """Media that are not a network's own. A stock picture is its own, with an empty key."""
-        return [url for url in self._all_urls if networks.media_key(url) is None]
+    def _foreign_urls(self) -> list[str]:
+        """The listed URLs, and media outside the networks' own hosts, which have no `media_key`."""
+        return [*self.urls, *(url for url in self.files if networks.media_key(url) is None)]
+
+    @property
+    def has_foreign_urls(self) -> bool:
+        return bool(self._foreign_urls)
 
     @cached_property
-    def _files(self) -> set[str]:
-        return set(map(self._identity, (*self.urls, *self._elsewhere)))
+    def _identities(self) -> set[str]:
+        return set(map(self._identity, self._foreign_urls))
+
+
+def _marked(catalog: Catalog, state: State) -> list[int]:
+    """Returns the posts in that state. Even one that is not held may have retweets and crawls."""
+    return [*catalog.hiding.marked_posts(state), *catalog.hiding.named_by_marks(state)]

@@ -1,12 +1,14 @@
 """withheld.txt: what has been taken down, when, and why."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 
 from msgspec import Struct
 
 from some_replay.access.subjects import Subject, lines_of, read_lines, subject_of, url_of
-from some_replay.archive.collection import Collection, publish, unfinished
+from some_replay.archive.collection import Collection, exclusively, publish, unfinished
 from some_replay.errors import UnavailableError, UnreadableError
+from some_replay.report import Report
 
 _HEADING = "# Withheld from public view. URL, time, reason and the URL as given, with tabs between."
 _UNREADABLE = "This collection's list of what is withheld cannot be read."
@@ -32,25 +34,25 @@ def entries_in(lines: list[str], name: str) -> list[Entry]:
 
 class WithheldList:
     def __init__(self, collection: Collection) -> None:
-        self.path = collection.withheld
-        self.lock = collection.path / ".withheld-lock"  # also the sign that there has been a list
+        self.path, self._lock = collection.withheld, collection.withheld_lock
 
     def version(self) -> object:
         """Returns a value that changes with the file, or None if there has never been one."""
         try:
             stat = self.path.stat()
         except OSError as error:
-            if self.lock.exists() or self.path.is_symlink():
+            if self._lock.exists() or self.path.is_symlink():
                 advice = "Restore it or, to withhold nothing, put an empty file there."
                 raise UnavailableError(_UNREADABLE, f"{error}. {advice}") from None
             return None
         return stat.st_ino, stat.st_mtime_ns, stat.st_size
 
-    def create(self) -> None:
-        """Makes an empty list if there has never been one, and then its lock."""
+    def locked(self, report: Report) -> AbstractContextManager[None]:
+        """Takes the list's own lock: a takedown must not wait for hours of indexing."""
         if self.version() is None:
             self.path.touch()
-        self.lock.touch()
+        self._lock.touch()
+        return exclusively(self._lock, self.path.name, report)
 
     def lines(self) -> list[str]:
         try:

@@ -13,8 +13,8 @@ from some_replay.config import Config, read_mapping
 from some_replay.errors import NotArchivedError, UserError
 from some_replay.report import Report
 
-FORMAT = 10  # of everything under derived/; another number means a rebuild
-LEDGER = "added.jsonl"
+FORMAT = 11  # of everything under derived/; another number means a rebuild
+LEDGER, WITHHELD, RESTRICTIONS = "added.jsonl", "withheld.txt", "restrictions.db"
 ARCHIVE_SUFFIXES = (".warc.gz", ".warc", ".arc.gz", ".arc")
 
 _is_name = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII).fullmatch
@@ -28,7 +28,9 @@ class Collection:
         self.archive = path / "archive"
         self.indexes = path / "indexes"
         self.derived = path / "derived"
-        self.withheld = path / "withheld.txt"
+        self.withheld = path / WITHHELD
+        self.withheld_lock = path / ".withheld-lock"  # also the sign that there has been a list
+        self.restrictions = path / RESTRICTIONS
         self.ledger = path / LEDGER
         self.metadata_file = path / "metadata.yaml"
         self._current, self._inside = f"{self.derived}/current", f"{path}/."
@@ -50,7 +52,7 @@ class Collection:
         names = (str(path)[start:] for path in visible_files(self.archive))
         return [name for name in names if name.lower().endswith(ARCHIVE_SUFFIXES)]
 
-    def generation(self) -> Path | None:
+    def generation(self, *, of_any_format: bool = False) -> Path | None:
         """The folder with the catalog and search index in use, unless of another format."""
         try:
             current = os.open(self._current, os.O_RDONLY)
@@ -60,7 +62,8 @@ class Collection:
             name = os.read(current, 100).decode()
         finally:
             os.close(current)
-        return _within(self.derived, name) if name.startswith(f"v{FORMAT}-") else None
+        is_wanted = name.startswith("v" if of_any_format else f"v{FORMAT}-")
+        return _within(self.derived, name) if is_wanted else None
 
     def next_generation(self) -> Path:
         """A rebuild fills a new folder, so that a running server keeps the old one till then."""

@@ -199,7 +199,7 @@ def convert_files(
     collected_at: int | None,
 ) -> Tally:
     """The `convert` command."""
-    sources = find_sources(paths, report)
+    sources, _ = find_sources(paths, report)
     wanted = [source for source in sources if not isinstance(source, WebArchive)]
     for source in sources:
         if isinstance(source, WebArchive):

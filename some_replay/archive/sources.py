@@ -11,6 +11,7 @@ from some_replay.archive.compression import Break
 from some_replay.archive.containers import Lister, lister_of
 from some_replay.archive.export_folders import Exports, Setting
 from some_replay.archive.inputs import Input, Spool, file_input
+from some_replay.archive.origins import Origins, origins_among, origins_on_disk
 from some_replay.archive.recognising import (
     MOST_LAYERS,
     ForeignError,
@@ -31,8 +32,8 @@ STDIN = Path("-")
 _OF_A_WACZ = ("datapackage.json", "datapackage-digest.json", "indexes", "pages", "logs")
 
 
-def find_sources(paths: Sequence[Path], report: Report) -> list[Source]:
-    """Identifies everything before any work starts.
+def find_sources(paths: Sequence[Path], report: Report) -> tuple[list[Source], Origins]:
+    """Identifies everything before any work starts, and the collections that it comes from.
 
     A named file that we cannot use stops the command. One in a folder or ZIP, or an empty one among
     others (a quiet hour of a harvest), is skipped; or ignored, if it is plainly something else.
@@ -53,13 +54,15 @@ def find_sources(paths: Sequence[Path], report: Report) -> list[Source]:
             report.ignore(f"Ignored {refusal}")
         else:
             report.skip(str(refusal))
-    return sources
+    warcs = (each.file.path for each in sources if isinstance(each, WebArchive))
+    return sources, search.packed_origins | origins_on_disk(filter(None, warcs))
 
 
 class _Search:
     def __init__(self) -> None:
         self.sources: list[Source] = []
         self.refusals: list[UnusableError] = []
+        self.packed_origins: Origins = {}  # in ZIP and tar files
         self._exports, self._spool = Exports(), Spool()
 
     def opened(self, path: Path) -> Input:
@@ -84,6 +87,11 @@ class _Search:
                 self.refusals.append(UnusableError(f"{path}: the link is broken."))
 
     def among(self, files: Sequence[Input], *, are_named: bool = False, depth: int = 0) -> None:
+        origins = origins_among(files)
+        if depth:
+            self.packed_origins |= origins
+        claimed = {file for each in origins.values() for file in each}
+        files = [file for file in files if file not in claimed]
         for file, setting in self._exports.claim(_without_wacz_indexes(files)):
             try:
                 self._identify(file, setting, depth)

@@ -53,12 +53,6 @@ class AccountQueries(Queries):
         sql = "SELECT DISTINCT account FROM profiles WHERE handle = ? ORDER BY account"
         return [*self._kept(sql, handle.lower())]
 
-    def any_hashed(self) -> bool:
-        """Whether there is anything whose key is below zero."""
-        sql = """SELECT 1 FROM posts WHERE key < 0
-            UNION ALL SELECT 1 FROM profiles WHERE account < 0 LIMIT 1"""
-        return bool(self._value(sql))
-
     def handles(self, account: int) -> list[str]:
         return [*self._kept("SELECT DISTINCT handle FROM profiles WHERE account = ?", account)]
 

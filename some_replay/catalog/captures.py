@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from some_replay.catalog.database import Queries, json_list
+from some_replay.catalog.database import Queries
 from some_replay.catalog.keys import link_key
 from some_replay.model import Location
 
@@ -60,16 +60,10 @@ class CaptureQueries(Queries):
             yield from rows
             last = rows[-1]
 
-    def hashed_under(self, prefix: str) -> list[tuple[bool, int]]:
-        """What has a key below zero and a URL key that begins so, and the accounts above that."""
-        sql = """SELECT is_post, key FROM derived_keys WHERE urlkey >= ? AND urlkey < ? AND key < 0
-            UNION SELECT is_post, key FROM derived_keys
-            WHERE urlkey IN (SELECT value FROM json_each(?)) AND key < 0"""
-        above = [prefix[:end] for end, character in enumerate(prefix) if character == "/"]
-        return self._all(
-            sql,
-            (prefix, f"{prefix}\U0010ffff", json_list(above)),
-        )
+    def keyed_between(self, start: str, end: str, limit: int = -1) -> list[tuple[bool, int]]:
+        """Returns the posts and accounts with a URL key in that range, as (is a post, key)."""
+        sql = "SELECT is_post, key FROM derived_keys WHERE urlkey >= ? AND urlkey < ? LIMIT ?"
+        return self._all(sql, (start, end, limit))
 
     def users_of_link(self, short_url: str) -> list[tuple[bool, int]]:
         """Posts and accounts that may hold this short link: whether it is a post, and its key."""

@@ -77,6 +77,11 @@ class Queries:
         return column
 
 
+def revise(db: sqlite3.Connection) -> None:
+    """Gives the catalog a new revision, as part of the transaction under way."""
+    db.execute("UPDATE revision SET token = randomblob(8)")
+
+
 def json_list(values: Iterable[int | str]) -> str:
     """For `json_each`, which is how a query is given many values."""
     return msgspec.json.encode(list(values)).decode()

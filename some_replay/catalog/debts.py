@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from some_replay.catalog.database import Queries
+from some_replay.catalog.database import Queries, revise
 
 Owed = Literal["posts", "accounts", "pages"]
 
@@ -59,10 +59,12 @@ class Debts(Queries):
             self.owe_everything()
         self._db.execute("DELETE FROM engine")
         self._db.execute("INSERT INTO engine VALUES (?, ?, 0)", (engine, os.urandom(6).hex()))
+        revise(self._db)
         self._db.commit()
 
     def settle(self) -> None:
         for kind in _EVERY_KEY:
             self._db.execute(f"DELETE FROM owed_{kind}")
         self._db.execute("UPDATE engine SET swept = 1 WHERE NOT swept")
+        revise(self._db)
         self._db.commit()

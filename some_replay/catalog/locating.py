@@ -14,8 +14,11 @@ FROM aliases WHERE alias = ? ORDER BY 1, key"""
 
 
 class Locator(Queries):
-    def settle(self, url: str, ref: Ref | None) -> Ref | None:
-        """`ref` is what the URL alone gave: nothing, or a post under a handle."""
+    def locate(self, url: str) -> Ref | None:
+        """Returns the post, account or search that a URL names in this collection."""
+        ref = networks.locate(url)
+        if ref is not None and not (type(ref) is PostRef and ref.handle):
+            return ref
         if not isinstance(ref, PostRef):
             return next(iter(self.by_alias(url)), None)
         meant = self.meanings(ref)
@@ -32,12 +35,17 @@ class Locator(Queries):
         return bool(self._value("SELECT 1 FROM posts WHERE key = ?", key_of(ref.network, ref.id)))
 
     def by_alias(self, url: str) -> list[PostRef | AccountRef]:
-        if not self._kept("SELECT 1 FROM aliases LIMIT 1"):
+        if not self._has_aliases():
             return []
         aliases = ((network.name, network.alias_in(url)) for network in networks.every())
         return [ref for name, alias in aliases if alias for ref in self.called(name, alias)]
 
+    def _has_aliases(self) -> bool:
+        return bool(self._kept("SELECT 1 FROM aliases LIMIT 1"))
+
     def called(self, network: str, alias: str) -> list[PostRef | AccountRef]:
+        if not self._has_aliases():
+            return []
         return [
             PostRef(network, decode_post(body).id)
             if is_post

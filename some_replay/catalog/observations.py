@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from some_replay import networks
 from some_replay.catalog.database import Queries, json_list
 from some_replay.catalog.posts import decode_post
-from some_replay.model import ApiError, Post, TieKind
+from some_replay.model import ApiError, Post, Tie
 
 _PAGE = 5000
 
@@ -46,11 +47,21 @@ class ObservationQueries(Queries):
             FROM profiles WHERE account > ? GROUP BY account ORDER BY 1 LIMIT ?"""
         return self._paged(sql, (-(2**63),))
 
-    def every_tie(self) -> Iterator[tuple[TieKind, int, int]]:
-        """Kind, target and account."""
+    def every_tie(self) -> Iterator[tuple[int, int, Tie]]:
+        """Yields each relation, after the keys of its target and its account."""
         sql = """SELECT DISTINCT kind, target, account FROM ties
             WHERE (kind, target, account) > (?, ?, ?) ORDER BY 1, 2, 3 LIMIT ?"""
-        return self._paged(sql, ("", 0, 0))
+        for kind, target, account in self._paged(sql, ("", 0, 0)):
+            (network, account_id), (_, target_id) = self._id_of(account), self._id_of(target)
+            yield target, account, Tie(network, kind, account_id, target_id)
+
+    def _id_of(self, key: int) -> tuple[str, str]:
+        """Returns the network and id of one end of a relation."""
+        for network in networks.every():
+            if identifier := network.id_of(key):
+                return network.name, identifier
+        ((name, identifier),) = self._all("SELECT network, id FROM ids WHERE key = ?", (key,))
+        return name, identifier
 
     def every_error(self) -> Iterator[tuple[str, ApiError]]:
         """With the name of its file."""

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from some_replay.catalog.database import Queries
-from some_replay.catalog.keys import hashed
+from some_replay.hashing import hashed
 from some_replay.matching.links import link_identity
 
 

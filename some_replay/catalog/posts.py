@@ -56,6 +56,9 @@ class PostQueries(Queries):
             yield from keys
             last = keys[-1]
 
+    def has(self, key: int) -> bool:
+        return bool(self._value("SELECT 1 FROM posts WHERE key = ?", key))
+
     def keys_between(self, first: int, last: int, limit: int) -> list[int]:
         sql = "SELECT key FROM posts WHERE key BETWEEN ? AND ? LIMIT ?"
         return self._column(sql, (first, last, limit))

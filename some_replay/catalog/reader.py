@@ -2,19 +2,27 @@
 
 from pathlib import Path
 
+from msgspec import structs
+
 from some_replay.catalog.accounts import AccountQueries
 from some_replay.catalog.captures import CaptureQueries
 from some_replay.catalog.database import Queries, connect
 from some_replay.catalog.debts import Debts
 from some_replay.catalog.hiding import HidingQueries
+from some_replay.catalog.keys import key_of
 from some_replay.catalog.locating import Locator
 from some_replay.catalog.marks import MarkQueries
 from some_replay.catalog.observations import ObservationQueries
 from some_replay.catalog.pages import PageQueries
-from some_replay.catalog.posts import PostQueries
+from some_replay.catalog.posts import PostQueries, PostSeen
 from some_replay.catalog.relations import RelationQueries
 from some_replay.catalog.streams import StreamQueries
 from some_replay.catalog.ties import TieQueries
+from some_replay.model import Account, Post
+from some_replay.networks import NETWORKS
+
+# A post, its URL, its author, the sighting that stands for it, and the one with the latest counts.
+StoredPost = tuple[Post, str, Account | None, PostSeen, PostSeen]
 
 
 class Catalog(Queries):
@@ -36,6 +44,32 @@ class Catalog(Queries):
         self.observations = ObservationQueries(db)
         self.locator = Locator(db)
         self.captures = CaptureQueries(db)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def revision(self) -> bytes:
+        """Returns a token that changes with the catalog, and is the same in every process."""
+        return bytes(self._kept("SELECT token FROM revision")[0])
+
+    def post(self, key: int) -> StoredPost | None:
+        """Returns a post as its card would show it, were there no gate."""
+        post, sightings = self.posts.with_latest_sightings(key)
+        if post is None:
+            return None
+        if post.version:  # the record that stands for it must have the words that are shown
+            alike = self.posts.of_version(key, post.version) or sightings[0]
+            sightings = [structs.replace(alike, direct=sightings[0].direct), *sightings]
+        author = sightings[0].author
+        if author is None and post.author_id:
+            seen = self.accounts.near(key_of(post.network, post.author_id), post.created_at)
+            author = seen.account if seen else None
+        url = NETWORKS[post.network].post_url(post.id, author.handle if author else None)
+        latest = max(sightings, key=PostSeen.recency) if len(sightings) > 1 else sightings[0]
+        return post, url, author, sightings[0], latest
+
+    def has_file(self, name: str) -> bool:
+        return bool(self._value("SELECT 1 FROM files WHERE name = ?", name))
 
     def files(self) -> dict[str, int]:
         """Those that are indexed, and the size that each had then."""

@@ -1,6 +1,5 @@
 """Posts that belong together: timelines, threads, reposts and edits."""
 
-from collections.abc import Iterator
 from typing import Literal, NamedTuple, get_args
 
 from some_replay.catalog.database import Queries
@@ -47,29 +46,6 @@ class RelationQueries(Queries):
             WHERE author = ? AND (created_at, key) < (?, ?) AND {_ON_TAB[tab]}
             ORDER BY created_at DESC, key DESC LIMIT ?"""
         return self._all(sql, (account, *before, limit))
-
-    def by_or_reposting(self, account: int) -> list[int]:
-        """The account's posts, and the reposts of them."""
-        sql = """SELECT key FROM posts WHERE author = :account UNION SELECT repost.key
-            FROM posts CROSS JOIN posts AS repost ON repost.repost_of = posts.key
-            WHERE posts.author = :account"""
-        return self._column(sql, {"account": account})
-
-    def archived_elsewhere(self) -> list[int]:
-        """Posts with a record under a URL that is not their usual one, and their reposts."""
-        sql = """SELECT post FROM unusual_urls
-            UNION SELECT key FROM posts WHERE repost_of IN (SELECT post FROM unusual_urls)"""
-        return self._column(sql)
-
-    def made_or_reposting(self, period: range) -> Iterator[list[int]]:
-        """The posts of that time, and the reposts of them, a few at a time."""
-        sql = """SELECT key, created_at BETWEEN ?1 AND ?2 OR EXISTS (SELECT 1 FROM posts AS original
-                WHERE original.key = posts.repost_of AND original.created_at BETWEEN ?1 AND ?2)
-            FROM posts WHERE key > ?3 ORDER BY key LIMIT 2000"""
-        last = -(2**63)
-        while rows := self._all(sql, (period.start, period.stop - 1, last)):
-            yield [key for key, is_within in rows if is_within]
-            last = rows[-1][0]
 
     def posted_after(self, account: int, moment: int) -> bool:
         sql = "SELECT 1 FROM posts WHERE author = ? AND created_at > ? LIMIT 1"

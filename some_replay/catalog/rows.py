@@ -6,8 +6,9 @@ import msgspec
 from isal.isal_zlib import crc32
 
 from some_replay.catalog.accounts import decode_account
-from some_replay.catalog.keys import hashed, key_of, link_key, optional_key
+from some_replay.catalog.keys import key_of, link_key, optional_key
 from some_replay.catalog.posts import decode_post
+from some_replay.hashing import hashed
 from some_replay.merging import merge
 from some_replay.model import (
     Account,
@@ -18,6 +19,7 @@ from some_replay.model import (
     Notice,
     Post,
     Sighting,
+    Tie,
 )
 from some_replay.networks import NETWORKS
 
@@ -51,10 +53,18 @@ def _post_row(key: int, post: Post, body: bytes) -> Row:
         key_of(network, post.versions[0]) if post.versions else 0,
         1 if post.answers_another else 0,
         1 if post.media and not post.repost_of else 0,
+        1 if post.media or post.files else 0,
         post.repeats or "",
+        _repeated_account(post) if post.repeats else 0,
         crc32(body),
         body,
     )
+
+
+def _repeated_account(post: Post) -> int:
+    """Returns the key of the account whose words a post repeats, or 0 if it gives no id."""
+    ids = (each.account_id for each in post.mentions if each.handle.lower() == post.repeats)
+    return optional_key(post.network, next(ids, None)) or 0
 
 
 def merged_row(one: bytes, other: bytes) -> Row:
@@ -91,6 +101,9 @@ class Rows:
         self.short_links: set[Row] = set()
         self.aliases: set[Row] = set()
         self.marks: list[Row] = []
+        self.seen_protected: set[Row] = set()
+        self.versions: set[Row] = set()
+        self.ids: set[Row] = set()
         self.ties: list[Row] = []
         self.errors: list[Row] = []
         self.segments: list[Row] = []
@@ -128,10 +141,15 @@ class Rows:
             self.notices += 1
             self.add_marks(notice, record.seen_at)
         for tie in contents.ties:
-            target, account = (
-                key_of(tie.network, each) for each in (tie.target_id, tie.account_id)
-            )
-            self.ties.append((tie.kind, target, account, self.file))
+            self._add_tie(tie)
+
+    def _add_tie(self, tie: Tie) -> None:
+        network = NETWORKS[tie.network]
+        keys = network.key(tie.target_id), network.key(tie.account_id)
+        self.ties.append((tie.kind, *keys, self.file))
+        for key, identifier in zip(keys, (tie.target_id, tie.account_id), strict=True):
+            if network.id_of(key) is None:
+                self.ids.add((key, tie.network, identifier))
 
     def add_errors(self, errors: list[ApiError]) -> None:
         self.errors += ((*msgspec.structs.astuple(error), self.file) for error in errors)
@@ -140,7 +158,7 @@ class Rows:
         for mark in notice.marks:
             key, up_to = key_of(notice.network, mark.id), optional_key(notice.network, mark.up_to)
             said = (mark.state, mark.reason, mark.lifted, notice.at or seen_at, mark.made_at, up_to)
-            self.marks.append((mark.is_post, key, *said, self.file))
+            self.marks.append((mark.is_post, key, *said))
 
     def add_body(self, post: Post) -> tuple[int, int]:
         """Merges the post with what is known of it. Returns its key, and this body's checksum."""
@@ -188,13 +206,19 @@ class Rows:
                 record.line,
             )
         )
-        if (url is None or key < 0) and self._placed.get(key) != profile:
-            network = NETWORKS[post.network]
+        network = NETWORKS[post.network]
+        if not (url and network.key_before_handle) and self._placed.get(key) != profile:
             derived = network.post_url(post.id, seen.author.handle if seen.author else None)
             self.derived_keys.add((network.url_key(derived), 1, key))
         self._placed[key] = profile
         if seen.aliases:
             self._add_aliases(post.network, seen.aliases, 1, key)
+        if post.versions:
+            first = network.key(post.versions[0])
+            ids = (post.id, *post.versions)
+            self.versions.update((network.key(each), first, self.file) for each in ids)
+        if seen.author and seen.author.protected:
+            self.seen_protected.add((1, key))
         if seen.is_private:
             self.add_marks(Notice(post.network, "", (Mark("protected", True, post.id),)), None)
 
@@ -237,6 +261,8 @@ class Rows:
             account.created_at or 0,
             body,
         )
+        if account.protected:
+            self.seen_protected.add((0, key))
         if account.links or account.website:
             for link in account.short_links():
                 self.short_links.add((link_key(link), 0, key))

@@ -20,8 +20,10 @@ CREATE TABLE posts (
     conversation INTEGER,  -- its first post, unless that is the parent
     first_version INTEGER,  -- of an edited post
     answers_another INTEGER NOT NULL,
-    has_media INTEGER NOT NULL,
-    repeats TEXT,
+    has_media INTEGER NOT NULL,  -- of its own, to show
+    has_files INTEGER NOT NULL,  -- in any version, for a takedown to reach
+    repeats TEXT,  -- the handle in `RT @handle: ...`
+    repeats_account INTEGER,  -- and that account, if the post gives its id
     checksum INTEGER NOT NULL,
     body BLOB NOT NULL
 );
@@ -30,6 +32,7 @@ CREATE INDEX reposts ON posts (repost_of, created_at) WHERE repost_of IS NOT NUL
 CREATE INDEX quotes ON posts (quote_of, created_at) WHERE quote_of IS NOT NULL;
 CREATE INDEX conversations ON posts (conversation) WHERE conversation IS NOT NULL;
 CREATE INDEX repeating ON posts (repeats) WHERE repeats IS NOT NULL;
+CREATE INDEX repeating_account ON posts (repeats_account) WHERE repeats_account IS NOT NULL;
 CREATE INDEX edits ON posts (first_version) WHERE first_version IS NOT NULL;
 CREATE INDEX sampled ON posts (checksum) WHERE checksum < 0x4000000;  -- one in 64
 
@@ -50,6 +53,13 @@ CREATE TABLE sightings (
     PRIMARY KEY (post, direct, counted, seen_at, likes, reposts, replies, quotes, file, offset)
 ) WITHOUT ROWID;
 CREATE INDEX own_but_embedded ON sightings (post) WHERE url IS NOT NULL AND NOT direct;
+
+-- Every version that an edited post names, whether or not it is held.
+CREATE TABLE versions (
+    version INTEGER, first INTEGER, file INTEGER,
+    PRIMARY KEY (version, first, file)
+) WITHOUT ROWID;
+CREATE INDEX versions_by_first ON versions (first);
 
 -- Posts with a record whose URL is not the one that we would give it. An access rule may name that.
 CREATE TABLE unusual_urls (post INTEGER, file INTEGER, PRIMARY KEY (post, file)) WITHOUT ROWID;
@@ -72,7 +82,6 @@ CREATE TABLE profiles (
     created_at INTEGER,
     body BLOB NOT NULL
 );
-CREATE INDEX protected_profiles ON profiles (account) WHERE protected = 1;
 
 -- Where a file gives one time to all its posts, the account's number of posts tells their order.
 -- By profile, so that an account's changes are found without reading the sightings between them.
@@ -88,7 +97,7 @@ CREATE TABLE account_sightings (
 ) WITHOUT ROWID;
 
 -- URL keys that may have derived captures, for CDX queries by prefix. Readers check each one.
--- Every post whose key is below zero is here, so that an access rule's reach is quickly found.
+-- Every post of a network without a `key_before_handle` is here, for access rules to find.
 CREATE TABLE derived_keys (
     urlkey TEXT, is_post INTEGER, key INTEGER,
     PRIMARY KEY (urlkey, is_post, key)
@@ -101,6 +110,7 @@ CREATE TABLE short_links (
 ) WITHOUT ROWID;
 
 -- What notices say; see Mark in model.py. `at` is NULL where a notice has no time.
+-- These rows, and those of seen_protected, outlive their files: see restrictions.py.
 CREATE TABLE marks (
     is_post INTEGER NOT NULL,
     key INTEGER NOT NULL,
@@ -109,10 +119,11 @@ CREATE TABLE marks (
     lifted INTEGER NOT NULL,
     at INTEGER,
     made_at INTEGER,
-    up_to INTEGER,
-    file INTEGER NOT NULL
+    up_to INTEGER
 );
-CREATE INDEX marks_by_key ON marks (is_post, key);
+CREATE UNIQUE INDEX marks_by_key ON marks (
+    is_post, key, state, reason, lifted, ifnull(at, 0), ifnull(made_at, 0), ifnull(up_to, 0)
+);
 CREATE INDEX marks_by_state ON marks (state, is_post);
 
 -- Those on accounts that are in force.
@@ -122,6 +133,12 @@ WHERE is_post = 0 AND NOT lifted
         OR EXISTS (SELECT 1 FROM profiles WHERE account = mark.key AND created_at = mark.made_at))
     AND NOT EXISTS (SELECT 1 FROM marks WHERE is_post = 0 AND key = mark.key AND lifted
         AND state = mark.state AND reason = mark.reason AND at > mark.at);
+
+-- Accounts whose profile said `protected`, and the posts that came with such a profile.
+CREATE TABLE seen_protected (is_post INTEGER NOT NULL, key INTEGER NOT NULL, UNIQUE (is_post, key));
+
+-- The ids behind the hashed keys in the next table.
+CREATE TABLE ids (key INTEGER PRIMARY KEY, network TEXT NOT NULL, id TEXT NOT NULL);
 
 CREATE TABLE ties (
     kind TEXT, target INTEGER, account INTEGER, file INTEGER,
@@ -179,6 +196,10 @@ CREATE TABLE pages (
     digest TEXT,
     PRIMARY KEY (key, file, offset)
 );
+
+-- New at each commit that changes anything, and the same in every process. ETags are made from it.
+CREATE TABLE revision (token BLOB NOT NULL);
+INSERT INTO revision VALUES (randomblob(8));
 
 -- Work that a commit leaves for the other two indexes. It outlives a crash.
 CREATE TABLE owed_posts (key INTEGER PRIMARY KEY);

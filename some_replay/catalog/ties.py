@@ -1,6 +1,6 @@
 """Who likes, has reposted or follows what, as far as lists of that were collected."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 
 from some_replay.catalog.database import Queries, json_list
 from some_replay.model import TieKind
@@ -20,7 +20,7 @@ class TieQueries(Queries):
         return self._column(sql, (kind, key, after, limit))
 
     def count(
-        self, kind: TieKind, key: int, *, is_target: bool, without: Callable[[], Sequence[int]]
+        self, kind: TieKind, key: int, *, is_target: bool, without: Callable[[], Iterable[int]]
     ) -> int:
         """`without` is asked only if there are any, which is seldom."""
         if not self.others(kind, key, is_target=is_target, after=-(2**63), limit=1):

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from some_replay.catalog.aliases import AliasWriter
-from some_replay.catalog.database import connect, json_list
+from some_replay.catalog.database import connect, json_list, revise
 from some_replay.catalog.debts import Debts
-from some_replay.catalog.hiding import HidingQueries
 from some_replay.catalog.keys import file_id
 from some_replay.catalog.rows import Row, Rows, merged_row, profile_url_row
 from some_replay.catalog.streams import StreamQueries
@@ -18,7 +17,7 @@ from some_replay.model import Location
 from some_replay.report import Tally
 
 TABLES_BY_FILE = (
-    *("sightings", "account_sightings", "marks", "ties", "captures", "pages"),
+    *("sightings", "account_sightings", "versions", "ties", "captures", "pages"),
     *("segments", "messages", "problems", "errors", "unusual_urls", "aliases"),
 )
 
@@ -33,7 +32,8 @@ CREATE TEMP TABLE orphaned (key INTEGER PRIMARY KEY);
 
 # The columns in which Rows has 0 or "" for NULL.
 _BLANK_IS_NULL = {
-    "posts": "author reply_to repost_of quote_of conversation first_version repeats",
+    "posts": "author reply_to repost_of quote_of conversation first_version repeats "
+    "repeats_account",
     "sightings": "profile others digest url line",
     "account_sightings": "line",
 }
@@ -67,13 +67,11 @@ _COUNT_ALL = """SELECT (SELECT count(*) FROM posts),
 _RETIRED = "(SELECT value FROM json_each(:files))"
 _RETIRE = (
     f"INSERT OR IGNORE INTO orphaned SELECT post FROM sightings WHERE file IN {_RETIRED}",
-    f"""INSERT OR IGNORE INTO owed_posts SELECT key FROM orphaned
-        UNION ALL SELECT key FROM posts WHERE repost_of IN (SELECT key FROM orphaned)
-        UNION ALL SELECT key FROM marks WHERE file IN {_RETIRED} AND is_post""",
+    """INSERT OR IGNORE INTO owed_posts SELECT key FROM orphaned
+        UNION ALL SELECT key FROM posts WHERE repost_of IN (SELECT key FROM orphaned)""",
     f"""INSERT OR IGNORE INTO owed_accounts
         SELECT account FROM profiles
-        WHERE key IN (SELECT profile FROM account_sightings WHERE file IN {_RETIRED})
-        UNION ALL SELECT key FROM marks WHERE file IN {_RETIRED} AND NOT is_post""",
+        WHERE key IN (SELECT profile FROM account_sightings WHERE file IN {_RETIRED})""",
     _OWE_MARKED,
     f"INSERT OR IGNORE INTO owed_pages SELECT key FROM pages WHERE file IN {_RETIRED}",
     *(f"DELETE FROM {table} WHERE file IN {_RETIRED}" for table in TABLES_BY_FILE),
@@ -115,7 +113,7 @@ class CatalogWriter:
         self._aliases = AliasWriter(self.db)
         self.debts, self.streams = Debts(self.db), StreamQueries(self.db)
         self.tally = Tally()
-        self._newest = self._written_at = 0
+        self._newest = self._written_at = self._changes = 0
         self._stored_profiles: set[int] = set()
 
     def _run(self, script: str) -> None:
@@ -125,7 +123,10 @@ class CatalogWriter:
         self._aliases.apply()
         if not self._is_new:  # which owes everything
             self.db.execute(_OWE_MARKED)
+        if self.db.total_changes != self._changes:
+            revise(self.db)
         self.db.commit()
+        self._changes = self.db.total_changes
 
     def close(self) -> None:
         """Leaves the -wal and -shm files in place: without them a read-only disk cannot be served.
@@ -160,9 +161,9 @@ class CatalogWriter:
         self._insert("captures", rows.captures)
         self._insert("pages", rows.pages)
         self._note([row[0] for row in rows.pages], "owed_pages")
-        self._insert("marks", rows.marks)
-        self._note([row[1] for row in rows.marks if row[0]], "owed_posts")
-        self._note([row[1] for row in rows.marks if not row[0]], "owed_accounts")
+        self.add_restrictions(rows.marks, rows.seen_protected)
+        self._insert("versions", rows.versions)
+        self._insert("ids", rows.ids)
         self._insert("ties", rows.ties)
         self._insert("errors", rows.errors)
         self._insert("segments", rows.segments)
@@ -173,6 +174,12 @@ class CatalogWriter:
         self.tally.web_captures += len(rows.captures)
         self.tally.notices += rows.notices
         self.tally.ties += len(rows.ties)
+
+    def add_restrictions(self, marks: Collection[Row], seen_protected: Iterable[Row]) -> None:
+        self._insert("marks", marks)
+        self._note([row[1] for row in marks if row[0]], "owed_posts")
+        self._note([row[1] for row in marks if not row[0]], "owed_accounts")
+        self._insert("seen_protected", seen_protected)
 
     def _add_profiles(self, rows: Rows) -> None:
         self._note([row[1] for row in rows.profiles.values()], "owed_accounts")
@@ -267,7 +274,6 @@ class CatalogWriter:
         self.tally.posts, direct = self.db.execute(counting).fetchone()
         self.db.execute("PRAGMA shrink_memory")  # the search engine needs it next
         self.tally.embedded = self.tally.posts - direct
-        self.tally.protected = len(HidingQueries(self.db).protected())
         return self.tally
 
     def owe_run(self, name: str) -> None:

@@ -53,18 +53,18 @@ def add_files(
     in_place: bool = False,
     collected_at: int | None = None,
 ) -> int:
+    from some_replay import updates
     from some_replay.archive.collection import named_collection
     from some_replay.cli.console import ConsoleReport, counted
     from some_replay.config import load_config
-    from some_replay.indexing import adding
 
     config = load_config(root)
     collection = named_collection(config, name)
     with ConsoleReport() as report:
-        tally = adding.add(
+        tally = updates.add(
             collection, paths, config, report, in_place=in_place, collected_at=collected_at
         )
-    if tally.protected and not config.settings.show_protected:
+    if tally.protected:
         report.say(
             f"{name}: {counted(tally.protected, 'post')} from protected accounts withheld. "
             "`show_protected: true` under `some_replay:` in config.yaml shows them."
@@ -90,15 +90,15 @@ def index(root: Path, collection: str | None, rebuild: bool) -> int:
 
 
 def index_one(root: Path, name: str, *, rebuild: bool = False) -> int:
+    from some_replay import updates
     from some_replay.archive.collection import existing_collection
     from some_replay.cli.console import ConsoleReport
     from some_replay.config import load_config
-    from some_replay.indexing import adding
 
     config = load_config(root)
     collection = existing_collection(config, name)
     with ConsoleReport() as report:
-        tally = adding.index(collection, config, report, rebuild=rebuild)
+        tally = updates.index(collection, config, report, rebuild=rebuild)
     report.summarise(name, tally)
     return report.status
 

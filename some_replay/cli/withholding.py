@@ -89,9 +89,9 @@ def _urls(given: Sequence[str], file: IO[bytes] | None) -> list[str]:
 @click.pass_obj
 def records(root: Path, collection: str, file: str | None, offset: int | None) -> None:
     """List the records that are never served, such as logs and requests; or print any one."""
+    from some_replay.access.private import private_records, whole_record
     from some_replay.archive.collection import existing_collection
     from some_replay.config import load_config
-    from some_replay.reading.private import private_records, whole_record
 
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
     held_in = existing_collection(load_config(root), collection)

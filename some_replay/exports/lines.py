@@ -30,7 +30,22 @@ def as_ids(job: Job) -> Iterator[bytes]:
 def as_payloads(job: Job) -> Iterator[bytes]:
     for view in job.posts():
         if item := _original(job, view):
-            yield NETWORKS[view.post.network].as_line(item) + b"\n"
+            network, marks = NETWORKS[view.post.network], _marks(job, view)
+            text = network.as_line(item)
+            yield (network.marked(text, marks) if marks else text) + b"\n"
+
+
+def _marks(job: Job, view: PostView) -> dict[str, Any]:
+    """Returns what notices say of a post and of those inside it, which its payload cannot."""
+    inner = (view.original, job.reader.posts.quoted(view))
+    marks = {
+        "__deleted": view.standing.deleted,
+        "__protected": view.standing.protected,
+        "__deleted_inside": [
+            each.post.id for each in inner if isinstance(each, PostView) and each.standing.deleted
+        ],
+    }
+    return {name: value for name, value in marks.items() if value}
 
 
 def _original(job: Job, view: PostView) -> Item | None:
@@ -55,7 +70,7 @@ def as_requests(job: Job) -> Iterator[bytes]:
             for resource in linked.on_card(view):
                 url, who = resource.url, _who(view)
                 is_new = db.execute("INSERT OR IGNORE INTO met VALUES (?, ?)", (url, who)).rowcount
-                is_wanted = is_new and gate.url_verdict(url) == "allow"
+                is_wanted = is_new and gate.url(url) == "allow"
                 if is_wanted and not linked.capture(resource, view.post.created_at):
                     yield line({"url": url, "what": view.post.network, "who": who})
 

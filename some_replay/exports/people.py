@@ -17,8 +17,8 @@ class Person(NamedTuple):
 
 def person(reader: Reader, network: str, id_: str | None, handle: str | None) -> Person | None:
     """With the id filled in, if only one account has had the handle. None if it is hidden."""
-    holders = reader.accounts.named(handle) if handle and not id_ else []
-    if len(holders) == 1 and (account := reader.accounts.latest(holders[0])):
+    holders = reader.accounts.named(handle) if handle and not id_ else None
+    if holders and len(holders) == 1 and (account := reader.accounts.latest(holders[0])):
         id_ = account.id
     return (
         Person(id_, handle)

@@ -59,7 +59,7 @@ class Records:
         fields = {
             f"export-{name}".replace("_", "-"): str(v) for name, v in self._job.provenance.items()
         }
-        fields["operator"] = self._reader.gate.settings.operator
+        fields["operator"] = self._reader.config.settings.operator
         name = f"{self._reader.collection.name}.warc.gz"
         return writing.warcinfo_record(name, self.identity("warcinfo"), fields)
 

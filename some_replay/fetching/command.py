@@ -4,12 +4,12 @@ from functools import partial
 
 from msgspec import Struct
 
+from some_replay import updates
 from some_replay.archive.collection import Collection
 from some_replay.config import Config
 from some_replay.fetching.fetcher import Fetcher, Outcome
 from some_replay.fetching.output import Output, finish_runs
 from some_replay.fetching.plan import Plan
-from some_replay.indexing import adding
 from some_replay.reading.library import Library
 from some_replay.reading.linked import Resource
 from some_replay.report import Report
@@ -60,4 +60,4 @@ class Fetch(Struct):
         return Fetcher(plan, output, settings, self.report)
 
     def _index(self) -> None:
-        adding.index(self.collection, self.config, self.report)
+        updates.index(self.collection, self.config, self.report)

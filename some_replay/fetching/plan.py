@@ -50,7 +50,7 @@ class Plan:
                 yield full, False
 
     def is_hidden(self, url: str) -> bool:
-        return self._reader.gate.url_verdict(url) != "allow"
+        return self._reader.gate.url(url) != "allow"
 
     def held(self, url: str, *, any_variant: bool) -> list[Capture]:
         """The captures that make a request for this URL needless, best first."""

@@ -42,9 +42,11 @@ class Holdings:
                 self._catalog = Catalog(generation / "catalog.db")
             if self._catalog is None:
                 return False
-            hiding, locator = self._catalog.hiding, self._catalog.locator
+            catalog = self._catalog
             return bool(
-                hiding.has_post(key) or hiding.handles([key]) or locator.called(network, identifier)
+                catalog.posts.has(key)
+                or catalog.accounts.handles(key)
+                or catalog.locator.called(network, identifier)
             )
 
     def closing(self) -> None:

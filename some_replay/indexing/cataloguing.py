@@ -1,6 +1,6 @@
 """Reads what is new in archive/ into the catalog and the CDXJ's runs, and drops what has gone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from msgspec import Struct, structs
@@ -45,12 +45,13 @@ class Cataloguer:
         self._uncommitted = 0
         self._is_one_commit = False
 
-    def update(self, added: Sequence[str] = ()) -> Tally:
+    def update(self, added: Sequence[str] = (), before_loss: Callable[[], object] = bool) -> Tally:
         new, stale = self._plan()
         for name in sorted(set(added) - {file.name for file in new}):
             for problem in self.catalog.problems(name):
                 self.report.skip(f"{name}: {problem}")
         if stale:
+            before_loss()
             self._is_one_commit = True  # or a crash would leave a changed file's posts missing
             self._retire(stale)
         self._read(new)

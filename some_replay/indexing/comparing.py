@@ -18,8 +18,9 @@ from some_replay.search.documents import TYPES, Type, changes
 from some_replay.search.engine import Engine
 from some_replay.search.query import EVERYTHING, Term
 
-_EQUAL = ("posts", "profiles", *(table for table in TABLES_BY_FILE if table != "problems"))
-_MAY_HOLD_MORE = ("derived_keys", "short_links")  # their readers check each row
+_EQUAL: tuple[str, ...] = ("posts", "profiles", "marks", "seen_protected")
+_EQUAL += tuple(table for table in TABLES_BY_FILE if table != "problems")
+_MAY_HOLD_MORE = ("derived_keys", "short_links", "ids")  # their readers check each row
 
 
 def files(fresh: Path, used: Path) -> Iterator[str]:

@@ -6,13 +6,15 @@ interrupted run is finished by the next.
 
 import shutil
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 
 from some_replay.archive.collection import Collection, flush
 from some_replay.archive.segments import publish_segments
+from some_replay.catalog.database import connect
 from some_replay.catalog.reader import Catalog
+from some_replay.catalog.restrictions import Restrictions
 from some_replay.catalog.writer import CatalogWriter
 from some_replay.config import Config
 from some_replay.errors import UnavailableError
@@ -29,12 +31,20 @@ def index_collection(
     collection: Collection,
     workers: Workers,
     report: Report,
-    *,
+    before_loss: Callable[[], object],
     rebuild: bool = False,
     added: Sequence[str] = (),
 ) -> Tally:
-    """The caller holds the lock. Damage in `added` files is reported even if they are not new."""
+    """Indexes a collection whose lock the caller holds.
+
+    `before_loss` is called while the catalog still has what is about to be dropped. Damage in
+    `added` files is reported even if they are not new.
+    """
     publish_segments(collection)
+    restrictions = Restrictions(collection.restrictions)
+    if earlier := collection.generation(of_any_format=True):
+        with suppress(sqlite3.DatabaseError), closing(connect(earlier / "catalog.db")) as db:
+            restrictions.copy_from(db, earlier.name)
     current = collection.generation()
     # While this exists, the CDXJ may be ahead of the catalog that is in use.
     rebuilding = collection.derived / "rebuilding"
@@ -44,12 +54,16 @@ def index_collection(
             f'The indexes of "{collection.name}" are incomplete or of another format: rebuilding.'
         )
         rebuild = True
+    if rebuild:
+        before_loss()
     _remove_generations(collection, but=current)
     generation = current if current and not rebuild else collection.next_generation()
     with closing(CatalogWriter(generation / "catalog.db")) as catalog:
         cdxj = CdxjWriter(collection.indexes, generation / "spool", catalog)
         cdxj.publish()  # whatever an interrupted run still owes
-        tally = Cataloguer(collection, catalog, cdxj, workers, report).update(added)
+        restrictions.copy_into(catalog)
+        tally = Cataloguer(collection, catalog, cdxj, workers, report).update(added, before_loss)
+        restrictions.copy_from(catalog.db, generation.name)
         if rebuild:
             rebuilding.touch()
         cdxj.publish(from_scratch=rebuild or not (collection.indexes / MAIN).exists())

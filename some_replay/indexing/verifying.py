@@ -12,6 +12,7 @@ from some_replay.archive.collection import Collection, exclusively
 from some_replay.archive.fixity import check_file
 from some_replay.archive.ledger import Ledger
 from some_replay.catalog.reader import Catalog
+from some_replay.catalog.restrictions import Restrictions
 from some_replay.catalog.writer import CatalogWriter
 from some_replay.config import Config
 from some_replay.errors import UnavailableError
@@ -110,6 +111,7 @@ def _check_indexes(
         fresh, used = Path(scratch, "catalog.db"), generation / "catalog.db"
         with closing(CatalogWriter(fresh)) as catalog:
             cdxj = CdxjWriter(Path(scratch), Path(scratch, "spool"), catalog)
+            Restrictions(collection.restrictions).copy_into(catalog)
             Cataloguer(collection, catalog, cdxj, workers, _Progress(report)).update()
             cdxj.publish(from_scratch=True)
             for segments in catalog.streams.with_unread():

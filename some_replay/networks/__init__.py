@@ -17,6 +17,8 @@ def every() -> tuple[Network, ...]:
         signals = {*network.signals, network.notices_signal}
         if not (network.title and network.icon) or signals & taken:
             raise ValueError("it needs a title, an icon, and signals of its own")
+        if network.id_of(1) and network.name != "twitter":
+            raise ValueError("the keys from zero up are Twitter's")
         taken.update(signals)
 
     found = plugins.load("some_replay.networks", Network, check)  # type: ignore[type-abstract]

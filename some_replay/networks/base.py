@@ -4,7 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
+import msgspec
+
 from some_replay import urlkeys
+from some_replay.hashing import hashed
 from some_replay.model import (
     AccountRef,
     ApiError,
@@ -12,11 +15,13 @@ from some_replay.model import (
     Contents,
     FileKind,
     Item,
+    Post,
     PostRef,
     Ref,
     Sighting,
     Unwanted,
 )
+from some_replay.networks.decoding import load
 
 
 class Network(ABC):
@@ -32,6 +37,28 @@ class Network(ABC):
     field_names: tuple[bytes, ...] = ()  # give away its posts even in a form that cannot be read
     # From a post's payload, its `_source` in an esdoc export, if that is not to be our own JSON.
     as_document: Callable[[bytes], dict[str, Any]] | None = None
+
+    # The start of the URL keys of its posts and accounts, if the author's handle always follows
+    # it. The catalog then need not list those URLs for access rules.
+    key_before_handle: str | None = None
+
+    # Ids
+
+    def key(self, identifier: str) -> int:
+        """Returns the number that the indexes know a post or account by: a hash, below zero."""
+        return -1 - hashed(f"{self.name} {identifier}".encode())
+
+    def id_of(self, key: int) -> str | None:
+        """Returns the id that has this key, where the key alone tells."""
+        return None
+
+    def is_id(self, text: str) -> bool:
+        """Tells whether a text has the form of this network's ids, and so has a `key`."""
+        return True
+
+    def solr_fields(self, post: Post, content: Post) -> dict[str, Any]:
+        """Returns the fields that SolrWayback reads only for this network's posts."""
+        return {}
 
     # Payloads
 
@@ -67,6 +94,10 @@ class Network(ABC):
     def as_line(self, item: Item) -> bytes:
         """A post's payload on one line, as the usual tools for this network read it."""
         return b"".join(item.payload.splitlines())
+
+    def marked(self, line: bytes, marks: dict[str, Any]) -> bytes:
+        """Returns what `as_line` gave, with these keys added to the post's JSON object."""
+        return msgspec.json.encode({**load(line), **marks})
 
     # The URLs of posts and accounts
 

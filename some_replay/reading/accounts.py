@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterator
 from functools import partial
 
-from some_replay import networks
 from some_replay.access import Verdict, strictest
 from some_replay.access.gate import Gate
 from some_replay.catalog.accounts import AccountSeen
@@ -16,7 +15,6 @@ from some_replay.model import Account, AccountRef, Tab
 from some_replay.networks import NETWORKS
 from some_replay.reading.changes import Change, changes, completed
 from some_replay.reading.cursors import read_cursor
-from some_replay.reading.hidden import Hidden, reach_of_rules
 from some_replay.reading.posts import Page, Posts
 from some_replay.sharing import Remembered, in_turns
 
@@ -39,10 +37,9 @@ class Accounts:
         self._marks, self._gate, self._posts = catalog.marks, gate, posts
         self._catalog = catalog
         self._histories = Remembered[dict[int, list[Change]]]()
-        self.hidden = Hidden(gate, self._find_hidden)
 
     def at_url(self, url: str, moment: int | None) -> AccountSeen:
-        ref = self._gate.locate(url)
+        ref = self._catalog.locator.locate(url)
         if not isinstance(ref, AccountRef):
             raise UserError(f"{url} is not the URL of a profile.")
         return self.get(ref, moment)
@@ -51,7 +48,7 @@ class Accounts:
         """The sighting nearest that time, else the latest, of whoever held the handle then."""
         keys = self.keys(ref)
         if not moment:  # the handle's other holders are still to be found
-            keys = [key for key in keys if key not in self._gate.withheld.accounts] or keys
+            keys = [key for key in keys if not self._gate.is_withheld_account(key)] or keys
         handle = None
         if len(keys) > 1:
             claims = {key: self._claim(key, ref.handle or "", moment or LAST[0]) for key in keys}
@@ -71,38 +68,25 @@ class Accounts:
         return self._completed(seen)
 
     def shown(self, key: int) -> AccountSeen | None:
-        """The latest sighting, unless any handle that the account has had is hidden."""
+        """Returns the latest sighting of an account that may be listed."""
         seen = self._accounts.near(key, None)
-        if seen is None or self.verdict(seen) != "allow":
-            return None
-        return self._completed(seen) if self._allows_handles(seen.account) else None
+        return self._completed(seen) if seen and key not in self._gate.hidden_accounts else None
 
     def last_shown(self, key: int) -> AccountSeen | None:
-        """The same, or the last before an embargo."""
-        seen = self.shown(key)
-        if seen or not self._gate.rules.exist:
-            return seen
+        """Returns the latest sighting that may be shown, which may be from before an embargo."""
+        if key not in self._gate.hidden_accounts:
+            return self.shown(key)
         seen = next(iter(deque(self.sightings(key), 1)), None)
-        return self._completed(seen) if seen and self._allows_handles(seen.account) else None
-
-    def _allows_handles(self, account: Account) -> bool:
-        handles = self._accounts.handles(account_key(account)) if self._gate.rules.exist else ()
-        refs = (AccountRef(account.network, handle) for handle in handles)
-        return all(self.name_verdict(ref) == "allow" for ref in refs)
+        is_shown = seen and self._gate.allows_earlier_profile(seen.account)
+        return self._completed(seen) if seen and is_shown else None
 
     def may_name(self, key: int | None, handle: str | None) -> bool:
-        """For an account that a post refers to, of which there may be no profile."""
-        if key is not None and key in self.hidden.keys:
+        """Tells whether to name an account that a post refers to, and which may have no profile."""
+        if key is not None and key in self._gate.hidden_accounts:
             return self.last_shown(key) is not None
         if not handle or (key is not None and self._accounts.handles(key)):
             return key is not None
-        return self._allows_name(handle)
-
-    def _allows_name(self, handle: str) -> bool:
-        refs = (
-            AccountRef(each.name, handle) for each in networks.every() if each.is_handle(handle)
-        )
-        return all(self.name_verdict(ref) == "allow" for ref in refs)
+        return self._gate.allows_handle(handle)
 
     def suggestions(self, prefix: str, limit: int) -> list[AccountSeen]:
         """Accounts that have had a handle that begins so: an exact match, then by followers."""
@@ -110,15 +94,6 @@ class Accounts:
         return sorted(
             found, key=lambda s: (not _has(s.account, prefix), -(s.counts.followers or 0))
         )[:limit]
-
-    def _find_hidden(self) -> Iterator[int]:
-        yield from self._gate.withheld.accounts
-        reach = reach_of_rules(self._catalog, self._gate)
-        named = reach.accounts if reach else self._accounts.handles_like("", -1)
-        yield from (key for key in in_turns(named) if self.shown(key) is None)
-        if reach and reach.times:
-            seen = in_turns(self._catalog.observations.last_seen())
-            yield from (key for key, at in seen if reach.hides(at) and key not in reach.accounts)
 
     def _completed(self, seen: AccountSeen) -> AccountSeen:
         if seen.account.description is None or seen.account.banner is None:
@@ -136,10 +111,9 @@ class Accounts:
     def is_shared(self, handle: str) -> bool:
         return len(self._accounts.holders(handle)) > 1
 
-    def named(self, handle: str) -> list[int]:
-        """The keys of the accounts that have had the handle, unless it is hidden."""
-        keys = self._accounts.holders(handle)
-        return keys if keys and self._allows_name(handle) else []
+    def named(self, handle: str) -> list[int] | None:
+        """Returns the keys of the accounts that have had a handle, or None if it is hidden."""
+        return self._accounts.holders(handle) if self._gate.allows_handle(handle) else None
 
     def latest(self, key: int) -> Account | None:
         seen = self._accounts.near(key, None)
@@ -168,6 +142,8 @@ class Accounts:
         return (seen.account for seen in map(self.last_shown, keys) if seen)
 
     def sightings(self, key: int) -> Iterator[AccountSeen]:
+        if self._gate.is_withheld_account(key):
+            return iter(())
         return (
             seen
             for seen in in_turns(self._accounts.sightings(key))
@@ -190,17 +166,17 @@ class Accounts:
 
     def followers(self, key: int) -> list[tuple[int, int]]:
         points = self._accounts.followers_over_time(key, CHART_POINTS)
-        if not self._gate.rules.exist:
+        if self._gate.allows_every_profile(key):
             return points
         sightings = ((point, self._accounts.before(key, point[0])) for point in in_turns(points))
         return [point for point, seen in sightings if seen and self.verdict(seen) == "allow"]
 
     def verdict(self, seen: AccountSeen) -> Verdict:
-        return self._gate.account_verdict(seen.account, seen.seen_at)
+        return self._gate.profile(seen.account, seen.seen_at)
 
     def name_verdict(self, ref: AccountRef) -> Verdict:
         """A hidden handle must not lead to the account under another."""
-        return self._gate.url_verdict(NETWORKS[ref.network].account_url(ref.id, ref.handle))
+        return self._gate.url(NETWORKS[ref.network].account_url(ref.id, ref.handle))
 
     def timeline(
         self, account: Account, tab: Tab, until: int | None, limit: int, cursor: str | None

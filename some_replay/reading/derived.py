@@ -31,7 +31,7 @@ class DerivedCaptures:
         if isinstance(ref, AccountRef):
             return set()
         key = key_of(ref.network, ref.id)
-        if self._posts.verdict(key) != "allow":
+        if next(self._posts.visible([key]), None) is None:
             return set()
         return {seen.url for seen in self._catalog.posts.own_records(key) if seen.url}
 

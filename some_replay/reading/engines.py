@@ -31,4 +31,6 @@ class Engines:
 
         # We cannot tell which of another indexer's pages a rule hides, so a rule hides them all.
         wanted = self._config.settings.solr_other_pages
-        return SolrEngine(self.solr, collection, catalog, lambda: wanted and not gate.judges_pages)
+        return SolrEngine(
+            self.solr, collection, catalog, lambda: wanted and gate.allows_unseen_pages
+        )

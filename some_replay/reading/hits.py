@@ -11,10 +11,9 @@ from some_replay.catalog.reader import Catalog
 from some_replay.matching.links import link_identity
 from some_replay.model import Media
 from some_replay.reading.accounts import Accounts
-from some_replay.reading.hidden import Hidden
 from some_replay.reading.posts import Posts, PostView
 from some_replay.search import editing
-from some_replay.search.documents import Type, image_number, uid_of
+from some_replay.search.documents import TYPES, Type, image_number, uid_of
 from some_replay.search.engine import Hit
 from some_replay.search.highlight import Highlighter
 from some_replay.search.parser import MAX_LENGTH
@@ -43,28 +42,30 @@ class ImageHit(Struct):
 class Hits:
     def __init__(self, catalog: Catalog, gate: Gate, posts: Posts, accounts: Accounts) -> None:
         self._catalog, self._gate, self._posts, self._accounts = catalog, gate, posts, accounts
-        self._hidden = {
-            "post": posts.hidden,
-            "image": posts.hidden,
-            "account": Hidden(gate, self._hidden_accounts),
-            "page": Hidden(gate, self._hidden_pages),
-        }
-        self._queries = {type_: Remembered[Query | None]() for type_ in self._hidden}
+        self._queries = {type_: Remembered[Query | None]() for type_ in TYPES}
 
     def hidden(self, type_: Type) -> Query | None:
         """What a search must leave out."""
+        type_ = "post" if type_ == "image" else type_  # an image has its post's uid
         return self._queries[type_].get(self._gate.version, lambda: self._as_query(type_))
+
+    def _hidden_uids(self, type_: Type) -> set[int]:
+        if type_ == "post":
+            keys = set(self._gate.hidden_posts)
+            return keys.difference(self._catalog.hiding.absent(keys))
+        hidden = self._gate.hidden_accounts if type_ == "account" else self._gate.hidden_pages
+        return {uid_of(type_, key) for key in in_turns(hidden)}
 
     def _as_query(self, type_: Type) -> Query | None:
         """An embargo hides most posts of a period. Those are left out as a range of keys."""
-        hidden, runs = self._hidden[type_], list[Range]()
-        keys, single = hidden.in_order, list[int]()
+        hidden, runs = self._hidden_uids(type_), list[Range]()
+        keys, single = sorted(hidden), list[int]()
         for start in in_turns(range(0, len(keys), _RUN)):
             some = keys[start : start + _RUN + 1]  # with the next one's first, so that runs join
             joins = bool(runs) and runs[-1].high == some[0]
-            may_run = type_ in ("post", "image") and (joins or len(runs) < _MOST_RUNS)
+            may_run = type_ == "post" and (joins or len(runs) < _MOST_RUNS)
             held = self._catalog.posts.keys_between(some[0], some[-1], _RUN + 2) if may_run else []
-            if len(held) == _RUN + 1 and hidden.keys.issuperset(held):
+            if len(held) == _RUN + 1 and hidden.issuperset(held):
                 runs.append(Range("uid", runs.pop().low if joins else some[0], some[-1]))
             else:
                 single += some[:_RUN]
@@ -83,7 +84,7 @@ class Hits:
         urls = [url]
         for known in urls:  # it grows on the way
             sources = self._catalog.pages.redirecting_to(known, MOST_REDIRECTS)
-            allowed = (each for each in sources if self._gate.url_verdict(each) == "allow")
+            allowed = (each for each in sources if self._gate.url(each) == "allow")
             urls += [each for each in allowed if each not in urls][: MOST_REDIRECTS - len(urls)]
         parts = [
             editing.operator("link", each)
@@ -104,15 +105,6 @@ class Hits:
 
     def _pages(self, hits: list[Hit], highlighter: Highlighter) -> Iterator[PageHit]:
         for page in filter(None, (hit.page or self._catalog.pages.get(hit.key) for hit in hits)):
-            if page.url and self._gate.verdict(page.url, page.captured_at) == "allow":
+            if page.url and self._gate.allows_page(page.url, page.captured_at):
                 snippet = highlighter.snippet(page.text)
                 yield PageHit(page.url, page.captured_at, page.mime, page.title, snippet)
-
-    def _hidden_accounts(self) -> Iterator[int]:
-        return (uid_of("account", key) for key in self._accounts.hidden.keys)
-
-    def _hidden_pages(self) -> Iterator[int]:
-        pages = in_turns(self._catalog.pages.every()) if self._gate.judges_pages else ()
-        return (
-            uid_of("page", key) for key, url, at in pages if self._gate.verdict(url, at) != "allow"
-        )

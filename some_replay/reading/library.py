@@ -2,32 +2,31 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from some_replay.access.gate import Gate
+from some_replay.access.inspector import Inspector
+from some_replay.access.routes import RouteGates, folders_behind
 from some_replay.archive.collection import Collection, collection_names, existing_collection
 from some_replay.archive.storage import Storage
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
 from some_replay.errors import NotArchivedError, UnavailableError
+from some_replay.model import ApiError
 from some_replay.reading.accounts import Accounts
-from some_replay.reading.api_errors import api_errors
 from some_replay.reading.dependencies import Dependencies
 from some_replay.reading.derived import DerivedCaptures
 from some_replay.reading.engines import Engines
 from some_replay.reading.hits import Hits
-from some_replay.reading.inspecting import Inspector
 from some_replay.reading.linked import Linked
 from some_replay.reading.originals import Originals
 from some_replay.reading.payloads import Payloads
 from some_replay.reading.posts import Posts
 from some_replay.reading.provenance import Provenance
 from some_replay.reading.resources import Resources
-from some_replay.reading.routes import folders_behind
 from some_replay.reading.searching import Searcher
 from some_replay.reading.short_links import ShortLinks
 from some_replay.reading.statistics import Statistics
@@ -55,10 +54,10 @@ class Reader:
         self.accounts = Accounts(catalog, gate, self.posts)
         self.resources = Resources(catalog, gate, library.rules)
         self.threads = Threads(catalog, gate, self.posts)
-        self.ties = Ties(catalog, self.posts, self.accounts)
+        self.ties = Ties(catalog, gate, self.posts, self.accounts)
         self.short_links = ShortLinks(catalog, self.posts, self.accounts)
         self.linked = Linked(catalog, gate, self.posts, self.resources)
-        self.inspector = Inspector(gate, self.posts)
+        self.inspector = Inspector(gate, catalog)
         self.payloads = Payloads(Storage(library.config, collection), catalog, self.inspector)
         self.provenance = Provenance(catalog, self.payloads)
         self.derived = DerivedCaptures(catalog, self.posts, self.accounts)
@@ -68,7 +67,12 @@ class Reader:
         self.originals = Originals(self.payloads, self.inspector)
         self.dependencies = Dependencies(self.resources, self.linked, self.payloads)
         self.statistics = Statistics(catalog, gate, self.searcher, self.accounts)
-        self.api_errors = partial(api_errors, catalog, self.inspector)
+        self.locate = catalog.locator.locate
+
+    def api_errors(self) -> Iterator[tuple[str, ApiError]]:
+        """Yields the API's errors that are about nothing hidden, each with its WARC's name."""
+        errors = self._catalog.observations.every_error()
+        return (pair for pair in errors if self.gate.allows_name(pair[1].resource_id or ""))
 
     @property
     def is_searchable(self) -> bool:
@@ -141,20 +145,26 @@ class Library:
         """The collection as it is now. Raises a UserError if it is unknown or not indexed."""
         return self.checked(self._reader, self.collection(name), name, user)
 
-    def inspectors(self, route: str, user: str | None) -> list[Inspector]:
-        """For everything that pywb serves under this name."""
-        return self.checked(self._inspectors, route, user)
+    def gates(self, route: str, user: str | None) -> RouteGates:
+        """Returns the gates of everything that pywb serves under this name."""
+        return self.checked(self._gates, route, user)
 
-    def _inspectors(self, route: str, user: str | None) -> list[Inspector]:
-        inspectors = []
-        for folder in folders_behind(self.config, route):
-            if folder.derived.exists() or folder.withheld.exists():
-                # Without its catalog, we could not tell which media are withheld.
-                inspectors.append(self.checked(self._reader, folder, route, user).inspector)
-            else:
-                inspectors.append(Inspector(self.gate(folder, None, route, user), None))
-                inspectors[-1].gate.refresh()
-        return inspectors
+    def _gates(self, route: str, user: str | None) -> RouteGates:
+        if (self.config.pywb.collections or {}).get(route) == "$all":
+            folders = [
+                (f, name) for name in self.names() for f in folders_behind(self.config, name)
+            ]
+        else:
+            folders = [(folder, route) for folder in folders_behind(self.config, route)]
+        return RouteGates([self._inspector(*pair, user) for pair in folders])
+
+    def _inspector(self, folder: Collection, route: str, user: str | None) -> Inspector:
+        if folder.derived.exists() or folder.withheld.exists() or folder.restrictions.exists():
+            # Without its catalog, we could not tell which media are withheld.
+            return self.checked(self._reader, folder, route, user).inspector
+        gate = self.gate(folder, None, route, user)
+        gate.refresh()
+        return Inspector(gate, None)
 
     def catalog(self, collection: Collection) -> Catalog | None:
         generation = collection.generation()
@@ -173,7 +183,7 @@ class Library:
 
     def _reader(self, collection: Collection, route: str, user: str | None) -> Reader:
         # Each user that a rule names has a reader. All others share one.
-        if user and user not in self._reader(collection, route, None).gate.rules.users:
+        if user and not self._reader(collection, route, None).gate.has_rules_for(user):
             user = None
         key, generation = (collection.path, route, user), collection.generation()
         reader = self._readers.get(key)

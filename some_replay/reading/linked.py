@@ -58,7 +58,7 @@ class Linked:
         for view in self._posts.visible(self._catalog.posts.every_key()):
             yield from _of_post(view)
         for account in self._catalog.accounts.every_profile():
-            if self._gate.account_verdict(account, now()) == "allow":
+            if self._gate.profile(account, now()) == "allow":
                 yield from of_profile(account)
 
     def capture(self, resource: Resource, moment: int) -> Capture | None:

@@ -2,10 +2,10 @@
 
 from functools import lru_cache
 
+from some_replay.access.inspector import Inspector
 from some_replay.errors import UnavailableError, UnreadableError
 from some_replay.model import AccountRef, Item, Location, PostRef, Unwanted
 from some_replay.networks import NETWORKS, Network
-from some_replay.reading.inspecting import Inspector
 from some_replay.reading.payloads import Payloads
 
 

@@ -1,12 +1,12 @@
 """Stored payloads, straight from the WARCs."""
 
+from some_replay.access.inspector import Inspector
 from some_replay.archive import convention
 from some_replay.archive.storage import Storage
 from some_replay.catalog.reader import Catalog
-from some_replay.errors import UnavailableError, WithheldError
+from some_replay.errors import UnavailableError
 from some_replay.model import Location
 from some_replay.networks import Network
-from some_replay.reading.inspecting import HOLDS_WITHHELD, Inspector
 
 
 class Payloads:
@@ -17,8 +17,7 @@ class Payloads:
     def payload(self, location: Location, moment: int) -> bytes:
         """The whole payload or message, unless any post or profile in it may not be shown."""
         network, url, payload = self.ungated(location)
-        if not self._inspector.allows_payload(network, payload, network.read(payload, url), moment):
-            raise WithheldError(HOLDS_WITHHELD)
+        self._inspector.check_payload(network, payload, network.read(payload, url), moment)
         return payload
 
     def ungated(self, location: Location) -> tuple[Network, str, bytes]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from some_replay.access import REFUSED, Verdict, strictest
+from some_replay.access import REFUSED
 from some_replay.access.gate import Gate
 from some_replay.catalog.keys import key_of, optional_key
 from some_replay.catalog.marks import UNMARKED, Standing
@@ -15,7 +15,6 @@ from some_replay.errors import NotArchivedError, UserError, WithheldError
 from some_replay.model import Account, Post, PostRef
 from some_replay.networks import NETWORKS
 from some_replay.reading.cursors import write_cursor
-from some_replay.reading.hidden import Hidden, reach_of_rules
 from some_replay.sharing import in_turns
 
 
@@ -56,10 +55,9 @@ class Page(Struct):
 class Posts:
     def __init__(self, catalog: Catalog, gate: Gate) -> None:
         self._catalog, self._gate = catalog, gate
-        self.hidden = Hidden(gate, self._find_hidden)
 
     def at_url(self, url: str) -> PostView:
-        ref = self._gate.locate(url)
+        ref = self._catalog.locator.locate(url)
         if not isinstance(ref, PostRef):
             raise UserError(f"{url} is not the URL of a post.")
         found = self.get(ref.network, ref.id)
@@ -69,16 +67,14 @@ class Posts:
 
     def get(self, network: str, post_id: str) -> PostView | Gap:
         key = key_of(network, post_id)
-        view = self._assemble(key)
-        if view is None:
-            return Gap(network, post_id, key in self._gate.withheld.posts)
-        verdict = self._verdict(view)
-        return view if verdict == "allow" else Gap(network, post_id, verdict in REFUSED)
+        view, verdict = self._assemble(key), self._gate.post(key)
+        return view if view and verdict == "allow" else Gap(network, post_id, verdict in REFUSED)
 
     def visible(self, keys: Iterable[int]) -> Iterator[PostView]:
         for key in in_turns(keys):
-            view = None if key in self._gate.withheld.posts else self._assemble(key)
-            if view and self._verdict(view) == "allow":
+            # The gate is asked last too, as a file that is added meanwhile may hide the post.
+            view = self._assemble(key) if self._gate.post(key) == "allow" else None
+            if view and self._gate.post(key) == "allow":
                 yield view
 
     def page(
@@ -97,18 +93,14 @@ class Posts:
         last = views[limit - 1]
         return Page(views[:limit], write_cursor((last.post.created_at, last.key)))
 
-    def verdict(self, key: int) -> Verdict | None:
-        """None if there is no such post."""
-        view = self._assemble(key)
-        return self._verdict(view) if view else None
-
     def standing(self, network: str, post_id: str) -> Standing:
         """What notices say of a post that the archive does not hold."""
         key = key_of(network, post_id)
-        return self._catalog.marks.of_absent_post(key) if self.verdict(key) is None else UNMARKED
-
-    def is_unplaced(self, key: int) -> bool:
-        return self._catalog.marks.of_posts([key]).get(key, UNMARKED).unplaced
+        return (
+            self._catalog.marks.of_absent_post(key)
+            if not self._catalog.posts.has(key)
+            else UNMARKED
+        )
 
     def quoted(self, view: PostView) -> PostView | Gap | None:
         post = view.content
@@ -122,70 +114,32 @@ class Posts:
         return {view.url, *(NETWORKS[post.network].post_url(post.id, each) for each in handles)}
 
     def addressee(self, post: Post) -> str | None:
-        """The handle that a reply answers."""
-        if post.reply_to_handle or not post.reply_to_account_id:
-            return post.reply_to_handle
+        """Returns the handle that a reply answers."""
+        if not (post.reply_to_handle or post.reply_to_account_id):
+            return None
         named = (m.handle for m in post.mentions if m.account_id == post.reply_to_account_id)
-        account = self._account(post.network, post.reply_to_account_id, post.created_at)
-        is_shown = account and self._gate.account_verdict(account, post.created_at) == "allow"
-        return next(named, account.handle if account and is_shown else None)
-
-    def _find_hidden(self) -> Iterator[int]:
-        yield from self._gate.withheld.posts
-        if not self._gate.rules.exist:
-            return
-        relations = self._catalog.relations
-        if (reach := reach_of_rules(self._catalog, self._gate)) is None:
-            named = set(self._catalog.posts.every_key())
-        else:
-            named = {key for each in reach.accounts for key in relations.by_or_reposting(each)}
-            named.update(relations.archived_elsewhere())
-            named.update(reach.posts, self._catalog.hiding.reposts(reach.posts))
-            for period in reach.times:
-                for keys in in_turns(relations.made_or_reposting(period)):
-                    yield from (key for key in keys if key not in named)
-        yield from named.difference(view.key for view in self.visible(named))
+        handle = post.reply_to_handle or next(named, None)
+        if not handle and (key := optional_key(post.network, post.reply_to_account_id)):
+            seen = self._catalog.accounts.near(key, post.created_at)
+            if seen and self._gate.profile(seen.account, post.created_at) == "allow":
+                handle = seen.account.handle
+        return self._gate.addressee(post, handle)
 
     def _assemble(self, key: int, *, is_original: bool = False) -> PostView | None:
         assembled: dict[int, PostView] = self._catalog.notes()
         if (view := assembled.get(key)) and not (is_original and view.original):
             return view
-        post, sightings = self._catalog.posts.with_latest_sightings(key)
-        if post is None:
+        if (stored := self._catalog.post(key)) is None:
             return None
-        if post.version:  # the record that stands for it must have the words that are shown
-            alike = self._catalog.posts.of_version(key, post.version)
-            sightings = [
-                structs.replace(alike or sightings[0], direct=sightings[0].direct),
-                *sightings,
-            ]
-        author = sightings[0].author or self._account(post.network, post.author_id, post.created_at)
-        url = NETWORKS[post.network].post_url(post.id, author.handle if author else None)
-        latest = max(sightings, key=PostSeen.recency) if len(sightings) > 1 else sightings[0]
+        post = stored[0]
         standing = self._catalog.marks.of_posts([key]).get(key, UNMARKED)
         post.place = None if standing.unplaced else post.place
-        if key < 0 and post.reply_to:
+        if post.reply_to:
             parents = self._catalog.locator.called(post.network, post.reply_to)
             post.reply_to = next((each.id for each in parents), post.reply_to)
-        view = PostView(key, post, url, author, sightings[0], latest, standing)
+        view = PostView(key, *stored, standing)
         if post.repost_of and not is_original:
             view.original = self._assemble(key_of(post.network, post.repost_of), is_original=True)
         if not (post.repost_of and is_original):
             assembled[key] = view
         return view
-
-    def _account(self, network: str, account_id: str | None, moment: int) -> Account | None:
-        seen = account_id and self._catalog.accounts.near(key_of(network, account_id), moment)
-        return seen.account if seen else None
-
-    def _verdict(self, view: PostView) -> Verdict:
-        def urls() -> set[str]:
-            own = self._catalog.posts.own_records(view.key)
-            found, post = {view.url, *(seen.url for seen in own if seen.url)}, view.post
-            if view.key < 0 and post.repost_of and view.author:  # its own may be anywhere
-                profile = NETWORKS[post.network].account_url(post.author_id, view.author.handle)
-                found.add(f"{profile}/repost")
-            return found
-
-        verdict = self._gate.post_verdict(view.key, urls, view.post.created_at)
-        return strictest(verdict, self._verdict(view.original)) if view.original else verdict

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from some_replay.access import REFUSED
 from some_replay.access.gate import Gate
 from some_replay.catalog.captures import Capture
 from some_replay.catalog.pages import WebPage, page_key
@@ -46,12 +47,15 @@ class Resources:
         return list(filter(self._is_allowed, self._captures.between(start, end)))
 
     def _is_allowed(self, capture: Capture) -> bool:
-        gate, url = self._gate, capture.url
-        return gate.verdict(url, capture.captured_at) == "allow" and gate.shows_crawl(url)
+        return self._gate.allows_page(capture.url, capture.captured_at)
+
+    def is_withheld(self, url: str | None, moment: int) -> bool:
+        """Tells whether a file that a card lacks would answer 451, and not 404."""
+        return bool(url) and self._gate.capture(url or "", moment) in REFUSED
 
     def _may_match(self, url: str) -> bool:
         """A rule about the URL asked for covers whatever would be served in its place."""
-        return self._captures.exist() and self._gate.url_verdict(url) == "allow"
+        return self._captures.exist() and self._gate.url(url) == "allow"
 
     def exact(self, url: str) -> list[Capture]:
         """Every capture of just this URL, failed ones included."""

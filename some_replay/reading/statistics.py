@@ -14,7 +14,6 @@ from some_replay.catalog.reader import Catalog
 from some_replay.matching.links import host_of
 from some_replay.model import Post
 from some_replay.reading.accounts import Accounts
-from some_replay.reading.hidden import reach_of_rules
 from some_replay.reading.searching import Searcher, one_of
 from some_replay.search.words import loose_tag, tag
 from some_replay.sharing import Remembered, in_turns
@@ -87,8 +86,7 @@ class Statistics:
         return Figures(total, {kind: self._top(kind, counts[kind], top) for kind in kinds})
 
     def _figures(self, authors: list[int], figure: str) -> Iterable[tuple[int, int]]:
-        reach = reach_of_rules(self._catalog, self._gate)
-        judged = reach.accounts.intersection(authors) if reach and not reach.times else set(authors)
+        judged = {key for key in authors if not self._gate.allows_every_profile(key)}
         stated = (
             (key, getattr(seen.counts, figure))
             for key in judged
@@ -101,6 +99,9 @@ class Statistics:
     def _top(self, kind: str, counts: Counter[Any], top: int) -> list[Top]:
         if kind.startswith("authors"):
             return list(islice(self._named(counts), top))
+        if kind == "links":  # a quote links to the post that it quotes
+            ranked = (Top(*pair) for pair in sorted(counts.items(), key=_most_first))
+            return list(islice((t for t in ranked if self._gate.allows_link(t.value)), top))
         counts = _by_commonest_spelling(counts) if kind == "tags" else counts
         return [Top(*pair) for pair in heapq.nsmallest(top, counts.items(), key=_most_first)]
 

@@ -73,7 +73,7 @@ class Threads:
 
     def _hidden_referring(self, relation: Relation, key: int) -> list[int]:
         """Long lists are read only once for each change."""
-        hidden, known = self._posts.hidden.keys, self._hidden.get(self._gate.version, dict)
+        hidden, known = self._gate.hidden_posts, self._hidden.get(self._gate.version, dict)
         if not hidden or (relation, key) in known:
             return known.get((relation, key), [])
         every = self._relations.referring(relation, key, FIRST, -1)
@@ -107,7 +107,7 @@ class Threads:
     def descendants(self, view: PostView, limit: int, cursor: str | None) -> tuple[int, Page]:
         """How many replies there are at any depth, and a page of them, oldest first."""
         above = {post.key for post in self.ancestors(view, 1000) if isinstance(post, PostView)}
-        hidden = self._posts.hidden.keys
+        hidden = self._gate.hidden_posts
         below = [
             row
             for row in self._relations.descendants(view.key)

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from some_replay.catalog.keys import id_of
+from some_replay.access.gate import Gate
 from some_replay.catalog.reader import Catalog
 from some_replay.model import Tie, TieKind
 from some_replay.reading.accounts import Accounts
@@ -36,22 +36,22 @@ OF_ACCOUNTS = {
 
 
 class Ties:
-    def __init__(self, catalog: Catalog, posts: Posts, accounts: Accounts) -> None:
+    def __init__(self, catalog: Catalog, gate: Gate, posts: Posts, accounts: Accounts) -> None:
         self._ties, self._posts, self._accounts = catalog.ties, posts, accounts
-        self._observations = catalog.observations
+        self._observations, self._gate = catalog.observations, gate
 
     def every(self) -> Iterator[Tie]:
-        for kind, target, account in in_turns(self._observations.every_tie()):
-            targets = self._accounts if kind == "follow" else self._posts
-            if account not in self._accounts.hidden.keys and target not in targets.hidden.keys:
-                (network, account_id), (_, target_id) = id_of(account), id_of(target)
-                yield Tie(network, kind, account_id, target_id)
+        gate = self._gate
+        for target, account, tie in in_turns(self._observations.every_tie()):
+            targets = gate.hidden_accounts if tie.kind == "follow" else gate.hidden_posts
+            if account not in gate.hidden_accounts and target not in targets:
+                yield tie
 
     def count(self, listing: Listing, key: int) -> int:
-        hidden = (self._posts if listing.holds_posts else self._accounts).hidden
-        return self._ties.count(
-            listing.kind, key, is_target=listing.is_target, without=lambda: hidden.in_order
-        )
+        def hidden() -> Iterable[int]:
+            return self._gate.hidden_posts if listing.holds_posts else self._gate.hidden_accounts
+
+        return self._ties.count(listing.kind, key, is_target=listing.is_target, without=hidden)
 
     def counts(self, listings: dict[str, Listing], key: int) -> list[tuple[str, Listing, int]]:
         """The lists that are not empty."""

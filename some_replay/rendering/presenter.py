@@ -119,6 +119,10 @@ class Presenter:
         capture = self._reader.resources.media(media, moment)
         return self._links.file(capture) if capture else None
 
+    def absence(self, url: str | None, moment: int) -> str:
+        """Returns why a picture or video is not shown: `withheld` or `not archived`."""
+        return "withheld" if self._reader.resources.is_withheld(url, moment) else "not archived"
+
     @staticmethod
     def network(of: Post | Account) -> Network:
         return NETWORKS[of.network]

@@ -10,9 +10,10 @@ from msgspec import Struct, structs
 
 from some_replay import markup
 from some_replay.catalog.debts import Batch
-from some_replay.catalog.keys import hashed, key_of
+from some_replay.catalog.keys import key_of
 from some_replay.catalog.owed import OwedAccount, OwedPost, owed_accounts, owed_pages, owed_posts
 from some_replay.catalog.pages import WebPage
+from some_replay.hashing import hashed
 from some_replay.matching.links import host_of, link_identity
 from some_replay.model import Post
 from some_replay.search.words import loose_tag, spaced, tag

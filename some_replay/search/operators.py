@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from some_replay import networks, times
-from some_replay.catalog.keys import NUMBERED_NETWORK, key_of
 from some_replay.matching.links import host_of, link_identity
 from some_replay.search.documents import micro
 from some_replay.search.query import And, Or, Phrase, Query, Range, Term
 from some_replay.search.words import tag, words
 
-Holders = Callable[[str], Sequence[int]]  # a handle: the keys of the accounts that have had it
+# From a handle to the keys of the accounts that have had it, or None if the handle is hidden.
+Holders = Callable[[str], Sequence[int] | None]
 
 KINDS = ("original", "retweet", "reply", "quote")
 IS = (*KINDS, "direct", "deleted", "verified")
@@ -63,7 +63,10 @@ class Operators:
         return Term("author", self._accounts(value))
 
     def _to(self, value: str) -> Query:
-        by_handle = Term("to_handle", (tag(value.lstrip("@")),))
+        handle = value.lstrip("@")
+        by_handle: Query = Term("to_handle", (tag(handle),))
+        if self._holders(handle) is None:  # as on a card, only where the reply's text has it
+            by_handle = And((by_handle, Phrase("text", tuple(words(handle)))))
         return Or((Term("to_account", self._accounts(value)), by_handle))
 
 
@@ -72,11 +75,8 @@ def _is_number(value: str) -> bool:
 
 
 def _keys(identifier: str) -> tuple[int, ...]:
-    """Those that the id has on any network."""
-    if _is_number(identifier):
-        return (int(identifier),)
-    names = (each.name for each in networks.every() if each.name != NUMBERED_NETWORK)
-    return tuple(key_of(name, identifier) for name in names)
+    """Returns the keys that an id has, on every network whose ids have its form."""
+    return tuple(each.key(identifier) for each in networks.every() if each.is_id(identifier))
 
 
 def _url(value: str) -> Query:

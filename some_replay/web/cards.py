@@ -35,7 +35,7 @@ class Card(Struct):
 
 def find_card(visit: Visit, url: str, moment: int | None) -> Card | None:
     """None leaves the URL to pywb. Raises WithheldError."""
-    ref = visit.reader.gate.locate(url)
+    ref = visit.reader.locate(url)
     if not isinstance(ref, PostRef | AccountRef):
         return None
     query = dict(parse_qsl(url.partition("?")[2])) if "?" in url else {}

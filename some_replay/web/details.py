@@ -27,7 +27,7 @@ def about(visit: Visit) -> WbResponse:
 def capture_facts(visit: Visit) -> dict[str, Any]:
     """For the page and its JSON twin. `seen` is the sighting that the card shows."""
     url, reader = visit.required("url"), visit.reader
-    if isinstance(reader.gate.locate(url), AccountRef):
+    if isinstance(reader.locate(url), AccountRef):
         facts = _profile_facts(visit, url)
     else:
         facts = _post_facts(visit, url)
@@ -110,7 +110,7 @@ def relations(visit: Visit) -> WbResponse:
 def relation_list(visit: Visit, limit: int) -> dict[str, Any]:
     url, reader = visit.required("url"), visit.reader
     subject: dict[str, Any]
-    if isinstance(reader.gate.locate(url), AccountRef):
+    if isinstance(reader.locate(url), AccountRef):
         seen = reader.accounts.at_url(url, None)
         listings, key, subject = ties.OF_ACCOUNTS, account_key(seen.account), {"seen": seen}
     else:

@@ -7,9 +7,9 @@ from pywb.warcserver.index.aggregator import BaseAggregator
 from pywb.warcserver.index.cdxobject import CDXObject
 
 from some_replay import times
-from some_replay.access import LISTED, strictest
+from some_replay.access import LISTED
+from some_replay.access.routes import RouteGates
 from some_replay.errors import UnreadableError
-from some_replay.reading.inspecting import Inspector
 from some_replay.reading.library import Library
 from some_replay.urlkeys import url_key
 from some_replay.web import cdx_limits
@@ -53,25 +53,25 @@ class Gated(BaseAggregator):  # type: ignore[misc]
         user = user_of(params)
         rows = self._own.wrap_iter(rows, user) if self._own else rows
         if not self._route and params["param.coll"] != "*":
-            self._library.inspectors(params["param.coll"], user)  # if it is closed, say so at once
+            self._library.gates(params["param.coll"], user)  # if it is closed, say so at once
         rows = self._judged(cdx_limits.paced(rows, params), user)
         if params.get("mode") != "resource":
             rows = cdx_limits.filtered(_without_requests(rows, params), params)
         return rows, errors
 
     def _judged(self, rows: Iterable[CDXObject], user: str | None) -> Iterator[CDXObject]:
-        known: dict[str, list[Inspector]] = {}
+        known: dict[str, RouteGates] = {}
         for row in rows:
             if "urlkey" not in row:  # a count of pages
                 yield row
                 continue
             route = self._route or row.get("source-coll", "")
             if route not in known:
-                known[route] = self._library.inspectors(route, user)
+                known[route] = self._library.gates(route, user)
             if "url" not in row:  # a line of a ZipNum summary, which names a URL all the same
                 continue
             moment = times.parse_timestamp(row["timestamp"]) or 0
-            verdict = strictest(*(each.capture(row["url"], moment) for each in known[route]))
+            verdict = known[route].for_record(row.get("filename", "")).capture(row["url"], moment)
             if verdict in LISTED:
                 row["access"] = row.get("access", "allow") if verdict == "allow" else verdict
                 yield row

@@ -59,7 +59,7 @@ class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
         if params["matchType"] != "exact":
             derived = (_row(capture, name) for capture in reader.derived.between(start, end))
             return heapq.merge(rows, derived, key=lambda row: (row["urlkey"], row["timestamp"]))
-        ref = reader.gate.locate(params["url"])
+        ref = reader.locate(params["url"])
         if not isinstance(ref, PostRef | AccountRef):
             return rows
         # Any form of a post's URL lists the same captures.

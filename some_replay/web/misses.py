@@ -15,7 +15,7 @@ OFFERS = 5
 def offers(visit: Visit, url: str) -> dict[str, Any]:
     """Values for miss.html."""
     try:
-        match visit.reader.gate.locate(url):
+        match visit.reader.locate(url):
             case PostRef() as post:
                 return _for_post(visit, post, url)
             case AccountRef(handle=str(handle)):

@@ -81,10 +81,10 @@ def _destination(visit: Visit, text: str) -> str | None:
     if (
         not _WEB_URL.fullmatch(text)
         and "://" in text
-        and isinstance(ref := reader.gate.locate(text), PostRef)
+        and isinstance(ref := reader.locate(text), PostRef)
     ):
         return links.replay(NETWORKS[ref.network].post_url(ref.id, None))
-    if _WEB_URL.fullmatch(text) or (bare and reader.gate.locate(text)):
+    if _WEB_URL.fullmatch(text) or (bare and reader.locate(text)):
         return links.replay(text)
     if bare and (bare["path"] or reader.resources.served(f"http://{text}", 0)):  # not "node.js"
         return links.replay(f"http://{text}")

@@ -1,10 +1,10 @@
 """pywb's rewriter, answering with our card where a URL names a post or profile."""
 
 import copy
+import io
 import json
 import logging
 import re
-from itertools import product
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -14,33 +14,41 @@ from pywb.rewrite.wburl import WbUrl
 from pywb.utils.wbexception import NotFoundException, WbException
 
 from some_replay import networks, times
-from some_replay.access import strictest
+from some_replay.access.inspector import MOST_INSPECTED, inspectable
+from some_replay.access.routes import RouteGates
 from some_replay.errors import UserError, WithheldError
 from some_replay.model import Link, SearchRef
-from some_replay.reading.inspecting import Inspector
 from some_replay.web import banner, confining, misses, ranges, routing
 from some_replay.web.cards import Card, find_card
 from some_replay.web.confining import POLICY
-from some_replay.web.served_bodies import inspect
 from some_replay.web.site import Environ, Site, Visit, explain, hold, redirect, respond
 
 LISTED_CAPTURES = 500
 
 _MEMENTO = re.compile(r'<([^>]*)>; rel="memento"')
-_VISIT, _IS_ARCHIVED = "some_replay.visit", "some_replay.is_archived"
+_VISIT, _ASKED, _IS_ARCHIVED = "some_replay.visit", "some_replay.url", "some_replay.is_archived"
 _UNSAFE = re.compile(r'["<>\\`\x00-\x1f]')
 _log = logging.getLogger("some_replay")
 
 Settings = dict[str, Any]  # pywb's, for one collection
 
 
-def _check_access(inspectors: list[Inspector], url: str, *, is_listing: bool) -> None:
+def _check_access(gates: RouteGates, url: str, *, is_listing: bool) -> None:
     """pywb judges only the URL of the capture that it serves, which may be another."""
-    verdict = strictest(*[each.asked(url) for each in inspectors])
+    verdict = gates.url(url)
     if verdict == "exclude":
         raise NotFoundException(url=url)
     if verdict == "withhold" or (verdict == "block" and not is_listing):
         raise WithheldError(f"{url} is withheld from public view.")
+
+
+def _body(record: Any) -> bytes:
+    """Returns a warcio record's body for inspection, and leaves it to be read again."""
+    sent = record.raw_stream.read(MOST_INSPECTED + 1)
+    record.raw_stream.close()
+    record.raw_stream = io.BytesIO(sent)
+    header = record.http_headers.get_header
+    return inspectable(sent, header("Transfer-Encoding", ""), header("Content-Encoding", ""))
 
 
 def _negotiated(response: WbResponse) -> WbResponse:
@@ -73,7 +81,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
                 hold(visit.reader)
             if not asked.is_url_query():
                 is_listing = asked.is_query() or bool(kwargs.get("output"))
-                _check_access(self._inspectors(visit), asked.url, is_listing=is_listing)
+                _check_access(self._gates(visit), asked.url, is_listing=is_listing)
             response = self._answer(visit, asked, kwargs) if has_cards else None
             response = response or self._from_pywb(visit, wb_url, asked, kwargs)
             return _negotiated(response) if "HTTP_ACCEPT_DATETIME" in environ else response
@@ -88,18 +96,14 @@ class Replay(RewriterApp):  # type: ignore[misc]
         except Exception as error:
             return visit.problem(*explain(error))
 
-    def _inspectors(self, visit: Visit) -> list[Inspector]:
-        """pywb's `$all` is every collection, and what one of them withholds it withholds."""
+    def _gates(self, visit: Visit) -> RouteGates:
         library = self.site.library
-        declared = (library.config.pywb.collections or {}).get(visit.name)
-        if declared is None and visit.is_indexed:
-            return [visit.reader.inspector]
-        if declared != "$all":
-            return library.inspectors(visit.name, visit.user)
-        return [each for name in library.names() for each in library.inspectors(name, visit.user)]
+        if visit.name not in (library.config.pywb.collections or ()) and visit.is_indexed:
+            return RouteGates([visit.reader.inspector])
+        return library.gates(visit.name, visit.user)
 
     def _from_pywb(self, visit: Visit, wb_url: str, asked: WbUrl, settings: Settings) -> WbResponse:
-        settings = {**settings, _VISIT: visit}
+        settings = {**settings, _VISIT: visit, _ASKED: asked.url}
         response = super().render_content(wb_url, settings, visit.environ)
         if _IS_ARCHIVED in settings and not visit.is_proxied:
             prefix, policy = (
@@ -117,16 +121,15 @@ class Replay(RewriterApp):  # type: ignore[misc]
         confining.disarm(record.http_headers)
         if record.rec_type == "metadata":
             raise NotFoundException(url=cdx["url"])
-        inspectors = self._inspectors(settings[_VISIT])
+        gates = self._gates(settings[_VISIT])
+        gates = gates.for_record(cdx.get("filename", ""), cdx.get("source-coll"))
         # A revisit is served with the body of its original, which may have another URL.
         urls = {cdx["url"], record.rec_headers.get_header("WARC-Refers-To-Target-URI", cdx["url"])}
         is_crawl = not ("signal" in cdx or "derived" in cdx)
-        for each, url in product(inspectors, urls):
-            if each.asked(url) != "allow" or (is_crawl and not each.gate.shows_crawl(url)):
-                raise WithheldError(f"{cdx['url']} is withheld from public view.")
+        gates.check_record(settings[_ASKED], urls, is_crawl=is_crawl)
         served_by = (*map(networks.serving, urls), networks.by_signal().get(cdx.get("signal")))
         if network := next(filter(None, served_by), None):
-            inspect(record, network, inspectors, times.parse_timestamp(cdx["timestamp"]) or 0)
+            gates.check_body(network, _body(record), times.parse_timestamp(cdx["timestamp"]) or 0)
 
     def _answer(self, visit: Visit, asked: WbUrl, settings: Settings) -> WbResponse | None:
         """None leaves the request to pywb."""

@@ -48,19 +48,15 @@ def stats(visit: Visit) -> WbResponse:
 
 def offered(visit: Visit, total: int) -> dict[str, str]:
     """The formats that so many posts can be downloaded in, and what each is."""
-    is_allowed = 0 < total <= visit.settings.download_limit
+    is_allowed = total and visit.reader.gate.allows_download(total)
     return {name: FORMATS[name].summary for name in FORMATS if is_allowed and is_installed(name)}
 
 
 def job_of(visit: Visit, format_: str) -> Job:
-    args, limit = visit.args, visit.settings.download_limit
+    args = visit.args
     options = {name: args.get(name) for name in ("columns", "network")}
     job = Job(visit.reader, format_, args.get("q", ""), DownloadReport(visit.environ), **options)
-    if job.total > limit or not limit:
-        raise UserError(
-            f"This server lets up to {limit:,} posts be downloaded, and these are {job.total:,}. "
-            "Narrow the query, or ask the archive."
-        )
+    visit.reader.gate.check_download(job.total)
     return job
 
 

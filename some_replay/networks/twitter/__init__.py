@@ -1,5 +1,8 @@
 """Twitter: API v1.1 and v2, the website's own API, and account exports."""
 
+from typing import Any
+
+from some_replay.model import Post
 from some_replay.networks.base import Network
 from some_replay.networks.twitter import (
     api_errors,
@@ -33,12 +36,33 @@ class Twitter(Network):
         b"retweetCount",
     )
 
+    key_before_handle = urls.url_key(urls.SITE)
+
+    def key(self, identifier: str) -> int:
+        """Returns the id itself, which keeps the catalog in the order of time."""
+        return int(identifier)
+
+    def id_of(self, key: int) -> str | None:
+        return str(key) if key >= 0 else None
+
+    def is_id(self, text: str) -> bool:
+        return text.isascii() and text.isdigit() and len(text) < 20 and int(text) < 2**63
+
+    def solr_fields(self, post: Post, content: Post) -> dict[str, Any]:
+        return {
+            "tw_tweet_id": post.id,
+            "tw_reply_to_tweet_id": post.reply_to,
+            "tw_user_id": int(post.author_id) if post.author_id else None,
+            "tw_user_mentions": [mention.handle[:300] for mention in content.mentions],
+        }
+
     read = staticmethod(payloads.read)
     split = staticmethod(payloads.split)
     errors = staticmethod(api_errors.read)
     extract = staticmethod(extracting.extract)
     redact = staticmethod(extracting.redact)
     as_line = staticmethod(extracting.as_line)
+    marked = staticmethod(extracting.marked)
     owns = staticmethod(urls.is_on_site)
     api_kind = staticmethod(urls.api_kind)
     is_private = staticmethod(urls.is_private)

@@ -81,10 +81,17 @@ def redact(item: Item, unwanted: Unwanted) -> Item:
     document = _pruned(load(item.payload), unwanted)
     if item.signal in _V2:  # cut again, so that media and polls go with the tweet they were of
         document = load(payloads.split(msgspec.json.encode(document))[1][0].payload)
-    # Ours are known by their keys, so there the mark goes on the tweet.
-    subject = object_at(document, "tweet") or object_at(document, "data") or document
-    subject[_REDACTED] = True
-    return Item(item.signal, item.url, item.date, msgspec.json.encode(document))
+    return Item(item.signal, item.url, item.date, _marked(document, {_REDACTED: True}))
+
+
+def marked(line: bytes, marks: Json) -> bytes:
+    return _marked(load(line), marks)
+
+
+def _marked(document: Json, marks: Json) -> bytes:
+    """Our own wrappers are known by their keys, so there the marks go on the tweet inside."""
+    (object_at(document, "tweet") or object_at(document, "data") or document).update(marks)
+    return msgspec.json.encode(document)
 
 
 def _pruned(value: Any, unwanted: Unwanted) -> Any:

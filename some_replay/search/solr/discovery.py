@@ -10,12 +10,10 @@ from typing import Any
 import tldextract
 
 from some_replay import times
-from some_replay.catalog.keys import NUMBERED_NETWORK
 from some_replay.catalog.owed import OwedPost
 from some_replay.catalog.pages import WebPage
 from some_replay.catalog.posts import PostSeen
 from some_replay.matching.links import host_of
-from some_replay.model import Post
 from some_replay.networks import NETWORKS
 from some_replay.pagetext import PDF
 from some_replay.search.words import tag
@@ -50,16 +48,7 @@ def of_post(owed: OwedPost, seen: PostSeen, archive: Path) -> Fields:
         "keywords": list(dict.fromkeys(map(tag, content.hashtags))),
         "links": [url_norm(link.url) for link in content.links],
         "links_images": [url_norm(picture) for picture in pictures if picture],
-        **(_of_tweet(post, content) if post.network == NUMBERED_NETWORK else {}),
-    }
-
-
-def _of_tweet(post: Post, content: Post) -> Fields:
-    return {
-        "tw_tweet_id": post.id,
-        "tw_reply_to_tweet_id": post.reply_to,
-        "tw_user_id": int(post.author_id) if post.author_id else None,
-        "tw_user_mentions": [mention.handle[:300] for mention in content.mentions],
+        **network.solr_fields(post, content),
     }
 
 

@@ -1,11 +1,30 @@
-"""The records that no visitor sees, for the operator at the command line."""
+"""The records that no visitor ever sees, and the operator's way to read them."""
 
+import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
-from some_replay.access.gate import is_private
+from some_replay import networks
 from some_replay.archive.records import Record, block_chunks, mapped, read_record, read_records
 from some_replay.errors import UnreadableError, UserError
+
+_ABOUT = re.compile(r"(?i)^urn:\w+:(?=https?://)")
+
+
+def page_of(url: str) -> str:
+    """Returns the page that Browsertrix's `urn:text:URL` or `urn:view:URL` is a copy of."""
+    return _ABOUT.sub("", url) if url.startswith(("u", "U")) else url
+
+
+@lru_cache(maxsize=256)  # a picture's URL is judged as asked for, and again as captured
+def is_private(url: str) -> bool:
+    """Tells whether a URL is of a log, raw input or a crawler's own account, which hold secrets."""
+    if url.lower().startswith(("metadata:", "urn:x-wpull:")):
+        return True
+    page = page_of(url)
+    # There is no telling whose posts are in the text or screenshot of a network's page.
+    return networks.is_private(url) or (page != url and networks.serving(page) is not None)
 
 
 def private_records(path: Path) -> Iterator[Record]:

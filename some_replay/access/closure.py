@@ -1,0 +1,84 @@
+"""Follows what is hidden to all that repeats or identifies it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Literal, TypeVar, cast
+
+from some_replay.access.copies import Originals
+from some_replay.catalog.reader import Catalog
+from some_replay.catalog.restrictions import Link
+
+Source = TypeVar("Source", int, str)
+Target = TypeVar("Target", int, str)
+
+# restrictions.db stores these names.
+Kind = Literal[
+    "listed post",  # from a URL on the withheld list, to a post that only the catalog can tell
+    "listed account",  # likewise, from a URL or a handle
+    "handle",  # of an account
+    "picture",  # of an account
+    "file",  # of a post
+    "url",  # under which a rule hides a post
+    "repeat",  # from a post to another version or a copy of it
+]
+
+
+class Closure:
+    """Each step from one hidden thing to another is a link, which the catalog gives.
+
+    The links that were followed are kept, so that they hold when the file that gave them is lost.
+    A link hides nothing by itself, so a release undoes it.
+    """
+
+    def __init__(self, catalog: Catalog, kept: list[Link]) -> None:
+        self._hiding = catalog.hiding
+        self._kept: dict[str, dict[int | str, set[int | str]]] = defaultdict(dict)
+        for kind, source, target in kept:
+            self._kept[kind].setdefault(source, set()).add(target)
+        self.new_links: set[Link] = set()
+
+    def follow(
+        self, kind: Kind, sources: Collection[Source], found: Iterable[tuple[Source, Target]]
+    ) -> set[Target]:
+        """Returns where the links from these sources lead: those found now, and those kept."""
+        kept = self._kept[kind]
+        targets = {each for source in kept if source in sources for each in kept[source]}
+        for source, target in found:
+            targets.add(target)
+            if target not in kept.get(source, ()):
+                self.new_links.add((kind, source, target))
+        return cast(set[Target], targets)
+
+    def kept(self, kind: Kind) -> dict[int | str, set[int | str]]:
+        return self._kept[kind]
+
+    def handles(self, accounts: set[int]) -> set[str]:
+        """Returns every handle that the accounts have had."""
+        return self.follow("handle", accounts, self._hiding.handles(accounts))
+
+    def repeating(self, accounts: set[int]) -> set[int]:
+        """Returns the posts that begin `RT @handle`, for any of these accounts."""
+        return self._hiding.repeating(accounts, self.handles(accounts))
+
+    def of_posts(self, posts: Iterable[int]) -> set[int]:
+        """Returns the posts with their reposts, copies and other versions, and those of these."""
+        reached, new = set[int](), set(posts)
+        while new:
+            reached |= new
+            repeats = [*self._hiding.versions(new), *self._copies(new)]
+            new = self.follow("repeat", new, repeats).union(self._hiding.reposts(new)) - reached
+        return reached
+
+    def _copies(self, posts: set[int]) -> Iterator[tuple[int, int]]:
+        """Yields (post, another that has its author's handle and its text)."""
+        hiding, by_author = self._hiding, defaultdict(list)
+        for key, author in hiding.authors(posts) if hiding.any_repeating() else ():
+            by_author[author].append(key)
+        handles: dict[int, list[str]] = defaultdict(list)
+        for author, handle in hiding.handles(by_author):
+            handles[author].append(handle)
+        for author, keys in by_author.items():
+            if candidates := hiding.without_original(hiding.repeating([author], handles[author])):
+                originals = Originals(hiding.posts(keys))
+                for copy, post in hiding.posts(candidates):
+                    yield from ((key, copy) for key in originals.copied_by(post))

@@ -1,0 +1,111 @@
+"""Carries takedowns, notices and rules along with WARCs that are added from another collection."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from some_replay.access.rules import rule_lines
+from some_replay.access.subjects import lines_of
+from some_replay.access.withheld_list import WithheldList, entries_in
+from some_replay.archive.collection import RESTRICTIONS, WITHHELD, Collection, publish, unfinished
+from some_replay.archive.compression import Break
+from some_replay.archive.inputs import Input
+from some_replay.archive.origins import Origins
+from some_replay.catalog.restrictions import Restrictions
+from some_replay.config import Config
+from some_replay.errors import UnavailableError, UserError
+from some_replay.report import Report
+
+_RULES = "inherited.aclj"
+_SETTINGS = ("embargo", "default_access", "acl_paths")
+
+
+class Inheritance:
+    def __init__(self, config: Config, collection: Collection, origins: Origins) -> None:
+        """Reads what the origins hide. Raises UserError if any of it could not be carried over."""
+        self._collection, self._rules_folder = collection, collection.path / config.pywb.acl_paths
+        self._takedowns: list[str] = []
+        self._rules: list[str] = []
+        self._databases: list[bytes] = []
+        for folder, files in origins.items():
+            if folder == collection.path.resolve():
+                continue
+            if folder.parent == config.collections_dir.resolve():
+                _check_settings(config, folder.name, collection.name)
+            for file in files:
+                self._read(file)
+
+    def _read(self, file: Input) -> None:
+        content = _content(file)
+        if file.place.name == RESTRICTIONS:
+            self._databases.append(content)
+        elif file.place.name == WITHHELD:
+            try:
+                entries = entries_in(lines_of(content), str(file.place))
+            except UnavailableError as error:
+                raise UserError(f"{error.detail} Mend it, so that it can come along.") from None
+            self._takedowns += (entry.line for entry in entries)
+        elif file.place.suffix == ".aclj":
+            # One that allows could open what this collection's own rules close.
+            lines = rule_lines(content.decode("utf-8-sig", "replace"))
+            self._rules += (line for line in lines if not _allows(line))
+
+    def apply(self, report: Report) -> None:
+        """Writes it into the collection. This comes before the WARCs are copied."""
+        for content in self._databases:
+            with tempfile.NamedTemporaryFile() as copy:
+                copy.write(content)
+                copy.flush()
+                Restrictions(self._collection.restrictions).take_over(Restrictions(Path(copy.name)))
+        if self._takedowns:
+            withheld = WithheldList(self._collection)
+            with withheld.locked(report):
+                lines = withheld.lines()
+                new = _lacking(lines, self._takedowns)
+                withheld.write([*lines, *new])
+            report.say(f"{len(new):,} takedown(s) came with the WARCs, into {WITHHELD}.")
+        if self._rules:
+            self._add_rules(report)
+
+    def _add_rules(self, report: Report) -> None:
+        self._rules_folder.mkdir(exist_ok=True)
+        path = self._rules_folder / _RULES
+        lines = rule_lines(path.read_text("utf-8")) if path.exists() else []
+        new = _lacking(lines, self._rules)
+        with unfinished(path) as partial:
+            in_pywbs_order = sorted([*lines, *new], reverse=True)
+            partial.write_text("".join(f"{line}\n" for line in in_pywbs_order), "utf-8")
+            publish(partial, path)
+        report.say(
+            f"{len(new):,} access rule(s) came with the WARCs, into {path.parent.name}/{_RULES}. "
+            "Rules that allow are not copied."
+        )
+
+
+def _check_settings(config: Config, origin: str, target: str) -> None:
+    """Raises UserError if config.yaml restricts the origin in a way that the target lacks."""
+    theirs, ours = config.declared(origin), config.declared(target)
+    for name in _SETTINGS:
+        if theirs.get(name, "allow") != "allow" and theirs[name] and name not in ours:
+            raise UserError(
+                f'config.yaml gives "{origin}" its own `{name}`, which would not hold for its '
+                f'WARCs in "{target}". Declare "{target}" with its own `{name}` first.'
+            )
+
+
+def _content(file: Input) -> bytes:
+    chunks = []
+    for chunk in file.chunks():
+        if isinstance(chunk, Break):
+            raise UserError(f"{file.place}: {chunk.cause}. Without it, hidden posts could show.")
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _allows(rule: str) -> bool:
+    return re.search(r'"access"\s*:\s*"allow', rule) is not None
+
+
+def _lacking(held: list[str], offered: list[str]) -> list[str]:
+    known = set(held)
+    return [line for line in dict.fromkeys(offered) if line not in known]

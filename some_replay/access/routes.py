@@ -1,0 +1,90 @@
+"""The gates behind a name that pywb serves, which may span several collections."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from some_replay import networks
+from some_replay.access import Verdict, strictest
+from some_replay.access.inspector import Inspector
+from some_replay.archive.collection import Collection, collection_at, collection_names
+from some_replay.config import Config
+from some_replay.errors import WithheldError
+
+_PARTS = ("indexes", "archive")
+
+
+class RouteGates:
+    """What one collection withholds, all withhold. Its rules cover only its own records."""
+
+    def __init__(self, inspectors: list[Inspector]) -> None:
+        self.inspectors = inspectors
+        self._by_file: dict[tuple[str, str | None], RouteGates] = {}
+
+    def for_record(self, filename: str, collection: str | None = None) -> "RouteGates":
+        """Returns the gates for a record in that file, and of that collection if pywb knows."""
+        if len(self.inspectors) == 1:
+            return self
+        if (filename, collection) not in self._by_file:
+            owners = [each for each in self.inspectors if each.gate.is_of(collection)]
+            owners = owners or [each for each in self.inspectors if each.gate.may_hold(filename)]
+            self._by_file[filename, collection] = self._with_rules_of(owners or self.inspectors)
+        return self._by_file[filename, collection]
+
+    def _with_rules_of(self, owners: list[Inspector]) -> "RouteGates":
+        return RouteGates([e if e in owners else e.without_rules() for e in self.inspectors])
+
+    def url(self, url: str) -> Verdict:
+        """Judges a request before it is known which collection's record will answer it."""
+        if len(self.inspectors) == 1:
+            return self.inspectors[0].gate.url(url)
+        verdicts = [each.gate.url(url) for each in self.inspectors]
+        if "allow" in verdicts:
+            verdicts = [each.gate.without_rules().url(url) for each in self.inspectors]
+        return strictest(*verdicts)
+
+    def capture(self, url: str, moment: int) -> Verdict:
+        return strictest(*(each.gate.capture(url, moment) for each in self.inspectors))
+
+    def check_record(self, asked: str, urls: set[str], *, is_crawl: bool) -> None:
+        """Raises WithheldError unless a record with these URLs may answer that request."""
+        for gate in (each.gate for each in self.inspectors):
+            if any(gate.url(url) != "allow" for url in {asked, *urls}) or (
+                is_crawl and not all(map(gate.allows_crawl, urls))
+            ):
+                raise WithheldError(f"{asked} is withheld from public view.")
+
+    def check_body(self, network: networks.Network, body: bytes, moment: int) -> None:
+        for each in self.inspectors:
+            each.check_body(network, body, moment)
+
+
+def folders_behind(config: Config, route: str) -> list[Collection]:
+    """The folder of that name, and every one that its paths lead into or lie above."""
+    declared = (config.pywb.collections or {}).get(route)
+    if declared is None:
+        return [collection_at(config, route)]
+    ours = {(config.collections_dir / name).resolve(): name for name in collection_names(config)}
+    found = [config.collections_dir / route] if route in ours.values() else []
+    for path in _local_paths(config, declared):
+        places = (path, *path.parents)
+        inside = [name for real, name in ours.items() if real in places or path in real.parents]
+        found += [config.collections_dir / name for name in inside]
+        if not inside:  # a folder elsewhere, which may be laid out as pywb's are
+            found += [place.parent for place in places[:2] if place.name in _PARTS]
+    return list(map(Collection, dict.fromkeys(found or [config.collections_dir / route])))
+
+
+def _local_paths(config: Config, declared: Any) -> Iterator[Path]:
+    if isinstance(declared, dict):
+        declared = [
+            declared[key] for key in declared if key not in ("acl_paths", "name", "metadata")
+        ]
+    if isinstance(declared, list):
+        for each in declared:
+            yield from _local_paths(config, each)
+    elif isinstance(declared, str) and declared:
+        path = config.root / declared.removeprefix("file://").partition("*")[0]
+        if os.path.exists(path):  # noqa: PTH110 - it does not raise on an overlong name
+            yield path.resolve()

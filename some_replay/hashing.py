@@ -1,0 +1,8 @@
+"""The hash from which keys are made. restrictions.db stores such keys, so it must not change."""
+
+from hashlib import blake2b
+
+
+def hashed(data: bytes) -> int:
+    """Returns a number of 63 bits."""
+    return int.from_bytes(blake2b(data, digest_size=8).digest()) >> 1

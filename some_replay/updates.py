@@ -1,0 +1,78 @@
+"""`add` and `index`, from start to finish. Neither may publish what was hidden."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+
+from some_replay.access.inheritance import Inheritance
+from some_replay.archive.collection import Collection
+from some_replay.archive.converting import Converter
+from some_replay.archive.importing import Importer
+from some_replay.archive.ledger import Ledger
+from some_replay.archive.sources import find_sources
+from some_replay.config import Config
+from some_replay.errors import UserError
+from some_replay.indexing.indexer import index_collection
+from some_replay.parallel import Workers
+from some_replay.reading.library import Library
+from some_replay.report import Report, Tally
+
+
+def add(
+    collection: Collection,
+    paths: Sequence[Path],
+    config: Config,
+    report: Report,
+    *,
+    in_place: bool = False,
+    collected_at: int | None = None,
+) -> Tally:
+    """Brings files into a collection, with any takedowns that they were under, and indexes them."""
+    sources, origins = find_sources(paths, report)
+    inheritance = Inheritance(config, collection, origins)
+    with collection.locked(report), Workers(config.settings.processes) as workers:
+        inheritance.apply(report)
+        converter = Converter(config.settings.operator, workers, report)
+        ledger = Ledger(collection.ledger)
+        importer = Importer(collection.archive, converter, ledger, in_place, collected_at)
+        importer.bring_in(sources)
+        return _index(config, collection, workers, report, added=importer.files)
+
+
+def index(
+    collection: Collection, config: Config, report: Report, *, rebuild: bool = False
+) -> Tally:
+    """Indexes what is new, changed or gone in a collection's archive/ folder."""
+    with collection.locked(report), Workers(config.settings.processes) as workers:
+        return _index(config, collection, workers, report, rebuild=rebuild)
+
+
+def _index(
+    config: Config,
+    collection: Collection,
+    workers: Workers,
+    report: Report,
+    *,
+    rebuild: bool = False,
+    added: Sequence[str] = (),
+) -> Tally:
+    keep = partial(_keep_hidden, config, collection)
+    tally = index_collection(config, collection, workers, report, keep, rebuild, added)
+    # A collection whose list or rules cannot be read is closed, and says so to every reader.
+    with suppress(UserError):
+        tally.protected = keep()
+    return tally
+
+
+def _keep_hidden(config: Config, collection: Collection) -> int:
+    """Stores why things are hidden now. Returns how many posts are withheld as protected."""
+    library = Library(config)
+    with suppress(sqlite3.DatabaseError):  # a damaged catalog is about to be replaced
+        if catalog := library.catalog(collection):
+            with closing(catalog):
+                gate = library.gate(collection, catalog)
+                gate.keep()
+                return gate.count_protected()
+    return 0
