@@ -1,22 +1,17 @@
 """The connection to Solr. No message or log line from here holds a credential."""
 
-import logging
 import os
 import re
-from collections.abc import Callable, Collection
-from typing import Any, TypeVar
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import msgspec
-import pysolr
 import requests
+from requests.auth import HTTPBasicAuth
 
 from some_replay.config import Config
 from some_replay.errors import UnavailableError, UserError
 from some_replay.search.query import TOO_MANY_WORDS
-
-Result = TypeVar("Result")
-
-pysolr.LOG.setLevel(logging.CRITICAL)  # it would log what visitors search for
 
 WRITING_PATIENCE = 12  # a batch or a commit may take this many times as long as a search
 
@@ -35,7 +30,7 @@ class SolrError(UnavailableError):
 class Solr:
     def __init__(self, config: Config) -> None:
         settings = config.settings
-        self.urls, self._auth = list(config.solr_urls), config.solr_credentials
+        self.urls = list(config.solr_urls)
         self.timeout = settings.solr_timeout
         self._session = requests.Session()
         self._session.trust_env = False  # or the environment's certificates would replace ours
@@ -44,7 +39,8 @@ class Solr:
             if not (config.root / ca_file).exists():
                 raise UserError(f"The certificates for Solr are not at {config.root / ca_file}.")
             self._session.verify = str(config.root / ca_file)
-        self._session.hooks["response"].append(_check_status)
+        if config.solr_credentials:
+            self._session.auth = HTTPBasicAuth(*config.solr_credentials)
 
     def select(self, request: dict[str, Any], *, patient: bool = False) -> dict[str, Any]:
         """Runs a request of Solr's JSON API."""
@@ -55,73 +51,57 @@ class Solr:
             "shards.tolerant": "false",
             **plain,
         }
-        results = self._on_any_node(lambda solr: solr.search(None, **parameters), patient)
-        if results.raw_response.get("responseHeader", {}).get("partialResults"):
+        answer = self._request("select", patient, data=parameters)
+        if answer.get("responseHeader", {}).get("partialResults"):
             raise SolrError("Solr gave only part of the answer", "Solr gave partial results")
-        return dict(results.raw_response)
+        return answer
 
     def add(self, documents: Collection[bytes]) -> None:
-        """Each is JSON already."""
+        """Sends documents that are JSON already."""
         if documents:
-            body = b"[%b]" % b",".join(documents)
-            self._on_any_node(lambda solr: solr.post(body), True)
+            self._update(b"[%b]" % b",".join(documents))
 
-    def delete(self, **what: Any) -> None:
-        self._on_any_node(lambda solr: solr.delete(**what), True)
+    def delete(self, what: list[str] | dict[str, str]) -> None:
+        """Deletes documents by their ids, or by `{"query": ...}`."""
+        self._update(msgspec.json.encode({"delete": what}))
 
     def commit(self) -> None:
-        self._on_any_node(lambda solr: solr.commit(), True)
+        self._update(b'{"commit": {}}')
+
+    def _update(self, body: bytes) -> None:
+        self._request("update", True, data=body, headers={"Content-Type": "application/json"})
 
     def call(self, path: str, data: bytes | None = None, **parameters: Any) -> dict[str, Any]:
-        """An API that pysolr lacks. The path is under the collection, or with `../` beside it."""
+        """Calls any other API. The path is under the collection, or with `../` beside it."""
+        headers = {"Content-Type": "application/octet-stream"} if data else {}
+        return self._request(path, path.startswith("../"), parameters, data=data, headers=headers)
 
-        def send(solr: Any) -> Any:
-            base = solr.url.rpartition("/")[0] if path.startswith("../") else solr.url
-            return self._session.request(
-                "POST" if data else "GET",
-                f"{base}/{path.removeprefix('../')}",
-                params={"wt": "json", **parameters},
-                data=data,
-                headers={"Content-Type": "application/octet-stream"} if data else {},
-                auth=solr.auth,
-                timeout=solr.timeout,
-            ).json()
-
-        return dict(self._on_any_node(send, path.startswith("../")))
-
-    def _on_any_node(self, act: Callable[[Any], Result], patient: bool) -> Result:
-        """Tries each URL in turn. The one that answers is tried first the next time."""
+    def _request(
+        self, path: str, patient: bool, parameters: Mapping[str, Any] = {}, **options: Any
+    ) -> dict[str, Any]:
+        """Tries each node in turn. The one that answers is tried first the next time."""
         timeout = self.timeout * (WRITING_PATIENCE if patient else 1)
         for url in list(self.urls):
-            solr = _Client(
-                url, timeout=(self.timeout, timeout), auth=self._auth, session=self._session
-            )
+            base = url.rpartition("/")[0] if path.startswith("../") else url
             try:
-                result = act(solr)
-            except (pysolr.SolrError, requests.RequestException, ValueError) as error:
+                response = self._session.request(
+                    "POST" if options["data"] else "GET",
+                    f"{base}/{path.removeprefix('../')}",
+                    params={"wt": "json", **parameters},
+                    timeout=(self.timeout, timeout),
+                    **options,
+                )
+                response.raise_for_status()
+                answer = msgspec.json.decode(response.content, type=dict[str, Any])
+            except (requests.RequestException, msgspec.DecodeError) as error:
                 failure = _explain(url, error)
             else:
                 self.urls.sort(key=url.__ne__)
-                return result
+                return answer
         raise failure from None
 
 
-class _Client(pysolr.Solr):  # type: ignore[misc]
-    def search(self, q: str | None, **parameters: Any) -> Any:
-        """pysolr always sends `q`, which Solr would take instead of the query in the JSON."""
-        return self.results_cls(msgspec.json.decode(self._select(parameters)))
-
-    def post(self, documents: bytes) -> None:
-        self._update(documents, clean_ctrl_chars=False, solrapi="JSON")
-
-
-def _check_status(response: requests.Response, **_: Any) -> None:
-    response.raise_for_status()  # pysolr would leave only a sentence of it
-
-
 def _explain(url: str, error: BaseException) -> SolrError:
-    if isinstance(error, pysolr.SolrError):
-        error = error.__context__ or error
     response, said = getattr(error, "response", None), ""
     if isinstance(error, requests.Timeout):
         cause = "Solr took too long to answer"

@@ -90,7 +90,8 @@ class SolrWriter:
         for request in self._under_way:
             request.result()
         if self._sweep:  # what an earlier filling left. A collection's name needs no escaping.
-            self._solr.delete(q=f'+{OWNER}:"{self._collection}" -{MARK}:"{self.prepare.mark}"')
+            query = f'+{OWNER}:"{self._collection}" -{MARK}:"{self.prepare.mark}"'
+            self._solr.delete({"query": query})
         self._solr.commit()
 
     def _write(self, prepared: Prepared) -> None:
@@ -109,7 +110,7 @@ class SolrWriter:
         self._solr.add(documents.values())
         outdated = {doc["id"] for doc in existing} - taken - documents.keys()
         if outdated:
-            self._solr.delete(id=sorted(outdated))
+            self._solr.delete(sorted(outdated))
 
     def _exists(self, query: Json) -> bool:
         answer = self._solr.select({"query": query, "limit": 0}, patient=True)
