@@ -22,7 +22,7 @@ def sound(archive):
 
 
 def test_a_sound_collection_has_no_fault(sound):
-    summary = "3 files (3 with a checksum), 6 records (3 with a digest), 0 faults."
+    summary = "3 files (3 with a checksum), 6 records (5 with a digest), 0 faults."
     assert sound.run("verify").stdout == f"{sound.name}: {summary}\n"
 
 

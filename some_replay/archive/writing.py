@@ -1,7 +1,8 @@
-"""Builds WARC records, each as one gzip member."""
+"""The one writer of WARC records. Each is one gzip member, and has a block digest."""
 
 import base64
 import hashlib
+import tempfile
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,6 +21,7 @@ from some_replay.archive.inputs import Input, sound
 from some_replay.model import Item
 
 _END = b"\r\n\r\n"
+_PIECE = 2**20
 
 
 class Resource(Struct):
@@ -54,7 +56,7 @@ def warcinfo_record(filename: str, identity: str, fields: Mapping[str, str]) -> 
         "Content-Type": "application/warc-fields",
     }
     # Not deflated: its date would otherwise change its size, and so every later offset.
-    return zlib.compress(_record(headers, _lines(fields)), 0, 31)
+    return zlib.compress(_record(headers, _lines(fields.items())), 0, 31)
 
 
 def item_record(item: Item, identity: str, date: int, facts: Mapping[str, str]) -> bytes:
@@ -94,18 +96,56 @@ def write_resource(file: IO[bytes], resource: Resource, identity: str) -> list[B
         size += len(chunk)
     headers = _response_headers(resource.url, identity, resource.date, _spelled(sha1.digest()))
     http = _http_head({"Content-Type": resource.mime, "Content-Length": str(size)})
-    file.writelines(large_record(headers, http, sound(resource.file.chunks()), size))
+    file.writelines(large_record(headers, http, sound(resource.file.chunks())))
     return []
 
 
 def large_record(
-    headers: Mapping[str, str], http_head: bytes, body: Iterable[bytes], size: int
+    headers: Mapping[str, str], head_of_block: bytes, body: Iterable[bytes]
 ) -> Iterator[bytes]:
-    """`size` is that of the body."""
-    member = isal_zlib.compressobj(0, wbits=31)
-    parts = chain([_head(headers, len(http_head) + size), http_head], body, [_END])
-    yield from map(member.compress, parts)
-    yield member.flush()
+    """Yields a record in pieces. Its body waits on disk meanwhile, as its digest must go first."""
+    with tempfile.SpooledTemporaryFile(_PIECE) as block:
+        sha1 = hashlib.sha1()
+        for chunk in chain([head_of_block], body):
+            sha1.update(chunk)
+            block.write(chunk)
+        head, member = (
+            _head(headers, block.tell(), sha1.digest()),
+            isal_zlib.compressobj(2, wbits=31),
+        )
+        yield from map(member.compress, chain([head], _pieces(block), [_END]))
+        yield member.flush()
+
+
+def write_exchange(
+    file: IO[bytes], about: Mapping[str, str], request: bytes, response_head: bytes, body: IO[bytes]
+) -> None:
+    """Writes a response and its request. `about` has the WARC headers that the two share."""
+    sha1 = hashlib.sha1()
+    for piece in _pieces(body):
+        sha1.update(piece)
+    response_id, request_id = (f"<urn:uuid:{uuid.uuid4()}>" for _ in range(2))
+    headers = {
+        "WARC-Type": "response",
+        **about,
+        "WARC-Record-ID": response_id,
+        "WARC-Payload-Digest": _spelled(sha1.digest()),
+        "Content-Type": "application/http; msgtype=response",
+    }
+    file.writelines(large_record(headers, response_head, _pieces(body)))
+    headers = {
+        "WARC-Type": "request",
+        **about,
+        "WARC-Record-ID": request_id,
+        "WARC-Concurrent-To": response_id,
+        "Content-Type": "application/http; msgtype=request",
+    }
+    file.writelines(large_record(headers, request, ()))
+
+
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    return iter(lambda: file.read(_PIECE), b"")
 
 
 def _response_headers(url: str, identity: str, date: int, payload_digest: str) -> dict[str, str]:
@@ -120,10 +160,15 @@ def _response_headers(url: str, identity: str, date: int, payload_digest: str) -
 
 
 def _http_head(headers: Mapping[str, str]) -> bytes:
-    return b"HTTP/1.1 200 OK\r\n" + _lines(headers) + b"\r\n"
+    return http_head("HTTP/1.1 200 OK", headers.items())
 
 
-def metadata_url(output: str, job: str, network: str = "twitter", **more: str) -> str:
+def http_head(first_line: str, headers: Iterable[tuple[str, str]]) -> bytes:
+    """Returns the head of an HTTP message, with the blank line that ends it."""
+    return f"{first_line}\r\n".encode() + _lines(headers) + b"\r\n"
+
+
+def metadata_url(output: str, job: str, network: str, **more: str) -> str:
     query = urlencode({"tool": SOFTWARE, "output": output, "job": job, **more})
     return f"metadata://{SOFTWARE}/{network}-api?{query}"
 
@@ -150,14 +195,15 @@ def metadata_record(
 
 
 def _record(headers: Mapping[str, str], block: bytes) -> bytes:
-    return b"".join((_head(headers, len(block)), block, _END))
+    return b"".join((_head(headers, len(block), hashlib.sha1(block).digest()), block, _END))
 
 
-def _head(headers: Mapping[str, str], length: int) -> bytes:
-    return b"WARC/1.0\r\n" + _lines({**headers, "Content-Length": str(length)}) + b"\r\n"
+def _head(headers: Mapping[str, str], length: int, sha1: bytes) -> bytes:
+    block = {"WARC-Block-Digest": _spelled(sha1), "Content-Length": str(length)}
+    return b"WARC/1.0\r\n" + _lines({**headers, **block}.items()) + b"\r\n"
 
 
-def _lines(fields: Mapping[str, str]) -> bytes:
+def _lines(fields: Iterable[tuple[str, str]]) -> bytes:
     # A line break in a file name or setting must not start a header of its own.
-    lines = [f"{name}: {' '.join(value.splitlines())}\r\n" for name, value in fields.items()]
+    lines = [f"{name}: {' '.join(value.splitlines())}\r\n" for name, value in fields]
     return "".join(lines).encode("utf-8", "replace")

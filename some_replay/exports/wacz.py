@@ -167,7 +167,7 @@ class _Archive:
             facts.DERIVED: f"rendered on {self._job.provenance['exported_at']}",
         }
         start = self._offset
-        yield from self._placed(writing.large_record(headers, b"", [content], len(content)))
+        yield from self._placed(writing.large_record(headers, b"", [content]))
         self._list(url, moment, start, mime=mime, status="200", digest=writing.digest(content))
 
     def _copied(self, records: Iterable[Written]) -> Iterator[bytes]:

@@ -147,6 +147,5 @@ class Records:
             "WARC-Target-URI": capture.url,
             "WARC-Date": times.iso(capture.captured_at),
         }
-        size = record.block_end - record.block_start - len(record.http_head())
-        pieces = writing.large_record(headers, http, body, size)
+        pieces = writing.large_record(headers, http, body)
         return Written(pieces, capture, stated["WARC-Payload-Digest"])

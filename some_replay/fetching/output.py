@@ -6,9 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
-
 from some_replay import times
 from some_replay.archive import convention, writing
 from some_replay.archive.collection import publish
@@ -47,7 +44,6 @@ class Output:
 
 def write_exchange(file: IO[bytes], exchange: Exchange, warcinfo_id: str) -> None:
     """The body is stored unchunked, under its true length, so that replay can seek in it."""
-    url, writer = exchange.target.url, WARCWriter(file, gzip=True)
     headers = [
         (name, _FOLDED.sub(" ", _as_sent(value)))
         for name, value in exchange.headers.raw_items()
@@ -55,19 +51,15 @@ def write_exchange(file: IO[bytes], exchange: Exchange, warcinfo_id: str) -> Non
     ]
     headers.append(("Content-Length", str(exchange.size)))
     status = f"{exchange.status} {exchange.reason if exchange.reason.isascii() else ''}".strip()
-    shared = {"WARC-Date": times.iso(exchange.started_at), "WARC-Warcinfo-ID": warcinfo_id}
-    response = writer.create_warc_record(
-        url,
-        "response",
-        exchange.body,
-        exchange.size,
-        warc_headers_dict={**shared, "WARC-IP-Address": exchange.address},
-        http_headers=StatusAndHeaders(status, headers, "HTTP/1.1"),
-    )
-    line = f"GET {exchange.target.path} HTTP/1.1"
-    sent = StatusAndHeaders(line, exchange.request_headers, is_http_request=True)
-    request = writer.create_warc_record(url, "request", warc_headers_dict=shared, http_headers=sent)
-    writer.write_request_response_pair(request, response)
+    about = {
+        "WARC-Target-URI": exchange.target.url,
+        "WARC-Date": times.iso(exchange.started_at),
+        "WARC-Warcinfo-ID": warcinfo_id,
+        "WARC-IP-Address": exchange.address,
+    }
+    request = writing.http_head(f"GET {exchange.target.path} HTTP/1.1", exchange.request_headers)
+    response_head = writing.http_head(f"HTTP/1.1 {status}", headers)
+    writing.write_exchange(file, about, request, response_head, exchange.body)
     file.flush()
 
 
@@ -96,6 +88,6 @@ def _write_metadata(folder: Path, archive: Path) -> None:
     with (folder / "metadata").open("wb") as file:
         file.write(writing.warcinfo_record(filename, writing.record_id(name, "metadata"), fields))
         for output in ("links", "log"):
-            url, text = writing.metadata_url(output, name), (folder / output).read_bytes()
+            url, text = writing.metadata_url(output, name, "fetch"), (folder / output).read_bytes()
             file.write(writing.metadata_record(url, info["id"], "text/plain; charset=utf-8", text))
     publish(folder / "metadata", archive / filename)
