@@ -3,7 +3,8 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from typing import Generic, TypeVar
@@ -46,3 +47,21 @@ class Remembered(Generic[T]):
             if (known := self._known) is None or known[0] != version:
                 known = self._known = version, work()
             return known[1]
+
+
+class RecentCache(Generic[T]):
+    """The most recently used of many results, which are all dropped when the version changes."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._results = size, Remembered[OrderedDict[Hashable, T]](waits=False)
+
+    def get(self, version: object, key: Hashable, work: Callable[[], T]) -> T:
+        results = self._results.get(version, OrderedDict)
+        try:
+            result = results.pop(key)
+        except KeyError:
+            result = work()
+        results[key] = result
+        if len(results) > self._size:
+            results.popitem(last=False)
+        return result

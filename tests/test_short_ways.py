@@ -9,16 +9,13 @@ from itertools import groupby
 import surt
 from hypothesis import given
 from hypothesis import strategies as st
-from pywb.rewrite.wburl import WbUrl
 from warcio.timeutils import timestamp_to_sec
 
 from some_replay import markup, times
-from some_replay.config import bundled
 from some_replay.networks.twitter import values
 from some_replay.urlkeys import plain_key
-from some_replay.web.routing import parse
 from tests.builders import BO, seen_again, tweet, url_of, user
-from tests.driving import PROGRAMS, http, running
+from tests.standins.server import until
 
 MOMENTS = st.integers(1, times.END_OF_TIME - 1)
 URLS = st.builds(
@@ -33,12 +30,6 @@ URLS = st.builds(
 def test_a_plain_urls_key_is_surts(url):
     assert plain_key(url) in (None, surt.surt(url, path_lowercase=False, query_lowercase=False))
     assert plain_key("https://pbs.twimg.com/media/AbC.jpg") == "com,twimg,pbs)/media/AbC.jpg"
-
-
-@given(URLS, st.sampled_from(["", "mp_", "id_"]))
-def test_a_replay_url_is_parsed_as_pywb_parses_it(url, modifier):
-    asked = f"20210121120000{modifier}/{url.replace('#', '')}"
-    assert vars(parse(asked)) == vars(WbUrl(asked))
 
 
 @given(MOMENTS, st.integers(0, 10**13 - 1))
@@ -57,20 +48,10 @@ def test_entities_are_found_wherever_their_pattern_matches(text):
     assert found == [each[0] for each in markup._ENTITY.finditer(text)]
 
 
-def test_cards_are_the_same_when_jinja_compiles_every_template(demo, tmp_path):
-    (tmp_path / "config.yaml").write_text(
-        f"{{collections_root: {demo.path.parent}, templates_dir: {tmp_path / 'copies'}}}"
-    )
-    (tmp_path / "copies").symlink_to(bundled("templates"))
-    hits = demo.api("search", limit=1000)["hits"]
-    paths = ["", "_/search?q=ferry", *(f"mp_/{hit['url']}" for hit in hits)]
-    paths += {f"mp_/https://twitter.com/{hit['author']['handle']}" for hit in hits}
-    command = [PROGRAMS / "some-replay", "--root", tmp_path, "serve", "--port", 0]
-    with running(command, tmp_path / "log") as server:
-        for path in paths:
-            assert http.get(f"{server}/demo/{path}").text == demo.get(path).text
+def test_requests_are_logged_in_the_combined_format(demo):
+    demo.get("")
     line = r'127\.0\.0\.1 - - \[[^]]+\] "GET /demo/ HTTP/1\.1" 200 \d+ "-" "python-requests/'
-    assert re.search(line, (tmp_path / "log").read_text())
+    until(lambda: re.search(line, (demo.root / "server.log").read_text()))
 
 
 def test_an_edited_template_applies_without_a_restart(archive):

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from some_replay import networks
-from some_replay.access import Verdict, strictest
+from some_replay.access import REFUSED, Verdict, strictest
 from some_replay.access.private import is_private, page_of
 from some_replay.access.ruled import has_listed_urls
 from some_replay.access.rules import AccessRules
@@ -68,9 +68,8 @@ class Gate:
     @property
     def revision(self) -> str:
         """The same as a text, which is equal in every process."""
-        return repr(
-            (self._rules.version, self._listed[0], self._catalog and self._catalog.revision())
-        )
+        catalog = self._catalog and self._catalog.revision()
+        return repr((self._rules.version, self._listed[0], catalog))
 
     @property
     def _table(self) -> Table:
@@ -232,6 +231,11 @@ class Gate:
         if not (isinstance(ref, PostRef) and catalog):
             return False
         return catalog.posts.has(key_of(ref.network, ref.id))  # it has a verdict of its own
+
+    def refuses_file(self, url: str, moment: int) -> bool:
+        """Tells whether a picture or video would answer 451."""
+        can_refuse = self._rules.exist or self._table.withheld
+        return bool(can_refuse) and self.capture(url, moment) in REFUSED
 
     def allows_link(self, url: str) -> bool:
         """Tells whether a list may name a URL. A link to a login's pages gives nothing away."""

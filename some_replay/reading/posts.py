@@ -1,6 +1,7 @@
 """Posts, put together from their sightings."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from msgspec import Struct
 
@@ -13,9 +14,11 @@ from some_replay.catalog.reader import Catalog
 from some_replay.catalog.relations import Position
 from some_replay.errors import NotArchivedError, UserError, WithheldError
 from some_replay.model import Account, Post, PostRef
-from some_replay.networks import NETWORKS
+from some_replay.networks import NETWORKS, Network
 from some_replay.reading.cursors import write_cursor
-from some_replay.sharing import in_turns
+from some_replay.sharing import RecentCache, in_turns
+
+POPULAR_POSTS = 2000  # originals that are kept ready, as each of their reposts shows them
 
 
 class Gap(Struct):
@@ -42,6 +45,10 @@ class PostView(Struct):
     original: "PostView | None" = None  # of a repost
 
     @property
+    def network(self) -> Network:
+        return NETWORKS[self.post.network]
+
+    @property
     def content(self) -> Post:
         """A repost has its original's text, hashtags, links and media."""
         return self.original.post if self.original else self.post
@@ -55,6 +62,7 @@ class Page(Struct):
 class Posts:
     def __init__(self, catalog: Catalog, gate: Gate) -> None:
         self._catalog, self._gate = catalog, gate
+        self._originals = RecentCache[PostView | None](POPULAR_POSTS)
 
     def at_url(self, url: str) -> PostView:
         ref = self._catalog.locator.locate(url)
@@ -139,7 +147,12 @@ class Posts:
             post.reply_to = next((each.id for each in parents), post.reply_to)
         view = PostView(key, *stored, standing)
         if post.repost_of and not is_original:
-            view.original = self._assemble(key_of(post.network, post.repost_of), is_original=True)
+            original = key_of(post.network, post.repost_of)
+            view.original = self._originals.get(
+                self._catalog.version(),
+                original,
+                partial(self._assemble, original, is_original=True),
+            )
         if not (post.repost_of and is_original):
             assembled[key] = view
         return view

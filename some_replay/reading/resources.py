@@ -5,7 +5,6 @@ from functools import cache, cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from some_replay.access import REFUSED
 from some_replay.access.gate import Gate
 from some_replay.catalog.captures import Capture
 from some_replay.catalog.pages import WebPage, page_key
@@ -13,11 +12,13 @@ from some_replay.catalog.reader import Catalog
 from some_replay.matching.matcher import Matcher, is_content, is_redirect
 from some_replay.model import Link, Media
 from some_replay.networks import NETWORKS
+from some_replay.sharing import RecentCache
 
 if TYPE_CHECKING:
     from some_replay.matching.rules import Rules
 
 MAX_REDIRECTS = 10
+_PICTURES_KEPT = 10_000  # a busy account's avatar is on many cards
 
 
 @cache
@@ -31,6 +32,7 @@ class Resources:
     def __init__(self, catalog: Catalog, gate: Gate, rules: Callable[[], "Rules"]) -> None:
         self._captures, self._gate, self._rules = catalog.captures, gate, rules
         self._pages, self.exist = catalog.pages, catalog.captures.exist
+        self._pictures = RecentCache[list[Capture]](_PICTURES_KEPT)
 
     @cached_property
     def _matcher(self) -> Matcher[Capture]:
@@ -48,10 +50,6 @@ class Resources:
 
     def _is_allowed(self, capture: Capture) -> bool:
         return self._gate.allows_page(capture.url, capture.captured_at)
-
-    def is_withheld(self, url: str | None, moment: int) -> bool:
-        """Tells whether a file that a card lacks would answer 451, and not 404."""
-        return bool(url) and self._gate.capture(url or "", moment) in REFUSED
 
     def _may_match(self, url: str) -> bool:
         """A rule about the URL asked for covers whatever would be served in its place."""
@@ -73,13 +71,20 @@ class Resources:
 
     def picture(self, url: str | None, moment: int) -> Capture | None:
         """The best size held, nearest that time."""
-        if not (url and self._may_match(url)):
+        if not (url and self._captures.exist()):
             return None
-        rank = self._rules().size_rank
-        variants = self._matcher.variants(url)
-        if len(variants) > 1:
-            variants.sort(key=lambda each: (rank(each.url), abs(each.captured_at - moment)))
-        return self._at_end_of(variants[0], moment) if variants else None
+        variants = self._pictures.get(self._gate.version, url, lambda: self._best_variants(url))
+        nearest = min(variants, key=lambda each: abs(each.captured_at - moment), default=None)
+        return nearest and self._at_end_of(nearest, moment)
+
+    def _best_variants(self, url: str) -> list[Capture]:
+        """Returns a picture's captures in the best size that is held."""
+        variants = self._matcher.variants(url) if self._may_match(url) else []
+        if len(variants) < 2:
+            return variants
+        ranks = [self._rules().size_rank(each.url) for each in variants]
+        best = min(ranks)
+        return [each for each, rank in zip(variants, ranks, strict=True) if rank == best]
 
     def media(self, media: Media, moment: int) -> Capture | None:
         """The photo, or the best rendition of the video. A video's poster does not count."""

@@ -11,7 +11,7 @@ from some_replay import times
 
 def remembered(macro: Callable[..., str]) -> Callable[..., str]:
     """For a macro whose output depends on its arguments alone."""
-    return lru_cache(maxsize=256)(macro)
+    return lru_cache(maxsize=2048)(macro)
 
 
 def counted(value: int, singular: str, plural: str = "") -> str:

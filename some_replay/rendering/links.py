@@ -16,8 +16,15 @@ class Links:
     is_served = True  # a server of ours is behind the page
 
     def __init__(
-        self, app_prefix: str, static_prefix: str, collection: str, *, is_proxied: bool
+        self,
+        app_prefix: str,
+        static_prefix: str,
+        collection: str,
+        *,
+        is_proxied: bool,
+        static_version: str = "",
     ) -> None:
+        self.static_version = static_version
         self._is_proxied = is_proxied
         self.front_page = f"{app_prefix}/"
         self.static_root = f"{app_prefix}/{static_prefix}"
@@ -27,7 +34,7 @@ class Links:
         return f"{self.front_page}{name if _is_plain(name) else quote(name)}/"
 
     def static(self, name: str) -> str:
-        return f"{self.static_root}/some-replay/{name}"
+        return f"{self.static_root}/some-replay/{name}?v={self.static_version}"
 
     def own(self, path: str, **parameters: object) -> str:
         if not parameters:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from html import escape
 
 from markupsafe import Markup
 from msgspec import Struct
@@ -13,7 +14,6 @@ from some_replay.model import Account, Link, Media, Post, PostRef
 from some_replay.networks import NETWORKS, Network, locate
 from some_replay.reading.library import Reader
 from some_replay.reading.posts import Gap, PostView
-from some_replay.rendering.compiling import escape
 from some_replay.rendering.links import Links
 from some_replay.search.highlight import Highlighter, Span
 from some_replay.search.words import tag
@@ -121,16 +121,20 @@ class Presenter:
 
     def absence(self, url: str | None, moment: int) -> str:
         """Returns why a picture or video is not shown: `withheld` or `not archived`."""
-        return "withheld" if self._reader.resources.is_withheld(url, moment) else "not archived"
+        return "withheld" if url and self._reader.gate.refuses_file(url, moment) else "not archived"
 
     @staticmethod
     def network(of: Post | Account) -> Network:
         return NETWORKS[of.network]
 
-    @staticmethod
-    def colour(account: Account | None) -> int:
-        """Of the stand-in for an avatar that is not archived."""
-        return sum(account.id.encode()) % _COLOURS if account else 0
+    def avatar(self, account: Account | None, moment: int) -> tuple[str | None, str, int, str]:
+        """Returns an avatar's URL or else, for its stand-in, a letter, a colour and the reason."""
+        if account is None:
+            return None, "?", 0, self.absence(None, moment)
+        if url := self.picture(account.avatar, moment):
+            return url, "", 0, ""
+        colour = sum(account.id.encode()) % _COLOURS
+        return None, account.handle[:1].upper(), colour, self.absence(account.avatar, moment)
 
     @staticmethod
     def subject(view: PostView) -> PostView:

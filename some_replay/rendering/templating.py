@@ -1,5 +1,6 @@
 """Finds templates: the collection's own, then the site's, then ours, then pywb's."""
 
+import os
 from collections.abc import MutableMapping
 from functools import cached_property
 from pathlib import Path
@@ -16,24 +17,31 @@ from jinja2 import (
 
 from some_replay.config import Config, bundled
 from some_replay.rendering import formats
-from some_replay.rendering.compiling import DIRECT, generator
 
 STATIC = Path(__file__).parents[1] / "web" / "static"
 
+Stamp = list[tuple[str, int, int]]
+
+
+def stamp_of(folder: str) -> Stamp:
+    """Returns the name, time and size of every file below a folder, which need not exist."""
+    if not os.access(folder, os.F_OK):
+        return []
+    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    stats = ((path, path.stat()) for path in paths if path.exists())
+    return sorted((path.name, stat.st_mtime_ns, stat.st_size) for path, stat in stats)
+
 
 class _Environment(Environment):
-    code_generator_class: Any = staticmethod(generator)
-
     @cached_property
-    def _unchanging(self) -> dict[str, Template]:
+    def _loaded(self) -> dict[str, Template]:
         return {}
 
     def get_template(self, name: Any, parent: Any = None, globals: Any = None) -> Template:
-        if (template := self._unchanging.get(name)) is None:
-            template = super().get_template(name, parent, globals)
-            if template.filename in DIRECT:
-                self._unchanging[name] = template
-        return template
+        """Returns a template. A page asks for eight, and Jinja's cache takes a lock for each."""
+        if name not in self._loaded:
+            self._loaded[name] = super().get_template(name, parent, globals)
+        return self._loaded[name]
 
     def make_globals(self, own: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
         return {**self.globals, **(own or {})}  # Jinja's ChainMap slows every `import`
@@ -43,6 +51,8 @@ class Templates:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._environments: dict[str, Environment] = {}
+        self._folders: dict[str, list[str]] = {}
+        self._stamps: dict[str, list[Stamp]] = {}
         self.pywb: Any = None  # its Jinja environment, whose helpers its own templates need
 
     def render(self, collection: str, template: str, /, **values: object) -> str:
@@ -50,14 +60,30 @@ class Templates:
             self._environments[collection] = self._environment(collection)
         return self._environments[collection].get_template(template).render(values)
 
+    def refresh(self, collection: str) -> list[Stamp]:
+        """Takes in changes to a site's own templates. Returns a value that changes with them."""
+        stamps = list(map(stamp_of, self._overrides(collection)))
+        if self._stamps.get(collection) != stamps:
+            self._stamps[collection] = stamps
+            self._environments.pop(collection, None)
+        return stamps
+
+    def _overrides(self, collection: str) -> list[str]:
+        """Returns the folders that may hold templates in the place of ours."""
+        if collection not in self._folders:
+            config = self._config
+            owners = [config.collections_dir / collection] if collection else []
+            folders = (owner / config.pywb.templates_dir for owner in (*owners, config.root))
+            self._folders[collection] = [str(f) for f in folders if f != bundled("templates")]
+        return self._folders[collection]
+
     def _environment(self, collection: str) -> Environment:
-        config, ours = self._config, FileSystemLoader(bundled("templates"))
-        owners = [config.collections_dir / collection] if collection else []
-        folders = [owner / config.pywb.templates_dir for owner in (*owners, config.root)]
-        loaders = [FileSystemLoader(folders), ours, PackageLoader("pywb")]
+        ours = FileSystemLoader(bundled("templates"))
+        loaders = [FileSystemLoader(self._overrides(collection)), ours, PackageLoader("pywb")]
         environment = _Environment(
             # An override can extend the template it replaces, as "default/NAME".
             loader=ChoiceLoader([PrefixLoader({"default": ours}), *loaders]),
+            auto_reload=False,  # it would look at a dozen files for each page
             autoescape=True,
             trim_blocks=True,
             lstrip_blocks=True,

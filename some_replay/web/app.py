@@ -25,10 +25,10 @@ from some_replay.web.cdx import CdxApi
 from some_replay.web.fuzzy import Fuzzy
 from some_replay.web.loopback import Loopback, Unlogged
 from some_replay.web.replay import Replay
-from some_replay.web.routing import Routes
 from some_replay.web.site import Environ, Site, Visit, explain
 
 ROOT = "$root"  # pywb's name for a collection served at /
+_A_YEAR = 365 * 86_400
 
 
 class App(FrontEndApp):  # type: ignore[misc]
@@ -77,8 +77,6 @@ class App(FrontEndApp):  # type: ignore[misc]
             "/<coll>/_/api/openapi.json": json(api.openapi),
         }.items():
             self.url_map.add(Rule(path, endpoint=endpoint))
-        if not (self.rewriterapp.loc_map or self.is_valid_coll(ROOT) or self.proxy_prefix):
-            self.url_map = Routes(self.url_map, self.serve_content, self.static_prefix)
 
     def _make_coll_routes(self, coll_prefix: str) -> list[Rule]:
         routes: list[Rule] = super()._make_coll_routes(coll_prefix)
@@ -126,15 +124,20 @@ class App(FrontEndApp):  # type: ignore[misc]
 
     def serve_static(self, environ: Environ, coll: str = "", filepath: str = "") -> Any:
         folder, _, name = filepath.partition("/")
+        # Our pages link to each file with its version, so a browser need never ask for it again.
+        is_current = environ.get("QUERY_STRING") == f"v={self.site.static_version()}"
         if folder == "some-replay" and STATIC / name in STATIC.iterdir():
             override = Path(self.static_dir, folder)
             return send_from_directory(
-                override if (override / name).exists() else STATIC, name, environ
+                override if (override / name).exists() else STATIC,
+                name,
+                environ,
+                max_age=_A_YEAR if is_current else None,
             )
         if coll and not self.is_valid_coll(coll):
             self.raise_not_found(environ, "static_file_not_found", filepath)
         response = super().serve_static(environ, coll, filepath)
-        response.status_headers["Cache-Control"] = "max-age=3600"  # the banner's script is 1.4 MB
+        response.status_headers["Cache-Control"] = f"max-age={_A_YEAR if is_current else 3600}"
         return response
 
     def __call__(self, environ: Environ, start_response: Any) -> Any:

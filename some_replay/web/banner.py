@@ -52,6 +52,8 @@ def crawled_page(visit: Visit, url: str, moment: int | None) -> Capture | None:
     """A crawl of a post's or profile's page is served at its exact time; else the card is."""
     if not (visit.reader.resources.exist() and (ref := visit.reader.locate(url))):
         return None
+    if isinstance(ref, PostRef) and not visit.reader.resources.has_crawls(ref.network):
+        return None
     if isinstance(ref, PostRef) and not (networks.locate(url) or networks.handle_in(url)):
         # A blog's article is a web page first, and its card is served at the post's exact time.
         view = visit.reader.posts.get(ref.network, ref.id)

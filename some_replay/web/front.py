@@ -73,7 +73,11 @@ def screen(environ: Environ, config: Config) -> tuple[int, str] | None:
 def with_policy(start_response: Any) -> Callable[..., Any]:
     def start(status: str, headers: list[tuple[str, str]], *more: Any) -> Any:
         names = {name.lower() for name, _ in headers}
-        if not names & {"content-security-policy", "x-dns-prefetch-control"}:
+        # A cache would put a 304's policy in the place of the page's own.
+        if not status.startswith("304") and not names & {
+            "content-security-policy",
+            "x-dns-prefetch-control",
+        }:
             headers = [*headers, ("Content-Security-Policy", _OTHERS_POLICY)]
         return start_response(status, headers, *more)
 

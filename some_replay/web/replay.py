@@ -6,7 +6,7 @@ import json
 import logging
 import re
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, urlencode, urlsplit
 
 from pywb.apps.rewriterapp import RewriterApp
 from pywb.apps.wbrequestresponse import WbResponse
@@ -18,7 +18,7 @@ from some_replay.access.inspector import MOST_INSPECTED, inspectable
 from some_replay.access.routes import RouteGates
 from some_replay.errors import UserError, WithheldError
 from some_replay.model import Link, SearchRef
-from some_replay.web import banner, confining, misses, ranges, routing
+from some_replay.web import banner, confining, misses, ranges
 from some_replay.web.cards import Card, find_card
 from some_replay.web.confining import POLICY
 from some_replay.web.site import Environ, Site, Visit, explain, hold, redirect, respond
@@ -28,9 +28,20 @@ LISTED_CAPTURES = 500
 _MEMENTO = re.compile(r'<([^>]*)>; rel="memento"')
 _VISIT, _ASKED, _IS_ARCHIVED = "some_replay.visit", "some_replay.url", "some_replay.is_archived"
 _UNSAFE = re.compile(r'["<>\\`\x00-\x1f]')
+_is_plain_host = re.compile(r"https?://[a-z0-9.-]+/").match
 _log = logging.getLogger("some_replay")
 
 Settings = dict[str, Any]  # pywb's, for one collection
+
+
+def _parse(wb_url: str) -> WbUrl:
+    try:
+        asked = WbUrl(wb_url.replace("#", "%23"))
+        if not _is_plain_host(asked.url):
+            urlsplit(asked.url).port  # noqa: B018 - reading it checks it
+    except ValueError:
+        raise UserError(f"{wb_url} is not a valid URL.") from None
+    return asked
 
 
 def _check_access(gates: RouteGates, url: str, *, is_listing: bool) -> None:
@@ -73,7 +84,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
         # pywb's templates put the URL into scripts as it is.
         wb_url = _UNSAFE.sub(lambda found: quote(found[0]), wb_url)
         try:
-            asked = routing.parse(wb_url)
+            asked = _parse(wb_url)
             is_replay = (
                 asked.is_replay() and kwargs["type"] == "replay" and not kwargs.get("output")
             )
@@ -140,7 +151,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
         if isinstance(ref := networks.locate(asked.url), SearchRef):
             return redirect(visit.links.search(ref.query))
         if card := find_card(visit, asked.url, moment):
-            response = self._card(visit, asked, settings, card)
+            response = visit.unless_unchanged(lambda: self._card(visit, asked, settings, card))
             if self.enable_memento:
                 self._add_memento_headers(response, visit, asked, card, is_timegate)
             return response

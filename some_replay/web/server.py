@@ -10,16 +10,39 @@ monkey.patch_all()
 import gc
 import os
 import sys
-from contextlib import redirect_stdout
+import time
+from contextlib import redirect_stdout, suppress
+from functools import lru_cache
+from json import dumps as quoted
 from pathlib import Path
+from typing import Any
 
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 from gunicorn.workers.ggevent import GeventWorker
 
 from some_replay.config import Config, load_config
 from some_replay.errors import UserError
-from some_replay.web import lean_gunicorn
 from some_replay.web.app import App
+
+
+class AccessLog(Logger):  # type: ignore[misc]
+    """Writes the combined format to standard output, without the cost of `logging`."""
+
+    def access(self, response: Any, request: Any, environ: dict[str, str], _: object) -> None:
+        asked = quoted(f"{request.method} {request.uri} {environ['SERVER_PROTOCOL']}")
+        referer, agent = environ.get("HTTP_REFERER", "-"), environ.get("HTTP_USER_AGENT", "-")
+        line = (
+            f"{environ.get('REMOTE_ADDR', '-')} - - {_log_time(int(time.time()))} {asked} "
+            f"{str(response.status)[:3]} {response.sent} {quoted(referer)} {quoted(agent)}\n"
+        )
+        with suppress(OSError):  # a full disk or a closed pipe must not stop the serving
+            os.write(1, line.encode())
+
+
+@lru_cache(maxsize=1)
+def _log_time(second: int) -> str:
+    return time.strftime("[%d/%b/%Y:%H:%M:%S %z]", time.localtime(second))
 
 
 class Worker(GeventWorker):  # type: ignore[misc]
@@ -35,7 +58,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "workers": workers,
             "worker_class": Worker,
             "loglevel": "warning",
-            "logger_class": lean_gunicorn.Log,
+            "logger_class": AccessLog,
             "timeout": 300,
             "graceful_timeout": 3,
             "limit_request_line": 8190,
@@ -49,7 +72,6 @@ class Server(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> App:
         app = App(self.config)
-        lean_gunicorn.install(self.cfg)
         gc.set_threshold(10_000)
         gc.freeze()  # or every full collection would go through all of pywb
         return app

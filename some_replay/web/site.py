@@ -1,24 +1,28 @@
 """What every page of ours shares: the request, its templates, its headers and its errors."""
 
+import hashlib
 import logging
 from collections.abc import Callable
 from functools import lru_cache
 from http import HTTPStatus
+from importlib import metadata
 from typing import Any
 from urllib.parse import parse_qsl
 
 import gevent
 import msgspec
 from pywb.apps.wbrequestresponse import WbResponse
+from warcio.statusandheaders import StatusAndHeaders
 
 from some_replay import times
 from some_replay.archive.collection import Collection
+from some_replay.config import bundled
 from some_replay.errors import NotArchivedError, UnavailableError, UserError, WithheldError
 from some_replay.lazy import lazy
 from some_replay.reading.library import Library, Reader
 from some_replay.rendering.links import Links
 from some_replay.rendering.presenter import Presenter
-from some_replay.rendering.templating import Templates
+from some_replay.rendering.templating import STATIC, Templates, stamp_of
 
 ACL_USER = "HTTP_X_PYWB_ACL_USER"
 
@@ -29,6 +33,15 @@ Endpoint = Callable[..., WbResponse]
 STRICT_POLICY = "default-src 'self'; base-uri 'none'; object-src 'none'; form-action 'self'"
 
 _STATUSES = {NotArchivedError: 404, WithheldError: 451, UnavailableError: 503}
+_ASKED = (
+    "REQUEST_URI",
+    "PATH_INFO",
+    "QUERY_STRING",
+    "pywb.host_prefix",
+    "HTTP_ACCEPT_DATETIME",
+    ACL_USER,
+)
+_UNTAGGED = ("export", "about")  # the one has the time in it, and the other checks the WARC
 _links = lru_cache(maxsize=256)(Links)
 _STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
 _log = logging.getLogger("some_replay")
@@ -45,7 +58,13 @@ class Visit:
         self.is_proxied = "wsgiprox.proxy_host" in environ
         self._host = environ.get("pywb.host_prefix", "") if self.is_proxied else ""
         prefix = self._host + environ.get("pywb.app_prefix", "")
-        self.links = _links(prefix, site.static_prefix, name, is_proxied=self.is_proxied)
+        self.links = _links(
+            prefix,
+            site.static_prefix,
+            name,
+            is_proxied=self.is_proxied,
+            static_version=site.static_version(),
+        )
 
     @lazy
     def reader(self) -> Reader:
@@ -113,6 +132,7 @@ class Visit:
     def page(
         self, template: str, status: int = 200, policy: str = STRICT_POLICY, **values: Any
     ) -> WbResponse:
+        self.site.templates_stamp(self.name)
         html = self.site.templates.render(
             self.name,
             template,
@@ -126,17 +146,64 @@ class Visit:
             policy = policy.replace("'self'", f"'self' {self._host}")
         return respond(html.encode("utf-8", "replace"), "text/html", status, policy)
 
+    def unless_unchanged(self, answer: Callable[[], WbResponse]) -> WbResponse:
+        """Gives the answer an ETag, or answers 304 in its place if the visitor has it already."""
+        tag = f'"{self._version()}"'  # taken first, so that it is never newer than the answer
+        held = self.environ.get("HTTP_IF_NONE_MATCH", "")
+        if tag in held and self.environ["REQUEST_METHOD"] in ("GET", "HEAD"):
+            headers = [("ETag", tag), ("Cache-Control", "no-cache")]
+            return WbResponse(StatusAndHeaders(_STATUS_LINES[304], headers))
+        response = answer()
+        if response.status_headers.statusline == _STATUS_LINES[200]:
+            response.status_headers.headers.append(("ETag", tag))
+        return response
+
+    def _version(self) -> str:
+        """Returns a hash of the request, and of the state of its collection."""
+        site, environ = self.site, self.environ
+        asked = [environ.get(name) for name in _ASKED]
+        return _hash(
+            asked, self.links.home, site.library.checked(site.state, self.reader, self.name)
+        )
+
     def problem(self, status: int, message: str) -> WbResponse:
         return self.page("problem.html", status, code=HTTPStatus(status), message=message)
 
 
 class Site:
     def __init__(self, library: Library) -> None:
-        self.library = library
+        self.library, config = library, library.config
         self.templates = Templates(library.config)
         self.static_prefix = library.config.pywb_document.get("static_prefix", "static")
+        self._static_folder = str(
+            config.root / config.pywb_document.get("static_dir", "static") / "some-replay"
+        )
+        self._own_static = _hash(metadata.version("pywb"), stamp_of(str(STATIC)))
+        # Whatever a restart can change about a page.
+        self.release = _hash(
+            stamp_of(str(bundled("templates"))),
+            sorted(path.stat().st_mtime_ns for path in STATIC.parents[1].rglob("*.py")),
+            config.settings,
+            config.pywb_document,
+        )
         self.downloads: set[object] = set()  # that are under way
         self._metadata: dict[str, tuple[int, dict[str, object]]] = {}
+
+    def static_version(self) -> str:
+        """Returns a text that changes with any static file, ours or the site's own."""
+        return self.library.checked(self._static_version)
+
+    def _static_version(self) -> str:
+        stamp = stamp_of(self._static_folder)
+        return _hash(self._own_static, stamp) if stamp else self._own_static
+
+    def state(self, reader: Reader, name: str) -> str:
+        """Returns a hash of all that a collection's pages are made from."""
+        look = self.release, self.static_version(), self.templates_stamp(name)
+        return _hash(look, reader.gate.revision, self.metadata(reader.collection))
+
+    def templates_stamp(self, collection: str) -> object:
+        return self.library.checked(self.templates.refresh, collection)
 
     def metadata(self, collection: Collection) -> dict[str, object]:
         """The collection's metadata.yaml. A broken one is logged, and takes no page down."""
@@ -164,7 +231,7 @@ class Site:
                 return Visit(self, environ).problem(*explain(error))
             visit = Visit(self, environ, coll)
             try:
-                return page(visit)
+                return self._tagged(visit, page, lambda: page(visit))
             except Exception as error:
                 return visit.problem(*explain(error))
 
@@ -172,14 +239,31 @@ class Site:
 
     def json(self, answer: Callable[[Visit], object]) -> Endpoint:
         def endpoint(environ: Environ, coll: str = "", **_: str) -> WbResponse:
+            visit = Visit(self, environ, coll)
             try:
-                status, body = 200, answer(Visit(self, environ, coll))
+                return self._tagged(visit, answer, lambda: _as_json(answer(visit)))
             except Exception as error:
                 status, message = explain(error)
-                body = {"error": message}
-            return respond(msgspec.json.encode(body), "application/json", status)
+                return _as_json({"error": message}, status)
 
         return endpoint
+
+    def _tagged(
+        self, visit: Visit, page: Callable[[Visit], object], answer: Callable[[], WbResponse]
+    ) -> WbResponse:
+        """Uses an ETag where the gate and the catalog settle the answer. Solr has its own state."""
+        is_settled = visit.name and page.__name__ not in _UNTAGGED and visit.is_indexed
+        if is_settled and not self.library.config.solr_urls:
+            return visit.unless_unchanged(answer)
+        return answer()
+
+
+def _as_json(body: object, status: int = 200) -> WbResponse:
+    return respond(msgspec.json.encode(body), "application/json", status)
+
+
+def _hash(*values: object) -> str:
+    return hashlib.blake2b(repr(values).encode(), digest_size=12).hexdigest()
 
 
 def hold(reader: Reader) -> None:
