@@ -15,7 +15,7 @@ from warcio.warcwriter import WARCWriter
 
 from benchmarks.harness import command
 from benchmarks.tweets import Stream
-from some_replay.archive.records import mapped, read_records
+from some_replay.warc.reader import mapped, read_records
 
 NAME = "bench"  # of the collection in each root
 PARTS = 10

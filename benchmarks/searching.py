@@ -16,7 +16,7 @@ from benchmarks.harness import command, ours, report, serving
 from benchmarks.material import NAME, Material
 from benchmarks.tweets import Stream
 from benchmarks.visitors import ask, connect
-from some_replay.catalog.debts import Debts
+from some_replay.catalog.outbox import Debts
 from some_replay.config import load_config
 from some_replay.search.solr.client import Solr
 from some_replay.search.solr.fields import Schema

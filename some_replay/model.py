@@ -1,7 +1,7 @@
 """What every network's payloads become. No I/O.
 
 The catalog stores `Post` and `Account` by field position: after changing either, or anything
-they contain, raise `FORMAT` in archive/collection.py.
+they contain, raise `FORMAT` in folder.py.
 """
 
 from operator import attrgetter

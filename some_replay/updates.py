@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 
 from some_replay.access.inheritance import Inheritance
-from some_replay.archive.collection import Collection
-from some_replay.archive.converting import Converter
-from some_replay.archive.importing import Importer
-from some_replay.archive.ledger import Ledger
-from some_replay.archive.sources import find_sources
 from some_replay.config import Config
 from some_replay.errors import UserError
+from some_replay.folder import Collection
 from some_replay.indexing.indexer import index_collection
-from some_replay.parallel import Workers
-from some_replay.reading.library import Library
-from some_replay.report import Report, Tally
+from some_replay.ingest.converter import Converter
+from some_replay.ingest.importer import Importer
+from some_replay.ingest.ledger import Ledger
+from some_replay.ingest.sources import find_sources
+from some_replay.util.processes import Workers
+from some_replay.util.report import Report, Tally
+from some_replay.views.library import Library
 
 
 def add(

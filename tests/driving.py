@@ -14,9 +14,9 @@ import requests
 from bs4 import BeautifulSoup
 
 from some_replay import updates
-from some_replay.archive.collection import Collection
 from some_replay.config import Config, Settings
-from some_replay.report import Report
+from some_replay.folder import Collection
+from some_replay.util.report import Report
 from tests.builders import jsonl
 
 PROGRAMS = Path(sys.executable).parent

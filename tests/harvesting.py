@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from warcio import ArchiveIterator
 
-from some_replay.archive.records import Record, read_records
+from some_replay.warc.reader import Record, read_records
 from tests.driving import PROGRAMS, run
 
 LOCAL = """some_replay:

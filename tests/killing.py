@@ -9,20 +9,21 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from some_replay import cli, updates
-from some_replay.archive import collection, converting, importing, ledger
-from some_replay.catalog import debts, writer
-from some_replay.indexing import cataloguing, cdxj, feeding, indexer
-from some_replay.search import embedded
+from some_replay import cli, folder, updates
+from some_replay.catalog import outbox, restrictions, writer
+from some_replay.indexing import cataloguer, cdxj, indexer, search_sync
+from some_replay.ingest import converter, importer, ledger
+from some_replay.search.tantivy import engine
+from some_replay.util import files
 
-WRITING = (collection, converting, importing, ledger, debts, writer, embedded)
-WRITING += (updates, cataloguing, cdxj, feeding, indexer)
+WRITING = (folder, files, converter, importer, ledger, outbox, restrictions, writer, engine)
+WRITING += (updates, cataloguer, cdxj, search_sync, indexer)
 FILES = {module.__file__: Path(module.__file__).name for module in WRITING}
 
 if __name__ == "__main__":
     # Small limits, so that a small collection goes through every step that a large one does.
-    cataloguing.COMMIT_BYTES = cdxj.SMALL = cdxj.RUN_BYTES = 1
-    feeding.DOCUMENTS_PER_BATCH = 20
+    cataloguer.COMMIT_BYTES = cdxj.SMALL = cdxj.RUN_BYTES = 1
+    search_sync.DOCUMENTS_PER_BATCH = 20
     fatal, reached = sys.argv.pop(1), Counter()
 
     def trace(frame, event, _):

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 from PIL import Image
 
 from some_replay.config import Config
-from some_replay.exports.job import Job
-from some_replay.reading.library import Library
+from some_replay.exports.export import Job
+from some_replay.views.library import Library
 from tests import forms
 from tests.builders import (
     ADA,

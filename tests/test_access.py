@@ -7,8 +7,8 @@ import pytest
 
 from some_replay import times
 from some_replay.config import load_config
-from some_replay.reading.library import Library
 from some_replay.search.documents import TYPES
+from some_replay.views.library import Library
 from tests.builders import (
     ADA,
     BO,

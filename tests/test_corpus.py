@@ -10,10 +10,10 @@ import pytest
 from requests.adapters import HTTPAdapter, Retry
 
 from some_replay import updates
-from some_replay.archive.collection import Collection
 from some_replay.config import Config, Settings
-from some_replay.reading.library import Library
-from some_replay.report import Report
+from some_replay.folder import Collection
+from some_replay.util.report import Report
+from some_replay.views.library import Library
 from tests.driving import PROGRAMS, free_port, http, running
 
 FOLDERS = ("so-me", "v1", "v2", "sfm", "graphql")

@@ -14,10 +14,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from some_replay import updates
-from some_replay.archive.collection import Collection
 from some_replay.config import Config
-from some_replay.indexing import verifying
-from some_replay.report import Report
+from some_replay.folder import Collection
+from some_replay.indexing import verification
+from some_replay.util.report import Report
 from tests import forms
 from tests.builders import (
     ADA,
@@ -63,7 +63,7 @@ def copy_of(archive, new_archive):
 
 
 def outcome(archive):
-    found = verifying.verify(Collection(archive.path), Config(archive.root), Report())
+    found = verification.verify(Collection(archive.path), Config(archive.root), Report())
     names = {
         path.name for folder in ("archive", "indexes") for path in (archive.path / folder).iterdir()
     }

@@ -15,8 +15,8 @@ from playwright.sync_api import expect
 from warcio.archiveiterator import ArchiveIterator
 
 from some_replay.demo import pictures
-from some_replay.fetching.addresses import AddressPolicy
-from some_replay.fetching.fetcher import retry_after
+from some_replay.fetch.addresses import AddressPolicy
+from some_replay.fetch.fetcher import retry_after
 from tests.builders import tweet, url_of, user
 from tests.conftest import need
 from tests.driving import PROGRAMS, run

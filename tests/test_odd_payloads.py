@@ -13,8 +13,8 @@ from some_replay.errors import UnreadableError, UserError
 from some_replay.networks import NETWORKS
 from some_replay.networks.decoding import load
 from some_replay.networks.twitter import export
-from some_replay.search.embedded_schema import compile_query
 from some_replay.search.parser import parse
+from some_replay.search.tantivy.schema import compile_query
 from tests import forms
 from tests.builders import ADA, BO, photo, tweet, url_of, v2_page, v2_tweet, v2_user, video
 from tests.driving import words

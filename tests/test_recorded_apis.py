@@ -10,7 +10,7 @@ import zlib
 import brotlicffi
 import pytest
 
-from some_replay.archive import documents, records
+from some_replay.warc import json_splitter, reader
 from tests import forms
 from tests.builders import (
     BO,
@@ -58,10 +58,10 @@ def test_other_hosts_and_private_endpoints_give_no_posts(archive, url):
     assert archive.ids() == []
 
 
-@pytest.mark.parametrize("most_kept", [records.MAX_KEPT, 1000])
+@pytest.mark.parametrize("most_kept", [reader.MAX_KEPT, 1000])
 def test_a_stream_cut_mid_tweet_gives_every_whole_one(archive, monkeypatch, most_kept):
-    monkeypatch.setattr(records, "MAX_KEPT", most_kept)
-    monkeypatch.setattr(documents, "BATCH_DOCUMENTS", 50)
+    monkeypatch.setattr(reader, "MAX_KEPT", most_kept)
+    monkeypatch.setattr(json_splitter, "BATCH_DOCUMENTS", 50)
     posts = [tweet(f"number {n}") for n in range(120)]
     deletion = {"delete": {"status": {"id_str": posts[0]["id_str"]}}}
     text = jsonl(*posts[:70], b"\r", deletion, *posts[70:]) + b'{"created_at": "Thu'

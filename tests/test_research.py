@@ -11,13 +11,13 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from some_replay.analysis.statistics import KINDS
 from some_replay.config import Config
 from some_replay.errors import UserError
-from some_replay.exports import FORMATS, job
+from some_replay.exports import FORMATS, export
 from some_replay.exports.columns import COLUMNS
-from some_replay.reading.library import Library
-from some_replay.reading.statistics import KINDS
-from some_replay.web.downloads import DownloadReport
+from some_replay.views.library import Library
+from some_replay.web.pages.downloads import DownloadReport
 from tests import study
 from tests.builders import ADA, jsonl, tweet, url_of, user
 from tests.driving import PROGRAMS, PROJECT, Archive, add_here, add_rule, run, serving
@@ -78,9 +78,9 @@ def test_a_download_ends_when_its_visitor_leaves(archive, tmp_path):
     report = DownloadReport({"gunicorn.socket": server})
     reader = Library(Config(archive.root)).reader(archive.name)
     with visitor:
-        assert b"".join(job.Job(reader, "sqlite", "", report).chunks())
+        assert b"".join(export.Job(reader, "sqlite", "", report).chunks())
     with server, pytest.raises(BrokenPipeError):
-        next(job.Job(reader, "sqlite", "", report).chunks())
+        next(export.Job(reader, "sqlite", "", report).chunks())
 
 
 def test_the_command_prints_a_list_or_json_and_names_the_kinds(held):
@@ -132,7 +132,9 @@ def test_refusals_say_what_would_do(held, monkeypatch):
         study.exported(held, "doc")
     with pytest.raises(UserError, match=", ".join(COLUMNS)):
         study.exported(held, "csv", columns="id,colour")
-    monkeypatch.setattr(job, "SHEET_ROWS", 8)  # with the heading, these need 9
+    monkeypatch.setattr(
+        "some_replay.exports.export.SHEET_ROWS", 8
+    )  # with the heading, these need 9
     with pytest.raises(UserError, match="8 posts are more than the 7 that a sheet holds"):
         study.exported(held, "xlsx")
     monkeypatch.setitem(sys.modules, "pyarrow", None)

@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from some_replay.archive import documents
+from some_replay.warc import json_splitter
 from tests.builders import BO, jsonl, tweet, tweet_record, url_of, warcinfo, zipped
 from tests.driving import add_here
 
@@ -77,9 +77,9 @@ def test_where_a_read_ends_changes_nothing(size, form):
     content = SAVED[form]
     chunks = [content[:4], *(content[at : at + size] for at in range(4, len(content), size))]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(documents, "_BLOCK", 1)
-        patch.setattr(documents, "_AHEAD", 20)
-        assert [json.loads(found[2]) for found in documents.documents(chunks)] == POSTS
+        patch.setattr(json_splitter, "_BLOCK", 1)
+        patch.setattr(json_splitter, "_AHEAD", 20)
+        assert [json.loads(found[2]) for found in json_splitter.documents(chunks)] == POSTS
 
 
 def test_a_zip_members_name_writes_nothing_outside_the_collection(archive, tmp_path):
@@ -165,7 +165,11 @@ def in_one_gigabyte():
         (lambda: [jsonl(tweet())[:-2], b',"a":', b"[" * 201, b"]" * 201, b"}\n"], "200 deep", 2),
         (lambda: [b'{"a":' * 10**5, b"\n"], "200 deep", 2),
         (lambda: [b"\n" * 2**20] * 3000, "unpacks to more than 200 times its size", 1),
-        (lambda: [b"{}\n" * 2 * documents.BATCH_DOCUMENTS], "objects in a row cannot be read", 1),
+        (
+            lambda: [b"{}\n" * 2 * json_splitter.BATCH_DOCUMENTS],
+            "objects in a row cannot be read",
+            1,
+        ),
     ],
     ids=["line", "depth", "endless depth", "bomb", "rubbish"],
 )

@@ -11,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from warcio.timeutils import timestamp_to_sec
 
-from some_replay import markup, times
+from some_replay import times
 from some_replay.networks.twitter import values
-from some_replay.urlkeys import plain_key
+from some_replay.util import markup
+from some_replay.util.urlkeys import plain_key
 from tests.builders import BO, seen_again, tweet, url_of, user
 from tests.standins.server import until
 

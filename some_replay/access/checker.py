@@ -12,7 +12,7 @@ from warcio.timeutils import timestamp_to_datetime
 from some_replay import networks, times
 from some_replay.errors import UnavailableError, UnreadableError
 from some_replay.model import AccountRef, PostRef, Ref
-from some_replay.urlkeys import url_key
+from some_replay.util.urlkeys import url_key
 
 Rule = dict[str, Any]
 Locate = Callable[[str], Ref | None]

@@ -15,15 +15,15 @@ from some_replay.access.subjects import Subject
 from some_replay.access.table import Table
 from some_replay.access.withheld import Withheld
 from some_replay.access.withheld_list import WithheldList
-from some_replay.archive.collection import Collection
 from some_replay.catalog.keys import key_of, optional_key
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.restrictions import Restrictions
 from some_replay.config import Config
 from some_replay.errors import UserError
+from some_replay.folder import Collection
 from some_replay.model import Account, AccountRef, Post, PostRef, Ref, Sighting
 from some_replay.networks import NETWORKS
-from some_replay.sharing import Remembered, in_turns
+from some_replay.util.concurrency import Remembered, in_turns
 
 if TYPE_CHECKING:
     from some_replay.matching.rules import Rules

@@ -7,14 +7,15 @@ from pathlib import Path
 from some_replay.access.rules import rule_lines
 from some_replay.access.subjects import lines_of
 from some_replay.access.withheld_list import WithheldList, entries_in
-from some_replay.archive.collection import RESTRICTIONS, WITHHELD, Collection, publish, unfinished
-from some_replay.archive.compression import Break
-from some_replay.archive.inputs import Input
-from some_replay.archive.origins import Origins
 from some_replay.catalog.restrictions import Restrictions
 from some_replay.config import Config
 from some_replay.errors import UnavailableError, UserError
-from some_replay.report import Report
+from some_replay.folder import RESTRICTIONS, WITHHELD, Collection
+from some_replay.ingest.origins import Origins
+from some_replay.util.compression import Break
+from some_replay.util.files import publish, unfinished
+from some_replay.util.inputs import Input
+from some_replay.util.report import Report
 
 _RULES = "inherited.aclj"
 _SETTINGS = ("embargo", "default_access", "acl_paths")

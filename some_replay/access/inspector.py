@@ -3,16 +3,16 @@
 import re
 
 from some_replay.access.gate import Gate
-from some_replay.archive import http_bodies
-from some_replay.archive.compression import Break
-from some_replay.archive.documents import documents
-from some_replay.archive.inputs import beginning
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.errors import UnreadableError, WithheldError
 from some_replay.model import Contents, Post, Unwanted
 from some_replay.networks import Network
-from some_replay.sharing import in_turns
+from some_replay.util.compression import Break
+from some_replay.util.concurrency import in_turns
+from some_replay.util.inputs import beginning
+from some_replay.warc import http_bodies
+from some_replay.warc.json_splitter import documents
 
 MOST_INSPECTED = 16 * 2**20
 

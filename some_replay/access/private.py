@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from some_replay import networks
-from some_replay.archive.records import Record, block_chunks, mapped, read_record, read_records
 from some_replay.errors import UnreadableError, UserError
+from some_replay.warc.reader import Record, block_chunks, mapped, read_record, read_records
 
 _ABOUT = re.compile(r"(?i)^urn:\w+:(?=https?://)")
 

@@ -8,9 +8,9 @@ from typing import Any
 from some_replay import networks
 from some_replay.access import Verdict, strictest
 from some_replay.access.inspector import Inspector
-from some_replay.archive.collection import Collection, collection_at, collection_names
 from some_replay.config import Config
 from some_replay.errors import WithheldError
+from some_replay.folder import Collection, collection_at, collection_names
 
 _PARTS = ("indexes", "archive")
 

@@ -10,7 +10,7 @@ from some_replay.access.closure import Closure
 from some_replay.access.rules import AccessRules
 from some_replay.catalog.reader import Catalog
 from some_replay.networks import NETWORKS
-from some_replay.sharing import in_turns
+from some_replay.util.concurrency import in_turns
 
 _LAST = "\U0010ffff"
 

@@ -8,7 +8,7 @@ from some_replay.access.withheld import Withheld
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.restrictions import Link
 from some_replay.config import Settings
-from some_replay.sharing import Remembered
+from some_replay.util.concurrency import Remembered
 
 
 class Table:

@@ -9,13 +9,13 @@ from some_replay.access.gate import Gate
 from some_replay.access.subjects import Subject, subject_of, url_of, urls_on
 from some_replay.access.withheld import meanings
 from some_replay.access.withheld_list import Entry, WithheldList
-from some_replay.archive.collection import Collection
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.errors import UnavailableError, UnreadableError, UserError
+from some_replay.folder import Collection
 from some_replay.model import AccountRef, PostRef
-from some_replay.report import Report
-from some_replay.urlkeys import url_key
+from some_replay.util.report import Report
+from some_replay.util.urlkeys import url_key
 
 
 class Takedowns:

@@ -6,9 +6,10 @@ from contextlib import AbstractContextManager
 from msgspec import Struct
 
 from some_replay.access.subjects import Subject, lines_of, read_lines, subject_of, url_of
-from some_replay.archive.collection import Collection, exclusively, publish, unfinished
 from some_replay.errors import UnavailableError, UnreadableError
-from some_replay.report import Report
+from some_replay.folder import Collection
+from some_replay.util.files import exclusively, publish, unfinished
+from some_replay.util.report import Report
 
 _HEADING = "# Withheld from public view. URL, time, reason and the URL as given, with tabs between."
 _UNREADABLE = "This collection's list of what is withheld cannot be read."

@@ -10,11 +10,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from some_replay.catalog.compliance import UNMARKED, Standing
 from some_replay.catalog.database import Connection, Queries, known
 from some_replay.catalog.keys import key_of
-from some_replay.catalog.marks import UNMARKED, Standing
 from some_replay.model import Account, AccountCounts, Location
-from some_replay.sharing import in_turns
+from some_replay.util.concurrency import in_turns
 
 decode_account = msgspec.msgpack.Decoder(Account).decode
 

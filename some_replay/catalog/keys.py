@@ -2,8 +2,8 @@
 
 from zlib import crc32
 
-from some_replay.hashing import hashed
 from some_replay.networks import NETWORKS
+from some_replay.util.hashing import hashed
 
 
 def key_of(network: str, identifier: str) -> int:

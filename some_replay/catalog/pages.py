@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 from some_replay.catalog.database import Queries
-from some_replay.hashing import hashed
 from some_replay.matching.links import link_identity
+from some_replay.util.hashing import hashed
 
 
 class WebPage(Struct):

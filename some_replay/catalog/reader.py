@@ -6,18 +6,18 @@ from msgspec import structs
 
 from some_replay.catalog.accounts import AccountQueries
 from some_replay.catalog.captures import CaptureQueries
+from some_replay.catalog.compliance import MarkQueries
 from some_replay.catalog.database import Queries, connect
-from some_replay.catalog.debts import Debts
-from some_replay.catalog.hiding import HidingQueries
 from some_replay.catalog.keys import key_of
-from some_replay.catalog.locating import Locator
-from some_replay.catalog.marks import MarkQueries
+from some_replay.catalog.locator import Locator
 from some_replay.catalog.observations import ObservationQueries
+from some_replay.catalog.outbox import Debts
 from some_replay.catalog.pages import PageQueries
 from some_replay.catalog.posts import PostQueries, PostSeen
-from some_replay.catalog.relations import RelationQueries
+from some_replay.catalog.reach import HidingQueries
+from some_replay.catalog.relations import TieQueries
 from some_replay.catalog.streams import StreamQueries
-from some_replay.catalog.ties import TieQueries
+from some_replay.catalog.threads import RelationQueries
 from some_replay.model import Account, Post
 from some_replay.networks import NETWORKS
 

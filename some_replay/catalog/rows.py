@@ -7,9 +7,8 @@ from isal.isal_zlib import crc32
 
 from some_replay.catalog.accounts import decode_account
 from some_replay.catalog.keys import key_of, link_key, optional_key
+from some_replay.catalog.merging import merge
 from some_replay.catalog.posts import decode_post
-from some_replay.hashing import hashed
-from some_replay.merging import merge
 from some_replay.model import (
     Account,
     AccountSighting,
@@ -22,6 +21,7 @@ from some_replay.model import (
     Tie,
 )
 from some_replay.networks import NETWORKS
+from some_replay.util.hashing import hashed
 
 Row = tuple[Any, ...]
 

@@ -1,4 +1,4 @@
--- Private, and derived from the WARCs. After a change, raise FORMAT in archive/collection.py.
+-- Private, and derived from the WARCs. After a change, raise FORMAT in folder.py.
 --
 -- Every key is computed from content (see keys.py), and every choice between rows is a maximum
 -- over their values. So the order in which files arrive changes no answer.

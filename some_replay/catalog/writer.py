@@ -9,12 +9,12 @@ from typing import Any
 
 from some_replay.catalog.aliases import AliasWriter
 from some_replay.catalog.database import connect, json_list, revise
-from some_replay.catalog.debts import Debts
 from some_replay.catalog.keys import file_id
+from some_replay.catalog.outbox import Debts
 from some_replay.catalog.rows import Row, Rows, merged_row, profile_url_row
 from some_replay.catalog.streams import StreamQueries
 from some_replay.model import Location
-from some_replay.report import Tally
+from some_replay.util.report import Tally
 
 TABLES_BY_FILE = (
     *("sightings", "account_sightings", "versions", "ties", "captures", "pages"),

@@ -12,18 +12,25 @@ import click
 
 from some_replay import __version__
 from some_replay.cli import (
-    collecting,
-    fetching,
-    harvesting,
-    operating,
-    researching,
-    searching,
-    serving,
+    add,
+    console,
+    convert,
+    demo,
+    export,
+    fetch_resources,
+    harvest,
+    index,
+    records,
+    release,
+    search,
+    serve,
     solr,
-    verifying,
-    withholding,
+    stats,
+    users,
+    verify,
+    withhold,
 )
-from some_replay.cli.text import printable
+from some_replay.cli.output import printable
 from some_replay.errors import UserError
 
 
@@ -46,22 +53,22 @@ def cli(context: click.Context, root: Path) -> None:
 
 
 for command in (
-    serving.demo,
-    serving.serve,
-    collecting.add,
-    collecting.index,
-    collecting.convert,
-    fetching.fetch_resources,
-    harvesting.harvest,
-    operating.console,
-    operating.users,
-    searching.search,
-    researching.stats,
-    researching.export,
-    withholding.withhold,
-    withholding.release,
-    withholding.records,
-    verifying.verify,
+    demo.demo,
+    serve.serve,
+    add.add,
+    index.index,
+    convert.convert,
+    fetch_resources.fetch_resources,
+    harvest.harvest,
+    console.console,
+    users.users,
+    search.search,
+    stats.stats,
+    export.export,
+    withhold.withhold,
+    release.release,
+    records.records,
+    verify.verify,
     solr.solr,
 ):
     cli.add_command(command)

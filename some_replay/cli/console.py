@@ -1,75 +1,43 @@
-"""Progress, problems and the closing summary, on stderr."""
+"""The `console` command."""
 
-import time
-from typing import Self
+import logging
+from pathlib import Path
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+import click
 
-from some_replay.cli.text import printable
-from some_replay.report import Report, Tally
-
-_REDRAW_SECONDS = 0.1
+from some_replay.cli.serve import listen
 
 
-class ConsoleReport(Report):
-    def __init__(self) -> None:
-        super().__init__()
-        self._console = Console(stderr=True)
-        self._progress = Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            TaskProgressColumn(),
-            TimeRemainingColumn(),
-            console=self._console,
-            auto_refresh=False,
-            transient=True,
-            redirect_stdout=False,
-            disable=not self._console.is_terminal,
+def _web_url(_context: click.Context, _parameter: click.Parameter, text: str | None) -> str | None:
+    if text and not text.startswith(("http://", "https://")):
+        raise click.BadParameter("It must begin with http:// or https://.")
+    return text and text.rstrip("/")
+
+
+@click.command()
+@click.option("--port", default=8081, type=click.IntRange(0, 65535), show_default=True)
+@click.option("--bind", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--url", callback=_web_url, help="Its address for operators, if behind a proxy.")
+@click.option("--replay-url", callback=_web_url, help="Where `serve` is. Default: port 8080.")
+@click.pass_obj
+def console(root: Path, port: int, bind: str, url: str | None, replay_url: str | None) -> None:
+    """Serve the pages on which operators start and watch harvests."""
+    from urllib.parse import urlsplit
+
+    import waitress
+
+    from some_replay.config import load_config
+    from some_replay.console.app import create_app
+
+    if url and replay_url and urlsplit(url)[:2] == urlsplit(replay_url)[:2]:
+        raise click.UsageError(
+            "Give the console another host or port than replay: archived pages run scripts there."
         )
-        self._task = self._progress.add_task("Starting", total=None)
-        self._drawn = 0.0
-
-    def __enter__(self) -> Self:
-        if self._console.is_terminal:
-            self._progress.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._console.is_terminal:
-            self._progress.stop()
-
-    def say(self, message: str) -> None:
-        self._console.out(printable(message), highlight=False)
-
-    def begin(self, step: str, total: int) -> None:
-        self._progress.reset(self._task, total=total, description=step)
-
-    def advance(self, units: int, remaining: int | None = None) -> None:
-        if remaining is not None:
-            done = self._progress.tasks[0].completed + units
-            self._progress.update(self._task, total=done + remaining)
-        self._progress.advance(self._task, units)
-        if time.monotonic() - self._drawn > _REDRAW_SECONDS:
-            self._progress.refresh()
-            self._drawn = time.monotonic()
-
-    def summarise(self, place: str, tally: Tally) -> None:
-        parts = [
-            f"{counted(tally.posts, 'post')} ({tally.new:,} new, {tally.embedded:,} embedded)",
-            *([counted(tally.profiles, "profile")] if tally.profiles else []),
-            *([counted(tally.ties, "relation")] if tally.ties else []),
-            *([counted(tally.web_captures, "web capture")] if tally.web_captures else []),
-            counted(tally.notices, "notice"),
-            *([f"{counted(self.ignored, 'file')} ignored"] if self.ignored else []),
-            f"{self.skipped:,} skipped",
-        ]
-        self.say(f"{place}: {', '.join(parts)}.")
-
-    @property
-    def status(self) -> int:
-        return 1 if self.skipped else 0
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    listener = listen(bind, port)
+    app = create_app(load_config(root).root, url, replay_url)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    host, port = listener.getsockname()[:2]
+    address = url or f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    click.echo(f"Serving {address}/ (Ctrl-C stops it, but not the harvests)", err=True)
+    prefix = urlsplit(url or "").path
+    waitress.serve(app, sockets=[listener], url_prefix=prefix, max_request_body_size=2**20)

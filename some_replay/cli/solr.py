@@ -22,7 +22,7 @@ def init(root: Path, shards: int, replicas: int) -> None:
     """Create the Solr collection that solr_url names."""
     from some_replay.config import load_config
     from some_replay.search.solr.client import Solr
-    from some_replay.search.solr.creating import create_collection
+    from some_replay.search.solr.setup import create_collection
 
     config = load_config(root)
     if not config.solr_urls:

@@ -8,14 +8,14 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
 from some_replay.config import bundled
-from some_replay.console import form, guarding, job_pages, login_pages
-from some_replay.console.scheduling import Scheduler
+from some_replay.console import form, guards, job_pages, login_pages
+from some_replay.console.scheduler import Scheduler
 from some_replay.console.store import Store
 from some_replay.console.users import Users
 from some_replay.errors import UserError
 from some_replay.harvest.harvester import installed
 from some_replay.rendering import formats
-from some_replay.rendering.templating import STATIC
+from some_replay.rendering.templates import STATIC
 
 
 def create_app(root: Path, url: str | None, replay_url: str | None) -> Flask:
@@ -26,7 +26,7 @@ def create_app(root: Path, url: str | None, replay_url: str | None) -> Flask:
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(formats.FILTERS, length_of_time=form.length)
     app.jinja_env.globals.update(harvesters=installed().plugins, repeats=form.REPEATS)
-    guarding.install(app, users, store.secret, url)
+    guards.install(app, users, store.secret, url)
     app.register_blueprint(login_pages.pages(users))
     app.register_blueprint(job_pages.pages(root, store, scheduler, replay_url))
 

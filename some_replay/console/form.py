@@ -6,10 +6,10 @@ from typing import Any
 from werkzeug.datastructures import MultiDict
 
 from some_replay import times
-from some_replay.archive.collection import named_collection
 from some_replay.config import Config
 from some_replay.console.jobs import Job, Schedule
 from some_replay.errors import UserError
+from some_replay.folder import named_collection
 from some_replay.harvest.harvester import installed
 from some_replay.harvest.order import LIVE, MODES
 from some_replay.harvest.parameters import future_time, seconds_in

@@ -8,17 +8,17 @@ from flask import Blueprint, abort, g, redirect, render_template, request, send_
 from flask.typing import ResponseReturnValue as Answer
 from werkzeug.datastructures import MultiDict
 
-from some_replay.archive.collection import collection_names
 from some_replay.config import load_config
 from some_replay.console import form
 from some_replay.console.jobs import Job, JobRun, Jobs
-from some_replay.console.scheduling import Scheduler
+from some_replay.console.scheduler import Scheduler
 from some_replay.console.store import Store
 from some_replay.errors import UserError
+from some_replay.folder import collection_names
 from some_replay.harvest.harvester import installed
 from some_replay.harvest.request import Request, handles_in, site_settings, terms_in
-from some_replay.search.editing import operator
 from some_replay.search.parser import MAX_LENGTH
+from some_replay.search.query_text import operator
 
 JOBS_SHOWN, RUNS_SHOWN = 20, 50
 _TAIL_BYTES, _TAIL_LINES = 8000, 15

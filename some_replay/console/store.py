@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from some_replay.archive.collection import exclusively
 from some_replay.errors import UserError
-from some_replay.report import Report
+from some_replay.util.files import exclusively
+from some_replay.util.report import Report
 
 VERSION = 1
 

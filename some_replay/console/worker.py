@@ -15,7 +15,7 @@ from some_replay.console.store import Store
 from some_replay.errors import UserError
 from some_replay.harvest.request import orders_for
 from some_replay.harvest.run import Run
-from some_replay.report import Report
+from some_replay.util.report import Report
 
 LAST_RESORT_SECONDS = 90  # after the stop, the kernel ends a run that hangs
 _REPORT_SECONDS = 0.5

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import yaml
 
-from some_replay.archive.collection import Collection
 from some_replay.demo import cast, resources
 from some_replay.demo.story import Story
+from some_replay.folder import Collection
 
 NAME = "demo"
 

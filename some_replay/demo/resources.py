@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from some_replay.archive import writing
 from some_replay.demo import cast, pictures
 from some_replay.demo.story import END, PHOTOS
+from some_replay.warc import writer
 
 _ARTICLE = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
@@ -26,10 +26,10 @@ header { border-bottom: 4px double; font-size: 2rem; font-variant: small-caps; t
 
 
 def records() -> Iterator[bytes]:
-    yield writing.warcinfo_record("stream.resources.warc.gz", writing.record_id("demo"), {})
+    yield writer.warcinfo_record("stream.resources.warc.gz", writer.record_id("demo"), {})
     for url, mime, body in _files():
         headers = {"Content-Type": mime, "Content-Length": str(len(body))}
-        yield writing.response_record(url, writing.record_id("demo", url), END, headers, body)
+        yield writer.response_record(url, writer.record_id("demo", url), END, headers, body)
 
 
 def _files() -> Iterator[tuple[str, str, bytes]]:

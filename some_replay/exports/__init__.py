@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from some_replay.errors import UserError
 
 if TYPE_CHECKING:
-    from some_replay.exports.job import Job
+    from some_replay.exports.export import Job
 
 
 Writer = Callable[["Job"], Iterator[bytes]]

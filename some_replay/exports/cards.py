@@ -3,11 +3,11 @@
 from typing import Any
 
 from some_replay.catalog.captures import Capture
-from some_replay.exports.job import Job
+from some_replay.exports.export import Job
 from some_replay.networks import NETWORKS
 from some_replay.rendering.links import Links
 from some_replay.rendering.presenter import Presenter
-from some_replay.rendering.templating import STATIC, Templates
+from some_replay.rendering.templates import STATIC, Templates
 
 STYLESHEET = "https://some-replay.invalid/site.css"
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from some_replay.reading.posts import PostView
 from some_replay.search.words import tag
+from some_replay.views.posts import PostView
 
 Type = Literal["text", "texts", "time", "count", "number", "flag"]
 

@@ -10,10 +10,10 @@ import msgspec
 
 from some_replay.catalog.keys import key_of
 from some_replay.exports import people
-from some_replay.exports.job import Job
+from some_replay.exports.export import Job
 from some_replay.exports.scratch import scratch_database
-from some_replay.reading.posts import PostView
 from some_replay.search.words import loose_tag, tag
+from some_replay.views.posts import PostView
 
 _KINDS = get_args(people.Kind)
 _MOST_TAGS = 50  # of one post: their pairs grow with the square

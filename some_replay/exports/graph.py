@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from some_replay import times
 from some_replay.catalog.keys import key_of
 from some_replay.exports import people
-from some_replay.exports.job import Job
+from some_replay.exports.export import Job
 from some_replay.exports.lines import line
 from some_replay.exports.members import Members, members
-from some_replay.reading.posts import PostView
+from some_replay.views.posts import PostView
 
 
 def as_graph(job: Job) -> Iterator[bytes]:

@@ -10,13 +10,13 @@ import msgspec
 
 from some_replay import times
 from some_replay.errors import UnavailableError
-from some_replay.exports.job import Job
+from some_replay.exports.export import Job
 from some_replay.exports.scratch import scratch_database
 from some_replay.matching.links import host_of
 from some_replay.model import Item, PostRef
 from some_replay.networks import NETWORKS
-from some_replay.reading.as_json import post_json
-from some_replay.reading.posts import PostView
+from some_replay.views.as_json import post_json
+from some_replay.views.posts import PostView
 
 
 def line(value: object) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from some_replay.catalog.keys import key_of
-from some_replay.exports.job import Job
+from some_replay.exports.export import Job
 from some_replay.exports.scratch import scratch_database
 from some_replay.model import Tie
 

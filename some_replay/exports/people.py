@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from some_replay.catalog.keys import optional_key
-from some_replay.reading.library import Reader
-from some_replay.reading.posts import PostView
+from some_replay.views.library import Reader
+from some_replay.views.posts import PostView
 
 Kind = Literal["retweet", "reply", "quote", "mention"]
 

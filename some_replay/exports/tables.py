@@ -13,7 +13,7 @@ import msgspec
 from some_replay import times
 from some_replay.errors import UserError
 from some_replay.exports.columns import COLUMNS, Type
-from some_replay.exports.job import SHEET_ROWS, Job
+from some_replay.exports.export import SHEET_ROWS, Job
 from some_replay.exports.scratch import Pipe, contents_of, scratch_folder
 
 _ROWS_PER_GROUP = 20_000

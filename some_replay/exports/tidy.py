@@ -8,16 +8,17 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from some_replay import markup, times
+from some_replay import times
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.keys import key_of
 from some_replay.exports import people
-from some_replay.exports.job import Job
+from some_replay.exports.export import Job
 from some_replay.exports.members import Members, members
 from some_replay.exports.scratch import contents_of, scratch_database, scratch_folder
 from some_replay.model import Account, Link, Post
-from some_replay.reading.posts import PostView
 from some_replay.search.words import tag
+from some_replay.util import markup
+from some_replay.views.posts import PostView
 
 SCHEMA_VERSION = 1
 

@@ -15,16 +15,16 @@ from operator import itemgetter
 from typing import IO, Any
 
 from some_replay import times
-from some_replay.archive import facts, writing
 from some_replay.catalog.keys import key_of
 from some_replay.errors import UnreadableError
 from some_replay.exports.cards import STYLESHEET, Cards
-from some_replay.exports.job import Job
+from some_replay.exports.export import Job
 from some_replay.exports.lines import line
 from some_replay.exports.scratch import Pipe, pieces_of, scratch_database
 from some_replay.exports.warc import Records, Written, gathering
-from some_replay.reading.posts import PostView
-from some_replay.urlkeys import url_key
+from some_replay.util.urlkeys import url_key
+from some_replay.views.posts import PostView
+from some_replay.warc import extension_headers, writer
 
 WARC = "data.warc.gz"
 POSTS_ON_PROFILE = 100
@@ -162,13 +162,13 @@ class _Archive:
             "WARC-Target-URI": url,
             "WARC-Date": times.iso(moment),
             "WARC-Record-ID": self._records.identity("derived", url),
-            "WARC-Payload-Digest": writing.digest(content),
+            "WARC-Payload-Digest": writer.digest(content),
             "Content-Type": f"{mime}; charset=utf-8",
-            facts.DERIVED: f"rendered on {self._job.provenance['exported_at']}",
+            extension_headers.DERIVED: f"rendered on {self._job.provenance['exported_at']}",
         }
         start = self._offset
-        yield from self._placed(writing.large_record(headers, b"", [content]))
-        self._list(url, moment, start, mime=mime, status="200", digest=writing.digest(content))
+        yield from self._placed(writer.large_record(headers, b"", [content]))
+        self._list(url, moment, start, mime=mime, status="200", digest=writer.digest(content))
 
     def _copied(self, records: Iterable[Written]) -> Iterator[bytes]:
         for record in records:

@@ -8,17 +8,17 @@ from contextlib import contextmanager
 from msgspec import Struct
 
 from some_replay import networks, times
-from some_replay.archive import writing
-from some_replay.archive.facts import SOURCE, Facts
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.captures import Capture
 from some_replay.catalog.posts import PostSeen
 from some_replay.errors import UnavailableError
-from some_replay.exports.job import Job
+from some_replay.exports.export import Job
 from some_replay.exports.scratch import scratch_database
 from some_replay.model import Account, AccountRef, Item, Location, PostRef
-from some_replay.reading.linked import Resource, of_profile
-from some_replay.reading.posts import PostView
+from some_replay.views.linked_resources import Resource, of_profile
+from some_replay.views.posts import PostView
+from some_replay.warc import writer
+from some_replay.warc.extension_headers import SOURCE, Facts
 
 _SCHEMA = """CREATE TABLE written (name PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE context (key INTEGER PRIMARY KEY)"""
@@ -61,10 +61,10 @@ class Records:
         }
         fields["operator"] = self._reader.config.settings.operator
         name = f"{self._reader.collection.name}.warc.gz"
-        return writing.warcinfo_record(name, self.identity("warcinfo"), fields)
+        return writer.warcinfo_record(name, self.identity("warcinfo"), fields)
 
     def identity(self, *seed: object) -> str:
-        return writing.record_id(self._job.provenance["exported_at"], self._job.query, *seed)
+        return writer.record_id(self._job.provenance["exported_at"], self._job.query, *seed)
 
     def is_new(self, *name: object) -> bool:
         return bool(
@@ -121,7 +121,7 @@ class Records:
     def _written(self, item: Item, date: int, source: Location, facts: Facts) -> Written:
         extra = {**facts.headers(), SOURCE: f"{source.filename} {source.offset}"}
         return Written(
-            iter([writing.item_record(item, self.identity(source, item.url), date, extra)])
+            iter([writer.item_record(item, self.identity(source, item.url), date, extra)])
         )
 
     def _of_resource(self, resource: Resource, moment: int) -> Iterator[Written]:
@@ -147,5 +147,5 @@ class Records:
             "WARC-Target-URI": capture.url,
             "WARC-Date": times.iso(capture.captured_at),
         }
-        pieces = writing.large_record(headers, http, body)
+        pieces = writer.large_record(headers, http, body)
         return Written(pieces, capture, stated["WARC-Payload-Digest"])

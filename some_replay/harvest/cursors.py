@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from some_replay.archive.collection import publish, unfinished
 from some_replay.errors import UserError
+from some_replay.util.files import publish, unfinished
 
 
 class Cursors(UserDict[str, Any]):

@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from functools import cache
 
-from some_replay import plugins
 from some_replay.harvest.order import MODES, Condition, Mode, Order
 from some_replay.harvest.parameters import Parameter
 from some_replay.harvest.session import Session
 from some_replay.networks import NETWORKS, Network
+from some_replay.util import plugins
 
 
 class Harvester(ABC):

@@ -3,9 +3,9 @@
 import threading
 import time
 
-from some_replay.archive.collection import Collection
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
+from some_replay.folder import Collection
 from some_replay.model import Contents
 
 _PATIENCE = 30  # seconds, for the first indexing

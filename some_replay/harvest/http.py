@@ -14,8 +14,8 @@ from msgspec import Struct, field
 from some_replay import times
 from some_replay.config import FetchSettings
 from some_replay.errors import UnreadableError
-from some_replay.fetching.addresses import AddressPolicy
-from some_replay.fetching.fetcher import retry_after
+from some_replay.fetch.addresses import AddressPolicy
+from some_replay.fetch.fetcher import retry_after
 from some_replay.harvest.failures import ConnectionLostError, HarvestError, RefusedError
 from some_replay.networks.decoding import load
 

@@ -9,19 +9,19 @@ from itertools import count
 import msgspec
 
 from some_replay import times
-from some_replay.archive import writing
-from some_replay.archive.collection import Collection
-from some_replay.archive.convention import COLLECTED_AT
-from some_replay.archive.segments import Segment
-from some_replay.fetching.client import Exchange
-from some_replay.fetching.output import write_exchange
+from some_replay.fetch.client import Exchange
+from some_replay.fetch.output import write_exchange
+from some_replay.folder import Collection
 from some_replay.harvest.failures import Stopped
 from some_replay.harvest.holdings import Holdings
-from some_replay.harvest.keeping import Kept
 from some_replay.harvest.order import Order
+from some_replay.harvest.sieve import Kept
+from some_replay.ingest.harvest_spool import Segment
 from some_replay.networks import Network
-from some_replay.reading.linked import Resource, of_content, of_profile
-from some_replay.report import Report
+from some_replay.util.report import Report
+from some_replay.views.linked_resources import Resource, of_content, of_profile
+from some_replay.warc import writer
+from some_replay.warc.convention import COLLECTED_AT
 
 _LONGEST_LINE = 1000
 
@@ -102,7 +102,7 @@ class Recorder:
         with self._lock:
             segment, stamp = self._current, {COLLECTED_AT: times.iso(now)}
             identity = segment.id(next(self._records))
-            segment.add("posts", writing.item_record(item, identity, item.date or now, stamp))
+            segment.add("posts", writer.item_record(item, identity, item.date or now, stamp))
             self._is_empty = False
             self.holdings.add(contents)
             new = {each.url: each for each in links if each.url not in self._listed}
@@ -122,8 +122,8 @@ class Recorder:
             payload = payload.replace(secret.encode(), b"[removed]")
         with self._lock:
             segment, stamp = self._current, {COLLECTED_AT: times.iso(times.now())}
-            url = writing.metadata_url(output, segment.name, network, n=str(next(self._records)))
-            record = writing.metadata_record(url, segment.id("posts"), mime, payload, extra=stamp)
+            url = writer.metadata_url(output, segment.name, network, n=str(next(self._records)))
+            record = writer.metadata_record(url, segment.id("posts"), mime, payload, extra=stamp)
             segment.add("metadata", record)
             self._is_empty = False
 

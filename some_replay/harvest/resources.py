@@ -6,14 +6,14 @@ from contextlib import suppress
 
 from some_replay.config import Config
 from some_replay.errors import UnavailableError
-from some_replay.fetching.client import Exchange
-from some_replay.fetching.fetcher import Fetcher
-from some_replay.fetching.plan import Plan
+from some_replay.fetch.client import Exchange
+from some_replay.fetch.fetcher import Fetcher
+from some_replay.fetch.plan import Plan
 from some_replay.harvest.failures import Stopped
 from some_replay.harvest.recorder import Recorder
-from some_replay.reading.library import Library
-from some_replay.reading.linked import Resource
-from some_replay.report import Report
+from some_replay.util.report import Report
+from some_replay.views.library import Library
+from some_replay.views.linked_resources import Resource
 
 MOST_WAITING = 100_000
 _BATCH = 500

@@ -8,8 +8,8 @@ from contextlib import suppress
 from msgspec import Struct
 
 from some_replay import times
-from some_replay.archive.collection import named_collection
 from some_replay.config import Config
+from some_replay.folder import named_collection
 from some_replay.harvest.cursors import Cursors
 from some_replay.harvest.failures import HarvestError, Stopped
 from some_replay.harvest.harvester import Harvester, installed
@@ -19,7 +19,7 @@ from some_replay.harvest.recorder import Recorder
 from some_replay.harvest.request import Request
 from some_replay.harvest.resources import Lanes
 from some_replay.harvest.session import Progress, Session
-from some_replay.report import Report
+from some_replay.util.report import Report
 
 ROTATE_SECONDS, ROTATE_BYTES = 900, 2**30
 # After the stop: for a last look and page, the server's clean-up, the last pictures, and indexing.

@@ -16,9 +16,9 @@ from some_replay.errors import UnreadableError
 from some_replay.harvest.cursors import Cursors
 from some_replay.harvest.failures import ConnectionLostError, HarvestError, Stopped
 from some_replay.harvest.http import Http, Manners
-from some_replay.harvest.keeping import Sieve
 from some_replay.harvest.order import LIVE, Condition, Order
 from some_replay.harvest.recorder import Recorder
+from some_replay.harvest.sieve import Sieve
 from some_replay.networks import Network
 from some_replay.networks.decoding import Json
 

@@ -9,8 +9,8 @@ from contextlib import ExitStack
 from itertools import groupby
 from pathlib import Path
 
-from some_replay.archive.collection import publish, unfinished
 from some_replay.catalog.writer import CatalogWriter
+from some_replay.util.files import publish, unfinished
 
 MAIN, RECENT = "index.cdxj", "recent.cdxj"
 SMALL = 16 * 2**20  # a main file below this is always rewritten

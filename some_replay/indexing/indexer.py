@@ -10,20 +10,21 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from some_replay.archive.collection import Collection, flush
-from some_replay.archive.segments import publish_segments
 from some_replay.catalog.database import connect
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.restrictions import Restrictions
 from some_replay.catalog.writer import CatalogWriter
 from some_replay.config import Config
 from some_replay.errors import UnavailableError
-from some_replay.indexing.cataloguing import Cataloguer
+from some_replay.folder import Collection
+from some_replay.indexing.cataloguer import Cataloguer
 from some_replay.indexing.cdxj import MAIN, CdxjWriter
-from some_replay.indexing.feeding import Feeder
-from some_replay.parallel import Workers
-from some_replay.report import Report, Tally
-from some_replay.search.embedded import EmbeddedEngine
+from some_replay.indexing.search_sync import Feeder
+from some_replay.ingest.harvest_spool import publish_segments
+from some_replay.search.tantivy.engine import EmbeddedEngine
+from some_replay.util.files import flush
+from some_replay.util.processes import Workers
+from some_replay.util.report import Report, Tally
 
 
 def index_collection(

@@ -7,10 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from some_replay import networks, pagetext, times, webpages
-from some_replay.archive.records import Record
+from some_replay import networks, times
 from some_replay.catalog.pages import WebPage, page_row, redirect_key
 from some_replay.indexing.scanned import Scanned
+from some_replay.util import pagetext, webpages
+from some_replay.warc.reader import Record
 
 
 class WebIndexer:

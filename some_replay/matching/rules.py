@@ -16,7 +16,7 @@ from pywb.warcserver.index.fuzzymatcher import FuzzyMatcher
 from some_replay.config import Config, read_mapping
 from some_replay.errors import UserError
 from some_replay.matching.links import RULES_FILE
-from some_replay.urlkeys import plain_key
+from some_replay.util.urlkeys import plain_key
 
 Document = dict[str, Any]
 

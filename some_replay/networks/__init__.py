@@ -2,10 +2,10 @@
 
 from functools import cache, lru_cache
 
-from some_replay import plugins
 from some_replay.errors import UnavailableError, UnreadableError
 from some_replay.model import AccountRef, ApiKind, FileKind, Ref
 from some_replay.networks.base import Network as Network
+from some_replay.util import plugins
 
 
 @cache

@@ -6,8 +6,6 @@ from typing import Any
 
 import msgspec
 
-from some_replay import urlkeys
-from some_replay.hashing import hashed
 from some_replay.model import (
     AccountRef,
     ApiError,
@@ -22,6 +20,8 @@ from some_replay.model import (
     Unwanted,
 )
 from some_replay.networks.decoding import load
+from some_replay.util import urlkeys
+from some_replay.util.hashing import hashed
 
 
 class Network(ABC):

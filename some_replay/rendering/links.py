@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 from some_replay import times
 from some_replay.catalog.captures import Capture
-from some_replay.reading.posts import PostView
+from some_replay.views.posts import PostView
 
 # Most URLs are, and a page has dozens: `quote` would take a tenth of its time.
 _is_plain = re.compile(r"[\w.:/-]*", re.ASCII).fullmatch

@@ -7,16 +7,17 @@ from html import escape
 from markupsafe import Markup
 from msgspec import Struct
 
-from some_replay import markup, model
-from some_replay.markup import Piece
+from some_replay import model
 from some_replay.matching.links import host_of
 from some_replay.model import Account, Link, Media, Post, PostRef
 from some_replay.networks import NETWORKS, Network, locate
-from some_replay.reading.library import Reader
-from some_replay.reading.posts import Gap, PostView
 from some_replay.rendering.links import Links
 from some_replay.search.highlight import Highlighter, Span
 from some_replay.search.words import tag
+from some_replay.util import markup
+from some_replay.util.markup import Piece
+from some_replay.views.library import Reader
+from some_replay.views.posts import Gap, PostView
 
 _LONGEST_LABEL = 40
 _COLOURS = 6

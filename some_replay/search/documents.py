@@ -8,16 +8,22 @@ from typing import Literal, get_args
 
 from msgspec import Struct, structs
 
-from some_replay import markup
-from some_replay.catalog.debts import Batch
 from some_replay.catalog.keys import key_of
-from some_replay.catalog.owed import OwedAccount, OwedPost, owed_accounts, owed_pages, owed_posts
+from some_replay.catalog.outbox import (
+    Batch,
+    OwedAccount,
+    OwedPost,
+    owed_accounts,
+    owed_pages,
+    owed_posts,
+)
 from some_replay.catalog.pages import WebPage
-from some_replay.hashing import hashed
 from some_replay.matching.links import host_of, link_identity
 from some_replay.model import Post
 from some_replay.search.words import loose_tag, spaced, tag
 from some_replay.times import DAY
+from some_replay.util import markup
+from some_replay.util.hashing import hashed
 
 Type = Literal["post", "account", "page", "image"]
 TYPES: tuple[Type, ...] = get_args(Type)

@@ -5,7 +5,7 @@ from typing import Any, Literal, Protocol, get_args
 
 from msgspec import Struct
 
-from some_replay.catalog.debts import Batch
+from some_replay.catalog.outbox import Batch
 from some_replay.catalog.pages import WebPage
 from some_replay.search.documents import Type
 from some_replay.search.query import Query

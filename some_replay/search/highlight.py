@@ -6,9 +6,9 @@ from itertools import groupby
 
 import regex
 
-from some_replay import markup
 from some_replay.search.query import And, Or, Phrase, Query, Term
 from some_replay.search.words import loose_tag, spaced, words
+from some_replay.util import markup
 
 Span = tuple[int, int]  # in characters; the end is not included
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from some_replay import markup, networks
+from some_replay import networks
 from some_replay.errors import UserError
 from some_replay.search.operators import Holders, Operators
 from some_replay.search.query import And, Not, Or, Phrase, Query, Term
 from some_replay.search.words import loose_tag, tag, words
+from some_replay.util import markup
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 20

@@ -7,13 +7,16 @@ from pathlib import Path
 from some_replay import times
 from some_replay.config import read_mapping
 from some_replay.errors import NotArchivedError
-from some_replay.reading import as_json
-from some_replay.reading.accounts import account_key
-from some_replay.reading.as_json import Json, account_json, post_json
-from some_replay.reading.posts import Gap, PostView
-from some_replay.reading.searching import MAX_LIMIT, TOP
 from some_replay.rendering.formats import counted
-from some_replay.web import details, finding, research
+from some_replay.views import as_json
+from some_replay.views.accounts import account_key
+from some_replay.views.as_json import Json, account_json, post_json
+from some_replay.views.posts import Gap, PostView
+from some_replay.views.search import MAX_LIMIT, TOP
+from some_replay.web.pages import details
+from some_replay.web.pages.downloads import job_of
+from some_replay.web.pages.search import in_each_collection, trend_series
+from some_replay.web.pages.stats import figures
 from some_replay.web.site import Visit
 
 _TYPED = re.compile(r"(#|@|from:|to:)?@?(\S{1,100})")
@@ -66,7 +69,7 @@ def everywhere(visit: Visit) -> Json:
             if isinstance(found, str)
             else {"total": found.total, "hits": _posts(each, found.hits)}
         )
-        for each, found in finding.in_each_collection(visit.site, visit.environ)
+        for each, found in in_each_collection(visit.site, visit.environ)
     ]
     return {"total": sum(each.get("total", 0) for each in collections), "collections": collections}
 
@@ -75,19 +78,19 @@ def trends(visit: Visit) -> Json:
     return {
         "series": [
             {"q": query, "total": sum(n for _, n in days), "timeline": as_json.timeline_json(days)}
-            for query, days in finding.trend_series(visit)
+            for query, days in trend_series(visit)
         ]
     }
 
 
 def stats(visit: Visit) -> Json:
-    found = research.figures(visit)
+    found = figures(visit)
     return {"total": found.posts, "lists": found.lists}
 
 
 def export(visit: Visit) -> Json:
     """What a download is of, to be kept beside it."""
-    about = research.job_of(visit, visit.args.get("format", "ids")).provenance
+    about = job_of(visit, visit.args.get("format", "ids")).provenance
     return {**about, "format": visit.args.get("format")}
 
 

@@ -23,7 +23,7 @@ from gunicorn.workers.ggevent import GeventWorker
 
 from some_replay.config import Config, load_config
 from some_replay.errors import UserError
-from some_replay.web.app import App
+from some_replay.web.pywb.app import App
 
 
 class AccessLog(Logger):  # type: ignore[misc]

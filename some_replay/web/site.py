@@ -15,14 +15,14 @@ from pywb.apps.wbrequestresponse import WbResponse
 from warcio.statusandheaders import StatusAndHeaders
 
 from some_replay import times
-from some_replay.archive.collection import Collection
 from some_replay.config import bundled
 from some_replay.errors import NotArchivedError, UnavailableError, UserError, WithheldError
-from some_replay.lazy import lazy
-from some_replay.reading.library import Library, Reader
+from some_replay.folder import Collection
 from some_replay.rendering.links import Links
 from some_replay.rendering.presenter import Presenter
-from some_replay.rendering.templating import STATIC, Templates, stamp_of
+from some_replay.rendering.templates import STATIC, Templates, stamp_of
+from some_replay.util.lazy import lazy
+from some_replay.views.library import Library, Reader
 
 ACL_USER = "HTTP_X_PYWB_ACL_USER"
 

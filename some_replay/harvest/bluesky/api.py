@@ -10,7 +10,7 @@ from some_replay.harvest.failures import ConnectionLostError, HarvestError, Refu
 from some_replay.harvest.http import json_of
 from some_replay.harvest.session import Session
 from some_replay.harvest.walking import Page
-from some_replay.networks.bluesky import reading
+from some_replay.networks.bluesky import parser
 from some_replay.networks.decoding import (
     Json,
     every_object,
@@ -114,7 +114,7 @@ def rewound(position: str) -> str:
 
 
 def _page(answer: Any) -> Page:
-    if (entries := reading.parts(object_at(answer))) is None:
+    if (entries := parser.parts(object_at(answer))) is None:
         raise ConnectionLostError("an answer holds no list of posts")
     return Page([(_position(each), each) for each in entries], text_at(answer, "cursor"))
 

@@ -15,7 +15,7 @@ from some_replay.harvest.bluesky.api import Api
 from some_replay.harvest.failures import ConnectionLostError, HarvestError, RefusedError
 from some_replay.harvest.http import LONGEST_MESSAGE
 from some_replay.harvest.session import Session
-from some_replay.networks.bluesky import reading, urls
+from some_replay.networks.bluesky import parser, urls
 from some_replay.networks.decoding import Json, count_at, load, object_at, text_at
 
 _KEPT_FOR = times.DAY  # the least that Jetstream keeps events
@@ -101,7 +101,7 @@ class Jetstream:
             original = text_at(commit, "record", "subject", "uri")
             if commit["collection"] == urls.REPOST and original and urls.uri_parts(original):
                 with suppress(RefusedError):
-                    event[reading.SUBJECT] = self._api.post(original)
+                    event[parser.SUBJECT] = self._api.post(original)
             elif not self._is_wanted(message):
                 return
             self._keep(event, did)
@@ -113,7 +113,7 @@ class Jetstream:
             self._session.wait(pause)
             with suppress(LookupError):
                 profile = self._profile(did, int(time.monotonic()) // _PROFILE_SECONDS)
-                return self._session.keep({**event, reading.AUTHOR: profile})
+                return self._session.keep({**event, parser.AUTHOR: profile})
         self._session.leave_out()
         return self._session.log(f"a post is left out: {did} has no public profile.")
 

@@ -1,6 +1,6 @@
 """Bluesky: the answers of its API, and the events of Jetstream."""
 
-from some_replay.networks.bluesky import reading, urls
+from some_replay.networks.bluesky import parser, urls
 from some_replay.networks.objects import JsonNetwork
 
 
@@ -11,9 +11,9 @@ class Bluesky(JsonNetwork):
     domains = ("bsky.app",)
     field_names = (b"app.bsky.feed.post",)
 
-    read_object = staticmethod(reading.read)
-    parts = staticmethod(reading.parts)
-    identify = staticmethod(reading.identify)
+    read_object = staticmethod(parser.read)
+    parts = staticmethod(parser.parts)
+    identify = staticmethod(parser.identify)
     post_url = staticmethod(urls.post_url)
     account_url = staticmethod(urls.account_url)
     is_handle = staticmethod(urls.is_handle)

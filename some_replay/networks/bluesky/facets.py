@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct, field
 
-from some_replay import markup
 from some_replay.model import Mention, Span
 from some_replay.networks.bluesky import urls
 from some_replay.networks.decoding import Json, count_at, objects, text_at, url_at
+from some_replay.util import markup
 
 _FEATURE = "app.bsky.richtext.facet#"
 _MENTION = re.compile(r"(?<![\w@])@([a-zA-Z0-9.-]*[a-zA-Z0-9])")

@@ -1,6 +1,6 @@
 """Mastodon: the answers of its API, which show posts from the whole fediverse."""
 
-from some_replay.networks.mastodon import reading, urls
+from some_replay.networks.mastodon import parser, urls
 from some_replay.networks.objects import JsonNetwork
 
 
@@ -11,9 +11,9 @@ class Mastodon(JsonNetwork):
     repost, reposted = "boost", "boosted"
     field_names = (b"reblogs_count",)
 
-    read_object = staticmethod(reading.read)
-    parts = staticmethod(reading.parts)
-    identify = staticmethod(reading.identify)
+    read_object = staticmethod(parser.read)
+    parts = staticmethod(parser.parts)
+    identify = staticmethod(parser.identify)
     post_url = staticmethod(urls.post_url)
     account_url = staticmethod(urls.account_url)
     is_handle = staticmethod(urls.is_handle)

@@ -7,7 +7,7 @@ from some_replay.networks.base import Network
 from some_replay.networks.twitter import (
     api_errors,
     export,
-    extracting,
+    extraction,
     graphql,
     payloads,
     urls,
@@ -59,10 +59,10 @@ class Twitter(Network):
     read = staticmethod(payloads.read)
     split = staticmethod(payloads.split)
     errors = staticmethod(api_errors.read)
-    extract = staticmethod(extracting.extract)
-    redact = staticmethod(extracting.redact)
-    as_line = staticmethod(extracting.as_line)
-    marked = staticmethod(extracting.marked)
+    extract = staticmethod(extraction.extract)
+    redact = staticmethod(extraction.redact)
+    as_line = staticmethod(extraction.as_line)
+    marked = staticmethod(extraction.marked)
     owns = staticmethod(urls.is_on_site)
     api_kind = staticmethod(urls.api_kind)
     is_private = staticmethod(urls.is_private)
@@ -72,7 +72,7 @@ class Twitter(Network):
     is_handle = staticmethod(urls.is_handle)
     handle_in = staticmethod(urls.handle_in)
     post_urls_in = staticmethod(urls.post_urls_in)
-    own_ids_in = staticmethod(extracting.own_ids_in)
+    own_ids_in = staticmethod(extraction.own_ids_in)
     is_short_link = staticmethod(urls.is_short_link)
     locate = staticmethod(urls.locate)
     post_url = staticmethod(urls.post_url)

@@ -7,9 +7,9 @@ import re
 
 from msgspec import Struct
 
-from some_replay import markup
 from some_replay.model import Link, Mention, Post
 from some_replay.networks.twitter.values import RawId, identifier, unescape
+from some_replay.util import markup
 
 _REPEATS = re.compile(r"RT @(\w{1,50})", re.ASCII)
 _STAND_IN = re.compile(

@@ -10,13 +10,13 @@ from typing import Any
 import tldextract
 
 from some_replay import times
-from some_replay.catalog.owed import OwedPost
+from some_replay.catalog.outbox import OwedPost
 from some_replay.catalog.pages import WebPage
 from some_replay.catalog.posts import PostSeen
 from some_replay.matching.links import host_of
 from some_replay.networks import NETWORKS
-from some_replay.pagetext import PDF
 from some_replay.search.words import tag
+from some_replay.util.pagetext import PDF
 
 Fields = dict[str, Any]
 

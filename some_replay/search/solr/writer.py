@@ -10,10 +10,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from some_replay import sharing
 from some_replay.catalog.database import connect
-from some_replay.catalog.debts import Batch
-from some_replay.catalog.owed import OwedPost
+from some_replay.catalog.outbox import Batch, OwedPost
 from some_replay.catalog.pages import WebPage
 from some_replay.catalog.posts import PostQueries
 from some_replay.search.documents import Change, changes
@@ -23,6 +21,7 @@ from some_replay.search.solr.discovery import Fields
 from some_replay.search.solr.engine import UID
 from some_replay.search.solr.fields import MARK, OWNER, Schema, name_of
 from some_replay.search.solr.queries import Json, all_of, among, any_of, term
+from some_replay.util import concurrency
 
 PER_REQUEST = 1000
 
@@ -84,7 +83,7 @@ class SolrWriter:
             if len(self._under_way) == _AT_ONCE:
                 self._under_way.popleft().result()
             some = prepared[start : start + PER_REQUEST]
-            self._under_way.append(sharing.threads.submit(self._write, some))
+            self._under_way.append(concurrency.threads.submit(self._write, some))
 
     def finish(self) -> None:
         for request in self._under_way:

@@ -1,0 +1,1 @@
+"""Counts over the visible posts that match a query."""

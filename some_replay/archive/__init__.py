@@ -1,1 +1,0 @@
-"""Collection folders, and the WARC files in them."""

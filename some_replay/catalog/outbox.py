@@ -1,0 +1,167 @@
+"""What the catalog still owes the search engine."""
+
+import os
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from some_replay.catalog.accounts import NEWEST_FIRST, decode_account
+from some_replay.catalog.compliance import UNMARKED, MarkQueries
+from some_replay.catalog.database import Queries, json_list, revise
+from some_replay.catalog.pages import PageQueries, WebPage
+from some_replay.catalog.posts import decode_post
+from some_replay.model import Account, Post
+
+Owed = Literal["posts", "accounts", "pages"]
+
+_EVERY_KEY: dict[Owed, str] = {
+    "posts": "SELECT key FROM posts ORDER BY key",
+    "accounts": "SELECT account FROM profiles",
+    "pages": "SELECT key FROM pages",
+}
+
+
+class Batch(NamedTuple):
+    kind: Owed
+    first: int
+    last: int
+    size: int
+
+
+class Debts(Queries):
+    def engine(self) -> str | None:
+        """The engine that has been given the documents."""
+        return self._value("SELECT name FROM engine")  # type: ignore[no-any-return]
+
+    def filling(self) -> tuple[str, bool]:
+        """The mark on the documents of this filling, and whether older ones have been removed."""
+        ((mark, swept),) = self._all("SELECT mark, swept FROM engine")
+        return mark, bool(swept)
+
+    def exist(self) -> bool:
+        return any(self._value(f"SELECT 1 FROM owed_{kind} LIMIT 1") for kind in _EVERY_KEY)
+
+    def count(self) -> int:
+        return sum(self._value(f"SELECT count(*) FROM owed_{kind}") for kind in _EVERY_KEY)
+
+    def totals(self) -> tuple[int, int]:
+        """The posts and the pages that the engine should have."""
+        posts = self._value("SELECT count(*) FROM posts")
+        return posts, self._value("SELECT count(DISTINCT key) FROM pages")
+
+    def batches(self, size: int, pages: int) -> Iterator[Batch]:
+        for kind in _EVERY_KEY:
+            cursor = self._db.execute(f"SELECT key FROM owed_{kind} ORDER BY key")
+            while keys := cursor.fetchmany(pages if kind == "pages" else size):
+                yield Batch(kind, keys[0][0], keys[-1][0], len(keys))
+
+    def owe_everything(self) -> None:
+        for kind, every_key in _EVERY_KEY.items():
+            self._db.execute(f"INSERT OR IGNORE INTO owed_{kind} {every_key}")
+
+    def start_over(self, engine: str) -> None:
+        """Owes that engine everything."""
+        if self.engine() is not None:  # a new catalog owes everything already
+            self.owe_everything()
+        self._db.execute("DELETE FROM engine")
+        self._db.execute("INSERT INTO engine VALUES (?, ?, 0)", (engine, os.urandom(6).hex()))
+        revise(self._db)
+        self._db.commit()
+
+    def settle(self) -> None:
+        for kind in _EVERY_KEY:
+            self._db.execute(f"DELETE FROM owed_{kind}")
+        self._db.execute("UPDATE engine SET swept = 1 WHERE NOT swept")
+        revise(self._db)
+        self._db.commit()
+
+
+_POSTS = """
+SELECT owed.key, body, repost_of FROM owed_posts AS owed LEFT JOIN posts USING (key)
+WHERE owed.key BETWEEN ? AND ?"""
+
+_ORIGINALS = "SELECT posts.key, body FROM json_each(?) CROSS JOIN posts ON posts.key = value"
+
+_SIGHTINGS = """
+SELECT post, counted, seen_at, likes, reposts, profile
+FROM owed_posts AS owed CROSS JOIN sightings ON post = owed.key AND direct = ?
+WHERE owed.key BETWEEN ? AND ? ORDER BY owed.key"""
+
+_VERIFIED = """
+SELECT profiles.key FROM json_each(?) CROSS JOIN profiles ON profiles.key = value WHERE verified"""
+
+_LATEST = f"""FROM profiles AS own CROSS JOIN account_sightings ON profile = own.key
+    WHERE own.account = owed.key {{}} {NEWEST_FIRST} LIMIT 1"""
+_ACCOUNTS = f"""
+SELECT owed.key, (SELECT followers {_LATEST.format("AND followers >= 0")})
+FROM owed_accounts AS owed WHERE owed.key BETWEEN ? AND ?"""
+_PROFILES = """SELECT account, profiles.key, body FROM owed_accounts AS owed
+CROSS JOIN profiles ON account = owed.key WHERE owed.key BETWEEN ? AND ?"""
+_LATEST_PROFILE = f"SELECT (SELECT profile {_LATEST.format('')}) FROM (SELECT ? AS key) AS owed"
+
+
+class OwedPost(Struct, gc=False):
+    key: int
+    post: Post
+    content: Post  # the original, if this is a repost and the catalog has it
+    direct: bool
+    deleted: bool
+    likes: int  # -1 if unknown
+    reposts: int
+    verified: bool
+
+
+class OwedAccount(Struct, gc=False):
+    key: int
+    profiles: list[Account]  # the latest first
+    followers: int  # -1 if unknown
+
+
+def owed_posts(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, OwedPost | None]]:
+    """Each owed key with its post, or None where the post is gone."""
+    span = batch.first, batch.last
+    rows = db.execute(_POSTS, span).fetchall()
+    posts = {key: decode_post(body) for key, body, _ in rows if body}
+    marked = MarkQueries(db).of_posts(list(posts))
+    elsewhere = json_list({row[2] for row in rows if row[2] and row[2] not in posts})
+    posts |= {key: decode_post(body) for key, body in db.execute(_ORIGINALS, (elsewhere,))}
+    # A post's last row is the one to show.
+    embedded, direct = (
+        {row[0]: row for row in db.execute(_SIGHTINGS, (each, *span))} for each in (0, 1)
+    )
+    shown = embedded | direct
+    profiles = json_list({row[5] or 0 for row in shown.values()})
+    verified = {key for (key,) in db.execute(_VERIFIED, (profiles,))}
+    for key, body, repost_of in rows:
+        if body is None:
+            yield key, None
+            continue
+        post, seen, standing = posts[key], shown[key], marked.get(key, UNMARKED)
+        if standing.unplaced:
+            post.place = None
+        latest = max(seen[:5], embedded[key][:5]) if key in embedded else seen
+        content, flags = posts.get(repost_of, post), (key in direct, standing.deleted)
+        yield key, OwedPost(key, post, content, *flags, latest[3], latest[4], seen[5] in verified)
+
+
+def owed_accounts(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, OwedAccount | None]]:
+    span = batch.first, batch.last
+    bodies: dict[int, dict[int, bytes]] = defaultdict(dict)
+    for account, profile, body in db.execute(_PROFILES, span):
+        bodies[account][profile] = body
+    for key, followers in db.execute(_ACCOUNTS, span).fetchall():
+        own, latest = bodies[key], []
+        if len(own) > 1:
+            latest = [own.pop(db.execute(_LATEST_PROFILE, (key,)).fetchone()[0])]
+        profiles = list(map(decode_account, (*latest, *sorted(own.values(), reverse=True))))
+        count = -1 if followers is None else followers
+        yield key, OwedAccount(key, profiles, count) if profiles else None
+
+
+def owed_pages(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, WebPage | None]]:
+    sql = "SELECT key FROM owed_pages WHERE key BETWEEN ? AND ?"
+    for (key,) in db.execute(sql, (batch.first, batch.last)).fetchall():
+        yield key, PageQueries(db).get(key)

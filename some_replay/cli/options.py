@@ -1,0 +1,35 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+from some_replay import times
+
+
+def _read_time(
+    _context: click.Context, _parameter: click.Parameter, text: str | None
+) -> int | None:
+    if text is None:
+        return None
+    compact = text.isdigit() and len(text) == 14
+    moment = times.parse_iso(f"{text[:8]}T{text[8:]}" if compact else text)
+    if moment is None or not 0 < moment <= times.now() + times.DAY:
+        raise click.BadParameter(f'"{text}" is not a past time such as 2021-01-31T18:00:00Z.')
+    return moment
+
+
+paths_argument = click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(path_type=Path, allow_dash=True)
+)
+
+
+collected_at_option = click.option(
+    "--collected-at",
+    metavar="TIME",
+    callback=_read_time,
+    help="When the files were collected, for posts that do not say. UTC unless it has an offset.",
+)
+
+
+query_option = click.option("-q", "--query", default="", help="Only the posts that match.")

@@ -1,0 +1,59 @@
+"""The search command."""
+
+import signal
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import click
+
+from some_replay.cli.output import printable
+
+
+# A query may begin with "-", and must not be taken for an option.
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("collection")
+@click.argument("query")
+@click.option("--count", is_flag=True, help="Print only how many posts match.")
+@click.option("--json", "as_json", is_flag=True, help="Print one post per line, as JSON.")
+@click.option("--sort", default="newest", help="newest (the default), oldest, relevance or likes.")
+@click.option("--type", "type_", default="post", help="post (the default), account, page or image.")
+@click.option("--limit", type=click.IntRange(0), help="Stop after this many posts.")
+@click.pass_obj
+def search(
+    root: Path,
+    collection: str,
+    query: str,
+    count: bool,
+    as_json: bool,
+    sort: str,
+    type_: str,
+    limit: int | None,
+) -> None:
+    """Print the posts that match a query: time, URL and text, with tabs between."""
+    import msgspec
+
+    from some_replay.config import load_config
+    from some_replay.views.as_json import hit_json
+    from some_replay.views.library import Library
+
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
+    reader = Library(load_config(root)).reader(collection)
+    if reader.searcher.is_behind:
+        click.echo(
+            "The search index is behind the archive. `some-replay index` updates it.", err=True
+        )
+    if count:
+        click.echo(reader.searcher.count(query, type_))
+        return
+    for hit in islice(reader.searcher.every(query, sort, type_), limit):
+        fields = hit_json(hit, reader)
+        click.echo(msgspec.json.encode(fields) if as_json else _line(fields))
+
+
+def _line(hit: dict[str, Any]) -> str:
+    """Time, URL and text."""
+    post = hit.get("post", hit)
+    text = hit.get("alt") or hit.get("title") or post.get("text") or hit.get("name") or ""
+    columns = (post.get("created_at") or hit.get("captured_at"), hit["url"], text)
+    return "\t".join(printable(column or "") for column in columns)

@@ -1,0 +1,79 @@
+"""The `serve` command."""
+
+import errno
+import os
+import socket
+import sqlite3
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from some_replay.cli.add import add_files
+from some_replay.cli.index import index_one
+from some_replay.errors import UserError
+
+
+def server_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--workers", type=click.IntRange(1), default=1, help="Server processes."),
+        click.option(
+            "--bind", default="127.0.0.1", show_default=True, help="Address to listen on."
+        ),
+        click.option("--port", type=click.IntRange(0, 65535), default=8080, show_default=True),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@server_options
+@click.pass_obj
+def serve(root: Path, paths: Sequence[Path], port: int, bind: str, workers: int) -> None:
+    """Serve all collections. PATHS are first added to the collection "tweets"."""
+    listener = listen(bind, port)
+    if paths:
+        add_files(root, "tweets", paths)
+    become_server(root, listener, workers, "tweets/" if paths else "")
+
+
+def listen(bind: str, port: int) -> socket.socket:
+    """Comes before any long work, so that a busy port is known at once."""
+    try:
+        family = socket.AF_INET6 if ":" in bind else socket.AF_INET
+        return socket.create_server((bind, port), family=family)
+    except (OSError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise UserError(f"Port {port} is already in use. Choose another with --port.") from None
+        raise UserError(f"Cannot listen on {bind}, port {port}: {error}.") from None
+
+
+def become_server(root: Path, listener: socket.socket, workers: int, path: str) -> NoReturn:
+    from some_replay.config import load_config
+    from some_replay.folder import collection_names, existing_collection
+    from some_replay.views.library import Library
+
+    config = load_config(root)
+    if not config.root.is_dir():
+        raise UserError(f"{root}: no such folder.")
+    for name in collection_names(config):
+        collection = existing_collection(config, name)
+        is_ready = False
+        with suppress(UserError, sqlite3.Error):
+            is_ready = Library(config).reader(name).is_searchable
+        if collection.archive.is_dir() and not is_ready:
+            # It was made by wb-manager, by another version, or for another engine.
+            if os.access(collection.path, os.W_OK):
+                index_one(root, name)
+            else:
+                click.echo(f'"{name}" needs indexing, but its folder is read-only.', err=True)
+    host, port = listener.getsockname()[:2]
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}/{path}"
+    listener.set_inheritable(True)
+    arguments = [config.root, listener.fileno(), workers, f"Serving {address} (Ctrl-C stops it)"]
+    module = "some_replay.web.server"
+    os.execv(sys.executable, [sys.executable, "-P", "-m", module, *map(str, arguments)])

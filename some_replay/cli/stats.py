@@ -1,0 +1,37 @@
+"""The `stats` command."""
+
+from pathlib import Path
+
+import click
+
+from some_replay.cli.options import query_option
+from some_replay.cli.output import BEHIND, printable
+
+
+@click.command()
+@click.argument("collection")
+@click.argument("kind")
+@click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="How many.")
+@query_option
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON list of value and count.")
+@click.pass_obj
+def stats(root: Path, collection: str, kind: str, top: int, query: str, as_json: bool) -> int:
+    """Print a top list of the directly collected posts: count and value, with a tab between.
+
+    KIND is tags, mentions, links, domains, languages, or authors_by_ followed by tweets, replies,
+    retweets, followers, profile_likes or profile_tweets.
+    """
+    import msgspec
+
+    from some_replay.config import load_config
+    from some_replay.views.library import Library
+
+    reader = Library(load_config(root)).reader(collection)
+    found = reader.statistics.of(query, [kind], top).lists[kind]
+    if as_json:
+        click.echo(msgspec.json.encode(found))
+    for each in () if as_json else found:
+        click.echo(f"{each.count}\t{printable(each.value)}")
+    if reader.searcher.is_behind:
+        click.echo(BEHIND, err=True)
+    return int(reader.searcher.is_behind)

@@ -1,0 +1,128 @@
+"""One export: which posts it is of, and what it says about itself."""
+
+import os
+from collections.abc import Generator, Iterator
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from some_replay import __version__, times
+from some_replay.errors import UserError
+from some_replay.exports import FORMATS, writer_of
+from some_replay.exports.columns import COLUMNS
+from some_replay.exports.scratch import PIECE
+from some_replay.util.concurrency import in_turns
+from some_replay.util.files import publish, unfinished
+from some_replay.util.report import Report
+from some_replay.views.library import Reader
+from some_replay.views.posts import PostView
+from some_replay.views.search import one_of
+
+TABLES = ("csv", "xlsx", "parquet")
+GRAPHS = ("accounts", "hashtags")
+SHEET_ROWS = 1_048_576
+
+_PER_REPORT = 100
+
+
+class Job:
+    def __init__(
+        self,
+        reader: Reader,
+        format_: str,
+        query: str,
+        report: Report,
+        *,
+        columns: str | None = None,
+        network: str | None = None,
+    ) -> None:
+        """Whatever can be refused is refused here, before a byte is written."""
+        self.reader, self.name, self.query, self.report = reader, format_, query.strip(), report
+        self._writer, self.format = writer_of(format_), FORMATS[format_]
+        if columns and format_ not in TABLES:
+            raise UserError(f"Columns can be chosen only for {', '.join(TABLES)}.")
+        if network and format_ != "gexf":
+            raise UserError("A network can be chosen only for gexf.")
+        self.columns = _chosen(columns) if columns else list(COLUMNS)
+        self.network = one_of("The network", network or GRAPHS[0], GRAPHS)
+        self.started, self.total = times.now(), reader.searcher.count(query)
+        if format_ == "xlsx" and self.total >= SHEET_ROWS:
+            raise UserError(
+                f"{self.total:,} posts are more than the {SHEET_ROWS - 1:,} that a sheet holds. "
+                "Narrow the query, or use csv or parquet."
+            )
+
+    def chunks(self) -> Generator[bytes, None, None]:
+        """The export, in pieces that are large enough to send."""
+        held = bytearray()
+        for part in in_turns(self._writer(self)):
+            held += part
+            if len(held) >= PIECE:
+                yield bytes(held)
+                held.clear()
+        yield bytes(held)
+
+    def posts(self) -> Iterator[PostView]:
+        """Oldest first. Afterwards `total` is how many there were, whatever changed meanwhile."""
+        self.report.begin("Exporting", self.total)
+        count = 0
+        for keys in self.reader.searcher.keys(self.query):
+            for view in self.reader.posts.visible(keys):
+                count += 1
+                if count % _PER_REPORT == 0:
+                    self.report.advance(_PER_REPORT)
+                yield view
+        self.total = count
+
+    def leave_out(self, url: str, error: UserError) -> None:
+        self.report.skip(f"{url} is left out. {error}")
+
+    @property
+    def provenance(self) -> dict[str, str | int]:
+        return {
+            "collection": self.reader.collection.name,
+            "query": self.query,
+            "format": self.name,
+            "exported_at": times.iso(self.started),
+            "count": self.total,
+            "software": f"some-replay {__version__}",
+        }
+
+    @cached_property
+    def title(self) -> str:
+        collection = self.reader.collection
+        title = str(collection.metadata().get("title") or collection.name)
+        return f"{title}: {self.query}" if self.query else title
+
+
+def _chosen(columns: str) -> list[str]:
+    names = list(dict.fromkeys(filter(None, map(str.strip, columns.split(",")))))
+    if unknown := [name for name in names or [columns] if name not in COLUMNS]:
+        raise UserError(f'"{unknown[0]}" is no column. There are: {", ".join(COLUMNS)}.')
+    return names
+
+
+def save(job: Job, output: Path, *, force: bool) -> None:
+    beside = output.with_name(f"{output.name}.about.json")
+    if not output.parent.is_dir():
+        raise UserError(f"{output.parent}: no such folder.")
+    _check_free([output, beside], force)
+    # Named after this process, so that two exports to one name do not write into each other.
+    with unfinished(output.with_name(f"{output.name}.{os.getpid()}")) as partial:
+        with partial.open("wb") as file:
+            file.writelines(job.chunks())
+        _check_free([output, beside], force)
+        if job.format.is_traced:
+            beside.unlink(missing_ok=True)  # of the file that is replaced
+        else:
+            beside.write_bytes(msgspec.json.format(msgspec.json.encode(job.provenance)) + b"\n")
+        publish(partial, output)
+
+
+def _check_free(paths: list[Path], force: bool) -> None:
+    for path in paths:
+        if path.exists() and not path.is_file():
+            raise UserError(f"{path} is not a regular file. Use `-o -` for standard output.")
+        if path.exists() and not force:
+            raise UserError(f"{path} exists. Use --force to replace it.")

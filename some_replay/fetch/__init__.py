@@ -1,0 +1,1 @@
+"""`fetch-resources`: the only code that reaches hosts that posts name."""

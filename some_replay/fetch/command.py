@@ -1,0 +1,63 @@
+"""`fetch-resources`, from start to finish."""
+
+from functools import partial
+
+from msgspec import Struct
+
+from some_replay import updates
+from some_replay.config import Config
+from some_replay.fetch.fetcher import Fetcher, Outcome
+from some_replay.fetch.output import Output, finish_runs
+from some_replay.fetch.plan import Plan
+from some_replay.folder import Collection
+from some_replay.util.report import Report
+from some_replay.views.library import Library
+from some_replay.views.linked_resources import Resource
+
+
+class Fetch(Struct):
+    config: Config
+    collection: Collection
+    report: Report
+    query: str | None
+    listed: list[Resource] | None  # in the place of what posts link to
+    images_only: bool
+    retry_gone: bool
+
+    def dry_run(self) -> tuple[list[str], Outcome]:
+        fetcher = self._fetcher()
+        fetcher.look()
+        return fetcher.wanted, fetcher.outcome
+
+    def run(self) -> Outcome:
+        # A lock of its own, so that `add` need not wait for hours.
+        with self.collection.locked(self.report, ".fetch-lock"):
+            if finish_runs(self.collection.archive):
+                self.report.say("Keeping what an interrupted run had fetched.")
+            self._index()
+            fetcher = self._fetcher()
+            try:
+                fetcher.run()
+            finally:
+                if finish_runs(self.collection.archive):
+                    self._index()
+        return fetcher.outcome
+
+    def _fetcher(self) -> Fetcher:
+        reader = Library(self.config).reader(self.collection.name)
+        plan = Plan(
+            reader,
+            self.query,
+            self.listed,
+            images_only=self.images_only,
+            retry_gone=self.retry_gone,
+        )
+        settings, links = (
+            self.config.settings,
+            (url for stage in plan.stages.values() for url in stage),
+        )
+        output = partial(Output, self.collection.archive, settings.operator, links)
+        return Fetcher(plan, output, settings, self.report)
+
+    def _index(self) -> None:
+        updates.index(self.collection, self.config, self.report)

@@ -1,0 +1,128 @@
+"""A collection's folder: pywb's layout, plus derived/ for our catalog and search index."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+from some_replay.config import Config, read_mapping
+from some_replay.errors import NotArchivedError, UserError
+from some_replay.util.files import exclusively, publish, visible_files
+from some_replay.util.report import Report
+
+FORMAT = 11  # of everything under derived/; another number means a rebuild
+LEDGER, WITHHELD, RESTRICTIONS = "added.jsonl", "withheld.txt", "restrictions.db"
+ARCHIVE_SUFFIXES = (".warc.gz", ".warc", ".arc.gz", ".arc")
+
+_is_name = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII).fullmatch
+_RESERVED = frozenset({"static", "collinfo.json", "favicon.ico"})  # they are URLs already
+
+
+class Collection:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = path.name
+        self.archive = path / "archive"
+        self.indexes = path / "indexes"
+        self.derived = path / "derived"
+        self.withheld = path / WITHHELD
+        self.withheld_lock = path / ".withheld-lock"  # also the sign that there has been a list
+        self.restrictions = path / RESTRICTIONS
+        self.ledger = path / LEDGER
+        self.metadata_file = path / "metadata.yaml"
+        self._current, self._inside = f"{self.derived}/current", f"{path}/."
+
+    @property
+    def exists(self) -> bool:
+        return os.access(self._inside, os.F_OK)  # a third of the time that `is_dir` takes
+
+    def create(self) -> None:
+        for folder in (self.archive, self.indexes, self.path / "acl", self.derived):
+            folder.mkdir(parents=True, exist_ok=True)
+
+    def metadata(self) -> dict[str, object]:
+        return read_mapping(self.metadata_file)
+
+    def archive_files(self) -> list[str]:
+        """The WARC and ARC files under archive/, named as CDXJ names them."""
+        start = len(str(self.archive)) + 1
+        names = (str(path)[start:] for path in visible_files(self.archive))
+        return [name for name in names if name.lower().endswith(ARCHIVE_SUFFIXES)]
+
+    def generation(self, *, of_any_format: bool = False) -> Path | None:
+        """The folder with the catalog and search index in use, unless of another format."""
+        try:
+            current = os.open(self._current, os.O_RDONLY)
+        except FileNotFoundError:
+            return None
+        try:
+            name = os.read(current, 100).decode()
+        finally:
+            os.close(current)
+        is_wanted = name.startswith("v" if of_any_format else f"v{FORMAT}-")
+        return _within(self.derived, name) if is_wanted else None
+
+    def next_generation(self) -> Path:
+        """A rebuild fills a new folder, so that a running server keeps the old one till then."""
+        path = self.derived / f"v{FORMAT}-{os.urandom(4).hex()}"
+        path.mkdir()
+        return path
+
+    def use_generation(self, path: Path) -> None:
+        partial = self.derived / ".current"
+        partial.write_text(path.name)
+        publish(partial, Path(self._current))
+
+    @contextmanager
+    def locked(self, report: Report, name: str = ".lock") -> Iterator[None]:
+        """Only one command at a time changes a collection. Others wait."""
+        if self.generation() and not self.archive.is_dir():
+            raise UserError(
+                f"{self.archive} is missing. Indexing without it would empty the indexes."
+            )
+        self.create()
+        (self.path / name).touch()
+        with exclusively(self.path / name, f'"{self.name}"', report):
+            yield
+
+
+def collection_names(config: Config) -> list[str]:
+    folders = config.collections_dir.glob("*/")
+    return sorted(folder.name for folder in folders if _is_name(folder.name))
+
+
+def named_collection(config: Config, name: str) -> Collection:
+    """The collection of that name, whether or not it exists yet."""
+    if not _is_name(name) or name in _RESERVED:
+        raise UserError(
+            f'"{name}" cannot name a collection. Use ASCII letters, digits, "-", "_" and ".", '
+            f"and none of: {', '.join(sorted(_RESERVED))}."
+        )
+    return Collection(config.collections_dir / name)
+
+
+def existing_collection(config: Config, name: str) -> Collection:
+    if _is_name(name) and (collection := collection_at(config, name)).exists:
+        return collection
+    names = collection_names(config)
+    if close := difflib.get_close_matches(name, names, n=1):
+        advice = f'Did you mean "{close[0]}"?'
+    else:
+        advice = f"There are: {', '.join(names)}." if names else "There are none yet."
+    raise NotArchivedError(f'No collection "{name}". {advice}')
+
+
+def collection_at(config: Config, name: str) -> Collection:
+    return _collection(config.root, config.pywb.collections_root, name)
+
+
+# Every request needs these, and paths are slow to make.
+_within = lru_cache(maxsize=1024)(Path.joinpath)
+
+
+@lru_cache(maxsize=1024)
+def _collection(root: Path, *parts: str) -> Collection:
+    return Collection(root.joinpath(*parts))

@@ -1,0 +1,176 @@
+"""Reads what is new in archive/ into the catalog and the CDXJ's runs, and drops what has gone."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+
+from msgspec import Struct, structs
+
+from some_replay.catalog.keys import key_of
+from some_replay.catalog.rows import Rows
+from some_replay.catalog.streams import Segment
+from some_replay.catalog.writer import CatalogWriter
+from some_replay.errors import UnreadableError
+from some_replay.folder import Collection
+from some_replay.indexing import stream_scanner
+from some_replay.indexing.cdxj import CdxjWriter
+from some_replay.indexing.scanned import Scanned
+from some_replay.indexing.scanner import Stretch, holds_posts, scan
+from some_replay.model import Contents, Location
+from some_replay.util.processes import Workers
+from some_replay.util.report import Report, Tally
+from some_replay.warc import convention
+from some_replay.warc.reader import read_head, read_record
+
+STRETCH_BYTES = 4 * 2**20
+COMMIT_BYTES = 256 * 2**20
+
+
+class ArchiveFile(Struct):
+    name: str
+    size: int
+    signature: str
+
+
+class Cataloguer:
+    def __init__(
+        self,
+        collection: Collection,
+        catalog: CatalogWriter,
+        cdxj: CdxjWriter,
+        workers: Workers,
+        report: Report,
+    ) -> None:
+        self.collection, self.catalog, self.cdxj = collection, catalog, cdxj
+        self.workers, self.report = workers, report
+        self._uncommitted = 0
+        self._is_one_commit = False
+
+    def update(self, added: Sequence[str] = (), before_loss: Callable[[], object] = bool) -> Tally:
+        new, stale = self._plan()
+        for name in sorted(set(added) - {file.name for file in new}):
+            for problem in self.catalog.problems(name):
+                self.report.skip(f"{name}: {problem}")
+        if stale:
+            before_loss()
+            self._is_one_commit = True  # or a crash would leave a changed file's posts missing
+            self._retire(stale)
+        self._read(new)
+        for segments in self.catalog.streams.with_unread():
+            self._read_stream(segments, {*added, *(file.name for file in new)})
+        self._commit()
+        return self.catalog.finish()
+
+    def _plan(self) -> tuple[list[ArchiveFile], list[str]]:
+        """The files to read, and those to forget first because they have changed or gone."""
+        known, files = self.catalog.signatures(), []
+        for name in self.collection.archive_files():
+            path = self.collection.archive / name
+            try:
+                stat = path.stat()
+                file = ArchiveFile(name, stat.st_size, f"{stat.st_size} {int(stat.st_mtime)}")
+                if known.get(name) != file.signature:
+                    name.encode()
+                    path.open("rb").close()
+                files.append(file)
+            except UnicodeError:
+                self.report.skip(f"{name!a} is skipped: its name is not UTF-8. Rename it.")
+            except OSError as error:
+                # Perhaps a link to a disk that is not mounted: what we know of it stays.
+                self.report.skip(f"{name} cannot be read: {error.strerror}.")
+                known.pop(name, None)
+        stale = known.keys() - {f.name for f in files if known.get(f.name) == f.signature}
+        stale |= known.keys() & set(self.catalog.streams.files_continuing(list(stale)))
+        return [file for file in files if file.name in stale or file.name not in known], list(stale)
+
+    def _retire(self, names: list[str]) -> None:
+        rows, contents_at = Rows(0), lru_cache(1)(self._contents_at)
+        for key, location in self.catalog.retire(names):
+            try:
+                for seen in contents_at(location).posts:
+                    if key_of(seen.post.network, seen.post.id) == key:
+                        rows.add_body(seen.post)
+            except (OSError, UnreadableError):
+                self.report.skip(
+                    f"{location.filename}: record at byte {location.offset:,} can no longer be "
+                    "read. Restore the file, then run `index --rebuild`."
+                )
+        self.catalog.add_bodies(rows)
+        self.catalog.tally.new = 0
+        self.report.say(f"Dropped {len(names):,} changed or removed file(s) from the indexes.")
+
+    def _contents_at(self, location: Location) -> Contents:
+        path = self.collection.archive / location.filename
+        record = (read_head if location.line else read_record)(path, location.offset)
+        reader = convention.network_of(record)
+        if reader is None:
+            raise UnreadableError("it holds no posts")
+        payload = self.catalog.streams.message(location) if location.line else record.payload()
+        return reader[0].read(payload, reader[1])
+
+    def _read(self, files: list[ArchiveFile]) -> None:
+        total = sum(file.size for file in files)
+        self.report.begin("Indexing", total)
+        plans = [(file, list(self._stretches(file))) for file in files]
+        tasks = (stretch for _, stretches in plans for stretch in stretches)
+        results = self.workers.map(scan, tasks, large=total > 2 * STRETCH_BYTES)
+        for file, stretches in plans:
+            reached = 0
+            for stretch in stretches:
+                scanned = next(results)
+                if scanned.first != reached:  # bytes inside a record looked like a record's start
+                    scanned = scan(structs.replace(stretch, start=reached, start_is_exact=True))
+                reached = scanned.last
+                self._take(file.name, scanned)
+                self.report.advance(min(stretch.end, file.size) - stretch.start)
+            self.catalog.finish_file(file.name, file.signature)
+            self._commit_now_and_then(file.size)
+
+    def _stretches(self, file: ArchiveFile) -> Iterator[Stretch]:
+        path = self.collection.archive / file.name
+        collected_at = convention.file_collection_time(path)
+        shared = file.size > STRETCH_BYTES and holds_posts(path)
+        step = STRETCH_BYTES if shared else file.size or 1
+        for start in range(0, file.size, step):
+            yield Stretch(path, file.name, start, min(start + step, file.size), collected_at)
+
+    def _read_stream(self, segments: list[Segment], asked_about: set[str]) -> None:
+        readable = stream_scanner.readable(segments)
+        for segment in segments:
+            at = segment.location
+            if segment.number > len(readable) and at.filename in asked_about:
+                self.report.skip(
+                    f"{at.filename}: record at byte {at.offset:,} continues a stream whose segment "
+                    f"{len(readable) + 1} is missing. Add the WARC with that, and this is read too."
+                )
+        unread = [each.location for alike in readable for each in alike if not each.is_read]
+        needed = {alike[0].location.filename for alike in readable}
+        if not (unread and all((self.collection.archive / name).exists() for name in needed)):
+            return
+        size = sum(location.length for location in unread)
+        batches = stream_scanner.unread_messages(self.collection.archive, readable)
+        results = self.workers.map(
+            stream_scanner.scan_messages, batches, large=size > STRETCH_BYTES
+        )
+        for name, scanned, is_waiting in results:
+            self._take(name, scanned)
+            if is_waiting:
+                self.report.say(f"{name}: its stream's last message goes on in a later WARC.")
+        self.catalog.finish_segments(unread)
+        self._commit_now_and_then(size)
+
+    def _take(self, name: str, scanned: Scanned) -> None:
+        self.catalog.add(scanned.rows)
+        self.cdxj.add(scanned.lines)
+        self.catalog.add_problems(name, scanned.problems)
+        for problem in scanned.problems:
+            self.report.skip(f"{name}: {problem}")
+
+    def _commit_now_and_then(self, size: int) -> None:
+        self._uncommitted += size
+        if self._uncommitted > COMMIT_BYTES and not self._is_one_commit:
+            self._commit()
+
+    def _commit(self) -> None:
+        self.cdxj.save_run()
+        self.catalog.commit()
+        self._uncommitted = 0

@@ -1,0 +1,106 @@
+"""Says how the indexes in use differ from ones made afresh."""
+
+import heapq
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import groupby, pairwise
+from operator import itemgetter
+from pathlib import Path
+
+from some_replay.catalog.database import connect
+from some_replay.catalog.reader import Catalog
+from some_replay.catalog.writer import TABLES_BY_FILE
+from some_replay.indexing.cdxj import MAIN, RECENT, quoted_filename
+from some_replay.indexing.search_sync import DOCUMENTS_PER_BATCH, PAGES_PER_BATCH
+from some_replay.search.documents import TYPES, Type, changes
+from some_replay.search.engine import Engine
+from some_replay.search.query import EVERYTHING, Term
+
+_EQUAL: tuple[str, ...] = ("posts", "profiles", "marks", "seen_protected")
+_EQUAL += tuple(table for table in TABLES_BY_FILE if table != "problems")
+_MAY_HOLD_MORE = ("derived_keys", "short_links", "ids")  # their readers check each row
+
+
+def files(fresh: Path, used: Path) -> Iterator[str]:
+    held, indexed = Catalog(fresh).files(), Catalog(used).files()
+    for name in sorted(held.keys() | indexed.keys()):
+        if name not in held:
+            yield f"{name} is in the indexes, but cannot be found."
+        elif name not in indexed:
+            yield f"{name} is not indexed."
+        elif held[name] != indexed[name]:
+            yield f"{name} has changed in size since it was indexed."
+
+
+def catalogs(fresh: Path, used: Path) -> Iterator[str]:
+    with closing(connect(fresh)) as db:
+        db.execute("ATTACH ? AS used", (f"{used.as_uri()}?mode=ro",))
+        if (verdict := db.execute("PRAGMA used.integrity_check(1)").fetchone()[0]) != "ok":
+            yield f"The catalog is corrupt: {' '.join(verdict.split())}."
+            return
+        sql = "SELECT count(*) FROM (SELECT * FROM {}.{table} EXCEPT SELECT * FROM {}.{table})"
+        for table in (*_EQUAL, *_MAY_HOLD_MORE):
+            missing, extra = (
+                db.execute(sql.format(*pair, table=table)).fetchone()[0]
+                for pair in (("main", "used"), ("used", "main"))
+            )
+            yield from _difference("The catalog", table, missing, extra * (table in _EQUAL))
+
+
+def cdxj(fresh: Path, used: Path, filenames: dict[str, int]) -> Iterator[str]:
+    """Lines about WARCs that are kept elsewhere are not judged."""
+    ours = {json.dumps(name).encode() for name in filenames}
+    paths = [path for path in (used / MAIN, used / RECENT) if path.exists()]
+    for path in paths:
+        if any(one > other for one, other in pairwise(_lines(path))):
+            yield f"{path.name} is not sorted, so look-ups miss some of its lines."
+            return
+    wanted = ((line, "fresh") for line in _lines(fresh / MAIN))
+    held = (
+        ((line, "used") for line in _lines(path) if quoted_filename(line) in ours) for path in paths
+    )
+    alike = groupby(heapq.merge(wanted, *held), itemgetter(0))
+    sides = Counter(tuple({side for _, side in group}) for _, group in alike)
+    yield from _difference("The CDXJ", "lines", sides["fresh",], sides["used",])
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from file
+
+
+def search(fresh: Path, engine: Engine) -> Iterator[str]:
+    """A new catalog owes the engine every document."""
+    keys: dict[Type, set[int]] = defaultdict(set)
+    flags = Counter({"deleted": 0})
+    with closing(connect(fresh)) as db:
+        for batch in Catalog(fresh).debts.batches(DOCUMENTS_PER_BATCH, PAGES_PER_BATCH):
+            for document in (each for change in changes(db, batch) for each in change.documents):
+                keys[document.type].add(document.key)
+                flags.update(document.flag if document.type == "post" else ())
+    held = {type_: set(_keys(engine, type_)) for type_ in TYPES}
+    for type_ in TYPES:
+        missing, extra = keys[type_] - held[type_], held[type_] - keys[type_]
+        yield from _difference("The search index", f"{type_}s", len(missing), len(extra))
+    for flag, wanted in sorted(flags.items()) if keys["post"] == held["post"] else ():
+        if (count := engine.count("post", Term("flag", (flag,)))) != wanted:
+            yield f"The search index marks {count:,} posts as `{flag}`, and the WARCs {wanted:,}."
+
+
+def _keys(engine: Engine, type_: Type) -> Iterator[int]:
+    after = None
+    while True:
+        page = engine.page(type_, EVERYTHING, "oldest", DOCUMENTS_PER_BATCH, after)
+        yield from (hit.key for hit in page.hits)
+        if (after := page.next) is None:
+            return
+
+
+def _difference(index: str, things: str, missing: int, extra: int) -> Iterator[str]:
+    if missing or extra:
+        yield (
+            f"{index} differs from the WARCs in its {things.replace('_', ' ')}: {missing:,} "
+            f"missing, {extra:,} that should not be there."
+        )

@@ -1,0 +1,251 @@
+"""Reads one stretch of one file into catalog rows and CDXJ lines. Workers run this."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from json.encoder import encode_basestring_ascii as _quoted
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from some_replay import networks, times
+from some_replay.catalog.keys import file_id, key_of
+from some_replay.catalog.rows import Rows, Where
+from some_replay.errors import UnknownShapeError, UnreadableError
+from some_replay.indexing.scanned import Scanned
+from some_replay.indexing.web_records import WebIndexer
+from some_replay.ingest.converter import unusable_posts
+from some_replay.model import AccountSighting, ApiKind, Contents, PostRef, Sighting
+from some_replay.networks import Network, api_of, by_signal
+from some_replay.util.urlkeys import url_key
+from some_replay.warc import convention, extension_headers, writer
+from some_replay.warc.reader import (
+    HEAD_BYTES,
+    Buffer,
+    Damage,
+    Record,
+    head_of,
+    mapped,
+    next_record,
+    read_records,
+)
+
+_RECORDS_TO_SAMPLE = 5
+_BATCH = 64
+
+
+class Stretch(Struct):
+    """From the first post record at or after `start`, up to the first at or after `end`."""
+
+    path: Path
+    name: str
+    start: int
+    end: int
+    collected_at: int | None  # of the whole file
+    start_is_exact: bool = False
+
+
+def holds_posts(path: Path) -> bool:
+    """Only such files are shared among workers: a web WARC's requests belong with its responses."""
+    with mapped(path) as buffer:
+        sample = islice(read_records(buffer), _RECORDS_TO_SAMPLE)
+        return any(isinstance(record, Record) and convention.signal_of(record) for record in sample)
+
+
+def scan(stretch: Stretch) -> Scanned:
+    scanner = _Scanner(stretch)
+    with mapped(stretch.path) as buffer:
+        scanner.scan(buffer)
+    return scanner.result
+
+
+class _Scanner:
+    def __init__(self, stretch: Stretch) -> None:
+        self.stretch = stretch
+        self.result = Scanned(Rows(file_id(stretch.name)), stretch.start, stretch.end)
+        self.filename = _quoted(stretch.name)
+        self.web = WebIndexer(stretch.path, stretch.name, self.result)
+
+    def scan(self, buffer: Buffer) -> None:
+        stretch = self.stretch
+        exact = stretch.start_is_exact or not stretch.start
+        self.result.first = stretch.start if exact else _first_post(buffer, stretch.start)
+        self.result.last = len(buffer)
+        records = self._marked_records(buffer)
+        # One step at a time over a batch: a fifth faster, as each step stays in the CPU's caches.
+        while batch := list(islice(records, _BATCH)):
+            read = [(record, signal, self._read(record, signal)) for record, signal in batch]
+            for placed in [self._place(r, signal, each) for r, signal, each in read if each]:
+                self.result.rows.add(*placed)
+        self.web.flush()
+
+    def _marked_records(self, buffer: Buffer) -> Iterator[tuple[Record, str]]:
+        """Those with a signal that we know. The others are dealt with on the way."""
+        for record in read_records(buffer, self.result.first):
+            if isinstance(record, Damage):
+                self._problem(record, record.cause)
+                self._salvage(buffer, record)
+            elif not (signal := convention.signal_of(record)):
+                self._unmarked(record)
+            elif record.offset < self.stretch.end:
+                yield record, signal
+            else:
+                self.result.last = record.offset
+                return
+
+    def _unmarked(self, record: Record) -> None:
+        if extension_headers.is_derived(record):
+            return
+        self.web.add(record)
+        if api := api_of(record.url):
+            self._from_api(record, *api)
+        elif record.url.startswith("metadata:") and "&output=pages&" in record.url:
+            self._add_errors(record)
+
+    def _add_errors(self, record: Record) -> None:
+        """From the input lines that a conversion kept."""
+        for line in record.body(len(record.data)).split(b"\n"):
+            for network in networks.every():
+                self.result.rows.add_errors(network.errors(line))
+
+    def _from_api(self, record: Record, network: Network, kind: ApiKind) -> None:
+        """An answer as a harvester or browser got it. Its posts become derived captures."""
+        if kind == "stream" or b"warc-segment-number" in record.headers:
+            self._note_segment(record)
+        elif _is_answer(record):
+            self._add_answer(record, network)
+
+    def _salvage(self, buffer: Buffer, damage: Damage) -> None:
+        """One record from an API can be a whole harvest, so what precedes its damage is read."""
+        with suppress(UnreadableError):
+            head = head_of(buffer[damage.offset : damage.offset + HEAD_BYTES])
+            if api_of(head.url):
+                self._note_segment(
+                    structs.replace(head, offset=damage.offset, length=damage.length)
+                )
+
+    def _note_segment(self, record: Record) -> None:
+        """Leaves the record to be read message by message, when every file has been scanned."""
+        number, rows = record.header(b"warc-segment-number"), self.result.rows
+        place = (rows.file, record.offset, record.length, 0)
+        if _is_answer(record):
+            origin = record.header(b"warc-record-id") if number else f"{place}"
+            rows.segments.append((origin, 1, *place))
+        elif number.isdecimal() and len(number) < 10 and int(number) > 1:
+            rows.segments.append((record.header(b"warc-segment-origin-id"), int(number), *place))
+
+    def _add_answer(self, record: Record, network: Network) -> None:
+        try:
+            payload = record.payload()
+            self.result.rows.add_errors(network.errors(payload))
+            is_json = "json" in record.http_header(b"content-type") or payload[:1] in b"{["
+            contents = network.read(payload, record.url) if payload and is_json else Contents()
+        except UnknownShapeError:
+            return  # a browser asks for much else
+        except UnreadableError as error:
+            self._problem(record, f"gives only the posts that are whole: {error}")
+            self._note_segment(record)
+            return
+        if contents.unusable:
+            self._problem(record, unusable_posts(contents))
+        digest = writer.digest(payload).removeprefix("sha1:")
+        seen_at = contents.collected_at or convention.record_date(record)
+        self.result.rows.add(
+            contents, Where(record.offset, record.length, digest, seen_at), None, None
+        )
+
+    def _problem(self, record: Record | Damage, what: str) -> None:
+        self.result.problems.append(f"record at byte {record.offset:,} {what}.")
+
+    def _read(self, record: Record, signal: str) -> Contents | None:
+        network = by_signal()[signal]
+        try:
+            payload = record.payload()
+            if signal == network.notices_signal:
+                self.web.add(record)
+                self._add_errors(record)
+                lines = map(network.read, filter(None, payload.split(b"\n")))
+                return Contents(notices=[notice for line in lines for notice in line.notices])
+            # so-me wraps a stream's blank lines too.
+            return network.read(payload) if payload and not payload.isspace() else None
+        except UnreadableError as error:
+            self._problem(record, f"is skipped: {error}")
+            return None
+
+    def _place(
+        self, record: Record, signal: str, contents: Contents
+    ) -> tuple[Contents, Where, Sighting | AccountSighting | None, str | None]:
+        """Lists the record in the CDXJ, and returns what `Rows.add` takes."""
+        seen_at = (
+            contents.collected_at
+            or convention.stated_collection_time(record)
+            or self.stretch.collected_at
+        )
+        if not (subject := contents.subject):
+            subject = _labelled(record, by_signal()[signal], contents)
+            if contents.unusable:
+                self._problem(record, unusable_posts(contents))
+        digest = record.header(b"warc-payload-digest") or writer.digest(record.payload())
+        digest = digest.removeprefix("sha1:")
+        url = self._list(record, signal, subject, digest) if subject else None
+        where = Where(record.offset, record.length, digest, seen_at)
+        if flagged := extension_headers.flagged(record):
+            where.estimated = flagged.estimated
+            if isinstance(subject, Sighting):
+                subject.direct = subject.direct and not flagged.embedded
+                self.result.rows.add_marks(flagged.notice(subject.post), None)
+        return contents, where, subject, url
+
+    def _list(
+        self, record: Record, signal: str, subject: Sighting | AccountSighting, digest: str
+    ) -> str | None:
+        """Writes the CDXJ line of a record about one post or account, and returns its URL."""
+        network, date = by_signal()[signal], convention.record_date(record)
+        if isinstance(subject, Sighting):
+            post, author = subject.post, subject.author
+            url = network.post_url(post.id, author.handle if author else None)
+            date = date or post.created_at
+        elif date:
+            url = network.account_url(subject.account.id, subject.account.handle)
+            self.result.rows.written_at = max(self.result.rows.written_at, date)
+        else:
+            return None
+        urlkey, stated = network.url_key(url), record.url
+        # Identity comes from the payload. The header is kept where it only spells it otherwise.
+        if stated != url and (ref := _named_by(stated, network, subject)):
+            with suppress(UnreadableError):
+                url, urlkey, rows = stated, url_key(stated), self.result.rows
+                rows.unusual_urls.append((key_of(ref.network, ref.id), rows.file))
+        self.result.lines.append(
+            f'{urlkey} {times.timestamp(date)} {{"url": {_quoted(url)}, '
+            f'"mime": "application/json", "status": "200", '
+            f'"digest": {_quoted(digest)}, '
+            f'"length": "{record.length}", "offset": "{record.offset}", '
+            f'"filename": {self.filename}, "signal": "{signal}"}}\n'.encode()
+        )
+        return url
+
+
+def _is_answer(record: Record) -> bool:
+    status = record.http_head()[:16].split()[1:2]
+    return record.header(b"warc-type") == "response" and status == [b"200"]
+
+
+def _named_by(url: str, network: Network, subject: Sighting | AccountSighting) -> PostRef | None:
+    """The subject, if it is a post and this is a URL of it."""
+    ref = PostRef(network.name, subject.post.id) if isinstance(subject, Sighting) else None
+    return ref if "/null/" not in url and network.locate(url) == ref else None
+
+
+def _labelled(record: Record, network: Network, contents: Contents) -> Sighting | None:
+    """In a record with no single subject, the post that its URL names."""
+    ref = network.locate(record.url)
+    named = (seen for seen in contents.posts if PostRef(network.name, seen.post.id) == ref)
+    return next(named, None)
+
+
+def _first_post(buffer: Buffer, position: int) -> int:
+    for record in read_records(buffer, next_record(buffer, position)):
+        if isinstance(record, Record) and convention.signal_of(record):
+            return record.offset
+    return len(buffer)

@@ -1,0 +1,87 @@
+"""Gives the search engine the documents that the catalog owes it."""
+
+import shutil
+from pathlib import Path
+
+from some_replay.catalog.outbox import Debts
+from some_replay.catalog.reader import Catalog
+from some_replay.config import Config
+from some_replay.folder import Collection
+from some_replay.search.engine import Writer
+from some_replay.search.query import EVERYTHING
+from some_replay.search.tantivy.engine import EmbeddedWriter
+from some_replay.util.processes import Workers
+from some_replay.util.report import Report
+
+DOCUMENTS_PER_BATCH = 2500
+PAGES_PER_BATCH = 200
+
+_LARGE = 50_000
+_MOST_THREADS = 4
+
+
+class Feeder:
+    def __init__(
+        self,
+        config: Config,
+        collection: Collection,
+        generation: Path,
+        debts: Debts,
+        workers: Workers,
+        report: Report,
+    ) -> None:
+        self._config, self._collection, self._debts = config, collection, debts
+        self._workers, self._report = workers, report
+        self._catalog, self._folder = generation / "catalog.db", generation / "search"
+
+    def feed(self) -> None:
+        engine = self._config.engine_name(self._collection.name)
+        if self._debts.engine() != engine:
+            shutil.rmtree(self._folder, ignore_errors=True)
+            self._debts.start_over(engine)
+        if self._config.solr_urls:
+            self._feed_solr(engine)
+        elif self._debts.exist() or not self._folder.exists():
+            is_large = self._debts.count() > _LARGE  # each thread leaves a segment of its own
+            threads = min(self._workers.processes, _MOST_THREADS) if is_large else 1
+            self._send(EmbeddedWriter(self._folder, self._catalog, threads))
+
+    def _feed_solr(self, engine: str) -> None:
+        # These import requests, which takes a while.
+        from some_replay.search.solr.client import Solr, SolrError
+        from some_replay.search.solr.engine import SolrEngine
+        from some_replay.search.solr.fields import Schema
+        from some_replay.search.solr.writer import SolrWriter, Translator
+
+        solr, name = Solr(self._config), self._collection.name
+
+        def send_what_is_owed() -> None:
+            mark, is_swept = self._debts.filling()
+            if self._debts.exist() or not is_swept:
+                translator = Translator(
+                    self._catalog, self._collection.archive, name, mark, Schema.of(solr)
+                )
+                self._send(SolrWriter(solr, translator, sweep=not is_swept))
+
+        try:
+            send_what_is_owed()
+            count = SolrEngine(solr, name, Catalog(self._catalog), lambda: False).count
+            if (count("post", EVERYTHING), count("page", EVERYTHING)) != self._debts.totals():
+                self._report.say(f'Solr does not hold what "{name}" does: sending it all.')
+                self._debts.start_over(engine)
+                send_what_is_owed()
+        except SolrError as error:
+            self._report.skip(
+                f"{error.for_operators} Replay is up to date; the next `index` updates search."
+            )
+
+    def _send(self, writer: Writer) -> None:
+        batches = list(self._debts.batches(DOCUMENTS_PER_BATCH, PAGES_PER_BATCH))
+        total = sum(batch.size for batch in batches)
+        self._report.begin("Updating search", total)
+        prepared = self._workers.map(writer.prepare, batches, large=len(batches) > 8)
+        for batch, documents in zip(batches, prepared, strict=True):
+            writer.write(documents)
+            self._report.advance(batch.size)
+        writer.finish()
+        self._debts.settle()

@@ -1,0 +1,152 @@
+"""`verify`: are the WARCs what they were, and do the indexes say what the WARCs do?"""
+
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, nullcontext
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from some_replay.catalog.reader import Catalog
+from some_replay.catalog.restrictions import Restrictions
+from some_replay.catalog.writer import CatalogWriter
+from some_replay.config import Config
+from some_replay.errors import UnavailableError
+from some_replay.folder import Collection
+from some_replay.indexing import comparison
+from some_replay.indexing.cataloguer import STRETCH_BYTES, Cataloguer
+from some_replay.indexing.cdxj import CdxjWriter
+from some_replay.ingest.ledger import Ledger
+from some_replay.search.engine import Engine
+from some_replay.search.tantivy.engine import EmbeddedEngine
+from some_replay.search.tantivy.files import corrupt_files
+from some_replay.util.files import exclusively
+from some_replay.util.processes import Workers
+from some_replay.util.report import Report
+from some_replay.warc.fixity import check_file
+
+
+class Findings(Struct):
+    faults: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    files: int = 0
+    checksums: int = 0  # files that have one
+    records: int = 0
+    digests: int = 0  # records that have one
+    has_altered_files: bool = False
+
+
+def verify(collection: Collection, config: Config, report: Report) -> Findings:
+    """Changes nothing in the collection, and so works on a read-only disk."""
+    lock, found = collection.path / ".lock", Findings()
+    with (
+        exclusively(lock, f'"{collection.name}"', report) if lock.exists() else nullcontext(),
+        Workers(config.settings.processes) as workers,
+    ):
+        _check_files(collection, workers, report, found)
+        if found.has_altered_files:  # the indexes may hold the last sound copy of a post
+            found.remarks.append("The indexes are not checked. Do not rebuild them before mending.")
+        else:
+            found.faults += _check_indexes(collection, config, workers, report)
+    return found
+
+
+def _check_files(collection: Collection, workers: Workers, report: Report, found: Findings) -> None:
+    ledger = Ledger(collection.ledger)
+    names, recorded = collection.archive_files(), ledger.checksums
+    for line in ledger.corrupt_lines:
+        found.faults.append(
+            f"{ledger.path.name}: line {line:,} is corrupt, and its checksums lost."
+        )
+    for entry in ledger.entries.values():
+        found.remarks += (f"When {entry.source} was added, {each}." for each in entry.problems)
+    for name in sorted(recorded.keys() - set(names)):
+        found.faults.append(
+            f"{name} was added, but is gone from archive/. If that is as meant, remove its line "
+            f"from {collection.ledger.name}."
+        )
+    tasks = [(collection.archive / name, recorded.get(name)) for name in names]
+    total = sum(path.stat().st_size for path, _ in tasks if path.exists())
+    report.begin("Checking WARCs", total)
+    results = workers.map(check_file, tasks, large=total > 2 * STRETCH_BYTES)
+    for name, fixity in zip(names, results, strict=True):
+        found.faults += (f"{name}: {fault}" for fault in fixity.faults)
+        if fixity.has_grown:
+            found.remarks.append(f"{name} has grown since it was added; what it held is unchanged.")
+        if fixity.known_wrong:
+            found.remarks.append(
+                f"{name}: {fixity.known_wrong:,} digest(s) are wrong as in all of so-me's metadata "
+                "WARCs, which hash a file's name. That is not corruption."
+            )
+        found.has_altered_files |= fixity.is_altered
+        found.records += fixity.records
+        found.digests += fixity.checked
+        report.advance(fixity.size)
+    found.files, found.checksums = len(names), len(recorded.keys() & set(names))
+
+
+class _Progress(Report):
+    """Shows how far indexing has come. What it skips has been said before."""
+
+    def __init__(self, shown: Report) -> None:
+        super().__init__()
+        self._shown = shown
+
+    def begin(self, step: str, total: int) -> None:
+        self._shown.begin("Checking the indexes", total)
+
+    def advance(self, units: int, remaining: int | None = None) -> None:
+        self._shown.advance(units, remaining)
+
+
+def _check_indexes(
+    collection: Collection, config: Config, workers: Workers, report: Report
+) -> Iterator[str]:
+    """Indexes the WARCs again, elsewhere. Nothing depends on order, so the two must be equal."""
+    generation, name = collection.generation(), collection.name
+    if generation is None:
+        yield f"There are no indexes of this version. Run `some-replay index {name}`."
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        fresh, used = Path(scratch, "catalog.db"), generation / "catalog.db"
+        with closing(CatalogWriter(fresh)) as catalog:
+            cdxj = CdxjWriter(Path(scratch), Path(scratch, "spool"), catalog)
+            Restrictions(collection.restrictions).copy_into(catalog)
+            Cataloguer(collection, catalog, cdxj, workers, _Progress(report)).update()
+            cdxj.publish(from_scratch=True)
+            for segments in catalog.streams.with_unread():
+                first = next(each for each in segments if not each.is_read).location
+                yield f"{first.filename}: an earlier segment of its stream is missing."
+        try:
+            if behind := list(comparison.files(fresh, used)):
+                yield from (f"{each} Run `some-replay index {name}`." for each in behind)
+                return
+            faults = [
+                *comparison.catalogs(fresh, used),
+                *comparison.cdxj(Path(scratch), collection.indexes, Catalog(fresh).files()),
+                *_check_search(collection, config, generation, fresh),
+            ]
+        except sqlite3.DatabaseError as error:
+            faults = [f"The catalog cannot be read: {error}."]
+    yield from (f"{fault} Run `some-replay index {name} --rebuild`." for fault in faults)
+
+
+def _check_search(
+    collection: Collection, config: Config, generation: Path, fresh: Path
+) -> Iterator[str]:
+    try:
+        engine: Engine
+        if config.solr_urls:
+            from some_replay.search.solr.client import Solr  # imports requests, which takes a while
+            from some_replay.search.solr.engine import SolrEngine
+
+            engine = SolrEngine(Solr(config), collection.name, Catalog(fresh), lambda: False)
+        elif corrupt := corrupt_files(generation / "search"):
+            yield f"The search index has {len(corrupt):,} corrupt file(s)."
+            return
+        else:
+            engine = EmbeddedEngine(generation / "search")
+        yield from comparison.search(fresh, engine)
+    except UnavailableError as error:
+        yield f"The search index cannot be checked: {error.for_operators}"

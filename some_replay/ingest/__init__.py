@@ -1,0 +1,1 @@
+"""Users' files into WARCs: detecting their kind, unpacking, converting, and the ledger."""

@@ -1,0 +1,269 @@
+"""JSON into a tweet WARC and its metadata WARC; an export's media into a resources WARC."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path, PurePath
+from typing import IO
+
+from msgspec import Struct, field
+
+from some_replay import times
+from some_replay.errors import UnknownShapeError, UnreadableError
+from some_replay.ingest.account_exports import Export
+from some_replay.ingest.detection import JsonFile
+from some_replay.model import Contents, Item
+from some_replay.networks import NETWORKS, Network, recognise
+from some_replay.util.compression import Break
+from some_replay.util.files import publish, unfinished
+from some_replay.util.inputs import Advance
+from some_replay.util.processes import Workers
+from some_replay.util.report import Report, Tally
+from some_replay.warc import writer
+from some_replay.warc.convention import COLLECTED_AT
+from some_replay.warc.json_splitter import BATCH_DOCUMENTS, Document, in_batches
+from some_replay.warc.reader import Record, mapped, read_records
+
+LARGE_FILE = 8 * 2**20
+
+Convertible = JsonFile | Export
+
+
+class Job(Struct):
+    """One file's conversion."""
+
+    network: str
+    name: str  # of the harvest: the WARCs are NAME.warc.gz and NAME.metadata-1.warc.gz
+    sha256: str
+    collected_at: int | None
+
+    @property
+    def warcinfo_id(self) -> str:
+        return writer.record_id(self.sha256, "warcinfo")
+
+
+class Batch(Struct):
+    job: Job
+    place: PurePath  # of the file that the documents are in
+    first: int  # the number of its first document in the whole job
+    documents: list[Document | Break]
+
+
+class Converted(Struct):
+    place: PurePath
+    is_hopeless: bool = False
+    records: bytes = b""
+    metadata: bytes = b""
+    problems: list[str] = field(default_factory=list)
+    posts: dict[str, bool] = field(default_factory=dict)  # id: whether collected directly
+    profiles: int = 0
+    ties: int = 0
+    notices: int = 0
+
+
+class Census:
+    """Counts distinct posts over conversions that no catalog will count."""
+
+    def __init__(self) -> None:
+        self._all: set[str] = set()
+        self._direct: set[str] = set()
+        self.tally = Tally()
+
+    def add(self, converted: Converted) -> None:
+        self._all.update(converted.posts)
+        self._direct.update(post for post, direct in converted.posts.items() if direct)
+        self.tally.posts = self.tally.new = len(self._all)
+        self.tally.embedded = len(self._all) - len(self._direct)
+        self.tally.profiles += converted.profiles
+        self.tally.ties += converted.ties
+        self.tally.notices += converted.notices
+
+
+def harvest_paths(folder: Path, name: str, source: Convertible) -> list[Path]:
+    has_media = isinstance(source, Export) and source.media
+    kinds = ("", ".metadata-1", *([".resources"] if has_media else []))
+    return [folder / f"{name}{kind}.warc.gz" for kind in kinds]
+
+
+class Converter(Struct):
+    operator: str
+    workers: Workers
+    report: Report
+    census: Census | None = None
+
+    def convert(self, source: Convertible, job: Job, finals: Sequence[Path]) -> None:
+        """`finals` is what `harvest_paths` gave."""
+        log: list[str] = []
+        with ExitStack() as stack:
+            partials = [stack.enter_context(unfinished(path)) for path in finals]
+            files = [stack.enter_context(path.open("wb")) for path in partials]
+            for file, info in zip(files, self._warcinfos(source, job, finals), strict=True):
+                file.write(info)
+            for converted in self._convert_all(source, job, log):
+                files[0].write(converted.records)
+                files[1].write(converted.metadata)
+            if isinstance(source, Export):
+                self._finish_export(source, job, files[-1], log)
+            files[1].write(_log_record(source, job, log))
+            # The tweet WARC comes last: its presence says that the conversion is complete.
+            for file, partial, final in reversed(list(zip(files, partials, finals, strict=True))):
+                file.close()
+                publish(partial, final)
+
+    def _convert_all(self, source: Convertible, job: Job, log: list[str]) -> Iterator[Converted]:
+        is_packed = isinstance(source, JsonFile) and not source.unpacked.stored
+        large = source.size * (8 if is_packed else 1) > LARGE_FILE
+        batches = _batches(source, job, self.report.advance)
+        for converted in self.workers.map(convert_batch, batches, large=large):
+            for problem in converted.problems:
+                self._skip(converted.place, problem, log)
+            if self.census:
+                self.census.add(converted)
+            yield converted
+            if converted.is_hopeless:
+                cause = f"{BATCH_DOCUMENTS:,} objects in a row cannot be read, which is the limit"
+                self._skip(converted.place, f"{cause}: the rest is skipped.", log)
+                return
+
+    def _finish_export(self, export: Export, job: Job, file: IO[bytes], log: list[str]) -> None:
+        for each in sorted(export.resources.values(), key=lambda each: (each.date, each.url)):
+            identity = writer.record_id(job.sha256, each.url, each.date)
+            for lost in writer.write_resource(file, each, identity):
+                self._skip(each.file.place, f"{lost.cause}.", log)
+            self.report.advance(each.file.size)
+        for remark in export.remarks:
+            self.report.say(f"{export.place}: {remark}.")
+
+    def _skip(self, place: PurePath, problem: str, log: list[str]) -> None:
+        self.report.skip(f"{place}: {problem}")
+        log.append(" ".join(f"{place.name}: {problem}".splitlines()))
+
+    def _warcinfos(self, source: Convertible, job: Job, paths: Sequence[Path]) -> Iterator[bytes]:
+        fields = {
+            "operator": self.operator,
+            "source-file": source.place.name,
+            "source-sha256": job.sha256,
+        }
+        tweets, *others = (path.name for path in paths)
+        resources = {"resources-warc": others[1]} if others[1:] else {}
+        yield writer.warcinfo_record(tweets, job.warcinfo_id, {**fields, **resources})
+        for name, kind in zip(others, ("metadata", "resources"), strict=False):
+            identity = writer.record_id(job.sha256, kind)
+            yield writer.warcinfo_record(name, identity, {**fields, "tweets-warc": tweets})
+
+
+def _log_record(source: Convertible, job: Job, problems: list[str]) -> bytes:
+    name = " ".join(source.place.name.splitlines())
+    lines = [f"Converted {name} ({source.size} bytes, sha256 {job.sha256}).", *problems]
+    log = "".join(f"{line}\n" for line in lines).encode("utf-8", "replace")
+    url = writer.metadata_url("log", job.name, job.network)
+    return writer.metadata_record(url, job.warcinfo_id, "text/plain; charset=utf-8", log)
+
+
+def logged_problems(metadata_warc: Path) -> list[str]:
+    """What was skipped in a conversion, from the log that ends its metadata WARC."""
+    with mapped(metadata_warc) as buffer:
+        for record in read_records(buffer):
+            if isinstance(record, Record) and "&output=log&" in record.url:
+                return record.body(len(record.data)).decode("utf-8", "replace").splitlines()[1:]
+    return []
+
+
+def _batches(source: Convertible, job: Job, advance: Advance) -> Iterator[Batch]:
+    first = 1
+    for place, found in groupby(source.documents(advance), itemgetter(0)):
+        for documents in in_batches(each for _, each in found):
+            yield Batch(job, place, first, documents)
+            first += len(documents)
+
+
+def convert_batch(batch: Batch) -> Converted:
+    job = batch.job
+    converted = Converted(batch.place)
+    records: list[bytes] = []
+    kept: dict[tuple[str, str], list[bytes]] = defaultdict(list)
+    for number, found in enumerate(batch.documents, batch.first):
+        if isinstance(found, Break):
+            converted.problems.append(f"{found.cause}.")
+            continue
+        line, offset, data = found
+        try:
+            network, contents, items = _split(NETWORKS[job.network], data)
+        except UnreadableError as error:
+            more = data.count(b"\n")
+            lines = f"lines {line:,} to {line + more:,} are" if more else f"line {line:,} is"
+            converted.problems.append(f"{lines} skipped: {error} (at byte {offset:,}).")
+            kept["unreadable", job.network].append(data)
+            continue
+        if contents.unusable:
+            converted.problems.append(
+                f"line {line:,} {unusable_posts(contents)} (at byte {offset:,})."
+            )
+        records += _records(job, number, contents, items)
+        if not (len(items) == 1 and items[0].payload is data):
+            kept["pages" if items else "notices", network.name].append(data)
+        _count(converted, contents)
+    converted.is_hopeless = len(kept.get(("unreadable", job.network), ())) == BATCH_DOCUMENTS
+    converted.records = b"".join(records)
+    converted.metadata = b"".join(_kept_record(batch, *kind, kept[kind]) for kind in kept)
+    return converted
+
+
+def _split(usual: Network, data: bytes) -> tuple[Network, Contents, list[Item]]:
+    """A file can mix networks, as an export of a collection does."""
+    try:
+        return usual, *usual.split(data)
+    except UnknownShapeError:
+        if (other := recognise(data)) is None:
+            raise
+        return other, *other.split(data)
+
+
+def unusable_posts(contents: Contents) -> str:
+    return f"holds {contents.unusable:,} post(s) with no usable id, date or text; the rest are kept"
+
+
+def _records(job: Job, document: int, contents: Contents, items: list[Item]) -> Iterator[bytes]:
+    for number, item in enumerate(items):
+        date = item.date or contents.collected_at or job.collected_at or _latest_date(contents)
+        identity = writer.record_id(job.sha256, document, number)
+        yield writer.item_record(item, identity, date, _stated_time(job))
+
+
+def _stated_time(job: Job) -> dict[str, str]:
+    return {COLLECTED_AT: times.iso(job.collected_at)} if job.collected_at else {}
+
+
+def _latest_date(contents: Contents) -> int:
+    """The earliest that a profile can have been collected."""
+    dates = [seen.post.created_at for seen in contents.posts]
+    dates += [seen.account.created_at or 0 for seen in contents.accounts]
+    return max(dates) or times.now()
+
+
+def _count(converted: Converted, contents: Contents) -> None:
+    for seen in contents.posts:
+        converted.posts[seen.post.id] = seen.direct or converted.posts.get(seen.post.id, False)
+    converted.profiles += sum(seen.direct for seen in contents.accounts)
+    converted.ties += len(contents.ties)
+    converted.notices += len(contents.notices)
+
+
+def _kept_record(batch: Batch, output: str, network: str, lines: list[bytes]) -> bytes:
+    """Lines that no record of the tweet WARC holds byte for byte."""
+    job = batch.job
+    content_type = {
+        "notices": f"application/x-ndjson; format={NETWORKS[network].notices_signal}",
+        "pages": "application/x-ndjson",
+        "unreadable": "application/octet-stream",
+    }[output]
+    span = f"{batch.first}-{batch.first + len(batch.documents) - 1}"
+    return writer.metadata_record(
+        writer.metadata_url(output, job.name, network, objects=span),
+        job.warcinfo_id,
+        content_type,
+        b"\n".join(lines) + b"\n",
+        extra=_stated_time(job),
+    )

@@ -1,0 +1,263 @@
+"""Brings files into a folder of WARCs: each once, and never over another."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+from pathlib import Path, PurePath
+
+from isal import isal_zlib
+from msgspec import Struct, field
+
+from some_replay import times
+from some_replay.config import Settings
+from some_replay.errors import UserError
+from some_replay.folder import ARCHIVE_SUFFIXES
+from some_replay.ingest.account_exports import Export
+from some_replay.ingest.converter import Census, Converter, Job, harvest_paths, logged_problems
+from some_replay.ingest.detection import JsonFile, WebArchive
+from some_replay.ingest.ledger import Entry, Ledger
+from some_replay.ingest.sources import Source, find_sources
+from some_replay.util.compression import Break
+from some_replay.util.files import exclusively, publish, unfinished
+from some_replay.util.inputs import Input
+from some_replay.util.processes import Workers
+from some_replay.util.report import Report, Tally
+from some_replay.warc import convention, writer
+from some_replay.warc.fixity import Checksum
+from some_replay.warc.reader import Buffer, is_gzipped, mapped_file, read_records
+
+# pywb reads `*`, `{}` and `%` in a file name as patterns, and headers cannot hold line breaks.
+_UNSAFE = re.compile(r"[*{}%#?\\\x00-\x1f\ud800-\udfff]|^\.")
+_MAX_STEM_BYTES = 160
+
+Checksums = dict[str, Checksum]
+
+
+class Importer(Struct):
+    folder: Path
+    converter: Converter
+    ledger: Ledger | None = None
+    in_place: bool = False
+    collected_at: int | None = None
+    files: list[str] = field(default_factory=list)  # that the sources are, new or not
+
+    @property
+    def _report(self) -> Report:
+        return self.converter.report
+
+    def bring_in(self, sources: Sequence[Source]) -> None:
+        self._report.begin("Importing", sum(source.size for source in sources))
+        for leftover in self.folder.glob(".*.part"):  # of a command that was killed
+            leftover.unlink()
+        # WARCs go first, so that each keeps its name if the JSON it came from is here too.
+        for source in sorted(sources, key=lambda source: not isinstance(source, WebArchive)):
+            self.files += self._bring(source, source.sha256())
+
+    def _bring(self, source: Source, sha256: str) -> list[str]:
+        entry = self.ledger.entries.get(sha256) if self.ledger else None
+        earlier = [self.folder / name for name in entry.files] if entry else []
+        harmed = [path for path in earlier if not self._is_as_added(path)]
+        if entry and not harmed:
+            self._already_there(source, earlier)
+            for problem in entry.problems:
+                self._report.skip(f"{source.place}: {problem}.")
+            return entry.files
+        # A name that another file has been given since is no longer this one's.
+        is_mending = entry and any(map(os.path.lexists, harmed)) and self._still_has(entry)
+        mended = filter(os.path.lexists, harmed) if is_mending else ()
+        altered_at = {path: self._set_aside(path, source) for path in mended}
+        problems: list[str] = []
+        if isinstance(source, WebArchive):
+            checksums = self._take(source, sha256, earlier[0] if is_mending else None, problems)
+        else:
+            checksums = self._convert(source, sha256, earlier[0] if is_mending else None)
+        for path, moment in altered_at.items():
+            # `index` notices a change by size and by time in whole seconds.
+            if path.exists() and int(path.stat().st_mtime) == moment:
+                os.utime(path, (moment + 1, moment + 1))
+        if self.ledger and checksums:
+            self.ledger.record(source.place.name, sha256, checksums, problems)
+        return list(checksums)
+
+    def _set_aside(self, harmed: Path, source: Source) -> int | None:
+        """Returns when it was last changed."""
+        aside = harmed.with_name(f".{harmed.name}.altered-{times.timestamp(times.now())}")
+        kept = f" What it was is kept as {aside.name}." if harmed.exists() else ""
+        self._report.say(
+            f"{harmed.name} is altered or out of reach: {source.place} mends it.{kept}"
+        )
+        return int(harmed.rename(aside).stat().st_mtime) if kept else None
+
+    def _is_as_added(self, path: Path) -> bool:
+        recorded = self.ledger.checksums.get(path.name) if self.ledger else None
+        return recorded.holds_for(path) if recorded else path.exists()
+
+    def _still_has(self, entry: Entry) -> bool:
+        return bool(self.ledger and entry.checksums.items() <= self.ledger.checksums.items())
+
+    def _kept(self, source: Source, path: Path) -> Checksums:
+        """A file that is there already keeps its checksum if it no longer matches that."""
+        self._already_there(source, [path])
+        if self._is_as_added(path):
+            return {path.name: Checksum.of(path)}
+        self._report.skip(f"{path.name} has been altered since it was added. Run `verify`.")
+        return {}
+
+    def _already_there(self, source: Source, paths: Sequence[Path]) -> None:
+        ignored = " --collected-at is not applied to it." if self.collected_at else ""
+        self._report.say(f"{source.place} is already there, as {paths[0].name}.{ignored}")
+        for problem in logged_problems(paths[1]) if len(paths) > 1 else ():
+            self._report.skip(problem)
+        self._report.advance(source.size)
+
+    def _convert(self, source: JsonFile | Export, sha256: str, harmed: Path | None) -> Checksums:
+        for name in (
+            [harmed.name.removesuffix(".warc.gz")] if harmed else _names(source.place, sha256)
+        ):
+            paths = harvest_paths(self.folder, name, source)
+            taken = [path for path in paths if os.path.lexists(path)]
+            if all(path.exists() and _made_from(path, sha256) for path in taken):
+                break
+        if len(taken) == len(paths) and not harmed:
+            self._already_there(source, paths)
+        else:
+            job = Job(source.network, name, sha256, self.collected_at)
+            self.converter.convert(source, job, paths)
+        return {path.name: Checksum.of(path) for path in paths} if self.ledger else {}
+
+    def _take(
+        self, source: WebArchive, sha256: str, harmed: Path | None, problems: list[str]
+    ) -> Checksums:
+        """Links to a WARC or ARC, or copies it; unchanged, if its records have offsets."""
+        path = None if source.unpacked else source.file.path
+        is_inside = path and path.absolute().parent.resolve() == self.folder.resolve()
+        if path and is_inside and path.name.lower().endswith(ARCHIVE_SUFFIXES):
+            return self._kept(source, path)
+        with unfinished(self.folder / "incoming") as partial:
+            checksum = self._stage(source, sha256, partial, problems)
+            target = harmed or self._target(source, checksum, partial)
+            if not harmed and checksum.holds_for(target):
+                return self._kept(source, target)
+            if not (harmed or os.path.lexists(target)):
+                self._note_collection_time(target, sha256)
+            publish(partial, target)
+        return {target.name: checksum}
+
+    def _stage(
+        self, source: WebArchive, sha256: str, partial: Path, problems: list[str]
+    ) -> Checksum:
+        if source.unpacked:
+            repack(self._sound(source.unpacked, problems), partial)
+            self._report.say(f"{source.place} is compressed as a whole: its copy is recompressed.")
+            return Checksum.of(partial)
+        if self.in_place and source.file.path:
+            partial.symlink_to(source.file.path.resolve())
+            self._report.advance(source.size)
+            return Checksum(source.size, sha256)
+        with partial.open("wb") as file:
+            file.writelines(self._sound(source.file, problems))
+            return Checksum(file.tell(), sha256)
+
+    def _sound(self, file: Input, problems: list[str]) -> Iterator[bytes]:
+        for chunk in file.chunks(self._report.advance):
+            if isinstance(chunk, Break):
+                self._report.skip(f"{file.place}: {chunk.cause}.")
+                problems.append(chunk.cause)
+            else:
+                yield chunk
+
+    def _target(self, source: WebArchive, checksum: Checksum, staged: Path) -> Path:
+        """A free name, or that of a copy that was taken earlier or later in the file's growth."""
+        for name in _names(source.place, checksum.sha256):
+            target = self.folder / f"{name}.{source.kind}{'.gz' if source.gzipped else ''}"
+            if (
+                not os.path.lexists(target)
+                or checksum.holds_for(target)
+                or _extends(staged, target)
+            ):
+                break
+        return target
+
+    def _note_collection_time(self, warc: Path, sha256: str) -> None:
+        companion = convention.collected_at_path(warc)
+        if not self.collected_at:
+            companion.unlink(missing_ok=True)  # left by a file that once had this name
+            return
+        fields = {
+            "operator": self.converter.operator,
+            "tweets-warc": warc.name,
+            "collected-at": times.iso(self.collected_at),
+        }
+        identity = writer.record_id(sha256, self.collected_at)
+        with unfinished(companion) as partial:
+            partial.write_bytes(writer.warcinfo_record(companion.name, identity, fields))
+            publish(partial, companion)
+
+
+def convert_files(
+    paths: Sequence[Path],
+    folder: Path,
+    settings: Settings,
+    report: Report,
+    collected_at: int | None,
+) -> Tally:
+    """The `convert` command."""
+    sources, _ = find_sources(paths, report)
+    wanted = [source for source in sources if not isinstance(source, WebArchive)]
+    for source in sources:
+        if isinstance(source, WebArchive):
+            message = (
+                f"{source.place} is a {source.kind.upper()} file already: `add` takes it as it is."
+            )
+            if source.place in paths or not wanted:
+                raise UserError(message)
+            report.say(message)
+    folder.mkdir(parents=True, exist_ok=True)
+    census = Census()
+    with exclusively(folder, str(folder), report), Workers(settings.processes) as workers:
+        converter = Converter(settings.operator, workers, report, census)
+        Importer(folder, converter, collected_at=collected_at).bring_in(wanted)
+    return census.tally
+
+
+def _names(place: PurePath, sha256: str) -> Iterator[str]:
+    """The file's own name, then that name with more and more of its checksum."""
+    stem = _UNSAFE.sub("_", convention.stem(place.name))
+    stem = stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore") or "tweets"
+    yield stem
+    yield from (f"{stem}-{sha256[:digits]}" for digits in range(8, 64))
+    raise FileExistsError(f"No free name is left for {place}")
+
+
+def _extends(new: Path, old: Path) -> bool:
+    # A link must not take the place of the only copy that the collection has.
+    may_be = old.exists() and old.stat().st_size and (old.is_symlink() or not new.is_symlink())
+    return bool(may_be) and Checksum.of(old).holds_for(new)
+
+
+def _made_from(warc: Path, sha256: str) -> bool:
+    return convention.warcinfo(warc).get("source-sha256") == sha256
+
+
+_PIECE = 2**20
+
+
+def repack(chunks: Iterable[bytes], target: Path) -> None:
+    with tempfile.TemporaryFile(dir=target.parent) as plain, target.open("wb") as packed:
+        plain.writelines(chunks)
+        plain.flush()
+        with mapped_file(plain) as buffer:
+            if is_gzipped(buffer):  # it was sound inside a second layer
+                packed.writelines(_pieces(buffer, 0, len(buffer)))
+                return
+            starts = (record.offset for record in read_records(buffer) if record.offset)
+            for start, end in pairwise(chain([0], starts, [len(buffer)])):
+                member = isal_zlib.compressobj(2, wbits=31)
+                packed.writelines(map(member.compress, _pieces(buffer, start, end)))
+                packed.write(member.flush())
+
+
+def _pieces(buffer: Buffer, start: int, end: int) -> Iterator[bytes]:
+    return (buffer[at : min(at + _PIECE, end)] for at in range(start, end, _PIECE))

@@ -1,0 +1,45 @@
+"""Finds the collections that added WARCs come from, and the files that say what those hide."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePath
+
+from some_replay.folder import LEDGER, RESTRICTIONS, WITHHELD, Collection
+from some_replay.util.files import visible_files
+from some_replay.util.inputs import Input, file_input
+
+# By a collection's folder: its withheld list, restrictions.db, access rules and perhaps its ledger.
+Origins = dict[PurePath, list[Input]]
+
+
+def origins_among(files: Sequence[Input]) -> Origins:
+    """Returns the collections in the listing of a folder, ZIP or tar file."""
+    found: Origins = {folder: [] for folder in _folders_above(file.place for file in files)}
+    for file in files if found else ():
+        place = file.place
+        if place.name in (WITHHELD, RESTRICTIONS, LEDGER) and place.parent in found:
+            found[place.parent].append(file)
+        elif place.suffix == ".aclj":
+            for above in place.parents:
+                if above.name == "acl" and above.parent in found:
+                    found[above.parent].append(file)
+    return found
+
+
+def origins_on_disk(warcs: Iterable[Path]) -> Origins:
+    """Returns the collections that these files lie in. Raises OSError for a list that is lost."""
+    places = (each for path in warcs for each in (Path(os.path.abspath(path)), path.resolve()))  # noqa: PTH100 - keeps links
+    found: Origins = {}
+    for folder in {Path(each).resolve() for each in _folders_above(places)}:
+        collection, rules = Collection(folder), folder / "acl"
+        paths = [p for p in (collection.withheld, collection.restrictions) if os.path.lexists(p)]
+        paths += [collection.withheld] * collection.withheld_lock.exists()
+        if os.path.lexists(rules):
+            paths += (path for path in visible_files(rules) if path.suffix == ".aclj")
+        found[folder] = list(map(file_input, dict.fromkeys(paths)))
+    return found
+
+
+def _folders_above(places: Iterable[PurePath]) -> set[PurePath]:
+    parents = {place.parent for place in places}
+    return {up.parent for each in parents for up in (each, *each.parents) if up.name == "archive"}

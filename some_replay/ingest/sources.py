@@ -1,0 +1,171 @@
+"""Goes through the paths that users give, and finds everything in them that can be added."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePath
+from typing import TypeVar
+
+from some_replay.errors import UserError
+from some_replay.folder import LEDGER
+from some_replay.ingest.account_exports import Export
+from some_replay.ingest.containers import Lister, lister_of
+from some_replay.ingest.detection import (
+    MOST_LAYERS,
+    ForeignError,
+    JsonFile,
+    UnusableError,
+    WebArchive,
+    recognise,
+    unwrapped,
+)
+from some_replay.ingest.export_folders import Exports, Setting
+from some_replay.ingest.origins import Origins, origins_among, origins_on_disk
+from some_replay.util.compression import Break
+from some_replay.util.files import visible_files
+from some_replay.util.inputs import Input, Spool, file_input
+from some_replay.util.report import Report
+
+Part = TypeVar("Part")
+Source = WebArchive | JsonFile | Export
+
+STDIN = Path("-")
+
+_OF_A_WACZ = ("datapackage.json", "datapackage-digest.json", "indexes", "pages", "logs")
+
+
+def find_sources(paths: Sequence[Path], report: Report) -> tuple[list[Source], Origins]:
+    """Identifies everything before any work starts, and the collections that it comes from.
+
+    A named file that we cannot use stops the command. One in a folder or ZIP, or an empty one among
+    others (a quiet hour of a harvest), is skipped; or ignored, if it is plainly something else.
+    """
+    search = _Search()
+    search.among([search.opened(path) for path in paths if not path.is_dir()], are_named=True)
+    for folder in filter(Path.is_dir, paths):
+        search.among(list(search.files_in(folder)))
+    sources = [*search.sources, *search.usable_exports()]
+    if not sources:
+        first = next(map(str, search.refusals), "")
+        named = ", ".join(map(str, paths))
+        raise UserError(
+            first if len(search.refusals) == 1 else f"Nothing to read in {named}. {first}".strip()
+        )
+    for refusal in search.refusals:
+        if isinstance(refusal, ForeignError):
+            report.ignore(f"Ignored {refusal}")
+        else:
+            report.skip(str(refusal))
+    warcs = (each.file.path for each in sources if isinstance(each, WebArchive))
+    return sources, search.packed_origins | origins_on_disk(filter(None, warcs))
+
+
+class _Search:
+    def __init__(self) -> None:
+        self.sources: list[Source] = []
+        self.refusals: list[UnusableError] = []
+        self.packed_origins: Origins = {}  # in ZIP and tar files
+        self._exports, self._spool = Exports(), Spool()
+
+    def opened(self, path: Path) -> Input:
+        if path == STDIN:
+            return self._spool.keep_stream(PurePath("stdin"), sys.stdin.buffer)
+        if path.is_fifo():
+            with path.open("rb") as pipe:
+                return self._spool.keep_stream(path, pipe)
+        if not path.is_file():
+            raise UserError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}.")
+        return file_input(path)
+
+    def files_in(self, folder: Path) -> Iterator[Input]:
+        for path in visible_files(folder, enters=_is_not_derived):
+            if path.name == LEDGER and (path.parent / "derived").is_dir():
+                continue
+            if path.is_file():
+                yield file_input(path)
+            elif path.exists():
+                self.refusals.append(ForeignError(f"{path}: not a regular file."))
+            else:
+                self.refusals.append(UnusableError(f"{path}: the link is broken."))
+
+    def among(self, files: Sequence[Input], *, are_named: bool = False, depth: int = 0) -> None:
+        origins = origins_among(files)
+        if depth:
+            self.packed_origins |= origins
+        claimed = {file for each in origins.values() for file in each}
+        files = [file for file in files if file not in claimed]
+        for file, setting in self._exports.claim(_without_wacz_indexes(files)):
+            try:
+                self._identify(file, setting, depth)
+            except UnusableError as error:
+                if are_named and file.size and setting == "apart":
+                    raise
+                if setting == "data" and ".js" in file.place.suffixes:
+                    cause = "it does not begin as an export's files do"
+                    self.refusals.append(UnusableError(f"{file.place}: {cause}."))
+                elif not (setting == "viewer" and isinstance(error, ForeignError)):
+                    self.refusals.append(error)
+
+    def _identify(self, file: Input, setting: Setting, depth: int) -> None:
+        try:
+            unpacked, head = unwrapped(file)
+            lister = lister_of(head)
+            source = None if lister else recognise(file, unpacked, head)
+        except PermissionError as error:
+            raise UnusableError(f"{file.place}: {error.strerror}.") from None
+        if setting == "data" and not isinstance(source, WebArchive):
+            raise UnusableError(
+                f"{file.place}: it lies among an export's files, and may be a private one. If it "
+                "is not, add it by itself."
+            )
+        if source:
+            self.sources.append(source)
+        elif lister and depth < MOST_LAYERS:
+            self.among(self._members(unpacked, lister), depth=depth + 1)
+        else:
+            raise UnusableError(f"{file.place}: it lies more than {MOST_LAYERS} ZIPs deep.")
+
+    def _members(self, container: Input, lister: Lister) -> list[Input]:
+        stored = container.stored or self._spool.keep(self._sound(container, container.chunks()))
+        return [
+            member
+            for member in self._sound(container, lister(container, stored))
+            if not any(map(_is_hidden, member.place.relative_to(container.place).parts))
+        ]
+
+    def _sound(self, container: Input, parts: Iterable[Part | Break]) -> Iterator[Part]:
+        for part in parts:
+            if isinstance(part, Break):
+                self.refusals.append(UnusableError(f"{container.place}: {part.cause}."))
+            else:
+                yield part
+
+    def usable_exports(self) -> Iterator[Export]:
+        for place, export in self._exports.found.items():
+            if export.is_mixed():
+                cause = "the exports of several accounts are mixed here. Give each its own folder"
+                self.refusals.append(UnusableError(f"{place}: {cause}."))
+            elif export.scripts:
+                yield export
+            else:
+                self.refusals.append(
+                    ForeignError(
+                        f"{place}: part of an account export, but not its tweets or profile. Its "
+                        "media is read only with those, and its private files never."
+                    )
+                )
+
+
+def _without_wacz_indexes(files: Sequence[Input]) -> list[Input]:
+    packages = {file.place.parent for file in files if file.place.name == "datapackage.json"}
+    packages &= {file.place.parent.parent for file in files if file.place.parent.name == "archive"}
+    derived = {package / name for package in packages for name in _OF_A_WACZ}
+    return [file for file in files if not derived & {file.place, file.place.parent}]
+
+
+def _is_not_derived(folder: Path) -> bool:
+    """A folder that is given may hold a collection, perhaps the very one that is added to."""
+    return not (folder.name in ("derived", "indexes") and (folder.parent / LEDGER).exists())
+
+
+def _is_hidden(name: str) -> bool:
+    return (name.startswith(".") and name != "..") or name == "__MACOSX"

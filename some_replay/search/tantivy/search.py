@@ -1,0 +1,105 @@
+"""One query, put to tantivy in as few passes as exact answers allow."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import tantivy
+from tantivy import Occur, Order
+
+from some_replay.search.engine import Counts, Cursor, Hit, most_frequent
+from some_replay.search.query import Query, Range
+from some_replay.search.tantivy.schema import compile_query
+from some_replay.util.concurrency import aside
+
+MOST_BUCKETS = 60_000  # tantivy refuses more than 65,000
+
+_EVERY_TERM = 2**31  # per segment; with fewer, counts are approximate
+_SPARE = 100  # hits beyond those wanted, so that a tie at the cut seldom needs another pass
+_SLOWEST_FIRST = ("mention", "author", "hashtag", "domain", "lang", "kind", "network")
+
+Found = tuple[Any, tantivy.DocAddress]
+Placed = tuple[int, int, int]  # the value that a hit is sorted by, its key and its uid
+
+
+class Search:
+    def __init__(self, searcher: tantivy.Searcher, query: Query) -> None:
+        self._searcher, self._query = searcher, compile_query(query)
+        self._total: int | None = None
+
+    def find(self, limit: int, *more: Query, **options: Any) -> list[Found]:
+        """Of the matches that also match `more`."""
+        parts = (self._query, *map(compile_query, more))
+        query = tantivy.Query.boolean_query([(Occur.Must, part) for part in parts])
+        counts = not more and self._total is None
+        search = partial(self._searcher.search, query if more else self._query, limit, counts)
+        result: Any = aside(partial(search, **options))[0]
+        self._total = result.count if counts else self._total
+        return list(result.hits)
+
+    def count(self) -> int:
+        if self._total is None:
+            self.find(1, order_by_field="key")
+        return self._total or 0
+
+    def best(self, start: int, limit: int) -> list[Hit]:
+        found = self.find(limit, offset=start)
+        return list(map(Hit, self.values("key", found), self.values("uid", found)))
+
+    def values(self, field: str, found: list[Found]) -> list[int]:
+        values = self._searcher.fast_field_values(field, [address for _, address in found])
+        return [int(value or 0) for value in values]
+
+    def terms(self, size: int, *groups: Sequence[str]) -> dict[str, Counts]:
+        """The most frequent values of each field. Each group of fields has a pass and a core."""
+        options = {"size": size, "segment_size": _EVERY_TERM}
+        asked = ({name: {"terms": {"field": name, **options}} for name in each} for each in groups)
+        answers = aside(*(partial(self._searcher.aggregate, self._query, a) for a in asked if a))
+        return {
+            field: [(bucket["key"], bucket["doc_count"]) for bucket in found["buckets"]]
+            for answer in answers
+            for field, found in answer.items()
+        }
+
+    def most_frequent(self, fields: Sequence[str], top: int) -> dict[str, Counts]:
+        """Ties go by value, so enough is fetched to see every value that ties for last place."""
+        slowest = sorted(fields, key=_SLOWEST_FIRST.index)
+        counts = self.terms(20 * top, slowest[:1] + slowest[3:], slowest[1:3])
+        for field, found in list(counts.items()):
+            if len(found) == 20 * top and found[-1][1] == found[top - 1][1]:
+                counts |= self.terms(MOST_BUCKETS, [field])
+        return {field: most_frequent(counts[field], top) for field in fields}
+
+    def beginning_with(self, field: str, prefix: str) -> Counts:
+        (counts,) = aside(partial(self._searcher.terms_with_prefix, field, prefix, self._query))
+        return [pair for pair in counts if pair[1]]
+
+
+class Walk:
+    """Documents in order of a field, then of key. tantivy itself leaves ties in index order."""
+
+    def __init__(self, search: Search, field: str, *, ascending: bool) -> None:
+        self.search, self.field, self.ascending = search, field, ascending
+
+    def take(self, wanted: int, after: Cursor | None) -> list[Placed]:
+        found, rest = [], []
+        if after:
+            found = self._tied(after[0], wanted, Range.beyond("key", after[1], self.ascending))
+            rest = [Range.beyond(self.field, after[0], self.ascending)]
+        if not (wanted := wanted - len(found)):
+            return found
+        ordered = self._top(self.field, wanted + _SPARE, *rest)
+        if len(ordered) == wanted + _SPARE and ordered[-1][0] == ordered[wanted - 1][0]:
+            cut = ordered[-1][0]  # documents with this value lie on both sides of the cut
+            ordered = [each for each in ordered if each[0] != cut]
+            ordered += self._tied(cut, wanted - len(ordered))
+        return found + ordered[:wanted]
+
+    def _tied(self, value: int, wanted: int, *more: Query) -> list[Placed]:
+        return self._top("key", wanted, Range(self.field, value, value), *more)
+
+    def _top(self, by: str, wanted: int, *more: Query) -> list[Placed]:
+        search, order = self.search, Order.Asc if self.ascending else Order.Desc
+        found = search.find(wanted, *more, order_by_field=by, order=order)
+        values, keys, uids = (search.values(field, found) for field in (self.field, "key", "uid"))
+        return sorted(zip(values, keys, uids, strict=True), reverse=not self.ascending)

@@ -1,0 +1,136 @@
+"""Bytes that users hand us: a file, a pipe, or a member of a ZIP or tar file."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from pathlib import Path, PurePath
+from typing import IO
+
+from msgspec import Struct
+
+from some_replay.util.compression import Break, Chunks, Codec, inflated
+
+# What a file may unpack to. Real tweets shrink 5 to 30 times.
+FREE_BYTES, MOST_GROWTH = 256 * 2**20, 200
+TOO_LARGE = (
+    f"it unpacks to more than {MOST_GROWTH} times its size plus {FREE_BYTES // 2**20} MiB, "
+    "which is the limit; if it is sound, unpack it first"
+)
+
+_CHUNK = 2**16
+
+Advance = Callable[[int], object]  # is told of each number of stored bytes that has been read
+
+
+def _unheard(_: int) -> None:
+    pass
+
+
+class Stored(Struct):
+    """A stretch of a file on disk."""
+
+    file: Path | IO[bytes]
+    start: int
+    size: int
+
+    @contextmanager
+    def opened(self) -> Iterator[IO[bytes]]:
+        """The whole file."""
+        with (
+            self.file.open("rb") if isinstance(self.file, Path) else nullcontext(self.file) as file
+        ):
+            yield file
+
+    def part(self, start: int, size: int) -> "Stored":
+        return Stored(self.file, self.start + start, max(min(size, self.size - start), 0))
+
+    def chunks(self, advance: Advance = _unheard) -> Iterator[bytes]:
+        with self.opened() as file:
+            for done in range(0, self.size, _CHUNK):
+                chunk = os.pread(file.fileno(), min(_CHUNK, self.size - done), self.start + done)
+                advance(len(chunk))
+                yield chunk
+
+
+class Input(Struct, eq=False):
+    place: PurePath  # for messages and names only: a member's name may be anything
+    size: int  # as stored
+    allowance: int  # how much it may unpack to
+    read: Callable[[Advance], Chunks]
+    stored: Stored | None = None  # if it is on disk just as it is read
+
+    @classmethod
+    def of(cls, place: PurePath, stored: Stored) -> "Input":
+        size = stored.size
+        return cls(place, size, FREE_BYTES + MOST_GROWTH * size, stored.chunks, stored)
+
+    @property
+    def path(self) -> Path | None:
+        return self.stored.file if self.stored and isinstance(self.stored.file, Path) else None
+
+    def chunks(self, advance: Advance = _unheard) -> Chunks:
+        return bounded(self.read(advance), self.allowance)
+
+    def beginning(self, size: int) -> bytes:
+        return beginning(self.chunks(), size)
+
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        for chunk in sound(self.chunks()):
+            digest.update(chunk)
+        return digest.hexdigest()
+
+    def inflated(self, codec: Codec) -> "Input":
+        return Input(self.place, self.size, self.allowance, partial(self._inflate, codec))
+
+    def _inflate(self, codec: Codec, advance: Advance) -> Chunks:
+        return inflated(self.chunks(advance), codec)
+
+
+def file_input(path: Path, size: int | None = None) -> Input:
+    """A file that grows meanwhile is read as it is now."""
+    return Input.of(path, Stored(path, 0, path.stat().st_size if size is None else size))
+
+
+def bounded(chunks: Chunks, allowance: int) -> Chunks:
+    for chunk in chunks:
+        if isinstance(chunk, bytes) and (allowance := allowance - len(chunk)) < 0:
+            yield Break(TOO_LARGE)
+            return
+        yield chunk
+
+
+def sound(chunks: Iterable[bytes | Break]) -> Iterator[bytes]:
+    return (chunk for chunk in chunks if isinstance(chunk, bytes))
+
+
+def beginning(chunks: Iterable[bytes | Break], size: int) -> bytes:
+    found = bytearray()
+    for chunk in sound(chunks):
+        found += chunk
+        if len(found) >= size:
+            break
+    return bytes(found[:size])
+
+
+class Spool:
+    """Holds what must be read more than once, or out of order: pipes, and packed ZIPs and tars.
+
+    The file has no name, so no crash leaves an export's private parts behind.
+    """
+
+    def __init__(self) -> None:
+        self._file: IO[bytes] | None = None
+
+    def keep(self, chunks: Iterable[bytes]) -> Stored:
+        self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
+        start = self._file.seek(0, os.SEEK_END)
+        self._file.writelines(chunks)
+        self._file.flush()
+        return Stored(self._file, start, self._file.tell() - start)
+
+    def keep_stream(self, place: PurePath, stream: IO[bytes]) -> Input:
+        return Input.of(place, self.keep(iter(partial(stream.read, _CHUNK), b"")))

@@ -1,0 +1,1 @@
+"""What may be shown: the indexes, seen through the gate."""

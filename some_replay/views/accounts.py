@@ -1,0 +1,207 @@
+"""Accounts: who a URL names at a given time, what they posted, and how their profile changed."""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+
+from some_replay.access import Verdict, strictest
+from some_replay.access.gate import Gate
+from some_replay.catalog.accounts import AccountSeen
+from some_replay.catalog.keys import key_of
+from some_replay.catalog.reader import Catalog
+from some_replay.catalog.threads import LAST
+from some_replay.errors import NotArchivedError, UserError, WithheldError
+from some_replay.model import Account, AccountRef, Tab
+from some_replay.networks import NETWORKS
+from some_replay.util.concurrency import Remembered, in_turns
+from some_replay.views.cursors import read_cursor
+from some_replay.views.posts import Page, Posts
+from some_replay.views.profile_changes import Change, changes, completed
+
+CHART_POINTS = 200
+
+_LONG_HISTORY, _HISTORIES_KEPT = 200, 4
+
+
+def account_url(account: Account) -> str:
+    return NETWORKS[account.network].account_url(account.id, account.handle)
+
+
+def account_key(account: Account) -> int:
+    return key_of(account.network, account.id)
+
+
+class Accounts:
+    def __init__(self, catalog: Catalog, gate: Gate, posts: Posts) -> None:
+        self._accounts, self._relations = catalog.accounts, catalog.relations
+        self._marks, self._gate, self._posts = catalog.marks, gate, posts
+        self._catalog = catalog
+        self._histories = Remembered[dict[int, list[Change]]]()
+
+    def at_url(self, url: str, moment: int | None) -> AccountSeen:
+        ref = self._catalog.locator.locate(url)
+        if not isinstance(ref, AccountRef):
+            raise UserError(f"{url} is not the URL of a profile.")
+        return self.get(ref, moment)
+
+    def get(self, ref: AccountRef, moment: int | None) -> AccountSeen:
+        """The sighting nearest that time, else the latest, of whoever held the handle then."""
+        keys = self.keys(ref)
+        if not moment:  # the handle's other holders are still to be found
+            keys = [key for key in keys if not self._gate.is_withheld_account(key)] or keys
+        handle = None
+        if len(keys) > 1:
+            claims = {key: self._claim(key, ref.handle or "", moment or LAST[0]) for key in keys}
+            keys.sort(key=claims.__getitem__)
+            handle = ref.handle if moment and claims[keys[0]][0] == 0 else None
+        seen = self._accounts.near(keys[0], moment, handle) if keys else None
+        verdict = (
+            strictest(self.name_verdict(ref), self.verdict(seen))
+            if seen
+            else self.name_verdict(ref)
+        )
+        name = f"@{ref.handle}" if ref.handle else f"Account {ref.id}"
+        if verdict == "withhold" or (seen and verdict == "block"):
+            raise WithheldError(f"{name} is withheld from public view.")
+        if seen is None or verdict == "exclude":
+            raise NotArchivedError(f"{name} is not in this archive.")
+        return self._completed(seen)
+
+    def shown(self, key: int) -> AccountSeen | None:
+        """Returns the latest sighting of an account that may be listed."""
+        seen = self._accounts.near(key, None)
+        return self._completed(seen) if seen and key not in self._gate.hidden_accounts else None
+
+    def last_shown(self, key: int) -> AccountSeen | None:
+        """Returns the latest sighting that may be shown, which may be from before an embargo."""
+        if key not in self._gate.hidden_accounts:
+            return self.shown(key)
+        seen = next(iter(deque(self.sightings(key), 1)), None)
+        is_shown = seen and self._gate.allows_earlier_profile(seen.account)
+        return self._completed(seen) if seen and is_shown else None
+
+    def may_name(self, key: int | None, handle: str | None) -> bool:
+        """Tells whether to name an account that a post refers to, and which may have no profile."""
+        if key is not None and key in self._gate.hidden_accounts:
+            return self.last_shown(key) is not None
+        if not handle or (key is not None and self._accounts.handles(key)):
+            return key is not None
+        return self._gate.allows_handle(handle)
+
+    def suggestions(self, prefix: str, limit: int) -> list[AccountSeen]:
+        """Accounts that have had a handle that begins so: an exact match, then by followers."""
+        found = filter(None, map(self.shown, self._accounts.handles_like(prefix, 5 * limit)))
+        return sorted(
+            found, key=lambda s: (not _has(s.account, prefix), -(s.counts.followers or 0))
+        )[:limit]
+
+    def _completed(self, seen: AccountSeen) -> AccountSeen:
+        if seen.account.description is None or seen.account.banner is None:
+            versions = self.versions(account_key(seen.account))
+            earlier = [each.account for each in versions if each.seen_at <= seen.seen_at]
+            seen.account = completed(seen.account, earlier)
+        seen.standing = self._marks.of_account(account_key(seen.account))
+        seen.account.protected = seen.standing.protected or seen.account.protected
+        return seen
+
+    def keys(self, ref: AccountRef) -> list[int]:
+        """Every account that the reference can mean."""
+        return [key_of(ref.network, ref.id)] if ref.id else self._accounts.holders(ref.handle or "")
+
+    def is_shared(self, handle: str) -> bool:
+        return len(self._accounts.holders(handle)) > 1
+
+    def named(self, handle: str) -> list[int] | None:
+        """Returns the keys of the accounts that have had a handle, or None if it is hidden."""
+        return self._accounts.holders(handle) if self._gate.allows_handle(handle) else None
+
+    def latest(self, key: int) -> Account | None:
+        seen = self._accounts.near(key, None)
+        return seen.account if seen and self.verdict(seen) == "allow" else None
+
+    def holders(self, handle: str) -> list[AccountSeen]:
+        """Each account that has had the handle, as last seen with it."""
+        last = (self._accounts.before(key, None, handle) for key in self._accounts.holders(handle))
+        allowed = (seen for seen in last if seen and self.verdict(seen) == "allow")
+        return sorted(allowed, key=lambda seen: seen.seen_at)
+
+    def similar(self, handle: str, limit: int) -> list[Account]:
+        """Accounts whose handles share the longest beginning with this one."""
+        for length in range(len(handle), 2, -1):
+            if keys := self._accounts.handles_like(handle[:length], limit):
+                accounts = filter(None, map(self.latest, keys))
+                return [a for a in accounts if a.handle[:length].lower() == handle[:length].lower()]
+        return []
+
+    def versions(self, key: int) -> list[AccountSeen]:
+        stored = in_turns(self._accounts.versions(key))
+        return [seen for seen in stored if self.verdict(seen) == "allow"]
+
+    def every(self) -> Iterator[Account]:
+        keys = in_turns(self._catalog.observations.every_account())
+        return (seen.account for seen in map(self.last_shown, keys) if seen)
+
+    def sightings(self, key: int) -> Iterator[AccountSeen]:
+        if self._gate.is_withheld_account(key):
+            return iter(())
+        return (
+            seen
+            for seen in in_turns(self._accounts.sightings(key))
+            if self.verdict(seen) == "allow"
+        )
+
+    def sighting_near(self, account: Account, moment: int) -> AccountSeen | None:
+        seen = self._accounts.near(account_key(account), moment)
+        return seen if seen and self.verdict(seen) == "allow" else None
+
+    def changes(self, key: int) -> list[Change]:
+        """A long history is worked out once for each change, while its pages are being read."""
+        known = self._histories.get(self._gate.version, dict)
+        found = known.get(key) or changes(in_turns(self.versions(key)))
+        if len(found) > _LONG_HISTORY and key not in known:
+            if len(known) == _HISTORIES_KEPT:
+                del known[next(iter(known))]
+            known[key] = found
+        return found
+
+    def followers(self, key: int) -> list[tuple[int, int]]:
+        points = self._accounts.followers_over_time(key, CHART_POINTS)
+        if self._gate.allows_every_profile(key):
+            return points
+        sightings = ((point, self._accounts.before(key, point[0])) for point in in_turns(points))
+        return [point for point, seen in sightings if seen and self.verdict(seen) == "allow"]
+
+    def verdict(self, seen: AccountSeen) -> Verdict:
+        return self._gate.profile(seen.account, seen.seen_at)
+
+    def name_verdict(self, ref: AccountRef) -> Verdict:
+        """A hidden handle must not lead to the account under another."""
+        return self._gate.url(NETWORKS[ref.network].account_url(ref.id, ref.handle))
+
+    def timeline(
+        self, account: Account, tab: Tab, until: int | None, limit: int, cursor: str | None
+    ) -> Page:
+        """The account's posts up to that time, newest first."""
+        start = read_cursor(cursor) or (until or LAST[0], LAST[1])
+        positions = partial(self._relations.timeline, account_key(account), tab)
+        return self._posts.page(positions, start, limit)
+
+    def posted_after(self, account: Account, moment: int) -> bool:
+        return self._relations.posted_after(account_key(account), moment)
+
+    def _claim(self, key: int, handle: str, moment: int) -> tuple[int, int]:
+        """Lower is stronger: how surely it lacked the handle then, and how far off it had it."""
+        with_it, last = self._accounts.near(key, moment, handle), self._accounts.before(key, moment)
+        if with_it is None:
+            return 2, LAST[0]
+        doubt = 0
+        if (with_it.account.created_at or 0) > moment:
+            doubt = 2  # it did not exist yet
+        elif last and not _has(last.account, handle):
+            gave_it_up = with_it.seen_at <= last.seen_at
+            doubt = 2 if gave_it_up else int(moment - last.seen_at < with_it.seen_at - moment)
+        return doubt, abs(with_it.seen_at - moment)
+
+
+def _has(account: Account, handle: str) -> bool:
+    return account.handle.lower() == handle.lower()

@@ -1,0 +1,158 @@
+"""Posts, put together from their sightings."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from msgspec import Struct
+
+from some_replay.access import REFUSED
+from some_replay.access.gate import Gate
+from some_replay.catalog.compliance import UNMARKED, Standing
+from some_replay.catalog.keys import key_of, optional_key
+from some_replay.catalog.posts import PostSeen
+from some_replay.catalog.reader import Catalog
+from some_replay.catalog.threads import Position
+from some_replay.errors import NotArchivedError, UserError, WithheldError
+from some_replay.model import Account, Post, PostRef
+from some_replay.networks import NETWORKS, Network
+from some_replay.util.concurrency import RecentCache, in_turns
+from some_replay.views.cursors import write_cursor
+
+POPULAR_POSTS = 2000  # originals that are kept ready, as each of their reposts shows them
+
+
+class Gap(Struct):
+    """A post that another refers to, but that cannot be shown."""
+
+    network: str
+    id: str
+    withheld: bool = False
+
+    def error(self) -> UserError:
+        if self.withheld:
+            return WithheldError(f"Post {self.id} is withheld from public view.")
+        return NotArchivedError(f"Post {self.id} is not in this archive.")
+
+
+class PostView(Struct):
+    key: int
+    post: Post
+    url: str
+    author: Account | None
+    shown: PostSeen  # the sighting that stands for it: the latest direct one, if there is one
+    latest: PostSeen  # the sighting whose counts are shown
+    standing: Standing
+    original: "PostView | None" = None  # of a repost
+
+    @property
+    def network(self) -> Network:
+        return NETWORKS[self.post.network]
+
+    @property
+    def content(self) -> Post:
+        """A repost has its original's text, hashtags, links and media."""
+        return self.original.post if self.original else self.post
+
+
+class Page(Struct):
+    views: list[PostView]
+    next: str | None  # the cursor of the page after it
+
+
+class Posts:
+    def __init__(self, catalog: Catalog, gate: Gate) -> None:
+        self._catalog, self._gate = catalog, gate
+        self._originals = RecentCache[PostView | None](POPULAR_POSTS)
+
+    def at_url(self, url: str) -> PostView:
+        ref = self._catalog.locator.locate(url)
+        if not isinstance(ref, PostRef):
+            raise UserError(f"{url} is not the URL of a post.")
+        found = self.get(ref.network, ref.id)
+        if isinstance(found, Gap):
+            raise found.error()
+        return found
+
+    def get(self, network: str, post_id: str) -> PostView | Gap:
+        key = key_of(network, post_id)
+        view, verdict = self._assemble(key), self._gate.post(key)
+        return view if view and verdict == "allow" else Gap(network, post_id, verdict in REFUSED)
+
+    def visible(self, keys: Iterable[int]) -> Iterator[PostView]:
+        for key in in_turns(keys):
+            # The gate is asked last too, as a file that is added meanwhile may hide the post.
+            view = self._assemble(key) if self._gate.post(key) == "allow" else None
+            if view and self._gate.post(key) == "allow":
+                yield view
+
+    def page(
+        self, positions: Callable[[Position, int], list[Position]], start: Position, limit: int
+    ) -> Page:
+        """The first that may be shown of a list. `positions` gives so many after a position."""
+        views: list[PostView] = []
+        while len(views) <= limit:
+            rows = positions(start, limit + 1)
+            views += self.visible(key for _, key in rows)
+            if len(rows) <= limit:
+                break
+            start = rows[-1]
+        if len(views) <= limit:
+            return Page(views, None)
+        last = views[limit - 1]
+        return Page(views[:limit], write_cursor((last.post.created_at, last.key)))
+
+    def standing(self, network: str, post_id: str) -> Standing:
+        """What notices say of a post that the archive does not hold."""
+        key = key_of(network, post_id)
+        return (
+            self._catalog.marks.of_absent_post(key)
+            if not self._catalog.posts.has(key)
+            else UNMARKED
+        )
+
+    def quoted(self, view: PostView) -> PostView | Gap | None:
+        post = view.content
+        return self.get(post.network, post.quote_of) if post.quote_of else None
+
+    def urls(self, view: PostView) -> set[str]:
+        """Its URL under each handle that its author has had."""
+        post = view.post
+        author = optional_key(post.network, post.author_id)
+        handles = self._catalog.accounts.handles(author) if author else []
+        return {view.url, *(NETWORKS[post.network].post_url(post.id, each) for each in handles)}
+
+    def addressee(self, post: Post) -> str | None:
+        """Returns the handle that a reply answers."""
+        if not (post.reply_to_handle or post.reply_to_account_id):
+            return None
+        named = (m.handle for m in post.mentions if m.account_id == post.reply_to_account_id)
+        handle = post.reply_to_handle or next(named, None)
+        if not handle and (key := optional_key(post.network, post.reply_to_account_id)):
+            seen = self._catalog.accounts.near(key, post.created_at)
+            if seen and self._gate.profile(seen.account, post.created_at) == "allow":
+                handle = seen.account.handle
+        return self._gate.addressee(post, handle)
+
+    def _assemble(self, key: int, *, is_original: bool = False) -> PostView | None:
+        assembled: dict[int, PostView] = self._catalog.notes()
+        if (view := assembled.get(key)) and not (is_original and view.original):
+            return view
+        if (stored := self._catalog.post(key)) is None:
+            return None
+        post = stored[0]
+        standing = self._catalog.marks.of_posts([key]).get(key, UNMARKED)
+        post.place = None if standing.unplaced else post.place
+        if post.reply_to:
+            parents = self._catalog.locator.called(post.network, post.reply_to)
+            post.reply_to = next((each.id for each in parents), post.reply_to)
+        view = PostView(key, *stored, standing)
+        if post.repost_of and not is_original:
+            original = key_of(post.network, post.repost_of)
+            view.original = self._originals.get(
+                self._catalog.version(),
+                original,
+                partial(self._assemble, original, is_original=True),
+            )
+        if not (post.repost_of and is_original):
+            assembled[key] = view
+        return view

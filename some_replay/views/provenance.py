@@ -1,0 +1,89 @@
+"""Where a capture came from."""
+
+from contextlib import suppress
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from some_replay import times
+from some_replay.catalog.posts import PostSeen
+from some_replay.catalog.reader import Catalog
+from some_replay.errors import UnavailableError
+from some_replay.model import Location
+from some_replay.views.payloads import Payloads
+from some_replay.views.posts import PostView
+from some_replay.warc import convention, fixity, writer
+
+SIGHTINGS_PER_PAGE = 100
+
+
+class Origin(Struct):
+    """A WARC record, and who made its file."""
+
+    digest: str  # of the payload, as computed now
+    stated_digest: str | None
+    intact: bool | None  # whether the record's digests hold; None if there are none to check
+    headers: list[tuple[str, str]]
+    operator: str | None
+    software: str | None
+    source_file: str | None  # the JSON that we converted
+
+
+class Provenance:
+    def __init__(self, catalog: Catalog, payloads: Payloads) -> None:
+        self._catalog, self._payloads = catalog, payloads
+
+    def origin(self, location: Location, moment: int) -> Origin:
+        """Raises WithheldError as the payload would: headers can name what it holds."""
+        payload = self._payloads.payload(location, moment)
+        record = (self._payloads.head if location.line else self._payloads.record)(location)
+        lines = record.data[: record.block_start].decode("utf-8", "replace").split("\n")[1:-2]
+        headers = [
+            (name, value.strip()) for name, _, value in (line.partition(":") for line in lines)
+        ]
+        info = self._warcinfo(location.filename)
+        return Origin(
+            writer.digest(payload),
+            record.header(b"warc-payload-digest") or None,
+            None if location.line else fixity.digests_hold(record.data, record),
+            headers,
+            info.get("operator"),
+            info.get("software"),
+            info.get("source-file"),
+        )
+
+    def _warcinfo(self, warc: str) -> dict[str, str]:
+        with suppress(UnavailableError):
+            return convention.warcinfo_fields(self._payloads.head(Location(warc, 0, 0)))
+        return {}
+
+    def source_file(self, warc: str) -> str:
+        """The name of the file that it was converted from, or else its own."""
+        return self._warcinfo(warc).get("source-file") or warc
+
+    def files(self, view: PostView) -> list[tuple[str, bool]]:
+        """Each WARC that has the post, and whether directly."""
+        return self._catalog.observations.sources(view.key)
+
+    def every(self, view: PostView) -> list[PostSeen]:
+        """Oldest first."""
+        return self._catalog.posts.every_sighting(view.key)
+
+    def telling(self, view: PostView) -> list[PostSeen]:
+        """The sightings that the post can be put together from again, with its latest counts."""
+        posts = self._catalog.posts
+        found = (*posts.direct_sightings(view.key), *posts.distinct_embedded(view.key))
+        # Of two in one record, the direct one.
+        return list(
+            {seen.location: seen for seen in (view.latest, *found[::-1], view.shown)}.values()
+        )
+
+    def sightings(self, view: PostView, page: int) -> tuple[int, list[PostSeen]]:
+        skip = (page - 1) * SIGHTINGS_PER_PAGE
+        return self._catalog.posts.sightings(view.key, skip, SIGHTINGS_PER_PAGE)
+
+
+def pwid(archive_id: str, moment: int, url: str) -> str:
+    """A Persistent Web IDentifier. The characters that end a URN's name are escaped."""
+    escaped = quote(url, safe="/:@!$&'()*+,;=~")
+    return f"urn:pwid:{archive_id}:{times.iso(moment)}:page:{escaped}"

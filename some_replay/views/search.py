@@ -1,0 +1,168 @@
+"""Search, from the user's text to things that may be shown."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from some_replay.catalog.reader import Catalog
+from some_replay.errors import UserError
+from some_replay.search import query_text
+from some_replay.search.documents import TYPES, Type
+from some_replay.search.engine import SORTS, Counts, Engine
+from some_replay.search.highlight import Highlighter
+from some_replay.search.parser import parse
+from some_replay.search.query import And, Not, Query
+from some_replay.search.words import loose_tag
+from some_replay.times import DAY
+from some_replay.util.concurrency import Remembered
+from some_replay.views.accounts import Accounts
+from some_replay.views.cursors import read_cursor, write_cursor
+from some_replay.views.hits import Hits
+from some_replay.views.posts import PostView
+
+MAX_LIMIT = 1000
+TOP = 10
+LATEST = 5
+
+_BATCH = 5000
+
+Choice = TypeVar("Choice", bound=str)
+
+
+class Results(Struct):
+    total: int
+    hits: list[Any]  # PostView, AccountSeen, PageHit or ImageHit, by the type searched for
+    next: str | None
+    highlighter: Highlighter
+
+
+class Facet(Struct):
+    value: str
+    count: int
+    filter: str  # the query for just these
+
+
+class Summary(Struct):
+    """What a query's matches have in common, and when they were made."""
+
+    facets: dict[str, list[Facet]]
+    days: Counts
+
+    @property
+    def total(self) -> int:
+        return sum(count for _, count in self.days)
+
+    @property
+    def first(self) -> int:
+        return int(self.days[0][0]) * DAY
+
+    @property
+    def last(self) -> int:
+        return int(self.days[-1][0]) * DAY
+
+
+class Searcher:
+    def __init__(
+        self, engine: Callable[[], Engine], catalog: Catalog, accounts: Accounts, hits: Hits
+    ) -> None:
+        self._engine, self._catalog, self._accounts, self._hits = engine, catalog, accounts, hits
+        # Visitors must not queue for a Solr that is slow to fail.
+        self._overview = Remembered[Summary](waits=False)
+        self._latest = Remembered[list[PostView]](waits=False)
+
+    @property
+    def is_behind(self) -> bool:
+        """The engine has yet to be told of the latest changes."""
+        return self._catalog.debts.exist()
+
+    def count(self, text: str, type_: str = "post") -> int:
+        return self._engine().count(*self._ask(text, type_))
+
+    def search(
+        self,
+        text: str,
+        sort: str = "newest",
+        limit: int = 20,
+        cursor: str | None = None,
+        type_: str = "post",
+    ) -> Results:
+        kind, query = self._ask(text, type_)
+        order = one_of("sort", "newest" if (kind, sort) == ("page", "likes") else sort, SORTS)
+        page = self._engine().page(kind, query, order, limit, read_cursor(cursor))
+        highlighter = Highlighter(query)
+        hits = self._hits.show(kind, page.hits, highlighter)
+        return Results(page.total, hits, write_cursor(page.next), highlighter)
+
+    def every(self, text: str, sort: str = "newest", type_: str = "post") -> Iterator[Any]:
+        results = self.search(text, sort, MAX_LIMIT, None, type_)
+        yield from results.hits
+        while results.next:
+            results = self.search(text, sort, MAX_LIMIT, results.next, type_)
+            yield from results.hits
+
+    def keys(self, text: str, *, only_direct: bool = False) -> Iterator[list[int]]:
+        """Of all posts that match, oldest first, in batches."""
+        kind, query = self._ask(text, "post")
+        if only_direct:
+            query = And((query, parse("is:direct", self._accounts.named)))
+        page = self._engine().page(kind, query, "oldest", _BATCH, None)
+        yield [hit.key for hit in page.hits]
+        while page.next:
+            page = self._engine().page(kind, query, "oldest", _BATCH, page.next)
+            yield [hit.key for hit in page.hits]
+
+    def linking_to(self, url: str, limit: int) -> tuple[str, int, list[PostView]]:
+        """The query for the posts that link to a page, how many they are, and the most liked."""
+        text = self._hits.links_query(url)
+        results = self.search(text, "likes", limit) if text else None
+        return (text, results.total, results.hits) if results else ("", 0, [])
+
+    def days(self, text: str, type_: str = "post") -> Counts:
+        # An account that does not say when it was made has day 0.
+        return [pair for pair in self._engine().days(*self._ask(text, type_)) if pair[0]]
+
+    def summary(self, text: str, type_: str = "post") -> Summary:
+        if not text.strip() and type_ == "post":
+            return self.overview()
+        return self._summarise(text, type_)
+
+    def overview(self) -> Summary:
+        """The summary of all posts, kept until the collection changes."""
+        return self._overview.get(self._version(), lambda: self._summarise("", "post"))
+
+    def latest(self) -> list[PostView]:
+        """The newest posts in their authors' own words, kept likewise."""
+        query = "is:direct -is:retweet"
+        return self._latest.get(self._version(), lambda: self.search(query, limit=LATEST).hits)
+
+    def _version(self) -> object:
+        return self._engine().version(), self._catalog.version(), self._hits.hidden("post")
+
+    def hashtags(self, prefix: str) -> Counts:
+        return self._engine().hashtags(self._ask("", "post")[1], loose_tag(prefix), TOP)
+
+    def _summarise(self, text: str, type_: str) -> Summary:
+        counts = self._engine().facets(*self._ask(text, type_), TOP)
+        facets = {field: [self._facet(field, *pair) for pair in counts[field]] for field in counts}
+        return Summary(facets, self.days(text, type_))
+
+    def _facet(self, field: str, value: str | int, count: int) -> Facet:
+        """Authors are counted by account, and named by their latest handle."""
+        label = named = str(value)
+        if isinstance(value, int) and (account := self._accounts.latest(value)):
+            label = account.handle
+            named = label if self._catalog.accounts.holders(label) == [value] else account.id
+        return Facet(label, count, query_text.facet_filter(field, named))
+
+    def _ask(self, text: str, type_: str) -> tuple[Type, Query]:
+        kind, query = one_of("type", type_, TYPES), parse(text, self._accounts.named)
+        hidden = self._hits.hidden(kind)
+        return kind, And((query, Not(hidden))) if hidden else query
+
+
+def one_of(name: str, value: str, choices: tuple[Choice, ...]) -> Choice:
+    for choice in choices:
+        if choice == value:
+            return choice
+    raise UserError(f"{name} must be one of {', '.join(choices)}.")

@@ -1,0 +1,172 @@
+"""A post among others: its ancestors, continuation, replies, reposts, quotes and edits.
+
+Every walk has a limit and remembers where it has been, so neither size nor a cycle can slow it.
+"""
+
+from bisect import bisect_right
+from collections import deque
+from functools import partial
+
+from msgspec import Struct, field
+
+from some_replay.access.gate import Gate
+from some_replay.catalog.keys import key_of
+from some_replay.catalog.reader import Catalog
+from some_replay.catalog.threads import FIRST, Referrers, Relation
+from some_replay.model import Counts
+from some_replay.util.concurrency import Remembered
+from some_replay.views.cursors import read_cursor
+from some_replay.views.posts import Gap, Page, Posts, PostView
+
+LONGEST_CHAIN = 50
+MOST_NESTED = 60  # replies to replies, on one page
+DEEPEST = 4
+PER_BRANCH = 4
+CHART_POINTS = 100
+
+_MANY = 500
+
+
+class Branch(Struct):
+    view: PostView
+    replies: "list[Branch]" = field(default_factory=list)
+    unshown: int = 0  # further direct replies, which the post's own page lists
+
+
+class Thread(Struct):
+    ancestors: list[PostView | Gap]  # the first post first
+    has_earlier: bool  # the ancestors go on above these
+    continuation: list[Branch]
+    replies: list[Branch]
+    next: str | None
+    adrift: list[Branch]  # in the conversation, but replying to posts that are missing or hidden
+    more_adrift: bool
+
+
+class Threads:
+    def __init__(self, catalog: Catalog, gate: Gate, posts: Posts) -> None:
+        self._catalog, self._relations = catalog, catalog.relations
+        self._posts, self._gate = posts, gate
+        self._hidden = Remembered[dict[tuple[Relation, int], list[int]]]()
+
+    def around(self, view: PostView, limit: int, cursor: str | None, held: Referrers) -> Thread:
+        ancestors = self.ancestors(view, LONGEST_CHAIN + 1)
+        has_earlier, top = len(ancestors) > LONGEST_CHAIN, ancestors[-LONGEST_CHAIN:]
+        if not (held.reply_to or held.conversation or cursor):
+            return Thread(top, has_earlier, [], [], None, [], False)
+        shown = {view.key, *(post.key for post in ancestors if isinstance(post, PostView))}
+        continuation = [Branch(post) for post in self._continuation(view, shown)]
+        page = self.referring("reply_to", view.key, limit, cursor)
+        replies = [Branch(reply) for reply in page.views if reply.key not in shown]
+        lost = self._posts.visible([] if page.next else self._adrift(view.key, limit + 1))
+        adrift = [Branch(reply) for reply in lost if reply.key not in shown]
+        adrift, more_adrift = adrift[:limit], len(adrift) > limit
+        if cursor:
+            continuation = []
+        shown |= {branch.view.key for branch in (*replies, *adrift)}
+        self._grow([*continuation, *replies, *adrift], shown)
+        return Thread(top, has_earlier, continuation, replies, page.next, adrift, more_adrift)
+
+    def held(self, view: PostView) -> Referrers:
+        """Hidden ones included: this tells only where there is nothing to look for."""
+        return self._relations.counts(view.key)
+
+    def _hidden_referring(self, relation: Relation, key: int) -> list[int]:
+        """Long lists are read only once for each change."""
+        hidden, known = self._gate.hidden_posts, self._hidden.get(self._gate.version, dict)
+        if not hidden or (relation, key) in known:
+            return known.get((relation, key), [])
+        every = self._relations.referring(relation, key, FIRST, -1)
+        found = [each for _, each in every if each in hidden]
+        if len(every) > _MANY:
+            known[relation, key] = found
+        return found
+
+    def _adrift(self, key: int, limit: int) -> list[int]:
+        """Replies to replies that are missing or hidden."""
+        parents = self._hidden_referring("reply_to", key)
+        referring = partial(self._relations.referring, "reply_to")
+        orphans = [reply for each in parents[:limit] for _, reply in referring(each, FIRST, limit)]
+        return list(dict.fromkeys([*orphans, *self._relations.adrift(key, limit)]))
+
+    def ancestors(self, view: PostView, limit: int) -> list[PostView | Gap]:
+        """Oldest first. Above a gap comes the conversation's first post, if that is known."""
+        found: list[PostView | Gap] = []
+        post, passed = view.post, {view.post.id}
+        while post.reply_to and post.reply_to not in passed and len(found) < limit:
+            passed.add(post.reply_to)
+            parent = self._posts.get(post.network, post.reply_to)
+            found.append(parent)
+            if isinstance(parent, PostView):
+                post = parent.post
+            elif post.conversation_id and post.conversation_id not in passed:
+                first = self._posts.get(post.network, post.conversation_id)
+                found += [first] if isinstance(first, PostView) else []
+        return found[::-1]
+
+    def descendants(self, view: PostView, limit: int, cursor: str | None) -> tuple[int, Page]:
+        """How many replies there are at any depth, and a page of them, oldest first."""
+        above = {post.key for post in self.ancestors(view, 1000) if isinstance(post, PostView)}
+        hidden = self._gate.hidden_posts
+        below = [
+            row
+            for row in self._relations.descendants(view.key)
+            if row[1] not in hidden and row[1] not in above
+        ]
+
+        def positions(after: tuple[int, int], count: int) -> list[tuple[int, int]]:
+            start = bisect_right(below, after)
+            return below[start : start + count]
+
+        return len(below), self._posts.page(positions, read_cursor(cursor) or FIRST, limit)
+
+    def referring(
+        self, relation: Relation, key: int, limit: int, cursor: str | None = None
+    ) -> Page:
+        positions = partial(self._relations.referring, relation, key)
+        return self._posts.page(positions, read_cursor(cursor) or FIRST, limit)
+
+    def count(self, relation: Relation, key: int, held: Referrers | None = None) -> int:
+        total: int = getattr(held or self._relations.counts(key), relation)
+        return total and total - len(self._hidden_referring(relation, key))
+
+    def versions(self, view: PostView) -> list[PostView | Gap]:
+        """Every version of an edited post, oldest first. Later versions know of more."""
+        post = view.post
+        first = key_of(post.network, post.versions[0]) if post.versions else view.key
+        histories = [
+            other.post.versions for other in self._posts.visible(self._relations.edits(first))
+        ]
+        return [self._posts.get(post.network, id_) for id_ in max(histories, key=len, default=())]
+
+    def counts_over_time(self, view: PostView) -> list[tuple[int, Counts]]:
+        return self._catalog.posts.counts_over_time(view.key, CHART_POINTS)
+
+    def _continuation(self, view: PostView, shown: set[int]) -> list[PostView]:
+        """The author's chain of replies to themselves. It is added to `shown`."""
+        chain: list[PostView] = []
+        if view.post.author_id:
+            author = key_of(view.post.network, view.post.author_id)
+            while len(chain) < LONGEST_CHAIN:
+                key = self._relations.continuation((chain[-1] if chain else view).key, author)
+                following = list(self._posts.visible([key] if key and key not in shown else []))
+                if not following:
+                    break
+                chain += following
+                shown.add(following[0].key)
+        return chain
+
+    def _grow(self, branches: list[Branch], shown: set[int]) -> None:
+        """Adds replies below each branch, level by level, until the page has had its share."""
+        pending, room = deque((branch, 1) for branch in branches), MOST_NESTED
+        while pending:
+            branch, depth = pending.popleft()
+            total = self.count("reply_to", branch.view.key)
+            page = self.referring("reply_to", branch.view.key, PER_BRANCH).views if total else []
+            elsewhere = sum(reply.key in shown for reply in page)
+            if depth < DEEPEST:
+                branch.replies = [Branch(reply) for reply in page if reply.key not in shown][:room]
+            branch.unshown = total - elsewhere - len(branch.replies)
+            room -= len(branch.replies)
+            shown.update(reply.view.key for reply in branch.replies)
+            pending += ((reply, depth + 1) for reply in branch.replies)

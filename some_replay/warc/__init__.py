@@ -1,0 +1,1 @@
+"""WARC and ARC files: reading, writing, fixity, and the convention for posts."""

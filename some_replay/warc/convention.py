@@ -1,0 +1,95 @@
+"""The Royal Danish Library's convention for tweets in WARC, as read. See docs/formats.md."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from some_replay import times
+from some_replay.networks import Network, api_of, by_signal
+from some_replay.warc.reader import Record, mapped, read_records
+
+SOFTWARE = "some-replay"
+COLLECTED_AT = "Some-Replay-Collected-At"  # a WARC header on records that we write
+
+_MARKER = re.compile(rb"(?:format\s*=\s*\"?|x-warc-signal\s*:\s*)(\w+)")
+_COLLECTED_AT = COLLECTED_AT.lower().encode()
+
+
+def signal_of(record: Record) -> str | None:
+    """The known signal that any of the three markers gives. Other records are ordinary."""
+    kind = record.headers.get(b"warc-type")
+    if kind not in (b"response", b"resource"):
+        return None
+    signal = _marked(record.headers.get(b"content-type", b""))
+    if signal and (kind == b"response" or record.url.startswith("metadata:")):
+        return signal
+    # Any web server can send these markers, and so could put words in an account's mouth.
+    signal = signal or _marked(_http_markers(record))
+    return signal if signal and by_signal()[signal].owns(record.url) else None
+
+
+def network_of(record: Record) -> tuple[Network, str] | None:
+    """Who reads the record's payload, and the URL to give it, if the record is from an API."""
+    if signal := signal_of(record):
+        return by_signal()[signal], ""
+    api = api_of(record.url)
+    return (api[0], record.url) if api else None
+
+
+def _http_markers(record: Record) -> bytes:
+    lines = record.http_head().lower().split(b"\n")
+    return b"\n".join(line for line in lines if line.startswith((b"content-type", b"x-warc-sig")))
+
+
+@lru_cache(maxsize=64)  # a file has few kinds of record
+def _marked(text: bytes) -> str | None:
+    for value in _MARKER.findall(text.lower()):
+        if (signal := value.decode()) in by_signal():
+            return str(signal)
+    return None
+
+
+def record_date(record: Record, header: bytes = b"warc-date") -> int | None:
+    return times.plausible(times.parse_iso(record.header(header)) or 0)
+
+
+def stated_collection_time(record: Record) -> int | None:
+    return record_date(record, _COLLECTED_AT) if _COLLECTED_AT in record.headers else None
+
+
+def warcinfo(path: Path) -> dict[str, str]:
+    """The fields of the file's opening warcinfo record, and that record's `date` and `id`."""
+    with mapped(path) as buffer:
+        record = next(read_records(buffer), None)
+    return warcinfo_fields(record) if isinstance(record, Record) else {}
+
+
+def warcinfo_fields(record: Record) -> dict[str, str]:
+    if record.header(b"warc-type") != "warcinfo":
+        return {}
+    block = record.data[record.block_start : record.block_end].decode("utf-8", "replace")
+    pairs = (line.partition(":") for line in block.splitlines() if not line.startswith("#"))
+    fields = {name.strip().lower(): value.strip() for name, colon, value in pairs if colon}
+    return {**fields, "date": record.header(b"warc-date"), "id": record.header(b"warc-record-id")}
+
+
+def stem(filename: str) -> str:
+    """`harvest.2021.jsonl.gz` is the harvest `harvest.2021`."""
+    return re.sub(r"(?i)(\.(w?arc|jsonl?|ndjson|txt))?(\.(gz|bz2|xz|zip))*$", "", filename)
+
+
+def collected_at_path(warc: Path) -> Path:
+    """The metadata WARC that records `--collected-at` for a WARC that we may not change."""
+    return warc.with_name(f"{warc.name}.metadata-collected.warc.gz")
+
+
+def file_collection_time(warc: Path) -> int | None:
+    """When the file's posts were collected, for those records that do not say."""
+    companion = collected_at_path(warc)
+    if companion.exists():
+        stated = warcinfo(companion).get("collected-at", "")
+    else:
+        info = warcinfo(warc)
+        # The date on a WARC of ours is that of its conversion, perhaps many years later.
+        stated = "" if info.get("software", "").startswith(SOFTWARE) else info.get("date", "")
+    return times.plausible(times.parse_iso(stated) or 0)

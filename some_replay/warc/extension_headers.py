@@ -1,0 +1,52 @@
+"""What a record of ours says beyond its payload, in WARC headers. See docs/formats.md."""
+
+from msgspec import Struct
+
+from some_replay import times
+from some_replay.model import Mark, Notice, Post
+from some_replay.warc.convention import COLLECTED_AT, record_date
+from some_replay.warc.reader import Record
+
+SOURCE = "Some-Replay-Source"  # the file and offset that an exported record was made from
+DERIVED = "Some-Replay-Derived"  # on a page that we rendered, which is no capture
+
+_FLAGS, _DELETED_AT = "Some-Replay-Flags", "Some-Replay-Deleted-At"
+_NAMES = ("estimated", "embedded", "deleted", "protected")
+_REASONS = ("deactivated", "suspended")
+_FLAGS_KEY, _DERIVED_KEY = _FLAGS.lower().encode(), DERIVED.lower().encode()
+
+
+class Facts(Struct):
+    seen_at: int | None = None
+    estimated: bool = False
+    embedded: bool = False  # it was not collected for its own sake
+    deleted: bool = False
+    protected: bool = False
+    deleted_at: int | None = None
+    reason: str = ""
+
+    def headers(self) -> dict[str, str]:
+        flags = " ".join([*(name for name in _NAMES if getattr(self, name)), self.reason]).strip()
+        dates = {COLLECTED_AT: self.seen_at, _DELETED_AT: self.deleted_at}
+        headers = {name: times.iso(moment) for name, moment in dates.items() if moment}
+        return {**headers, _FLAGS: flags} if flags else headers
+
+    def notice(self, post: Post) -> Notice:
+        deleted = [Mark("deleted", True, post.id, self.reason)] * self.deleted
+        protected = [Mark("protected", True, post.id)] * self.protected
+        return Notice(post.network, "exported", (*deleted, *protected), self.deleted_at)
+
+
+def flagged(record: Record) -> Facts | None:
+    if _FLAGS_KEY not in record.headers:
+        return None
+    flags = record.header(_FLAGS_KEY).split()
+    facts = Facts(deleted_at=record_date(record, _DELETED_AT.lower().encode()))
+    for name in _NAMES:
+        setattr(facts, name, name in flags)
+    facts.reason = next((each for each in _REASONS if each in flags), "")
+    return facts
+
+
+def is_derived(record: Record) -> bool:
+    return _DERIVED_KEY in record.headers

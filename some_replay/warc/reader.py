@@ -1,0 +1,368 @@
+"""Reads WARC and ARC records with exact offsets. Damage costs only the records it touches.
+
+warcio and fastwarc both return a cut record as if it were whole, and neither goes on after a bad
+gzip member. This reader is also several times as fast as warcio.
+"""
+
+import io
+import mmap
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any, Literal, cast
+
+from isal import isal_zlib
+from msgspec import Struct
+
+from some_replay.errors import UnreadableError
+from some_replay.util.compression import GZIP_MAGIC, Break, Chunks, feed
+from some_replay.util.inputs import sound
+from some_replay.warc import http_bodies
+
+Buffer = bytes | mmap.mmap
+Headers = dict[bytes, bytes]  # names in lower case
+
+MAX_HEAD = 2**20
+CUT_SHORT = "is cut short"
+WARC_MAGIC = b"WARC/"
+ARC_HEAD = rb"([a-z]+:[^\n]{1,8000}) [\d.:a-f-]+ (\d{14}) [^\n]{1,2000} (\d{1,19})\r?\n"
+match_arc_head = re.compile(ARC_HEAD).match
+
+_find_blank_line = re.compile(rb"\n\r?\n").search
+
+
+def parse_head(data: bytes) -> tuple[Headers, int, int]:
+    """The WARC headers, where the block starts, and its length."""
+    if not data.startswith(WARC_MAGIC):
+        return _parse_arc_head(data)
+    start = end_of_headers(data, 0, MAX_HEAD)
+    if start is None:
+        raise UnreadableError(CUT_SHORT)
+    headers = {}
+    for line in data[:start].split(b"\n")[1:-2]:
+        name, _, value = line.partition(b":")
+        headers[name.lower()] = value.strip()
+    length = headers.get(b"content-length", b"")
+    if not (length.isdigit() and len(length) < 20):
+        raise UnreadableError("has no usable Content-Length")
+    return headers, start, int(length)
+
+
+def _parse_arc_head(data: bytes) -> tuple[Headers, int, int]:
+    """An ARC record's one line, as the WARC headers that say the same."""
+    found = match_arc_head(data)
+    if found is None:
+        raise UnreadableError("is not a WARC record")
+    url, date, length = found.groups()
+    headers = {
+        b"warc-type": b"filedesc" if url.startswith(b"filedesc:") else b"response",
+        b"warc-target-uri": url,
+        b"warc-date": date[:8] + b"T" + date[8:],
+    }
+    return headers, found.end(), int(length)
+
+
+def end_of_headers(data: Buffer, start: int, limit: int) -> int | None:
+    """Just past the first blank line, whether lines end in CRLF or LF."""
+    found = _find_blank_line(data, start, limit)
+    return found.end() if found else None
+
+
+MAX_KEPT = 64 * 2**20  # of a larger record, only this much is held in memory
+
+HEAD_BYTES = 2**16
+
+GZIPPED_WHOLE = (
+    "shares its gzip member with others, as when a WARC is gzipped as a whole "
+    "(unpack the file with gunzip, and add that)"
+)
+
+_FIRST_FEED, _MAX_FEED = 4096, 2**16
+_HEADER = re.compile(rb"\n([^:\n]+):(.*)")
+# In a cut record the next may follow on the same line.
+_find_plain_warc = re.compile(rb"WARC/[01]\.\d+\r?\n(?i:warc-|content-)").search
+_find_plain_arc = re.compile(rb"(?<=\n)" + ARC_HEAD).search
+_SLACK = 1024  # after a record's block, in the same gzip member
+
+InflateError: type[Exception] = cast(Any, isal_zlib.error)  # its stub calls it an instance
+
+
+class Record(Struct, gc=False):
+    offset: int
+    length: int  # in the file, as CDXJ counts it
+    headers: Headers
+    data: bytes  # the inflated record, or its first MAX_KEPT bytes
+    block_start: int
+    block_end: int
+
+    def header(self, name: bytes) -> str:
+        return self.headers.get(name, b"").decode("utf-8", "replace")
+
+    @property
+    def whole(self) -> bool:
+        return len(self.data) >= self.block_end
+
+    @property
+    def url(self) -> str:
+        return self.header(b"warc-target-uri").strip("<>")  # wget adds the brackets
+
+    def http_head(self) -> bytes:
+        """The status line and HTTP headers with the blank line after them, if there are any."""
+        if not self.data.startswith(b"HTTP/", self.block_start):
+            return b""
+        end = end_of_headers(self.data, self.block_start, self.block_end)
+        return self.data[self.block_start : end or self.block_end]
+
+    def payload(self) -> bytes:
+        """With any HTTP encodings undone. Raises UnreadableError if it is damaged or too large."""
+        data, start, end = self.data, self.block_start, self.block_end
+        body_start = data.startswith(b"HTTP/", start) and end_of_headers(data, start, end)
+        if body_start and len(data) >= end and b"-encoding:" not in data[start:body_start].lower():
+            return data[body_start:end]
+        body = self._body(MAX_KEPT + 1)
+        if not self.whole or sum(len(part) for part in body if isinstance(part, bytes)) > MAX_KEPT:
+            raise UnreadableError(f"it is larger than {MAX_KEPT // 2**20} MiB")
+        for part in body:
+            if isinstance(part, Break):
+                raise UnreadableError(f"in its body, {part.cause}")
+        return b"".join(sound(body))
+
+    def body(self, limit: int) -> bytes:
+        """Up to `limit` bytes of the payload, as far as it can be read."""
+        return b"".join(sound(self._body(limit)))[:limit]
+
+    def _body(self, limit: int) -> list[bytes | Break]:
+        # so-me may count characters in the HTTP Content-Length, so trust the WARC length.
+        head = self.http_head()
+        sent = self.data[self.block_start + len(head) : self.block_end]
+        if b"-encoding:" not in head.lower():
+            return [sent]
+        parts = []
+        for part in self.decoded([sent]):
+            parts.append(part)
+            if isinstance(part, bytes) and (limit := limit - len(part)) <= 0:
+                break
+        return parts
+
+    def decoded(self, body: Iterable[bytes], *, is_endless: bool = False) -> Chunks:
+        encodings = map(self.http_header, (b"transfer-encoding", b"content-encoding"))
+        return http_bodies.decoded(body, *encodings, is_endless=is_endless)
+
+    def http_header(self, name: bytes) -> str:
+        values = (value for key, value in _HEADER.findall(self.http_head()) if key.lower() == name)
+        return str(next(values, b"").strip().decode("utf-8", "replace"))
+
+
+class Damage(Struct):
+    offset: int
+    length: int  # up to the next record
+    cause: str  # completes "the record at this offset ..."
+
+
+@contextmanager
+def mapped(path: Path) -> Iterator[Buffer]:
+    with path.open("rb") as file, mapped_file(file) as buffer:
+        yield buffer
+
+
+@contextmanager
+def mapped_file(file: IO[bytes]) -> Iterator[Buffer]:
+    if not file.seek(0, io.SEEK_END):
+        yield b""
+        return
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as buffer:
+        yield buffer
+
+
+def is_gzipped(buffer: Buffer) -> bool:
+    """If the file's beginning is damaged, the first record that is found tells."""
+    if buffer[:3] == GZIP_MAGIC or _begins_record(buffer[:_FIRST_FEED]):
+        return buffer[:3] == GZIP_MAGIC
+    head = buffer[:MAX_HEAD]
+    return _next_member(head, 0) <= _next_plain(head, 0)
+
+
+def kind_of(head: bytes) -> Literal["warc", "arc"] | None:
+    """Of a file that begins so. It is known by a later record too, if its first is damaged."""
+    if is_gzipped(head):
+        head = _member_beginning(head, _next_member(head, 0))
+    elif not _begins_record(head):
+        head = head[_next_plain(head, 0) :]
+    return "warc" if head.startswith(WARC_MAGIC) else "arc" if match_arc_head(head) else None
+
+
+def read_records(buffer: Buffer, start: int = 0) -> Iterator[Record | Damage]:
+    """Every record from `start` on. After damage, reading resumes at the next sound record."""
+    read = _member if is_gzipped(buffer) else _plain
+    position = _skip_padding(buffer, start)
+    while position < len(buffer):
+        try:
+            record, end = read(buffer, position)
+        except UnreadableError as error:
+            end = next_record(buffer, position + 1)
+            yield Damage(position, end - position, str(error))
+        else:
+            if record:
+                yield record
+        position = _skip_padding(buffer, end)
+
+
+def read_record(path: Path, offset: int) -> Record:
+    with mapped(path) as buffer:
+        record = next(
+            read_records(buffer, offset), Damage(offset, 0, "is past the end of the file")
+        )
+    if isinstance(record, Damage):
+        raise UnreadableError(f"the record at byte {offset:,} {record.cause}")
+    return record
+
+
+def read_head(path: Path, offset: int) -> Record:
+    """The headers of a record that may be huge, and a little of its block."""
+    with mapped(path) as buffer:
+        return head_of(buffer[offset : offset + HEAD_BYTES])
+
+
+def head_of(beginning: bytes) -> Record:
+    if beginning.startswith(GZIP_MAGIC):
+        beginning = next(_up_to_damage([beginning]), b"")
+    headers, start, length = parse_head(beginning)
+    return Record(0, 0, headers, beginning, start, start + length)
+
+
+def block_chunks(buffer: Buffer, record: Record) -> Iterator[bytes]:
+    """The whole of a record's block, however large; of a damaged one, what comes before that."""
+    if record.whole:
+        starts = range(record.block_start, record.block_end, MAX_HEAD)
+        yield from (record.data[at : min(at + MAX_HEAD, record.block_end)] for at in starts)
+        return
+    end = record.offset + record.length
+    stored: Iterator[bytes] = (
+        buffer[at : min(at + _MAX_FEED, end)] for at in range(record.offset, end, _MAX_FEED)
+    )
+    if is_gzipped(buffer):
+        stored = _up_to_damage(stored)
+    passed = 0
+    for part in stored:
+        yield part[max(record.block_start - passed, 0) : max(record.block_end - passed, 0)]
+        passed += len(part)
+
+
+def _up_to_damage(member: Iterable[bytes]) -> Iterator[bytes]:
+    inflater = zlib.decompressobj(31)
+    with suppress(zlib.error):
+        for deflated in member:
+            yield from feed(inflater, deflated)
+
+
+def next_record(buffer: Buffer, position: int) -> int:
+    """The offset of the first thing from `position` on that begins like a record."""
+    return (_next_member if is_gzipped(buffer) else _next_plain)(buffer, position)
+
+
+def _begins_record(data: bytes) -> bool:
+    return data.startswith(WARC_MAGIC) or bool(match_arc_head(data))
+
+
+def _next_plain(buffer: Buffer, position: int) -> int:
+    find = _find_plain_arc if match_arc_head(buffer[:_FIRST_FEED]) else _find_plain_warc
+    found = find(buffer, position)
+    return found.start() if found else len(buffer)
+
+
+def _next_member(buffer: Buffer, position: int) -> int:
+    while (position := buffer.find(GZIP_MAGIC, position)) >= 0:
+        if _begins_record(_member_beginning(buffer, position)):
+            return position
+        position += 1
+    return len(buffer)
+
+
+def _member_beginning(buffer: Buffer, position: int) -> bytes:
+    """Just enough to know a record by, so that damage further in does not hide it."""
+    inflater, deflated = isal_zlib.decompressobj(31), buffer[position : position + _FIRST_FEED]
+    try:
+        first = inflater.decompress(deflated, len(WARC_MAGIC))
+        if first == WARC_MAGIC:
+            return first
+        return first + inflater.decompress(inflater.unconsumed_tail, _FIRST_FEED)
+    except InflateError:
+        return b""
+
+
+def _skip_padding(buffer: Buffer, position: int) -> int:
+    while buffer[position : position + 1] in (b"\r", b"\n"):
+        position += 1
+    return position
+
+
+def _member(buffer: Buffer, offset: int) -> tuple[Record | None, int]:
+    data, size, end = _inflate(buffer, offset)
+    if not size:
+        return None, end
+    headers, start, length = parse_head(data)
+    if size < start + length:
+        raise UnreadableError("is shorter than its Content-Length says")
+    rest = data[start + length : start + length + _SLACK].lstrip(b"\r\n")
+    if _begins_record(rest) if rest else size > start + length + _SLACK:
+        raise UnreadableError(GZIPPED_WHOLE)
+    if rest and not _may_miscount(headers):
+        raise UnreadableError("is longer than its Content-Length says")
+    return Record(offset, end - offset, headers, data, start, start + length), end
+
+
+def _may_miscount(headers: Headers) -> bool:
+    """Some crawlers do, for requests and an ARC's first record. Nothing that replays is lost."""
+    return headers.get(b"warc-type") in (b"request", b"filedesc")
+
+
+def _inflate(buffer: Buffer, position: int) -> tuple[bytes, int, int]:
+    """One gzip member: what is kept of it, its inflated size, and where it ends."""
+    inflater = isal_zlib.decompressobj(31)
+    parts: list[bytes] = []
+    size, step, most = 0, _FIRST_FEED, MAX_HEAD
+    while not inflater.eof:
+        if size > most:  # whatever follows its first record need not be inflated to be refused
+            _, start, length = parse_head(b"".join(parts))
+            if size > (most := start + length + _SLACK):
+                break
+        deflated = buffer[position : position + step]
+        if not deflated:
+            raise _broken(parts, CUT_SHORT)
+        try:
+            part = inflater.decompress(deflated)
+        except InflateError:
+            raise _broken(parts, "has corrupt gzip data") from None
+        if size < MAX_KEPT:
+            parts.append(part)
+        size += len(part)
+        position += len(deflated)
+        step = min(2 * step, _MAX_FEED)
+    return b"".join(parts), size, position - len(inflater.unused_data)
+
+
+def _broken(parts: list[bytes], cause: str) -> UnreadableError:
+    with suppress(UnreadableError):
+        _, start, length = parse_head(data := b"".join(parts))
+        if _begins_record(data[start + length : start + length + _SLACK].lstrip(b"\r\n")):
+            cause = GZIPPED_WHOLE
+    return UnreadableError(cause)
+
+
+def _plain(buffer: Buffer, offset: int) -> tuple[Record, int]:
+    head_end = end_of_headers(buffer, offset, offset + MAX_HEAD)
+    headers, start, length = parse_head(buffer[offset : head_end or offset + _FIRST_FEED])
+    end = offset + start + length
+    if end > len(buffer):
+        raise UnreadableError(CUT_SHORT)
+    following = buffer[end : end + 3 * _FIRST_FEED].lstrip(b"\r\n")
+    is_closed = buffer[end : end + 4] == b"\r\n\r\n"  # then what follows is damaged, not this
+    resume = end
+    if not (is_closed or _begins_record(following) or WARC_MAGIC.startswith(following)):
+        if not _may_miscount(headers):
+            raise UnreadableError("does not end where its Content-Length says")
+        resume = next_record(buffer, offset + start)
+    data = buffer[offset : min(end, offset + MAX_KEPT)]
+    return Record(offset, end - offset, headers, data, start, start + length), resume

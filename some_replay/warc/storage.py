@@ -1,0 +1,80 @@
+"""Fetches single records, from archive/ or from where pywb's `archive_paths` says WARCs are."""
+
+from collections.abc import Iterator
+from contextlib import closing, nullcontext, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from msgspec import structs
+
+from some_replay.config import Config
+from some_replay.errors import UnavailableError, UnreadableError
+from some_replay.folder import Collection
+from some_replay.model import Location
+from some_replay.warc.reader import (
+    HEAD_BYTES,
+    MAX_KEPT,
+    Record,
+    block_chunks,
+    head_of,
+    mapped,
+    read_head,
+    read_record,
+    read_records,
+)
+
+
+class Storage:
+    def __init__(self, config: Config, collection: Collection) -> None:
+        paths = config.pywb.archive_paths
+        self._prefixes = [
+            path.replace("{coll}", collection.name).replace("*", collection.name)
+            for path in ([paths] if isinstance(paths, str) else paths)
+            if "://" in path or path.startswith("/")
+        ]
+        self._folder = collection.archive
+
+    def record(self, location: Location) -> Record:
+        with suppress(OSError, UnreadableError):
+            return read_record(self._folder / location.filename, location.offset)
+        for data in self._remote(location, min(location.length, MAX_KEPT)):
+            if isinstance(record := next(read_records(data), None), Record):
+                return record
+        raise _unavailable(location)
+
+    def body(self, location: Location) -> tuple[Record, Iterator[bytes]]:
+        """The record, and what follows its HTTP headers as it was sent, whatever its size."""
+        record, path = self.record(location), self._folder / location.filename
+        if not (record.whole or path.exists()):
+            raise _unavailable(location)
+        return record, _sent(record, path)
+
+    def head(self, location: Location) -> Record:
+        """The record's beginning, whatever its size."""
+        with suppress(OSError, UnreadableError):
+            return read_head(self._folder / location.filename, location.offset)
+        for data in self._remote(location, HEAD_BYTES):
+            with suppress(UnreadableError):
+                return head_of(data)
+        raise _unavailable(location)
+
+    def _remote(self, location: Location, length: int) -> Iterator[bytes]:
+        for prefix in self._prefixes:
+            from pywb.utils.loaders import BlockLoader  # slow to import
+
+            name = quote(location.filename) if prefix.startswith("http") else location.filename
+            with (
+                suppress(Exception),  # each kind of storage has its own
+                closing(BlockLoader().load(prefix + name, location.offset, length)) as stream,
+            ):
+                yield stream.read(length)
+
+
+def _sent(record: Record, path: Path) -> Iterator[bytes]:
+    body = structs.replace(record, block_start=record.block_start + len(record.http_head()))
+    with nullcontext(b"") if record.whole else mapped(path) as buffer:
+        yield from block_chunks(buffer, body)
+
+
+def _unavailable(location: Location) -> UnavailableError:
+    return UnavailableError(f"The record cannot be read from {location.filename}.")

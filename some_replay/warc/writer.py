@@ -1,0 +1,209 @@
+"""The one writer of WARC records. Each is one gzip member, and has a block digest."""
+
+import base64
+import hashlib
+import tempfile
+import uuid
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from email.utils import formatdate
+from itertools import chain
+from typing import IO
+from urllib.parse import urlencode
+
+from isal import isal_zlib
+from msgspec import Struct
+
+from some_replay import __version__, times
+from some_replay.model import Item
+from some_replay.util.compression import Break
+from some_replay.util.inputs import Input, sound
+from some_replay.warc.convention import SOFTWARE
+
+_END = b"\r\n\r\n"
+_PIECE = 2**20
+
+
+class Resource(Struct):
+    """A picture or video that came as a file."""
+
+    url: str
+    date: int
+    mime: str
+    file: Input
+
+
+def record_id(*seed: object) -> str:
+    """Ids follow from the source, so that converting it again gives the same offsets."""
+    return f"<urn:uuid:{uuid.uuid5(uuid.NAMESPACE_URL, repr((SOFTWARE, *seed)))}>"
+
+
+def digest(data: bytes) -> str:
+    return _spelled(hashlib.sha1(data).digest())
+
+
+def _spelled(sha1: bytes) -> str:
+    return "sha1:" + base64.b32encode(sha1).decode()
+
+
+def warcinfo_record(filename: str, identity: str, fields: Mapping[str, str]) -> bytes:
+    fields = {"software": f"{SOFTWARE} {__version__}", **fields}
+    headers = {
+        "WARC-Type": "warcinfo",
+        "WARC-Date": times.iso(times.now()),
+        "WARC-Filename": filename,
+        "WARC-Record-ID": identity,
+        "Content-Type": "application/warc-fields",
+    }
+    # Not deflated: its date would otherwise change its size, and so every later offset.
+    return zlib.compress(_record(headers, _lines(fields.items())), 0, 31)
+
+
+def item_record(item: Item, identity: str, date: int, facts: Mapping[str, str]) -> bytes:
+    """The convention's record for one post or profile."""
+    http_headers = {
+        "Content-Type": f"application/json; format={item.signal}",
+        "Last-Modified": formatdate(date, usegmt=True),
+        "Content-Length": str(len(item.payload)),
+        "X-WARC-signal": item.signal,
+    }
+    extra = {"Content-Type": f"application/http; msgtype=response; format={item.signal}"}
+    return response_record(
+        item.url, identity, date, http_headers, item.payload, extra={**extra, **facts}
+    )
+
+
+def response_record(
+    url: str,
+    identity: str,
+    date: int,
+    http_headers: Mapping[str, str],
+    payload: bytes,
+    *,
+    extra: Mapping[str, str] = {},
+) -> bytes:
+    headers = {**_response_headers(url, identity, date, digest(payload)), **extra}
+    return isal_zlib.compress(_record(headers, _http_head(http_headers) + payload), 2, 31)
+
+
+def write_resource(file: IO[bytes], resource: Resource, identity: str) -> list[Break]:
+    """A file of any size, as if it had been fetched. One that is damaged is left out."""
+    sha1, size = hashlib.sha1(), 0
+    for chunk in resource.file.chunks():
+        if isinstance(chunk, Break):
+            return [chunk]
+        sha1.update(chunk)
+        size += len(chunk)
+    headers = _response_headers(resource.url, identity, resource.date, _spelled(sha1.digest()))
+    http = _http_head({"Content-Type": resource.mime, "Content-Length": str(size)})
+    file.writelines(large_record(headers, http, sound(resource.file.chunks())))
+    return []
+
+
+def large_record(
+    headers: Mapping[str, str], head_of_block: bytes, body: Iterable[bytes]
+) -> Iterator[bytes]:
+    """Yields a record in pieces. Its body waits on disk meanwhile, as its digest must go first."""
+    with tempfile.SpooledTemporaryFile(_PIECE) as block:
+        sha1 = hashlib.sha1()
+        for chunk in chain([head_of_block], body):
+            sha1.update(chunk)
+            block.write(chunk)
+        head, member = (
+            _head(headers, block.tell(), sha1.digest()),
+            isal_zlib.compressobj(2, wbits=31),
+        )
+        yield from map(member.compress, chain([head], _pieces(block), [_END]))
+        yield member.flush()
+
+
+def write_exchange(
+    file: IO[bytes], about: Mapping[str, str], request: bytes, response_head: bytes, body: IO[bytes]
+) -> None:
+    """Writes a response and its request. `about` has the WARC headers that the two share."""
+    sha1 = hashlib.sha1()
+    for piece in _pieces(body):
+        sha1.update(piece)
+    response_id, request_id = (f"<urn:uuid:{uuid.uuid4()}>" for _ in range(2))
+    headers = {
+        "WARC-Type": "response",
+        **about,
+        "WARC-Record-ID": response_id,
+        "WARC-Payload-Digest": _spelled(sha1.digest()),
+        "Content-Type": "application/http; msgtype=response",
+    }
+    file.writelines(large_record(headers, response_head, _pieces(body)))
+    headers = {
+        "WARC-Type": "request",
+        **about,
+        "WARC-Record-ID": request_id,
+        "WARC-Concurrent-To": response_id,
+        "Content-Type": "application/http; msgtype=request",
+    }
+    file.writelines(large_record(headers, request, ()))
+
+
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    return iter(lambda: file.read(_PIECE), b"")
+
+
+def _response_headers(url: str, identity: str, date: int, payload_digest: str) -> dict[str, str]:
+    return {
+        "WARC-Type": "response",
+        "WARC-Target-URI": url,
+        "WARC-Date": times.iso(date),
+        "WARC-Payload-Digest": payload_digest,
+        "WARC-Record-ID": identity,
+        "Content-Type": "application/http; msgtype=response",
+    }
+
+
+def _http_head(headers: Mapping[str, str]) -> bytes:
+    return http_head("HTTP/1.1 200 OK", headers.items())
+
+
+def http_head(first_line: str, headers: Iterable[tuple[str, str]]) -> bytes:
+    """Returns the head of an HTTP message, with the blank line that ends it."""
+    return f"{first_line}\r\n".encode() + _lines(headers) + b"\r\n"
+
+
+def metadata_url(output: str, job: str, network: str, **more: str) -> str:
+    query = urlencode({"tool": SOFTWARE, "output": output, "job": job, **more})
+    return f"metadata://{SOFTWARE}/{network}-api?{query}"
+
+
+def metadata_record(
+    url: str,
+    described_warcinfo_id: str,
+    content_type: str,
+    payload: bytes,
+    *,
+    extra: Mapping[str, str] = {},
+) -> bytes:
+    headers = {
+        "WARC-Type": "resource",
+        "WARC-Target-URI": url,
+        "WARC-Date": times.iso(times.now()),
+        "WARC-Payload-Digest": digest(payload),
+        "WARC-Record-ID": record_id(described_warcinfo_id, url),
+        "WARC-Warcinfo-ID": described_warcinfo_id,
+        "Content-Type": content_type,
+        **extra,
+    }
+    return isal_zlib.compress(_record(headers, payload), 2, 31)
+
+
+def _record(headers: Mapping[str, str], block: bytes) -> bytes:
+    return b"".join((_head(headers, len(block), hashlib.sha1(block).digest()), block, _END))
+
+
+def _head(headers: Mapping[str, str], length: int, sha1: bytes) -> bytes:
+    block = {"WARC-Block-Digest": _spelled(sha1), "Content-Length": str(length)}
+    return b"WARC/1.0\r\n" + _lines({**headers, **block}.items()) + b"\r\n"
+
+
+def _lines(fields: Iterable[tuple[str, str]]) -> bytes:
+    # A line break in a file name or setting must not start a header of its own.
+    lines = [f"{name}: {' '.join(value.splitlines())}\r\n" for name, value in fields]
+    return "".join(lines).encode("utf-8", "replace")

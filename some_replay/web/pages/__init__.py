@@ -1,0 +1,1 @@
+"""Our own pages, and what their JSON twins share with them."""

@@ -1,0 +1,122 @@
+"""Decides whether a replay URL is one of our cards, and renders it."""
+
+from collections.abc import Callable
+from typing import Any, get_args
+from urllib.parse import parse_qsl
+
+from msgspec import Struct
+from pywb.apps.wbrequestresponse import WbResponse
+
+from some_replay.errors import NotArchivedError
+from some_replay.model import AccountRef, Location, PostRef, Tab
+from some_replay.networks import NETWORKS
+from some_replay.views import relations
+from some_replay.views.accounts import account_key, account_url
+from some_replay.views.posts import PostView
+from some_replay.web.pages import charts
+from some_replay.web.site import Visit
+
+TABS: tuple[Tab, ...] = get_args(Tab)
+SHARERS_SHOWN = 12
+QUOTES_SHOWN = 3
+CHARTED = (("Likes", "likes"), ("{}s", "reposts"), ("Replies", "replies"))
+
+
+class Card(Struct):
+    """A post or profile as a memento."""
+
+    url: str
+    moment: int
+    listed_at: int  # the capture in the calendar that it belongs to
+    location: Location
+    render: Callable[..., WbResponse]  # takes further values for the template
+    state: dict[str, str]  # its tab and page, as query parameters
+
+
+def find_card(visit: Visit, url: str, moment: int | None) -> Card | None:
+    """None leaves the URL to pywb. Raises WithheldError."""
+    ref = visit.reader.locate(url)
+    if not isinstance(ref, PostRef | AccountRef):
+        return None
+    query = dict(parse_qsl(url.partition("?")[2])) if "?" in url else {}
+    state: dict[str, str] = {name: query[name] for name in ("tab", "cursor") if name in query}
+    try:
+        if isinstance(ref, PostRef):
+            card = _post(visit, url, state)
+        else:
+            card = _profile(visit, ref, moment, {"tab": ref.tab, **state})
+    except NotArchivedError:
+        return None
+    return card
+
+
+def _post(visit: Visit, url: str, state: dict[str, str]) -> Card:
+    view = visit.reader.posts.at_url(url)
+
+    def render(**values: Any) -> WbResponse:
+        around = _around(visit, view.original or view, state.get("cursor"))
+        resources, network, crawls = visit.reader.resources, view.post.network, []
+        if resources.has_crawls(network):
+            crawls = resources.crawls(network, *visit.reader.posts.urls(view))
+        return visit.page("post.html", view=view, crawls=crawls, **around, **values)
+
+    posted = view.post.created_at
+    return Card(view.url, posted, posted, view.shown.location, render, state)
+
+
+def _around(visit: Visit, said: PostView, cursor: str | None) -> dict[str, Any]:
+    threads = visit.reader.threads
+    held, history = threads.held(said), threads.counts_over_time(said)
+    repost = NETWORKS[said.post.network].repost.capitalize()
+    lines = {
+        label.format(repost): charts.line(
+            [(moment, getattr(counts, field)) for moment, counts in history]
+        )
+        for label, field in (CHARTED if len(history) > 1 else ())
+    }
+    reposts, quotes = (threads.count(each, said.key, held) for each in ("repost_of", "quote_of"))
+    return {
+        "thread": threads.around(said, visit.settings.page_size, cursor, held),
+        "cursor": cursor,
+        "versions": threads.versions(said) if held.first_version or said.post.versions else [],
+        "reposts": threads.referring("repost_of", said.key, SHARERS_SHOWN).views if reposts else [],
+        "repost_count": reposts,
+        "quotes": threads.referring("quote_of", said.key, QUOTES_SHOWN).views if quotes else [],
+        "quote_count": quotes,
+        "ties": visit.reader.ties.counts(relations.OF_POSTS, said.key),
+        "lines": {label: line for label, line in lines.items() if line},
+    }
+
+
+def _profile(visit: Visit, ref: AccountRef, moment: int | None, state: dict[str, str]) -> Card:
+    accounts = visit.reader.accounts
+    seen = accounts.get(ref, moment)
+    account, url = seen.account, account_url(seen.account)
+    tab = next((tab for tab in TABS if tab == state["tab"]), TABS[0])
+    changes = [change.seen.seen_at for change in accounts.changes(account_key(account))]
+
+    def render(**values: Any) -> WbResponse:
+        cursor = state.get("cursor")
+        holders = accounts.holders(ref.handle or account.handle)
+        return visit.page(
+            "profile.html",
+            seen=seen,
+            url=url,
+            asked=ref,
+            moment=moment,
+            tab=tab,
+            tabs=TABS,
+            cursor=cursor,
+            page=accounts.timeline(account, tab, moment, visit.settings.page_size, cursor),
+            posted_later=moment and accounts.posted_after(account, moment),
+            other_holders=[other for other in holders if other.account.id != account.id],
+            ties=visit.reader.ties.counts(relations.OF_ACCOUNTS, account_key(account)),
+            changes=len(changes) - 1,
+            crawls=visit.reader.resources.crawls(account.network, url),
+            **values,
+        )
+
+    listed_at = max((change for change in changes if change <= seen.seen_at), default=seen.seen_at)
+    state = {name: value for name, value in state.items() if (name, value) != ("tab", TABS[0])}
+    card_url = visit.show.account_url(account)
+    return Card(card_url, seen.seen_at, listed_at, seen.location, render, state)

@@ -1,0 +1,89 @@
+"""An export as the body of a response."""
+
+import errno
+import logging
+import select
+import socket
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from pywb.apps.wbrequestresponse import WbResponse
+
+from some_replay import times
+from some_replay.errors import UnavailableError
+from some_replay.exports import FORMATS, is_installed
+from some_replay.exports.export import Job
+from some_replay.util.report import Report
+from some_replay.web.site import STRICT_POLICY, Visit
+
+_log = logging.getLogger("some_replay")
+
+
+class DownloadReport(Report):
+    """It also ends a download whose visitor has left, though nothing has been sent yet."""
+
+    def __init__(self, environ: dict[str, Any]) -> None:
+        super().__init__()
+        self._socket = environ.get("gunicorn.socket")
+
+    def advance(self, units: int, remaining: int | None = None) -> None:
+        peer = self._socket
+        if (
+            type(peer) is socket.socket
+            and select.select([peer], [], [], 0)[0]
+            and not peer.recv(1, socket.MSG_PEEK)
+        ):
+            raise BrokenPipeError(errno.EPIPE, "the visitor has left")
+
+    def say(self, message: str) -> None:
+        _log.warning("In a download: %s", message)
+
+
+class Download:
+    """The server closes this when the response ends, however it ends."""
+
+    def __init__(self, job: Job, running: set[Any]) -> None:
+        self._chunks, self._running = job.chunks(), running
+        running.add(self)
+
+    def __iter__(self) -> Iterator[bytes]:
+        return chain([b""], self._chunks)  # the headers go at once
+
+    def close(self) -> None:
+        self._running.discard(self)
+        self._chunks.close()
+
+
+MOST_AT_ONCE = 2  # downloads, in one worker
+
+
+def offered(visit: Visit, total: int) -> dict[str, str]:
+    """The formats that so many posts can be downloaded in, and what each is."""
+    is_allowed = total and visit.reader.gate.allows_download(total)
+    return {name: FORMATS[name].summary for name in FORMATS if is_allowed and is_installed(name)}
+
+
+def job_of(visit: Visit, format_: str) -> Job:
+    args = visit.args
+    options = {name: args.get(name) for name in ("columns", "network")}
+    job = Job(visit.reader, format_, args.get("q", ""), DownloadReport(visit.environ), **options)
+    visit.reader.gate.check_download(job.total)
+    return job
+
+
+def export(visit: Visit) -> WbResponse:
+    job, running = job_of(visit, visit.required("format")), visit.site.downloads
+    if len(running) >= MOST_AT_ONCE:
+        raise UnavailableError("Other downloads are under way. Try again in a little while.")
+    name = f"{visit.name}-{times.timestamp(job.started)}.{job.format.suffix}"
+    about = visit.links.own("api/export", format=job.name, q=job.query)
+    headers = [
+        ("Content-Disposition", f'attachment; filename="{name}"'),
+        ("Link", f'<{about}>; rel="describedby"'),
+        ("Content-Security-Policy", STRICT_POLICY),
+        ("X-Content-Type-Options", "nosniff"),
+        ("Cache-Control", "no-store"),
+        ("X-Accel-Buffering", "no"),
+    ]
+    return WbResponse.bin_stream(Download(job, running), job.format.mime, "200 OK", headers)

@@ -1,0 +1,185 @@
+"""pywb's front end, with our routes and our rewriter."""
+
+import copy
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import gevent
+from gevent.threadpool import ThreadPoolExecutor
+from pywb import DEFAULT_CONFIG
+from pywb.apps.frontendapp import FrontEndApp
+from pywb.apps.wbrequestresponse import WbResponse
+from werkzeug.routing import Rule
+from werkzeug.utils import send_from_directory
+
+from some_replay.config import Config
+from some_replay.errors import NotArchivedError
+from some_replay.folder import Collection, collection_at
+from some_replay.rendering.templates import STATIC
+from some_replay.util import concurrency
+from some_replay.views.library import Library
+from some_replay.web import api, middleware
+from some_replay.web.pages import home, search
+from some_replay.web.pywb import banner, gated_index, index_source
+from some_replay.web.pywb.cdx import CdxApi
+from some_replay.web.pywb.fuzzy import Fuzzy
+from some_replay.web.pywb.loopback import Loopback, Unlogged
+from some_replay.web.pywb.replay import Replay
+from some_replay.web.site import Environ, Site, Visit, explain
+
+ROOT = "$root"  # pywb's name for a collection served at /
+_A_YEAR = 365 * 86_400
+
+
+class App(FrontEndApp):  # type: ignore[misc]
+    REWRITER_APP_CLS = Replay
+    url_map: Any
+
+    def __init__(self, config: Config) -> None:
+        # pywb replays web resources through a request to itself, which no proxy must get.
+        os.environ["no_proxy"] = (
+            f"{os.environ.get('no_proxy', os.environ.get('NO_PROXY', ''))},localhost"
+        )
+        self.config, concurrency.threads = config, ThreadPoolExecutor(concurrency.THREADS)
+        library = Library(config, is_public=True)
+        self.site, self.loopback = Site(library), Loopback()
+        for name in ("REPLAY_API", "CDX_API", "RECORD_SERVER"):
+            setattr(self, name, self.loopback.address(getattr(self, name)))
+        # pywb would print a broken config file's error and carry on, so it gets ours, parsed.
+        super().__init__(DEFAULT_CONFIG, _pywb_settings(config))
+        for name in config.pywb.collections or ():
+            if name not in self.warcserver.list_fixed_routes():  # pywb only prints that
+                raise ValueError(f'the collection "{name}" has a missing or invalid path.')
+        inner = self.warcserver_server.server
+        self.loopback.warcserver, inner.application, inner.log = (
+            self.warcserver,
+            self.loopback,
+            Unlogged(),
+        )
+        self.rewriterapp.attach(self.site)
+        index_source.install(self.warcserver, library)
+        gated_index.install(self.warcserver, library)
+        routes = filter(
+            None, (self.warcserver.auto_handler, *self.warcserver.fixed_routes.values())
+        )
+        for handler in {handler for route in routes for handler in gated_index.handlers(route)}:
+            handler.fuzzy = Fuzzy(library.rules(), handler.fuzzy)
+
+    def _init_routes(self) -> None:
+        super()._init_routes()
+        html, json = self.site.html, self.site.json
+        for path, endpoint in {
+            "/_/search": html(search.everywhere),
+            "/_/banner-words.js": html(banner.words),
+            "/_/health": json(home.health),
+            "/_/api/search": json(api.everywhere),
+            "/_/api/openapi.json": json(api.openapi),
+            "/<coll>/_/api/openapi.json": json(api.openapi),
+        }.items():
+            self.url_map.add(Rule(path, endpoint=endpoint))
+
+    def _make_coll_routes(self, coll_prefix: str) -> list[Rule]:
+        routes: list[Rule] = super()._make_coll_routes(coll_prefix)
+        if coll_prefix:
+            for path, page in home.ROUTES.items():
+                routes.append(Rule(f"{coll_prefix}/_/{path}", endpoint=self.site.html(page)))
+            for path, answer in api.ROUTES.items():
+                routes.append(Rule(f"{coll_prefix}/_/api/{path}", endpoint=self.site.json(answer)))
+            routes.append(
+                Rule(f"{coll_prefix}/_/api/<path:_>", endpoint=self.site.json(api.unknown))
+            )
+        return routes
+
+    def is_valid_coll(self, coll: str) -> bool:
+        with suppress(NotArchivedError):
+            return coll in self.warcserver.fixed_routes or bool(self.site.library.collection(coll))
+        return False
+
+    def serve_home(self, environ: Environ) -> Any:
+        return home.front_page(self.site, environ, self.warcserver.list_fixed_routes())
+
+    def serve_coll_page(self, environ: Environ, coll: str = ROOT) -> Any:
+        if coll in self.warcserver.list_fixed_routes() and coll not in self.site.library.names():
+            return super().serve_coll_page(environ, coll)
+        return self.site.html(home.home)(environ, coll)
+
+    def serve_listing(self, environ: Environ) -> Any:
+        fixed = self.warcserver.list_fixed_routes()
+        dynamic = [name for name in self.site.library.names() if name not in fixed]
+        return WbResponse.json_response({"fixed": fixed, "dynamic": dynamic})
+
+    def get_coll_config(self, coll: str) -> dict[str, Any]:
+        if coll in self.warcserver.fixed_routes:
+            return dict(super().get_coll_config(coll))
+        metadata = self.site.metadata(collection_at(self.config, coll))
+        ui = dict(self.warcserver.config.get("ui") or {})
+        return {"coll": coll, "type": "replay", "metadata": metadata, "ui": ui}
+
+    def serve_cdx(self, environ: Environ, coll: str = ROOT) -> Any:
+        if not self.is_valid_coll(coll):
+            self.raise_not_found(environ, "coll_not_found", coll)
+        is_plain = self.site.library.checked(_has_plain_indexes, collection_at(self.config, coll))
+        cdx = CdxApi(self.loopback.ask, self.query_limit)
+        return cdx.answer(environ, coll, pages_itself=not is_plain)
+
+    def serve_static(self, environ: Environ, coll: str = "", filepath: str = "") -> Any:
+        folder, _, name = filepath.partition("/")
+        # Our pages link to each file with its version, so a browser need never ask for it again.
+        is_current = environ.get("QUERY_STRING") == f"v={self.site.static_version()}"
+        if folder == "some-replay" and STATIC / name in STATIC.iterdir():
+            override = Path(self.static_dir, folder)
+            return send_from_directory(
+                override if (override / name).exists() else STATIC,
+                name,
+                environ,
+                max_age=_A_YEAR if is_current else None,
+            )
+        if coll and not self.is_valid_coll(coll):
+            self.raise_not_found(environ, "static_file_not_found", filepath)
+        response = super().serve_static(environ, coll, filepath)
+        response.status_headers["Cache-Control"] = f"max-age={_A_YEAR if is_current else 3600}"
+        return response
+
+    def __call__(self, environ: Environ, start_response: Any) -> Any:
+        middleware.take_prefix(environ)
+        if environ["REQUEST_METHOD"] == "CONNECT" and self.proxy_prefix:
+            return middleware.tunnel(super().__call__, environ, start_response)
+        return super().__call__(environ, start_response)
+
+    def handle_request(self, environ: Environ, start_response: Any) -> Any:
+        """Requests inside a proxy's tunnel come here directly."""
+        self.site.library.admit(gevent.sleep)
+        try:
+            refusal = middleware.screen(environ, self.config)
+            if refusal is None:
+                return super().handle_request(environ, middleware.with_policy(start_response))
+        except Exception as error:
+            refusal = explain(error)
+        return Visit(self.site, environ).problem(*refusal)(environ, start_response)
+
+    def _check_refer_redirect(self, environ: Environ) -> Any:
+        """pywb mends a link that escaped rewriting by its Referer, which must be a page of ours."""
+        self.rewriterapp.prepare_env(environ)
+        is_ours = environ.get("HTTP_REFERER", "").startswith(f"{environ['pywb.host_prefix']}/")
+        return super()._check_refer_redirect(environ) if is_ours else None
+
+
+def _has_plain_indexes(collection: Collection) -> bool:
+    """ZipNum indexes and remote ones have pages of their own."""
+    indexes = collection.indexes
+    return indexes.is_dir() and not {".idx", ".summary"} & {f.suffix for f in indexes.iterdir()}
+
+
+def _pywb_settings(config: Config) -> dict[str, Any]:
+    settings = copy.deepcopy(config.pywb_document)
+    settings["collections_root"] = str(config.collections_dir)
+    settings["static_dir"] = str(config.root / settings.get("static_dir", "static"))
+    if proxy := settings.get("proxy"):
+        # For wildcard certificates, pywb would download the list of public suffixes.
+        proxy = {"coll": proxy} if isinstance(proxy, str) else proxy
+        settings["proxy"] = {"use_wildcard_certs": False, **proxy}
+    if not settings.get("collections"):
+        settings.pop("collections", None)
+    return settings

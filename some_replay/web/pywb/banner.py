@@ -1,0 +1,78 @@
+"""The pages that carry pywb's banner: the frame around a replay, and the calendar."""
+
+from contextlib import suppress
+from typing import Any
+
+from pywb.apps.wbrequestresponse import WbResponse
+from pywb.rewrite.wburl import WbUrl
+
+from some_replay import networks, times
+from some_replay.catalog.captures import Capture
+from some_replay.errors import UserError
+from some_replay.model import PostRef
+from some_replay.views.posts import PostView
+from some_replay.web.pages.cards import find_card
+from some_replay.web.site import STRICT_POLICY, Visit, respond
+
+# pywb's banner needs inline styles. As our other pages, it has no inline script.
+POLICY = f"{STRICT_POLICY}; style-src 'self' 'unsafe-inline'; img-src 'self' data:"
+
+
+def with_banner(
+    template: str, visit: Visit, asked: WbUrl, settings: dict[str, Any], **values: Any
+) -> WbResponse:
+    environ = visit.environ
+    return visit.page(
+        template,
+        policy=POLICY,
+        wb_url=asked,
+        url=asked.get_url(),
+        wb_prefix=f"{environ['pywb.host_prefix']}{environ.get('SCRIPT_NAME', '')}/",
+        embed_url=asked.to_str(mod="mp_"),
+        hashbang=routes_by_fragment(asked.url),
+        ui=settings.get("ui", {}),
+        **values,
+    )
+
+
+def words(visit: Visit) -> WbResponse:
+    """The banner's translations, which pywb would put in an inline script."""
+    environ = {**visit.environ, "pywb_lang": visit.args.get("lang")}
+    script = visit.site.templates.render("", "vue_loc.html", env=environ)
+    return respond(
+        script[script.index("var i18n") : script.rindex("</")].encode(), "text/javascript"
+    )
+
+
+def routes_by_fragment(url: str) -> bool:
+    return any(network.routes_by_fragment(url) for network in networks.every())
+
+
+def crawled_page(visit: Visit, url: str, moment: int | None) -> Capture | None:
+    """A crawl of a post's or profile's page is served at its exact time; else the card is."""
+    if not (visit.reader.resources.exist() and (ref := visit.reader.locate(url))):
+        return None
+    if isinstance(ref, PostRef) and not visit.reader.resources.has_crawls(ref.network):
+        return None
+    if isinstance(ref, PostRef) and not (networks.locate(url) or networks.handle_in(url)):
+        # A blog's article is a web page first, and its card is served at the post's exact time.
+        view = visit.reader.posts.get(ref.network, ref.id)
+        if isinstance(view, PostView) and moment != view.post.created_at:
+            return visit.reader.resources.served(url, moment or times.now())
+    captures = visit.reader.resources.same_key(url) if moment else []
+    return next((capture for capture in captures if capture.captured_at == moment), None)
+
+
+def notices(visit: Visit, asked: WbUrl) -> dict[str, str]:
+    """What the frame should say about a web capture: that it is of another URL, or has a card."""
+    moment = times.parse_timestamp(asked.timestamp)
+    with suppress(UserError):  # a collection that only pywb knows
+        if crawled_page(visit, asked.url, moment):
+            card = find_card(visit, asked.url, moment)
+            at = card.moment if card and not networks.locate(asked.url) else None
+            return {"card_link": visit.links.replay(card.url, at)} if card else {}
+        resources = visit.reader.resources
+        served = resources.served(asked.url, moment or times.now())
+        if served and served not in resources.exact(asked.url):
+            return {"served_url": served.url}
+    return {}
