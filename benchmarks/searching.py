@@ -16,7 +16,7 @@ from benchmarks.harness import command, ours, report, serving
 from benchmarks.material import NAME, Material
 from benchmarks.tweets import Stream
 from benchmarks.visitors import ask, connect
-from some_replay.catalog.outbox import Debts
+from some_replay.catalog.outbox import Outbox
 from some_replay.config import load_config
 from some_replay.search.solr.client import Solr
 from some_replay.search.solr.fields import Schema
@@ -77,8 +77,8 @@ def _documents(root: Path) -> Iterator[dict[str, Any]]:
     schema = Schema.of(Solr(load_config(root)))
     translate = Translator(catalog, root / "collections" / NAME / "archive", NAME, "mark", schema)
     with closing(sqlite3.connect(catalog)) as db:
-        (debts := Debts(db)).start_over("pysolr")
-        for batch in debts.batches(PER_REQUEST, PER_REQUEST):
+        (outbox := Outbox(db)).start_over("pysolr")
+        for batch in outbox.batches(PER_REQUEST, PER_REQUEST):
             yield from (json.loads(doc) for _, each in translate(batch) for doc in each.values())
 
 

@@ -21,7 +21,7 @@ _is_name = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII).fullmatch
 _RESERVED = frozenset({"static", "collinfo.json", "favicon.ico"})  # they are URLs already
 
 
-class Collection:
+class CollectionFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.name = path.name
@@ -94,17 +94,17 @@ def collection_names(config: Config) -> list[str]:
     return sorted(folder.name for folder in folders if _is_name(folder.name))
 
 
-def named_collection(config: Config, name: str) -> Collection:
+def named_collection(config: Config, name: str) -> CollectionFolder:
     """The collection of that name, whether or not it exists yet."""
     if not _is_name(name) or name in _RESERVED:
         raise UserError(
             f'"{name}" cannot name a collection. Use ASCII letters, digits, "-", "_" and ".", '
             f"and none of: {', '.join(sorted(_RESERVED))}."
         )
-    return Collection(config.collections_dir / name)
+    return CollectionFolder(config.collections_dir / name)
 
 
-def existing_collection(config: Config, name: str) -> Collection:
+def existing_collection(config: Config, name: str) -> CollectionFolder:
     if _is_name(name) and (collection := collection_at(config, name)).exists:
         return collection
     names = collection_names(config)
@@ -115,7 +115,7 @@ def existing_collection(config: Config, name: str) -> Collection:
     raise NotArchivedError(f'No collection "{name}". {advice}')
 
 
-def collection_at(config: Config, name: str) -> Collection:
+def collection_at(config: Config, name: str) -> CollectionFolder:
     return _collection(config.root, config.pywb.collections_root, name)
 
 
@@ -124,5 +124,5 @@ _within = lru_cache(maxsize=1024)(Path.joinpath)
 
 
 @lru_cache(maxsize=1024)
-def _collection(root: Path, *parts: str) -> Collection:
-    return Collection(root.joinpath(*parts))
+def _collection(root: Path, *parts: str) -> CollectionFolder:
+    return CollectionFolder(root.joinpath(*parts))

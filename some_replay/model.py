@@ -5,17 +5,18 @@ they contain, raise `FORMAT` in folder.py.
 """
 
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct, field
 
 MediaType = Literal["photo", "video", "gif"]
 Tab = Literal["posts", "replies", "media"]
-State = Literal["deleted", "protected", "unplaced"]  # the last: its geodata is withdrawn
+State = Literal["deleted", "protected", "geo_scrubbed"]  # the last: its geodata is withdrawn
 FileKind = Literal["avatar", "banner", "photo", "video"]
 ApiKind = Literal["answer", "stream"]
 TieKind = Literal["like", "repost", "follow"]
 
+_STATES = get_args(State)
 _is_direct = attrgetter("direct")
 
 
@@ -210,6 +211,10 @@ class Mark(Struct, gc=False):
     lifted: bool = False  # it ends an earlier mark
     made_at: int | None = None  # if set, the id is meant only where it was made at that time
     up_to: str | None = None  # of an account's posts, the last that it covers
+
+    def __post_init__(self) -> None:
+        if self.state not in _STATES:  # or a plugin's notice would hide nothing, in silence
+            raise ValueError(f"A mark's state must be one of {', '.join(_STATES)}.")
 
 
 class Notice(Struct, gc=False):

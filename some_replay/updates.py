@@ -9,7 +9,7 @@ from pathlib import Path
 from some_replay.access.inheritance import Inheritance
 from some_replay.config import Config
 from some_replay.errors import UserError
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.indexing.indexer import index_collection
 from some_replay.ingest.converter import Converter
 from some_replay.ingest.importer import Importer
@@ -21,7 +21,7 @@ from some_replay.views.library import Library
 
 
 def add(
-    collection: Collection,
+    collection: CollectionFolder,
     paths: Sequence[Path],
     config: Config,
     report: Report,
@@ -42,7 +42,7 @@ def add(
 
 
 def index(
-    collection: Collection, config: Config, report: Report, *, rebuild: bool = False
+    collection: CollectionFolder, config: Config, report: Report, *, rebuild: bool = False
 ) -> Tally:
     """Indexes what is new, changed or gone in a collection's archive/ folder."""
     with collection.locked(report), Workers(config.settings.processes) as workers:
@@ -51,7 +51,7 @@ def index(
 
 def _index(
     config: Config,
-    collection: Collection,
+    collection: CollectionFolder,
     workers: Workers,
     report: Report,
     *,
@@ -66,7 +66,7 @@ def _index(
     return tally
 
 
-def _keep_hidden(config: Config, collection: Collection) -> int:
+def _keep_hidden(config: Config, collection: CollectionFolder) -> int:
     """Stores why things are hidden now. Returns how many posts are withheld as protected."""
     library = Library(config)
     with suppress(sqlite3.DatabaseError):  # a damaged catalog is about to be replaced

@@ -15,7 +15,7 @@ from bs4 import BeautifulSoup
 
 from some_replay import updates
 from some_replay.config import Config, Settings
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.util.report import Report
 from tests.builders import jsonl
 
@@ -168,6 +168,9 @@ def add_here(archive, *files, processes=1):
     """In this process, which is quicker, and lets a test change the limits."""
     report = Messages()
     updates.add(
-        Collection(archive.path), files, Config(archive.root, Settings(processes=processes)), report
+        CollectionFolder(archive.path),
+        files,
+        Config(archive.root, Settings(processes=processes)),
+        report,
     )
     return report

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from PIL import Image
 
 from some_replay.config import Config
-from some_replay.exports.export import Job
+from some_replay.exports.export import Export
 from some_replay.views.library import Library
 from tests import forms
 from tests.builders import (
@@ -110,6 +110,6 @@ def exported(archive, format_, query="", **options):
     """In this process, which is quicker than the command."""
     report = Messages()
     reader = Library(Config(archive.root)).reader(archive.name)
-    content = b"".join(Job(reader, format_, query, report, **options).chunks())
+    content = b"".join(Export(reader, format_, query, report, **options).chunks())
     assert report.text == ""
     return content

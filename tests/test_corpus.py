@@ -11,7 +11,7 @@ from requests.adapters import HTTPAdapter, Retry
 
 from some_replay import updates
 from some_replay.config import Config, Settings
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.util.report import Report
 from some_replay.views.library import Library
 from tests.driving import PROGRAMS, free_port, http, running
@@ -34,7 +34,7 @@ def test_each_file_has_its_expected_counts(corpus, tmp_path):
         ]
     found = {}
     for number, row in enumerate(rows):
-        collection = Collection(tmp_path / f"collections/c{number}")
+        collection = CollectionFolder(tmp_path / f"collections/c{number}")
         updates.add(collection, [corpus / row["file"]], Config(tmp_path), Report())
         shown, searcher = (
             Library(Config(tmp_path, Settings(show_protected=choice)))

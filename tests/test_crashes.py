@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from some_replay import updates
 from some_replay.config import Config
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.indexing import verification
 from some_replay.util.report import Report
 from tests import forms
@@ -63,7 +63,7 @@ def copy_of(archive, new_archive):
 
 
 def outcome(archive):
-    found = verification.verify(Collection(archive.path), Config(archive.root), Report())
+    found = verification.verify(CollectionFolder(archive.path), Config(archive.root), Report())
     names = {
         path.name for folder in ("archive", "indexes") for path in (archive.path / folder).iterdir()
     }
@@ -115,7 +115,7 @@ def test_after_kill_9_the_server_has_what_it_had_and_the_next_run_ends_as_if_und
         if command[0] == "add":
             add_here(victim, *command[1:])
         else:
-            updates.index(Collection(victim.path), Config(victim.root), Report())
+            updates.index(CollectionFolder(victim.path), Config(victim.root), Report())
         assert outcome(victim) == expected, line
 
 
@@ -137,7 +137,7 @@ def test_neither_the_order_of_files_nor_a_rebuild_changes_any_answer(new_archive
         add_here(archive, *waiting[:together])
         waiting = waiting[together:]
     assert answers(archive) == expected
-    updates.index(Collection(archive.path), Config(archive.root), Report(), rebuild=True)
+    updates.index(CollectionFolder(archive.path), Config(archive.root), Report(), rebuild=True)
     assert answers(archive) == expected
 
 
@@ -160,7 +160,7 @@ def test_a_write_that_fails_for_want_of_room_is_named_and_loses_nothing(archive,
 
 def test_commands_at_once_wait_for_each_other(archive):
     command = [PROGRAMS / "some-replay", "--root", archive.root, "add", archive.name]
-    with Collection(archive.path).locked(Report()):
+    with CollectionFolder(archive.path).locked(Report()):
         files = [archive.file(jsonl(tweet())) for _ in range(3)]
         rivals = [subprocess.Popen([*command, file], stderr=subprocess.PIPE) for file in files]
         assert all(b"Waiting for another" in rival.stderr.readline() for rival in rivals)

@@ -157,7 +157,7 @@ def test_a_file_shared_among_workers_gives_the_same_indexes(archive, monkeypatch
     nested = gzip.compress(record({**headers, "Content-Type": "a/b"}, inner, compress=False), 0)
     records = [tweet_record(tweet(by=random.Random(n).choice([ADA, BO]))) for n in range(80)]
     records[40:40] = [nested, b"\x1f\x8b\x08 broken"]
-    monkeypatch.setattr(cataloguer, "STRETCH_BYTES", 3000)
+    monkeypatch.setattr(cataloguer, "RANGE_BYTES", 3000)
     monkeypatch.setattr(search_sync, "DOCUMENTS_PER_BATCH", 7)
     assert add_here(archive, archive.file(b"".join(records)), processes=2).skipped == 1
     shared = answers(archive)

@@ -78,9 +78,9 @@ def test_a_download_ends_when_its_visitor_leaves(archive, tmp_path):
     report = DownloadReport({"gunicorn.socket": server})
     reader = Library(Config(archive.root)).reader(archive.name)
     with visitor:
-        assert b"".join(export.Job(reader, "sqlite", "", report).chunks())
+        assert b"".join(export.Export(reader, "sqlite", "", report).chunks())
     with server, pytest.raises(BrokenPipeError):
-        next(export.Job(reader, "sqlite", "", report).chunks())
+        next(export.Export(reader, "sqlite", "", report).chunks())
 
 
 def test_the_command_prints_a_list_or_json_and_names_the_kinds(held):

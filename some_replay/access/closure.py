@@ -31,7 +31,7 @@ class Closure:
     """
 
     def __init__(self, catalog: Catalog, kept: list[Link]) -> None:
-        self._hiding = catalog.hiding
+        self._reach = catalog.reach
         self._kept: dict[str, dict[int | str, set[int | str]]] = defaultdict(dict)
         for kind, source, target in kept:
             self._kept[kind].setdefault(source, set()).add(target)
@@ -54,31 +54,31 @@ class Closure:
 
     def handles(self, accounts: set[int]) -> set[str]:
         """Returns every handle that the accounts have had."""
-        return self.follow("handle", accounts, self._hiding.handles(accounts))
+        return self.follow("handle", accounts, self._reach.handles(accounts))
 
     def repeating(self, accounts: set[int]) -> set[int]:
         """Returns the posts that begin `RT @handle`, for any of these accounts."""
-        return self._hiding.repeating(accounts, self.handles(accounts))
+        return self._reach.repeating(accounts, self.handles(accounts))
 
     def of_posts(self, posts: Iterable[int]) -> set[int]:
         """Returns the posts with their reposts, copies and other versions, and those of these."""
         reached, new = set[int](), set(posts)
         while new:
             reached |= new
-            repeats = [*self._hiding.versions(new), *self._copies(new)]
-            new = self.follow("repeat", new, repeats).union(self._hiding.reposts(new)) - reached
+            repeats = [*self._reach.versions(new), *self._copies(new)]
+            new = self.follow("repeat", new, repeats).union(self._reach.reposts(new)) - reached
         return reached
 
     def _copies(self, posts: set[int]) -> Iterator[tuple[int, int]]:
         """Yields (post, another that has its author's handle and its text)."""
-        hiding, by_author = self._hiding, defaultdict(list)
-        for key, author in hiding.authors(posts) if hiding.any_repeating() else ():
+        reach, by_author = self._reach, defaultdict(list)
+        for key, author in reach.authors(posts) if reach.any_repeating() else ():
             by_author[author].append(key)
         handles: dict[int, list[str]] = defaultdict(list)
-        for author, handle in hiding.handles(by_author):
+        for author, handle in reach.handles(by_author):
             handles[author].append(handle)
         for author, keys in by_author.items():
-            if candidates := hiding.without_original(hiding.repeating([author], handles[author])):
-                originals = Originals(hiding.posts(keys))
-                for copy, post in hiding.posts(candidates):
+            if candidates := reach.without_original(reach.repeating([author], handles[author])):
+                originals = Originals(reach.posts(keys))
+                for copy, post in reach.posts(candidates):
                     yield from ((key, copy) for key in originals.copied_by(post))

@@ -20,10 +20,10 @@ from some_replay.catalog.reader import Catalog
 from some_replay.catalog.restrictions import Restrictions
 from some_replay.config import Config
 from some_replay.errors import UserError
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.model import Account, AccountRef, Post, PostRef, Ref, Sighting
 from some_replay.networks import NETWORKS
-from some_replay.util.concurrency import Remembered, in_turns
+from some_replay.util.concurrency import VersionedCache, cooperative
 
 if TYPE_CHECKING:
     from some_replay.matching.rules import Rules
@@ -35,7 +35,7 @@ class Gate:
     def __init__(
         self,
         config: Config,
-        collection: Collection,
+        collection: CollectionFolder,
         catalog: Catalog | None,  # None for a folder that only pywb has indexed
         matching: Callable[[], "Rules"],
         route: str = "",
@@ -49,8 +49,8 @@ class Gate:
         self._rules = AccessRules(config, collection.path, route, user, self.locate)
         self._list = WithheldList(collection)
         self._listed: tuple[object, list[Subject]] = (None, [])
-        self._tables = Remembered[Table]()
-        self._hidden_pages = Remembered[frozenset[int]]()
+        self._tables = VersionedCache[Table]()
+        self._hidden_pages = VersionedCache[frozenset[int]]()
 
     def refresh(self) -> None:
         """Takes in what has changed on disk. Call it once per request."""
@@ -145,7 +145,7 @@ class Gate:
     def count_protected(self) -> int:
         """Returns how many held posts are withheld as protected, without what repeats them."""
         keys = self._table.withheld.protected
-        return len(keys) - len(self._catalog.hiding.absent(keys)) if self._catalog else 0
+        return len(keys) - len(self._catalog.reach.absent(keys)) if self._catalog else 0
 
     def addressee(self, post: Post, handle: str | None) -> str | None:
         """Returns the handle to head a reply with: `handle`, unless that names a hidden account.
@@ -258,7 +258,7 @@ class Gate:
             or withheld.has_foreign_urls
             or ((withheld or withheld.locked_handles) and has_listed_urls(catalog))
         ):
-            pages = in_turns(catalog.pages.every())
+            pages = cooperative(catalog.pages.every())
             yield from (key for key, url, at in pages if not self.allows_page(url, at))
 
     @property

@@ -10,7 +10,7 @@ from some_replay.access.withheld_list import WithheldList, entries_in
 from some_replay.catalog.restrictions import Restrictions
 from some_replay.config import Config
 from some_replay.errors import UnavailableError, UserError
-from some_replay.folder import RESTRICTIONS, WITHHELD, Collection
+from some_replay.folder import RESTRICTIONS, WITHHELD, CollectionFolder
 from some_replay.ingest.origins import Origins
 from some_replay.util.compression import Break
 from some_replay.util.files import publish, unfinished
@@ -22,7 +22,7 @@ _SETTINGS = ("embargo", "default_access", "acl_paths")
 
 
 class Inheritance:
-    def __init__(self, config: Config, collection: Collection, origins: Origins) -> None:
+    def __init__(self, config: Config, collection: CollectionFolder, origins: Origins) -> None:
         """Reads what the origins hide. Raises UserError if any of it could not be carried over."""
         self._collection, self._rules_folder = collection, collection.path / config.pywb.acl_paths
         self._takedowns: list[str] = []

@@ -9,7 +9,7 @@ from some_replay.errors import UnreadableError, WithheldError
 from some_replay.model import Contents, Post, Unwanted
 from some_replay.networks import Network
 from some_replay.util.compression import Break
-from some_replay.util.concurrency import in_turns
+from some_replay.util.concurrency import cooperative
 from some_replay.util.inputs import beginning
 from some_replay.warc import http_bodies
 from some_replay.warc.json_splitter import documents
@@ -42,21 +42,23 @@ class Inspector:
         inner = network.inner_posts(payload).items()
         sightings = (*((seen.post.id, seen) for seen in contents.posts), *inner)
         posts = {
-            id_ for id_, seen in in_turns(sightings) if not seen or gate.sighting(seen) != "allow"
+            id_
+            for id_, seen in cooperative(sightings)
+            if not seen or gate.sighting(seen) != "allow"
         }
         profiles = [seen.account for seen in contents.accounts]
         accounts = {each.id for each in profiles if gate.profile(each, moment) != "allow"}
-        places = {seen.post.id for seen in contents.posts if self._is_unplaced(seen.post)}
+        places = {seen.post.id for seen in contents.posts if self._is_geo_scrubbed(seen.post)}
         unread = network.own_ids_in(payload) - {seen.post.id for seen in contents.posts}
         unread -= {account.id for account in profiles}
         hidden = {each for each in unread if self._is_hidden(network, each)}
         return Unwanted(posts | hidden, accounts | hidden, places)
 
-    def _is_unplaced(self, post: Post) -> bool:
+    def _is_geo_scrubbed(self, post: Post) -> bool:
         if not (post.place and self._catalog):
             return False
-        marked = self._catalog.marks.of_posts([key_of(post.network, post.id)])
-        return any(standing.unplaced for standing in marked.values())
+        marked = self._catalog.compliance.of_posts([key_of(post.network, post.id)])
+        return any(status.geo_scrubbed for status in marked.values())
 
     def _is_hidden(self, network: Network, identifier: str) -> bool:
         """Tells whether an id is that of a hidden post or account."""
@@ -65,7 +67,7 @@ class Inspector:
 
     def check_body(self, network: Network, body: bytes, moment: int) -> None:
         """Raises WithheldError for an answer, stream or crawled page with anything hidden in it."""
-        for found in in_turns(documents([body])):
+        for found in cooperative(documents([body])):
             if isinstance(found, Break):
                 continue
             try:
@@ -79,7 +81,7 @@ class Inspector:
 
     def _allows_text(self, network: Network, text: bytes) -> bool:
         """Where a text's shape is unknown, naming a hidden post counts as holding it."""
-        numbers = in_turns(set(_NUMBER.findall(text)))
+        numbers = cooperative(set(_NUMBER.findall(text)))
         if any(self._is_hidden(network, number.decode()) for number in numbers):
             return False
         return all(self.gate.url(url) == "allow" for url in network.post_urls_in(text))

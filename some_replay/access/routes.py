@@ -10,7 +10,7 @@ from some_replay.access import Verdict, strictest
 from some_replay.access.inspector import Inspector
 from some_replay.config import Config
 from some_replay.errors import WithheldError
-from some_replay.folder import Collection, collection_at, collection_names
+from some_replay.folder import CollectionFolder, collection_at, collection_names
 
 _PARTS = ("indexes", "archive")
 
@@ -60,7 +60,7 @@ class RouteGates:
             each.check_body(network, body, moment)
 
 
-def folders_behind(config: Config, route: str) -> list[Collection]:
+def folders_behind(config: Config, route: str) -> list[CollectionFolder]:
     """The folder of that name, and every one that its paths lead into or lie above."""
     declared = (config.pywb.collections or {}).get(route)
     if declared is None:
@@ -73,7 +73,7 @@ def folders_behind(config: Config, route: str) -> list[Collection]:
         found += [config.collections_dir / name for name in inside]
         if not inside:  # a folder elsewhere, which may be laid out as pywb's are
             found += [place.parent for place in places[:2] if place.name in _PARTS]
-    return list(map(Collection, dict.fromkeys(found or [config.collections_dir / route])))
+    return list(map(CollectionFolder, dict.fromkeys(found or [config.collections_dir / route])))
 
 
 def _local_paths(config: Config, declared: Any) -> Iterator[Path]:

@@ -10,7 +10,7 @@ from some_replay.access.closure import Closure
 from some_replay.access.rules import AccessRules
 from some_replay.catalog.reader import Catalog
 from some_replay.networks import NETWORKS
-from some_replay.util.concurrency import in_turns
+from some_replay.util.concurrency import cooperative
 
 _LAST = "\U0010ffff"
 
@@ -21,7 +21,7 @@ class Ruled:
     def __init__(self, catalog: Catalog, rules: AccessRules) -> None:
         self._catalog, self._rules = catalog, rules
         self.accounts: set[int] = set()  # that a rule may name
-        self._posts = set(catalog.hiding.archived_elsewhere())  # likewise
+        self._posts = set(catalog.reach.archived_elsewhere())  # likewise
         self.periods: list[tuple[range, Verdict]] = []  # in which anything else is hidden
         if not self._find_named():
             self.accounts.update(catalog.observations.every_account())
@@ -49,7 +49,7 @@ class Ruled:
             return True
         handle = prefix.removeprefix(site).partition("/")[0]
         self.accounts.update(self._catalog.accounts.handles_like(handle, -1))
-        self._posts.update(self._catalog.hiding.repeating_like(handle))
+        self._posts.update(self._catalog.reach.repeating_like(handle))
         without_handle = network.url_key(network.post_url("1", None))
         return not (without_handle.startswith(site + handle) or handle == "_")
 
@@ -62,13 +62,13 @@ class Ruled:
                     (self._posts if is_post else self.accounts).add(key)
 
     def hidden_posts(self, closure: Closure) -> dict[Verdict, set[int]]:
-        hiding, kept = self._catalog.hiding, closure.kept("url")
-        named = self._posts.union(hiding.by_authors(self.accounts), map(int, kept))
+        reach, kept = self._catalog.reach, closure.kept("url")
+        named = self._posts.union(reach.by_authors(self.accounts), map(int, kept))
         hidden: dict[Verdict, set[int]] = defaultdict(set)
         for period, verdict in self.periods:
-            hidden[verdict].update(k for k in in_turns(hiding.made_in(period)) if k not in named)
+            hidden[verdict].update(k for k in cooperative(reach.made_in(period)) if k not in named)
         links = []
-        for key in in_turns(named):
+        for key in cooperative(named):
             for url, verdict in self._verdicts(key, set(map(str, kept.get(key, ())))):
                 if verdict != "allow":
                     hidden[verdict].add(key)
@@ -86,7 +86,7 @@ class Ruled:
         if post.repost_of and author and not network.key_before_handle:
             # Such a repost's own URL may be anywhere, and a rule for its author must cover it.
             urls.add(f"{network.account_url(post.author_id, author.handle)}/repost")
-        if post.repeats and self._catalog.hiding.without_original([key]):
+        if post.repeats and self._catalog.reach.without_original([key]):
             original = post.repost_of and network.post_url(post.repost_of, post.repeats)
             urls.add(original or network.account_url(None, post.repeats))
         yield from ((each, self._rules.verdict(each, post.created_at)) for each in urls)
@@ -94,7 +94,7 @@ class Ruled:
     def hidden_accounts(self) -> Iterator[tuple[int, Verdict]]:
         """Yields those whose latest profile is hidden, or any handle that they have had."""
         accounts = self._catalog.accounts
-        for key in in_turns(self.accounts):
+        for key in cooperative(self.accounts):
             if seen := accounts.near(key, None):
                 network, account = NETWORKS[seen.account.network], seen.account
                 urls = (network.account_url(None, handle) for handle in accounts.handles(key))
@@ -105,7 +105,7 @@ class Ruled:
                 )
                 if (verdict := strictest(*verdicts)) != "allow":
                     yield key, verdict
-        for key, at in in_turns(self._catalog.observations.last_seen() if self.periods else ()):
+        for key, at in cooperative(self._catalog.observations.last_seen() if self.periods else ()):
             if key not in self.accounts:
                 yield from ((key, verdict) for period, verdict in self.periods if at in period)
 

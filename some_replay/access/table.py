@@ -8,7 +8,7 @@ from some_replay.access.withheld import Withheld
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.restrictions import Link
 from some_replay.config import Settings
-from some_replay.util.concurrency import Remembered
+from some_replay.util.concurrency import VersionedCache
 
 
 class Table:
@@ -16,7 +16,7 @@ class Table:
         self.withheld = withheld
         self.posts: dict[int, Verdict] = dict.fromkeys(withheld.posts, "withhold")
         self.ruled: Ruled | None = None
-        self._accounts = Remembered[dict[int, Verdict]]()
+        self._accounts = VersionedCache[dict[int, Verdict]]()
         self._closure: Closure | None = None
 
     def fill(

@@ -12,7 +12,7 @@ from some_replay.access.withheld_list import Entry, WithheldList
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.errors import UnavailableError, UnreadableError, UserError
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.model import AccountRef, PostRef
 from some_replay.util.report import Report
 from some_replay.util.urlkeys import url_key
@@ -20,7 +20,7 @@ from some_replay.util.urlkeys import url_key
 
 class Takedowns:
     def __init__(
-        self, collection: Collection, catalog: Catalog | None, gate: Gate, report: Report
+        self, collection: CollectionFolder, catalog: Catalog | None, gate: Gate, report: Report
     ) -> None:
         self._collection, self._catalog, self._gate = collection, catalog, gate
         self._list, self._report = WithheldList(collection), report

@@ -57,7 +57,7 @@ class Withheld:
         self._find_files = lambda: self._files_in(catalog, closure)
 
     def _follow_list(self, catalog: Catalog, closure: Closure) -> None:
-        hiding, listed = catalog.hiding, {url_of(each): each for each in self._subjects}
+        reach, listed = catalog.reach, {url_of(each): each for each in self._subjects}
         posts, accounts = [], []
         for url, subject in listed.items():
             for ref in meanings(subject, catalog):
@@ -67,39 +67,39 @@ class Withheld:
                     accounts.append((url, key_of(ref.network, ref.id)))
                     self._add_account(ref)
         self.posts |= closure.follow("listed post", listed, posts)
-        accounts += hiding.holders(self.handles)
+        accounts += reach.holders(self.handles)
         self.accounts |= closure.follow("listed account", {*listed, *self.handles}, accounts)
         self.handles |= closure.handles(self.accounts)
-        self.posts.update(hiding.by_authors(self.accounts))
-        self.posts |= hiding.repeating(self.accounts, self.handles)
+        self.posts.update(reach.by_authors(self.accounts))
+        self.posts |= reach.repeating(self.accounts, self.handles)
 
     def _add_protected(self, catalog: Catalog, closure: Closure) -> None:
-        hiding = catalog.hiding
-        seen = set(hiding.seen_protected(is_post=False))
-        marked = {account for account, _, _ in hiding.marked_accounts("protected")}
+        reach = catalog.reach
+        seen = set(reach.seen_protected(is_post=False))
+        marked = {account for account, _, _ in reach.marked_accounts("protected")}
         # A post that came without its author's profile is taken to be as the account was at worst.
         # So is the missing original of a retweet, whose text the retweet has.
-        bare = hiding.posts(hiding.without_original(closure.repeating(seen)))
+        bare = reach.posts(reach.without_original(closure.repeating(seen)))
         self.protected = {
-            *hiding.seen_protected(is_post=True),
-            *hiding.never_seen_public(seen),
+            *reach.seen_protected(is_post=True),
+            *reach.never_seen_public(seen),
             *(key for key, post in bare if post.repost_of),
             *_marked(catalog, "protected"),
             *closure.repeating(marked),
         }
         self.posts |= self.protected
-        self.locked_handles = closure.handles(seen.union(hiding.ever_marked_accounts("protected")))
+        self.locked_handles = closure.handles(seen.union(reach.ever_marked_accounts("protected")))
 
     def _add_deleted(self, catalog: Catalog, closure: Closure) -> None:
         self.posts.update(_marked(catalog, "deleted"))
-        marks = catalog.hiding.marked_accounts("deleted")
+        marks = catalog.reach.marked_accounts("deleted")
         gone = {account for account, _, is_back in marks if not is_back}
         self.accounts |= gone
         self.handles |= closure.handles(gone)
         self.posts |= closure.repeating(gone)
         for account, at, is_back in marks:
             if is_back and at:  # only what it posted until then is deleted
-                repeating = catalog.hiding.posts(closure.repeating({account}))
+                repeating = catalog.reach.posts(closure.repeating({account}))
                 self.posts.update(key for key, post in repeating if post.created_at <= at)
 
     def __bool__(self) -> bool:
@@ -123,7 +123,7 @@ class Withheld:
     def _files_in(self, catalog: Catalog, closure: Closure) -> list[str]:
         pictures = (
             (key, url)
-            for key, profile in catalog.hiding.profiles(self.accounts)
+            for key, profile in catalog.reach.profiles(self.accounts)
             for url in filter(None, (profile.avatar, profile.banner, *profile.stills))
         )
         return [
@@ -132,7 +132,7 @@ class Withheld:
         ]
 
     def _media_in(self, catalog: Catalog) -> Iterator[tuple[int, str]]:
-        for key, post in catalog.hiding.posts(catalog.hiding.with_files(self.posts)):
+        for key, post in catalog.reach.posts(catalog.reach.with_files(self.posts)):
             own = (media for media in post.media if not self._is_borrowed(media, catalog))
             urls = (url for media in own for url in (media.url, media.poster, *media.renditions))
             yield from ((key, url) for url in (*urls, *post.files) if url)
@@ -165,4 +165,4 @@ class Withheld:
 
 def _marked(catalog: Catalog, state: State) -> list[int]:
     """Returns the posts in that state. Even one that is not held may have retweets and crawls."""
-    return [*catalog.hiding.marked_posts(state), *catalog.hiding.named_by_marks(state)]
+    return [*catalog.reach.marked_posts(state), *catalog.reach.named_by_marks(state)]

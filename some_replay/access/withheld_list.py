@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from some_replay.access.subjects import Subject, lines_of, read_lines, subject_of, url_of
 from some_replay.errors import UnavailableError, UnreadableError
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.util.files import exclusively, publish, unfinished
 from some_replay.util.report import Report
 
@@ -34,7 +34,7 @@ def entries_in(lines: list[str], name: str) -> list[Entry]:
 
 
 class WithheldList:
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, collection: CollectionFolder) -> None:
         self.path, self._lock = collection.withheld, collection.withheld_lock
 
     def version(self) -> object:

@@ -14,7 +14,7 @@ from some_replay.catalog.reader import Catalog
 from some_replay.matching.links import host_of
 from some_replay.model import Post
 from some_replay.search.words import loose_tag, tag
-from some_replay.util.concurrency import Remembered, in_turns
+from some_replay.util.concurrency import VersionedCache, cooperative
 from some_replay.views.accounts import Accounts
 from some_replay.views.search import Searcher, one_of
 
@@ -59,7 +59,7 @@ class Statistics:
             searcher,
             accounts,
         )
-        self._last = Remembered[Figures]()
+        self._last = VersionedCache[Figures]()
 
     def of(self, query: str, kinds: Iterable[str], top: int) -> Figures:
         """The last answer is kept until the collection changes: a page and its JSON share it."""
@@ -73,7 +73,7 @@ class Statistics:
         }
         total = 0
         for keys in self._searcher.keys(query, only_direct=True):
-            for post, content in in_turns(self._catalog.observations.with_contents(keys)):
+            for post, content in cooperative(self._catalog.observations.with_contents(keys)):
                 total += 1
                 for kind, values in _values(post, content):
                     if kind in counts:

@@ -10,11 +10,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from some_replay.catalog.compliance import UNMARKED, Standing
+from some_replay.catalog.compliance import UNMARKED, Status
 from some_replay.catalog.database import Connection, Queries, known
 from some_replay.catalog.keys import key_of
 from some_replay.model import Account, AccountCounts, Location
-from some_replay.util.concurrency import in_turns
+from some_replay.util.concurrency import cooperative
 
 decode_account = msgspec.msgpack.Decoder(Account).decode
 
@@ -40,7 +40,7 @@ class AccountSeen(Struct):
     estimated: bool
     counts: AccountCounts
     location: Location
-    standing: Standing = UNMARKED  # set by those who show it
+    status: Status = UNMARKED  # set by those who show it
 
 
 class AccountQueries(Queries):
@@ -82,7 +82,7 @@ class AccountQueries(Queries):
 
     def _find_runs(self, account: int, _version: int) -> list[tuple[int, int]]:
         """When each run of sightings with one profile begins, and that profile."""
-        return [(row[0], row[5]) for row in in_turns(self._changing(account))]
+        return [(row[0], row[5]) for row in cooperative(self._changing(account))]
 
     def near(
         self, account: int, moment: int | None, handle: str | None = None
@@ -109,7 +109,9 @@ class AccountQueries(Queries):
         return (self._seen(row[len(_ORDER) :]) for row in self._changing(account))
 
     def _changing(self, account: int) -> Iterator[Any]:
-        profiles = in_turns(self._column("SELECT key FROM profiles WHERE account = ?", (account,)))
+        profiles = cooperative(
+            self._column("SELECT key FROM profiles WHERE account = ?", (account,))
+        )
         ahead = sorted(row for key in profiles for row in self._next_of(key, (0,) * len(_ORDER)))
         previous: int | None = None
         while ahead:  # holds each other profile's next sighting

@@ -8,8 +8,8 @@ from some_replay.catalog.posts import decode_post
 _NAMED = "FROM aliases WHERE alias = posts.reply_to AND is_post"
 _JOIN_REPLIES = f"""UPDATE posts SET reply_to = (SELECT min(aliases.key) {_NAMED})
 WHERE reply_to IN (SELECT alias FROM aliases WHERE is_post)"""
-_OWE_MARKED = """INSERT OR IGNORE INTO owed_posts SELECT aliases.key
-FROM owed_posts AS owed CROSS JOIN aliases ON alias = owed.key AND is_post"""
+_QUEUE_MARKED = """INSERT OR IGNORE INTO outbox_posts SELECT aliases.key
+FROM outbox_posts AS queued CROSS JOIN aliases ON alias = queued.key AND is_post"""
 _JOINED = """SELECT key, body FROM posts WHERE reply_to IN
 (SELECT key FROM aliases WHERE is_post AND file IN (SELECT value FROM json_each(?)))"""
 
@@ -29,7 +29,7 @@ class AliasWriter:
 
     def apply(self) -> None:
         if self._db.execute("SELECT 1 FROM aliases LIMIT 1").fetchall():
-            self._db.execute(_OWE_MARKED)
+            self._db.execute(_QUEUE_MARKED)
         if self.have_changed:
             self._db.execute(_JOIN_REPLIES)
         self.have_changed = False

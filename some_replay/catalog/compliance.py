@@ -25,46 +25,46 @@ WHERE posts.key <= coalesce(up_to, posts.key)
 ORDER BY 1"""
 
 
-class Standing(Struct, frozen=True, gc=False):
+class Status(Struct, frozen=True, gc=False):
     deleted: bool = False
     deleted_at: int | None = None  # when that was first seen
     reason: str = ""  # unless its author deleted it: `deactivated` or `suspended`
     protected: bool = False
-    unplaced: bool = False  # its geodata is withdrawn
+    geo_scrubbed: bool = False  # its geodata is withdrawn
 
 
-UNMARKED = Standing()
+UNMARKED = Status()
 
 
-class MarkQueries(Queries):
-    def of_posts(self, keys: list[int]) -> dict[int, Standing]:
+class ComplianceQueries(Queries):
+    def of_posts(self, keys: list[int]) -> dict[int, Status]:
         """Those that have marks of their own, or from their author."""
         if not self._kept("SELECT 1 FROM marks LIMIT 1"):
             return {}
         rows = self._all(_OF_POSTS, {"keys": json_list(keys)})
         return {
-            key: _standing(row[1:] for row in marks) for key, marks in groupby(rows, itemgetter(0))
+            key: _status(row[1:] for row in marks) for key, marks in groupby(rows, itemgetter(0))
         }
 
-    def of_absent_post(self, key: int) -> Standing:
+    def of_absent_post(self, key: int) -> Status:
         sql = (
             "SELECT state, reason, at FROM marks WHERE is_post = 1 AND key = ? AND made_at IS NULL"
         )
-        return _standing(self._all(sql, (key,)))
+        return _status(self._all(sql, (key,)))
 
-    def of_account(self, key: int) -> Standing:
+    def of_account(self, key: int) -> Status:
         sql = "SELECT state, reason, at FROM account_marks WHERE account = ?"
-        return _standing(self._all(sql, (key,)))
+        return _status(self._all(sql, (key,)))
 
 
-def _standing(rows: Iterable[Any]) -> Standing:
+def _status(rows: Iterable[Any]) -> Status:
     marks = list(rows)
     states = {state for state, _, _ in marks}
     deletions = [(reason, at) for state, reason, at in marks if state == "deleted"]
-    return Standing(
+    return Status(
         bool(deletions),
         min((at for _, at in deletions if at), default=None),
         min((reason for reason, _ in deletions), default=""),
         "protected" in states,
-        "unplaced" in states,
+        "geo_scrubbed" in states,
     )

@@ -3,4 +3,4 @@
 CREATE INDEX posts_by_author ON posts (author, created_at);
 CREATE INDEX profiles_by_handle ON profiles (handle, account);
 CREATE INDEX profiles_by_account ON profiles (account);
-CREATE INDEX ties_by_account ON ties (kind, account, target);
+CREATE INDEX relations_by_account ON relations (kind, account, target);

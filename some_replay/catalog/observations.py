@@ -47,9 +47,9 @@ class ObservationQueries(Queries):
             FROM profiles WHERE account > ? GROUP BY account ORDER BY 1 LIMIT ?"""
         return self._paged(sql, (-(2**63),))
 
-    def every_tie(self) -> Iterator[tuple[int, int, Tie]]:
+    def every_relation(self) -> Iterator[tuple[int, int, Tie]]:
         """Yields each relation, after the keys of its target and its account."""
-        sql = """SELECT DISTINCT kind, target, account FROM ties
+        sql = """SELECT DISTINCT kind, target, account FROM relations
             WHERE (kind, target, account) > (?, ?, ?) ORDER BY 1, 2, 3 LIMIT ?"""
         for kind, target, account in self._paged(sql, ("", 0, 0)):
             (network, account_id), (_, target_id) = self._id_of(account), self._id_of(target)

@@ -9,101 +9,101 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from some_replay.catalog.accounts import NEWEST_FIRST, decode_account
-from some_replay.catalog.compliance import UNMARKED, MarkQueries
+from some_replay.catalog.compliance import UNMARKED, ComplianceQueries
 from some_replay.catalog.database import Queries, json_list, revise
 from some_replay.catalog.pages import PageQueries, WebPage
 from some_replay.catalog.posts import decode_post
 from some_replay.model import Account, Post
 
-Owed = Literal["posts", "accounts", "pages"]
+Kind = Literal["posts", "accounts", "pages"]
 
-_EVERY_KEY: dict[Owed, str] = {
+_EVERY_KEY: dict[Kind, str] = {
     "posts": "SELECT key FROM posts ORDER BY key",
     "accounts": "SELECT account FROM profiles",
     "pages": "SELECT key FROM pages",
 }
 
 
-class Batch(NamedTuple):
-    kind: Owed
+class KeyRange(NamedTuple):
+    kind: Kind
     first: int
     last: int
     size: int
 
 
-class Debts(Queries):
+class Outbox(Queries):
     def engine(self) -> str | None:
         """The engine that has been given the documents."""
         return self._value("SELECT name FROM engine")  # type: ignore[no-any-return]
 
-    def filling(self) -> tuple[str, bool]:
+    def sync_run(self) -> tuple[str, bool]:
         """The mark on the documents of this filling, and whether older ones have been removed."""
         ((mark, swept),) = self._all("SELECT mark, swept FROM engine")
         return mark, bool(swept)
 
-    def exist(self) -> bool:
-        return any(self._value(f"SELECT 1 FROM owed_{kind} LIMIT 1") for kind in _EVERY_KEY)
+    def has_items(self) -> bool:
+        return any(self._value(f"SELECT 1 FROM outbox_{kind} LIMIT 1") for kind in _EVERY_KEY)
 
     def count(self) -> int:
-        return sum(self._value(f"SELECT count(*) FROM owed_{kind}") for kind in _EVERY_KEY)
+        return sum(self._value(f"SELECT count(*) FROM outbox_{kind}") for kind in _EVERY_KEY)
 
     def totals(self) -> tuple[int, int]:
         """The posts and the pages that the engine should have."""
         posts = self._value("SELECT count(*) FROM posts")
         return posts, self._value("SELECT count(DISTINCT key) FROM pages")
 
-    def batches(self, size: int, pages: int) -> Iterator[Batch]:
+    def batches(self, size: int, pages: int) -> Iterator[KeyRange]:
         for kind in _EVERY_KEY:
-            cursor = self._db.execute(f"SELECT key FROM owed_{kind} ORDER BY key")
+            cursor = self._db.execute(f"SELECT key FROM outbox_{kind} ORDER BY key")
             while keys := cursor.fetchmany(pages if kind == "pages" else size):
-                yield Batch(kind, keys[0][0], keys[-1][0], len(keys))
+                yield KeyRange(kind, keys[0][0], keys[-1][0], len(keys))
 
-    def owe_everything(self) -> None:
+    def queue_everything(self) -> None:
         for kind, every_key in _EVERY_KEY.items():
-            self._db.execute(f"INSERT OR IGNORE INTO owed_{kind} {every_key}")
+            self._db.execute(f"INSERT OR IGNORE INTO outbox_{kind} {every_key}")
 
     def start_over(self, engine: str) -> None:
         """Owes that engine everything."""
         if self.engine() is not None:  # a new catalog owes everything already
-            self.owe_everything()
+            self.queue_everything()
         self._db.execute("DELETE FROM engine")
         self._db.execute("INSERT INTO engine VALUES (?, ?, 0)", (engine, os.urandom(6).hex()))
         revise(self._db)
         self._db.commit()
 
-    def settle(self) -> None:
+    def clear(self) -> None:
         for kind in _EVERY_KEY:
-            self._db.execute(f"DELETE FROM owed_{kind}")
+            self._db.execute(f"DELETE FROM outbox_{kind}")
         self._db.execute("UPDATE engine SET swept = 1 WHERE NOT swept")
         revise(self._db)
         self._db.commit()
 
 
 _POSTS = """
-SELECT owed.key, body, repost_of FROM owed_posts AS owed LEFT JOIN posts USING (key)
-WHERE owed.key BETWEEN ? AND ?"""
+SELECT queued.key, body, repost_of FROM outbox_posts AS queued LEFT JOIN posts USING (key)
+WHERE queued.key BETWEEN ? AND ?"""
 
 _ORIGINALS = "SELECT posts.key, body FROM json_each(?) CROSS JOIN posts ON posts.key = value"
 
 _SIGHTINGS = """
 SELECT post, counted, seen_at, likes, reposts, profile
-FROM owed_posts AS owed CROSS JOIN sightings ON post = owed.key AND direct = ?
-WHERE owed.key BETWEEN ? AND ? ORDER BY owed.key"""
+FROM outbox_posts AS queued CROSS JOIN sightings ON post = queued.key AND direct = ?
+WHERE queued.key BETWEEN ? AND ? ORDER BY queued.key"""
 
 _VERIFIED = """
 SELECT profiles.key FROM json_each(?) CROSS JOIN profiles ON profiles.key = value WHERE verified"""
 
 _LATEST = f"""FROM profiles AS own CROSS JOIN account_sightings ON profile = own.key
-    WHERE own.account = owed.key {{}} {NEWEST_FIRST} LIMIT 1"""
+    WHERE own.account = queued.key {{}} {NEWEST_FIRST} LIMIT 1"""
 _ACCOUNTS = f"""
-SELECT owed.key, (SELECT followers {_LATEST.format("AND followers >= 0")})
-FROM owed_accounts AS owed WHERE owed.key BETWEEN ? AND ?"""
-_PROFILES = """SELECT account, profiles.key, body FROM owed_accounts AS owed
-CROSS JOIN profiles ON account = owed.key WHERE owed.key BETWEEN ? AND ?"""
-_LATEST_PROFILE = f"SELECT (SELECT profile {_LATEST.format('')}) FROM (SELECT ? AS key) AS owed"
+SELECT queued.key, (SELECT followers {_LATEST.format("AND followers >= 0")})
+FROM outbox_accounts AS queued WHERE queued.key BETWEEN ? AND ?"""
+_PROFILES = """SELECT account, profiles.key, body FROM outbox_accounts AS queued
+CROSS JOIN profiles ON account = queued.key WHERE queued.key BETWEEN ? AND ?"""
+_LATEST_PROFILE = f"SELECT (SELECT profile {_LATEST.format('')}) FROM (SELECT ? AS key) AS queued"
 
 
-class OwedPost(Struct, gc=False):
+class OutboxPost(Struct, gc=False):
     key: int
     post: Post
     content: Post  # the original, if this is a repost and the catalog has it
@@ -114,18 +114,20 @@ class OwedPost(Struct, gc=False):
     verified: bool
 
 
-class OwedAccount(Struct, gc=False):
+class OutboxAccount(Struct, gc=False):
     key: int
     profiles: list[Account]  # the latest first
     followers: int  # -1 if unknown
 
 
-def owed_posts(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, OwedPost | None]]:
-    """Each owed key with its post, or None where the post is gone."""
+def outbox_posts(
+    db: sqlite3.Connection, batch: KeyRange
+) -> Iterator[tuple[int, OutboxPost | None]]:
+    """Each queued key with its post, or None where the post is gone."""
     span = batch.first, batch.last
     rows = db.execute(_POSTS, span).fetchall()
     posts = {key: decode_post(body) for key, body, _ in rows if body}
-    marked = MarkQueries(db).of_posts(list(posts))
+    marked = ComplianceQueries(db).of_posts(list(posts))
     elsewhere = json_list({row[2] for row in rows if row[2] and row[2] not in posts})
     posts |= {key: decode_post(body) for key, body in db.execute(_ORIGINALS, (elsewhere,))}
     # A post's last row is the one to show.
@@ -139,15 +141,17 @@ def owed_posts(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, Owed
         if body is None:
             yield key, None
             continue
-        post, seen, standing = posts[key], shown[key], marked.get(key, UNMARKED)
-        if standing.unplaced:
+        post, seen, status = posts[key], shown[key], marked.get(key, UNMARKED)
+        if status.geo_scrubbed:
             post.place = None
         latest = max(seen[:5], embedded[key][:5]) if key in embedded else seen
-        content, flags = posts.get(repost_of, post), (key in direct, standing.deleted)
-        yield key, OwedPost(key, post, content, *flags, latest[3], latest[4], seen[5] in verified)
+        content, flags = posts.get(repost_of, post), (key in direct, status.deleted)
+        yield key, OutboxPost(key, post, content, *flags, latest[3], latest[4], seen[5] in verified)
 
 
-def owed_accounts(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, OwedAccount | None]]:
+def outbox_accounts(
+    db: sqlite3.Connection, batch: KeyRange
+) -> Iterator[tuple[int, OutboxAccount | None]]:
     span = batch.first, batch.last
     bodies: dict[int, dict[int, bytes]] = defaultdict(dict)
     for account, profile, body in db.execute(_PROFILES, span):
@@ -158,10 +162,10 @@ def owed_accounts(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, O
             latest = [own.pop(db.execute(_LATEST_PROFILE, (key,)).fetchone()[0])]
         profiles = list(map(decode_account, (*latest, *sorted(own.values(), reverse=True))))
         count = -1 if followers is None else followers
-        yield key, OwedAccount(key, profiles, count) if profiles else None
+        yield key, OutboxAccount(key, profiles, count) if profiles else None
 
 
-def owed_pages(db: sqlite3.Connection, batch: Batch) -> Iterator[tuple[int, WebPage | None]]:
-    sql = "SELECT key FROM owed_pages WHERE key BETWEEN ? AND ?"
+def outbox_pages(db: sqlite3.Connection, batch: KeyRange) -> Iterator[tuple[int, WebPage | None]]:
+    sql = "SELECT key FROM outbox_pages WHERE key BETWEEN ? AND ?"
     for (key,) in db.execute(sql, (batch.first, batch.last)).fetchall():
         yield key, PageQueries(db).get(key)

@@ -5,11 +5,11 @@ from itertools import islice
 from typing import Any
 
 from some_replay.catalog.accounts import decode_account
-from some_replay.catalog.compliance import MarkQueries
+from some_replay.catalog.compliance import ComplianceQueries
 from some_replay.catalog.database import Queries, json_list
 from some_replay.catalog.posts import decode_post
 from some_replay.model import Account, Post, State
-from some_replay.util.concurrency import in_turns
+from some_replay.util.concurrency import cooperative
 
 _AT_ONCE = 2000
 _MAY_BE_MARKED = """
@@ -20,11 +20,11 @@ UNION SELECT key FROM posts
 WHERE author IN (SELECT key FROM marks WHERE state = :state AND is_post = 0)"""
 
 
-class HidingQueries(Queries):
+class ReachQueries(Queries):
     def _rows(self, sql: str, values: Iterable[Any]) -> Iterator[Any]:
         """Runs a query whose table `asked` holds the values, a few thousand at a time."""
         sql, left = f"WITH asked AS (SELECT value FROM json_each(?)) {sql}", iter(values)
-        for some in in_turns(iter(lambda: list(islice(left, _AT_ONCE)), [])):
+        for some in cooperative(iter(lambda: list(islice(left, _AT_ONCE)), [])):
             yield from self._all(sql, (json_list(some),))
 
     def _keys(self, sql: str, values: Iterable[Any]) -> list[int]:
@@ -115,8 +115,10 @@ class HidingQueries(Queries):
 
     def marked_posts(self, state: State) -> list[int]:
         """Returns the held posts in that state, by their own marks or their authors'."""
-        standings = MarkQueries(self._db).of_posts(self._column(_MAY_BE_MARKED, {"state": state}))
-        return [key for key, standing in standings.items() if getattr(standing, state)]
+        statuses = ComplianceQueries(self._db).of_posts(
+            self._column(_MAY_BE_MARKED, {"state": state})
+        )
+        return [key for key, status in statuses.items() if getattr(status, state)]
 
     def named_by_marks(self, state: State) -> list[int]:
         """Returns the posts that a notice names by their id alone, held or not."""

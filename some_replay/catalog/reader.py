@@ -6,18 +6,18 @@ from msgspec import structs
 
 from some_replay.catalog.accounts import AccountQueries
 from some_replay.catalog.captures import CaptureQueries
-from some_replay.catalog.compliance import MarkQueries
+from some_replay.catalog.compliance import ComplianceQueries
 from some_replay.catalog.database import Queries, connect
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.locator import Locator
 from some_replay.catalog.observations import ObservationQueries
-from some_replay.catalog.outbox import Debts
+from some_replay.catalog.outbox import Outbox
 from some_replay.catalog.pages import PageQueries
 from some_replay.catalog.posts import PostQueries, PostSeen
-from some_replay.catalog.reach import HidingQueries
-from some_replay.catalog.relations import TieQueries
+from some_replay.catalog.reach import ReachQueries
+from some_replay.catalog.relations import RelationQueries
 from some_replay.catalog.streams import StreamQueries
-from some_replay.catalog.threads import RelationQueries
+from some_replay.catalog.threads import ThreadQueries
 from some_replay.model import Account, Post
 from some_replay.networks import NETWORKS
 
@@ -33,13 +33,13 @@ class Catalog(Queries):
         self.version, self.hold, self.release = db.version, db.hold, db.release
         self.notes = db.notes
         self.posts = PostQueries(db)
-        self.relations = RelationQueries(db)
+        self.threads = ThreadQueries(db)
         self.accounts = AccountQueries(db)
         self.pages = PageQueries(db)
-        self.debts = Debts(db)
-        self.marks = MarkQueries(db)
-        self.hiding = HidingQueries(db)
-        self.ties = TieQueries(db)
+        self.outbox = Outbox(db)
+        self.compliance = ComplianceQueries(db)
+        self.reach = ReachQueries(db)
+        self.relations = RelationQueries(db)
         self.streams = StreamQueries(db)
         self.observations = ObservationQueries(db)
         self.locator = Locator(db)

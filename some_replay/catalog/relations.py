@@ -6,17 +6,17 @@ from some_replay.catalog.database import Queries, json_list
 from some_replay.model import TieKind
 
 
-class TieQueries(Queries):
+class RelationQueries(Queries):
     def exist(self) -> bool:
-        return bool(self._kept("SELECT 1 FROM ties LIMIT 1"))
+        return bool(self._kept("SELECT 1 FROM relations LIMIT 1"))
 
     def others(
         self, kind: TieKind, key: int, *, is_target: bool, after: int, limit: int
     ) -> list[int]:
-        """The keys at the other end of its ties, in order."""
+        """The keys at the other end of its relations, in order."""
         own, other = _ends(is_target)
-        sql = f"""SELECT DISTINCT {other} FROM ties WHERE kind = ? AND {own} = ? AND {other} > ?
-            ORDER BY 1 LIMIT ?"""
+        sql = f"""SELECT DISTINCT {other} FROM relations WHERE kind = ? AND {own} = ?
+            AND {other} > ? ORDER BY 1 LIMIT ?"""
         return self._column(sql, (kind, key, after, limit))
 
     def count(
@@ -26,7 +26,7 @@ class TieQueries(Queries):
         if not self.others(kind, key, is_target=is_target, after=-(2**63), limit=1):
             return 0
         own, other = _ends(is_target)
-        sql = f"""SELECT count(DISTINCT {other}) FROM ties WHERE kind = ? AND {own} = ?
+        sql = f"""SELECT count(DISTINCT {other}) FROM relations WHERE kind = ? AND {own} = ?
             AND {other} NOT IN (SELECT value FROM json_each(?))"""
         return int(self._value(sql, kind, key, json_list(without())))
 

@@ -26,7 +26,9 @@ CREATE TABLE IF NOT EXISTS copied (name PRIMARY KEY, generation, last_row);
 PRAGMA user_version = {VERSION}; COMMIT"""
 # What is read of each of the catalog's two tables. Rows are never removed from either.
 _COLUMNS = {
-    "marks": "is_post, key, state, reason, lifted, at, made_at, up_to",
+    # Catalogs of format 10 have another name for one state.
+    "marks": "is_post, key, replace(state, 'unplaced', 'geo_scrubbed'), reason, lifted, at, "
+    "made_at, up_to",
     "seen_protected": "is_post, key",
 }
 _NOTE_COPIED = "REPLACE INTO copied VALUES (?, ?, ?)"

@@ -104,7 +104,7 @@ class Rows:
         self.seen_protected: set[Row] = set()
         self.versions: set[Row] = set()
         self.ids: set[Row] = set()
-        self.ties: list[Row] = []
+        self.relations: list[Row] = []
         self.errors: list[Row] = []
         self.segments: list[Row] = []
         self.messages: list[Row] = []
@@ -146,7 +146,7 @@ class Rows:
     def _add_tie(self, tie: Tie) -> None:
         network = NETWORKS[tie.network]
         keys = network.key(tie.target_id), network.key(tie.account_id)
-        self.ties.append((tie.kind, *keys, self.file))
+        self.relations.append((tie.kind, *keys, self.file))
         for key, identifier in zip(keys, (tie.target_id, tie.account_id), strict=True):
             if network.id_of(key) is None:
                 self.ids.add((key, tie.network, identifier))

@@ -140,7 +140,7 @@ CREATE TABLE seen_protected (is_post INTEGER NOT NULL, key INTEGER NOT NULL, UNI
 -- The ids behind the hashed keys in the next table.
 CREATE TABLE ids (key INTEGER PRIMARY KEY, network TEXT NOT NULL, id TEXT NOT NULL);
 
-CREATE TABLE ties (
+CREATE TABLE relations (
     kind TEXT, target INTEGER, account INTEGER, file INTEGER,
     PRIMARY KEY (kind, target, account, file)
 ) WITHOUT ROWID;
@@ -202,9 +202,9 @@ CREATE TABLE revision (token BLOB NOT NULL);
 INSERT INTO revision VALUES (randomblob(8));
 
 -- Work that a commit leaves for the other two indexes. It outlives a crash.
-CREATE TABLE owed_posts (key INTEGER PRIMARY KEY);
-CREATE TABLE owed_accounts (key INTEGER PRIMARY KEY);
-CREATE TABLE owed_pages (key INTEGER PRIMARY KEY);
+CREATE TABLE outbox_posts (key INTEGER PRIMARY KEY);
+CREATE TABLE outbox_accounts (key INTEGER PRIMARY KEY);
+CREATE TABLE outbox_pages (key INTEGER PRIMARY KEY);
 CREATE TABLE engine (name TEXT NOT NULL, mark TEXT NOT NULL, swept INTEGER NOT NULL);
-CREATE TABLE owed_runs (name TEXT PRIMARY KEY);
+CREATE TABLE outbox_runs (name TEXT PRIMARY KEY);
 CREATE TABLE stale_files (name TEXT PRIMARY KEY, was_indexed INTEGER NOT NULL);

@@ -6,8 +6,8 @@ from some_replay.catalog.database import Queries
 from some_replay.model import Tab
 
 Position = tuple[int, int]  # a post's time and key, which is the order of every list here
-Relation = Literal["reply_to", "repost_of", "quote_of"]
-RELATIONS: tuple[Relation, ...] = get_args(Relation)
+Reference = Literal["reply_to", "repost_of", "quote_of"]
+REFERENCES: tuple[Reference, ...] = get_args(Reference)
 
 FIRST: Position = (0, 0)
 LAST: Position = (2**63 - 1, 2**63 - 1)
@@ -22,7 +22,7 @@ _ON_TAB: dict[Tab, str] = {
 _COUNTS = "SELECT " + ", ".join(
     f"(SELECT count(*) FROM posts WHERE {column} = ?1 {condition})"
     for column, condition in (
-        *((relation, "AND key != ?1") for relation in RELATIONS),
+        *((reference, "AND key != ?1") for reference in REFERENCES),
         ("conversation", ""),
         ("first_version", ""),
     )
@@ -39,7 +39,7 @@ class Referrers(NamedTuple):
     first_version: int
 
 
-class RelationQueries(Queries):
+class ThreadQueries(Queries):
     def timeline(self, account: int, tab: Tab, before: Position, limit: int) -> list[Position]:
         """Newest first."""
         sql = f"""SELECT created_at, key FROM posts
@@ -52,10 +52,10 @@ class RelationQueries(Queries):
         return bool(self._value(sql, account, moment))
 
     def referring(
-        self, relation: Relation, key: int, after: Position, limit: int
+        self, reference: Reference, key: int, after: Position, limit: int
     ) -> list[Position]:
         """The replies to a post, or its reposts or quotes; oldest first."""
-        sql = f"""SELECT created_at, key FROM posts WHERE {relation} = ? AND key != {relation}
+        sql = f"""SELECT created_at, key FROM posts WHERE {reference} = ? AND key != {reference}
             AND (created_at, key) > (?, ?) ORDER BY created_at, key LIMIT ?"""
         return self._all(sql, (key, *after, limit))
 
@@ -68,7 +68,7 @@ class RelationQueries(Queries):
             ORDER BY created_at, key LIMIT 1"""
         return self._value(sql, key, author)  # type: ignore[no-any-return]
 
-    def adrift(self, first: int, limit: int) -> list[int]:
+    def orphans(self, first: int, limit: int) -> list[int]:
         """Replies in the conversation that this post began, whose own parents are missing."""
         sql = """SELECT key FROM posts AS reply WHERE conversation = ?
             AND NOT EXISTS (SELECT 1 FROM posts WHERE key = reply.reply_to)

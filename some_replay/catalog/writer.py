@@ -10,14 +10,14 @@ from typing import Any
 from some_replay.catalog.aliases import AliasWriter
 from some_replay.catalog.database import connect, json_list, revise
 from some_replay.catalog.keys import file_id
-from some_replay.catalog.outbox import Debts
+from some_replay.catalog.outbox import Outbox
 from some_replay.catalog.rows import Row, Rows, merged_row, profile_url_row
 from some_replay.catalog.streams import StreamQueries
 from some_replay.model import Location
 from some_replay.util.report import Tally
 
 TABLES_BY_FILE = (
-    *("sightings", "account_sightings", "versions", "ties", "captures", "pages"),
+    *("sightings", "account_sightings", "versions", "relations", "captures", "pages"),
     *("segments", "messages", "problems", "errors", "unusual_urls", "aliases"),
 )
 
@@ -41,13 +41,13 @@ _ROWS_AT_ONCE = 20
 _REMEMBERED_PROFILES = 300_000
 
 # A repost's search document holds its original's text.
-_OWE_REPOSTS = """INSERT OR IGNORE INTO owed_posts
+_QUEUE_REPOSTS = """INSERT OR IGNORE INTO outbox_posts
 SELECT posts.key FROM json_each(?) CROSS JOIN posts ON repost_of = value"""
 
 # An account's marks cover its posts, and whether one applies can depend on a profile.
-_OWE_MARKED = """INSERT OR IGNORE INTO owed_posts SELECT posts.key
-FROM owed_accounts AS owed CROSS JOIN posts ON author = owed.key
-WHERE owed.key IN (SELECT key FROM marks WHERE is_post = 0)"""
+_QUEUE_MARKED = """INSERT OR IGNORE INTO outbox_posts SELECT posts.key
+FROM outbox_accounts AS queued CROSS JOIN posts ON author = queued.key
+WHERE queued.key IN (SELECT key FROM marks WHERE is_post = 0)"""
 
 _DATE_SIGHTINGS = (
     """INSERT OR IGNORE INTO sightings SELECT post, direct, counted, :newest, likes, reposts,
@@ -67,13 +67,13 @@ _COUNT_ALL = """SELECT (SELECT count(*) FROM posts),
 _RETIRED = "(SELECT value FROM json_each(:files))"
 _RETIRE = (
     f"INSERT OR IGNORE INTO orphaned SELECT post FROM sightings WHERE file IN {_RETIRED}",
-    """INSERT OR IGNORE INTO owed_posts SELECT key FROM orphaned
+    """INSERT OR IGNORE INTO outbox_posts SELECT key FROM orphaned
         UNION ALL SELECT key FROM posts WHERE repost_of IN (SELECT key FROM orphaned)""",
-    f"""INSERT OR IGNORE INTO owed_accounts
+    f"""INSERT OR IGNORE INTO outbox_accounts
         SELECT account FROM profiles
         WHERE key IN (SELECT profile FROM account_sightings WHERE file IN {_RETIRED})""",
-    _OWE_MARKED,
-    f"INSERT OR IGNORE INTO owed_pages SELECT key FROM pages WHERE file IN {_RETIRED}",
+    _QUEUE_MARKED,
+    f"INSERT OR IGNORE INTO outbox_pages SELECT key FROM pages WHERE file IN {_RETIRED}",
     *(f"DELETE FROM {table} WHERE file IN {_RETIRED}" for table in TABLES_BY_FILE),
     "DELETE FROM profiles WHERE key NOT IN (SELECT profile FROM account_sightings)",
     """DELETE FROM posts WHERE key IN (SELECT key FROM orphaned) AND NOT EXISTS
@@ -111,7 +111,7 @@ class CatalogWriter:
         self.db.executescript(_SCRATCH)
         self._path = path
         self._aliases = AliasWriter(self.db)
-        self.debts, self.streams = Debts(self.db), StreamQueries(self.db)
+        self.outbox, self.streams = Outbox(self.db), StreamQueries(self.db)
         self.tally = Tally()
         self._newest = self._written_at = self._changes = 0
         self._stored_profiles: set[int] = set()
@@ -122,7 +122,7 @@ class CatalogWriter:
     def commit(self) -> None:
         self._aliases.apply()
         if not self._is_new:  # which owes everything
-            self.db.execute(_OWE_MARKED)
+            self.db.execute(_QUEUE_MARKED)
         if self.db.total_changes != self._changes:
             revise(self.db)
         self.db.commit()
@@ -151,7 +151,7 @@ class CatalogWriter:
         self._insert_values("account_sightings", rows.account_sightings)
         self._insert_values("undated_account_sightings", rows.undated_account_sightings)
         self._add_profiles(rows)
-        self._note(rows.posts, "seen", "owed_posts")
+        self._note(rows.posts, "seen", "outbox_posts")
         self._note(rows.direct, "seen_directly")
         self._insert("derived_keys", rows.derived_keys)
         self._insert("unusual_urls", rows.unusual_urls)
@@ -160,11 +160,11 @@ class CatalogWriter:
         self._aliases.have_changed |= bool(rows.aliases)
         self._insert("captures", rows.captures)
         self._insert("pages", rows.pages)
-        self._note([row[0] for row in rows.pages], "owed_pages")
+        self._note([row[0] for row in rows.pages], "outbox_pages")
         self.add_restrictions(rows.marks, rows.seen_protected)
         self._insert("versions", rows.versions)
         self._insert("ids", rows.ids)
-        self._insert("ties", rows.ties)
+        self._insert("relations", rows.relations)
         self._insert("errors", rows.errors)
         self._insert("segments", rows.segments)
         self._insert("messages", rows.messages)
@@ -173,16 +173,16 @@ class CatalogWriter:
         self.tally.profiles += rows.direct_profiles
         self.tally.web_captures += len(rows.captures)
         self.tally.notices += rows.notices
-        self.tally.ties += len(rows.ties)
+        self.tally.relations += len(rows.relations)
 
     def add_restrictions(self, marks: Collection[Row], seen_protected: Iterable[Row]) -> None:
         self._insert("marks", marks)
-        self._note([row[1] for row in marks if row[0]], "owed_posts")
-        self._note([row[1] for row in marks if not row[0]], "owed_accounts")
+        self._note([row[1] for row in marks if row[0]], "outbox_posts")
+        self._note([row[1] for row in marks if not row[0]], "outbox_accounts")
         self._insert("seen_protected", seen_protected)
 
     def _add_profiles(self, rows: Rows) -> None:
-        self._note([row[1] for row in rows.profiles.values()], "owed_accounts")
+        self._note([row[1] for row in rows.profiles.values()], "outbox_accounts")
         if len(self._stored_profiles) > _REMEMBERED_PROFILES:
             self._stored_profiles.clear()
         new = [rows.profiles[key] for key in rows.profiles.keys() - self._stored_profiles]
@@ -203,7 +203,7 @@ class CatalogWriter:
                 self.db.execute("DELETE FROM posts WHERE key = ?", (key,))
                 better[key] = merged
         if not self._is_new:
-            self.db.execute(_OWE_REPOSTS, (json_list(better),))
+            self.db.execute(_QUEUE_REPOSTS, (json_list(better),))
         self._insert("posts", better.values())
 
     def _insert(self, table: str, rows: Iterable[Row]) -> None:
@@ -268,7 +268,7 @@ class CatalogWriter:
         counting = _COUNT_ALL if self._is_new else _COUNT_SEEN
         if self._is_new:
             self._run("indexes.sql")
-            self.debts.owe_everything()
+            self.outbox.queue_everything()
             self.db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
             self._is_new = False
         self.tally.posts, direct = self.db.execute(counting).fetchone()
@@ -276,17 +276,17 @@ class CatalogWriter:
         self.tally.embedded = self.tally.posts - direct
         return self.tally
 
-    def owe_run(self, name: str) -> None:
-        self.db.execute("INSERT INTO owed_runs VALUES (?)", (name,))
+    def queue_run(self, name: str) -> None:
+        self.db.execute("INSERT INTO outbox_runs VALUES (?)", (name,))
 
-    def owed_runs(self) -> list[str]:
-        return [name for (name,) in self.db.execute("SELECT name FROM owed_runs")]
+    def outbox_runs(self) -> list[str]:
+        return [name for (name,) in self.db.execute("SELECT name FROM outbox_runs")]
 
     def stale_files(self) -> dict[str, bool]:
         """Files whose old CDXJ lines must go, and whether we know that there are any."""
         return dict(self.db.execute("SELECT name, was_indexed FROM stale_files"))
 
     def cdxj_is_current(self) -> None:
-        self.db.execute("DELETE FROM owed_runs")
+        self.db.execute("DELETE FROM outbox_runs")
         self.db.execute("DELETE FROM stale_files")
         self.commit()

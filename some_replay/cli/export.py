@@ -39,13 +39,13 @@ def export(
     """Write the posts of a collection or a query in a format that other tools open."""
     from some_replay.cli.output import ConsoleReport, counted
     from some_replay.config import load_config
-    from some_replay.exports.export import Job, save
+    from some_replay.exports.export import Export, save
     from some_replay.views.library import Library
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl-C
     reader = Library(load_config(root)).reader(collection)
     with ConsoleReport() as report:
-        job = Job(reader, format_, query, report, columns=columns, network=network)
+        job = Export(reader, format_, query, report, columns=columns, network=network)
         if reader.searcher.is_behind:
             report.skip(BEHIND)
         if output == Path("-"):

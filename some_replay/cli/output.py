@@ -72,7 +72,7 @@ class ConsoleReport(Report):
         parts = [
             f"{counted(tally.posts, 'post')} ({tally.new:,} new, {tally.embedded:,} embedded)",
             *([counted(tally.profiles, "profile")] if tally.profiles else []),
-            *([counted(tally.ties, "relation")] if tally.ties else []),
+            *([counted(tally.relations, "relation")] if tally.relations else []),
             *([counted(tally.web_captures, "web capture")] if tally.web_captures else []),
             counted(tally.notices, "notice"),
             *([f"{counted(self.ignored, 'file')} ignored"] if self.ignored else []),

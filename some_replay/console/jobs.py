@@ -9,7 +9,7 @@ from msgspec import Struct, field, structs
 from some_replay import times
 from some_replay.console.store import Store
 from some_replay.harvest.request import Request
-from some_replay.harvest.run import Status
+from some_replay.harvest.run import RunStatus
 
 State = Literal["running", "stopping", "finished", "stopped", "failed", "interrupted", "missed"]
 _ACTIVE = "state IN ('running', 'stopping')"
@@ -40,7 +40,7 @@ class JobRun(Struct):
     started_at: int
     stop_at: int | None
     ended_at: int | None
-    status: Status | None
+    status: RunStatus | None
     note: str
 
     @property
@@ -129,7 +129,7 @@ class Jobs:
             db.execute(f"UPDATE runs SET state = 'stopping' WHERE job = ? AND {_ACTIVE}", (job,))
             self.move_on(db, job, None)
 
-    def report(self, run: int, status: Status, patience: float) -> bool:
+    def report(self, run: int, status: RunStatus, patience: float) -> bool:
         """Says whether the run is to go on."""
         sql = "UPDATE runs SET status = ?, ended_at = ? WHERE id = ?"
         with self.transaction(patience) as db:
@@ -156,7 +156,7 @@ def _job(db: sqlite3.Connection, row: Any, most_runs: int) -> Job:
     sql = f"""SELECT * FROM runs WHERE job = ?1 AND ({_ACTIVE} OR id IN
         (SELECT id FROM runs WHERE job = ?1 ORDER BY id DESC LIMIT ?2)) ORDER BY id DESC"""
     runs = [
-        JobRun(*head, status and msgspec.json.decode(status, type=Status), note)  # type: ignore[call-arg]
+        JobRun(*head, status and msgspec.json.decode(status, type=RunStatus), note)  # type: ignore[call-arg]
         for *head, status, note in db.execute(sql, (row[0], most_runs))
     ]
     request, secrets = msgspec.json.decode(row[2], type=Request), msgspec.json.decode(row[3])

@@ -7,7 +7,7 @@ import yaml
 
 from some_replay.demo import cast, resources
 from some_replay.demo.story import Story
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 
 NAME = "demo"
 
@@ -22,11 +22,11 @@ def write_files(folder: Path) -> list[Path]:
     return sorted(folder.iterdir())
 
 
-def is_built(collection: Collection) -> bool:
+def is_built(collection: CollectionFolder) -> bool:
     return (collection.path / "metadata.yaml").exists()
 
 
-def describe(collection: Collection) -> None:
+def describe(collection: CollectionFolder) -> None:
     """The last step, and so the sign that the demo is complete."""
     metadata = {
         "title": "Skarholm: the last ferry",

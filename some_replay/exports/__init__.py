@@ -1,4 +1,4 @@
-"""Research data out. Each format turns a job into a stream of bytes."""
+"""Research data out. Each format turns a export into a stream of bytes."""
 
 import importlib
 import importlib.util
@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from some_replay.errors import UserError
 
 if TYPE_CHECKING:
-    from some_replay.exports.export import Job
+    from some_replay.exports.export import Export
 
 
-Writer = Callable[["Job"], Iterator[bytes]]
+Writer = Callable[["Export"], Iterator[bytes]]
 
 
 class Format(NamedTuple):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from some_replay.catalog.captures import Capture
-from some_replay.exports.export import Job
+from some_replay.exports.export import Export
 from some_replay.networks import NETWORKS
 from some_replay.rendering.links import Links
 from some_replay.rendering.presenter import Presenter
@@ -31,15 +31,15 @@ class _OriginalLinks(Links):
 class Cards:
     """To the templates, this is the visit."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, export: Export) -> None:
         self.links = _OriginalLinks("", "", "", is_proxied=False)
         self.links.is_served = False
-        self.show = Presenter(job.reader, self.links)
-        self._job, self._templates = job, Templates(job.reader.config)
+        self.show = Presenter(export.reader, self.links)
+        self._export, self._templates = export, Templates(export.reader.config)
 
     def render(self, **values: Any) -> bytes:
-        shared = {"visit": self, "links": self.links, "title": self._job.title}
-        name = self._job.reader.collection.name
+        shared = {"visit": self, "links": self.links, "title": self._export.title}
+        name = self._export.reader.collection.name
         return self._templates.render(name, "exported.html", **shared, **values).encode()
 
     def stylesheet(self) -> bytes:

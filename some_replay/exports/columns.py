@@ -51,7 +51,7 @@ COLUMNS = {
     "seen_at": Column("time", lambda v: v.latest.seen_at),
     "seen_at_estimated": Column("flag", lambda v: v.latest.estimated),
     "direct": Column("flag", lambda v: v.shown.direct),
-    "deleted": Column("flag", lambda v: v.standing.deleted),
+    "deleted": Column("flag", lambda v: v.status.deleted),
     "sensitive": Column("flag", lambda v: v.content.sensitive),
     "source": Column("text", lambda v: v.post.source),
     "place": Column("text", lambda v: v.post.place and v.post.place.name),

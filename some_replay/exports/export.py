@@ -12,7 +12,7 @@ from some_replay.errors import UserError
 from some_replay.exports import FORMATS, writer_of
 from some_replay.exports.columns import COLUMNS
 from some_replay.exports.scratch import PIECE
-from some_replay.util.concurrency import in_turns
+from some_replay.util.concurrency import cooperative
 from some_replay.util.files import publish, unfinished
 from some_replay.util.report import Report
 from some_replay.views.library import Reader
@@ -26,7 +26,7 @@ SHEET_ROWS = 1_048_576
 _PER_REPORT = 100
 
 
-class Job:
+class Export:
     def __init__(
         self,
         reader: Reader,
@@ -56,7 +56,7 @@ class Job:
     def chunks(self) -> Generator[bytes, None, None]:
         """The export, in pieces that are large enough to send."""
         held = bytearray()
-        for part in in_turns(self._writer(self)):
+        for part in cooperative(self._writer(self)):
             held += part
             if len(held) >= PIECE:
                 yield bytes(held)
@@ -103,7 +103,7 @@ def _chosen(columns: str) -> list[str]:
     return names
 
 
-def save(job: Job, output: Path, *, force: bool) -> None:
+def save(export: Export, output: Path, *, force: bool) -> None:
     beside = output.with_name(f"{output.name}.about.json")
     if not output.parent.is_dir():
         raise UserError(f"{output.parent}: no such folder.")
@@ -111,12 +111,12 @@ def save(job: Job, output: Path, *, force: bool) -> None:
     # Named after this process, so that two exports to one name do not write into each other.
     with unfinished(output.with_name(f"{output.name}.{os.getpid()}")) as partial:
         with partial.open("wb") as file:
-            file.writelines(job.chunks())
+            file.writelines(export.chunks())
         _check_free([output, beside], force)
-        if job.format.is_traced:
+        if export.format.is_traced:
             beside.unlink(missing_ok=True)  # of the file that is replaced
         else:
-            beside.write_bytes(msgspec.json.format(msgspec.json.encode(job.provenance)) + b"\n")
+            beside.write_bytes(msgspec.json.format(msgspec.json.encode(export.provenance)) + b"\n")
         publish(partial, output)
 
 

@@ -10,7 +10,7 @@ import msgspec
 
 from some_replay.catalog.keys import key_of
 from some_replay.exports import people
-from some_replay.exports.export import Job
+from some_replay.exports.export import Export
 from some_replay.exports.scratch import scratch_database
 from some_replay.search.words import loose_tag, tag
 from some_replay.views.posts import PostView
@@ -30,17 +30,17 @@ _EDGES = f"""SELECT source, target, sum(count),
 Rows = list[tuple[Any, ...]]
 
 
-def as_gexf(job: Job) -> Iterator[bytes]:
-    is_directed = job.network == "accounts"
+def as_gexf(export: Export) -> Iterator[bytes]:
+    is_directed = export.network == "accounts"
     with scratch_database(_SCHEMA) as db:
-        for view in job.posts():
-            nodes, edges = _of_accounts(job, view) if is_directed else _of_hashtags(view)
+        for view in export.posts():
+            nodes, edges = _of_accounts(export, view) if is_directed else _of_hashtags(view)
             db.executemany(_NODE, nodes)
             db.executemany(_EDGE, edges)
-        yield _head(job, is_directed).encode()
+        yield _head(export, is_directed).encode()
         for node, network, label, posts in db.execute("SELECT * FROM nodes"):
             figures = {"posts": posts}
-            if network and (seen := job.reader.accounts.last_shown(key_of(network, node))):
+            if network and (seen := export.reader.accounts.last_shown(key_of(network, node))):
                 label, figures["followers"] = seen.account.handle, seen.counts.followers
             yield _element("node", {"id": node, "label": label or node}, figures)
         yield b"</nodes>\n<edges>\n"
@@ -52,13 +52,13 @@ def as_gexf(job: Job) -> Iterator[bytes]:
         yield b"</edges>\n</graph>\n</gexf>\n"
 
 
-def _of_accounts(job: Job, view: PostView) -> tuple[Rows, Rows]:
+def _of_accounts(export: Export, view: PostView) -> tuple[Rows, Rows]:
     post = view.post
     if not post.author_id:
         return [], []
     nodes: Rows = [(post.author_id, post.network, view.author and view.author.handle, 1)]
     edges: Rows = []
-    for kind, other in people.addressed(job.reader, view):
+    for kind, other in people.addressed(export.reader, view):
         node = other.id or f"@{str(other.handle).lower()}"
         nodes.append((node, other.id and post.network, other.handle, 0))
         edges.append((post.author_id, node, kind))
@@ -71,16 +71,16 @@ def _of_hashtags(view: PostView) -> tuple[Rows, Rows]:
     return [(node, None, f"#{tags[node]}", 1) for node in tags], [(*pair, "") for pair in pairs]
 
 
-def _head(job: Job, is_directed: bool) -> str:
+def _head(export: Export, is_directed: bool) -> str:
     def declared(of: str, names: tuple[str, ...]) -> str:
         each = (f'<attribute id="{name}" title="{name}" type="long"/>' for name in names)
         return f'<attributes class="{of}">{"".join(each)}</attributes>\n' if names else ""
 
-    about = msgspec.json.encode({**job.provenance, "network": job.network}).decode()
+    about = msgspec.json.encode({**export.provenance, "network": export.network}).decode()
     return (
         '<?xml version="1.0" encoding="UTF-8"?>\n'
         '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
-        f"<meta><creator>{job.provenance['software']}</creator>"
+        f"<meta><creator>{export.provenance['software']}</creator>"
         f"<description>{escape(_NOT_XML.sub('', about))}</description></meta>\n"
         f'<graph mode="static" defaultedgetype="{"directed" if is_directed else "undirected"}">\n'
         f"{declared('node', ('posts', 'followers') if is_directed else ('posts',))}"

@@ -5,25 +5,25 @@ from collections.abc import Iterator
 from some_replay import times
 from some_replay.catalog.keys import key_of
 from some_replay.exports import people
-from some_replay.exports.export import Job
+from some_replay.exports.export import Export
 from some_replay.exports.lines import line
 from some_replay.exports.members import Members, members
 from some_replay.views.posts import PostView
 
 
-def as_graph(job: Job) -> Iterator[bytes]:
-    with members(job) as met:
-        for view in job.posts():
+def as_graph(export: Export) -> Iterator[bytes]:
+    with members(export) as met:
+        for view in export.posts():
             met.add_post(view.key)
-            yield from _of_post(job, view, met)
-        for tie in met.ties():
+            yield from _of_post(export, view, met)
+        for tie in met.relations():
             if tie.kind != "repost":  # a retweet is a post here, and such a list names none
                 yield _edge(
                     tie.account_id, "like" if tie.kind == "like" else "follows", tie.target_id
                 )
         for network, account_id, handle in met.accounts():
             user = {"id": account_id, "screen_name": handle}
-            if seen := job.reader.accounts.last_shown(key_of(network, account_id)):
+            if seen := export.reader.accounts.last_shown(key_of(network, account_id)):
                 account = seen.account
                 user |= {
                     "screen_name": account.handle,
@@ -36,7 +36,7 @@ def as_graph(job: Job) -> Iterator[bytes]:
             yield line({key: value for key, value in user.items() if value is not None})
 
 
-def _of_post(job: Job, view: PostView, met: Members) -> Iterator[bytes]:
+def _of_post(export: Export, view: PostView, met: Members) -> Iterator[bytes]:
     post = view.post
     if post.author_id:
         met.add_account(post.network, post.author_id, None)
@@ -44,7 +44,7 @@ def _of_post(job: Job, view: PostView, met: Members) -> Iterator[bytes]:
     targets = {"retweet": post.repost_of, "reply": post.reply_to, "quote": post.quote_of}
     yield from (_edge(post.id, type_, target) for type_, target in targets.items() if target)
     mentions = () if post.repost_of else post.mentions
-    named = (people.person(job.reader, post.network, m.account_id, m.handle) for m in mentions)
+    named = (people.person(export.reader, post.network, m.account_id, m.handle) for m in mentions)
     for account_id, handle in {each.id: each.handle for each in named if each and each.id}.items():
         met.add_account(post.network, account_id, handle)
         yield _edge(post.id, "mention", account_id)

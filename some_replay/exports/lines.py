@@ -10,7 +10,7 @@ import msgspec
 
 from some_replay import times
 from some_replay.errors import UnavailableError
-from some_replay.exports.export import Job
+from some_replay.exports.export import Export
 from some_replay.exports.scratch import scratch_database
 from some_replay.matching.links import host_of
 from some_replay.model import Item, PostRef
@@ -23,37 +23,37 @@ def line(value: object) -> bytes:
     return msgspec.json.encode(value) + b"\n"
 
 
-def as_ids(job: Job) -> Iterator[bytes]:
-    return (f"{view.post.id}\n".encode() for view in job.posts())
+def as_ids(export: Export) -> Iterator[bytes]:
+    return (f"{view.post.id}\n".encode() for view in export.posts())
 
 
-def as_payloads(job: Job) -> Iterator[bytes]:
-    for view in job.posts():
-        if item := _original(job, view):
-            network, marks = NETWORKS[view.post.network], _marks(job, view)
+def as_payloads(export: Export) -> Iterator[bytes]:
+    for view in export.posts():
+        if item := _original(export, view):
+            network, marks = NETWORKS[view.post.network], _marks(export, view)
             text = network.as_line(item)
             yield (network.marked(text, marks) if marks else text) + b"\n"
 
 
-def _marks(job: Job, view: PostView) -> dict[str, Any]:
+def _marks(export: Export, view: PostView) -> dict[str, Any]:
     """Returns what notices say of a post and of those inside it, which its payload cannot."""
-    inner = (view.original, job.reader.posts.quoted(view))
+    inner = (view.original, export.reader.posts.quoted(view))
     marks = {
-        "__deleted": view.standing.deleted,
-        "__protected": view.standing.protected,
+        "__deleted": view.status.deleted,
+        "__protected": view.status.protected,
         "__deleted_inside": [
-            each.post.id for each in inner if isinstance(each, PostView) and each.standing.deleted
+            each.post.id for each in inner if isinstance(each, PostView) and each.status.deleted
         ],
     }
     return {name: value for name, value in marks.items() if value}
 
 
-def _original(job: Job, view: PostView) -> Item | None:
+def _original(export: Export, view: PostView) -> Item | None:
     ref = PostRef(view.post.network, view.post.id)
     try:
-        return job.reader.originals.of(ref, view.shown.location, view.post.created_at)
+        return export.reader.originals.of(ref, view.shown.location, view.post.created_at)
     except UnavailableError as error:
-        job.leave_out(view.url, error)
+        export.leave_out(view.url, error)
         return None
 
 
@@ -61,12 +61,12 @@ def _who(view: PostView) -> str:
     return view.author.handle if view.author else view.post.author_id or ""
 
 
-def as_requests(job: Job) -> Iterator[bytes]:
-    linked, gate = job.reader.linked, job.reader.gate
+def as_requests(export: Export) -> Iterator[bytes]:
+    linked, gate = export.reader.linked, export.reader.gate
     with scratch_database(
         "CREATE TABLE met (url, who, PRIMARY KEY (url, who)) WITHOUT ROWID"
     ) as db:
-        for view in job.posts():
+        for view in export.posts():
             for resource in linked.on_card(view):
                 url, who = resource.url, _who(view)
                 is_new = db.execute("INSERT OR IGNORE INTO met VALUES (?, ?)", (url, who)).rowcount
@@ -75,9 +75,9 @@ def as_requests(job: Job) -> Iterator[bytes]:
                     yield line({"url": url, "what": view.post.network, "who": who})
 
 
-def as_documents(job: Job) -> Iterator[bytes]:
+def as_documents(export: Export) -> Iterator[bytes]:
     """The posts, and then each archived page that they link to."""
-    resources, index = job.reader.resources, job.reader.collection.name.lower()
+    resources, index = export.reader.resources, export.reader.collection.name.lower()
 
     def document(type_: str, id_: str, moment: int, source: dict[str, Any]) -> bytes:
         head = {"_index": index, "_type": type_, "_id": id_, "_timestamp": times.iso(moment)}
@@ -87,12 +87,12 @@ def as_documents(job: Job) -> Iterator[bytes]:
         "CREATE TABLE pages (url, what, who, at, PRIMARY KEY (url, what, who, at)) WITHOUT ROWID"
     )
     with scratch_database(schema) as db:
-        for view in job.posts():
+        for view in export.posts():
             post = view.post
             network = NETWORKS[post.network]
             if network.as_document is None:
                 yield document(network.noun, post.id, post.created_at, post_json(view, resources))
-            elif item := _original(job, view):
+            elif item := _original(export, view):
                 source = network.as_document(item.payload)
                 yield document(network.name, post.id, post.created_at, source)
             for _, page in filter(

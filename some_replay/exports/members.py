@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from some_replay.catalog.keys import key_of
-from some_replay.exports.export import Job
+from some_replay.exports.export import Export
 from some_replay.exports.scratch import scratch_database
 from some_replay.model import Tie
 
@@ -14,8 +14,8 @@ CREATE TABLE accounts (key INTEGER PRIMARY KEY, network, id, handle, is_involved
 
 
 class Members:
-    def __init__(self, job: Job, db: sqlite3.Connection) -> None:
-        self._job, self._db = job, db
+    def __init__(self, export: Export, db: sqlite3.Connection) -> None:
+        self._export, self._db = export, db
 
     def add_post(self, key: int) -> None:
         self._db.execute("INSERT OR IGNORE INTO posts VALUES (?)", (key,))
@@ -36,14 +36,14 @@ class Members:
         sql = "SELECT 1 FROM accounts WHERE key = ? AND is_involved"
         return bool(self._db.execute(sql, (account,)).fetchone())
 
-    def ties(self) -> Iterator[Tie]:
+    def relations(self) -> Iterator[Tie]:
         """Those that touch the posts met so far, or their accounts; without a query, all."""
-        for tie in self._job.reader.ties.every():
+        for tie in self._export.reader.relations.every():
             account, target = (
                 key_of(tie.network, each) for each in (tie.account_id, tie.target_id)
             )
             is_follow = tie.kind == "follow"
-            if self._job.query and not (
+            if self._export.query and not (
                 self.involves(account) or self.involves(target)
                 if is_follow
                 else self.has_post(target)
@@ -55,12 +55,12 @@ class Members:
 
     def accounts(self) -> Iterator[tuple[str, str, str | None]]:
         """Network, id and any handle. Without a query, every profile is among them."""
-        for account in () if self._job.query else self._job.reader.accounts.every():
+        for account in () if self._export.query else self._export.reader.accounts.every():
             self.add_account(account.network, account.id, None, is_involved=False)
         yield from self._db.execute("SELECT network, id, handle FROM accounts")
 
 
 @contextmanager
-def members(job: Job) -> Iterator[Members]:
+def members(export: Export) -> Iterator[Members]:
     with scratch_database(_SCHEMA) as db:
-        yield Members(job, db)
+        yield Members(export, db)

@@ -13,7 +13,7 @@ import msgspec
 from some_replay import times
 from some_replay.errors import UserError
 from some_replay.exports.columns import COLUMNS, Type
-from some_replay.exports.export import SHEET_ROWS, Job
+from some_replay.exports.export import SHEET_ROWS, Export
 from some_replay.exports.scratch import Pipe, contents_of, scratch_folder
 
 _ROWS_PER_GROUP = 20_000
@@ -22,20 +22,20 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _BEFORE_FORMULA = re.compile(r"""(?<=[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])""")
 
 
-def _rows(job: Job) -> Iterator[list[Any]]:
-    columns = [COLUMNS[name].of for name in job.columns]
-    return ([of(view) for of in columns] for view in job.posts())
+def _rows(export: Export) -> Iterator[list[Any]]:
+    columns = [COLUMNS[name].of for name in export.columns]
+    return ([of(view) for of in columns] for view in export.posts())
 
 
-def _types(job: Job) -> list[Type]:
-    return [COLUMNS[name].type for name in job.columns]
+def _types(export: Export) -> list[Type]:
+    return [COLUMNS[name].type for name in export.columns]
 
 
-def as_csv(job: Job) -> Iterator[bytes]:
-    text, types = io.StringIO(), _types(job)
+def as_csv(export: Export) -> Iterator[bytes]:
+    text, types = io.StringIO(), _types(export)
     writer = csv.writer(text)
-    writer.writerow(job.columns)
-    for row in _rows(job):
+    writer.writerow(export.columns)
+    for row in _rows(export):
         writer.writerow(map(_csv_cell, row, types))
         yield text.getvalue().encode()
         text.seek(0)
@@ -54,7 +54,7 @@ def _csv_cell(value: Any, type_: Type) -> Any:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def as_xlsx(job: Job) -> Iterator[bytes]:
+def as_xlsx(export: Export) -> Iterator[bytes]:
     from xlsxwriter import Workbook
 
     with scratch_folder() as folder:
@@ -64,41 +64,43 @@ def as_xlsx(job: Job) -> Iterator[bytes]:
         bold, date = (
             book.add_format(f) for f in ({"bold": 1}, {"num_format": "yyyy-mm-dd hh:mm:ss"})
         )
-        as_text, types = book.add_format({"num_format": "@"}), _types(job)
+        as_text, types = book.add_format({"num_format": "@"}), _types(export)
         sheet.freeze_panes(1, 0)
-        for column, name in enumerate(job.columns):
+        for column, name in enumerate(export.columns):
             sheet.set_column(column, column, 80 if name == "text" else 21)
             sheet.write_string(0, column, name, bold)
-        for number, row in enumerate(_rows(job), 1):
+        for number, row in enumerate(_rows(export), 1):
             if number >= SHEET_ROWS:
                 raise UserError("The collection has grown meanwhile, past what a sheet holds.")
             for column, (value, type_) in enumerate(zip(row, types, strict=True)):
                 if value is None or value == []:
                     continue
                 if type_ in ("text", "texts"):
-                    sheet.write_string(number, column, _sheet_text(value, job, number), as_text)
+                    sheet.write_string(number, column, _sheet_text(value, export, number), as_text)
                 elif type_ == "time":
                     moment = datetime.fromtimestamp(value, UTC).replace(tzinfo=None)
                     sheet.write_datetime(number, column, moment, date)
                 else:
                     sheet.write(number, column, bool(value) if type_ == "flag" else value)
-        for number, (name, value) in enumerate(job.provenance.items()):
+        for number, (name, value) in enumerate(export.provenance.items()):
             about.write_string(number, 0, name, bold)
-            about.write_string(number, 1, _sheet_text(str(value), job, 0), as_text)
+            about.write_string(number, 1, _sheet_text(str(value), export, 0), as_text)
         about.set_column(0, 1, 30)
         book.close()
         yield from contents_of(folder / "book")
 
 
-def _sheet_text(value: str | list[str], job: Job, row: int) -> str:
+def _sheet_text(value: str | list[str], export: Export, row: int) -> str:
     text = value if isinstance(value, str) else " ".join(value)
     if len(text) > _LONGEST_CELL:
-        job.report.skip(f"Row {row + 1:,} has a text that is cut, at the most that a cell holds.")
+        export.report.skip(
+            f"Row {row + 1:,} has a text that is cut, at the most that a cell holds."
+        )
     # XlsxWriter takes text between these tags for its own XML.
     return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
 
 
-def as_parquet(job: Job) -> Iterator[bytes]:
+def as_parquet(export: Export) -> Iterator[bytes]:
     import pyarrow
     from pyarrow.parquet import ParquetWriter
 
@@ -110,12 +112,12 @@ def as_parquet(job: Job) -> Iterator[bytes]:
         "number": pyarrow.float64(),
         "flag": pyarrow.bool_(),
     }
-    schema = pyarrow.schema([(name, types[COLUMNS[name].type]) for name in job.columns])
-    pipe, rows = Pipe(), _rows(job)
+    schema = pyarrow.schema([(name, types[COLUMNS[name].type]) for name in export.columns])
+    pipe, rows = Pipe(), _rows(export)
     with ParquetWriter(pipe, schema, compression="zstd") as writer:
         while group := list(islice(rows, _ROWS_PER_GROUP)):
             columns = [list(column) for column in zip(*group, strict=True)]
             writer.write_table(pyarrow.table(columns, schema=schema))
             yield from pipe.drain()
-        writer.add_key_value_metadata({"some-replay": msgspec.json.encode(job.provenance)})
+        writer.add_key_value_metadata({"some-replay": msgspec.json.encode(export.provenance)})
     yield from pipe.drain()

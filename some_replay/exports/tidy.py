@@ -12,7 +12,7 @@ from some_replay import times
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.keys import key_of
 from some_replay.exports import people
-from some_replay.exports.export import Job
+from some_replay.exports.export import Export
 from some_replay.exports.members import Members, members
 from some_replay.exports.scratch import contents_of, scratch_database, scratch_folder
 from some_replay.model import Account, Link, Post
@@ -29,11 +29,11 @@ UNION ALL SELECT 1 FROM user WHERE id = :id"""
 Row = tuple[Any, ...]  # the table's name comes first
 
 
-def as_database(job: Job) -> Iterator[bytes]:
+def as_database(export: Export) -> Iterator[bytes]:
     schema = Path(__file__).with_suffix(".sql").read_text()
     with scratch_folder() as folder:
-        with scratch_database(schema, folder / "tidy") as db, members(job) as met:
-            for table, *values in _Rows(job, met, db):
+        with scratch_database(schema, folder / "tidy") as db, members(export) as met:
+            for table, *values in _Rows(export, met, db):
                 places = ", ".join("?" * len(values))
                 db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({places})", values)
             db.commit()
@@ -49,25 +49,25 @@ def _most(values: Any) -> Any:
 
 
 class _Rows:
-    def __init__(self, job: Job, met: Members, db: sqlite3.Connection) -> None:
-        self._job, self._reader, self._met, self._db = job, job.reader, met, db
-        self._file_of = lru_cache(maxsize=None)(job.reader.provenance.source_file)
+    def __init__(self, export: Export, met: Members, db: sqlite3.Connection) -> None:
+        self._export, self._reader, self._met, self._db = export, export.reader, met, db
+        self._file_of = lru_cache(maxsize=None)(export.reader.provenance.source_file)
 
     def __iter__(self) -> Iterator[Row]:
-        for view in self._job.posts():
+        for view in self._export.posts():
             self._met.add_post(view.key)
             for rows in (self._tweet, self._observations, self._mentions, self._attachments):
                 yield from rows(view)
-        for tie in self._met.ties():
+        for tie in self._met.relations():
             yield _TIES[tie.kind], tie.account_id, tie.target_id
         for network, account_id, _ in self._met.accounts():
             yield from self._user(network, account_id)
         for warc, error in self._reader.api_errors():
             asked = {"id": error.resource_id}
-            if not self._job.query or self._db.execute(_IS_REFERRED_TO, asked).fetchone():
+            if not self._export.query or self._db.execute(_IS_REFERRED_TO, asked).fetchone():
                 about = (error.resource_type, error.resource_id, error.parameter)
                 yield "api_error", self._file_of(warc), error.title, error.detail, *about
-        for pair in {**self._job.provenance, "schema_version": SCHEMA_VERSION}.items():
+        for pair in {**self._export.provenance, "schema_version": SCHEMA_VERSION}.items():
             yield "metadata", *pair
 
     def _tweet(self, view: PostView) -> Iterator[Row]:
@@ -81,7 +81,7 @@ class _Rows:
                 post.reply_to_account_id,
                 content.sensitive,
                 view.shown.direct,
-                view.standing.deleted,
+                view.status.deleted,
             ),
         )
         references = {
@@ -142,7 +142,7 @@ class _Rows:
         accounts, key = self._reader.accounts, key_of(network, account_id)
         latest, profile = accounts.last_shown(key), None
         created_at = latest and _iso(latest.account.created_at)
-        yield "user", account_id, network, created_at, bool(latest and latest.standing.deleted)
+        yield "user", account_id, network, created_at, bool(latest and latest.status.deleted)
         for _, alike in groupby(accounts.sightings(key) if latest else (), attrgetter("seen_at")):
             sightings = list(alike)
             # The last is the latest, as on its card; a thin profile does not hide a whole one.

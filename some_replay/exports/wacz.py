@@ -18,7 +18,7 @@ from some_replay import times
 from some_replay.catalog.keys import key_of
 from some_replay.errors import UnreadableError
 from some_replay.exports.cards import STYLESHEET, Cards
-from some_replay.exports.export import Job
+from some_replay.exports.export import Export
 from some_replay.exports.lines import line
 from some_replay.exports.scratch import Pipe, pieces_of, scratch_database
 from some_replay.exports.warc import Records, Written, gathering
@@ -34,42 +34,42 @@ _SCHEMA = """CREATE TABLE lines (line PRIMARY KEY) WITHOUT ROWID; CREATE TABLE p
 CREATE TABLE authored (account, at, key, PRIMARY KEY (account, at DESC, key DESC)) WITHOUT ROWID"""
 
 
-def as_wacz(job: Job) -> Iterator[bytes]:
+def as_wacz(export: Export) -> Iterator[bytes]:
     pipe = Pipe()
     with (
-        gathering(job) as records,
+        gathering(export) as records,
         scratch_database(_SCHEMA) as db,
         tempfile.TemporaryFile() as idx,
     ):
-        archive, listed = _Archive(job, records, db), []
+        archive, listed = _Archive(export, records, db), []
         # Stored, not deflated, since readers fetch parts of the members by range.
         with zipfile.ZipFile(pipe, "w") as package:
             for path, pieces in (
                 (f"archive/{WARC}", archive.warc()),
                 ("indexes/index.cdx.gz", _index(db, idx)),
                 ("indexes/index.idx", pieces_of(idx)),
-                ("pages/pages.jsonl", _pages(job, db)),
+                ("pages/pages.jsonl", _pages(export, db)),
             ):
                 digest, size = hashlib.sha256(), 0
-                with package.open(_entry(job, path), "w", force_zip64=True) as member:
+                with package.open(_entry(export, path), "w", force_zip64=True) as member:
                     for piece in pieces:
                         digest.update(piece)
                         size += member.write(piece)
                         yield from pipe.drain()
                 name = path.rpartition("/")[2]
                 listed.append({"name": name, "path": path, "hash": _hash(digest), "bytes": size})
-            described = json.dumps(_package(job, listed), indent=2, default=str).encode()
+            described = json.dumps(_package(export, listed), indent=2, default=str).encode()
             signed = {"path": "datapackage.json", "hash": _hash(hashlib.sha256(described))}
-            package.writestr(_entry(job, "datapackage.json"), described)
-            package.writestr(_entry(job, "datapackage-digest.json"), json.dumps(signed))
+            package.writestr(_entry(export, "datapackage.json"), described)
+            package.writestr(_entry(export, "datapackage-digest.json"), json.dumps(signed))
         yield from pipe.drain()
 
 
-def _entry(job: Job, path: str) -> zipfile.ZipInfo:
-    entry = zipfile.ZipInfo(path, time.gmtime(job.started)[:6])
+def _entry(export: Export, path: str) -> zipfile.ZipInfo:
+    entry = zipfile.ZipInfo(path, time.gmtime(export.started)[:6])
     entry.external_attr = 0o644 << 16
     # The time in UTC. Without some such field, ReplayWeb.page overlooks the header's ZIP64 field.
-    entry.extra = struct.pack("<HHBI", 0x5455, 5, 1, job.started)
+    entry.extra = struct.pack("<HHBI", 0x5455, 5, 1, export.started)
     return entry
 
 
@@ -77,22 +77,22 @@ def _hash(digest: Any) -> str:
     return f"sha256:{digest.hexdigest()}"
 
 
-def _package(job: Job, resources: list[dict[str, Any]]) -> dict[str, Any]:
-    metadata = job.reader.collection.metadata()
+def _package(export: Export, resources: list[dict[str, Any]]) -> dict[str, Any]:
+    metadata = export.reader.collection.metadata()
     return {
         "profile": "data-package",
         "wacz_version": "1.1.1",
-        "title": job.title,
+        "title": export.title,
         "description": str(metadata.get("description") or metadata.get("desc") or ""),
-        "created": job.provenance["exported_at"],
-        "software": job.provenance["software"],
-        "export": job.provenance,
+        "created": export.provenance["exported_at"],
+        "software": export.provenance["software"],
+        "export": export.provenance,
         "resources": resources,
     }
 
 
-def _pages(job: Job, db: sqlite3.Connection) -> Iterator[bytes]:
-    yield line({"format": "json-pages-1.0", "id": "pages", "title": job.title, "hasText": True})
+def _pages(export: Export, db: sqlite3.Connection) -> Iterator[bytes]:
+    yield line({"format": "json-pages-1.0", "id": "pages", "title": export.title, "hasText": True})
     yield from (row[0] for row in db.execute("SELECT line FROM pages"))
 
 
@@ -111,16 +111,16 @@ def _index(db: sqlite3.Connection, summary: IO[bytes]) -> Iterator[bytes]:
 class _Archive:
     """The WARC. The index lists a post's card under its URL, and not its JSON."""
 
-    def __init__(self, job: Job, records: Records, db: sqlite3.Connection) -> None:
-        self._job, self._reader, self._records, self._db = job, job.reader, records, db
-        self._cards, self._offset = Cards(job), 0
+    def __init__(self, export: Export, records: Records, db: sqlite3.Connection) -> None:
+        self._export, self._reader, self._records, self._db = export, export.reader, records, db
+        self._cards, self._offset = Cards(export), 0
 
     def warc(self) -> Iterator[bytes]:
         yield from self._placed([self._records.warcinfo()])
         yield from self._derived(
-            STYLESHEET, self._job.started, "text/css", self._cards.stylesheet()
+            STYLESHEET, self._export.started, "text/css", self._cards.stylesheet()
         )
-        for view in self._job.posts():
+        for view in self._export.posts():
             yield from self._copied(self._records.of_post(view))
             yield from self._card(view)
             author, text = view.author, view.content.text
@@ -164,7 +164,7 @@ class _Archive:
             "WARC-Record-ID": self._records.identity("derived", url),
             "WARC-Payload-Digest": writer.digest(content),
             "Content-Type": f"{mime}; charset=utf-8",
-            extension_headers.DERIVED: f"rendered on {self._job.provenance['exported_at']}",
+            extension_headers.DERIVED: f"rendered on {self._export.provenance['exported_at']}",
         }
         start = self._offset
         yield from self._placed(writer.large_record(headers, b"", [content]))

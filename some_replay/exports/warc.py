@@ -12,13 +12,13 @@ from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.captures import Capture
 from some_replay.catalog.posts import PostSeen
 from some_replay.errors import UnavailableError
-from some_replay.exports.export import Job
+from some_replay.exports.export import Export
 from some_replay.exports.scratch import scratch_database
 from some_replay.model import Account, AccountRef, Item, Location, PostRef
 from some_replay.views.linked_resources import Resource, of_profile
 from some_replay.views.posts import PostView
 from some_replay.warc import writer
-from some_replay.warc.extension_headers import SOURCE, Facts
+from some_replay.warc.extension_headers import SOURCE, ExtensionHeaders
 
 _SCHEMA = """CREATE TABLE written (name PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE context (key INTEGER PRIMARY KEY)"""
@@ -37,34 +37,35 @@ class Written(Struct):
     digest: str | None = None
 
 
-def as_warc(job: Job) -> Iterator[bytes]:
-    with gathering(job) as records:
+def as_warc(export: Export) -> Iterator[bytes]:
+    with gathering(export) as records:
         yield records.warcinfo()
-        for view in job.posts():
+        for view in export.posts():
             yield from (piece for each in records.of_post(view) for piece in each.pieces)
         yield from (piece for each in records.of_context() for piece in each.pieces)
 
 
 @contextmanager
-def gathering(job: Job) -> Iterator["Records"]:
+def gathering(export: Export) -> Iterator["Records"]:
     with scratch_database(_SCHEMA) as db:
-        yield Records(job, db)
+        yield Records(export, db)
 
 
 class Records:
-    def __init__(self, job: Job, db: sqlite3.Connection) -> None:
-        self._job, self._reader, self._db = job, job.reader, db
+    def __init__(self, export: Export, db: sqlite3.Connection) -> None:
+        self._export, self._reader, self._db = export, export.reader, db
 
     def warcinfo(self) -> bytes:
         fields = {
-            f"export-{name}".replace("_", "-"): str(v) for name, v in self._job.provenance.items()
+            f"export-{name}".replace("_", "-"): str(v)
+            for name, v in self._export.provenance.items()
         }
         fields["operator"] = self._reader.config.settings.operator
         name = f"{self._reader.collection.name}.warc.gz"
         return writer.warcinfo_record(name, self.identity("warcinfo"), fields)
 
     def identity(self, *seed: object) -> str:
-        return writer.record_id(self._job.provenance["exported_at"], self._job.query, *seed)
+        return writer.record_id(self._export.provenance["exported_at"], self._export.query, *seed)
 
     def is_new(self, *name: object) -> bool:
         return bool(
@@ -96,30 +97,32 @@ class Records:
             yield from self._of_resource(resource, seen.seen_at)
 
     def _of_sighting(self, view: PostView, seen: PostSeen, is_context: bool) -> Iterator[Written]:
-        post, standing = view.post, view.standing
-        facts = Facts(seen.seen_at, seen.estimated, is_context or not seen.direct)
-        facts.deleted, facts.protected = standing.deleted, standing.protected
-        facts.deleted_at, facts.reason = standing.deleted_at, standing.reason
+        post, status = view.post, view.status
+        extension = ExtensionHeaders(seen.seen_at, seen.estimated, is_context or not seen.direct)
+        extension.deleted, extension.protected = status.deleted, status.protected
+        extension.deleted_at, extension.reason = status.deleted_at, status.reason
         if item := self._item(PostRef(post.network, post.id), view, seen.location):
-            yield self._written(item, post.created_at, seen.location, facts)
+            yield self._written(item, post.created_at, seen.location, extension)
 
     def _of_author(self, view: PostView, author: Account) -> Iterator[Written]:
         """Of a post that came without its author's profile."""
         ref = AccountRef(view.post.network, id=view.post.author_id)
         seen = self._reader.accounts.sighting_near(author, view.post.created_at)
         if seen and (item := self._item(ref, view, seen.location)):
-            facts = Facts(seen.seen_at, seen.estimated)
-            yield self._written(item, seen.seen_at, seen.location, facts)
+            extension = ExtensionHeaders(seen.seen_at, seen.estimated)
+            yield self._written(item, seen.seen_at, seen.location, extension)
 
     def _item(self, ref: PostRef | AccountRef, view: PostView, location: Location) -> Item | None:
         try:
             return self._reader.originals.of(ref, location, view.post.created_at)
         except UnavailableError as error:
-            self._job.leave_out(f"A record of {view.url}", error)
+            self._export.leave_out(f"A record of {view.url}", error)
             return None
 
-    def _written(self, item: Item, date: int, source: Location, facts: Facts) -> Written:
-        extra = {**facts.headers(), SOURCE: f"{source.filename} {source.offset}"}
+    def _written(
+        self, item: Item, date: int, source: Location, extension: ExtensionHeaders
+    ) -> Written:
+        extra = {**extension.headers(), SOURCE: f"{source.filename} {source.offset}"}
         return Written(
             iter([writer.item_record(item, self.identity(source, item.url), date, extra)])
         )
@@ -127,13 +130,13 @@ class Records:
     def _of_resource(self, resource: Resource, moment: int) -> Iterator[Written]:
         if not self.is_new(resource.url, moment // times.DAY):
             return
-        for capture in self._reader.dependencies.needed_for(resource, moment, self.is_new):
+        for capture in self._reader.requisites.needed_for(resource, moment, self.is_new):
             # A crawl of Twitter's own pages would have to be looked into, as replay does.
             if not networks.serving(capture.url):
                 try:
                     yield self._copy(capture)
                 except UnavailableError as error:
-                    self._job.leave_out(capture.url, error)
+                    self._export.leave_out(capture.url, error)
 
     def _copy(self, capture: Capture) -> Written:
         """The record as it was, but without cookies."""

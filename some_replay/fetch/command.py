@@ -9,7 +9,7 @@ from some_replay.config import Config
 from some_replay.fetch.fetcher import Fetcher, Outcome
 from some_replay.fetch.output import Output, finish_runs
 from some_replay.fetch.plan import Plan
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.util.report import Report
 from some_replay.views.library import Library
 from some_replay.views.linked_resources import Resource
@@ -17,7 +17,7 @@ from some_replay.views.linked_resources import Resource
 
 class Fetch(Struct):
     config: Config
-    collection: Collection
+    collection: CollectionFolder
     report: Report
     query: str | None
     listed: list[Resource] | None  # in the place of what posts link to

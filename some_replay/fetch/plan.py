@@ -28,7 +28,7 @@ class Plan:
         self.stages: dict[Kind, dict[str, Resource]] = {
             kind: {} for kind in (_IMAGES if images_only else KINDS)
         }
-        self.requisites = reader.dependencies.requisites
+        self.requisites = reader.requisites.requisites
         linked = self._matching(query) if query else reader.linked.everything()
         for resource in linked if listed is None else listed:
             if resource.kind in self.stages:

@@ -5,14 +5,14 @@ import time
 
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.model import Contents
 
 _PATIENCE = 30  # seconds, for the first indexing
 
 
 class Holdings:
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, collection: CollectionFolder) -> None:
         self._collection, self._lock = collection, threading.Lock()
         self._catalog: Catalog | None = None
         self._new: set[int] = set()

@@ -24,7 +24,7 @@ _TIMEOUTS = (10, 60)
 _LIMIT_HEADERS = ("RateLimit-", "X-RateLimit-", "X-Rate-Limit-")
 
 
-class Manners(Struct):
+class RequestPolicy(Struct):
     """What all of one harvester's connections share."""
 
     settings: FetchSettings
@@ -72,25 +72,25 @@ def _until_reset(headers: Mapping[str, str]) -> float:
 class Http(requests.Session):
     """Waits out a 429. Raises RefusedError for another 4xx, and ConnectionLostError for worse."""
 
-    def __init__(self, manners: Manners) -> None:
+    def __init__(self, policy: RequestPolicy) -> None:
         super().__init__()
-        self.headers["User-Agent"] = manners.settings.user_agent
+        self.headers["User-Agent"] = policy.settings.user_agent
         self.auth = lambda request: request  # or .netrc would replace a token
-        self._manners = manners
+        self._policy = policy
         self.last: requests.Response | None = None
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
-        manners, url = self._manners, (request.url or "").partition("?")[0]
+        policy, url = self._policy, (request.url or "").partition("?")[0]
         options["timeout"], host = options.get("timeout") or _TIMEOUTS, urlsplit(url).netloc
-        manners.wait(manners.not_before.pop(url, 0) - time.monotonic())
-        manners.check(url)
+        policy.wait(policy.not_before.pop(url, 0) - time.monotonic())
+        policy.check(url)
         refusals = 0
         while (response := self._once(request, host, options)).status_code == 429:
             response.close()
-            manners.wait_for_limit(host, response.headers, refusals)
+            policy.wait_for_limit(host, response.headers, refusals)
             refusals += 1
         if any(response.headers.get(f"{each}Remaining") == "0" for each in _LIMIT_HEADERS):
-            manners.not_before[url] = time.monotonic() + _until_reset(response.headers)
+            policy.not_before[url] = time.monotonic() + _until_reset(response.headers)
         if (status := response.status_code) < 400:
             self.last = response
             return response

@@ -13,7 +13,7 @@ class Indexer:
         self._command, self._tell = [*module, "--root", str(root), "index", collection], tell
         self._process: subprocess.Popen[bytes] | None = None
         self._output = tempfile.TemporaryFile()  # noqa: SIM115 - it lasts as long as the run
-        self.is_owed = True
+        self.is_due = True
         self.is_current = False
 
     def attend(self) -> bool:
@@ -26,8 +26,8 @@ class Indexer:
             if self._process.returncode:
                 self._tell(f"Indexing: {self._output.read().decode(errors='replace')}")
             self._process = None
-        if self.is_owed:
-            self.is_owed = self.is_current = False
+        if self.is_due:
+            self.is_due = self.is_current = False
             self._output.seek(0)
             self._output.truncate()
             self._process = subprocess.Popen(

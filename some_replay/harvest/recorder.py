@@ -11,12 +11,12 @@ import msgspec
 from some_replay import times
 from some_replay.fetch.client import Exchange
 from some_replay.fetch.output import write_exchange
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.harvest.failures import Stopped
 from some_replay.harvest.holdings import Holdings
 from some_replay.harvest.order import Order
 from some_replay.harvest.sieve import Kept
-from some_replay.ingest.harvest_spool import Segment
+from some_replay.ingest.harvest_spool import HarvestSpool
 from some_replay.networks import Network
 from some_replay.util.report import Report
 from some_replay.views.linked_resources import Resource, of_content, of_profile
@@ -29,7 +29,7 @@ _LONGEST_LINE = 1000
 class Recorder:
     def __init__(
         self,
-        collection: Collection,
+        collection: CollectionFolder,
         orders: list[Order],
         parameters: dict[str, object],
         operator: str,
@@ -48,18 +48,20 @@ class Recorder:
         self.holdings = Holdings(collection)
         self.holds = self.holdings.holds
         self.on_links: Callable[[list[Resource]], None] = lambda links: None
-        self._segment: Segment | None = None
+        self._segment: HarvestSpool | None = None
         self._open()
 
     def _open(self) -> None:
         name = f"{self._name}-{next(self._segments):05}"
-        segment = Segment(self._archive, name, self._operator, has_resources=self._has_resources)
+        segment = HarvestSpool(
+            self._archive, name, self._operator, has_resources=self._has_resources
+        )
         segment.add("parameters", self._parameters)
         self._segment, self._listed = segment, set[str]()
         self._opened_at, self._is_empty = time.monotonic(), True
 
     @property
-    def _current(self) -> Segment:
+    def _current(self) -> HarvestSpool:
         if self._segment is None:
             raise Stopped
         return self._segment

@@ -27,7 +27,7 @@ LOOK_SECONDS, PAGE_SECONDS, FINISH_SECONDS, RESOURCES_SECONDS, INDEX_SECONDS = 5
 _TICK = 0.2
 
 
-class Status(Struct):
+class RunStatus(Struct):
     """The console stores these."""
 
     networks: dict[str, Progress]
@@ -81,10 +81,10 @@ class Run:
         self._is_stopped = True
 
     @property
-    def status(self) -> Status:
+    def status(self) -> RunStatus:
         progress = {harvester.name: session.progress for harvester, session in self._work}
         lanes = self._lanes
-        return Status(progress, *((lanes.fetched, lanes.failed) if lanes else ()))
+        return RunStatus(progress, *((lanes.fetched, lanes.failed) if lanes else ()))
 
     def run(self, watch: Callable[[], None] = lambda: None) -> None:
         """`watch` is called several times a second."""
@@ -105,7 +105,7 @@ class Run:
             for _, session in self._work:
                 session.end()
             self._recorder.close()
-        self._indexer.is_owed = True
+        self._indexer.is_due = True
         if not _wait(self._indexer.attend, INDEX_SECONDS):
             self._report.skip(
                 f"Indexing has not finished. `index {self._collection.name}` does so."
@@ -121,7 +121,7 @@ class Run:
     def _tick(self) -> None:
         self._save_cursors()
         if self._recorder.rotate(self._rotate_seconds, ROTATE_BYTES):
-            self._indexer.is_owed = True
+            self._indexer.is_due = True
         if not self._indexer.attend() and self._indexer.is_current:
             self._recorder.holdings.indexed()
 
@@ -190,7 +190,7 @@ class Run:
             session.skip(f"cleaning up failed: {error}")
 
 
-def summary(status: Status) -> list[str]:
+def summary(status: RunStatus) -> list[str]:
     lines = [
         f"{name}: {each.posts:,} post(s), {each.deletions:,} deletion(s), {each.gaps:,} gap(s), "
         f"{each.not_public:,} not public{f'; {each.state}' * (each.state != 'done')}."

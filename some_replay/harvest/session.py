@@ -15,7 +15,7 @@ from some_replay.config import FetchSettings
 from some_replay.errors import UnreadableError
 from some_replay.harvest.cursors import Cursors
 from some_replay.harvest.failures import ConnectionLostError, HarvestError, Stopped
-from some_replay.harvest.http import Http, Manners
+from some_replay.harvest.http import Http, RequestPolicy
 from some_replay.harvest.order import LIVE, Condition, Order
 from some_replay.harvest.recorder import Recorder
 from some_replay.harvest.sieve import Sieve
@@ -53,8 +53,8 @@ class Session:
         self.order, self.settings, self.cursors = order, order.settings, cursors
         self._network, self._recorder = network, recorder
         self._sieve, self._lock = Sieve(network, order, applied), threading.RLock()
-        self.manners = Manners(settings, order.is_guarded, self._hold_back, self.log)
-        self.http = Http(self.manners)
+        self.policy = RequestPolicy(settings, order.is_guarded, self._hold_back, self.log)
+        self.http = Http(self.policy)
         self.progress, self.ended = Progress(), threading.Event()
         self.began_at, self.has_connected = time.time(), False
         self._closing = threading.Event()  # the stop has come
@@ -123,7 +123,7 @@ class Session:
 
     def last_http(self) -> Http:
         """For `finish`, when `http` refuses to work."""
-        return Http(structs.replace(self.manners, wait=lambda seconds: time.sleep(max(seconds, 0))))
+        return Http(structs.replace(self.policy, wait=lambda seconds: time.sleep(max(seconds, 0))))
 
     def connected(self) -> None:
         """Says that the network answers. `keep` does so too."""

@@ -10,18 +10,18 @@ from some_replay.catalog.rows import Rows
 from some_replay.catalog.streams import Segment
 from some_replay.catalog.writer import CatalogWriter
 from some_replay.errors import UnreadableError
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.indexing import stream_scanner
 from some_replay.indexing.cdxj import CdxjWriter
 from some_replay.indexing.scanned import Scanned
-from some_replay.indexing.scanner import Stretch, holds_posts, scan
+from some_replay.indexing.scanner import ByteRange, holds_posts, scan
 from some_replay.model import Contents, Location
 from some_replay.util.processes import Workers
 from some_replay.util.report import Report, Tally
 from some_replay.warc import convention
 from some_replay.warc.reader import read_head, read_record
 
-STRETCH_BYTES = 4 * 2**20
+RANGE_BYTES = 4 * 2**20
 COMMIT_BYTES = 256 * 2**20
 
 
@@ -34,7 +34,7 @@ class ArchiveFile(Struct):
 class Cataloguer:
     def __init__(
         self,
-        collection: Collection,
+        collection: CollectionFolder,
         catalog: CatalogWriter,
         cdxj: CdxjWriter,
         workers: Workers,
@@ -110,28 +110,28 @@ class Cataloguer:
     def _read(self, files: list[ArchiveFile]) -> None:
         total = sum(file.size for file in files)
         self.report.begin("Indexing", total)
-        plans = [(file, list(self._stretches(file))) for file in files]
-        tasks = (stretch for _, stretches in plans for stretch in stretches)
-        results = self.workers.map(scan, tasks, large=total > 2 * STRETCH_BYTES)
-        for file, stretches in plans:
+        plans = [(file, list(self._byte_ranges(file))) for file in files]
+        tasks = (byte_range for _, byte_ranges in plans for byte_range in byte_ranges)
+        results = self.workers.map(scan, tasks, large=total > 2 * RANGE_BYTES)
+        for file, byte_ranges in plans:
             reached = 0
-            for stretch in stretches:
+            for byte_range in byte_ranges:
                 scanned = next(results)
                 if scanned.first != reached:  # bytes inside a record looked like a record's start
-                    scanned = scan(structs.replace(stretch, start=reached, start_is_exact=True))
+                    scanned = scan(structs.replace(byte_range, start=reached, start_is_exact=True))
                 reached = scanned.last
                 self._take(file.name, scanned)
-                self.report.advance(min(stretch.end, file.size) - stretch.start)
+                self.report.advance(min(byte_range.end, file.size) - byte_range.start)
             self.catalog.finish_file(file.name, file.signature)
             self._commit_now_and_then(file.size)
 
-    def _stretches(self, file: ArchiveFile) -> Iterator[Stretch]:
+    def _byte_ranges(self, file: ArchiveFile) -> Iterator[ByteRange]:
         path = self.collection.archive / file.name
         collected_at = convention.file_collection_time(path)
-        shared = file.size > STRETCH_BYTES and holds_posts(path)
-        step = STRETCH_BYTES if shared else file.size or 1
+        shared = file.size > RANGE_BYTES and holds_posts(path)
+        step = RANGE_BYTES if shared else file.size or 1
         for start in range(0, file.size, step):
-            yield Stretch(path, file.name, start, min(start + step, file.size), collected_at)
+            yield ByteRange(path, file.name, start, min(start + step, file.size), collected_at)
 
     def _read_stream(self, segments: list[Segment], asked_about: set[str]) -> None:
         readable = stream_scanner.readable(segments)
@@ -148,9 +148,7 @@ class Cataloguer:
             return
         size = sum(location.length for location in unread)
         batches = stream_scanner.unread_messages(self.collection.archive, readable)
-        results = self.workers.map(
-            stream_scanner.scan_messages, batches, large=size > STRETCH_BYTES
-        )
+        results = self.workers.map(stream_scanner.scan_messages, batches, large=size > RANGE_BYTES)
         for name, scanned, is_waiting in results:
             self._take(name, scanned)
             if is_waiting:

@@ -40,7 +40,7 @@ class CdxjWriter:
             self._lines.sort()
             run = self._new_run()
             _write(run, self._lines)
-            self.catalog.owe_run(run.name)
+            self.catalog.queue_run(run.name)
             self._lines, self._size = [], 0
 
     def _new_run(self) -> Path:
@@ -48,7 +48,7 @@ class CdxjWriter:
 
     def publish(self, *, from_scratch: bool = False) -> None:
         """Merges the committed runs into indexes/. Safe to repeat after a crash."""
-        runs = [self.spool / name for name in self.catalog.owed_runs()]
+        runs = [self.spool / name for name in self.catalog.outbox_runs()]
         stale = self.catalog.stale_files()
         if runs or stale or from_scratch:
             main, recent = self.indexes / MAIN, self.indexes / RECENT

@@ -76,7 +76,7 @@ def search(fresh: Path, engine: Engine) -> Iterator[str]:
     keys: dict[Type, set[int]] = defaultdict(set)
     flags = Counter({"deleted": 0})
     with closing(connect(fresh)) as db:
-        for batch in Catalog(fresh).debts.batches(DOCUMENTS_PER_BATCH, PAGES_PER_BATCH):
+        for batch in Catalog(fresh).outbox.batches(DOCUMENTS_PER_BATCH, PAGES_PER_BATCH):
             for document in (each for change in changes(db, batch) for each in change.documents):
                 keys[document.type].add(document.key)
                 flags.update(document.flag if document.type == "post" else ())

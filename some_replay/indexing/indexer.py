@@ -16,11 +16,11 @@ from some_replay.catalog.restrictions import Restrictions
 from some_replay.catalog.writer import CatalogWriter
 from some_replay.config import Config
 from some_replay.errors import UnavailableError
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.indexing.cataloguer import Cataloguer
 from some_replay.indexing.cdxj import MAIN, CdxjWriter
-from some_replay.indexing.search_sync import Feeder
-from some_replay.ingest.harvest_spool import publish_segments
+from some_replay.indexing.search_sync import SearchSync
+from some_replay.ingest.harvest_spool import publish_spools
 from some_replay.search.tantivy.engine import EmbeddedEngine
 from some_replay.util.files import flush
 from some_replay.util.processes import Workers
@@ -29,7 +29,7 @@ from some_replay.util.report import Report, Tally
 
 def index_collection(
     config: Config,
-    collection: Collection,
+    collection: CollectionFolder,
     workers: Workers,
     report: Report,
     before_loss: Callable[[], object],
@@ -41,7 +41,7 @@ def index_collection(
     `before_loss` is called while the catalog still has what is about to be dropped. Damage in
     `added` files is reported even if they are not new.
     """
-    publish_segments(collection)
+    publish_spools(collection)
     restrictions = Restrictions(collection.restrictions)
     if earlier := collection.generation(of_any_format=True):
         with suppress(sqlite3.DatabaseError), closing(connect(earlier / "catalog.db")) as db:
@@ -68,7 +68,7 @@ def index_collection(
         if rebuild:
             rebuilding.touch()
         cdxj.publish(from_scratch=rebuild or not (collection.indexes / MAIN).exists())
-        Feeder(config, collection, generation, catalog.debts, workers, report).feed()
+        SearchSync(config, collection, generation, catalog.outbox, workers, report).sync()
     if generation != current:
         flush(generation / "catalog.db")
         collection.use_generation(generation)
@@ -77,18 +77,18 @@ def index_collection(
     return tally
 
 
-def _remove_generations(collection: Collection, *, but: Path | None) -> None:
+def _remove_generations(collection: CollectionFolder, *, but: Path | None) -> None:
     for folder in collection.derived.glob("v*-*/"):
         if folder != but:
             shutil.rmtree(folder)
 
 
-def _is_intact(collection: Collection, generation: Path) -> bool:
+def _is_intact(collection: CollectionFolder, generation: Path) -> bool:
     if not ((generation / "catalog.db").exists() and (collection.indexes / MAIN).exists()):
         return False
     try:
-        debts = Catalog(generation / "catalog.db").debts
-        if debts.engine() == "embedded" and debts.filling()[1]:
+        outbox = Catalog(generation / "catalog.db").outbox
+        if outbox.engine() == "embedded" and outbox.sync_run()[1]:
             EmbeddedEngine(generation / "search")
     except (UnavailableError, sqlite3.DatabaseError):
         return False

@@ -1,4 +1,4 @@
-"""Reads one stretch of one file into catalog rows and CDXJ lines. Workers run this."""
+"""Reads one byte range of one file into catalog rows and CDXJ lines. Workers run this."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -34,7 +34,7 @@ _RECORDS_TO_SAMPLE = 5
 _BATCH = 64
 
 
-class Stretch(Struct):
+class ByteRange(Struct):
     """From the first post record at or after `start`, up to the first at or after `end`."""
 
     path: Path
@@ -52,24 +52,24 @@ def holds_posts(path: Path) -> bool:
         return any(isinstance(record, Record) and convention.signal_of(record) for record in sample)
 
 
-def scan(stretch: Stretch) -> Scanned:
-    scanner = _Scanner(stretch)
-    with mapped(stretch.path) as buffer:
+def scan(byte_range: ByteRange) -> Scanned:
+    scanner = _Scanner(byte_range)
+    with mapped(byte_range.path) as buffer:
         scanner.scan(buffer)
     return scanner.result
 
 
 class _Scanner:
-    def __init__(self, stretch: Stretch) -> None:
-        self.stretch = stretch
-        self.result = Scanned(Rows(file_id(stretch.name)), stretch.start, stretch.end)
-        self.filename = _quoted(stretch.name)
-        self.web = WebIndexer(stretch.path, stretch.name, self.result)
+    def __init__(self, byte_range: ByteRange) -> None:
+        self.byte_range = byte_range
+        self.result = Scanned(Rows(file_id(byte_range.name)), byte_range.start, byte_range.end)
+        self.filename = _quoted(byte_range.name)
+        self.web = WebIndexer(byte_range.path, byte_range.name, self.result)
 
     def scan(self, buffer: Buffer) -> None:
-        stretch = self.stretch
-        exact = stretch.start_is_exact or not stretch.start
-        self.result.first = stretch.start if exact else _first_post(buffer, stretch.start)
+        byte_range = self.byte_range
+        exact = byte_range.start_is_exact or not byte_range.start
+        self.result.first = byte_range.start if exact else _first_post(buffer, byte_range.start)
         self.result.last = len(buffer)
         records = self._marked_records(buffer)
         # One step at a time over a batch: a fifth faster, as each step stays in the CPU's caches.
@@ -87,7 +87,7 @@ class _Scanner:
                 self._salvage(buffer, record)
             elif not (signal := convention.signal_of(record)):
                 self._unmarked(record)
-            elif record.offset < self.stretch.end:
+            elif record.offset < self.byte_range.end:
                 yield record, signal
             else:
                 self.result.last = record.offset
@@ -179,7 +179,7 @@ class _Scanner:
         seen_at = (
             contents.collected_at
             or convention.stated_collection_time(record)
-            or self.stretch.collected_at
+            or self.byte_range.collected_at
         )
         if not (subject := contents.subject):
             subject = _labelled(record, by_signal()[signal], contents)

@@ -3,10 +3,10 @@
 import shutil
 from pathlib import Path
 
-from some_replay.catalog.outbox import Debts
+from some_replay.catalog.outbox import Outbox
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.search.engine import Writer
 from some_replay.search.query import EVERYTHING
 from some_replay.search.tantivy.engine import EmbeddedWriter
@@ -20,33 +20,33 @@ _LARGE = 50_000
 _MOST_THREADS = 4
 
 
-class Feeder:
+class SearchSync:
     def __init__(
         self,
         config: Config,
-        collection: Collection,
+        collection: CollectionFolder,
         generation: Path,
-        debts: Debts,
+        outbox: Outbox,
         workers: Workers,
         report: Report,
     ) -> None:
-        self._config, self._collection, self._debts = config, collection, debts
+        self._config, self._collection, self._outbox = config, collection, outbox
         self._workers, self._report = workers, report
         self._catalog, self._folder = generation / "catalog.db", generation / "search"
 
-    def feed(self) -> None:
+    def sync(self) -> None:
         engine = self._config.engine_name(self._collection.name)
-        if self._debts.engine() != engine:
+        if self._outbox.engine() != engine:
             shutil.rmtree(self._folder, ignore_errors=True)
-            self._debts.start_over(engine)
+            self._outbox.start_over(engine)
         if self._config.solr_urls:
-            self._feed_solr(engine)
-        elif self._debts.exist() or not self._folder.exists():
-            is_large = self._debts.count() > _LARGE  # each thread leaves a segment of its own
+            self._sync_solr(engine)
+        elif self._outbox.has_items() or not self._folder.exists():
+            is_large = self._outbox.count() > _LARGE  # each thread leaves a segment of its own
             threads = min(self._workers.processes, _MOST_THREADS) if is_large else 1
             self._send(EmbeddedWriter(self._folder, self._catalog, threads))
 
-    def _feed_solr(self, engine: str) -> None:
+    def _sync_solr(self, engine: str) -> None:
         # These import requests, which takes a while.
         from some_replay.search.solr.client import Solr, SolrError
         from some_replay.search.solr.engine import SolrEngine
@@ -55,28 +55,28 @@ class Feeder:
 
         solr, name = Solr(self._config), self._collection.name
 
-        def send_what_is_owed() -> None:
-            mark, is_swept = self._debts.filling()
-            if self._debts.exist() or not is_swept:
+        def send_outbox() -> None:
+            mark, is_swept = self._outbox.sync_run()
+            if self._outbox.has_items() or not is_swept:
                 translator = Translator(
                     self._catalog, self._collection.archive, name, mark, Schema.of(solr)
                 )
                 self._send(SolrWriter(solr, translator, sweep=not is_swept))
 
         try:
-            send_what_is_owed()
+            send_outbox()
             count = SolrEngine(solr, name, Catalog(self._catalog), lambda: False).count
-            if (count("post", EVERYTHING), count("page", EVERYTHING)) != self._debts.totals():
+            if (count("post", EVERYTHING), count("page", EVERYTHING)) != self._outbox.totals():
                 self._report.say(f'Solr does not hold what "{name}" does: sending it all.')
-                self._debts.start_over(engine)
-                send_what_is_owed()
+                self._outbox.start_over(engine)
+                send_outbox()
         except SolrError as error:
             self._report.skip(
                 f"{error.for_operators} Replay is up to date; the next `index` updates search."
             )
 
     def _send(self, writer: Writer) -> None:
-        batches = list(self._debts.batches(DOCUMENTS_PER_BATCH, PAGES_PER_BATCH))
+        batches = list(self._outbox.batches(DOCUMENTS_PER_BATCH, PAGES_PER_BATCH))
         total = sum(batch.size for batch in batches)
         self._report.begin("Updating search", total)
         prepared = self._workers.map(writer.prepare, batches, large=len(batches) > 8)
@@ -84,4 +84,4 @@ class Feeder:
             writer.write(documents)
             self._report.advance(batch.size)
         writer.finish()
-        self._debts.settle()
+        self._outbox.clear()

@@ -13,9 +13,9 @@ from some_replay.catalog.restrictions import Restrictions
 from some_replay.catalog.writer import CatalogWriter
 from some_replay.config import Config
 from some_replay.errors import UnavailableError
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.indexing import comparison
-from some_replay.indexing.cataloguer import STRETCH_BYTES, Cataloguer
+from some_replay.indexing.cataloguer import RANGE_BYTES, Cataloguer
 from some_replay.indexing.cdxj import CdxjWriter
 from some_replay.ingest.ledger import Ledger
 from some_replay.search.engine import Engine
@@ -37,7 +37,7 @@ class Findings(Struct):
     has_altered_files: bool = False
 
 
-def verify(collection: Collection, config: Config, report: Report) -> Findings:
+def verify(collection: CollectionFolder, config: Config, report: Report) -> Findings:
     """Changes nothing in the collection, and so works on a read-only disk."""
     lock, found = collection.path / ".lock", Findings()
     with (
@@ -52,7 +52,9 @@ def verify(collection: Collection, config: Config, report: Report) -> Findings:
     return found
 
 
-def _check_files(collection: Collection, workers: Workers, report: Report, found: Findings) -> None:
+def _check_files(
+    collection: CollectionFolder, workers: Workers, report: Report, found: Findings
+) -> None:
     ledger = Ledger(collection.ledger)
     names, recorded = collection.archive_files(), ledger.checksums
     for line in ledger.corrupt_lines:
@@ -69,7 +71,7 @@ def _check_files(collection: Collection, workers: Workers, report: Report, found
     tasks = [(collection.archive / name, recorded.get(name)) for name in names]
     total = sum(path.stat().st_size for path, _ in tasks if path.exists())
     report.begin("Checking WARCs", total)
-    results = workers.map(check_file, tasks, large=total > 2 * STRETCH_BYTES)
+    results = workers.map(check_file, tasks, large=total > 2 * RANGE_BYTES)
     for name, fixity in zip(names, results, strict=True):
         found.faults += (f"{name}: {fault}" for fault in fixity.faults)
         if fixity.has_grown:
@@ -101,7 +103,7 @@ class _Progress(Report):
 
 
 def _check_indexes(
-    collection: Collection, config: Config, workers: Workers, report: Report
+    collection: CollectionFolder, config: Config, workers: Workers, report: Report
 ) -> Iterator[str]:
     """Indexes the WARCs again, elsewhere. Nothing depends on order, so the two must be equal."""
     generation, name = collection.generation(), collection.name
@@ -133,7 +135,7 @@ def _check_indexes(
 
 
 def _check_search(
-    collection: Collection, config: Config, generation: Path, fresh: Path
+    collection: CollectionFolder, config: Config, generation: Path, fresh: Path
 ) -> Iterator[str]:
     try:
         engine: Engine

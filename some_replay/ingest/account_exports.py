@@ -18,7 +18,7 @@ from some_replay.networks.twitter.values import NETWORK
 from some_replay.util.compression import Break
 from some_replay.util.inputs import Advance, Input
 from some_replay.warc.json_splitter import Document, documents
-from some_replay.warc.writer import Resource
+from some_replay.warc.writer import MediaFile
 
 Entry = tuple[int, int, Json]  # with its line and offset
 
@@ -28,7 +28,7 @@ class ScriptFile(Struct):
     file: Input
 
 
-class Export:
+class AccountExport:
     network = NETWORK
 
     def __init__(self, place: PurePath) -> None:
@@ -36,7 +36,7 @@ class Export:
         self.scripts: list[ScriptFile] = []  # none of the private ones
         self.media: dict[str, list[Input]] = defaultdict(list)  # by the id that it belongs to
         # Reading the documents fills these.
-        self.resources: dict[Input, Resource] = {}
+        self.resources: dict[Input, MediaFile] = {}
         self.remarks: list[str] = []
 
     def _files(self) -> list[Input]:
@@ -98,7 +98,7 @@ class Export:
             for owner, urls in export.media_urls(contents):
                 for file in self.media.get(owner, ()):
                     if url := export.original_url(file.place.name, urls):
-                        self.resources.setdefault(file, Resource(url, date, _mime(file), file))
+                        self.resources.setdefault(file, MediaFile(url, date, _mime(file), file))
             return date
         return 0
 

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import PurePath
 
 from some_replay.util.compression import Break, Chunks, feed
-from some_replay.util.inputs import TOO_LARGE, Advance, Input, Stored
+from some_replay.util.inputs import TOO_LARGE, Advance, FileSlice, Input
 
 _ZIP_MEMBER, _ZIP_DESCRIPTOR, _ZIP_END = b"PK\3\4", b"PK\7\x08", b"PK\5\6"
 _ZIP_HEADER = struct.Struct("<4sHHHHHIIIHH")
@@ -21,7 +21,7 @@ _READABLE = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2)
 _LEAST_ALLOWANCE = 16 * 2**20
 
 Members = Iterator[Input | Break]
-Lister = Callable[[Input, Stored], Members]
+Lister = Callable[[Input, FileSlice], Members]
 
 
 def lister_of(beginning: bytes) -> Lister | None:
@@ -33,7 +33,7 @@ def lister_of(beginning: bytes) -> Lister | None:
 class _Window(io.RawIOBase):
     """A stretch of a file, for libraries that want a file of its own."""
 
-    def __init__(self, stored: Stored) -> None:
+    def __init__(self, stored: FileSlice) -> None:
         self._stored, self._position = stored, 0
 
     def seek(self, offset: int, whence: int = 0) -> int:
@@ -52,7 +52,7 @@ def _member(container: Input, name: str, size: int, of: int, read: Callable[...,
     return Input(PurePath(container.place, *parts), size, allowance, read)
 
 
-def _tar_members(container: Input, stored: Stored) -> Members:
+def _tar_members(container: Input, stored: FileSlice) -> Members:
     end = 0
     # Damage is found below, as tarfile says nothing of some.
     with suppress(tarfile.TarError), tarfile.open(fileobj=_Window(stored), mode="r:") as tar:
@@ -67,7 +67,7 @@ def _tar_members(container: Input, stored: Stored) -> Members:
         yield Break(f"the tar file is cut short or corrupt from byte {at:,} on")
 
 
-def _zip_members(container: Input, stored: Stored) -> Members:
+def _zip_members(container: Input, stored: FileSlice) -> Members:
     try:
         with zipfile.ZipFile(_Window(stored)) as listing:
             infos = listing.infolist()
@@ -94,13 +94,13 @@ def _zip_members(container: Input, stored: Stored) -> Members:
             yield _member(container, info.filename, info.compress_size, stored.size, read)
 
 
-def _stated_count(stored: Stored) -> int:
+def _stated_count(stored: FileSlice) -> int:
     """Of members. zipfile does not notice when a corrupt length makes it pass over some."""
     ending = b"".join(stored.part(max(stored.size - 2**17, 0), 2**17).chunks())
     return int.from_bytes(ending.rpartition(_ZIP_END)[2][6:8], "little")
 
 
-def _read_zipped(stored: Stored, info: zipfile.ZipInfo, advance: Advance) -> Chunks:
+def _read_zipped(stored: FileSlice, info: zipfile.ZipInfo, advance: Advance) -> Chunks:
     """zipfile would drop the end of a member that fails its CRC, and needs the ZIP kept open."""
     offset = info.header_offset
     header = b"".join(stored.part(offset, _ZIP_HEADER.size).chunks()).ljust(_ZIP_HEADER.size)
@@ -122,7 +122,7 @@ def _read_zipped(stored: Stored, info: zipfile.ZipInfo, advance: Advance) -> Chu
         )
 
 
-def _salvaged(stored: Stored) -> Iterator[zipfile.ZipInfo]:
+def _salvaged(stored: FileSlice) -> Iterator[zipfile.ZipInfo]:
     """Members as their own headers describe them."""
     end = stored.start + stored.size
     with stored.opened() as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:

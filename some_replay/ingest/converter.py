@@ -12,7 +12,7 @@ from msgspec import Struct, field
 
 from some_replay import times
 from some_replay.errors import UnknownShapeError, UnreadableError
-from some_replay.ingest.account_exports import Export
+from some_replay.ingest.account_exports import AccountExport
 from some_replay.ingest.detection import JsonFile
 from some_replay.model import Contents, Item
 from some_replay.networks import NETWORKS, Network, recognise
@@ -28,10 +28,10 @@ from some_replay.warc.reader import Record, mapped, read_records
 
 LARGE_FILE = 8 * 2**20
 
-Convertible = JsonFile | Export
+Convertible = JsonFile | AccountExport
 
 
-class Job(Struct):
+class Conversion(Struct):
     """One file's conversion."""
 
     network: str
@@ -45,9 +45,9 @@ class Job(Struct):
 
 
 class Batch(Struct):
-    job: Job
+    conversion: Conversion
     place: PurePath  # of the file that the documents are in
-    first: int  # the number of its first document in the whole job
+    first: int  # the number of its first document in the whole conversion
     documents: list[Document | Break]
 
 
@@ -59,7 +59,7 @@ class Converted(Struct):
     problems: list[str] = field(default_factory=list)
     posts: dict[str, bool] = field(default_factory=dict)  # id: whether collected directly
     profiles: int = 0
-    ties: int = 0
+    relations: int = 0
     notices: int = 0
 
 
@@ -77,12 +77,12 @@ class Census:
         self.tally.posts = self.tally.new = len(self._all)
         self.tally.embedded = len(self._all) - len(self._direct)
         self.tally.profiles += converted.profiles
-        self.tally.ties += converted.ties
+        self.tally.relations += converted.relations
         self.tally.notices += converted.notices
 
 
 def harvest_paths(folder: Path, name: str, source: Convertible) -> list[Path]:
-    has_media = isinstance(source, Export) and source.media
+    has_media = isinstance(source, AccountExport) and source.media
     kinds = ("", ".metadata-1", *([".resources"] if has_media else []))
     return [folder / f"{name}{kind}.warc.gz" for kind in kinds]
 
@@ -93,29 +93,31 @@ class Converter(Struct):
     report: Report
     census: Census | None = None
 
-    def convert(self, source: Convertible, job: Job, finals: Sequence[Path]) -> None:
+    def convert(self, source: Convertible, conversion: Conversion, finals: Sequence[Path]) -> None:
         """`finals` is what `harvest_paths` gave."""
         log: list[str] = []
         with ExitStack() as stack:
             partials = [stack.enter_context(unfinished(path)) for path in finals]
             files = [stack.enter_context(path.open("wb")) for path in partials]
-            for file, info in zip(files, self._warcinfos(source, job, finals), strict=True):
+            for file, info in zip(files, self._warcinfos(source, conversion, finals), strict=True):
                 file.write(info)
-            for converted in self._convert_all(source, job, log):
+            for converted in self._convert_all(source, conversion, log):
                 files[0].write(converted.records)
                 files[1].write(converted.metadata)
-            if isinstance(source, Export):
-                self._finish_export(source, job, files[-1], log)
-            files[1].write(_log_record(source, job, log))
+            if isinstance(source, AccountExport):
+                self._finish_export(source, conversion, files[-1], log)
+            files[1].write(_log_record(source, conversion, log))
             # The tweet WARC comes last: its presence says that the conversion is complete.
             for file, partial, final in reversed(list(zip(files, partials, finals, strict=True))):
                 file.close()
                 publish(partial, final)
 
-    def _convert_all(self, source: Convertible, job: Job, log: list[str]) -> Iterator[Converted]:
+    def _convert_all(
+        self, source: Convertible, conversion: Conversion, log: list[str]
+    ) -> Iterator[Converted]:
         is_packed = isinstance(source, JsonFile) and not source.unpacked.stored
         large = source.size * (8 if is_packed else 1) > LARGE_FILE
-        batches = _batches(source, job, self.report.advance)
+        batches = _batches(source, conversion, self.report.advance)
         for converted in self.workers.map(convert_batch, batches, large=large):
             for problem in converted.problems:
                 self._skip(converted.place, problem, log)
@@ -127,9 +129,11 @@ class Converter(Struct):
                 self._skip(converted.place, f"{cause}: the rest is skipped.", log)
                 return
 
-    def _finish_export(self, export: Export, job: Job, file: IO[bytes], log: list[str]) -> None:
+    def _finish_export(
+        self, export: AccountExport, conversion: Conversion, file: IO[bytes], log: list[str]
+    ) -> None:
         for each in sorted(export.resources.values(), key=lambda each: (each.date, each.url)):
-            identity = writer.record_id(job.sha256, each.url, each.date)
+            identity = writer.record_id(conversion.sha256, each.url, each.date)
             for lost in writer.write_resource(file, each, identity):
                 self._skip(each.file.place, f"{lost.cause}.", log)
             self.report.advance(each.file.size)
@@ -140,26 +144,28 @@ class Converter(Struct):
         self.report.skip(f"{place}: {problem}")
         log.append(" ".join(f"{place.name}: {problem}".splitlines()))
 
-    def _warcinfos(self, source: Convertible, job: Job, paths: Sequence[Path]) -> Iterator[bytes]:
+    def _warcinfos(
+        self, source: Convertible, conversion: Conversion, paths: Sequence[Path]
+    ) -> Iterator[bytes]:
         fields = {
             "operator": self.operator,
             "source-file": source.place.name,
-            "source-sha256": job.sha256,
+            "source-sha256": conversion.sha256,
         }
         tweets, *others = (path.name for path in paths)
         resources = {"resources-warc": others[1]} if others[1:] else {}
-        yield writer.warcinfo_record(tweets, job.warcinfo_id, {**fields, **resources})
+        yield writer.warcinfo_record(tweets, conversion.warcinfo_id, {**fields, **resources})
         for name, kind in zip(others, ("metadata", "resources"), strict=False):
-            identity = writer.record_id(job.sha256, kind)
+            identity = writer.record_id(conversion.sha256, kind)
             yield writer.warcinfo_record(name, identity, {**fields, "tweets-warc": tweets})
 
 
-def _log_record(source: Convertible, job: Job, problems: list[str]) -> bytes:
+def _log_record(source: Convertible, conversion: Conversion, problems: list[str]) -> bytes:
     name = " ".join(source.place.name.splitlines())
-    lines = [f"Converted {name} ({source.size} bytes, sha256 {job.sha256}).", *problems]
+    lines = [f"Converted {name} ({source.size} bytes, sha256 {conversion.sha256}).", *problems]
     log = "".join(f"{line}\n" for line in lines).encode("utf-8", "replace")
-    url = writer.metadata_url("log", job.name, job.network)
-    return writer.metadata_record(url, job.warcinfo_id, "text/plain; charset=utf-8", log)
+    url = writer.metadata_url("log", conversion.name, conversion.network)
+    return writer.metadata_record(url, conversion.warcinfo_id, "text/plain; charset=utf-8", log)
 
 
 def logged_problems(metadata_warc: Path) -> list[str]:
@@ -171,16 +177,16 @@ def logged_problems(metadata_warc: Path) -> list[str]:
     return []
 
 
-def _batches(source: Convertible, job: Job, advance: Advance) -> Iterator[Batch]:
+def _batches(source: Convertible, conversion: Conversion, advance: Advance) -> Iterator[Batch]:
     first = 1
     for place, found in groupby(source.documents(advance), itemgetter(0)):
         for documents in in_batches(each for _, each in found):
-            yield Batch(job, place, first, documents)
+            yield Batch(conversion, place, first, documents)
             first += len(documents)
 
 
 def convert_batch(batch: Batch) -> Converted:
-    job = batch.job
+    conversion = batch.conversion
     converted = Converted(batch.place)
     records: list[bytes] = []
     kept: dict[tuple[str, str], list[bytes]] = defaultdict(list)
@@ -190,22 +196,22 @@ def convert_batch(batch: Batch) -> Converted:
             continue
         line, offset, data = found
         try:
-            network, contents, items = _split(NETWORKS[job.network], data)
+            network, contents, items = _split(NETWORKS[conversion.network], data)
         except UnreadableError as error:
             more = data.count(b"\n")
             lines = f"lines {line:,} to {line + more:,} are" if more else f"line {line:,} is"
             converted.problems.append(f"{lines} skipped: {error} (at byte {offset:,}).")
-            kept["unreadable", job.network].append(data)
+            kept["unreadable", conversion.network].append(data)
             continue
         if contents.unusable:
             converted.problems.append(
                 f"line {line:,} {unusable_posts(contents)} (at byte {offset:,})."
             )
-        records += _records(job, number, contents, items)
+        records += _records(conversion, number, contents, items)
         if not (len(items) == 1 and items[0].payload is data):
             kept["pages" if items else "notices", network.name].append(data)
         _count(converted, contents)
-    converted.is_hopeless = len(kept.get(("unreadable", job.network), ())) == BATCH_DOCUMENTS
+    converted.is_hopeless = len(kept.get(("unreadable", conversion.network), ())) == BATCH_DOCUMENTS
     converted.records = b"".join(records)
     converted.metadata = b"".join(_kept_record(batch, *kind, kept[kind]) for kind in kept)
     return converted
@@ -225,15 +231,19 @@ def unusable_posts(contents: Contents) -> str:
     return f"holds {contents.unusable:,} post(s) with no usable id, date or text; the rest are kept"
 
 
-def _records(job: Job, document: int, contents: Contents, items: list[Item]) -> Iterator[bytes]:
+def _records(
+    conversion: Conversion, document: int, contents: Contents, items: list[Item]
+) -> Iterator[bytes]:
     for number, item in enumerate(items):
-        date = item.date or contents.collected_at or job.collected_at or _latest_date(contents)
-        identity = writer.record_id(job.sha256, document, number)
-        yield writer.item_record(item, identity, date, _stated_time(job))
+        date = (
+            item.date or contents.collected_at or conversion.collected_at or _latest_date(contents)
+        )
+        identity = writer.record_id(conversion.sha256, document, number)
+        yield writer.item_record(item, identity, date, _stated_time(conversion))
 
 
-def _stated_time(job: Job) -> dict[str, str]:
-    return {COLLECTED_AT: times.iso(job.collected_at)} if job.collected_at else {}
+def _stated_time(conversion: Conversion) -> dict[str, str]:
+    return {COLLECTED_AT: times.iso(conversion.collected_at)} if conversion.collected_at else {}
 
 
 def _latest_date(contents: Contents) -> int:
@@ -247,13 +257,13 @@ def _count(converted: Converted, contents: Contents) -> None:
     for seen in contents.posts:
         converted.posts[seen.post.id] = seen.direct or converted.posts.get(seen.post.id, False)
     converted.profiles += sum(seen.direct for seen in contents.accounts)
-    converted.ties += len(contents.ties)
+    converted.relations += len(contents.ties)
     converted.notices += len(contents.notices)
 
 
 def _kept_record(batch: Batch, output: str, network: str, lines: list[bytes]) -> bytes:
     """Lines that no record of the tweet WARC holds byte for byte."""
-    job = batch.job
+    conversion = batch.conversion
     content_type = {
         "notices": f"application/x-ndjson; format={NETWORKS[network].notices_signal}",
         "pages": "application/x-ndjson",
@@ -261,9 +271,9 @@ def _kept_record(batch: Batch, output: str, network: str, lines: list[bytes]) ->
     }[output]
     span = f"{batch.first}-{batch.first + len(batch.documents) - 1}"
     return writer.metadata_record(
-        writer.metadata_url(output, job.name, network, objects=span),
-        job.warcinfo_id,
+        writer.metadata_url(output, conversion.name, network, objects=span),
+        conversion.warcinfo_id,
         content_type,
         b"\n".join(lines) + b"\n",
-        extra=_stated_time(job),
+        extra=_stated_time(conversion),
     )

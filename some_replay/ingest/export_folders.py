@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import PurePath
 from typing import Literal
 
-from some_replay.ingest.account_exports import Export, ScriptFile
+from some_replay.ingest.account_exports import AccountExport, ScriptFile
 from some_replay.networks.twitter import export
 from some_replay.util.compression import codec_of
 from some_replay.util.inputs import Input, beginning
@@ -23,7 +23,7 @@ class Exports:
     """Gathers them from several folders or ZIPs, since a large one is downloaded in parts."""
 
     def __init__(self) -> None:
-        self.found: dict[PurePath, Export] = {}
+        self.found: dict[PurePath, AccountExport] = {}
 
     def claim(self, files: Sequence[Input]) -> Iterator[tuple[Input, Setting]]:
         """Takes the files that are an export's, read or not, and gives the others."""
@@ -47,9 +47,9 @@ class Exports:
             ):
                 yield file, "data" if folder in data else "apart"
 
-    def _at(self, folder: PurePath) -> Export:
+    def _at(self, folder: PurePath) -> AccountExport:
         place = PurePath(_PART_OF_DOWNLOAD.sub("", str(_root(folder))))
-        return self.found.setdefault(place, Export(place))
+        return self.found.setdefault(place, AccountExport(place))
 
 
 def _is_private_media(place: PurePath) -> bool:

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.ingest.ledger import Ledger
 from some_replay.util.files import flush, publish
 from some_replay.warc import writer
@@ -30,7 +30,7 @@ _TEXTS = {
 }
 
 
-class Segment:
+class HarvestSpool:
     def __init__(self, archive: Path, name: str, operator: str, *, has_resources: bool) -> None:
         self.name = name
         opening = archive / _UNFINISHED / f".{name}"  # hidden until it is locked and whole
@@ -76,7 +76,7 @@ def _filename(name: str, kind: str) -> str:
     return f"{name}{_WARCS[kind]}.warc.gz"
 
 
-def publish_segments(collection: Collection) -> None:
+def publish_spools(collection: CollectionFolder) -> None:
     """The caller holds the collection's lock."""
     for folder in sorted((collection.archive / _UNFINISHED).glob("[!.]*/")):
         with _if_unlocked(folder) as is_ours:
@@ -98,7 +98,7 @@ def _if_unlocked(folder: Path) -> Iterator[bool]:
         os.close(lock)
 
 
-def _publish(folder: Path, collection: Collection) -> None:
+def _publish(folder: Path, collection: CollectionFolder) -> None:
     """Each step can be taken again after a crash."""
     finals = {kind: collection.archive / _filename(folder.name, kind) for kind in _WARCS}
     for kind, final in finals.items():

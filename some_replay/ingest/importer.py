@@ -14,8 +14,14 @@ from some_replay import times
 from some_replay.config import Settings
 from some_replay.errors import UserError
 from some_replay.folder import ARCHIVE_SUFFIXES
-from some_replay.ingest.account_exports import Export
-from some_replay.ingest.converter import Census, Converter, Job, harvest_paths, logged_problems
+from some_replay.ingest.account_exports import AccountExport
+from some_replay.ingest.converter import (
+    Census,
+    Conversion,
+    Converter,
+    harvest_paths,
+    logged_problems,
+)
 from some_replay.ingest.detection import JsonFile, WebArchive
 from some_replay.ingest.ledger import Entry, Ledger
 from some_replay.ingest.sources import Source, find_sources
@@ -112,7 +118,9 @@ class Importer(Struct):
             self._report.skip(problem)
         self._report.advance(source.size)
 
-    def _convert(self, source: JsonFile | Export, sha256: str, harmed: Path | None) -> Checksums:
+    def _convert(
+        self, source: JsonFile | AccountExport, sha256: str, harmed: Path | None
+    ) -> Checksums:
         for name in (
             [harmed.name.removesuffix(".warc.gz")] if harmed else _names(source.place, sha256)
         ):
@@ -123,8 +131,8 @@ class Importer(Struct):
         if len(taken) == len(paths) and not harmed:
             self._already_there(source, paths)
         else:
-            job = Job(source.network, name, sha256, self.collected_at)
-            self.converter.convert(source, job, paths)
+            conversion = Conversion(source.network, name, sha256, self.collected_at)
+            self.converter.convert(source, conversion, paths)
         return {path.name: Checksum.of(path) for path in paths} if self.ledger else {}
 
     def _take(

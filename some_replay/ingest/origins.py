@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 
-from some_replay.folder import LEDGER, RESTRICTIONS, WITHHELD, Collection
+from some_replay.folder import LEDGER, RESTRICTIONS, WITHHELD, CollectionFolder
 from some_replay.util.files import visible_files
 from some_replay.util.inputs import Input, file_input
 
@@ -31,7 +31,7 @@ def origins_on_disk(warcs: Iterable[Path]) -> Origins:
     places = (each for path in warcs for each in (Path(os.path.abspath(path)), path.resolve()))  # noqa: PTH100 - keeps links
     found: Origins = {}
     for folder in {Path(each).resolve() for each in _folders_above(places)}:
-        collection, rules = Collection(folder), folder / "acl"
+        collection, rules = CollectionFolder(folder), folder / "acl"
         paths = [p for p in (collection.withheld, collection.restrictions) if os.path.lexists(p)]
         paths += [collection.withheld] * collection.withheld_lock.exists()
         if os.path.lexists(rules):

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from some_replay.errors import UserError
 from some_replay.folder import LEDGER
-from some_replay.ingest.account_exports import Export
+from some_replay.ingest.account_exports import AccountExport
 from some_replay.ingest.containers import Lister, lister_of
 from some_replay.ingest.detection import (
     MOST_LAYERS,
@@ -26,7 +26,7 @@ from some_replay.util.inputs import Input, Spool, file_input
 from some_replay.util.report import Report
 
 Part = TypeVar("Part")
-Source = WebArchive | JsonFile | Export
+Source = WebArchive | JsonFile | AccountExport
 
 STDIN = Path("-")
 
@@ -139,7 +139,7 @@ class _Search:
             else:
                 yield part
 
-    def usable_exports(self) -> Iterator[Export]:
+    def usable_exports(self) -> Iterator[AccountExport]:
         for place, export in self._exports.found.items():
             if export.is_mixed():
                 cause = "the exports of several accounts are mixed here. Give each its own folder"

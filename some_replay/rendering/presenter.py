@@ -12,7 +12,7 @@ from some_replay.matching.links import host_of
 from some_replay.model import Account, Link, Media, Post, PostRef
 from some_replay.networks import NETWORKS, Network, locate
 from some_replay.rendering.links import Links
-from some_replay.search.highlight import Highlighter, Span
+from some_replay.search.highlight import Highlighter, Match
 from some_replay.search.words import tag
 from some_replay.util import markup
 from some_replay.util.markup import Piece
@@ -142,7 +142,7 @@ class Presenter:
         """Whose words a card shows."""
         return view.original or view
 
-    def _marked(self, text: str, pieces: Iterable[Piece]) -> list[tuple[Piece, list[Span]]]:
+    def _marked(self, text: str, pieces: Iterable[Piece]) -> list[tuple[Piece, list[Match]]]:
         """Each piece with the matches in it. A phrase may run over several."""
         if not self.highlighter:
             return [(piece, []) for piece in pieces]
@@ -158,11 +158,11 @@ class Presenter:
             start = end
         return marked
 
-    def _join(self, pieces: list[tuple[Piece, list[Span]]], network: str, moment: int) -> str:
+    def _join(self, pieces: list[tuple[Piece, list[Match]]], network: str, moment: int) -> str:
         """This and what it calls give HTML."""
         return "".join([self._piece(piece, spans, network, moment) for piece, spans in pieces])
 
-    def _piece(self, piece: Piece, spans: list[Span], network: str, moment: int) -> str:
+    def _piece(self, piece: Piece, spans: list[Match], network: str, moment: int) -> str:
         if piece.kind == "url":
             return self._link(piece, moment)
         text = _with_marks(piece.text, spans) if spans else escape(piece.text)
@@ -196,7 +196,7 @@ def _is_entity(piece: Piece, post: Post) -> bool:
     return piece.value in values or tag(piece.value) in map(tag, values)
 
 
-def _with_marks(text: str, spans: list[Span]) -> str:
+def _with_marks(text: str, spans: list[Match]) -> str:
     marked, position = "", 0
     for start, end in spans:
         marked += f"{escape(text[position:start])}<mark>{escape(text[start:end])}</mark>"

@@ -10,12 +10,12 @@ from msgspec import Struct, structs
 
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.outbox import (
-    Batch,
-    OwedAccount,
-    OwedPost,
-    owed_accounts,
-    owed_pages,
-    owed_posts,
+    KeyRange,
+    OutboxAccount,
+    OutboxPost,
+    outbox_accounts,
+    outbox_pages,
+    outbox_posts,
 )
 from some_replay.catalog.pages import WebPage
 from some_replay.matching.links import host_of, link_identity
@@ -62,12 +62,12 @@ class Document(Struct, omit_defaults=True, gc=False):
     latitude: int | None = None
 
 
-class Change(Struct, gc=False):
+class Replacement(Struct, gc=False):
     """The documents that replace all with this uid. None, if their subject is gone."""
 
     uid: int
     documents: list[Document]
-    subject: OwedPost | OwedAccount | WebPage | None
+    subject: OutboxPost | OutboxAccount | WebPage | None
 
 
 def uid_of(type_: Type, key: int) -> int:
@@ -79,29 +79,31 @@ def image_number(key: int) -> int:
     return MOST_IMAGES - 1 - key % MOST_IMAGES
 
 
-def changes(db: sqlite3.Connection, batch: Batch) -> Iterator[Change]:
+def changes(db: sqlite3.Connection, batch: KeyRange) -> Iterator[Replacement]:
     db.execute(f"PRAGMA mmap_size = {2**31}")
     if batch.kind == "posts":
         said: dict[str, Document] = {}  # by id, as reposts repeat their original's
-        for key, post in owed_posts(db, batch):
-            yield Change(key, _of_post(post, said) if post else [], post)
+        for key, post in outbox_posts(db, batch):
+            yield Replacement(key, _of_post(post, said) if post else [], post)
     elif batch.kind == "accounts":
-        for key, account in owed_accounts(db, batch):
-            yield Change(uid_of("account", key), [_of_account(account)] if account else [], account)
+        for key, account in outbox_accounts(db, batch):
+            yield Replacement(
+                uid_of("account", key), [_of_account(account)] if account else [], account
+            )
     else:
-        for key, page in owed_pages(db, batch):
-            yield Change(uid_of("page", key), [_of_page(key, page)] if page else [], page)
+        for key, page in outbox_pages(db, batch):
+            yield Replacement(uid_of("page", key), [_of_page(key, page)] if page else [], page)
 
 
-def _of_post(owed: OwedPost, said: dict[str, Document]) -> list[Document]:
-    post, content = owed.post, owed.content
+def _of_post(queued: OutboxPost, said: dict[str, Document]) -> list[Document]:
+    post, content = queued.post, queued.content
     if (shared := said.get(content.id)) is None or shared.network != content.network:
         shared = said[content.id] = _of_content(content)
     doc = structs.replace(shared)
-    doc.uid = doc.key = owed.key
+    doc.uid = doc.key = queued.key
     doc.created, doc.day = post.created_at, post.created_at // DAY
-    doc.likes, doc.reposts, doc.kind = owed.likes, owed.reposts, _kinds(post)
-    doc.flag += _own_flags(owed.direct, owed.deleted, owed.verified, post.place is not None)
+    doc.likes, doc.reposts, doc.kind = queued.likes, queued.reposts, _kinds(post)
+    doc.flag += _own_flags(queued.direct, queued.deleted, queued.verified, post.place is not None)
     if post.author_id:
         doc.author = key_of(post.network, post.author_id)
     if post.conversation_id != post.id:
@@ -169,13 +171,13 @@ def _own_flags(*applies: bool) -> tuple[str, ...]:
     return tuple(compress(("direct", "deleted", "verified", "geo"), applies))
 
 
-def _of_account(owed: OwedAccount) -> Document:
+def _of_account(queued: OutboxAccount) -> Document:
     """Found by every handle and name that it has had, and by its latest bio and location."""
-    profiles, key = owed.profiles, owed.key
+    profiles, key = queued.profiles, queued.key
     latest = next((each for each in profiles if each.description is not None), profiles[0])
     created = latest.created_at or 0
     doc = Document(
-        "account", uid_of("account", key), key, created, created // DAY, owed.followers, -1
+        "account", uid_of("account", key), key, created, created // DAY, queued.followers, -1
     )
     names = sorted({name for each in profiles for name in (each.handle, each.name) if name})
     doc.place = spaced(latest.location or "")

@@ -5,7 +5,7 @@ from typing import Any, Literal, Protocol, get_args
 
 from msgspec import Struct
 
-from some_replay.catalog.outbox import Batch
+from some_replay.catalog.outbox import KeyRange
 from some_replay.catalog.pages import WebPage
 from some_replay.search.documents import Type
 from some_replay.search.query import Query
@@ -24,7 +24,7 @@ FACETS: dict[Type, tuple[str, ...]] = {
 
 # The last hit's sort value and key or, where hits have no such order, how many came before and 0.
 Cursor = tuple[int, int]
-Counts = list[tuple[Any, int]]
+Buckets = list[tuple[Any, int]]
 
 
 class Hit(Struct):
@@ -33,7 +33,7 @@ class Hit(Struct):
     page: WebPage | None = None  # one that another indexer put in Solr, and the catalog may lack
 
 
-class Page(Struct):
+class HitPage(Struct):
     total: int
     hits: list[Hit]
     next: Cursor | None
@@ -49,21 +49,21 @@ class Engine(Protocol):
 
     def page(
         self, type_: Type, query: Query, sort: Sort, limit: int, after: Cursor | None
-    ) -> Page: ...
+    ) -> HitPage: ...
 
-    def facets(self, type_: Type, query: Query, top: int) -> Mapping[str, Counts]:
+    def facets(self, type_: Type, query: Query, top: int) -> Mapping[str, Buckets]:
         """The most frequent values first, and equally frequent ones in order. Authors are keys."""
 
-    def days(self, type_: Type, query: Query) -> Counts:
+    def days(self, type_: Type, query: Query) -> Buckets:
         """Days since 1970, ascending, and their documents."""
 
-    def hashtags(self, query: Query, prefix: str, top: int) -> Counts:
+    def hashtags(self, query: Query, prefix: str, top: int) -> Buckets:
         """The most frequent that begin so, among the posts that match."""
 
 
 class Writer(Protocol):
     @property
-    def prepare(self) -> Callable[[Batch], Any]:
+    def prepare(self) -> Callable[[KeyRange], Any]:
         """Runs in a worker process. Its result goes to `write`."""
 
     def write(self, prepared: Any) -> None: ...
@@ -72,5 +72,5 @@ class Writer(Protocol):
         """Makes what was written permanent and visible."""
 
 
-def most_frequent(counts: Counts, top: int) -> Counts:
+def most_frequent(counts: Buckets, top: int) -> Buckets:
     return sorted(counts, key=lambda pair: (-pair[1], pair[0]))[:top]

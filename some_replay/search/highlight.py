@@ -10,7 +10,7 @@ from some_replay.search.query import And, Or, Phrase, Query, Term
 from some_replay.search.words import loose_tag, spaced, words
 from some_replay.util import markup
 
-Span = tuple[int, int]  # in characters; the end is not included
+Match = tuple[int, int]  # in characters; the end is not included
 
 SNIPPET = 280
 
@@ -28,10 +28,10 @@ class Highlighter:
             (q.field, value) for q in wanted if isinstance(q, Term) for value in q.values
         }
 
-    def spans(self, text: str) -> list[Span]:
+    def spans(self, text: str) -> list[Match]:
         """In order, and not touching."""
         found = [*self._phrase_spans(text), *self._entity_spans(text)]
-        merged: list[Span] = []
+        merged: list[Match] = []
         for start, end in sorted(found):
             if merged and start <= merged[-1][1]:
                 start, end = merged[-1][0], max(end, merged.pop()[1])
@@ -52,7 +52,7 @@ class Highlighter:
         ending = "…" if start + SNIPPET < len(text) else ""
         return ("…" if start else "") + text[start : start + SNIPPET] + ending
 
-    def _phrase_spans(self, text: str) -> Iterator[Span]:
+    def _phrase_spans(self, text: str) -> Iterator[Match]:
         located = _located_words(text) if self._phrases else []
         plain = [word for word, _ in located]
         for phrase in self._phrases:
@@ -62,7 +62,7 @@ class Highlighter:
                 if ends and plain[last - len(leading) : last] == leading:
                     yield located[last - len(leading)][1][0], located[last][1][1]
 
-    def _entity_spans(self, text: str) -> Iterator[Span]:
+    def _entity_spans(self, text: str) -> Iterator[Match]:
         position = 0
         for piece in markup.pieces(text) if self._entities else ():
             if (piece.kind, loose_tag(piece.value)) in self._entities:
@@ -79,7 +79,7 @@ def _wanted(query: Query) -> Iterator[Query]:
         yield query
 
 
-def _located_words(text: str) -> list[tuple[str, Span]]:
+def _located_words(text: str) -> list[tuple[str, Match]]:
     letters = [(letter, c.span()) for c in _CLUSTER.finditer(text) for letter in _folded(c[0])]
     runs = (
         list(run) for is_gap, run in groupby(letters, lambda each: each[0] == " ") if not is_gap

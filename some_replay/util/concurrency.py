@@ -17,12 +17,12 @@ THREADS = max(4, os.cpu_count() or 1)
 threads: Executor = ThreadPoolExecutor(THREADS)  # a server needs gevent's, which are real ones
 
 
-def aside(*works: Callable[[], T]) -> list[T]:
+def in_thread(*works: Callable[[], T]) -> list[T]:
     """Runs calls that let go of the GIL: all at once, and without holding up other requests."""
     return [future.result() for future in [threads.submit(work) for work in works]]
 
 
-def in_turns(items: Iterable[T]) -> Iterator[T]:
+def cooperative(items: Iterable[T]) -> Iterator[T]:
     """Lets other requests run now and then."""
     ends = time.monotonic() + _TURN
     for item in items:
@@ -32,7 +32,7 @@ def in_turns(items: Iterable[T]) -> Iterator[T]:
             ends = time.monotonic() + _TURN
 
 
-class Remembered(Generic[T]):
+class VersionedCache(Generic[T]):
     """A result that is worked out once for each version."""
 
     def __init__(self, *, waits: bool = True) -> None:
@@ -53,7 +53,7 @@ class RecentCache(Generic[T]):
     """The most recently used of many results, which are all dropped when the version changes."""
 
     def __init__(self, size: int) -> None:
-        self._size, self._results = size, Remembered[OrderedDict[Hashable, T]](waits=False)
+        self._size, self._results = size, VersionedCache[OrderedDict[Hashable, T]](waits=False)
 
     def get(self, version: object, key: Hashable, work: Callable[[], T]) -> T:
         results = self._results.get(version, OrderedDict)

@@ -29,7 +29,7 @@ def _unheard(_: int) -> None:
     pass
 
 
-class Stored(Struct):
+class FileSlice(Struct):
     """A stretch of a file on disk."""
 
     file: Path | IO[bytes]
@@ -44,8 +44,8 @@ class Stored(Struct):
         ):
             yield file
 
-    def part(self, start: int, size: int) -> "Stored":
-        return Stored(self.file, self.start + start, max(min(size, self.size - start), 0))
+    def part(self, start: int, size: int) -> "FileSlice":
+        return FileSlice(self.file, self.start + start, max(min(size, self.size - start), 0))
 
     def chunks(self, advance: Advance = _unheard) -> Iterator[bytes]:
         with self.opened() as file:
@@ -60,10 +60,10 @@ class Input(Struct, eq=False):
     size: int  # as stored
     allowance: int  # how much it may unpack to
     read: Callable[[Advance], Chunks]
-    stored: Stored | None = None  # if it is on disk just as it is read
+    stored: FileSlice | None = None  # if it is on disk just as it is read
 
     @classmethod
-    def of(cls, place: PurePath, stored: Stored) -> "Input":
+    def of(cls, place: PurePath, stored: FileSlice) -> "Input":
         size = stored.size
         return cls(place, size, FREE_BYTES + MOST_GROWTH * size, stored.chunks, stored)
 
@@ -92,7 +92,7 @@ class Input(Struct, eq=False):
 
 def file_input(path: Path, size: int | None = None) -> Input:
     """A file that grows meanwhile is read as it is now."""
-    return Input.of(path, Stored(path, 0, path.stat().st_size if size is None else size))
+    return Input.of(path, FileSlice(path, 0, path.stat().st_size if size is None else size))
 
 
 def bounded(chunks: Chunks, allowance: int) -> Chunks:
@@ -125,12 +125,12 @@ class Spool:
     def __init__(self) -> None:
         self._file: IO[bytes] | None = None
 
-    def keep(self, chunks: Iterable[bytes]) -> Stored:
+    def keep(self, chunks: Iterable[bytes]) -> FileSlice:
         self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
         start = self._file.seek(0, os.SEEK_END)
         self._file.writelines(chunks)
         self._file.flush()
-        return Stored(self._file, start, self._file.tell() - start)
+        return FileSlice(self._file, start, self._file.tell() - start)
 
     def keep_stream(self, place: PurePath, stream: IO[bytes]) -> Input:
         return Input.of(place, self.keep(iter(partial(stream.read, _CHUNK), b"")))

@@ -10,7 +10,7 @@ class Tally(Struct):
     new: int = 0
     embedded: int = 0  # seen only inside other posts
     profiles: int = 0  # collected for their own sake
-    ties: int = 0
+    relations: int = 0
     web_captures: int = 0
     notices: int = 0
     protected: int = 0  # posts, in the whole collection

@@ -13,9 +13,9 @@ from some_replay.catalog.threads import LAST
 from some_replay.errors import NotArchivedError, UserError, WithheldError
 from some_replay.model import Account, AccountRef, Tab
 from some_replay.networks import NETWORKS
-from some_replay.util.concurrency import Remembered, in_turns
+from some_replay.util.concurrency import VersionedCache, cooperative
 from some_replay.views.cursors import read_cursor
-from some_replay.views.posts import Page, Posts
+from some_replay.views.posts import PostPage, Posts
 from some_replay.views.profile_changes import Change, changes, completed
 
 CHART_POINTS = 200
@@ -33,10 +33,10 @@ def account_key(account: Account) -> int:
 
 class Accounts:
     def __init__(self, catalog: Catalog, gate: Gate, posts: Posts) -> None:
-        self._accounts, self._relations = catalog.accounts, catalog.relations
-        self._marks, self._gate, self._posts = catalog.marks, gate, posts
+        self._accounts, self._threads = catalog.accounts, catalog.threads
+        self._compliance, self._gate, self._posts = catalog.compliance, gate, posts
         self._catalog = catalog
-        self._histories = Remembered[dict[int, list[Change]]]()
+        self._histories = VersionedCache[dict[int, list[Change]]]()
 
     def at_url(self, url: str, moment: int | None) -> AccountSeen:
         ref = self._catalog.locator.locate(url)
@@ -100,8 +100,8 @@ class Accounts:
             versions = self.versions(account_key(seen.account))
             earlier = [each.account for each in versions if each.seen_at <= seen.seen_at]
             seen.account = completed(seen.account, earlier)
-        seen.standing = self._marks.of_account(account_key(seen.account))
-        seen.account.protected = seen.standing.protected or seen.account.protected
+        seen.status = self._compliance.of_account(account_key(seen.account))
+        seen.account.protected = seen.status.protected or seen.account.protected
         return seen
 
     def keys(self, ref: AccountRef) -> list[int]:
@@ -134,11 +134,11 @@ class Accounts:
         return []
 
     def versions(self, key: int) -> list[AccountSeen]:
-        stored = in_turns(self._accounts.versions(key))
+        stored = cooperative(self._accounts.versions(key))
         return [seen for seen in stored if self.verdict(seen) == "allow"]
 
     def every(self) -> Iterator[Account]:
-        keys = in_turns(self._catalog.observations.every_account())
+        keys = cooperative(self._catalog.observations.every_account())
         return (seen.account for seen in map(self.last_shown, keys) if seen)
 
     def sightings(self, key: int) -> Iterator[AccountSeen]:
@@ -146,7 +146,7 @@ class Accounts:
             return iter(())
         return (
             seen
-            for seen in in_turns(self._accounts.sightings(key))
+            for seen in cooperative(self._accounts.sightings(key))
             if self.verdict(seen) == "allow"
         )
 
@@ -157,7 +157,7 @@ class Accounts:
     def changes(self, key: int) -> list[Change]:
         """A long history is worked out once for each change, while its pages are being read."""
         known = self._histories.get(self._gate.version, dict)
-        found = known.get(key) or changes(in_turns(self.versions(key)))
+        found = known.get(key) or changes(cooperative(self.versions(key)))
         if len(found) > _LONG_HISTORY and key not in known:
             if len(known) == _HISTORIES_KEPT:
                 del known[next(iter(known))]
@@ -168,7 +168,7 @@ class Accounts:
         points = self._accounts.followers_over_time(key, CHART_POINTS)
         if self._gate.allows_every_profile(key):
             return points
-        sightings = ((point, self._accounts.before(key, point[0])) for point in in_turns(points))
+        sightings = ((point, self._accounts.before(key, point[0])) for point in cooperative(points))
         return [point for point, seen in sightings if seen and self.verdict(seen) == "allow"]
 
     def verdict(self, seen: AccountSeen) -> Verdict:
@@ -180,14 +180,14 @@ class Accounts:
 
     def timeline(
         self, account: Account, tab: Tab, until: int | None, limit: int, cursor: str | None
-    ) -> Page:
+    ) -> PostPage:
         """The account's posts up to that time, newest first."""
         start = read_cursor(cursor) or (until or LAST[0], LAST[1])
-        positions = partial(self._relations.timeline, account_key(account), tab)
+        positions = partial(self._threads.timeline, account_key(account), tab)
         return self._posts.page(positions, start, limit)
 
     def posted_after(self, account: Account, moment: int) -> bool:
-        return self._relations.posted_after(account_key(account), moment)
+        return self._threads.posted_after(account_key(account), moment)
 
     def _claim(self, key: int, handle: str, moment: int) -> tuple[int, int]:
         """Lower is stronger: how surely it lacked the handle then, and how far off it had it."""

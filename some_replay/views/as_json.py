@@ -5,7 +5,7 @@ from typing import Any
 from some_replay import times
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.posts import PostSeen
-from some_replay.search.engine import Counts
+from some_replay.search.engine import Buckets
 from some_replay.search.words import tag
 from some_replay.views.accounts import account_url
 from some_replay.views.hits import ImageHit, PageHit
@@ -50,8 +50,8 @@ def post_json(view: PostView, resources: Resources) -> Json:
         "repost_of": post.repost_of,
         "quote_of": post.quote_of,
         "direct": view.shown.direct,
-        "deleted": view.standing.deleted,
-        "protected": view.standing.protected or bool(author and author.protected),
+        "deleted": view.status.deleted,
+        "protected": view.status.protected or bool(author and author.protected),
         "metrics": {
             "likes": counts.likes,
             "reposts": counts.reposts,
@@ -78,7 +78,7 @@ def account_json(seen: AccountSeen) -> Json:
         "banner": account.banner,
         "verified": account.verified,
         "protected": account.protected,
-        "deleted": seen.standing.deleted,
+        "deleted": seen.status.deleted,
         "created_at": times.iso(account.created_at) if account.created_at else None,
         "followers": counts.followers,
         "following": counts.following,
@@ -112,7 +112,7 @@ def summary_json(summary: Summary) -> Json:
     }
 
 
-def timeline_json(days: Counts) -> list[Json]:
+def timeline_json(days: Buckets) -> list[Json]:
     return [{"date": times.iso(day * times.DAY)[:10], "count": count} for day, count in days]
 
 

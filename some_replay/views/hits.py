@@ -16,7 +16,7 @@ from some_replay.search.engine import Hit
 from some_replay.search.highlight import Highlighter
 from some_replay.search.parser import MAX_LENGTH
 from some_replay.search.query import Or, Query, Range, Term
-from some_replay.util.concurrency import Remembered, in_turns
+from some_replay.util.concurrency import VersionedCache, cooperative
 from some_replay.views.accounts import Accounts
 from some_replay.views.posts import Posts, PostView
 
@@ -42,7 +42,7 @@ class ImageHit(Struct):
 class Hits:
     def __init__(self, catalog: Catalog, gate: Gate, posts: Posts, accounts: Accounts) -> None:
         self._catalog, self._gate, self._posts, self._accounts = catalog, gate, posts, accounts
-        self._queries = {type_: Remembered[Query | None]() for type_ in TYPES}
+        self._queries = {type_: VersionedCache[Query | None]() for type_ in TYPES}
 
     def hidden(self, type_: Type) -> Query | None:
         """What a search must leave out."""
@@ -52,15 +52,15 @@ class Hits:
     def _hidden_uids(self, type_: Type) -> set[int]:
         if type_ == "post":
             keys = set(self._gate.hidden_posts)
-            return keys.difference(self._catalog.hiding.absent(keys))
+            return keys.difference(self._catalog.reach.absent(keys))
         hidden = self._gate.hidden_accounts if type_ == "account" else self._gate.hidden_pages
-        return {uid_of(type_, key) for key in in_turns(hidden)}
+        return {uid_of(type_, key) for key in cooperative(hidden)}
 
     def _as_query(self, type_: Type) -> Query | None:
         """An embargo hides most posts of a period. Those are left out as a range of keys."""
         hidden, runs = self._hidden_uids(type_), list[Range]()
         keys, single = sorted(hidden), list[int]()
-        for start in in_turns(range(0, len(keys), _RUN)):
+        for start in cooperative(range(0, len(keys), _RUN)):
             some = keys[start : start + _RUN + 1]  # with the next one's first, so that runs join
             joins = bool(runs) and runs[-1].high == some[0]
             may_run = type_ == "post" and (joins or len(runs) < _MOST_RUNS)

@@ -15,20 +15,20 @@ from some_replay.analysis.statistics import Statistics
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
 from some_replay.errors import NotArchivedError, UnavailableError
-from some_replay.folder import Collection, collection_names, existing_collection
+from some_replay.folder import CollectionFolder, collection_names, existing_collection
 from some_replay.model import ApiError
 from some_replay.search.engine import Engine
 from some_replay.search.tantivy.engine import EmbeddedEngine
 from some_replay.views.accounts import Accounts
 from some_replay.views.derived_captures import DerivedCaptures
 from some_replay.views.hits import Hits
-from some_replay.views.linked_resources import Linked
+from some_replay.views.linked_resources import LinkedResources
 from some_replay.views.originals import Originals
 from some_replay.views.payloads import Payloads
 from some_replay.views.posts import Posts
 from some_replay.views.provenance import Provenance
-from some_replay.views.relations import Ties
-from some_replay.views.requisites import Dependencies
+from some_replay.views.relations import Relations
+from some_replay.views.requisites import Requisites
 from some_replay.views.resources import Resources
 from some_replay.views.search import Searcher
 from some_replay.views.short_links import ShortLinks
@@ -71,7 +71,7 @@ class Reader:
     """One collection, open."""
 
     def __init__(
-        self, library: "Library", collection: Collection, catalog: Catalog, gate: Gate
+        self, library: "Library", collection: CollectionFolder, catalog: Catalog, gate: Gate
     ) -> None:
         self.collection, self.generation, self._library = collection, catalog.path.parent, library
         self._catalog, self.gate = catalog, gate
@@ -81,9 +81,9 @@ class Reader:
         self.accounts = Accounts(catalog, gate, self.posts)
         self.resources = Resources(catalog, gate, library.rules)
         self.threads = Threads(catalog, gate, self.posts)
-        self.ties = Ties(catalog, gate, self.posts, self.accounts)
+        self.relations = Relations(catalog, gate, self.posts, self.accounts)
         self.short_links = ShortLinks(catalog, self.posts, self.accounts)
-        self.linked = Linked(catalog, gate, self.posts, self.resources)
+        self.linked = LinkedResources(catalog, gate, self.posts, self.resources)
         self.inspector = Inspector(gate, catalog)
         self.payloads = Payloads(Storage(library.config, collection), catalog, self.inspector)
         self.provenance = Provenance(catalog, self.payloads)
@@ -92,7 +92,7 @@ class Reader:
         self.searcher = Searcher(self._open_engine, catalog, self.accounts, hits)
         self.config = library.config
         self.originals = Originals(self.payloads, self.inspector)
-        self.dependencies = Dependencies(self.resources, self.linked, self.payloads)
+        self.requisites = Requisites(self.resources, self.linked, self.payloads)
         self.statistics = Statistics(catalog, gate, self.searcher, self.accounts)
         self.locate = catalog.locator.locate
 
@@ -104,7 +104,7 @@ class Reader:
     @property
     def is_searchable(self) -> bool:
         """Whether it was indexed for the engine that is configured."""
-        return self._catalog.debts.engine() == self._library.config.engine_name(
+        return self._catalog.outbox.engine() == self._library.config.engine_name(
             self.collection.name
         )
 
@@ -114,7 +114,7 @@ class Reader:
             raise UnavailableError(
                 f'"{name}" is not indexed for this search engine. Run `some-replay index {name}`.'
             )
-        mark, _ = self._catalog.debts.filling()
+        mark, _ = self._catalog.outbox.sync_run()
         if self._engine is None or self._engine[0] != mark:
             engines = self._library.engines
             self._engine = mark, engines.open(name, self.generation, self._catalog, self.gate)
@@ -159,10 +159,10 @@ class Library:
         is_open = pywb.enable_auto_colls or not self._is_public
         return names if is_open else [name for name in names if name in (pywb.collections or ())]
 
-    def collection(self, name: str) -> Collection:
+    def collection(self, name: str) -> CollectionFolder:
         return self.checked(self._collection, name)
 
-    def _collection(self, name: str) -> Collection:
+    def _collection(self, name: str) -> CollectionFolder:
         is_open = self.config.pywb.enable_auto_colls or not self._is_public
         if not (is_open or name in self.names()):
             raise NotArchivedError(f'No collection "{name}".')
@@ -185,7 +185,7 @@ class Library:
             folders = [(folder, route) for folder in folders_behind(self.config, route)]
         return RouteGates([self._inspector(*pair, user) for pair in folders])
 
-    def _inspector(self, folder: Collection, route: str, user: str | None) -> Inspector:
+    def _inspector(self, folder: CollectionFolder, route: str, user: str | None) -> Inspector:
         if folder.derived.exists() or folder.withheld.exists() or folder.restrictions.exists():
             # Without its catalog, we could not tell which media are withheld.
             return self.checked(self._reader, folder, route, user).inspector
@@ -193,7 +193,7 @@ class Library:
         gate.refresh()
         return Inspector(gate, None)
 
-    def catalog(self, collection: Collection) -> Catalog | None:
+    def catalog(self, collection: CollectionFolder) -> Catalog | None:
         generation = collection.generation()
         with suppress(sqlite3.DatabaseError):
             return Catalog(generation / "catalog.db") if generation else None
@@ -201,14 +201,14 @@ class Library:
 
     def gate(
         self,
-        collection: Collection,
+        collection: CollectionFolder,
         catalog: Catalog | None,
         route: str = "",
         user: str | None = None,
     ) -> Gate:
         return Gate(self.config, collection, catalog, self.rules, route, user)
 
-    def _reader(self, collection: Collection, route: str, user: str | None) -> Reader:
+    def _reader(self, collection: CollectionFolder, route: str, user: str | None) -> Reader:
         # Each user that a rule names has a reader. All others share one.
         if user and not self._reader(collection, route, None).gate.has_rules_for(user):
             user = None

@@ -11,7 +11,7 @@ from some_replay.catalog.captures import Capture
 from some_replay.catalog.reader import Catalog
 from some_replay.model import Account, FileKind, Link, Media, Post
 from some_replay.times import now
-from some_replay.util.concurrency import Remembered
+from some_replay.util.concurrency import VersionedCache
 from some_replay.views.posts import Posts, PostView
 from some_replay.views.resources import Resources
 
@@ -42,10 +42,10 @@ class Coverage(Struct):
         return sum(linked for _, linked in self.kinds.values())
 
 
-class Linked:
+class LinkedResources:
     def __init__(self, catalog: Catalog, gate: Gate, posts: Posts, resources: Resources) -> None:
         self._catalog, self._gate, self._posts, self._resources = catalog, gate, posts, resources
-        self._coverage = Remembered[Coverage]()
+        self._coverage = VersionedCache[Coverage]()
 
     def on_card(self, view: PostView) -> list[Resource]:
         """What the post's card shows or links to, in its quote too."""

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from some_replay.access import REFUSED
 from some_replay.access.gate import Gate
-from some_replay.catalog.compliance import UNMARKED, Standing
+from some_replay.catalog.compliance import UNMARKED, Status
 from some_replay.catalog.keys import key_of, optional_key
 from some_replay.catalog.posts import PostSeen
 from some_replay.catalog.reader import Catalog
@@ -15,7 +15,7 @@ from some_replay.catalog.threads import Position
 from some_replay.errors import NotArchivedError, UserError, WithheldError
 from some_replay.model import Account, Post, PostRef
 from some_replay.networks import NETWORKS, Network
-from some_replay.util.concurrency import RecentCache, in_turns
+from some_replay.util.concurrency import RecentCache, cooperative
 from some_replay.views.cursors import write_cursor
 
 POPULAR_POSTS = 2000  # originals that are kept ready, as each of their reposts shows them
@@ -41,7 +41,7 @@ class PostView(Struct):
     author: Account | None
     shown: PostSeen  # the sighting that stands for it: the latest direct one, if there is one
     latest: PostSeen  # the sighting whose counts are shown
-    standing: Standing
+    status: Status
     original: "PostView | None" = None  # of a repost
 
     @property
@@ -54,7 +54,7 @@ class PostView(Struct):
         return self.original.post if self.original else self.post
 
 
-class Page(Struct):
+class PostPage(Struct):
     views: list[PostView]
     next: str | None  # the cursor of the page after it
 
@@ -79,7 +79,7 @@ class Posts:
         return view if view and verdict == "allow" else Gap(network, post_id, verdict in REFUSED)
 
     def visible(self, keys: Iterable[int]) -> Iterator[PostView]:
-        for key in in_turns(keys):
+        for key in cooperative(keys):
             # The gate is asked last too, as a file that is added meanwhile may hide the post.
             view = self._assemble(key) if self._gate.post(key) == "allow" else None
             if view and self._gate.post(key) == "allow":
@@ -87,7 +87,7 @@ class Posts:
 
     def page(
         self, positions: Callable[[Position, int], list[Position]], start: Position, limit: int
-    ) -> Page:
+    ) -> PostPage:
         """The first that may be shown of a list. `positions` gives so many after a position."""
         views: list[PostView] = []
         while len(views) <= limit:
@@ -97,15 +97,15 @@ class Posts:
                 break
             start = rows[-1]
         if len(views) <= limit:
-            return Page(views, None)
+            return PostPage(views, None)
         last = views[limit - 1]
-        return Page(views[:limit], write_cursor((last.post.created_at, last.key)))
+        return PostPage(views[:limit], write_cursor((last.post.created_at, last.key)))
 
-    def standing(self, network: str, post_id: str) -> Standing:
+    def status(self, network: str, post_id: str) -> Status:
         """What notices say of a post that the archive does not hold."""
         key = key_of(network, post_id)
         return (
-            self._catalog.marks.of_absent_post(key)
+            self._catalog.compliance.of_absent_post(key)
             if not self._catalog.posts.has(key)
             else UNMARKED
         )
@@ -140,12 +140,12 @@ class Posts:
         if (stored := self._catalog.post(key)) is None:
             return None
         post = stored[0]
-        standing = self._catalog.marks.of_posts([key]).get(key, UNMARKED)
-        post.place = None if standing.unplaced else post.place
+        status = self._catalog.compliance.of_posts([key]).get(key, UNMARKED)
+        post.place = None if status.geo_scrubbed else post.place
         if post.reply_to:
             parents = self._catalog.locator.called(post.network, post.reply_to)
             post.reply_to = next((each.id for each in parents), post.reply_to)
-        view = PostView(key, *stored, standing)
+        view = PostView(key, *stored, status)
         if post.repost_of and not is_original:
             original = key_of(post.network, post.repost_of)
             view.original = self._originals.get(

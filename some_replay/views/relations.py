@@ -8,7 +8,7 @@ from msgspec import Struct
 from some_replay.access.gate import Gate
 from some_replay.catalog.reader import Catalog
 from some_replay.model import Tie, TieKind
-from some_replay.util.concurrency import in_turns
+from some_replay.util.concurrency import cooperative
 from some_replay.views.accounts import Accounts
 from some_replay.views.cursors import read_cursor, write_cursor
 from some_replay.views.posts import Posts
@@ -35,14 +35,14 @@ OF_ACCOUNTS = {
 }
 
 
-class Ties:
+class Relations:
     def __init__(self, catalog: Catalog, gate: Gate, posts: Posts, accounts: Accounts) -> None:
-        self._ties, self._posts, self._accounts = catalog.ties, posts, accounts
+        self._relations, self._posts, self._accounts = catalog.relations, posts, accounts
         self._observations, self._gate = catalog.observations, gate
 
     def every(self) -> Iterator[Tie]:
         gate = self._gate
-        for target, account, tie in in_turns(self._observations.every_tie()):
+        for target, account, tie in cooperative(self._observations.every_relation()):
             targets = gate.hidden_accounts if tie.kind == "follow" else gate.hidden_posts
             if account not in gate.hidden_accounts and target not in targets:
                 yield tie
@@ -51,11 +51,11 @@ class Ties:
         def hidden() -> Iterable[int]:
             return self._gate.hidden_posts if listing.holds_posts else self._gate.hidden_accounts
 
-        return self._ties.count(listing.kind, key, is_target=listing.is_target, without=hidden)
+        return self._relations.count(listing.kind, key, is_target=listing.is_target, without=hidden)
 
     def counts(self, listings: dict[str, Listing], key: int) -> list[tuple[str, Listing, int]]:
         """The lists that are not empty."""
-        if not self._ties.exist():
+        if not self._relations.exist():
             return []
         counts = ((name, each, self.count(each, key)) for name, each in listings.items())
         return [entry for entry in counts if entry[2]]
@@ -67,7 +67,7 @@ class Ties:
         after, _ = read_cursor(cursor) or (-(2**63), 0)
         shown: list[tuple[int, Any]] = []
         while len(shown) <= limit:
-            keys = self._ties.others(
+            keys = self._relations.others(
                 listing.kind, key, is_target=listing.is_target, after=after, limit=limit + 1
             )
             if not keys:

@@ -6,7 +6,7 @@ from some_replay.catalog.captures import Capture
 from some_replay.errors import UnavailableError
 from some_replay.matching.matcher import is_content
 from some_replay.util import webpages
-from some_replay.views.linked_resources import Linked, Resource
+from some_replay.views.linked_resources import LinkedResources, Resource
 from some_replay.views.payloads import Payloads
 from some_replay.views.resources import Resources
 
@@ -14,8 +14,8 @@ _PARSED_TYPES = (*webpages.HTML_TYPES, "text/css")
 _REVISIT = "warc/revisit"
 
 
-class Dependencies:
-    def __init__(self, resources: Resources, linked: Linked, payloads: Payloads) -> None:
+class Requisites:
+    def __init__(self, resources: Resources, linked: LinkedResources, payloads: Payloads) -> None:
         self._resources, self._linked, self._payloads = resources, linked, payloads
 
     def requisites(self, capture: Capture) -> list[str]:
@@ -36,7 +36,7 @@ class Dependencies:
         """Its capture, the redirects that lead there, and what it loads: those that are new."""
         urls = (resource.url, *resource.other_urls)
         best = self._linked.capture(resource, moment)
-        ways = (each for url in urls for each in self._resources.way(url, moment))
+        ways = (each for url in urls for each in self._resources.redirect_chain(url, moment))
         pending = [(each, webpages.REQUISITE_DEPTH) for each in (best, *ways) if each]
         while pending:
             capture, depth = pending.pop()
@@ -45,7 +45,9 @@ class Dependencies:
             yield capture
             pending += ((each, depth) for each in self._original(capture))
             for url in self.requisites(capture) if depth else ():
-                pending += ((c, depth - 1) for c in self._resources.way(url, capture.captured_at))
+                pending += (
+                    (c, depth - 1) for c in self._resources.redirect_chain(url, capture.captured_at)
+                )
 
     def _original(self, revisit: Capture) -> list[Capture]:
         """The capture whose body a revisit repeats, if it is one."""

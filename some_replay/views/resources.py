@@ -99,10 +99,10 @@ class Resources:
                 return url, capture
         return None
 
-    def way(self, url: str, moment: int) -> list[Capture]:
+    def redirect_chain(self, url: str, moment: int) -> list[Capture]:
         """The redirects from this URL, and last the capture where they end. Empty if none does."""
         first = self.served(url, moment)
-        return self._way_from(first, moment) if first else []
+        return self._chain_from(first, moment) if first else []
 
     def text(self, url: str, captured_at: int) -> WebPage | None:
         """Of a capture that was found here; of a revisit, that of the capture before it."""
@@ -143,9 +143,9 @@ class Resources:
         return sorted(distinct.values(), key=likeness, reverse=True)[:limit]
 
     def _at_end_of(self, first: Capture, moment: int) -> Capture | None:
-        return next(reversed(self._way_from(first, moment)), None)
+        return next(reversed(self._chain_from(first, moment)), None)
 
-    def _way_from(self, first: Capture, moment: int) -> list[Capture]:
+    def _chain_from(self, first: Capture, moment: int) -> list[Capture]:
         capture, passed = first, [first]
         while is_redirect(capture) and capture.redirect and len(passed) <= MAX_REDIRECTS:
             # A redirect to https, or to add a slash, leads back to its own URL key.

@@ -9,13 +9,13 @@ from some_replay.catalog.reader import Catalog
 from some_replay.errors import UserError
 from some_replay.search import query_text
 from some_replay.search.documents import TYPES, Type
-from some_replay.search.engine import SORTS, Counts, Engine
+from some_replay.search.engine import SORTS, Buckets, Engine
 from some_replay.search.highlight import Highlighter
 from some_replay.search.parser import parse
 from some_replay.search.query import And, Not, Query
 from some_replay.search.words import loose_tag
 from some_replay.times import DAY
-from some_replay.util.concurrency import Remembered
+from some_replay.util.concurrency import VersionedCache
 from some_replay.views.accounts import Accounts
 from some_replay.views.cursors import read_cursor, write_cursor
 from some_replay.views.hits import Hits
@@ -47,7 +47,7 @@ class Summary(Struct):
     """What a query's matches have in common, and when they were made."""
 
     facets: dict[str, list[Facet]]
-    days: Counts
+    days: Buckets
 
     @property
     def total(self) -> int:
@@ -68,13 +68,13 @@ class Searcher:
     ) -> None:
         self._engine, self._catalog, self._accounts, self._hits = engine, catalog, accounts, hits
         # Visitors must not queue for a Solr that is slow to fail.
-        self._overview = Remembered[Summary](waits=False)
-        self._latest = Remembered[list[PostView]](waits=False)
+        self._overview = VersionedCache[Summary](waits=False)
+        self._latest = VersionedCache[list[PostView]](waits=False)
 
     @property
     def is_behind(self) -> bool:
         """The engine has yet to be told of the latest changes."""
-        return self._catalog.debts.exist()
+        return self._catalog.outbox.has_items()
 
     def count(self, text: str, type_: str = "post") -> int:
         return self._engine().count(*self._ask(text, type_))
@@ -118,7 +118,7 @@ class Searcher:
         results = self.search(text, "likes", limit) if text else None
         return (text, results.total, results.hits) if results else ("", 0, [])
 
-    def days(self, text: str, type_: str = "post") -> Counts:
+    def days(self, text: str, type_: str = "post") -> Buckets:
         # An account that does not say when it was made has day 0.
         return [pair for pair in self._engine().days(*self._ask(text, type_)) if pair[0]]
 
@@ -139,7 +139,7 @@ class Searcher:
     def _version(self) -> object:
         return self._engine().version(), self._catalog.version(), self._hits.hidden("post")
 
-    def hashtags(self, prefix: str) -> Counts:
+    def hashtags(self, prefix: str) -> Buckets:
         return self._engine().hashtags(self._ask("", "post")[1], loose_tag(prefix), TOP)
 
     def _summarise(self, text: str, type_: str) -> Summary:

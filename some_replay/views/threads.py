@@ -12,11 +12,11 @@ from msgspec import Struct, field
 from some_replay.access.gate import Gate
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
-from some_replay.catalog.threads import FIRST, Referrers, Relation
+from some_replay.catalog.threads import FIRST, Reference, Referrers
 from some_replay.model import Counts
-from some_replay.util.concurrency import Remembered
+from some_replay.util.concurrency import VersionedCache
 from some_replay.views.cursors import read_cursor
-from some_replay.views.posts import Gap, Page, Posts, PostView
+from some_replay.views.posts import Gap, PostPage, Posts, PostView
 
 LONGEST_CHAIN = 50
 MOST_NESTED = 60  # replies to replies, on one page
@@ -39,15 +39,15 @@ class Thread(Struct):
     continuation: list[Branch]
     replies: list[Branch]
     next: str | None
-    adrift: list[Branch]  # in the conversation, but replying to posts that are missing or hidden
-    more_adrift: bool
+    orphans: list[Branch]  # in the conversation, but replying to posts that are missing or hidden
+    more_orphans: bool
 
 
 class Threads:
     def __init__(self, catalog: Catalog, gate: Gate, posts: Posts) -> None:
-        self._catalog, self._relations = catalog, catalog.relations
+        self._catalog, self._threads = catalog, catalog.threads
         self._posts, self._gate = posts, gate
-        self._hidden = Remembered[dict[tuple[Relation, int], list[int]]]()
+        self._hidden = VersionedCache[dict[tuple[Reference, int], list[int]]]()
 
     def around(self, view: PostView, limit: int, cursor: str | None, held: Referrers) -> Thread:
         ancestors = self.ancestors(view, LONGEST_CHAIN + 1)
@@ -58,36 +58,36 @@ class Threads:
         continuation = [Branch(post) for post in self._continuation(view, shown)]
         page = self.referring("reply_to", view.key, limit, cursor)
         replies = [Branch(reply) for reply in page.views if reply.key not in shown]
-        lost = self._posts.visible([] if page.next else self._adrift(view.key, limit + 1))
-        adrift = [Branch(reply) for reply in lost if reply.key not in shown]
-        adrift, more_adrift = adrift[:limit], len(adrift) > limit
+        lost = self._posts.visible([] if page.next else self._orphans(view.key, limit + 1))
+        orphans = [Branch(reply) for reply in lost if reply.key not in shown]
+        orphans, more_orphans = orphans[:limit], len(orphans) > limit
         if cursor:
             continuation = []
-        shown |= {branch.view.key for branch in (*replies, *adrift)}
-        self._grow([*continuation, *replies, *adrift], shown)
-        return Thread(top, has_earlier, continuation, replies, page.next, adrift, more_adrift)
+        shown |= {branch.view.key for branch in (*replies, *orphans)}
+        self._grow([*continuation, *replies, *orphans], shown)
+        return Thread(top, has_earlier, continuation, replies, page.next, orphans, more_orphans)
 
     def held(self, view: PostView) -> Referrers:
         """Hidden ones included: this tells only where there is nothing to look for."""
-        return self._relations.counts(view.key)
+        return self._threads.counts(view.key)
 
-    def _hidden_referring(self, relation: Relation, key: int) -> list[int]:
+    def _hidden_referring(self, reference: Reference, key: int) -> list[int]:
         """Long lists are read only once for each change."""
         hidden, known = self._gate.hidden_posts, self._hidden.get(self._gate.version, dict)
-        if not hidden or (relation, key) in known:
-            return known.get((relation, key), [])
-        every = self._relations.referring(relation, key, FIRST, -1)
+        if not hidden or (reference, key) in known:
+            return known.get((reference, key), [])
+        every = self._threads.referring(reference, key, FIRST, -1)
         found = [each for _, each in every if each in hidden]
         if len(every) > _MANY:
-            known[relation, key] = found
+            known[reference, key] = found
         return found
 
-    def _adrift(self, key: int, limit: int) -> list[int]:
+    def _orphans(self, key: int, limit: int) -> list[int]:
         """Replies to replies that are missing or hidden."""
         parents = self._hidden_referring("reply_to", key)
-        referring = partial(self._relations.referring, "reply_to")
+        referring = partial(self._threads.referring, "reply_to")
         orphans = [reply for each in parents[:limit] for _, reply in referring(each, FIRST, limit)]
-        return list(dict.fromkeys([*orphans, *self._relations.adrift(key, limit)]))
+        return list(dict.fromkeys([*orphans, *self._threads.orphans(key, limit)]))
 
     def ancestors(self, view: PostView, limit: int) -> list[PostView | Gap]:
         """Oldest first. Above a gap comes the conversation's first post, if that is known."""
@@ -104,13 +104,13 @@ class Threads:
                 found += [first] if isinstance(first, PostView) else []
         return found[::-1]
 
-    def descendants(self, view: PostView, limit: int, cursor: str | None) -> tuple[int, Page]:
+    def descendants(self, view: PostView, limit: int, cursor: str | None) -> tuple[int, PostPage]:
         """How many replies there are at any depth, and a page of them, oldest first."""
         above = {post.key for post in self.ancestors(view, 1000) if isinstance(post, PostView)}
         hidden = self._gate.hidden_posts
         below = [
             row
-            for row in self._relations.descendants(view.key)
+            for row in self._threads.descendants(view.key)
             if row[1] not in hidden and row[1] not in above
         ]
 
@@ -121,21 +121,21 @@ class Threads:
         return len(below), self._posts.page(positions, read_cursor(cursor) or FIRST, limit)
 
     def referring(
-        self, relation: Relation, key: int, limit: int, cursor: str | None = None
-    ) -> Page:
-        positions = partial(self._relations.referring, relation, key)
+        self, reference: Reference, key: int, limit: int, cursor: str | None = None
+    ) -> PostPage:
+        positions = partial(self._threads.referring, reference, key)
         return self._posts.page(positions, read_cursor(cursor) or FIRST, limit)
 
-    def count(self, relation: Relation, key: int, held: Referrers | None = None) -> int:
-        total: int = getattr(held or self._relations.counts(key), relation)
-        return total and total - len(self._hidden_referring(relation, key))
+    def count(self, reference: Reference, key: int, held: Referrers | None = None) -> int:
+        total: int = getattr(held or self._threads.counts(key), reference)
+        return total and total - len(self._hidden_referring(reference, key))
 
     def versions(self, view: PostView) -> list[PostView | Gap]:
         """Every version of an edited post, oldest first. Later versions know of more."""
         post = view.post
         first = key_of(post.network, post.versions[0]) if post.versions else view.key
         histories = [
-            other.post.versions for other in self._posts.visible(self._relations.edits(first))
+            other.post.versions for other in self._posts.visible(self._threads.edits(first))
         ]
         return [self._posts.get(post.network, id_) for id_ in max(histories, key=len, default=())]
 
@@ -148,7 +148,7 @@ class Threads:
         if view.post.author_id:
             author = key_of(view.post.network, view.post.author_id)
             while len(chain) < LONGEST_CHAIN:
-                key = self._relations.continuation((chain[-1] if chain else view).key, author)
+                key = self._threads.continuation((chain[-1] if chain else view).key, author)
                 following = list(self._posts.visible([key] if key and key not in shown else []))
                 if not following:
                     break

@@ -16,7 +16,7 @@ _REASONS = ("deactivated", "suspended")
 _FLAGS_KEY, _DERIVED_KEY = _FLAGS.lower().encode(), DERIVED.lower().encode()
 
 
-class Facts(Struct):
+class ExtensionHeaders(Struct):
     seen_at: int | None = None
     estimated: bool = False
     embedded: bool = False  # it was not collected for its own sake
@@ -37,15 +37,15 @@ class Facts(Struct):
         return Notice(post.network, "exported", (*deleted, *protected), self.deleted_at)
 
 
-def flagged(record: Record) -> Facts | None:
+def flagged(record: Record) -> ExtensionHeaders | None:
     if _FLAGS_KEY not in record.headers:
         return None
     flags = record.header(_FLAGS_KEY).split()
-    facts = Facts(deleted_at=record_date(record, _DELETED_AT.lower().encode()))
+    extension = ExtensionHeaders(deleted_at=record_date(record, _DELETED_AT.lower().encode()))
     for name in _NAMES:
-        setattr(facts, name, name in flags)
-    facts.reason = next((each for each in _REASONS if each in flags), "")
-    return facts
+        setattr(extension, name, name in flags)
+    extension.reason = next((each for each in _REASONS if each in flags), "")
+    return extension
 
 
 def is_derived(record: Record) -> bool:

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from some_replay.config import Config
 from some_replay.errors import UnavailableError, UnreadableError
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.model import Location
 from some_replay.warc.reader import (
     HEAD_BYTES,
@@ -25,7 +25,7 @@ from some_replay.warc.reader import (
 
 
 class Storage:
-    def __init__(self, config: Config, collection: Collection) -> None:
+    def __init__(self, config: Config, collection: CollectionFolder) -> None:
         paths = config.pywb.archive_paths
         self._prefixes = [
             path.replace("{coll}", collection.name).replace("*", collection.name)

@@ -24,7 +24,7 @@ _END = b"\r\n\r\n"
 _PIECE = 2**20
 
 
-class Resource(Struct):
+class MediaFile(Struct):
     """A picture or video that came as a file."""
 
     url: str
@@ -59,7 +59,7 @@ def warcinfo_record(filename: str, identity: str, fields: Mapping[str, str]) -> 
     return zlib.compress(_record(headers, _lines(fields.items())), 0, 31)
 
 
-def item_record(item: Item, identity: str, date: int, facts: Mapping[str, str]) -> bytes:
+def item_record(item: Item, identity: str, date: int, extension: Mapping[str, str]) -> bytes:
     """The convention's record for one post or profile."""
     http_headers = {
         "Content-Type": f"application/json; format={item.signal}",
@@ -69,7 +69,7 @@ def item_record(item: Item, identity: str, date: int, facts: Mapping[str, str]) 
     }
     extra = {"Content-Type": f"application/http; msgtype=response; format={item.signal}"}
     return response_record(
-        item.url, identity, date, http_headers, item.payload, extra={**extra, **facts}
+        item.url, identity, date, http_headers, item.payload, extra={**extra, **extension}
     )
 
 
@@ -86,7 +86,7 @@ def response_record(
     return isal_zlib.compress(_record(headers, _http_head(http_headers) + payload), 2, 31)
 
 
-def write_resource(file: IO[bytes], resource: Resource, identity: str) -> list[Break]:
+def write_resource(file: IO[bytes], resource: MediaFile, identity: str) -> list[Break]:
     """A file of any size, as if it had been fetched. One that is damaged is left out."""
     sha1, size = hashlib.sha1(), 0
     for chunk in resource.file.chunks():

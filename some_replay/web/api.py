@@ -14,7 +14,7 @@ from some_replay.views.as_json import Json, account_json, post_json
 from some_replay.views.posts import Gap, PostView
 from some_replay.views.search import MAX_LIMIT, TOP
 from some_replay.web.pages import details
-from some_replay.web.pages.downloads import job_of
+from some_replay.web.pages.downloads import export_of
 from some_replay.web.pages.search import in_each_collection, trend_series
 from some_replay.web.pages.stats import figures
 from some_replay.web.site import Visit
@@ -90,7 +90,7 @@ def stats(visit: Visit) -> Json:
 
 def export(visit: Visit) -> Json:
     """What a download is of, to be kept beside it."""
-    about = job_of(visit, visit.args.get("format", "ids")).provenance
+    about = export_of(visit, visit.args.get("format", "ids")).provenance
     return {**about, "format": visit.args.get("format")}
 
 

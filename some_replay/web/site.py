@@ -17,7 +17,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from some_replay import times
 from some_replay.config import bundled
 from some_replay.errors import NotArchivedError, UnavailableError, UserError, WithheldError
-from some_replay.folder import Collection
+from some_replay.folder import CollectionFolder
 from some_replay.rendering.links import Links
 from some_replay.rendering.presenter import Presenter
 from some_replay.rendering.templates import STATIC, Templates, stamp_of
@@ -205,11 +205,11 @@ class Site:
     def templates_stamp(self, collection: str) -> object:
         return self.library.checked(self.templates.refresh, collection)
 
-    def metadata(self, collection: Collection) -> dict[str, object]:
+    def metadata(self, collection: CollectionFolder) -> dict[str, object]:
         """The collection's metadata.yaml. A broken one is logged, and takes no page down."""
         return self.library.checked(self._read_metadata, collection)
 
-    def _read_metadata(self, collection: Collection) -> dict[str, object]:
+    def _read_metadata(self, collection: CollectionFolder) -> dict[str, object]:
         try:
             changed = collection.metadata_file.stat().st_mtime_ns
         except FileNotFoundError:

@@ -56,8 +56,8 @@ class Jetstream:
 
     def _messages(self, cursor: int) -> Iterator[bytes]:
         session, url, began = self._session, self._url(cursor), time.time()
-        session.manners.check(url)
-        agent = session.manners.settings.user_agent
+        session.policy.check(url)
+        agent = session.policy.settings.user_agent
         try:
             with _Socket(url, max_size=LONGEST_MESSAGE, user_agent_header=agent) as socket:
                 session.connected()
@@ -72,7 +72,7 @@ class Jetstream:
         except InvalidStatus as error:
             status, headers = error.response.status_code, error.response.headers
             if status == 429:
-                session.manners.wait_for_limit("Jetstream", headers, 0)
+                session.policy.wait_for_limit("Jetstream", headers, 0)
             elif status < 500:
                 raise HarvestError(f"Jetstream answered {status}") from None
             raise ConnectionLostError(f"Jetstream answered {status}") from None

@@ -32,13 +32,13 @@ class Api:
         import mastodon  # slow to import
 
         warnings.filterwarnings("ignore", module="mastodon")  # guesses at what a server will refuse
-        self._session, self._http = session, Http(session.manners)
+        self._session, self._http = session, Http(session.policy)
         self._error = mastodon.MastodonError
         self.client = mastodon.Mastodon(
             api_base_url=session.settings["server"],
             session=self._http,
             request_timeout=30,
-            user_agent=session.manners.settings.user_agent,
+            user_agent=session.policy.settings.user_agent,
         )
         self.client.access_token = session.settings["token"]  # the constructor would open a file
 

@@ -16,7 +16,7 @@ _ABOUT_THE_STREAM = ("limit", "disconnect", "warning", "control", "info", "error
 _IN_BOTH = ("delete", "scrub_geo", "user_withheld", *_USER_EVENTS)
 _STREAM_KINDS = (*_IN_BOTH, "status_withheld", *_ABOUT_THE_STREAM)
 _COMPLIANCE_KINDS = {*_IN_BOTH, "withheld", "drop", "undrop", "tweet_edit"}
-_BATCH_STATES: dict[str | None, State] = {"protected": "protected", "scrub_geo": "unplaced"}
+_BATCH_STATES: dict[str | None, State] = {"protected": "protected", "scrub_geo": "geo_scrubbed"}
 _SHARED_IDS = 10**10  # below this, a number can be the id of both a tweet and a user
 
 
@@ -70,7 +70,7 @@ def _marks(
     if kind == "delete" and post_id:
         return (Mark("deleted", True, post_id),)
     if kind == "scrub_geo" and account_id:
-        return (Mark("unplaced", False, account_id, up_to=up_to),)
+        return (Mark("geo_scrubbed", False, account_id, up_to=up_to),)
     if kind in _USER_EVENTS and account_id:
         state, reason, lifted = _USER_EVENTS[kind]
         return (Mark(state, False, account_id, reason, lifted),)

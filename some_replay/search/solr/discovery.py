@@ -10,7 +10,7 @@ from typing import Any
 import tldextract
 
 from some_replay import times
-from some_replay.catalog.outbox import OwedPost
+from some_replay.catalog.outbox import OutboxPost
 from some_replay.catalog.pages import WebPage
 from some_replay.catalog.posts import PostSeen
 from some_replay.matching.links import host_of
@@ -24,8 +24,8 @@ _AFTER_HOST = re.compile(r"(?:\w+://)?[^/?#]*([^#]*)")
 _LONGEST_URL = 8000  # Solr refuses a document with a huge term
 
 
-def of_post(owed: OwedPost, seen: PostSeen, archive: Path) -> Fields:
-    post, content, author = owed.post, owed.content, seen.author
+def of_post(queued: OutboxPost, seen: PostSeen, archive: Path) -> Fields:
+    post, content, author = queued.post, queued.content, seen.author
     network = NETWORKS[post.network]
     url = seen.url or network.post_url(post.id, author.handle if author else None)
     pictures = (media.poster or media.url for media in content.media)

@@ -11,10 +11,10 @@ from some_replay.search.documents import Type
 from some_replay.search.engine import (
     FACETS,
     SORT_FIELDS,
-    Counts,
+    Buckets,
     Cursor,
     Hit,
-    Page,
+    HitPage,
     Sort,
     most_frequent,
 )
@@ -46,7 +46,9 @@ class SolrEngine:
     def count(self, type_: Type, query: Query) -> int:
         return int(self._select(type_, query, limit=0)["response"]["numFound"])
 
-    def page(self, type_: Type, query: Query, sort: Sort, limit: int, after: Cursor | None) -> Page:
+    def page(
+        self, type_: Type, query: Query, sort: Sort, limit: int, after: Cursor | None
+    ) -> HitPage:
         if (
             sort == "relevance" or type_ == "page"
         ):  # other indexers' pages have no key to go on from
@@ -62,11 +64,11 @@ class SolrEngine:
         docs = answer["response"]["docs"]
         total = self.count(type_, query) if after else answer["response"]["numFound"]
         following = (docs[limit - 1][by], docs[limit - 1][KEY]) if len(docs) > limit else None
-        return Page(total, list(map(_hit, docs[:limit])), following)
+        return HitPage(total, list(map(_hit, docs[:limit])), following)
 
     def _page_by_number(
         self, type_: Type, query: Query, sort: Sort, limit: int, after: Cursor | None
-    ) -> Page:
+    ) -> HitPage:
         start = min(max(after[0], 0), self.count(type_, query)) if after else 0
         way = "asc" if sort == "oldest" else "desc"
         order = f"{'score' if sort == 'relevance' else 'crawl_date'} {way}, {KEY} {way}, id asc"
@@ -75,9 +77,9 @@ class SolrEngine:
             "response"
         ]
         following = (start + limit, 0) if start + limit < found["numFound"] else None
-        return Page(found["numFound"], list(map(_hit, found["docs"])), following)
+        return HitPage(found["numFound"], list(map(_hit, found["docs"])), following)
 
-    def facets(self, type_: Type, query: Query, top: int) -> Mapping[str, Counts]:
+    def facets(self, type_: Type, query: Query, top: int) -> Mapping[str, Buckets]:
         offered = 10 * _FEW_MATCHES if self.count(type_, query) <= _FEW_MATCHES else _OFFERED
         asked = {
             field: _terms("host" if type_ == "page" else name_of(field), top, overrequest=offered)
@@ -89,7 +91,7 @@ class SolrEngine:
             return {"domain": most_frequent(hosts, top)}
         return {field: most_frequent(_buckets(answer, field), top) for field in asked}
 
-    def days(self, type_: Type, query: Query) -> Counts:
+    def days(self, type_: Type, query: Query) -> Buckets:
         if type_ != "page":
             asked = {"days": _terms(name_of("day"), -1)}
             return sorted(_buckets(self._select(type_, query, limit=0, facet=asked), "days"))
@@ -102,7 +104,7 @@ class SolrEngine:
         buckets = _buckets(self._select(type_, query, limit=0, facet={"days": days}), "days")
         return [((times.parse_iso(day) or 0) // times.DAY, count) for day, count in buckets]
 
-    def hashtags(self, query: Query, prefix: str, top: int) -> Counts:
+    def hashtags(self, query: Query, prefix: str, top: int) -> Buckets:
         asked = {"tags": _terms(name_of("hashtag"), top, prefix=prefix, overrequest=_OFFERED)}
         return most_frequent(
             _buckets(self._select("post", query, limit=0, facet=asked), "tags"), top
@@ -123,7 +125,7 @@ def _terms(field: str, limit: int, **more: object) -> Json:
     return {"type": "terms", "field": field, "limit": limit, "refine": True, **more}
 
 
-def _buckets(answer: dict[str, Any], name: str) -> Counts:
+def _buckets(answer: dict[str, Any], name: str) -> Buckets:
     buckets = answer.get("facets", {}).get(name, {}).get("buckets", ())
     return [(bucket["val"], bucket["count"]) for bucket in buckets]
 

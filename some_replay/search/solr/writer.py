@@ -11,10 +11,10 @@ import msgspec
 from msgspec import Struct
 
 from some_replay.catalog.database import connect
-from some_replay.catalog.outbox import Batch, OwedPost
+from some_replay.catalog.outbox import KeyRange, OutboxPost
 from some_replay.catalog.pages import WebPage
 from some_replay.catalog.posts import PostQueries
-from some_replay.search.documents import Change, changes
+from some_replay.search.documents import Replacement, changes
 from some_replay.search.solr import discovery
 from some_replay.search.solr.client import Solr
 from some_replay.search.solr.discovery import Fields
@@ -41,7 +41,7 @@ class Translator(Struct):
     mark: str
     schema: Schema
 
-    def __call__(self, batch: Batch) -> Prepared:
+    def __call__(self, batch: KeyRange) -> Prepared:
         with closing(connect(self.catalog)) as db:
             posts = PostQueries(db)
             return [
@@ -49,7 +49,7 @@ class Translator(Struct):
                 for change in changes(db, batch)
             ]
 
-    def _translate(self, posts: PostQueries, change: Change) -> Iterator[Fields]:
+    def _translate(self, posts: PostQueries, change: Replacement) -> Iterator[Fields]:
         ours = {OWNER: self.collection, MARK: self.mark, UID: change.uid}
         for document in change.documents:
             # Only a record has the fields that SolrWayback looks for.
@@ -59,7 +59,7 @@ class Translator(Struct):
                 record = self._declared(discovery.of_page(change.subject, self.archive))
                 yield record | ours
                 shared |= {name: record[name] for name in ("crawl_date", "host") if name in record}
-            elif isinstance(change.subject, OwedPost) and document.type == "post":
+            elif isinstance(change.subject, OutboxPost) and document.type == "post":
                 seen = posts.latest_sightings(document.key)[0]
                 shared = self._declared(discovery.of_post(change.subject, seen, self.archive))
             yield shared | self.schema.own_fields(document) | ours

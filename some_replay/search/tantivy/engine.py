@@ -9,16 +9,16 @@ from pathlib import Path
 import msgspec
 
 from some_replay.catalog.database import connect
-from some_replay.catalog.outbox import Batch
+from some_replay.catalog.outbox import KeyRange
 from some_replay.errors import UnavailableError, UserError
 from some_replay.search.documents import Type, changes
 from some_replay.search.engine import (
     FACETS,
     SORT_FIELDS,
-    Counts,
+    Buckets,
     Cursor,
     Hit,
-    Page,
+    HitPage,
     Sort,
     most_frequent,
 )
@@ -35,7 +35,7 @@ _WRITER_HEAP = 96 * 2**20  # of each thread
 Prepared = tuple[list[int], bytes]  # the uids, and their documents as lines of JSON
 
 
-def _prepare(catalog: Path, batch: Batch) -> Prepared:
+def _prepare(catalog: Path, batch: KeyRange) -> Prepared:
     uids, documents = [], []
     with closing(connect(catalog)) as db:
         for change in changes(db, batch):
@@ -111,26 +111,28 @@ class EmbeddedEngine:
         with self._searching(type_, query) as search:
             return search.count()
 
-    def page(self, type_: Type, query: Query, sort: Sort, limit: int, after: Cursor | None) -> Page:
+    def page(
+        self, type_: Type, query: Query, sort: Sort, limit: int, after: Cursor | None
+    ) -> HitPage:
         with self._searching(type_, query) as search:
             if sort == "relevance":
                 total = search.count()
                 start = min(max(after[0], 0), total) if after else 0
                 following = (start + limit, 0) if start + limit < total else None
-                return Page(total, search.best(start, limit), following)
+                return HitPage(total, search.best(start, limit), following)
             walk = Walk(search, SORT_FIELDS[sort], ascending=sort == "oldest")
             found, total = walk.take(limit + 1, after), search.count()
         following = found[limit - 1][:2] if len(found) > limit else None
-        return Page(total, [Hit(key, uid) for _, key, uid in found[:limit]], following)
+        return HitPage(total, [Hit(key, uid) for _, key, uid in found[:limit]], following)
 
-    def facets(self, type_: Type, query: Query, top: int) -> Mapping[str, Counts]:
+    def facets(self, type_: Type, query: Query, top: int) -> Mapping[str, Buckets]:
         with self._searching(type_, query) as search:
             return search.most_frequent(FACETS[type_], top)
 
-    def days(self, type_: Type, query: Query) -> Counts:
+    def days(self, type_: Type, query: Query) -> Buckets:
         with self._searching(type_, query) as search:
             return sorted(search.terms(MOST_BUCKETS, ["day"])["day"])
 
-    def hashtags(self, query: Query, prefix: str, top: int) -> Counts:
+    def hashtags(self, query: Query, prefix: str, top: int) -> Buckets:
         with self._searching("post", query) as search:
             return most_frequent(search.beginning_with("hashtag", prefix), top)

@@ -7,10 +7,10 @@ from typing import Any
 import tantivy
 from tantivy import Occur, Order
 
-from some_replay.search.engine import Counts, Cursor, Hit, most_frequent
+from some_replay.search.engine import Buckets, Cursor, Hit, most_frequent
 from some_replay.search.query import Query, Range
 from some_replay.search.tantivy.schema import compile_query
-from some_replay.util.concurrency import aside
+from some_replay.util.concurrency import in_thread
 
 MOST_BUCKETS = 60_000  # tantivy refuses more than 65,000
 
@@ -33,7 +33,7 @@ class Search:
         query = tantivy.Query.boolean_query([(Occur.Must, part) for part in parts])
         counts = not more and self._total is None
         search = partial(self._searcher.search, query if more else self._query, limit, counts)
-        result: Any = aside(partial(search, **options))[0]
+        result: Any = in_thread(partial(search, **options))[0]
         self._total = result.count if counts else self._total
         return list(result.hits)
 
@@ -50,18 +50,20 @@ class Search:
         values = self._searcher.fast_field_values(field, [address for _, address in found])
         return [int(value or 0) for value in values]
 
-    def terms(self, size: int, *groups: Sequence[str]) -> dict[str, Counts]:
+    def terms(self, size: int, *groups: Sequence[str]) -> dict[str, Buckets]:
         """The most frequent values of each field. Each group of fields has a pass and a core."""
         options = {"size": size, "segment_size": _EVERY_TERM}
         asked = ({name: {"terms": {"field": name, **options}} for name in each} for each in groups)
-        answers = aside(*(partial(self._searcher.aggregate, self._query, a) for a in asked if a))
+        answers = in_thread(
+            *(partial(self._searcher.aggregate, self._query, a) for a in asked if a)
+        )
         return {
             field: [(bucket["key"], bucket["doc_count"]) for bucket in found["buckets"]]
             for answer in answers
             for field, found in answer.items()
         }
 
-    def most_frequent(self, fields: Sequence[str], top: int) -> dict[str, Counts]:
+    def most_frequent(self, fields: Sequence[str], top: int) -> dict[str, Buckets]:
         """Ties go by value, so enough is fetched to see every value that ties for last place."""
         slowest = sorted(fields, key=_SLOWEST_FIRST.index)
         counts = self.terms(20 * top, slowest[:1] + slowest[3:], slowest[1:3])
@@ -70,8 +72,8 @@ class Search:
                 counts |= self.terms(MOST_BUCKETS, [field])
         return {field: most_frequent(counts[field], top) for field in fields}
 
-    def beginning_with(self, field: str, prefix: str) -> Counts:
-        (counts,) = aside(partial(self._searcher.terms_with_prefix, field, prefix, self._query))
+    def beginning_with(self, field: str, prefix: str) -> Buckets:
+        (counts,) = in_thread(partial(self._searcher.terms_with_prefix, field, prefix, self._query))
         return [pair for pair in counts if pair[1]]
 
 

@@ -83,7 +83,7 @@ def _around(visit: Visit, said: PostView, cursor: str | None) -> dict[str, Any]:
         "repost_count": reposts,
         "quotes": threads.referring("quote_of", said.key, QUOTES_SHOWN).views if quotes else [],
         "quote_count": quotes,
-        "ties": visit.reader.ties.counts(relations.OF_POSTS, said.key),
+        "relations": visit.reader.relations.counts(relations.OF_POSTS, said.key),
         "lines": {label: line for label, line in lines.items() if line},
     }
 
@@ -110,7 +110,7 @@ def _profile(visit: Visit, ref: AccountRef, moment: int | None, state: dict[str,
             page=accounts.timeline(account, tab, moment, visit.settings.page_size, cursor),
             posted_later=moment and accounts.posted_after(account, moment),
             other_holders=[other for other in holders if other.account.id != account.id],
-            ties=visit.reader.ties.counts(relations.OF_ACCOUNTS, account_key(account)),
+            relations=visit.reader.relations.counts(relations.OF_ACCOUNTS, account_key(account)),
             changes=len(changes) - 1,
             crawls=visit.reader.resources.crawls(account.network, url),
             **values,

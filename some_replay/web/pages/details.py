@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pywb.apps.wbrequestresponse import WbResponse
 
-from some_replay.catalog.threads import Relation
+from some_replay.catalog.threads import Reference
 from some_replay.errors import WithheldError
 from some_replay.model import AccountRef
 from some_replay.views.accounts import account_key, account_url
@@ -17,7 +17,7 @@ from some_replay.views.search import one_of
 from some_replay.web.pages import charts
 from some_replay.web.site import Visit
 
-SHARES: dict[str, Relation] = {"retweets": "repost_of", "quotes": "quote_of"}
+SHARES: dict[str, Reference] = {"retweets": "repost_of", "quotes": "quote_of"}
 
 
 def about(visit: Visit) -> WbResponse:
@@ -117,6 +117,6 @@ def relation_list(visit: Visit, limit: int) -> dict[str, Any]:
         view = reader.posts.at_url(url)
         listings, key, subject = OF_POSTS, view.key, {"view": view}
     kind = one_of("kind", visit.args.get("kind", next(iter(listings))), tuple(listings))
-    hits, following = reader.ties.page(listings[kind], key, limit, visit.args.get("cursor"))
-    found = {"total": reader.ties.count(listings[kind], key), "hits": hits, "next": following}
+    hits, following = reader.relations.page(listings[kind], key, limit, visit.args.get("cursor"))
+    found = {"total": reader.relations.count(listings[kind], key), "hits": hits, "next": following}
     return {"url": url, "kind": kind, "listing": listings[kind], **subject, **found}

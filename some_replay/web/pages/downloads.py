@@ -13,7 +13,7 @@ from pywb.apps.wbrequestresponse import WbResponse
 from some_replay import times
 from some_replay.errors import UnavailableError
 from some_replay.exports import FORMATS, is_installed
-from some_replay.exports.export import Job
+from some_replay.exports.export import Export
 from some_replay.util.report import Report
 from some_replay.web.site import STRICT_POLICY, Visit
 
@@ -43,8 +43,8 @@ class DownloadReport(Report):
 class Download:
     """The server closes this when the response ends, however it ends."""
 
-    def __init__(self, job: Job, running: set[Any]) -> None:
-        self._chunks, self._running = job.chunks(), running
+    def __init__(self, prepared: Export, running: set[Any]) -> None:
+        self._chunks, self._running = prepared.chunks(), running
         running.add(self)
 
     def __iter__(self) -> Iterator[bytes]:
@@ -64,20 +64,22 @@ def offered(visit: Visit, total: int) -> dict[str, str]:
     return {name: FORMATS[name].summary for name in FORMATS if is_allowed and is_installed(name)}
 
 
-def job_of(visit: Visit, format_: str) -> Job:
+def export_of(visit: Visit, format_: str) -> Export:
     args = visit.args
     options = {name: args.get(name) for name in ("columns", "network")}
-    job = Job(visit.reader, format_, args.get("q", ""), DownloadReport(visit.environ), **options)
-    visit.reader.gate.check_download(job.total)
-    return job
+    prepared = Export(
+        visit.reader, format_, args.get("q", ""), DownloadReport(visit.environ), **options
+    )
+    visit.reader.gate.check_download(prepared.total)
+    return prepared
 
 
 def export(visit: Visit) -> WbResponse:
-    job, running = job_of(visit, visit.required("format")), visit.site.downloads
+    prepared, running = export_of(visit, visit.required("format")), visit.site.downloads
     if len(running) >= MOST_AT_ONCE:
         raise UnavailableError("Other downloads are under way. Try again in a little while.")
-    name = f"{visit.name}-{times.timestamp(job.started)}.{job.format.suffix}"
-    about = visit.links.own("api/export", format=job.name, q=job.query)
+    name = f"{visit.name}-{times.timestamp(prepared.started)}.{prepared.format.suffix}"
+    about = visit.links.own("api/export", format=prepared.name, q=prepared.query)
     headers = [
         ("Content-Disposition", f'attachment; filename="{name}"'),
         ("Link", f'<{about}>; rel="describedby"'),
@@ -86,4 +88,6 @@ def export(visit: Visit) -> WbResponse:
         ("Cache-Control", "no-store"),
         ("X-Accel-Buffering", "no"),
     ]
-    return WbResponse.bin_stream(Download(job, running), job.format.mime, "200 OK", headers)
+    return WbResponse.bin_stream(
+        Download(prepared, running), prepared.format.mime, "200 OK", headers
+    )

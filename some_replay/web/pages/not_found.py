@@ -45,5 +45,5 @@ def _for_post(visit: Visit, ref: PostRef, url: str) -> dict[str, Any]:
     return {
         "referring": [view for page in pages for view in page.views],
         "accounts": [seen.account for seen in holders],
-        "standing": reader.posts.standing(ref.network, ref.id),
+        "post_status": reader.posts.status(ref.network, ref.id),
     }

@@ -11,7 +11,7 @@ from some_replay.errors import UnavailableError, UserError
 from some_replay.rendering.links import Links
 from some_replay.search import query_text
 from some_replay.search.documents import TYPES
-from some_replay.search.engine import Counts
+from some_replay.search.engine import Buckets
 from some_replay.search.operators import HAS, KINDS
 from some_replay.search.parser import parse, top_level
 from some_replay.views.as_json import LINKING_POSTS
@@ -114,7 +114,7 @@ def advanced(visit: Visit) -> WbResponse:
     return redirect(SearchState.of(visit).url(q=query_text.from_form(visit.args)))
 
 
-def trend_series(visit: Visit) -> list[tuple[str, Counts]]:
+def trend_series(visit: Visit) -> list[tuple[str, Buckets]]:
     queries = list(dict.fromkeys(filter(None, map(str.strip, visit.every("q")))))
     if len(queries) > MOST_TRENDS:
         raise UserError(f"Up to {MOST_TRENDS} queries can be compared; these are {len(queries)}.")

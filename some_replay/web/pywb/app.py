@@ -16,7 +16,7 @@ from werkzeug.utils import send_from_directory
 
 from some_replay.config import Config
 from some_replay.errors import NotArchivedError
-from some_replay.folder import Collection, collection_at
+from some_replay.folder import CollectionFolder, collection_at
 from some_replay.rendering.templates import STATIC
 from some_replay.util import concurrency
 from some_replay.views.library import Library
@@ -166,7 +166,7 @@ class App(FrontEndApp):  # type: ignore[misc]
         return super()._check_refer_redirect(environ) if is_ours else None
 
 
-def _has_plain_indexes(collection: Collection) -> bool:
+def _has_plain_indexes(collection: CollectionFolder) -> bool:
     """ZipNum indexes and remote ones have pages of their own."""
     indexes = collection.indexes
     return indexes.is_dir() and not {".idx", ".summary"} & {f.suffix for f in indexes.iterdir()}

@@ -8,7 +8,7 @@ import regex
 from pywb.warcserver.index.cdxobject import CDXException, CDXObject
 from pywb.warcserver.index.query import CDXQuery
 
-from some_replay.util.concurrency import in_turns
+from some_replay.util.concurrency import cooperative
 
 MOST_ROWS = 100_000
 
@@ -23,7 +23,7 @@ Params = dict[str, Any]
 def paced(rows: Iterable[CDXObject], params: Params) -> Iterator[CDXObject]:
     query = CDXQuery(dict(params))
     is_held = query.closest or query.resolve_revisits or (query.reverse and query.limit > MOST_ROWS)
-    for number, row in enumerate(in_turns(rows), 1):
+    for number, row in enumerate(cooperative(rows), 1):
         if is_held and number > MOST_ROWS and not query.is_exact:
             raise CDXException(f"More than {MOST_ROWS:,} rows would be sorted. Ask for fewer URLs.")
         yield row

@@ -13,7 +13,7 @@ from pywb.warcserver.index.cdxobject import CDXObject
 from some_replay import times
 from some_replay.errors import NotArchivedError, UnavailableError
 from some_replay.model import AccountRef, PostRef
-from some_replay.util.concurrency import in_turns
+from some_replay.util.concurrency import cooperative
 from some_replay.util.urlkeys import url_key
 from some_replay.views.derived_captures import Derived
 from some_replay.views.library import Library, Reader
@@ -67,7 +67,7 @@ class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
         for key in {url_key(url) for url in reader.derived.recorded_urls(ref)} - {start}:
             exact = {**params, "key": key.encode(), "end_key": f"{key}!".encode()}
             found += super().load_index(exact)[0]
-        found += (_row(capture, name) for capture in in_turns(reader.derived.of(ref)))
+        found += (_row(capture, name) for capture in cooperative(reader.derived.of(ref)))
         return sorted(found, key=lambda row: row["timestamp"])
 
 
