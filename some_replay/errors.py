@@ -1,13 +1,22 @@
 """Failures that have a message for the user. Anything else is a bug."""
 
+import errno
+import os
+import sqlite3
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
+
 
 class UserError(Exception):
     """The request cannot be carried out: exit status 2, or HTTP 400."""
 
     def __init__(self, message: str, detail: str = "") -> None:
-        """The detail may name servers and paths, so visitors are not shown it."""
+        """`detail` may name servers and paths, so visitors are not shown it. A traceback is."""
         super().__init__(message)
         self.detail = detail
+        if detail:
+            self.add_note(detail)
 
     @property
     def for_operators(self) -> str:
@@ -32,3 +41,21 @@ class WithheldError(UserError):
 
 class UnavailableError(UserError):
     """An index is missing or cannot be read: HTTP 503."""
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Raises UnavailableError in the place of a failure of the disk, SQLite or a worker."""
+    try:
+        yield
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        advice = " Make room, and try again." * (error.errno in (errno.ENOSPC, errno.EDQUOT))
+        detail = f"{place}{error.strerror or error}.{advice}"
+        raise UnavailableError("A file cannot be read or written.", detail) from error
+    except sqlite3.Error as error:
+        advice = "If the disk is full, make room and try again; if not, run `index --rebuild`."
+        raise UnavailableError(f"The catalog failed: {error}.", advice) from error
+    except BrokenExecutor as error:
+        message = "A worker process was killed, perhaps for want of memory. Try again."
+        raise UnavailableError(message) from error

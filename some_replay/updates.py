@@ -6,6 +6,8 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
+from msgspec import structs
+
 from some_replay.access.inheritance import Inheritance
 from some_replay.config import Config
 from some_replay.errors import UserError
@@ -30,6 +32,7 @@ def add(
     collected_at: int | None = None,
 ) -> Tally:
     """Brings files into a collection, with any takedowns that they were under, and indexes them."""
+    skipped = report.skipped
     sources, origins = find_sources(paths, report)
     inheritance = Inheritance(config, collection, origins)
     with collection.locked(report), Workers(config.settings.processes) as workers:
@@ -38,15 +41,18 @@ def add(
         ledger = Ledger(collection.ledger)
         importer = Importer(collection.archive, converter, ledger, in_place, collected_at)
         importer.bring_in(sources)
-        return _index(config, collection, workers, report, added=importer.files)
+        tally = _index(config, collection, workers, report, added=importer.files)
+    return structs.replace(tally, skipped=report.skipped - skipped)
 
 
 def index(
     collection: CollectionFolder, config: Config, report: Report, *, rebuild: bool = False
 ) -> Tally:
     """Indexes what is new, changed or gone in a collection's archive/ folder."""
+    skipped = report.skipped
     with collection.locked(report), Workers(config.settings.processes) as workers:
-        return _index(config, collection, workers, report, rebuild=rebuild)
+        tally = _index(config, collection, workers, report, rebuild=rebuild)
+    return structs.replace(tally, skipped=report.skipped - skipped)
 
 
 def _index(

@@ -10,6 +10,7 @@ from tests.driving import http
 def test_every_endpoint_answers_as_the_document_says(demo):
     document = http.get(f"{demo.server}/_/api/openapi.json").json()
     validate(document)
+    assert {"author", "source"} <= document["components"]["schemas"]["Post"]["properties"].keys()
     post = demo.api("search", q='"the last time" -is:retweet')["hits"][0]["url"]
     profile = "https://twitter.com/TerneMuseum"
     asked = {

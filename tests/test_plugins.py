@@ -2,11 +2,14 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
+from tests.builders import jsonl, tweet, user
 from tests.driving import PROJECT, Archive, run, serving, words
 from tests.harvesting import arguments, harvest, texts
 from tests.local_site import answer, local_site
@@ -74,6 +77,51 @@ def test_broken_plugins_are_reported_and_skipped(tmp_path, bluesky):
     add_operators(tmp_path, "ada")
     with console(tmp_path, env=env) as url:
         assert '"exits" (exits:A) is skipped' in words(Operator(url, "ada").page("/new"))
+
+
+NUMBERED = """
+from some_replay.errors import UnknownShapeError
+from some_replay.model import *
+from some_replay.networks.objects import JsonNetwork
+
+class Board(JsonNetwork):
+    name = title = "board"
+    icon = "M4 4h16"
+
+    def read_object(self, document):
+        if "board_post" not in document:
+            raise UnknownShapeError("it is not from the board")
+        author = Account("board", "77", "board:ada")
+        post = Post("board", document["board_post"], 1_700_000_000, "77", text="boats")
+        return Contents(
+            [Sighting(post, author, Counts(), True)],
+            [AccountSighting(author, AccountCounts())],
+            ties=[Tie("board", "like", "78", post.id), Tie("board", "follow", "78", "77")],
+        )
+
+    def post_url(self, post_id, handle):
+        return f"https://board.example/p/{post_id}"
+
+    def account_url(self, account_id, handle):
+        return f"https://board.example/u/{account_id}"
+
+    def is_handle(self, text):
+        return text.startswith("board:")
+"""
+
+
+def test_a_plugins_numeric_ids_are_searched_and_its_relations_exported(tmp_path):
+    env = with_plugins(tmp_path, "[some_replay.networks]\nboard = board:Board\n")
+    (tmp_path / "board.py").write_text(NUMBERED)
+    archive = Archive(tmp_path, "c", None)
+    archive.run("add", archive.file(jsonl({"board_post": "5"}, tweet(by=user(78, "bo")))), env=env)
+    for query in ("from:77", "conversation_id:5", "from:78"):
+        assert archive.run("search", query, "--count", env=env).stdout == "1\n"
+    graph = archive.run("export", "-f", "graph", "-o", "-", env=env).stdout
+    assert {"from": "78", "type": "follows", "to": "77"} in map(json.loads, graph.splitlines())
+    archive.run("export", "-f", "sqlite", "-o", tmp_path / "out.db", env=env)
+    with closing(sqlite3.connect(tmp_path / "out.db")) as db:
+        assert db.execute("SELECT * FROM liked_tweet").fetchall() == [("78", "5")]
 
 
 FAULTY = """

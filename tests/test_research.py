@@ -5,7 +5,6 @@ import re
 import signal
 import socket
 import subprocess
-import sys
 import time
 
 import pytest
@@ -15,8 +14,8 @@ from some_replay.analysis.statistics import KINDS
 from some_replay.config import Config
 from some_replay.errors import UserError
 from some_replay.exports import FORMATS, export
-from some_replay.exports.columns import COLUMNS
 from some_replay.views.library import Library
+from some_replay.views.public import COLUMNS
 from some_replay.web.pages.downloads import DownloadReport
 from tests import study
 from tests.builders import ADA, jsonl, tweet, url_of, user
@@ -132,14 +131,9 @@ def test_refusals_say_what_would_do(held, monkeypatch):
         study.exported(held, "doc")
     with pytest.raises(UserError, match=", ".join(COLUMNS)):
         study.exported(held, "csv", columns="id,colour")
-    monkeypatch.setattr(
-        "some_replay.exports.export.SHEET_ROWS", 8
-    )  # with the heading, these need 9
+    monkeypatch.setattr("some_replay.exports.export.SHEET_ROWS", 8)  # a heading needs a row too
     with pytest.raises(UserError, match="8 posts are more than the 7 that a sheet holds"):
         study.exported(held, "xlsx")
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(UserError, match=r"pip install 'some-replay\[parquet\]'"):
-        study.exported(held, "parquet")
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])

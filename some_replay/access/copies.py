@@ -26,9 +26,10 @@ class Originals:
         self._cut: list[tuple[str, int]] = []  # of posts that are themselves held only in part
         for key, post in posts:
             text = _evened(post.text)
-            self._whole[text].append(key)
-            for shorter in _less_last_links(text):
-                self._without_last_links[shorter].append(key)
+            for form in {text, _expanded(text, post)}:
+                self._whole[form].append(key)
+                for shorter in _less_last_links(form):
+                    self._without_last_links[shorter].append(key)
             self._wordings.append((_wording(text), key))
             if post.truncated and _wording(text):
                 self._cut.append((_wording(text), key))
@@ -37,10 +38,12 @@ class Originals:
     def copied_by(self, copy: Post) -> set[int]:
         """Returns the keys of the posts whose text the copy has, whole or cut."""
         text = _evened(_CREDIT.sub("", copy.text, 1))
-        # A link to media or to a quoted post may end just one of the two.
-        found = {*self._without_last_links.get(text, ())}
-        for form in filter(None, (text, *_less_last_links(text))):
-            found.update(self._whole.get(form, ()))
+        found: set[int] = set()
+        for form in {text, _expanded(text, copy)} - {""}:
+            # A link to media or to a quoted post may end just one of the two.
+            found.update(self._without_last_links.get(form, ()))
+            for each in (form, *_less_last_links(form)):
+                found.update(self._whole.get(each, ()))
         wording = _wording(text)
         found.update(key for beginning, key in self._cut if wording.startswith(beginning))
         if _CUT.search(text) or copy.truncated or len(copy.text) in _CUT_AT:
@@ -59,6 +62,13 @@ class Originals:
 
 def _evened(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _expanded(text: str, post: Post) -> str:
+    """Returns the text with its links in full, as a copy may have shortened them anew."""
+    for link in post.links:
+        text = text.replace(link.text, link.url) if link.text else text
+    return text
 
 
 def _less_last_links(text: str) -> Iterator[str]:

@@ -135,6 +135,8 @@ def _without(lines: list[str], entries: list[Entry], gone: set[int]) -> list[str
 
 def _subjects(texts: Sequence[str]) -> list[tuple[str, Subject]]:
     """Reads the URLs that were given. Nothing is changed unless every one is a URL."""
+    if not texts:
+        raise UserError("Give at least one URL.")
     found: list[tuple[str, Subject]] = []
     for text in texts:
         urls = []

@@ -8,15 +8,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from some_replay.access.gate import Gate
 from some_replay.catalog.keys import optional_key
-from some_replay.catalog.reader import Catalog
 from some_replay.matching.links import host_of
 from some_replay.model import Post
 from some_replay.search.words import loose_tag, tag
-from some_replay.util.concurrency import VersionedCache, cooperative
-from some_replay.views.accounts import Accounts
-from some_replay.views.search import Searcher, one_of
+from some_replay.util.concurrency import cooperative
+from some_replay.views.library import Reader
+from some_replay.views.search import one_of
 
 _FIGURES = {
     "authors_by_followers": "followers",
@@ -39,7 +37,9 @@ KINDS = (
 Named = tuple[int | None, str | None, str | None]  # as a post refers to it: key, handle and id
 
 
-class Top(Struct):
+class Top(Struct, frozen=True):
+    """One entry of a top list."""
+
     value: str
     count: int
 
@@ -50,22 +50,16 @@ class Figures(Struct):
 
 
 class Statistics:
-    def __init__(
-        self, catalog: Catalog, gate: Gate, searcher: Searcher, accounts: Accounts
-    ) -> None:
-        self._catalog, self._gate, self._searcher, self._accounts = (
-            catalog,
-            gate,
-            searcher,
-            accounts,
-        )
-        self._last = VersionedCache[Figures]()
+    def __init__(self, reader: Reader) -> None:
+        self._catalog, self._gate, self._last = reader.catalog, reader.gate, reader.last_analysis
+        self._searcher, self._accounts = reader.searcher, reader.accounts
 
     def of(self, query: str, kinds: Iterable[str], top: int) -> Figures:
         """The last answer is kept until the collection changes: a page and its JSON share it."""
         kinds = tuple(one_of("The kind", kind, KINDS) for kind in kinds)
         asked = (query, kinds, top, self._gate.version, self._searcher.is_behind)
-        return self._last.get(asked, lambda: self._count(query, kinds, top))
+        found: Figures = self._last.get(asked, lambda: self._count(query, kinds, top))
+        return found
 
     def _count(self, query: str, kinds: tuple[str, ...], top: int) -> Figures:
         counts: dict[str, Counter[Any]] = {

@@ -1,11 +1,7 @@
 """The `some-replay` command. Commands import what they need as they run, so --help is instant."""
 
-import errno
 import gc
-import os
-import sqlite3
 import sys
-from concurrent.futures import BrokenExecutor
 from pathlib import Path
 
 import click
@@ -31,7 +27,7 @@ from some_replay.cli import (
     withhold,
 )
 from some_replay.cli.output import printable
-from some_replay.errors import UserError
+from some_replay.errors import UserError, explained
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -77,7 +73,8 @@ for command in (
 def main() -> None:
     gc.set_threshold(100_000)  # indexing handles millions of rows, none of them in a cycle
     try:
-        sys.exit(cli(prog_name="some-replay", standalone_mode=False))
+        with explained():
+            sys.exit(cli(prog_name="some-replay", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         message = error.format_message()
     except click.UsageError as error:
@@ -88,16 +85,5 @@ def main() -> None:
         sys.exit(130)
     except UserError as error:
         message = printable(error.for_operators)
-    except OSError as error:
-        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
-        advice = " Make room, and try again." * (error.errno in (errno.ENOSPC, errno.EDQUOT))
-        message = printable(f"{place}{error.strerror or error}.{advice}")
-    except sqlite3.Error as error:
-        message = (
-            f"The catalog failed: {error}. If the disk is full, make room and try again; if not, "
-            "run `index --rebuild`."
-        )
-    except BrokenExecutor:
-        message = "A worker process was killed, perhaps for want of memory. Try again."
     print(message, file=sys.stderr)
     sys.exit(2)

@@ -1,11 +1,13 @@
 """The `add` command."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
 from some_replay.cli.options import collected_at_option, paths_argument
+from some_replay.cli.output import counted, opened
 
 
 @click.command()
@@ -18,7 +20,8 @@ def add(
     root: Path, collection: str, paths: Sequence[Path], in_place: bool, collected_at: int | None
 ) -> int:
     """Bring files or folders into a collection, and index them. `-` is standard input."""
-    return add_files(root, collection, paths, in_place=in_place, collected_at=collected_at)
+    moment = datetime.fromtimestamp(collected_at, UTC) if collected_at else None
+    return add_files(root, collection, paths, in_place=in_place, collected_at=moment)
 
 
 def add_files(
@@ -27,19 +30,10 @@ def add_files(
     paths: Sequence[Path],
     *,
     in_place: bool = False,
-    collected_at: int | None = None,
+    collected_at: datetime | None = None,
 ) -> int:
-    from some_replay import updates
-    from some_replay.cli.output import ConsoleReport, counted
-    from some_replay.config import load_config
-    from some_replay.folder import named_collection
-
-    config = load_config(root)
-    collection = named_collection(config, name)
-    with ConsoleReport() as report:
-        tally = updates.add(
-            collection, paths, config, report, in_place=in_place, collected_at=collected_at
-        )
+    with opened(root) as (archive, report):
+        tally = archive.add(name, paths, in_place=in_place, collected_at=collected_at)
     if tally.protected:
         report.say(
             f"{name}: {counted(tally.protected, 'post')} from protected accounts withheld. "

@@ -3,11 +3,12 @@
 import signal
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from some_replay.cli.options import query_option
-from some_replay.cli.output import BEHIND
+from some_replay.cli.output import counted, opened
 from some_replay.exports import FORMATS
 
 
@@ -37,20 +38,14 @@ def export(
     force: bool,
 ) -> int:
     """Write the posts of a collection or a query in a format that other tools open."""
-    from some_replay.cli.output import ConsoleReport, counted
-    from some_replay.config import load_config
-    from some_replay.exports.export import Export, save
-    from some_replay.views.library import Library
-
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl-C
-    reader = Library(load_config(root)).reader(collection)
-    with ConsoleReport() as report:
-        job = Export(reader, format_, query, report, columns=columns, network=network)
-        if reader.searcher.is_behind:
-            report.skip(BEHIND)
+    options: dict[str, Any] = {"columns": columns, "network": network}
+    with opened(root) as (archive, report):
         if output == Path("-"):
-            sys.stdout.buffer.writelines(job.chunks())
+            prepared = archive[collection].prepare_export(format_, query, **options)
+            sys.stdout.buffer.writelines(prepared.chunks())
+            posts = prepared.total
         else:
-            save(job, output, force=force)
-    report.say(f"{output}: {counted(job.total, 'post')}, {report.skipped:,} skipped.")
+            posts = archive[collection].export(format_, output, query, force=force, **options).posts
+    report.say(f"{output}: {counted(posts, 'post')}, {report.skipped:,} skipped.")
     return report.status

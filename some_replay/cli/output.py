@@ -1,10 +1,19 @@
 """Progress, problems and the closing summary, on stderr."""
 
 import re
+import sys
 import time
-from typing import Self
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
 from some_replay.util.report import Report, Tally
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from some_replay.archive import Archive
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
 
@@ -18,54 +27,43 @@ _REDRAW_SECONDS = 0.1
 
 
 class ConsoleReport(Report):
+    """Prints each line on stderr and, inside `with` on a terminal, a progress bar below them."""
+
     def __init__(self) -> None:
         super().__init__()
-        from rich.console import Console  # slow to import, and `--help` needs none of it
-        from rich.progress import (
-            BarColumn,
-            Progress,
-            TaskProgressColumn,
-            TextColumn,
-            TimeRemainingColumn,
-        )
-
-        self._console = Console(stderr=True)
-        self._progress = Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            TaskProgressColumn(),
-            TimeRemainingColumn(),
-            console=self._console,
-            auto_refresh=False,
-            transient=True,
-            redirect_stdout=False,
-            disable=not self._console.is_terminal,
-        )
-        self._task = self._progress.add_task("Starting", total=None)
+        self._bar: Progress | None = None
         self._drawn = 0.0
 
     def __enter__(self) -> Self:
-        if self._console.is_terminal:
-            self._progress.start()
+        if sys.stderr.isatty():
+            self._bar = _progress_bar()
+            self._bar.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._console.is_terminal:
-            self._progress.stop()
+        if self._bar:
+            self._bar.stop()
+        self._bar = None
 
     def say(self, message: str) -> None:
-        self._console.out(printable(message), highlight=False)
+        if self._bar:
+            self._bar.console.out(printable(message), highlight=False)
+        else:
+            print(printable(message), file=sys.stderr)
 
     def begin(self, step: str, total: int) -> None:
-        self._progress.reset(self._task, total=total, description=step)
+        if self._bar:
+            self._bar.reset(self._bar.task_ids[0], total=total, description=step)
 
     def advance(self, units: int, remaining: int | None = None) -> None:
+        if self._bar is None:
+            return
+        task = self._bar.tasks[0]
         if remaining is not None:
-            done = self._progress.tasks[0].completed + units
-            self._progress.update(self._task, total=done + remaining)
-        self._progress.advance(self._task, units)
+            self._bar.update(task.id, total=task.completed + units + remaining)
+        self._bar.advance(task.id, units)
         if time.monotonic() - self._drawn > _REDRAW_SECONDS:
-            self._progress.refresh()
+            self._bar.refresh()
             self._drawn = time.monotonic()
 
     def summarise(self, place: str, tally: Tally) -> None:
@@ -85,8 +83,31 @@ class ConsoleReport(Report):
         return 1 if self.skipped else 0
 
 
+def _progress_bar() -> "Progress":
+    from rich import console, progress  # slow to import
+
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(),
+        console=console.Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+    )
+    bar.add_task("Starting", total=None)
+    return bar
+
+
+@contextmanager
+def opened(root: Path) -> Iterator[tuple["Archive", ConsoleReport]]:
+    """Opens the archive for a command, with its progress and problems on the terminal."""
+    from some_replay.archive import Archive
+
+    with ConsoleReport() as report, Archive(root, report) as archive:
+        yield archive, report
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-BEHIND = "The search index is behind the archive. `some-replay index` updates it."

@@ -6,7 +6,8 @@ from typing import IO
 
 import click
 
-from some_replay.cli.withhold import file_option, takedowns_of, urls_of
+from some_replay.cli.output import opened
+from some_replay.cli.withhold import file_option, urls_of
 
 
 @click.command()
@@ -16,9 +17,7 @@ from some_replay.cli.withhold import file_option, takedowns_of, urls_of
 @click.pass_obj
 def release(root: Path, collection: str, urls: Sequence[str], file: IO[bytes] | None) -> int:
     """Restore what `withhold` took down."""
-    from some_replay.cli.output import ConsoleReport
-
-    report = ConsoleReport()
-    count = takedowns_of(root, collection, report).release(urls_of(urls, file))
+    with opened(root) as (archive, report):
+        count = archive[collection].release(urls_of(urls, file))
     report.say(f"{collection}: {count:,} released.")
     return report.status

@@ -1,13 +1,12 @@
 """The search command."""
 
 import signal
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import click
 
-from some_replay.cli.output import printable
+from some_replay.cli.output import ConsoleReport, printable
 
 
 # A query may begin with "-", and must not be taken for an option.
@@ -33,22 +32,15 @@ def search(
     """Print the posts that match a query: time, URL and text, with tabs between."""
     import msgspec
 
-    from some_replay.config import load_config
-    from some_replay.views.as_json import hit_json
-    from some_replay.views.library import Library
+    from some_replay.archive import Archive
 
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
-    reader = Library(load_config(root)).reader(collection)
-    if reader.searcher.is_behind:
-        click.echo(
-            "The search index is behind the archive. `some-replay index` updates it.", err=True
-        )
+    searched = Archive(root, ConsoleReport())[collection]
     if count:
-        click.echo(reader.searcher.count(query, type_))
+        click.echo(searched.count(query, type=type_))
         return
-    for hit in islice(reader.searcher.every(query, sort, type_), limit):
-        fields = hit_json(hit, reader)
-        click.echo(msgspec.json.encode(fields) if as_json else _line(fields))
+    for hit in searched.search(query, sort=sort, limit=limit, type=type_):
+        click.echo(msgspec.json.encode(hit) if as_json else _line(msgspec.to_builtins(hit)))
 
 
 def _line(hit: dict[str, Any]) -> str:

@@ -12,6 +12,7 @@ from typing import NoReturn
 
 import click
 
+import some_replay
 from some_replay.cli.add import add_files
 from some_replay.cli.index import index_one
 from some_replay.errors import UserError
@@ -53,18 +54,15 @@ def listen(bind: str, port: int) -> socket.socket:
 
 
 def become_server(root: Path, listener: socket.socket, workers: int, path: str) -> NoReturn:
-    from some_replay.config import load_config
-    from some_replay.folder import collection_names, existing_collection
-    from some_replay.views.library import Library
-
-    config = load_config(root)
+    archive = some_replay.open(root)
+    config = archive.config
     if not config.root.is_dir():
         raise UserError(f"{root}: no such folder.")
-    for name in collection_names(config):
-        collection = existing_collection(config, name)
+    for name in archive:
+        collection = archive.library.collection(name)
         is_ready = False
         with suppress(UserError, sqlite3.Error):
-            is_ready = Library(config).reader(name).is_searchable
+            is_ready = archive[name].reader().is_searchable
         if collection.archive.is_dir() and not is_ready:
             # It was made by wb-manager, by another version, or for another engine.
             if os.access(collection.path, os.W_OK):

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from some_replay.cli.options import query_option
-from some_replay.cli.output import BEHIND, printable
+from some_replay.cli.output import opened, printable
 
 
 @click.command()
@@ -23,15 +23,10 @@ def stats(root: Path, collection: str, kind: str, top: int, query: str, as_json:
     """
     import msgspec
 
-    from some_replay.config import load_config
-    from some_replay.views.library import Library
-
-    reader = Library(load_config(root)).reader(collection)
-    found = reader.statistics.of(query, [kind], top).lists[kind]
+    with opened(root) as (archive, report):
+        found = archive[collection].stats(kind, query, top)
     if as_json:
         click.echo(msgspec.json.encode(found))
     for each in () if as_json else found:
         click.echo(f"{each.count}\t{printable(each.value)}")
-    if reader.searcher.is_behind:
-        click.echo(BEHIND, err=True)
-    return int(reader.searcher.is_behind)
+    return report.status

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from some_replay.cli.output import printable
+from some_replay.cli.output import counted, opened, printable
 
 
 @click.command()
@@ -12,14 +12,8 @@ from some_replay.cli.output import printable
 @click.pass_obj
 def verify(root: Path, collection: str) -> int:
     """Check the WARCs' checksums and digests, and the indexes against the WARCs."""
-    from some_replay.cli.output import ConsoleReport, counted
-    from some_replay.config import load_config
-    from some_replay.folder import existing_collection
-    from some_replay.indexing import verification
-
-    config = load_config(root)
-    with ConsoleReport() as report:
-        found = verification.verify(existing_collection(config, collection), config, report)
+    with opened(root) as (archive, _):
+        found = archive[collection].verify()
     for line in (*(f"Note: {remark}" for remark in found.remarks), *found.faults):
         click.echo(printable(line))
     click.echo(

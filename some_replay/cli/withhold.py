@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 import click
 
+from some_replay.cli.output import opened
 from some_replay.errors import UnreadableError, UserError
-
-if TYPE_CHECKING:
-    from some_replay.access.takedowns import Takedowns
-    from some_replay.util.report import Report
 
 file_option = click.option(
     "-f",
@@ -32,24 +29,10 @@ def withhold(
     root: Path, collection: str, urls: Sequence[str], file: IO[bytes] | None, reason: str
 ) -> int:
     """Take down posts, accounts or other URLs, at once and everywhere."""
-    from some_replay.cli.output import ConsoleReport
-
-    report = ConsoleReport()
-    count = takedowns_of(root, collection, report).withhold(urls_of(urls, file), reason)
+    with opened(root) as (archive, report):
+        count = archive[collection].withhold(urls_of(urls, file), reason)
     report.say(f"{collection}: {count:,} withheld.")
     return report.status
-
-
-def takedowns_of(root: Path, name: str, report: "Report") -> "Takedowns":
-    from some_replay.access.takedowns import Takedowns
-    from some_replay.config import load_config
-    from some_replay.folder import existing_collection
-    from some_replay.views.library import Library
-
-    library = Library(load_config(root))
-    collection = existing_collection(library.config, name)
-    catalog = library.catalog(collection)
-    return Takedowns(collection, catalog, library.gate(collection, catalog), report)
 
 
 def urls_of(given: Sequence[str], file: IO[bytes] | None) -> list[str]:

@@ -1,7 +1,6 @@
 """Research data out. Each format turns a export into a stream of bytes."""
 
 import importlib
-import importlib.util
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -20,7 +19,6 @@ class Format(NamedTuple):
     mime: str
     summary: str
     is_traced: bool = False  # it has room inside for what it is an export of
-    library: str | None = None  # from the extra that has the format's name
 
 
 _LINES = "application/x-ndjson"
@@ -28,14 +26,13 @@ _SHEET = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 FORMATS = {
     "csv": Format("tables.as_csv", "csv", "text/csv; charset=utf-8", "One row per post"),
-    "xlsx": Format("tables.as_xlsx", "xlsx", _SHEET, "The same, for Excel", True, "xlsxwriter"),
+    "xlsx": Format("tables.as_xlsx", "xlsx", _SHEET, "The same, for Excel", True),
     "parquet": Format(
         "tables.as_parquet",
         "parquet",
         "application/vnd.apache.parquet",
         "The same, typed",
         True,
-        "pyarrow",
     ),
     "sqlite": Format(
         "tidy.as_database", "sqlite", "application/vnd.sqlite3", "A tidy database", True
@@ -53,15 +50,8 @@ FORMATS = {
 }
 
 
-def is_installed(name: str) -> bool:
-    library = FORMATS[name].library
-    return library is None or importlib.util.find_spec(library) is not None
-
-
 def writer_of(name: str) -> Writer:
     if name not in FORMATS:
         raise UserError(f'"{name}" is no format. There are: {", ".join(FORMATS)}.')
-    if not is_installed(name):
-        raise UserError(f"The format {name} needs an extra: pip install 'some-replay[{name}]'")
     module, _, function = FORMATS[name].writer.partition(".")
     return cast(Writer, getattr(importlib.import_module(f"{__name__}.{module}"), function))

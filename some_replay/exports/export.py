@@ -1,7 +1,7 @@
 """One export: which posts it is of, and what it says about itself."""
 
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -10,13 +10,13 @@ import msgspec
 from some_replay import __version__, times
 from some_replay.errors import UserError
 from some_replay.exports import FORMATS, writer_of
-from some_replay.exports.columns import COLUMNS
 from some_replay.exports.scratch import PIECE
 from some_replay.util.concurrency import cooperative
 from some_replay.util.files import publish, unfinished
 from some_replay.util.report import Report
 from some_replay.views.library import Reader
 from some_replay.views.posts import PostView
+from some_replay.views.public import COLUMNS
 from some_replay.views.search import one_of
 
 TABLES = ("csv", "xlsx", "parquet")
@@ -34,7 +34,7 @@ class Export:
         query: str,
         report: Report,
         *,
-        columns: str | None = None,
+        columns: str | Sequence[str] | None = None,
         network: str | None = None,
     ) -> None:
         """Whatever can be refused is refused here, before a byte is written."""
@@ -72,6 +72,7 @@ class Export:
                 count += 1
                 if count % _PER_REPORT == 0:
                     self.report.advance(_PER_REPORT)
+                    self.reader.gate.refresh()  # a takedown need not wait for hours of exporting
                 yield view
         self.total = count
 
@@ -96,9 +97,10 @@ class Export:
         return f"{title}: {self.query}" if self.query else title
 
 
-def _chosen(columns: str) -> list[str]:
-    names = list(dict.fromkeys(filter(None, map(str.strip, columns.split(",")))))
-    if unknown := [name for name in names or [columns] if name not in COLUMNS]:
+def _chosen(columns: str | Sequence[str]) -> list[str]:
+    listed = columns.split(",") if isinstance(columns, str) else columns
+    names = list(dict.fromkeys(filter(None, map(str.strip, listed))))
+    if unknown := [name for name in names or [str(columns)] if name not in COLUMNS]:
         raise UserError(f'"{unknown[0]}" is no column. There are: {", ".join(COLUMNS)}.')
     return names
 
@@ -125,4 +127,4 @@ def _check_free(paths: list[Path], force: bool) -> None:
         if path.exists() and not path.is_file():
             raise UserError(f"{path} is not a regular file. Use `-o -` for standard output.")
         if path.exists() and not force:
-            raise UserError(f"{path} exists. Use --force to replace it.")
+            raise UserError(f"{path} exists. Use --force, or force=True, to replace it.")

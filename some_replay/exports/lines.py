@@ -15,8 +15,8 @@ from some_replay.exports.scratch import scratch_database
 from some_replay.matching.links import host_of
 from some_replay.model import Item, PostRef
 from some_replay.networks import NETWORKS
-from some_replay.views.as_json import post_json
 from some_replay.views.posts import PostView
+from some_replay.views.public import public_post
 
 
 def line(value: object) -> bytes:
@@ -79,7 +79,7 @@ def as_documents(export: Export) -> Iterator[bytes]:
     """The posts, and then each archived page that they link to."""
     resources, index = export.reader.resources, export.reader.collection.name.lower()
 
-    def document(type_: str, id_: str, moment: int, source: dict[str, Any]) -> bytes:
+    def document(type_: str, id_: str, moment: int, source: object) -> bytes:
         head = {"_index": index, "_type": type_, "_id": id_, "_timestamp": times.iso(moment)}
         return line({**head, "_source": source})
 
@@ -91,7 +91,7 @@ def as_documents(export: Export) -> Iterator[bytes]:
             post = view.post
             network = NETWORKS[post.network]
             if network.as_document is None:
-                yield document(network.noun, post.id, post.created_at, post_json(view, resources))
+                yield document(network.noun, post.id, post.created_at, public_post(view, resources))
             elif item := _original(export, view):
                 source = network.as_document(item.payload)
                 yield document(network.name, post.id, post.created_at, source)

@@ -1,4 +1,4 @@
-"""One row per post: CSV, Excel and Parquet."""
+"""One row per post: CSV, Excel, Parquet and Arrow."""
 
 import csv
 import io
@@ -6,15 +6,18 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from some_replay import times
 from some_replay.errors import UserError
-from some_replay.exports.columns import COLUMNS, Type
 from some_replay.exports.export import SHEET_ROWS, Export
 from some_replay.exports.scratch import Pipe, contents_of, scratch_folder
+from some_replay.views.public import COLUMNS, ColumnType
+
+if TYPE_CHECKING:
+    import pyarrow
 
 _ROWS_PER_GROUP = 20_000
 _LONGEST_CELL = 32_767
@@ -27,7 +30,7 @@ def _rows(export: Export) -> Iterator[list[Any]]:
     return ([of(view) for of in columns] for view in export.posts())
 
 
-def _types(export: Export) -> list[Type]:
+def _types(export: Export) -> list[ColumnType]:
     return [COLUMNS[name].type for name in export.columns]
 
 
@@ -43,7 +46,7 @@ def as_csv(export: Export) -> Iterator[bytes]:
     yield text.getvalue().encode()
 
 
-def _csv_cell(value: Any, type_: Type) -> Any:
+def _csv_cell(value: Any, type_: ColumnType) -> Any:
     if value is None or type_ in ("count", "number"):
         return value
     if type_ in ("time", "flag"):
@@ -101,8 +104,19 @@ def _sheet_text(value: str | list[str], export: Export, row: int) -> str:
 
 
 def as_parquet(export: Export) -> Iterator[bytes]:
-    import pyarrow
     from pyarrow.parquet import ParquetWriter
+
+    pipe = Pipe()
+    with ParquetWriter(pipe, arrow_schema(export), compression="zstd") as writer:
+        for batch in arrow_batches(export):
+            writer.write_batch(batch)
+            yield from pipe.drain()
+        writer.add_key_value_metadata({"some-replay": msgspec.json.encode(export.provenance)})
+    yield from pipe.drain()
+
+
+def arrow_schema(export: Export) -> "pyarrow.Schema":
+    import pyarrow  # slow to import
 
     types = {
         "text": pyarrow.string(),
@@ -112,12 +126,12 @@ def as_parquet(export: Export) -> Iterator[bytes]:
         "number": pyarrow.float64(),
         "flag": pyarrow.bool_(),
     }
-    schema = pyarrow.schema([(name, types[COLUMNS[name].type]) for name in export.columns])
-    pipe, rows = Pipe(), _rows(export)
-    with ParquetWriter(pipe, schema, compression="zstd") as writer:
-        while group := list(islice(rows, _ROWS_PER_GROUP)):
-            columns = [list(column) for column in zip(*group, strict=True)]
-            writer.write_table(pyarrow.table(columns, schema=schema))
-            yield from pipe.drain()
-        writer.add_key_value_metadata({"some-replay": msgspec.json.encode(export.provenance)})
-    yield from pipe.drain()
+    return pyarrow.schema([(name, types[COLUMNS[name].type]) for name in export.columns])
+
+
+def arrow_batches(export: Export) -> Iterator["pyarrow.RecordBatch"]:
+    import pyarrow
+
+    schema, rows = arrow_schema(export), _rows(export)
+    while group := list(islice(rows, _ROWS_PER_GROUP)):
+        yield pyarrow.record_batch([list(each) for each in zip(*group, strict=True)], schema=schema)

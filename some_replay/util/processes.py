@@ -1,13 +1,13 @@
 """Runs tasks on all cores, in order and in bounded memory."""
 
 import gc
-import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Executor, Future
 from typing import Self, TypeVar
 
 Task = TypeVar("Task")
@@ -19,14 +19,14 @@ class Workers:
 
     def __init__(self, processes: int | None) -> None:
         self.processes = processes or os.cpu_count() or 1
-        self._pool: ProcessPoolExecutor | None = None
+        self._pool: Executor | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+            self._pool.shutdown()
 
     def map(
         self, work: Callable[[Task], Result], tasks: Iterable[Task], *, large: bool
@@ -34,10 +34,14 @@ class Workers:
         if self.processes == 1 or not large:
             yield from map(work, tasks)
             return
-        # Spawned, because neither SQLite connections nor tantivy's threads survive a fork.
-        self._pool = self._pool or ProcessPoolExecutor(
-            self.processes, multiprocessing.get_context("spawn"), _start_worker
-        )
+        if self._pool is None:
+            from loky import ProcessPoolExecutor
+
+            # Neither SQLite's connections nor tantivy's threads survive a fork. The standard
+            # library's fresh workers would run the caller's script again; loky's do not.
+            self._pool = ProcessPoolExecutor(
+                self.processes, initializer=_start_worker, initargs=(os.getpid(),)
+            )
         running: deque[Future[Result]] = deque()
         for task in tasks:
             running.append(self._pool.submit(work, task))
@@ -47,13 +51,13 @@ class Workers:
             yield running.popleft().result()
 
 
-def _start_worker() -> None:
+def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     gc.set_threshold(1_000_000)  # tasks make many objects and few cycles
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _exit_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)

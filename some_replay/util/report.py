@@ -1,5 +1,7 @@
 """How long work tells its caller what is going on."""
 
+import logging
+
 from msgspec import Struct
 
 
@@ -13,7 +15,8 @@ class Tally(Struct):
     relations: int = 0
     web_captures: int = 0
     notices: int = 0
-    protected: int = 0  # posts, in the whole collection
+    protected: int = 0  # posts that are withheld as such, in the whole collection
+    skipped: int = 0  # problems, each of which was reported
 
 
 class Report:
@@ -39,3 +42,10 @@ class Report:
 
     def advance(self, units: int, remaining: int | None = None) -> None:
         """That many more units are done. Work that finds more work says how much is left."""
+
+
+class LoggedReport(Report):
+    """Gives each line to the logger `some_replay`, which by default prints it."""
+
+    def say(self, message: str) -> None:
+        logging.getLogger("some_replay").warning("%s", message)

@@ -17,7 +17,7 @@ from some_replay.search.highlight import Highlighter
 from some_replay.search.parser import MAX_LENGTH
 from some_replay.search.query import Or, Query, Range, Term
 from some_replay.util.concurrency import VersionedCache, cooperative
-from some_replay.views.accounts import Accounts
+from some_replay.views.accounts import Accounts, account_key
 from some_replay.views.posts import Posts, PostView
 
 MOST_REDIRECTS = 20  # that are traced back from one page
@@ -78,6 +78,15 @@ class Hits:
         if type_ == "page":
             return list(self._pages(hits, highlighter))
         return list(self._images(hits) if type_ == "image" else self._account_hits(hits))
+
+    def is_shown(self, hit: object) -> bool:
+        """Tells whether what `show` gave a while ago may still be shown."""
+        match hit:
+            case (PostView() as view) | ImageHit(view):
+                return self._gate.post(view.key) == "allow"
+            case AccountSeen(account):
+                return account_key(account) not in self._gate.hidden_accounts
+        return isinstance(hit, PageHit) and self._gate.allows_page(hit.url, hit.captured_at)
 
     def links_query(self, url: str) -> str:
         """For links to the page, and to the archived redirects that lead there."""

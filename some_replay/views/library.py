@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from some_replay.access.gate import Gate
 from some_replay.access.inspector import Inspector
 from some_replay.access.routes import RouteGates, folders_behind
-from some_replay.analysis.statistics import Statistics
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
 from some_replay.errors import NotArchivedError, UnavailableError
@@ -19,6 +18,7 @@ from some_replay.folder import CollectionFolder, collection_names, existing_coll
 from some_replay.model import ApiError
 from some_replay.search.engine import Engine
 from some_replay.search.tantivy.engine import EmbeddedEngine
+from some_replay.util.concurrency import VersionedCache
 from some_replay.views.accounts import Accounts
 from some_replay.views.derived_captures import DerivedCaptures
 from some_replay.views.hits import Hits
@@ -74,7 +74,7 @@ class Reader:
         self, library: "Library", collection: CollectionFolder, catalog: Catalog, gate: Gate
     ) -> None:
         self.collection, self.generation, self._library = collection, catalog.path.parent, library
-        self._catalog, self.gate = catalog, gate
+        self.catalog, self.gate = catalog, gate
         self._engine: tuple[str, Engine] | None = None
         self.hold, self.release = catalog.hold, catalog.release
         self.posts = Posts(catalog, gate)
@@ -89,22 +89,22 @@ class Reader:
         self.provenance = Provenance(catalog, self.payloads)
         self.derived = DerivedCaptures(catalog, self.posts, self.accounts)
         hits = Hits(catalog, gate, self.posts, self.accounts)
-        self.searcher = Searcher(self._open_engine, catalog, self.accounts, hits)
+        self.searcher = Searcher(self._open_engine, catalog, gate, self.accounts, hits)
         self.config = library.config
         self.originals = Originals(self.payloads, self.inspector)
         self.requisites = Requisites(self.resources, self.linked, self.payloads)
-        self.statistics = Statistics(catalog, gate, self.searcher, self.accounts)
+        self.last_analysis = VersionedCache[Any]()  # a page and its JSON twin share it
         self.locate = catalog.locator.locate
 
     def api_errors(self) -> Iterator[tuple[str, ApiError]]:
         """Yields the API's errors that are about nothing hidden, each with its WARC's name."""
-        errors = self._catalog.observations.every_error()
+        errors = self.catalog.observations.every_error()
         return (pair for pair in errors if self.gate.allows_name(pair[1].resource_id or ""))
 
     @property
     def is_searchable(self) -> bool:
         """Whether it was indexed for the engine that is configured."""
-        return self._catalog.outbox.engine() == self._library.config.engine_name(
+        return self.catalog.outbox.engine() == self._library.config.engine_name(
             self.collection.name
         )
 
@@ -114,10 +114,10 @@ class Reader:
             raise UnavailableError(
                 f'"{name}" is not indexed for this search engine. Run `some-replay index {name}`.'
             )
-        mark, _ = self._catalog.outbox.sync_run()
+        mark, _ = self.catalog.outbox.sync_run()
         if self._engine is None or self._engine[0] != mark:
             engines = self._library.engines
-            self._engine = mark, engines.open(name, self.generation, self._catalog, self.gate)
+            self._engine = mark, engines.open(name, self.generation, self.catalog, self.gate)
         return self._engine[1]
 
 
@@ -128,6 +128,11 @@ class Library:
         self.engines = Engines(config)
         self._rules: Rules | None = None
         self._checked: dict[Hashable, Any] | None = None
+
+    def close(self) -> None:
+        """Closes every collection's files. They are opened again if they are asked for."""
+        while self._readers:
+            self._readers.popitem()[1].catalog.close()
 
     def admit(self, wait: Callable[[], None]) -> None:
         """Begins a server's request. It shares any checks that others begin while it waits."""

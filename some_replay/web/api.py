@@ -4,14 +4,27 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import msgspec
+from msgspec import structs
+
 from some_replay import times
 from some_replay.config import read_mapping
 from some_replay.errors import NotArchivedError
 from some_replay.rendering.formats import counted
 from some_replay.views import as_json
 from some_replay.views.accounts import account_key
-from some_replay.views.as_json import Json, account_json, post_json
+from some_replay.views.as_json import Json
 from some_replay.views.posts import Gap, PostView
+from some_replay.views.public import (
+    Account,
+    FoundImage,
+    FoundPage,
+    Post,
+    Thread,
+    as_datetime,
+    public_account,
+    public_post,
+)
 from some_replay.views.search import MAX_LIMIT, TOP
 from some_replay.web.pages import details
 from some_replay.web.pages.downloads import export_of
@@ -22,8 +35,10 @@ from some_replay.web.site import Visit
 _TYPED = re.compile(r"(#|@|from:|to:)?@?(\S{1,100})")
 
 
-def _posts(visit: Visit, views: Iterable[PostView | Gap]) -> list[Json]:
-    return [post_json(view, visit.reader.resources) for view in views if isinstance(view, PostView)]
+def _posts(visit: Visit, views: Iterable[PostView | Gap]) -> list[Post]:
+    return [
+        public_post(view, visit.reader.resources) for view in views if isinstance(view, PostView)
+    ]
 
 
 def collection(visit: Visit) -> Json:
@@ -54,7 +69,7 @@ def search(visit: Visit) -> Json:
     )
     return {
         "total": results.total,
-        "hits": [as_json.hit_json(hit, reader) for hit in results.hits],
+        "hits": [as_json.public_hit(hit, reader) for hit in results.hits],
         "next": results.next,
         **as_json.summary_json(reader.searcher.summary(query, type_)),
         "behind": reader.searcher.is_behind,
@@ -110,26 +125,19 @@ def suggest(visit: Visit) -> Json:
 
 def openapi(visit: Visit) -> Json:
     document = read_mapping(Path(__file__).with_name("openapi.yaml"))
+    public = (Post, Account, Thread, FoundPage, FoundImage)
+    _, schemas = msgspec.json.schema_components(public, ref_template="#/components/schemas/{name}")
+    document["components"]["schemas"] |= schemas
     return {**document, "servers": [{"url": visit.links.front_page}]}
 
 
-def post(visit: Visit) -> Json:
-    return post_json(visit.reader.posts.at_url(visit.required("url")), visit.reader.resources)
+def post(visit: Visit) -> Post:
+    return visit.collection.post(visit.required("url"))
 
 
-def thread(visit: Visit) -> Json:
-    threads, view = visit.reader.threads, visit.reader.posts.at_url(visit.required("url"))
-    ancestors = threads.ancestors(view, MAX_LIMIT)
-    limit = visit.number("limit", MAX_LIMIT, MAX_LIMIT)
-    total, page = threads.descendants(view, limit, visit.args.get("cursor"))
-    return {
-        "ancestors": _posts(visit, ancestors),
-        "missing": [gap.id for gap in ancestors if isinstance(gap, Gap)],
-        "post": post_json(view, visit.reader.resources),
-        "replies": _posts(visit, page.views),
-        "total_replies": total,
-        "next": page.next,
-    }
+def thread(visit: Visit) -> Thread:
+    url, limit = visit.required("url"), visit.number("limit", MAX_LIMIT, MAX_LIMIT)
+    return visit.collection.thread(url, limit=limit, cursor=visit.args.get("cursor"))
 
 
 def shares(visit: Visit) -> Json:
@@ -143,19 +151,23 @@ def shares(visit: Visit) -> Json:
 
 def relations(visit: Visit) -> Json:
     found = details.relation_list(visit, visit.number("limit", 20, MAX_LIMIT))
-    hits = [as_json.hit_json(hit, visit.reader) for hit in found["hits"]]
+    hits = [as_json.public_hit(hit, visit.reader) for hit in found["hits"]]
     return {"total": found["total"], "hits": hits, "next": found["next"]}
 
 
-def account(visit: Visit) -> Json:
-    return account_json(visit.reader.accounts.at_url(visit.required("url"), visit.moment("at")))
+def account(visit: Visit) -> Account:
+    at = visit.moment("at")
+    return visit.collection.account(visit.required("url"), at=as_datetime(at) if at else None)
 
 
 def history(visit: Visit) -> Json:
     accounts = visit.reader.accounts
     key = account_key(accounts.at_url(visit.required("url"), visit.moment("at")).account)
     return {
-        "changes": [{**account_json(c.seen), "changed": c.edits} for c in accounts.changes(key)],
+        "changes": [
+            {**structs.asdict(public_account(change.seen)), "changed": change.edits}
+            for change in accounts.changes(key)
+        ],
         "followers": [{"seen_at": times.iso(at), "count": n} for at, n in accounts.followers(key)],
     }
 
@@ -184,7 +196,7 @@ def unknown(visit: Visit) -> Json:
     raise NotArchivedError(f"No such endpoint. There are: {', '.join(ROUTES)}.")
 
 
-ROUTES: dict[str, Callable[[Visit], Json]] = {
+ROUTES: dict[str, Callable[[Visit], object]] = {
     endpoint.__name__: endpoint
     for endpoint in (
         collection,

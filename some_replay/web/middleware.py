@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from typing import Any
 
+from some_replay.access.rules import believes_acl_user
 from some_replay.config import Config
 from some_replay.web.site import ACL_USER, Environ
 
@@ -48,7 +49,7 @@ def tunnel(proxy: Callable[..., Any], environ: Environ, start_response: Any) -> 
 
 def screen(environ: Environ, config: Config) -> tuple[int, str] | None:
     """Removes what a visitor may not say. Returns the status and message, if it is refused."""
-    if not config.settings.trust_acl_user:
+    if not believes_acl_user(config):
         environ.pop(ACL_USER, None)
     environ.pop("HTTP_X_WOMBAT_HISTORY_PAGE", None)  # it would have another URL answered
     if environ.get("HTTP_X_FORWARDED_PROTO") not in ("http", "https"):

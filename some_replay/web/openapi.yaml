@@ -182,7 +182,7 @@ components:
     at: {name: at, in: query, description: A Wayback timestamp., schema: {type: string, pattern: '^\d+$'}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 20}}
     cursor: {name: cursor, in: query, description: The `next` of the page before., schema: *text}
-  schemas:
+  schemas:  # Post, Account, Thread, FoundPage and FoundImage are added from views/public.py.
     Error: {type: object, required: [error], properties: {error: *text}}
     Statistics:
       type: object
@@ -204,95 +204,17 @@ components:
         exported_at: {type: string, format: date-time}
         count: {type: integer}
         software: *text
-    Post:
-      type: object
-      required: [id, network, url, created_at, text, author, direct, metrics]
-      additionalProperties: false
-      properties:
-        id: *text
-        network: *text
-        url: *text
-        created_at: &time {type: string, format: date-time}
-        text: *text
-        truncated: &flag {type: boolean}
-        lang: &maybe_text {type: [string, "null"]}
-        author: {type: object, properties: {id: *maybe_text, handle: *maybe_text, name: *maybe_text}}
-        hashtags: &texts {type: array, items: *text}
-        mentions: *texts
-        links: *texts
-        media:
-          type: array
-          items:
-            type: object
-            properties: {type: {enum: [photo, video, gif]}, url: *maybe_text, alt: *maybe_text, archived: *flag}
-        reply_to: *maybe_text
-        repost_of: *maybe_text
-        quote_of: *maybe_text
-        direct: *flag
-        deleted: *flag
-        protected: *flag
-        metrics:
-          type: object
-          properties:
-            likes: &maybe_count {type: [integer, "null"]}
-            reposts: *maybe_count
-            replies: *maybe_count
-            quotes: *maybe_count
-        seen_at: *time
-        seen_at_estimated: *flag
-    Account:
-      type: object
-      required: [id, network, url, handle, followers, seen_at]
-      properties:
-        id: *text
-        network: *text
-        url: *text
-        handle: *text
-        name: *maybe_text
-        description: *maybe_text
-        location: *maybe_text
-        website: *maybe_text
-        avatar: *maybe_text
-        banner: *maybe_text
-        verified: {type: [boolean, "null"]}
-        protected: {type: [boolean, "null"]}
-        deleted: *flag
-        created_at: *maybe_text
-        followers: *maybe_count
-        following: *maybe_count
-        posts: *maybe_count
-        likes: *maybe_count
-        seen_at: *time
-        seen_at_estimated: *flag
-    Page:
-      type: object
-      required: [url, captured_at, title, snippet, posts]
-      additionalProperties: false
-      properties:
-        url: *text
-        captured_at: *time
-        mime: *text
-        title: *maybe_text
-        snippet: *text
-        posts: &posts {type: array, items: *post}
-        total_posts: &count {type: integer}
-        posts_query: {type: string, description: Finds all the posts that link to it.}
-    Image:
-      type: object
-      required: [url, alt, archived, post]
-      additionalProperties: false
-      properties: {url: *maybe_text, alt: *maybe_text, archived: *flag, post: *post}
     Search:
       type: object
       required: [total, hits, next, facets, timeline]
       additionalProperties: false
       properties:
-        total: *count
+        total: &count {type: integer}
         hits:
           type: array
           items:
-            anyOf: [*post, *account, {$ref: "#/components/schemas/Page"}, {$ref: "#/components/schemas/Image"}]
-        next: *maybe_text
+            anyOf: [*post, *account, {$ref: "#/components/schemas/FoundPage"}, {$ref: "#/components/schemas/FoundImage"}]
+        next: &maybe_text {type: [string, "null"]}
         facets: &facets
           type: object
           additionalProperties:
@@ -315,7 +237,7 @@ components:
           items:
             type: object
             required: [name, title]
-            properties: {name: *text, title: *text, total: *count, hits: *posts, error: *text}
+            properties: {name: *text, title: *text, total: *count, hits: &posts {type: array, items: *post}, error: *text}
     Trends:
       type: object
       required: [series]
@@ -342,12 +264,7 @@ components:
         facets: *facets
         timeline: *timeline
         resources: {type: object, additionalProperties: {type: object, properties: {held: *count, linked: *count}}}
-        resources_sampled_posts: *maybe_count
-    Thread:
-      type: object
-      required: [ancestors, post, replies]
-      additionalProperties: false
-      properties: {ancestors: *posts, missing: *texts, post: *post, replies: *posts, total_replies: *count, next: *maybe_text}
+        resources_sampled_posts: {type: [integer, "null"]}
     Shares:
       type: object
       required: [total, hits, next]
@@ -367,13 +284,13 @@ components:
               - *account
               - required: [changed]
                 properties: {changed: {type: array, items: {type: object, required: [field, before, after]}}}
-        followers: {type: array, items: {type: object, properties: {seen_at: *time, count: *count}}}
+        followers: {type: array, items: {type: object, properties: {seen_at: &time {type: string, format: date-time}, count: *count}}}
     Sighting:
       type: object
       required: [seen_at, filename, offset, length]
       properties:
         seen_at: *time
-        seen_at_estimated: *flag
+        seen_at_estimated: &flag {type: boolean}
         direct: *flag
         counts: {type: object}
         filename: *text
@@ -395,7 +312,7 @@ components:
                 digest: *text
                 stated_digest: *maybe_text
                 intact: {type: [boolean, "null"], description: Whether the record's own digests hold.}
-                headers: {type: array, items: *texts}
+                headers: {type: array, items: {type: array, items: *text}}
                 operator: *maybe_text
                 software: *maybe_text
                 source_file: *maybe_text

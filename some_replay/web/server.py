@@ -21,9 +21,8 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 from gunicorn.workers.ggevent import GeventWorker
 
-from some_replay.config import Config, load_config
 from some_replay.errors import UserError
-from some_replay.web.pywb.app import App
+from some_replay.web.pywb.app import App, public_archive
 
 
 class AccessLog(Logger):  # type: ignore[misc]
@@ -51,8 +50,8 @@ class Worker(GeventWorker):  # type: ignore[misc]
 
 
 class Server(BaseApplication):  # type: ignore[misc]
-    def __init__(self, config: Config, socket_fd: int, workers: int) -> None:
-        self.config = config
+    def __init__(self, root: str, socket_fd: int, workers: int) -> None:
+        self.root = root
         self.options = {
             "bind": f"fd://{socket_fd}",
             "workers": workers,
@@ -71,7 +70,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> App:
-        app = App(self.config)
+        app = App(public_archive(self.root))
         gc.set_threshold(10_000)
         gc.freeze()  # or every full collection would go through all of pywb
         return app
@@ -79,22 +78,21 @@ class Server(BaseApplication):  # type: ignore[misc]
 
 def main(root: str, socket_fd: str, workers: str, greeting: str) -> None:
     os.chdir(root)  # pywb reads paths in config.yaml from the current folder
-    config = load_config(Path(root))
     try:
         with redirect_stdout(None):
-            trial = App(config)
-        if config.solr_urls:
+            trial = App(public_archive(root))
+        if trial.config.solr_urls:
             trial.site.library.engines.solr  # noqa: B018 - making it checks its settings
     except UserError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
     except Exception as error:  # pywb checks its settings only by using them
-        print(f"{config.root / 'config.yaml'}: pywb cannot start with it: {error}", file=sys.stderr)
+        print(f"{Path(root, 'config.yaml')}: pywb cannot start with it: {error}", file=sys.stderr)
         sys.exit(2)
     trial.warcserver_server.stop()
     trial.warcserver_server.ge.kill()
     print(greeting, file=sys.stderr, flush=True)
-    Server(config, int(socket_fd), int(workers)).run()
+    Server(root, int(socket_fd), int(workers)).run()
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ from pywb.apps.wbrequestresponse import WbResponse
 from warcio.statusandheaders import StatusAndHeaders
 
 from some_replay import times
+from some_replay.archive import Archive
+from some_replay.collection import Collection
 from some_replay.config import bundled
 from some_replay.errors import NotArchivedError, UnavailableError, UserError, WithheldError
 from some_replay.folder import CollectionFolder
@@ -22,7 +24,7 @@ from some_replay.rendering.links import Links
 from some_replay.rendering.presenter import Presenter
 from some_replay.rendering.templates import STATIC, Templates, stamp_of
 from some_replay.util.lazy import lazy
-from some_replay.views.library import Library, Reader
+from some_replay.views.library import Reader
 
 ACL_USER = "HTTP_X_PYWB_ACL_USER"
 
@@ -67,8 +69,12 @@ class Visit:
         )
 
     @lazy
+    def collection(self) -> Collection:
+        return self.site.archive.as_seen_by(self.name, self.user)
+
+    @lazy
     def reader(self) -> Reader:
-        return self.site.library.reader(self.name, self.user)
+        return self.collection.reader()
 
     @property
     def is_indexed(self) -> bool:
@@ -171,10 +177,10 @@ class Visit:
 
 
 class Site:
-    def __init__(self, library: Library) -> None:
-        self.library, config = library, library.config
-        self.templates = Templates(library.config)
-        self.static_prefix = library.config.pywb_document.get("static_prefix", "static")
+    def __init__(self, archive: Archive) -> None:
+        self.archive, self.library, config = archive, archive.library, archive.config
+        self.templates = Templates(config)
+        self.static_prefix = config.pywb_document.get("static_prefix", "static")
         self._static_folder = str(
             config.root / config.pywb_document.get("static_dir", "static") / "some-replay"
         )

@@ -5,11 +5,9 @@ from gevent import monkey
 monkey.patch_all()
 
 import os
-from pathlib import Path
 
-from some_replay.config import load_config
-from some_replay.web.pywb.app import App
+from some_replay.web.pywb.app import App, public_archive
 
-_config = load_config(Path(os.environ.get("SOME_REPLAY_ROOT", ".")))
-os.chdir(_config.root)  # pywb reads paths in config.yaml from the current folder
-application = App(_config)
+_archive = public_archive(os.environ.get("SOME_REPLAY_ROOT", "."))
+os.chdir(_archive.config.root)  # pywb reads paths in config.yaml from the current folder
+application = App(_archive)

@@ -12,7 +12,7 @@ from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay import times
 from some_replay.errors import UnavailableError
-from some_replay.exports import FORMATS, is_installed
+from some_replay.exports import FORMATS
 from some_replay.exports.export import Export
 from some_replay.util.report import Report
 from some_replay.web.site import STRICT_POLICY, Visit
@@ -61,14 +61,17 @@ MOST_AT_ONCE = 2  # downloads, in one worker
 def offered(visit: Visit, total: int) -> dict[str, str]:
     """The formats that so many posts can be downloaded in, and what each is."""
     is_allowed = total and visit.reader.gate.allows_download(total)
-    return {name: FORMATS[name].summary for name in FORMATS if is_allowed and is_installed(name)}
+    return {name: FORMATS[name].summary for name in FORMATS if is_allowed}
 
 
 def export_of(visit: Visit, format_: str) -> Export:
     args = visit.args
-    options = {name: args.get(name) for name in ("columns", "network")}
-    prepared = Export(
-        visit.reader, format_, args.get("q", ""), DownloadReport(visit.environ), **options
+    prepared = visit.collection.prepare_export(
+        format_,
+        args.get("q", ""),
+        columns=args.get("columns"),
+        network=args.get("network"),
+        report=DownloadReport(visit.environ),
     )
     visit.reader.gate.check_download(prepared.total)
     return prepared

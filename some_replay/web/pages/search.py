@@ -88,7 +88,8 @@ def search(visit: Visit) -> WbResponse:
         )
         summary = searcher.summary(state.q, state.type)
         totals = {
-            t: results.total if t == state.type else searcher.count(state.q, t) for t in TYPES
+            t: results.total if t == state.type else visit.collection.count(state.q, type=t)
+            for t in TYPES
         }
         pages = results.hits if state.type == "page" else []
         linking = [searcher.linking_to(hit.url, LINKING_POSTS) for hit in pages]

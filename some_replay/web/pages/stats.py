@@ -13,9 +13,8 @@ _FIELDS = {"tags": "hashtag", "mentions": "mention", "domains": "domain", "langu
 
 def figures(visit: Visit) -> Figures:
     kinds = visit.every("kind") or KINDS
-    return visit.reader.statistics.of(
-        visit.args.get("q", ""), kinds, visit.number("top", TOP, MAX_LIMIT)
-    )
+    top = visit.number("top", TOP, MAX_LIMIT)
+    return visit.collection.top_lists(kinds, visit.args.get("q", ""), top)
 
 
 def stats(visit: Visit) -> WbResponse:

@@ -14,12 +14,13 @@ from pywb.apps.wbrequestresponse import WbResponse
 from werkzeug.routing import Rule
 from werkzeug.utils import send_from_directory
 
+from some_replay.archive import Archive
 from some_replay.config import Config
 from some_replay.errors import NotArchivedError
 from some_replay.folder import CollectionFolder, collection_at
 from some_replay.rendering.templates import STATIC
 from some_replay.util import concurrency
-from some_replay.views.library import Library
+from some_replay.util.report import Report
 from some_replay.web import api, middleware
 from some_replay.web.pages import home, search
 from some_replay.web.pywb import banner, gated_index, index_source
@@ -33,18 +34,23 @@ ROOT = "$root"  # pywb's name for a collection served at /
 _A_YEAR = 365 * 86_400
 
 
+def public_archive(root: str | Path) -> Archive:
+    """Opens a root as visitors see it. Pages say for themselves what a report would."""
+    return Archive(root, Report(), is_public=True)
+
+
 class App(FrontEndApp):  # type: ignore[misc]
     REWRITER_APP_CLS = Replay
     url_map: Any
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, archive: Archive) -> None:
         # pywb replays web resources through a request to itself, which no proxy must get.
         os.environ["no_proxy"] = (
             f"{os.environ.get('no_proxy', os.environ.get('NO_PROXY', ''))},localhost"
         )
+        config, library = archive.config, archive.library
         self.config, concurrency.threads = config, ThreadPoolExecutor(concurrency.THREADS)
-        library = Library(config, is_public=True)
-        self.site, self.loopback = Site(library), Loopback()
+        self.site, self.loopback = Site(archive), Loopback()
         for name in ("REPLAY_API", "CDX_API", "RECORD_SERVER"):
             setattr(self, name, self.loopback.address(getattr(self, name)))
         # pywb would print a broken config file's error and carry on, so it gets ours, parsed.

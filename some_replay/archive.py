@@ -1,0 +1,82 @@
+"""An archive: a root folder, with its settings and its collections."""
+
+import os
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+from some_replay.collection import Collection, seconds_of
+from some_replay.config import load_config
+from some_replay.errors import explained
+from some_replay.folder import named_collection
+from some_replay.util.report import LoggedReport, Report, Tally
+from some_replay.views.library import Library
+
+PathLike = str | os.PathLike[str]
+
+
+class Archive:
+    """The collections under one root. `archive[name]` gives one, and iterating gives the names."""
+
+    @explained()
+    def __init__(
+        self, root: PathLike, report: Report | None = None, *, is_public: bool = False
+    ) -> None:
+        """Reads config.yaml. `report` is told of progress and problems; by default they are logged.
+
+        With `is_public`, only the collections that the server may show can be opened.
+        """
+        self.config = load_config(Path(root).expanduser())
+        self.library = Library(self.config, is_public=is_public)
+        self._report = report or LoggedReport()
+
+    def __repr__(self) -> str:
+        return f"<Archive {self.config.root}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Closes the indexes' files."""
+        self.library.close()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.library.names())
+
+    def __getitem__(self, name: str) -> Collection:
+        """Returns a collection. Raises NotArchivedError if there is none of that name."""
+        return self.as_seen_by(name, None)
+
+    def as_seen_by(self, name: str, user: str | None) -> Collection:
+        """Returns a collection under the access rules for one of pywb's ACL users."""
+        return Collection(self.library, self.library.collection(name), self._report, user)
+
+    @explained()
+    def add(
+        self,
+        name: str,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        in_place: bool = False,
+        collected_at: datetime | None = None,
+    ) -> Tally:
+        """Brings files or folders into a collection, which is made if need be, and indexes them.
+
+        `in_place` links to WARCs instead of copying them. `collected_at` is when the files were
+        collected, for posts that do not say.
+        """
+        from some_replay import updates  # slow to import, and readers do not need it
+
+        listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+        return updates.add(
+            named_collection(self.config, name),
+            [Path(each).expanduser() for each in listed],
+            self.config,
+            self._report,
+            in_place=in_place,
+            collected_at=seconds_of(collected_at),
+        )

@@ -1,0 +1,249 @@
+"""One collection: the front door through which notebooks, commands and pages all go."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+from msgspec import Struct
+
+from some_replay.access.takedowns import Takedowns
+from some_replay.analysis.statistics import Figures, Statistics, Top
+from some_replay.errors import UserError, explained
+from some_replay.exports.export import Export, save
+from some_replay.folder import CollectionFolder
+from some_replay.util.report import Report, Tally
+from some_replay.views.as_json import public_hit
+from some_replay.views.library import Library, Reader
+from some_replay.views.posts import Gap, PostView
+from some_replay.views.public import (
+    Account,
+    FoundImage,
+    FoundPage,
+    Post,
+    Thread,
+    public_account,
+    public_post,
+)
+from some_replay.views.search import MAX_LIMIT
+
+if TYPE_CHECKING:
+    import pandas
+    import pyarrow
+
+    from some_replay.indexing.verification import Findings
+
+Columns = str | Sequence[str] | None
+
+_BEHIND = "The search index is behind the archive. `some-replay index` updates it."
+
+
+class Exported(Struct, frozen=True):
+    posts: int
+    skipped: int  # problems, each of which was reported
+
+
+class Collection:
+    """What a collection may show. Each call sees the takedowns and files that came before it."""
+
+    def __init__(
+        self, library: Library, folder: CollectionFolder, report: Report, user: str | None = None
+    ) -> None:
+        self.name, self._folder = folder.name, folder
+        self._library, self._report, self._user = library, report, user
+
+    def __repr__(self) -> str:
+        return f"<Collection {self.name}>"
+
+    def reader(self) -> Reader:
+        """Returns the views as they are now, for this package's own pages. Users need not."""
+        return self._library.reader(self.name, self._user)
+
+    def _searchable(self) -> Reader:
+        """Returns the same, and reports it if a search would not find the latest posts."""
+        reader = self.reader()
+        if reader.searcher.is_behind:
+            self._report.skip(_BEHIND)
+        return reader
+
+    # Search
+
+    @explained()
+    def count(self, query: str = "", *, type: str = "post") -> int:
+        """Returns how many posts match a query; or accounts, pages or images, by `type`."""
+        return self._searchable().searcher.count(query, type)
+
+    @overload
+    def search(
+        self,
+        query: str = ...,
+        *,
+        sort: str = ...,
+        limit: int | None = ...,
+        type: Literal["post"] = ...,
+    ) -> Iterator[Post]: ...
+
+    @overload
+    def search(
+        self, query: str = ..., *, sort: str = ..., limit: int | None = ..., type: str
+    ) -> Iterator[Post | Account | FoundPage | FoundImage]: ...
+
+    @explained()
+    def search(
+        self, query: str = "", *, sort: str = "newest", limit: int | None = None, type: str = "post"
+    ) -> Iterator[Any]:
+        """Yields the matches of a query, sorted by `newest`, `oldest`, `relevance` or `likes`."""
+        if limit is not None and limit < 0:
+            raise UserError("limit cannot be negative.")
+        reader = self._searchable()
+        return _as_public(islice(reader.searcher.every(query, sort, type), limit), reader)
+
+    # One post or account
+
+    @explained()
+    def post(self, url: str) -> Post:
+        """Returns a post by any form of its URL. Raises NotArchivedError or WithheldError."""
+        reader = self.reader()
+        return public_post(reader.posts.at_url(url), reader.resources)
+
+    @explained()
+    def thread(self, url: str, *, limit: int | None = None, cursor: str | None = None) -> Thread:
+        """Returns a post with its ancestors and replies. After `limit` replies, `next` goes on."""
+        if limit is not None and limit < 1:
+            raise UserError("limit must be 1 or more.")
+        reader = self.reader()
+        view, resources = reader.posts.at_url(url), reader.resources
+        ancestors = reader.threads.ancestors(view, MAX_LIMIT)
+        total, page = reader.threads.descendants(view, limit or 2**62, cursor)
+        return Thread(
+            [public_post(each, resources) for each in ancestors if isinstance(each, PostView)],
+            [each.id for each in ancestors if isinstance(each, Gap)],
+            public_post(view, resources),
+            [public_post(each, resources) for each in page.views],
+            total,
+            page.next,
+        )
+
+    @explained()
+    def account(self, url: str, *, at: datetime | None = None) -> Account:
+        """Returns the account at a profile's URL, as seen nearest `at`, else as last seen."""
+        return public_account(self.reader().accounts.at_url(url, seconds_of(at)))
+
+    # Counts and tables
+
+    def stats(self, kind: str, query: str = "", top: int = 10) -> list[Top]:
+        """Returns a top list, such as `tags`, of the directly collected posts that match."""
+        return self.top_lists([kind], query, top).lists[kind]
+
+    @explained()
+    def top_lists(self, kinds: Iterable[str], query: str = "", top: int = 10) -> Figures:
+        """Returns several top lists from one pass over the posts, and how many those are."""
+        if top < 1:
+            raise UserError("top must be 1 or more.")
+        return Statistics(self._searchable()).of(query, kinds, top)
+
+    @explained()
+    def to_arrow(self, query: str = "", columns: Columns = None) -> "pyarrow.Table":
+        """Returns the matching posts, oldest first, with the columns of a Parquet export."""
+        import pyarrow  # slow to import
+
+        from some_replay.exports.tables import arrow_batches, arrow_schema
+
+        export = self.prepare_export("parquet", query, columns=columns)
+        return pyarrow.Table.from_batches(arrow_batches(export), arrow_schema(export))
+
+    def to_pandas(self, query: str = "", columns: Columns = None) -> "pandas.DataFrame":
+        """Returns the same as a DataFrame. Counts stay whole numbers, though some are missing."""
+        try:
+            import pandas
+        except ImportError:
+            raise UserError("to_pandas needs pandas: pip install pandas") from None
+        import pyarrow
+
+        whole_numbers = {pyarrow.int64(): pandas.Int64Dtype()}
+        table = self.to_arrow(query, columns)
+        frame: pandas.DataFrame = table.to_pandas(types_mapper=whole_numbers.get)
+        return frame
+
+    @explained()
+    def export(
+        self,
+        format: str,
+        path: str | os.PathLike[str],
+        query: str = "",
+        *,
+        columns: Columns = None,
+        network: str | None = None,
+        force: bool = False,
+    ) -> Exported:
+        """Writes the matching posts to a file, which exists only once it is whole."""
+        skipped = self._report.skipped
+        export = self.prepare_export(format, query, columns=columns, network=network)
+        save(export, Path(path).expanduser(), force=force)
+        return Exported(export.total, self._report.skipped - skipped)
+
+    @explained()
+    def prepare_export(
+        self,
+        format: str,
+        query: str = "",
+        *,
+        columns: Columns = None,
+        network: str | None = None,
+        report: Report | None = None,
+    ) -> Export:
+        """Checks an export, whose `chunks()` then yields its bytes."""
+        reader, report = self._searchable(), report or self._report
+        return Export(reader, format, query, report, columns=columns, network=network)
+
+    # Changes
+
+    @explained()
+    def withhold(self, urls: str | Iterable[str], reason: str = "") -> int:
+        """Takes down posts, accounts or other URLs. Returns how many entries are new."""
+        with self._takedowns() as takedowns:
+            return takedowns.withhold([urls] if isinstance(urls, str) else list(urls), reason)
+
+    @explained()
+    def release(self, urls: str | Iterable[str]) -> int:
+        """Restores what `withhold` took down. Returns how many entries of the list are gone."""
+        with self._takedowns() as takedowns:
+            return takedowns.release([urls] if isinstance(urls, str) else list(urls))
+
+    @contextmanager
+    def _takedowns(self) -> Iterator[Takedowns]:
+        """Opens the list, which can be changed even while the collection is not indexed."""
+        catalog = self._library.catalog(self._folder)
+        with closing(catalog) if catalog else nullcontext():
+            gate = self._library.gate(self._folder, catalog)
+            yield Takedowns(self._folder, catalog, gate, self._report)
+
+    @explained()
+    def index(self, *, rebuild: bool = False) -> Tally:
+        """Indexes what is new, changed or gone in archive/; with `rebuild`, every file again."""
+        from some_replay import updates  # slow to import, and readers do not need it
+
+        return updates.index(self._folder, self._library.config, self._report, rebuild=rebuild)
+
+    @explained()
+    def verify(self) -> "Findings":
+        """Checks the WARCs' checksums and digests, and the indexes against the WARCs."""
+        from some_replay.indexing.verification import verify
+
+        return verify(self._folder, self._library.config, self._report)
+
+
+def _as_public(hits: Iterator[object], reader: Reader) -> Iterator[object]:
+    with explained():
+        yield from (public_hit(hit, reader) for hit in hits)
+
+
+def seconds_of(moment: datetime | None) -> int | None:
+    """Returns a time as the indexes hold it. One without a zone is in UTC."""
+    if moment is None:
+        return None
+    seconds = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+    return max(seconds, 1)  # 0 would stand for no time
