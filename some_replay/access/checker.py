@@ -36,7 +36,7 @@ class Checker(AccessChecker):  # type: ignore[misc]
     def find_access_rule(
         self, url: str, ts: str | None = None, urlkey: str | None = None, *_: object
     ) -> Rule:
-        """That of the longest key which begins the URL's, as in pywb."""
+        """Returns the rule with the longest key that begins the URL's key, as pywb does."""
         try:
             key = url_key(url)
         except UnreadableError:
@@ -55,7 +55,7 @@ class Checker(AccessChecker):  # type: ignore[misc]
         return str(self.embargo.get("access", "exclude")) if is_hidden else None
 
     def _cuts_a_name(self, key: str, prefix: str) -> bool:
-        """A rule for the account `name` is not one for `name2`, nor is one for post 12 for 123."""
+        """Tells whether a rule's key ends inside a name or id, as `name` does in `name2`."""
         following = key[len(prefix) :][:1]
         if following in "/?" or prefix.endswith("/") or not key.startswith(prefix):
             return False
@@ -69,7 +69,7 @@ class Checker(AccessChecker):  # type: ignore[misc]
         return isinstance(named, PostRef | AccountRef)
 
     def steps(self, url: str, start: int, end: int) -> list[int]:
-        """The times after `start` at which its rule's date, or the embargo's, is passed."""
+        """Returns the times after `start` at which the URL's rule or the embargo changes."""
         rule = self.find_access_rule(url)
 
         def sides(moment: int) -> object:

@@ -67,7 +67,7 @@ class Gate:
 
     @property
     def revision(self) -> str:
-        """The same as a text, which is equal in every process."""
+        """A text that changes whenever a verdict may, and is equal in every process."""
         catalog = self._catalog and self._catalog.revision()
         return repr((self._rules.version, self._listed[0], catalog))
 

@@ -80,7 +80,7 @@ class Inspector:
                 raise WithheldError(_HOLDS_WITHHELD)
 
     def _allows_text(self, network: Network, text: bytes) -> bool:
-        """Where a text's shape is unknown, naming a hidden post counts as holding it."""
+        """Tells whether a text of unknown shape names no hidden post, and so holds none."""
         numbers = cooperative(set(_NUMBER.findall(text)))
         if any(self._is_hidden(network, number.decode()) for number in numbers):
             return False

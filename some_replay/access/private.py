@@ -28,7 +28,7 @@ def is_private(url: str) -> bool:
 
 
 def private_records(path: Path) -> Iterator[Record]:
-    """Those that are not served, and those that are served without their cookies."""
+    """Yields a WARC's records that are not served, or are served without their cookies."""
     with mapped(path) as buffer:
         for record in read_records(buffer):
             if isinstance(record, Record) and (

@@ -16,7 +16,7 @@ _PARTS = ("indexes", "archive")
 
 
 class RouteGates:
-    """What one collection withholds, all withhold. Its rules cover only its own records."""
+    """A route's gates. What one withholds, all do, but its rules cover only its own records."""
 
     def __init__(self, inspectors: list[Inspector]) -> None:
         self.inspectors = inspectors
@@ -61,7 +61,7 @@ class RouteGates:
 
 
 def folders_behind(config: Config, route: str) -> list[CollectionFolder]:
-    """The folder of that name, and every one that its paths lead into or lie above."""
+    """Returns the folder of a route's name, and every one that its paths lead into or lie above."""
     declared = (config.pywb.collections or {}).get(route)
     if declared is None:
         return [collection_at(config, route)]

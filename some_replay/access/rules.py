@@ -27,7 +27,7 @@ class AccessRules:
         user: str | None,
         locate: Callable[[str], Ref | None],
     ) -> None:
-        """`route` is the name that the folder is served under. It keeps what its own name has."""
+        """Takes the rules of the folder's own name, and of `route`, which it is served under."""
         own, served = (config.declared(name) for name in (folder.name, route))
         self._own, self._declared = folder / config.pywb.acl_paths, list[Path]()
         for paths in (each.get("acl_paths") or [] for each in (own, served)):
@@ -104,7 +104,7 @@ class AccessRules:
         return self.exist and "default" not in self._checker.find_access_rule(url)
 
     def url_verdict(self, url: str) -> Verdict:
-        """By the rules that name no time."""
+        """Judges a URL by the rules that name no time."""
         if self._checker is None:
             return "allow"
         rule = self._checker.find_access_rule(url)

@@ -26,7 +26,7 @@ class Takedowns:
         self._list, self._report = WithheldList(collection), report
 
     def withhold(self, urls: Sequence[str], reason: str) -> int:
-        """Returns how many entries are new."""
+        """Adds the URLs to the list. Returns how many entries are new."""
         given = _subjects(urls)
         with self._list.locked(self._report):
             listed = {self._same(entry.subject) for entry in self._list.entries()}
@@ -44,7 +44,7 @@ class Takedowns:
         return len(new)
 
     def release(self, urls: Sequence[str]) -> int:
-        """Returns how many entries are gone."""
+        """Removes the URLs from the list. Returns how many entries are gone."""
         given = _subjects(urls)
         with self._list.locked(self._report):
             entries = self._list.entries()
@@ -88,7 +88,7 @@ class Takedowns:
         ]
 
     def _by_id(self, url: str, subject: Subject) -> Sequence[Subject]:
-        """A handle becomes the accounts that have had it. An unknown one stays a handle."""
+        """Returns what to list for a URL. A known handle becomes the accounts that have had it."""
         meant = meanings(subject, self._catalog) if self._catalog else []
         if held := [each for each in meant if self._is_held(each)]:
             return [subject_of(url_of(each)) or each for each in held]  # as the list is read

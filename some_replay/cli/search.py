@@ -44,7 +44,7 @@ def search(
 
 
 def _line(hit: dict[str, Any]) -> str:
-    """Time, URL and text."""
+    """Returns a hit's time, URL and text, with tabs between."""
     post = hit.get("post", hit)
     text = hit.get("alt") or hit.get("title") or post.get("text") or hit.get("name") or ""
     columns = (post.get("created_at") or hit.get("captured_at"), hit["url"], text)

@@ -43,7 +43,7 @@ def serve(root: Path, paths: Sequence[Path], port: int, bind: str, workers: int)
 
 
 def listen(bind: str, port: int) -> socket.socket:
-    """Comes before any long work, so that a busy port is known at once."""
+    """Opens the port. This comes before any long work, so that a busy one is known at once."""
     try:
         family = socket.AF_INET6 if ":" in bind else socket.AF_INET
         return socket.create_server((bind, port), family=family)

@@ -23,7 +23,7 @@ def _users(root: Path) -> "Users":
 
 
 def _password() -> str:
-    """From a script, it is the first line of standard input."""
+    """Asks for a password or, in a script, reads the first line of standard input."""
     if not sys.stdin.isatty():
         return sys.stdin.readline().rstrip("\r\n")
     return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))

@@ -104,7 +104,7 @@ def stats(visit: Visit) -> Json:
 
 
 def export(visit: Visit) -> Json:
-    """What a download is of, to be kept beside it."""
+    """Returns the note of what a download is of, to be kept beside it."""
     about = export_of(visit, visit.args.get("format", "ids")).provenance
     return {**about, "format": visit.args.get("format")}
 

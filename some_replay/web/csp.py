@@ -38,7 +38,7 @@ _COMMANDS = (
 
 
 def disarm(http_headers: Any) -> None:
-    """Changes a record's own headers, before pywb rewrites them."""
+    """Drops a record's cookies and renames its commanding headers, before pywb rewrites them."""
     http_headers.headers = [
         (f"X-Archive-Orig-{name}" if name.lower().startswith(_COMMANDS) else name, value)
         for name, value in http_headers.headers
@@ -47,14 +47,17 @@ def disarm(http_headers: Any) -> None:
 
 
 def _is_inside(location: str, prefix: str) -> bool:
-    """Only the spellings that pywb writes: browsers find a host in many that `urljoin` does not."""
+    """Tells whether a redirect stays in the collection.
+
+    Only the spellings that pywb writes count: browsers find a host in many that `urljoin` does not.
+    """
     if location.startswith((prefix, prefix.partition(":")[2])):
         return True
     return location.startswith(urlsplit(prefix).path) and not re.match(r"/[\s/\\]", location)
 
 
 def confine(headers: Any, asked: WbUrl, prefix: str, policy: str) -> None:
-    """Changes a response. `prefix` is the collection's own URL."""
+    """Keeps a response's redirect and scripts within `prefix`, the collection's own URL."""
     location = headers.get_header("Location")
     if location and not _is_inside(location, prefix):
         location = location.replace("\\", "/")  # as browsers read it

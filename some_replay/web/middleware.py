@@ -19,7 +19,7 @@ _HOST = re.compile(r"[\w.:\[\]-]*", re.ASCII)
 
 
 def take_prefix(environ: Environ) -> None:
-    """Behind a reverse proxy that serves us under a path, whether or not it strips that."""
+    """Sets SCRIPT_NAME to the path that a reverse proxy serves us under, stripped or not."""
     if "RAW_URI" in environ:  # gunicorn's name for it; without it, pywb decodes %2F
         environ.setdefault("REQUEST_URI", environ["RAW_URI"])
     prefix = environ.get("HTTP_X_FORWARDED_PREFIX", "").rstrip("/")
@@ -33,7 +33,7 @@ def take_prefix(environ: Environ) -> None:
 
 
 def tunnel(proxy: Callable[..., Any], environ: Environ, start_response: Any) -> list[bytes]:
-    """pywb's proxy expects gevent's own server: the host as the path, and to answer twice."""
+    """Passes a CONNECT to pywb's proxy, which expects the host as the path, and answers twice."""
     replies: list[Any] = []
     environ["PATH_INFO"] = environ.get("REQUEST_URI", environ["PATH_INFO"])
     # The proxy closes its socket, and gunicorn would take that for a fault.

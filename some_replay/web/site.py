@@ -78,7 +78,7 @@ class Visit:
 
     @property
     def is_indexed(self) -> bool:
-        """False for a collection that only pywb knows."""
+        """Whether the collection has our indexes, and is not one that only pywb knows."""
         try:
             return self.reader is not None
         except (NotArchivedError, UnavailableError):
@@ -212,7 +212,7 @@ class Site:
         return self.library.checked(self.templates.refresh, collection)
 
     def metadata(self, collection: CollectionFolder) -> dict[str, object]:
-        """The collection's metadata.yaml. A broken one is logged, and takes no page down."""
+        """Returns a collection's metadata.yaml. A broken one is logged, and takes no page down."""
         return self.library.checked(self._read_metadata, collection)
 
     def _read_metadata(self, collection: CollectionFolder) -> dict[str, object]:
@@ -273,13 +273,13 @@ def _hash(*values: object) -> str:
 
 
 def hold(reader: Reader) -> None:
-    """Before many small queries. The waiting requests share a snapshot, and then it ends."""
+    """Begins a snapshot of the catalog for many small queries. Waiting requests share it."""
     if reader.hold():
         gevent.get_hub().loop.run_callback(reader.release)
 
 
 def explain(error: Exception) -> tuple[int, str]:
-    """The status and message for a visitor. What went wrong inside is for the log alone."""
+    """Returns the status and message for a visitor, and logs what went wrong inside."""
     if isinstance(error, UserError):
         if error.for_operators != str(error):
             _log.warning("%s", error.for_operators)
