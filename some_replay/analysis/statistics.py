@@ -45,6 +45,8 @@ class Top(Struct, frozen=True):
 
 
 class Figures(Struct):
+    """The top lists for a query, by kind, and the number of posts that they were counted over."""
+
     posts: int
     lists: dict[str, list[Top]]
 
@@ -55,7 +57,10 @@ class Statistics:
         self._searcher, self._accounts = reader.searcher, reader.accounts
 
     def of(self, query: str, kinds: Iterable[str], top: int) -> Figures:
-        """The last answer is kept until the collection changes: a page and its JSON share it."""
+        """Returns the top lists of these kinds for the posts that match a query.
+
+        The last answer is kept until the collection changes: a page and its JSON share it.
+        """
         kinds = tuple(one_of("The kind", kind, KINDS) for kind in kinds)
         asked = (query, kinds, top, self._gate.version, self._searcher.is_behind)
         found: Figures = self._last.get(asked, lambda: self._count(query, kinds, top))
@@ -100,7 +105,7 @@ class Statistics:
         return [Top(*pair) for pair in heapq.nsmallest(top, counts.items(), key=_most_first)]
 
     def _named(self, counts: Counter[Named]) -> Iterator[Top]:
-        """The accounts that may be shown, most frequent first."""
+        """Yields the accounts that may be shown, most frequent first."""
         totals: Counter[int | str] = Counter()
         handles: dict[int | str, str] = {}
         ids = {key: account_id for key, _, account_id in counts}
@@ -124,7 +129,10 @@ def _most_first(pair: tuple[object, int]) -> tuple[int, str]:
 
 
 def _by_commonest_spelling(counts: Counter[str]) -> Counter[str]:
-    """Those that a search takes for one hashtag, such as `straße` and `strasse`, are one."""
+    """Returns the counts with each hashtag's spellings summed under the commonest one.
+
+    Spellings that a search takes for one hashtag, such as `straße` and `strasse`, are merged.
+    """
     totals: Counter[str] = Counter()
     commonest: dict[str, str] = {}
     for spelling, count in sorted(counts.items(), key=_most_first):
@@ -133,7 +141,7 @@ def _by_commonest_spelling(counts: Counter[str]) -> Counter[str]:
 
 
 def _values(post: Post, content: Post) -> Iterator[tuple[str, Iterable[str | Named]]]:
-    """What the post counts towards, once each."""
+    """Yields each kind of top list with the values that a post adds to it, once each."""
     if content.hashtags:
         yield "tags", {loose_tag(each): tag(each) for each in content.hashtags}.values()
     if content.mentions:

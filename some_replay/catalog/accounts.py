@@ -35,12 +35,14 @@ ON profile = key WHERE key = ? AND ({", ".join(_COUNTED)}) {{}} (?, ?, ?, ?, ?)
 
 
 class AccountSeen(Struct):
+    """One sighting of an account: its profile and counts, and when and where it was seen."""
+
     account: Account
     seen_at: int
     estimated: bool
     counts: AccountCounts
     location: Location
-    status: Status = UNMARKED  # set by those who show it
+    status: Status = UNMARKED  # filled in by views/accounts.py
 
 
 class AccountQueries(Queries):
@@ -49,7 +51,7 @@ class AccountQueries(Queries):
         self._version, self._runs = db.version, lru_cache(maxsize=64)(self._find_runs)
 
     def holders(self, handle: str) -> list[int]:
-        """Every account that has been seen with this handle."""
+        """Returns every account that has been seen with this handle."""
         sql = "SELECT DISTINCT account FROM profiles WHERE handle = ? ORDER BY account"
         return [*self._kept(sql, handle.lower())]
 
@@ -57,20 +59,23 @@ class AccountQueries(Queries):
         return [*self._kept("SELECT DISTINCT handle FROM profiles WHERE account = ?", account)]
 
     def handles_like(self, beginning: str, limit: int) -> list[int]:
-        """Accounts with a handle that begins so."""
+        """Returns the accounts that have had a handle with this beginning."""
         sql = "SELECT DISTINCT account FROM profiles WHERE handle >= ? AND handle < ? LIMIT ?"
         return self._column(sql, (beginning.lower(), f"{beginning.lower()}\x7f", limit))
 
     def before(
         self, account: int, moment: int | None, handle: str | None = None
     ) -> AccountSeen | None:
-        """The last sighting up to that time; under this handle, if one is given."""
+        """Returns the last sighting up to a time, under `handle` if one is given."""
         asked = self._asking(account, moment or 2**62, handle)
         sql = f"SELECT {_COLUMNS} {asked['among']} AND seen_at <= :at {NEWEST_FIRST} LIMIT 1"
         return next(map(self._seen, self._all(sql, asked)), None)
 
     def _asking(self, account: int, moment: int, handle: str | None) -> dict[str, Any]:
-        """Of many profiles, only the one at that time and the next can matter."""
+        """Returns the parameters of a query for sightings, with its FROM clause as `among`.
+
+        If an account has many profiles, only the one at that time and the next are searched.
+        """
         asked = {"account": account, "handle": handle and handle.lower(), "at": moment}
         sql = f"SELECT 1 FROM profiles WHERE account = ? LIMIT 1 OFFSET {_FEW}"
         if handle or not self._kept(sql, account):
@@ -81,13 +86,13 @@ class AccountQueries(Queries):
         return {**asked, "among": f"{_OF_PROFILES} IN (:a, :b)", "a": near[0], "b": near[-1]}
 
     def _find_runs(self, account: int, _version: int) -> list[tuple[int, int]]:
-        """When each run of sightings with one profile begins, and that profile."""
+        """Returns (start time, profile) for each run of sightings with the same profile."""
         return [(row[0], row[5]) for row in cooperative(self._changing(account))]
 
     def near(
         self, account: int, moment: int | None, handle: str | None = None
     ) -> AccountSeen | None:
-        """The sighting nearest that time, else the latest."""
+        """Returns the sighting nearest a time or, without a time, the latest."""
         earlier = self.before(account, moment, handle)
         if not moment:
             return earlier
@@ -100,12 +105,12 @@ class AccountQueries(Queries):
         return earlier
 
     def sightings(self, account: int) -> Iterator[AccountSeen]:
-        """Oldest first."""
+        """Yields every sighting of an account, oldest first."""
         asked = {"account": account, "handle": None}
         return map(self._seen, self._all(f"SELECT {_COLUMNS} {_SIGHTINGS} {_OLDEST_FIRST}", asked))
 
     def versions(self, account: int) -> Iterator[AccountSeen]:
-        """The sightings at which the stored profile differs from the one before, oldest first."""
+        """Yields the sightings whose profile differs from the one before, oldest first."""
         return (self._seen(row[len(_ORDER) :]) for row in self._changing(account))
 
     def _changing(self, account: int) -> Iterator[Any]:
@@ -121,11 +126,11 @@ class AccountQueries(Queries):
             previous = row[5]
 
     def _next_of(self, profile: int, after: Any) -> list[Any]:
-        """Its first sighting after one of another profile, if it has any."""
+        """Returns a profile's first sighting after the row `after`, as a list of 0 or 1 rows."""
         return self._all(_NEXT.format(">=" if profile > after[5] else ">"), (profile, *after[:5]))
 
     def followers_over_time(self, account: int, points: int) -> list[tuple[int, int]]:
-        """The first count seen, and the last in each of up to `points` periods."""
+        """Returns the first follower count, and the last in each of up to `points` periods."""
         sql = """WITH seen AS (SELECT seen_at, max(followers) AS followers
                 FROM profiles CROSS JOIN account_sightings ON profile = key
                 WHERE account = :account AND followers >= 0 GROUP BY seen_at),

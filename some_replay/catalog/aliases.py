@@ -20,7 +20,7 @@ class AliasWriter:
         self.have_changed = False
 
     def forget(self, files: str) -> None:
-        """Comes before those files' rows are removed."""
+        """Undoes the joins made by these files' aliases. Call it before their rows are removed."""
         for key, body in self._db.execute(_JOINED, (files,)).fetchall():
             post = decode_post(body)
             as_it_came = optional_key(post.network, post.reply_to)

@@ -41,18 +41,18 @@ class CaptureQueries(Queries):
         return bool(self._kept(sql, start, end))
 
     def between(self, start: str, end: str) -> list[Capture]:
-        """Those whose URL keys are in that range."""
+        """Returns the captures whose URL keys are in a range."""
         return [Capture(*row) for row in self._all(_CAPTURE, (start, end))]
 
     def around(self, start: str, urlkey: str, end: str, limit: int) -> list[Capture]:
-        """The successful ones in that range that come just before the key, and just after."""
+        """Returns the successful captures in a range that sort just before and after `urlkey`."""
         sql = f"{_CAPTURE} AND coalesce(status, 200) = 200 ORDER BY urlkey {{}} LIMIT ?"
         rows = self._all(sql.format("DESC"), (start, urlkey, limit))
         rows += self._all(sql.format("ASC"), (urlkey, end, limit))
         return [Capture(*row) for row in rows]
 
     def derived_keys(self, start: str, end: str) -> Iterator[tuple[str, bool, int]]:
-        """URL key, whether it is a post's, and that post's or account's key; in CDX order."""
+        """Yields (URL key, is a post, post's or account's key) for a range, in CDX order."""
         last = (start, -1, 0)
         sql = """SELECT urlkey, is_post, key FROM derived_keys
             WHERE (urlkey, is_post, key) > (?, ?, ?) AND urlkey < ? ORDER BY 1, 2, 3 LIMIT 200"""
@@ -66,6 +66,6 @@ class CaptureQueries(Queries):
         return self._all(sql, (start, end, limit))
 
     def users_of_link(self, short_url: str) -> list[tuple[bool, int]]:
-        """Posts and accounts that may hold this short link: whether it is a post, and its key."""
+        """Returns the posts and accounts that may hold a short link, as (is a post, key)."""
         sql = "SELECT is_post, key FROM short_links WHERE link = ? ORDER BY 1 DESC, 2 LIMIT 50"
         return self._all(sql, (link_key(short_url),))

@@ -26,6 +26,8 @@ ORDER BY 1"""
 
 
 class Status(Struct, frozen=True, gc=False):
+    """What compliance notices say has become of a post or account."""
+
     deleted: bool = False
     deleted_at: int | None = None  # when that was first seen
     reason: str = ""  # unless its author deleted it: `deactivated` or `suspended`
@@ -38,7 +40,7 @@ UNMARKED = Status()
 
 class ComplianceQueries(Queries):
     def of_posts(self, keys: list[int]) -> dict[int, Status]:
-        """Those that have marks of their own, or from their author."""
+        """Returns the status of each post that has marks of its own or from its author."""
         if not self._kept("SELECT 1 FROM marks LIMIT 1"):
             return {}
         rows = self._all(_OF_POSTS, {"keys": json_list(keys)})

@@ -12,15 +12,18 @@ _MOST_KEPT = 20_000
 
 
 class Connection(sqlite3.Connection):
-    """During a snapshot no query takes a lock, and small answers can be kept."""
+    """A read-only SQLite connection that can hold a snapshot of the catalog.
 
-    snapshot: int | None = None  # its version
+    During a snapshot no query takes a lock, and small answers can be cached.
+    """
+
+    snapshot: int | None = None  # the version of the snapshot that is held
     kept: dict[Any, Any]  # answers, of the last snapshot's version
     _notes: dict[Any, Any]
     _kept_version: int | None = None
 
     def version(self) -> int:
-        """Changes whenever the catalog does."""
+        """Returns a number that changes whenever the catalog does."""
         return self.snapshot or int(self.execute("PRAGMA data_version").fetchall()[0][0])
 
     def hold(self) -> bool:
@@ -40,7 +43,7 @@ class Connection(sqlite3.Connection):
             self.rollback()
 
     def notes(self) -> dict[Any, Any]:
-        """A place for what is worked out during this snapshot. Outside one, nothing stays in it."""
+        """Returns a dict for values computed during this snapshot, or else a throwaway one."""
         return self._notes if self.snapshot else {}
 
 
@@ -52,7 +55,10 @@ def connect(path: Path) -> Connection:
 
 
 class Queries:
-    """Every answer is read in full: an open cursor would pin all readers to an old snapshot."""
+    """The base class of the catalog's groups of queries.
+
+    Every answer is read in full: an open cursor would pin all readers to an old snapshot.
+    """
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -68,7 +74,7 @@ class Queries:
         return rows[0][0] if rows else None
 
     def _kept(self, sql: str, *parameters: Any) -> list[Any]:
-        """A column that pages often ask for. It must not be changed."""
+        """Returns a query's first column, cached during a snapshot. Do not change the list."""
         db = self._db
         if not (isinstance(db, Connection) and db.snapshot):
             return self._column(sql, parameters)
@@ -83,7 +89,7 @@ def revise(db: sqlite3.Connection) -> None:
 
 
 def json_list(values: Iterable[int | str]) -> str:
-    """For `json_each`, which is how a query is given many values."""
+    """Returns values as a JSON array for `json_each`, by which a query takes many values."""
     return msgspec.json.encode(list(values)).decode()
 
 

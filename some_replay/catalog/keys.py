@@ -16,7 +16,7 @@ def optional_key(network: str, identifier: str | None) -> int | None:
 
 
 def bare_link(url: str) -> str:
-    """A short link without what does not matter in one. Letter case does."""
+    """Returns a short link without scheme, query, fragment or last slash. Its case is kept."""
     return url.split("://", 1)[-1].partition("?")[0].partition("#")[0].rstrip("/")
 
 

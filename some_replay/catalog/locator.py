@@ -25,7 +25,7 @@ class Locator(Queries):
         return next(filter(self._is_held, meant), meant[0] if meant else ref)
 
     def meanings(self, ref: PostRef) -> list[PostRef]:
-        """A reference with a handle, under each account that has had that."""
+        """Returns the posts that a reference with a handle can mean, one for each holder."""
         sql = "SELECT min(body) FROM profiles WHERE handle = ? GROUP BY account"
         holders = map(decode_account, self._column(sql, (ref.handle,)))
         network = networks.NETWORKS[ref.network]

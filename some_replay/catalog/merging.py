@@ -35,7 +35,10 @@ def _fullness(value: object) -> tuple[bool, int, bytes]:
 
 
 def _text_rank(post: Post) -> tuple[object, ...]:
-    """The author's words beat a notice in their place; then uncut beats cut, and long short."""
+    """Returns a sort key by which the best text of a post is the greatest.
+
+    The author's words beat a notice in their place; then uncut beats cut, and long beats short.
+    """
     with_entities = [getattr(post, name) for name in _TEXT]
     return not post.stand_in, not post.truncated, len(post.text), _fullness(with_entities)
 
@@ -47,6 +50,6 @@ def _media(one: tuple[Media, ...], other: tuple[Media, ...]) -> tuple[Media, ...
 
 
 def _medium(one: Media, other: Media) -> Media:
-    """v1.1 usually has a video's files, and v2 the alt text."""
+    """Merges two sightings of an attachment: v1.1 usually has a video's files, v2 the alt text."""
     best = max(one, other, key=lambda media: _fullness(structs.replace(media, alt=None)))
     return structs.replace(best, alt=max(one.alt, other.alt, key=_fullness))

@@ -13,7 +13,7 @@ _PAGE = 5000
 
 class ObservationQueries(Queries):
     def with_contents(self, keys: list[int]) -> Iterator[tuple[Post, Post]]:
-        """Each post, and the post whose text it has: a repost's original, if that is held."""
+        """Yields each post with the post whose text it has: a repost's original, if held."""
         sql = """SELECT post.body, original.body FROM json_each(?)
             CROSS JOIN posts AS post ON post.key = value
             LEFT JOIN posts AS original ON original.key = post.repost_of"""
@@ -22,7 +22,7 @@ class ObservationQueries(Queries):
             yield post, decode_post(original) if original else post
 
     def latest_figures(self, accounts: list[int], figure: str) -> list[tuple[int, int]]:
-        """The last `followers`, `likes` or `posts` that was stated of each."""
+        """Returns each account with its last stated `followers`, `likes` or `posts` count."""
         sql = f"""SELECT value, (SELECT {figure} FROM profiles
                 CROSS JOIN account_sightings ON profile = profiles.key
                 WHERE account = value AND {figure} >= 0
@@ -31,7 +31,7 @@ class ObservationQueries(Queries):
         return self._all(sql, (json_list(accounts),))
 
     def sources(self, post: int) -> list[tuple[str, bool]]:
-        """Each file that has it, and whether directly."""
+        """Returns the name of each file that has a post, and whether it has it directly."""
         sql = """SELECT name, max(direct) FROM sightings CROSS JOIN files ON id = file
             WHERE post = ? GROUP BY file"""
         return self._all(sql, (post,))
@@ -41,7 +41,7 @@ class ObservationQueries(Queries):
         return (row[0] for row in self._paged(sql, (-(2**63),)))
 
     def last_seen(self) -> Iterator[tuple[int, int]]:
-        """Every account, and the time of its latest sighting."""
+        """Yields the key of every account, with the time of its latest sighting."""
         sql = """SELECT account,
                 max((SELECT max(seen_at) FROM account_sightings WHERE profile = key))
             FROM profiles WHERE account > ? GROUP BY account ORDER BY 1 LIMIT ?"""
@@ -64,7 +64,7 @@ class ObservationQueries(Queries):
         return name, identifier
 
     def every_error(self) -> Iterator[tuple[str, ApiError]]:
-        """With the name of its file."""
+        """Yields every API error as (the name of its file, the error)."""
         sql = """SELECT errors.rowid, name, title, detail, resource_type, resource_id, parameter
             FROM errors CROSS JOIN files ON id = file WHERE errors.rowid > ? ORDER BY 1 LIMIT ?"""
         return ((row[1], ApiError(*row[2:])) for row in self._paged(sql, (0,)))

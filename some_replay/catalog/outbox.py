@@ -1,4 +1,4 @@
-"""What the catalog still owes the search engine."""
+"""The outbox: the posts, accounts and pages that are queued for the search engine."""
 
 import os
 import sqlite3
@@ -25,6 +25,8 @@ _EVERY_KEY: dict[Kind, str] = {
 
 
 class KeyRange(NamedTuple):
+    """One batch of the outbox: the `size` queued keys of one kind from `first` to `last`."""
+
     kind: Kind
     first: int
     last: int
@@ -33,11 +35,14 @@ class KeyRange(NamedTuple):
 
 class Outbox(Queries):
     def engine(self) -> str | None:
-        """The engine that has been given the documents."""
+        """Returns the name of the engine that has been given the documents."""
         return self._value("SELECT name FROM engine")  # type: ignore[no-any-return]
 
     def sync_run(self) -> tuple[str, bool]:
-        """The mark on the documents of this filling, and whether older ones have been removed."""
+        """Returns the id that this sync run stamps on its documents, and whether it has swept.
+
+        A run has swept once the documents of earlier runs have been removed.
+        """
         ((mark, swept),) = self._all("SELECT mark, swept FROM engine")
         return mark, bool(swept)
 
@@ -48,7 +53,7 @@ class Outbox(Queries):
         return sum(self._value(f"SELECT count(*) FROM outbox_{kind}") for kind in _EVERY_KEY)
 
     def totals(self) -> tuple[int, int]:
-        """The posts and the pages that the engine should have."""
+        """Returns how many posts and how many pages the engine should have."""
         posts = self._value("SELECT count(*) FROM posts")
         return posts, self._value("SELECT count(DISTINCT key) FROM pages")
 
@@ -63,8 +68,8 @@ class Outbox(Queries):
             self._db.execute(f"INSERT OR IGNORE INTO outbox_{kind} {every_key}")
 
     def start_over(self, engine: str) -> None:
-        """Owes that engine everything."""
-        if self.engine() is not None:  # a new catalog owes everything already
+        """Begins a new sync run for an engine, and queues every document for it."""
+        if self.engine() is not None:  # a new catalog has everything queued already
             self.queue_everything()
         self._db.execute("DELETE FROM engine")
         self._db.execute("INSERT INTO engine VALUES (?, ?, 0)", (engine, os.urandom(6).hex()))
@@ -104,6 +109,8 @@ _LATEST_PROFILE = f"SELECT (SELECT profile {_LATEST.format('')}) FROM (SELECT ? 
 
 
 class OutboxPost(Struct, gc=False):
+    """A queued post, with what its search document is made from."""
+
     key: int
     post: Post
     content: Post  # the original, if this is a repost and the catalog has it
@@ -115,6 +122,8 @@ class OutboxPost(Struct, gc=False):
 
 
 class OutboxAccount(Struct, gc=False):
+    """A queued account, with what its search document is made from."""
+
     key: int
     profiles: list[Account]  # the latest first
     followers: int  # -1 if unknown
@@ -123,7 +132,7 @@ class OutboxAccount(Struct, gc=False):
 def outbox_posts(
     db: sqlite3.Connection, batch: KeyRange
 ) -> Iterator[tuple[int, OutboxPost | None]]:
-    """Each queued key with its post, or None where the post is gone."""
+    """Yields each queued key with its post, or None where the post is gone."""
     span = batch.first, batch.last
     rows = db.execute(_POSTS, span).fetchall()
     posts = {key: decode_post(body) for key, body, _ in rows if body}

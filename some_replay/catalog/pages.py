@@ -47,7 +47,7 @@ class PageQueries(Queries):
         return None
 
     def every(self) -> list[tuple[int, str, int]]:
-        """Key, URL and time."""
+        """Returns the key, URL and capture time of every page."""
         return self._all("SELECT key, url, captured_at FROM pages")
 
     def files(self) -> list[str]:

@@ -34,6 +34,8 @@ _FEW = 1000  # sightings, which are quicker to read than to pick from
 
 
 class PostSeen(Struct):
+    """One sighting of a post: its counts and author, and when and where it was seen."""
+
     direct: bool
     seen_at: int
     estimated: bool
@@ -64,14 +66,14 @@ class PostQueries(Queries):
         return self._column(sql, (first, last, limit))
 
     def sample(self, one_in: int) -> list[int]:
-        """The same posts every time, picked by their checksum."""
+        """Returns the keys of about one post in `one_in`, picked by checksum to be repeatable."""
         # SQLite uses a partial index only if the query repeats its condition.
         indexed = "AND checksum < 0x4000000" if one_in >= 64 else ""
         sql = f"SELECT key FROM posts WHERE checksum < ? {indexed}"
         return self._column(sql, (2**32 // one_in,))
 
     def latest_sightings(self, key: int) -> list[PostSeen]:
-        """The latest direct sighting, then the latest embedded one, of those that exist."""
+        """Returns a post's latest direct sighting, then its latest embedded one, if they exist."""
         return list(map(_seen, self._all(_LATEST, (key,))))
 
     def with_latest_sightings(self, key: int) -> tuple[Post | None, list[PostSeen]]:
@@ -80,7 +82,7 @@ class PostQueries(Queries):
         return decode_post(body) if body else None, list(map(_seen, rows))
 
     def of_version(self, key: int, version: int) -> PostSeen | None:
-        """The latest sighting of that version, and a direct one if there is any."""
+        """Returns the latest sighting of one version of a post, preferring a direct one."""
         sql = f"{_SIGHTING} AND direct = ?3 AND json_extract(others, '$[3]') = ?2 {_LATEST_FIRST}"
         rows = (row for d in (1, 0) for row in self._all(f"{sql} LIMIT 1", (key, version, d)))
         return next(map(_seen, rows), None)
@@ -94,7 +96,7 @@ class PostQueries(Queries):
         ]
 
     def sightings(self, key: int, skip: int, limit: int) -> tuple[int, list[PostSeen]]:
-        """How many there are, and some of them, oldest first."""
+        """Returns how many sightings a post has, and one page of them, oldest first."""
         sql = f"{_SIGHTING} {_OLDEST_FIRST} LIMIT ? OFFSET ?"
         total = self._value("SELECT count(*) FROM sightings WHERE post = ?", key)
         return total, [_seen(row) for row in self._all(sql, (key, limit, skip))]
@@ -103,7 +105,7 @@ class PostQueries(Queries):
         return [_seen(row) for row in self._all(f"{_SIGHTING} {_OLDEST_FIRST}", (key,))]
 
     def distinct_embedded(self, key: int) -> list[PostSeen]:
-        """One for each form in which other posts' records have shown it."""
+        """Returns one sighting for each form in which other posts' records show a post."""
         sql = f"{_SIGHTING} AND NOT direct GROUP BY checksum"
         return [_seen(row) for row in self._all(sql, (key,))]
 
@@ -111,7 +113,7 @@ class PostQueries(Queries):
         return [_seen(row) for row in self._all(f"{_SIGHTING} AND direct = 1", (key,))]
 
     def counts_over_time(self, key: int, points: int) -> list[tuple[int, Counts]]:
-        """The first sighting with counts, and the last in each of up to `points` periods."""
+        """Returns a post's first counts, and the last in each of up to `points` periods."""
         rows = self._all(f"{_COUNTED} LIMIT {_FEW}", (key,))
         if len(rows) == _FEW:
             rows = self._ends_of_periods(key, points)

@@ -52,7 +52,7 @@ class ReachQueries(Queries):
         return self._rows(sql, keys)
 
     def made_in(self, period: range) -> Iterator[int]:
-        """Yields the posts of that time."""
+        """Yields the keys of the posts that were made in a period."""
         sql = """SELECT key, created_at BETWEEN ? AND ? FROM posts
             WHERE key > ? ORDER BY key LIMIT ?"""
         last = -(2**63)
@@ -85,7 +85,7 @@ class ReachQueries(Queries):
         return {*by_id, *self._keys("SELECT key FROM posts WHERE repeats IN asked", handles)}
 
     def repeating_like(self, beginning: str) -> list[int]:
-        """Returns the same, for every handle that begins so."""
+        """Returns the posts whose text is `RT @handle: ...`, for any handle with this prefix."""
         sql = "SELECT key FROM posts WHERE repeats >= ? AND repeats < ?"
         return self._column(sql, (beginning, f"{beginning}\x7f"))
 

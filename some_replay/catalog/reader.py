@@ -1,4 +1,4 @@
-"""Questions that the catalog answers. It knows nothing of access: only reading/ may show these."""
+"""Questions that the catalog answers. It knows nothing of access: only views/ may show these."""
 
 from pathlib import Path
 
@@ -72,5 +72,5 @@ class Catalog(Queries):
         return bool(self._value("SELECT 1 FROM files WHERE name = ?", name))
 
     def files(self) -> dict[str, int]:
-        """Those that are indexed, and the size that each had then."""
+        """Returns the name of each indexed file, with its size when it was indexed."""
         return dict(self._all("SELECT name, cast(signature AS INTEGER) FROM files"))

@@ -13,7 +13,7 @@ class RelationQueries(Queries):
     def others(
         self, kind: TieKind, key: int, *, is_target: bool, after: int, limit: int
     ) -> list[int]:
-        """The keys at the other end of its relations, in order."""
+        """Returns the keys at the other end of a post's or account's relations, in order."""
         own, other = _ends(is_target)
         sql = f"""SELECT DISTINCT {other} FROM relations WHERE kind = ? AND {own} = ?
             AND {other} > ? ORDER BY 1 LIMIT ?"""
@@ -22,7 +22,10 @@ class RelationQueries(Queries):
     def count(
         self, kind: TieKind, key: int, *, is_target: bool, without: Callable[[], Iterable[int]]
     ) -> int:
-        """`without` is asked only if there are any, which is seldom."""
+        """Returns how many keys are related to a post or account, except those in `without()`.
+
+        `without` is called only if there are any such relations, which is seldom.
+        """
         if not self.others(kind, key, is_target=is_target, after=-(2**63), limit=1):
             return 0
         own, other = _ends(is_target)

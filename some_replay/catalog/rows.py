@@ -40,7 +40,7 @@ class Where(msgspec.Struct, gc=False):
 
 
 def _post_row(key: int, post: Post, body: bytes) -> Row:
-    """The last two values are the body's checksum and the body."""
+    """Returns a row for `posts`. Its last two values are the body's checksum and the body."""
     network, first = post.network, post.conversation_id if post.reply_to else None
     return (
         key,
@@ -73,7 +73,7 @@ def merged_row(one: bytes, other: bytes) -> Row:
 
 
 def profile_url_row(profile: Row) -> Row:
-    """Its row in derived_keys."""
+    """Returns the row in `derived_keys` for a row of `profiles`."""
     account = decode_account(profile[-1])
     network = NETWORKS[account.network]
     return network.url_key(network.account_url(account.id, account.handle)), 0, profile[1]
@@ -130,7 +130,10 @@ class Rows:
         subject: Sighting | AccountSighting | None,
         url: str | None,
     ) -> None:
-        """One record's contents. `url` is where the CDXJ lists it, as its subject's own record."""
+        """Adds the rows for one record's contents.
+
+        `url` is where the CDXJ lists the record, as its subject's own.
+        """
         profiles = {}
         for sighted in contents.accounts:
             profiles[id(sighted.account)] = self._add_account(sighted, record)

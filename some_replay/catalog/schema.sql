@@ -9,7 +9,7 @@ CREATE TABLE files (
     signature TEXT NOT NULL  -- its size and time: it is read again when they change
 );
 
--- What cannot change, merged from every sighting (see merging.py).
+-- The parts of a post that cannot change, merged from every sighting (see merging.py).
 CREATE TABLE posts (
     key INTEGER PRIMARY KEY,
     author INTEGER,
@@ -103,7 +103,7 @@ CREATE TABLE derived_keys (
     PRIMARY KEY (urlkey, is_post, key)
 ) WITHOUT ROWID;
 
--- Who may hold a t.co link, by its hash. Readers check each one.
+-- The posts and accounts that may hold a t.co link, by its hash. Readers check each one.
 CREATE TABLE short_links (
     link INTEGER, is_post INTEGER, key INTEGER,
     PRIMARY KEY (link, is_post, key)
@@ -126,7 +126,7 @@ CREATE UNIQUE INDEX marks_by_key ON marks (
 );
 CREATE INDEX marks_by_state ON marks (state, is_post);
 
--- Those on accounts that are in force.
+-- The marks on accounts that are in force.
 CREATE VIEW account_marks AS SELECT key AS account, state, reason, at, up_to FROM marks AS mark
 WHERE is_post = 0 AND NOT lifted
     AND (made_at IS NULL
@@ -201,7 +201,7 @@ CREATE TABLE pages (
 CREATE TABLE revision (token BLOB NOT NULL);
 INSERT INTO revision VALUES (randomblob(8));
 
--- Work that a commit leaves for the other two indexes. It outlives a crash.
+-- The outbox: work that a commit queues for the search engine and the CDXJ. It outlives a crash.
 CREATE TABLE outbox_posts (key INTEGER PRIMARY KEY);
 CREATE TABLE outbox_accounts (key INTEGER PRIMARY KEY);
 CREATE TABLE outbox_pages (key INTEGER PRIMARY KEY);

@@ -38,14 +38,14 @@ def message_rows(
 
 class StreamQueries(Queries):
     def with_unread(self) -> Iterator[list[Segment]]:
-        """Each stream of which some is still to be read: its segments, in order."""
+        """Yields the segments, in order, of each stream that is not yet fully read."""
         sql = f"""{_SEGMENTS} WHERE origin IN (SELECT origin FROM segments WHERE NOT is_read)
             ORDER BY origin, number, name, offset"""
         for _, rows in groupby(self._all(sql), itemgetter(0)):
             yield [Segment(row[1], row[2], Location(*row[3:])) for row in rows]
 
     def files_continuing(self, names: list[str]) -> list[str]:
-        """Those that cannot be read without these."""
+        """Returns the files that continue a stream of the named files, and so depend on them."""
         sql = """SELECT DISTINCT name FROM segments AS earlier
             JOIN segments AS later USING (origin)
             JOIN files ON id = later.file WHERE later.number > earlier.number

@@ -41,7 +41,7 @@ class Referrers(NamedTuple):
 
 class ThreadQueries(Queries):
     def timeline(self, account: int, tab: Tab, before: Position, limit: int) -> list[Position]:
-        """Newest first."""
+        """Returns the positions of an account's posts on one tab, newest first."""
         sql = f"""SELECT created_at, key FROM posts
             WHERE author = ? AND (created_at, key) < (?, ?) AND {_ON_TAB[tab]}
             ORDER BY created_at DESC, key DESC LIMIT ?"""
@@ -54,7 +54,7 @@ class ThreadQueries(Queries):
     def referring(
         self, reference: Reference, key: int, after: Position, limit: int
     ) -> list[Position]:
-        """The replies to a post, or its reposts or quotes; oldest first."""
+        """Returns the positions of a post's replies, reposts or quotes, oldest first."""
         sql = f"""SELECT created_at, key FROM posts WHERE {reference} = ? AND key != {reference}
             AND (created_at, key) > (?, ?) ORDER BY created_at, key LIMIT ?"""
         return self._all(sql, (key, *after, limit))
@@ -63,20 +63,23 @@ class ThreadQueries(Queries):
         return Referrers(*self._all(_COUNTS, (key,))[0])
 
     def continuation(self, key: int, author: int) -> int | None:
-        """The author's own first reply."""
+        """Returns the key of the author's own first reply to a post."""
         sql = """SELECT key FROM posts INDEXED BY replies WHERE reply_to = ? AND author = ?
             ORDER BY created_at, key LIMIT 1"""
         return self._value(sql, key, author)  # type: ignore[no-any-return]
 
     def orphans(self, first: int, limit: int) -> list[int]:
-        """Replies in the conversation that this post began, whose own parents are missing."""
+        """Returns the replies with missing parents in the conversation that a post began."""
         sql = """SELECT key FROM posts AS reply WHERE conversation = ?
             AND NOT EXISTS (SELECT 1 FROM posts WHERE key = reply.reply_to)
             ORDER BY created_at, key LIMIT ?"""
         return self._column(sql, (first, limit))
 
     def descendants(self, key: int) -> list[Position]:
-        """Every reply below a post, oldest first. UNION visits each once, so a cycle ends."""
+        """Returns the position of every reply below a post, oldest first.
+
+        UNION visits each reply once, so a cycle ends.
+        """
         sql = """WITH RECURSIVE below (created_at, key) AS (
                 SELECT created_at, key FROM posts WHERE reply_to = :key OR conversation = :key
                 UNION SELECT posts.created_at, posts.key FROM below CROSS JOIN posts
@@ -85,5 +88,5 @@ class ThreadQueries(Queries):
         return self._all(sql, {"key": key})
 
     def edits(self, first: int) -> list[int]:
-        """The posts that name this one as their first version."""
+        """Returns the posts that name this post as their first version."""
         return self._column("SELECT key FROM posts WHERE first_version = ?", (first,))

@@ -84,7 +84,7 @@ _RETIRE = (
 
 
 def _shape(db: sqlite3.Connection, table: str) -> tuple[int, str]:
-    """How many values a row has, and their places in an INSERT."""
+    """Returns how many values a table's row has, and their placeholders for an INSERT."""
     columns = db.execute("SELECT name, type FROM pragma_table_info(?)", (table,)).fetchall()
     blanks = _BLANK_IS_NULL.get(table.removeprefix("undated_"), "").split()
     places = (
@@ -121,7 +121,7 @@ class CatalogWriter:
 
     def commit(self) -> None:
         self._aliases.apply()
-        if not self._is_new:  # which owes everything
+        if not self._is_new:  # a new catalog queues everything in `finish`
             self.db.execute(_QUEUE_MARKED)
         if self.db.total_changes != self._changes:
             revise(self.db)
@@ -144,7 +144,7 @@ class CatalogWriter:
         return dict(self.db.execute("SELECT name, signature FROM files"))
 
     def add(self, rows: Rows) -> None:
-        """Part of the file being read."""
+        """Stores the rows from one part of the file that is being read."""
         self.add_bodies(rows)
         self._insert_values("sightings", rows.sightings)
         self._insert_values("undated_sightings", rows.undated_sightings)
@@ -264,7 +264,7 @@ class CatalogWriter:
         return [(post, Location(*location)) for post, *location, _ in rows]
 
     def finish(self) -> Tally:
-        """After the last file, and its commit."""
+        """Completes the catalog and returns the tally. Call it after the last file's commit."""
         counting = _COUNT_ALL if self._is_new else _COUNT_SEEN
         if self._is_new:
             self._run("indexes.sql")
@@ -283,7 +283,7 @@ class CatalogWriter:
         return [name for (name,) in self.db.execute("SELECT name FROM outbox_runs")]
 
     def stale_files(self) -> dict[str, bool]:
-        """Files whose old CDXJ lines must go, and whether we know that there are any."""
+        """Returns the files whose old CDXJ lines must go, and whether each is known to have any."""
         return dict(self.db.execute("SELECT name, was_indexed FROM stale_files"))
 
     def cdxj_is_current(self) -> None:

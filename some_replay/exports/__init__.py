@@ -1,4 +1,4 @@
-"""Research data out. Each format turns a export into a stream of bytes."""
+"""Research data out. Each format turns an export into a stream of bytes."""
 
 import importlib
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ class Format(NamedTuple):
     suffix: str
     mime: str
     summary: str
-    is_traced: bool = False  # it has room inside for what it is an export of
+    is_traced: bool = False  # the file holds its own provenance, and needs no .about.json
 
 
 _LINES = "application/x-ndjson"

@@ -13,7 +13,7 @@ STYLESHEET = "https://some-replay.invalid/site.css"
 
 
 class _OriginalLinks(Links):
-    """Whatever replays the export rewrites these."""
+    """Links to the original URLs, which the tool that replays the export will rewrite."""
 
     def static(self, name: str) -> str:
         return STYLESHEET
@@ -29,7 +29,7 @@ class _OriginalLinks(Links):
 
 
 class Cards:
-    """To the templates, this is the visit."""
+    """Renders cards for an export. The templates get it in place of a `Visit`."""
 
     def __init__(self, export: Export) -> None:
         self.links = _OriginalLinks("", "", "", is_proxied=False)

@@ -37,7 +37,7 @@ class Export:
         columns: str | Sequence[str] | None = None,
         network: str | None = None,
     ) -> None:
-        """Whatever can be refused is refused here, before a byte is written."""
+        """Raises UserError for any request that can be refused, before a byte is written."""
         self.reader, self.name, self.query, self.report = reader, format_, query.strip(), report
         self._writer, self.format = writer_of(format_), FORMATS[format_]
         if columns and format_ not in TABLES:
@@ -54,7 +54,7 @@ class Export:
             )
 
     def chunks(self) -> Generator[bytes, None, None]:
-        """The export, in pieces that are large enough to send."""
+        """Yields the export's bytes, in pieces that are large enough to send."""
         held = bytearray()
         for part in cooperative(self._writer(self)):
             held += part
@@ -64,7 +64,10 @@ class Export:
         yield bytes(held)
 
     def posts(self) -> Iterator[PostView]:
-        """Oldest first. Afterwards `total` is how many there were, whatever changed meanwhile."""
+        """Yields the matching posts, oldest first.
+
+        Afterwards `total` is how many were yielded, even if the collection changed meanwhile.
+        """
         self.report.begin("Exporting", self.total)
         count = 0
         for keys in self.reader.searcher.keys(self.query):

@@ -14,6 +14,8 @@ CREATE TABLE accounts (key INTEGER PRIMARY KEY, network, id, handle, is_involved
 
 
 class Members:
+    """The posts and accounts that an export has included so far, in a scratch database."""
+
     def __init__(self, export: Export, db: sqlite3.Connection) -> None:
         self._export, self._db = export, db
 
@@ -23,7 +25,7 @@ class Members:
     def add_account(
         self, network: str, id_: str, handle: str | None, *, is_involved: bool = True
     ) -> None:
-        """One is involved if a post is by it or names it."""
+        """Adds an account, which `is_involved` if an exported post is by it or names it."""
         row = (key_of(network, id_), network, id_, handle, is_involved)
         sql = """INSERT INTO accounts VALUES (?, ?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET handle = coalesce(excluded.handle, handle)"""
@@ -37,7 +39,7 @@ class Members:
         return bool(self._db.execute(sql, (account,)).fetchone())
 
     def relations(self) -> Iterator[Tie]:
-        """Those that touch the posts met so far, or their accounts; without a query, all."""
+        """Yields the relations of the posts and accounts added so far; without a query, all."""
         for tie in self._export.reader.relations.every():
             account, target = (
                 key_of(tie.network, each) for each in (tie.account_id, tie.target_id)
@@ -54,7 +56,10 @@ class Members:
             yield tie
 
     def accounts(self) -> Iterator[tuple[str, str, str | None]]:
-        """Network, id and any handle. Without a query, every profile is among them."""
+        """Yields each account's network, id and handle, if known.
+
+        Without a query, every account with a profile that may be shown is included.
+        """
         for account in () if self._export.query else self._export.reader.accounts.every():
             self.add_account(account.network, account.id, None, is_involved=False)
         yield from self._db.execute("SELECT network, id, handle FROM accounts")

@@ -16,7 +16,10 @@ class Person(NamedTuple):
 
 
 def person(reader: Reader, network: str, id_: str | None, handle: str | None) -> Person | None:
-    """With the id filled in, if only one account has had the handle. None if it is hidden."""
+    """Returns the account with this id or handle, or None if it is hidden.
+
+    A missing id is filled in if only one account has had the handle.
+    """
     holders = reader.accounts.named(handle) if handle and not id_ else None
     if holders and len(holders) == 1 and (account := reader.accounts.latest(holders[0])):
         id_ = account.id
@@ -28,7 +31,10 @@ def person(reader: Reader, network: str, id_: str | None, handle: str | None) ->
 
 
 def addressed(reader: Reader, view: PostView) -> Iterator[tuple[Kind, Person]]:
-    """Whom the post's author turns to. A retweet's mentions are not the retweeter's."""
+    """Yields the accounts that a post retweets, replies to, quotes or mentions.
+
+    The mentions in a retweet are left out, as they are not the retweeter's.
+    """
     post, quoted = view.post, reader.posts.quoted(view)
     found: list[tuple[Kind, str | None, str | None]] = []
     if post.repost_of:

@@ -40,7 +40,10 @@ def scratch_folder() -> Iterator[Path]:
 
 @contextmanager
 def scratch_database(schema: str, path: Path | str = "") -> Iterator[sqlite3.Connection]:
-    """For what would not fit in memory. Without a path it is on disk, but has no name."""
+    """Opens a temporary database for data that would not fit in memory.
+
+    Without a path it is still on disk, but has no name.
+    """
     with closing(sqlite3.connect(path, check_same_thread=False)) as db:
         db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {schema}")
         yield db

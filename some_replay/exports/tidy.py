@@ -99,7 +99,7 @@ class _Rows:
         yield from _annotations(post.id, content)
 
     def _observations(self, view: PostView) -> Iterator[Row]:
-        """Sightings at one time are one observation, with the highest of each count."""
+        """Yields a post's observation rows: one per time seen, with the highest of each count."""
         post = view.post
         for seen_at, alike in groupby(self._reader.provenance.every(view), attrgetter("seen_at")):
             sightings = list(alike)

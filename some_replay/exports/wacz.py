@@ -97,7 +97,7 @@ def _pages(export: Export, db: sqlite3.Connection) -> Iterator[bytes]:
 
 
 def _index(db: sqlite3.Connection, summary: IO[bytes]) -> Iterator[bytes]:
-    """Blocks of sorted CDXJ, each gzipped by itself. Their first keys go into `summary`."""
+    """Yields blocks of sorted CDXJ, each gzipped alone. Their first keys go into `summary`."""
     summary.write(b'!meta 0 {"format": "cdxj-gzip-1.0", "filename": "index.cdx.gz"}\n')
     lines, offset = (row[0] for row in db.execute("SELECT line FROM lines ORDER BY 1")), 0
     while block := list(islice(lines, _LINES_PER_BLOCK)):
@@ -109,7 +109,7 @@ def _index(db: sqlite3.Connection, summary: IO[bytes]) -> Iterator[bytes]:
 
 
 class _Archive:
-    """The WARC. The index lists a post's card under its URL, and not its JSON."""
+    """Writes the WACZ's WARC. The index lists a post's card under its URL, and not its JSON."""
 
     def __init__(self, export: Export, records: Records, db: sqlite3.Connection) -> None:
         self._export, self._reader, self._records, self._db = export, export.reader, records, db
@@ -133,7 +133,10 @@ class _Archive:
         yield from self._profiles()
 
     def _card(self, view: PostView) -> Iterator[bytes]:
-        """And those of the posts that it shows, which it links to."""
+        """Yields the records of a post's card, and of the cards of the posts that it shows.
+
+        The card links to those others.
+        """
         for each in (view, view.original, self._reader.posts.quoted(view)):
             if isinstance(each, PostView) and self._records.is_new("card", each.key):
                 post = each.post

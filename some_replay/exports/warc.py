@@ -52,6 +52,8 @@ def gathering(export: Export) -> Iterator["Records"]:
 
 
 class Records:
+    """Makes the WARC records of an export, and remembers which it has written."""
+
     def __init__(self, export: Export, db: sqlite3.Connection) -> None:
         self._export, self._reader, self._db = export, export.reader, db
 
@@ -87,7 +89,7 @@ class Records:
                 yield from self._of_resource(resource, view.post.created_at)
 
     def of_context(self) -> Iterator[Written]:
-        """The posts that the others retweet or quote, as embedded ones. Call it last."""
+        """Yields the records of retweeted and quoted posts, marked as embedded. Call it last."""
         keys = (key for (key,) in self._db.execute("SELECT key FROM context") if self.is_new(key))
         for view in self._reader.posts.visible(keys):
             yield from self.of_post(view, is_context=True)
@@ -105,7 +107,7 @@ class Records:
             yield self._written(item, post.created_at, seen.location, extension)
 
     def _of_author(self, view: PostView, author: Account) -> Iterator[Written]:
-        """Of a post that came without its author's profile."""
+        """Yields the author's profile record, for a post that came without one."""
         ref = AccountRef(view.post.network, id=view.post.author_id)
         seen = self._reader.accounts.sighting_near(author, view.post.created_at)
         if seen and (item := self._item(ref, view, seen.location)):
@@ -139,7 +141,7 @@ class Records:
                     self._export.leave_out(capture.url, error)
 
     def _copy(self, capture: Capture) -> Written:
-        """The record as it was, but without cookies."""
+        """Returns a capture's record as it was, but without cookies."""
         record, body = self._reader.payloads.body(capture.location)
         http = _COOKIE.sub(b"", record.http_head())
         stated = {name: record.header(name.lower().encode()) for name in _KEPT_HEADERS}

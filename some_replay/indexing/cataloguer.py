@@ -61,7 +61,7 @@ class Cataloguer:
         return self.catalog.finish()
 
     def _plan(self) -> tuple[list[ArchiveFile], list[str]]:
-        """The files to read, and those to forget first because they have changed or gone."""
+        """Returns the files to read, and the changed or removed ones to forget first."""
         known, files = self.catalog.signatures(), []
         for name in self.collection.archive_files():
             path = self.collection.archive / name

@@ -21,7 +21,10 @@ _FILENAME = b'"filename": '
 
 
 class CdxjWriter:
-    """New lines wait in sorted runs, which the catalog commits to together with their rows."""
+    """Collects new CDXJ lines, and merges them into the collection's index files.
+
+    New lines wait in sorted runs, whose names the catalog commits together with their rows.
+    """
 
     def __init__(self, indexes: Path, spool: Path, catalog: CatalogWriter) -> None:
         self.indexes, self.spool, self.catalog = indexes, spool, catalog
@@ -89,7 +92,10 @@ def quoted_filename(line: bytes) -> bytes:
 
 
 def _without(path: Path, filenames: Names[str]) -> Iterator[bytes]:
-    """The lines about other files, including any that wb-manager wrote about remote WARCs."""
+    """Yields the lines of a CDXJ file that are not about the named files.
+
+    That includes any lines that wb-manager wrote about remote WARCs.
+    """
     quoted = {json.dumps(name).encode() for name in filenames}
     with path.open("rb") as file:
         for line in file:

@@ -50,7 +50,7 @@ def catalogs(fresh: Path, used: Path) -> Iterator[str]:
 
 
 def cdxj(fresh: Path, used: Path, filenames: dict[str, int]) -> Iterator[str]:
-    """Lines about WARCs that are kept elsewhere are not judged."""
+    """Yields the faults of the CDXJ in use. Lines about WARCs kept elsewhere are not judged."""
     ours = {json.dumps(name).encode() for name in filenames}
     paths = [path for path in (used / MAIN, used / RECENT) if path.exists()]
     for path in paths:
@@ -72,7 +72,10 @@ def _lines(path: Path) -> Iterator[bytes]:
 
 
 def search(fresh: Path, engine: Engine) -> Iterator[str]:
-    """A new catalog owes the engine every document."""
+    """Yields how the engine's documents differ from those of a fresh catalog.
+
+    A new catalog has every document queued in its outbox.
+    """
     keys: dict[Type, set[int]] = defaultdict(set)
     flags = Counter({"deleted": 0})
     with closing(connect(fresh)) as db:

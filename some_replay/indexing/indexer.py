@@ -1,6 +1,6 @@
 """Brings a collection's three indexes into line with its archive/ folder.
 
-The catalog commits first and records what the CDXJ and the search index are still owed, so an
+The catalog commits first and queues work for the CDXJ and the search index in its outbox, so an
 interrupted run is finished by the next.
 """
 
@@ -61,7 +61,7 @@ def index_collection(
     generation = current if current and not rebuild else collection.next_generation()
     with closing(CatalogWriter(generation / "catalog.db")) as catalog:
         cdxj = CdxjWriter(collection.indexes, generation / "spool", catalog)
-        cdxj.publish()  # whatever an interrupted run still owes
+        cdxj.publish()  # whatever an interrupted run left queued
         restrictions.copy_into(catalog)
         tally = Cataloguer(collection, catalog, cdxj, workers, report).update(added, before_loss)
         restrictions.copy_from(catalog.db, generation.name)

@@ -6,6 +6,8 @@ from some_replay.catalog.rows import Rows
 
 
 class Scanned(Struct):
+    """The catalog rows, CDXJ lines and problems that a worker found in one part of a file."""
+
     rows: Rows
     first: int  # the offsets actually covered
     last: int

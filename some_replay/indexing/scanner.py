@@ -35,7 +35,10 @@ _BATCH = 64
 
 
 class ByteRange(Struct):
-    """From the first post record at or after `start`, up to the first at or after `end`."""
+    """The part of a file that one worker scans.
+
+    It runs from the first post record at or after `start`, up to the first at or after `end`.
+    """
 
     path: Path
     name: str
@@ -46,7 +49,10 @@ class ByteRange(Struct):
 
 
 def holds_posts(path: Path) -> bool:
-    """Only such files are shared among workers: a web WARC's requests belong with its responses."""
+    """Tells whether a file has posts among its first records.
+
+    Only such files are shared among workers: a web WARC's requests belong with its responses.
+    """
     with mapped(path) as buffer:
         sample = islice(read_records(buffer), _RECORDS_TO_SAMPLE)
         return any(isinstance(record, Record) and convention.signal_of(record) for record in sample)
@@ -80,7 +86,7 @@ class _Scanner:
         self.web.flush()
 
     def _marked_records(self, buffer: Buffer) -> Iterator[tuple[Record, str]]:
-        """Those with a signal that we know. The others are dealt with on the way."""
+        """Yields each record that has a known signal, and handles the others on the way."""
         for record in read_records(buffer, self.result.first):
             if isinstance(record, Damage):
                 self._problem(record, record.cause)
@@ -103,20 +109,26 @@ class _Scanner:
             self._add_errors(record)
 
     def _add_errors(self, record: Record) -> None:
-        """From the input lines that a conversion kept."""
+        """Adds the API errors in the input lines that a conversion kept."""
         for line in record.body(len(record.data)).split(b"\n"):
             for network in networks.every():
                 self.result.rows.add_errors(network.errors(line))
 
     def _from_api(self, record: Record, network: Network, kind: ApiKind) -> None:
-        """An answer as a harvester or browser got it. Its posts become derived captures."""
+        """Reads an API response as a harvester or browser got it.
+
+        Its posts become derived captures.
+        """
         if kind == "stream" or b"warc-segment-number" in record.headers:
             self._note_segment(record)
         elif _is_answer(record):
             self._add_answer(record, network)
 
     def _salvage(self, buffer: Buffer, damage: Damage) -> None:
-        """One record from an API can be a whole harvest, so what precedes its damage is read."""
+        """Notes a damaged API record as a segment, so that what precedes the damage is read.
+
+        One record from an API can be a whole harvest.
+        """
         with suppress(UnreadableError):
             head = head_of(buffer[damage.offset : damage.offset + HEAD_BYTES])
             if api_of(head.url):
@@ -232,13 +244,13 @@ def _is_answer(record: Record) -> bool:
 
 
 def _named_by(url: str, network: Network, subject: Sighting | AccountSighting) -> PostRef | None:
-    """The subject, if it is a post and this is a URL of it."""
+    """Returns a reference to the subject, if it is a post and `url` is one of its URLs."""
     ref = PostRef(network.name, subject.post.id) if isinstance(subject, Sighting) else None
     return ref if "/null/" not in url and network.locate(url) == ref else None
 
 
 def _labelled(record: Record, network: Network, contents: Contents) -> Sighting | None:
-    """In a record with no single subject, the post that its URL names."""
+    """Returns the post that a record's URL names, for a record with no single subject."""
     ref = network.locate(record.url)
     named = (seen for seen in contents.posts if PostRef(network.name, seen.post.id) == ref)
     return next(named, None)

@@ -1,4 +1,4 @@
-"""Gives the search engine the documents that the catalog owes it."""
+"""Sends the search engine the documents that are queued in the catalog's outbox."""
 
 import shutil
 from pathlib import Path

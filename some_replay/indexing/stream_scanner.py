@@ -22,7 +22,7 @@ from some_replay.warc.streams import Stream
 
 
 class Messages(Struct):
-    """Some that follow each other in one record."""
+    """A batch of consecutive messages from one record of a stream."""
 
     location: Location
     url: str
@@ -33,7 +33,7 @@ class Messages(Struct):
 
 
 def readable(segments: list[Segment]) -> list[list[Segment]]:
-    """The copies of each segment, up to the first that is missing."""
+    """Returns the copies of each segment, up to the first segment that is missing."""
     copies = (list(alike) for _, alike in groupby(segments, attrgetter("number")))
     in_turn = takewhile(lambda each: each[0] == each[1][0].number, enumerate(copies, 1))
     return [alike for _, alike in in_turn]
@@ -58,7 +58,10 @@ def unread_messages(folder: Path, segments: list[list[Segment]]) -> Iterator[Mes
 
 
 def scan_messages(batch: Messages) -> tuple[str, Scanned, bool]:
-    """The file's name, its rows, and whether a last message awaits its end. Workers run this."""
+    """Reads a batch of messages into catalog rows. Workers run this.
+
+    Returns the file's name, the rows, and whether the last message awaits its end.
+    """
     location, api = batch.location, networks.api_of(batch.url)
     assert api, "only such records are noted as segments"
     result, is_waiting = Scanned(Rows(file_id(location.filename)), 0, 0), False

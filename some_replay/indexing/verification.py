@@ -38,7 +38,10 @@ class Findings(Struct):
 
 
 def verify(collection: CollectionFolder, config: Config, report: Report) -> Findings:
-    """Changes nothing in the collection, and so works on a read-only disk."""
+    """Checks a collection's WARCs and indexes, and returns what it finds.
+
+    It changes nothing in the collection, and so works on a read-only disk.
+    """
     lock, found = collection.path / ".lock", Findings()
     with (
         exclusively(lock, f'"{collection.name}"', report) if lock.exists() else nullcontext(),

@@ -10,7 +10,7 @@ from some_replay import times
 
 
 def remembered(macro: Callable[..., str]) -> Callable[..., str]:
-    """For a macro whose output depends on its arguments alone."""
+    """Returns a macro with its output cached. That must depend on the arguments alone."""
     return lru_cache(maxsize=2048)(macro)
 
 
@@ -19,7 +19,7 @@ def counted(value: int, singular: str, plural: str = "") -> str:
 
 
 def json(value: object) -> str:
-    """As text, which is then escaped like any other."""
+    """Returns a value as JSON text, which the template then escapes like any other text."""
     return msgspec.json.encode(value).decode()
 
 
@@ -37,7 +37,10 @@ def moment(seconds: int) -> str:
 
 @lru_cache(maxsize=256)
 def language(code: str | None) -> str | None:
-    """For `lang=`. Twitter also has codes for "undetermined", "only hashtags" and the like."""
+    """Returns a language code for `lang=`, or None if the code names no language.
+
+    Twitter also has codes for "undetermined", "only hashtags" and the like.
+    """
     known = code and len(code.partition("-")[0]) == 2 and code.replace("-", "").isalpha()
     return {"in": "id", "iw": "he"}.get(code or "", code) if known else None
 

@@ -8,7 +8,7 @@ from some_replay import times
 from some_replay.catalog.captures import Capture
 from some_replay.views.posts import PostView
 
-# Most URLs are, and a page has dozens: `quote` would take a tenth of its time.
+# Most URLs need no quoting, and a page has dozens: `quote` would take a tenth of its time.
 _is_plain = re.compile(r"[\w.:/-]*", re.ASCII).fullmatch
 
 
@@ -62,7 +62,7 @@ class Links:
         return self.replay(view.url, view.post.created_at, modifier)
 
     def file(self, capture: Capture) -> str:
-        """For <img> and <video>."""
+        """Returns the URL that serves a capture to an <img> or <video>."""
         return self.replay(capture.url, capture.captured_at, "im_")
 
 
@@ -72,7 +72,10 @@ _timestamp = lru_cache(maxsize=256)(times.timestamp)
 
 @lru_cache(maxsize=256)
 def _escaped(url: str) -> str:
-    """Safe in a header too. A browser would resolve `..` and so leave the collection."""
+    """Returns a URL quoted so that it is safe in a link and in a header.
+
+    `/../` is escaped too, since a browser would resolve it and so leave the collection.
+    """
     if not _is_plain(url):
         url = quote(url, safe="%/:=&?~#+!$,;'@()*[]", errors="replace")
     return url.replace("/../", "/..%2F")

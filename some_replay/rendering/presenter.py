@@ -26,6 +26,8 @@ _WEB_URL = re.compile(r"(?i)https?://|[\w-]+(\.[\w-]+)+(/|$)")
 
 
 class Preview(Struct):
+    """The box on a card that shows an archived page which the post links to."""
+
     href: str
     title: str
     domain: str
@@ -33,6 +35,8 @@ class Preview(Struct):
 
 
 class Presenter:
+    """The templates' `show`: it gives a card its text as HTML, its links and its pictures."""
+
     def __init__(self, reader: Reader, links: Links) -> None:
         self._reader, self._links = reader, links
         self.highlighter: Highlighter | None = None  # set on pages of search results
@@ -40,7 +44,7 @@ class Presenter:
         self.addressee = reader.posts.addressee
 
     def text(self, post: Post, *, quote_shown: bool = False) -> Markup:
-        """The full text, without the links that stand for what is shown below it."""
+        """Returns a post's full text as HTML, without the links to what is shown below it."""
         if post.spans is not None:
             return self._spanned(post, post.spans)
         has_entities = post.links or post.media or post.hashtags or post.mentions or post.cashtags
@@ -65,7 +69,10 @@ class Presenter:
         return Markup(self._join(pieces, post.network, post.created_at).rstrip())
 
     def _spanned(self, post: Post, spans: Sequence[model.Span]) -> Markup:
-        """Links that the text lacks follow it, unless they have a preview."""
+        """Returns the HTML of a post whose network gave the spans of its text.
+
+        Links that the text lacks follow it, unless they have a preview.
+        """
         pieces = self._marked(post.text, markup.along(post.text, spans))
         lines = [self._join(pieces, post.network, post.created_at).rstrip()]
         preview, in_text = self.preview(post), {span.value for span in spans}
@@ -80,14 +87,14 @@ class Presenter:
         return Markup(self._join(pieces, account.network, moment))
 
     def plain(self, text: str) -> Markup:
-        """Text without links, with any matches marked."""
+        """Returns text as HTML without links, with any search matches marked."""
         return Markup(_with_marks(text, self.highlighter.spans(text) if self.highlighter else []))
 
     def link(self, link: Link, moment: int) -> Markup:
         return Markup(self._link(Piece("url", link.text, link.url, link.label), moment))
 
     def account_url(self, account: Account) -> str:
-        """By its handle, unless another account has had that handle too."""
+        """Returns an account's URL by handle, or by id if another has had that handle too."""
         handle = None if self._reader.accounts.is_shared(account.handle) else account.handle
         return NETWORKS[account.network].account_url(account.id, handle)
 
@@ -98,7 +105,7 @@ class Presenter:
         return self._links.replay(NETWORKS[network].account_url(None, handle), moment)
 
     def preview(self, post: Post) -> Preview | None:
-        """Of the last linked page that is archived."""
+        """Returns a preview of the last archived page that a post links to."""
         for link in reversed(post.links):
             found = None if locate(link.url) else self._reader.resources.page(link, post.created_at)
             if found:
@@ -112,7 +119,7 @@ class Presenter:
         return self._links.replay(NETWORKS[post.network].post_url(post_id, handle))
 
     def picture(self, url: str | None, moment: int) -> str | None:
-        """Where the archived copy is served, if there is one."""
+        """Returns the URL at which a picture's archived copy is served, if there is one."""
         capture = self._reader.resources.picture(url, moment)
         return self._links.file(capture) if capture else None
 
@@ -139,11 +146,11 @@ class Presenter:
 
     @staticmethod
     def subject(view: PostView) -> PostView:
-        """Whose words a card shows."""
+        """Returns the post whose words a card shows: a repost's original, else the post itself."""
         return view.original or view
 
     def _marked(self, text: str, pieces: Iterable[Piece]) -> list[tuple[Piece, list[Match]]]:
-        """Each piece with the matches in it. A phrase may run over several."""
+        """Returns each piece with the search matches in it. A phrase may span several pieces."""
         if not self.highlighter:
             return [(piece, []) for piece in pieces]
         spans, start, marked = self.highlighter.spans(text), 0, []
@@ -159,7 +166,7 @@ class Presenter:
         return marked
 
     def _join(self, pieces: list[tuple[Piece, list[Match]]], network: str, moment: int) -> str:
-        """This and what it calls give HTML."""
+        """Returns the pieces as HTML. The methods that it calls return HTML too."""
         return "".join([self._piece(piece, spans, network, moment) for piece, spans in pieces])
 
     def _piece(self, piece: Piece, spans: list[Match], network: str, moment: int) -> str:

@@ -33,7 +33,10 @@ MOST_IMAGES = 16  # of one post
 
 
 class Document(Struct, omit_defaults=True, gc=False):
-    """`text`, `url` and `place` hold words that are already folded, with spaces between them."""
+    """One post, image, account or page, with the fields that an engine indexes.
+
+    `text`, `url` and `place` hold words that are already folded, with spaces between them.
+    """
 
     type: Type
     uid: int  # what it is replaced by. An image has its post's.
@@ -63,7 +66,7 @@ class Document(Struct, omit_defaults=True, gc=False):
 
 
 class Replacement(Struct, gc=False):
-    """The documents that replace all with this uid. None, if their subject is gone."""
+    """The documents that replace all with this uid. There are none if their subject is gone."""
 
     uid: int
     documents: list[Document]
@@ -75,7 +78,7 @@ def uid_of(type_: Type, key: int) -> int:
 
 
 def image_number(key: int) -> int:
-    """Which of its post's media an image is."""
+    """Returns the position, among its post's media, of the image with this key."""
     return MOST_IMAGES - 1 - key % MOST_IMAGES
 
 
@@ -133,7 +136,7 @@ def _images(doc: Document, post: Post) -> Iterator[Document]:
 
 
 def _of_content(content: Post) -> Document:
-    """What a post shares with its reposts."""
+    """Returns a document with the fields that a post shares with its reposts."""
     doc = Document("post", 0, 0, 0, 0, -1, -1, content.network, spaced(content.text))
     if content.lang:
         doc.lang = content.lang.lower()[:35]
@@ -172,7 +175,10 @@ def _own_flags(*applies: bool) -> tuple[str, ...]:
 
 
 def _of_account(queued: OutboxAccount) -> Document:
-    """Found by every handle and name that it has had, and by its latest bio and location."""
+    """Returns an account's document.
+
+    It is found by every handle and name that it has had, and by its latest bio and location.
+    """
     profiles, key = queued.profiles, queued.key
     latest = next((each for each in profiles if each.description is not None), profiles[0])
     created = latest.created_at or 0

@@ -40,10 +40,10 @@ class HitPage(Struct):
 
 
 class Engine(Protocol):
-    """Any method may raise UnavailableError."""
+    """A search engine, as readers query it. Any method may raise UnavailableError."""
 
     def version(self) -> object:
-        """Changes when the documents do, if they can change without the catalog."""
+        """Returns a value that changes with the documents, if they can without the catalog."""
 
     def count(self, type_: Type, query: Query) -> int: ...
 
@@ -52,19 +52,24 @@ class Engine(Protocol):
     ) -> HitPage: ...
 
     def facets(self, type_: Type, query: Query, top: int) -> Mapping[str, Buckets]:
-        """The most frequent values first, and equally frequent ones in order. Authors are keys."""
+        """Returns each facet's top values, most frequent first and then in order of value.
+
+        Authors are given as keys.
+        """
 
     def days(self, type_: Type, query: Query) -> Buckets:
-        """Days since 1970, ascending, and their documents."""
+        """Returns (day since 1970, number of matching documents) pairs, in ascending order."""
 
     def hashtags(self, query: Query, prefix: str, top: int) -> Buckets:
-        """The most frequent that begin so, among the posts that match."""
+        """Returns the most frequent hashtags with a prefix, among the posts that match."""
 
 
 class Writer(Protocol):
+    """A search engine, as indexing writes to it."""
+
     @property
     def prepare(self) -> Callable[[KeyRange], Any]:
-        """Runs in a worker process. Its result goes to `write`."""
+        """The function that prepares a batch in a worker process. Its result goes to `write`."""
 
     def write(self, prepared: Any) -> None: ...
 

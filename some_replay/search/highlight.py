@@ -29,7 +29,7 @@ class Highlighter:
         }
 
     def spans(self, text: str) -> list[Match]:
-        """In order, and not touching."""
+        """Returns where the query matches in a text, in order, with touching spans merged."""
         found = [*self._phrase_spans(text), *self._entity_spans(text)]
         merged: list[Match] = []
         for start, end in sorted(found):
@@ -39,7 +39,7 @@ class Highlighter:
         return merged
 
     def snippet(self, text: str) -> str:
-        """The part of a long text around its first match."""
+        """Returns the part of a long text around its first match."""
         start = 0
         for offset in range(0, len(text) if self._phrases else 0, 4 * SNIPPET):
             part = text[offset : offset + 5 * SNIPPET]
@@ -71,7 +71,7 @@ class Highlighter:
 
 
 def _wanted(query: Query) -> Iterator[Query]:
-    """The query's parts, except those under a NOT."""
+    """Yields the query's parts, except those under a NOT."""
     if isinstance(query, And | Or):
         for part in query.parts:
             yield from _wanted(part)

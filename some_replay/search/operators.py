@@ -27,7 +27,10 @@ _SPELLINGS = {
 
 
 class Operators:
-    """One method per operator. Each raises ValueError with what the value should have been."""
+    """Turns operators' values into queries, with one function per operator.
+
+    Each function raises ValueError with what the value should have been.
+    """
 
     def __init__(self, holders: Holders) -> None:
         self._holders = holders
@@ -54,7 +57,7 @@ class Operators:
         }
 
     def _accounts(self, value: str) -> tuple[int, ...]:
-        """Those with that handle. What is nobody's handle is an account's id."""
+        """Returns the accounts that have had a handle. If none has, the value is read as an id."""
         if holders := self._holders(value.lstrip("@")):
             return tuple(holders)
         return _keys(value)

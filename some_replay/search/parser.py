@@ -41,7 +41,7 @@ def parse(text: str, holders: Holders) -> Query:
 
 
 def top_level(text: str) -> list[str]:
-    """The parts of a valid query that must all match, as they were written."""
+    """Returns the parts of a valid query that must all match, as they were written."""
     parser = _Parser(text, Operators(lambda handle: ()))
     parts = []
     while parser.next.kind not in ("end", "close"):

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 
 class Term(Struct, frozen=True):
-    """The field holds any one of these values."""
+    """A query that matches when the field holds any one of these values."""
 
     field: str
     values: tuple[str, ...] | tuple[int, ...]
@@ -18,7 +18,7 @@ class Phrase(Struct, frozen=True):
 
 
 class Range(Struct, frozen=True):
-    """Both ends are inclusive."""
+    """A query that matches when the field is between `low` and `high`, both inclusive."""
 
     field: str
     low: int | None = None
@@ -26,7 +26,7 @@ class Range(Struct, frozen=True):
 
     @property
     def is_out_of_reach(self) -> bool:
-        """It lies past the 64-bit numbers that engines hold, and that they can be asked for."""
+        """Whether the range lies past the 64-bit numbers that engines hold and accept."""
         return (self.low or 0) >= 2**63 or (self.high or 0) < -(2**63)
 
     @classmethod

@@ -12,7 +12,7 @@ _NO_QUOTES = str.maketrans(QUOTES, " " * len(QUOTES))
 
 
 def quoted(text: str) -> str:
-    """Text that cannot be taken for an operator."""
+    """Returns text in a form that cannot be taken for an operator, in quotes if need be."""
     is_plain = _PLAIN.fullmatch(text) and text not in ("OR", "AND")
     return text if is_plain else f'"{" ".join(text.translate(_NO_QUOTES).split())}"'
 
@@ -22,7 +22,7 @@ def operator(name: str, value: str) -> str:
 
 
 def facet_filter(field: str, value: str) -> str:
-    """The query for a facet's value."""
+    """Returns the query for a facet's value."""
     names = {"author": "from", "kind": "is"}
     sign = {"hashtag": "#", "mention": "@"}.get(field)
     return sign + value if sign else operator(names.get(field, field), value)
@@ -33,7 +33,7 @@ def has(query: str, part: str) -> bool:
 
 
 def toggled(query: str, part: str) -> str:
-    """The query with that part added or, if it has it, removed."""
+    """Returns the query with a part added or, if it has that part, removed."""
     others = [each for each in top_level(query) if each.lower() != part.lower()]
     return " ".join(others if has(query, part) else [*others, part])
 
@@ -43,7 +43,7 @@ def with_parts(query: str, *parts: str) -> str:
 
 
 def narrowed(query: str, since: date, until: date) -> str:
-    """The query within those dates, and within any times that it has already."""
+    """Returns the query limited to these dates, and to any times that it has already."""
     kept, bounds = [], {"since": [since.isoformat()], "until": [until.isoformat()]}
     for part in top_level(query):
         if found := re.fullmatch(r"(?i)(since|until):(\d{4}-\d\d-\d\d)", part):

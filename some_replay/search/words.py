@@ -51,7 +51,7 @@ _LATIN_FOLDING = bytes(0 if n in _NOT_ONE_TO_ONE else ord(each) for n, each in e
 
 
 def spaced(text: str) -> str:
-    """The text's words, with one or more spaces between them."""
+    """Returns the text's words, with one or more spaces between them."""
     if text.isascii():
         return text.encode().translate(_ASCII_FOLDING).decode()  # much faster than str.translate
     latin = text.encode("latin-1", "ignore").translate(_LATIN_FOLDING, _NOT_ONE_TO_ONE)
@@ -77,7 +77,7 @@ def words(text: str) -> list[str]:
 
 
 def loose_tag(text: str) -> str:
-    """A hashtag as it is searched for and counted: `straße` is `STRASSE`, and `İ` is `i`."""
+    """Returns a hashtag as it is searched for and counted: `straße` is `STRASSE`, `İ` is `i`."""
     if text.isascii():
         return tag(text)
     folded = unicodedata.normalize("NFKC", text).casefold().replace("i\u0307", "i")
@@ -85,6 +85,6 @@ def loose_tag(text: str) -> str:
 
 
 def tag(text: str) -> str:
-    """A handle or tag in lower case, with its accents."""
+    """Returns a handle or tag in lower case, with its accents."""
     text = text[:_LONGEST_TAG].lower()
     return text if text.isascii() else unicodedata.normalize("NFC", text)

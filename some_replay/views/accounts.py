@@ -45,7 +45,7 @@ class Accounts:
         return self.get(ref, moment)
 
     def get(self, ref: AccountRef, moment: int | None) -> AccountSeen:
-        """The sighting nearest that time, else the latest, of whoever held the handle then."""
+        """Returns the sighting nearest a time, else the latest, of whoever had the handle then."""
         keys = self.keys(ref)
         if not moment:  # the handle's other holders are still to be found
             keys = [key for key in keys if not self._gate.is_withheld_account(key)] or keys
@@ -89,7 +89,7 @@ class Accounts:
         return self._gate.allows_handle(handle)
 
     def suggestions(self, prefix: str, limit: int) -> list[AccountSeen]:
-        """Accounts that have had a handle that begins so: an exact match, then by followers."""
+        """Returns accounts that have had a handle with a prefix: exact first, then by followers."""
         found = filter(None, map(self.shown, self._accounts.handles_like(prefix, 5 * limit)))
         return sorted(
             found, key=lambda s: (not _has(s.account, prefix), -(s.counts.followers or 0))
@@ -105,7 +105,7 @@ class Accounts:
         return seen
 
     def keys(self, ref: AccountRef) -> list[int]:
-        """Every account that the reference can mean."""
+        """Returns the key of every account that a reference can mean."""
         return [key_of(ref.network, ref.id)] if ref.id else self._accounts.holders(ref.handle or "")
 
     def is_shared(self, handle: str) -> bool:
@@ -120,13 +120,13 @@ class Accounts:
         return seen.account if seen and self.verdict(seen) == "allow" else None
 
     def holders(self, handle: str) -> list[AccountSeen]:
-        """Each account that has had the handle, as last seen with it."""
+        """Returns each account that has had the handle, as last seen with it."""
         last = (self._accounts.before(key, None, handle) for key in self._accounts.holders(handle))
         allowed = (seen for seen in last if seen and self.verdict(seen) == "allow")
         return sorted(allowed, key=lambda seen: seen.seen_at)
 
     def similar(self, handle: str, limit: int) -> list[Account]:
-        """Accounts whose handles share the longest beginning with this one."""
+        """Returns the accounts whose handles share the longest beginning with this one."""
         for length in range(len(handle), 2, -1):
             if keys := self._accounts.handles_like(handle[:length], limit):
                 accounts = filter(None, map(self.latest, keys))
@@ -155,7 +155,10 @@ class Accounts:
         return seen if seen and self.verdict(seen) == "allow" else None
 
     def changes(self, key: int) -> list[Change]:
-        """A long history is worked out once for each change, while its pages are being read."""
+        """Returns the changes to an account's profile, beginning with its first sighting.
+
+        A long history is cached until the collection changes, as its pages are read one by one.
+        """
         known = self._histories.get(self._gate.version, dict)
         found = known.get(key) or changes(cooperative(self.versions(key)))
         if len(found) > _LONG_HISTORY and key not in known:
@@ -175,13 +178,16 @@ class Accounts:
         return self._gate.profile(seen.account, seen.seen_at)
 
     def name_verdict(self, ref: AccountRef) -> Verdict:
-        """A hidden handle must not lead to the account under another."""
+        """Judges a handle or id itself, so that a hidden handle cannot lead to its account.
+
+        The account may be shown under another handle.
+        """
         return self._gate.url(NETWORKS[ref.network].account_url(ref.id, ref.handle))
 
     def timeline(
         self, account: Account, tab: Tab, until: int | None, limit: int, cursor: str | None
     ) -> PostPage:
-        """The account's posts up to that time, newest first."""
+        """Returns a page of an account's posts up to a time, newest first."""
         start = read_cursor(cursor) or (until or LAST[0], LAST[1])
         positions = partial(self._threads.timeline, account_key(account), tab)
         return self._posts.page(positions, start, limit)
@@ -190,7 +196,11 @@ class Accounts:
         return self._threads.posted_after(account_key(account), moment)
 
     def _claim(self, key: int, handle: str, moment: int) -> tuple[int, int]:
-        """Lower is stronger: how surely it lacked the handle then, and how far off it had it."""
+        """Returns a sort key for an account's claim to a handle at a time. Lower is stronger.
+
+        The key is how surely the account lacked the handle then, and how far in time the nearest
+        sighting with the handle is.
+        """
         with_it, last = self._accounts.near(key, moment, handle), self._accounts.before(key, moment)
         if with_it is None:
             return 2, LAST[0]

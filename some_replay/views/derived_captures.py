@@ -16,6 +16,8 @@ from some_replay.views.posts import Posts
 
 
 class Derived(Struct):
+    """A capture of a post or profile that is derived from a record which holds it."""
+
     urlkey: str
     moment: int
     url: str
@@ -27,7 +29,7 @@ class DerivedCaptures:
         self._catalog, self._posts, self._accounts = catalog, posts, accounts
 
     def recorded_urls(self, ref: PostRef | AccountRef) -> set[str]:
-        """The URLs under which the CDXJ lists the post's own records."""
+        """Returns the URLs under which the CDXJ lists a post's own records."""
         if isinstance(ref, AccountRef):
             return set()
         key = key_of(ref.network, ref.id)
@@ -47,7 +49,7 @@ class DerivedCaptures:
         return captures
 
     def between(self, start: str, end: str) -> Iterator[Derived]:
-        """Those whose URL keys are in the range, in CDX order."""
+        """Yields the derived captures whose URL keys are in a range, in CDX order."""
         for urlkey, candidates in groupby(
             self._catalog.captures.derived_keys(start, end), itemgetter(0)
         ):

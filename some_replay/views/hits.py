@@ -45,7 +45,7 @@ class Hits:
         self._queries = {type_: VersionedCache[Query | None]() for type_ in TYPES}
 
     def hidden(self, type_: Type) -> Query | None:
-        """What a search must leave out."""
+        """Returns a query for the documents that a search must leave out, if there are any."""
         type_ = "post" if type_ == "image" else type_  # an image has its post's uid
         return self._queries[type_].get(self._gate.version, lambda: self._as_query(type_))
 
@@ -57,7 +57,10 @@ class Hits:
         return {uid_of(type_, key) for key in cooperative(hidden)}
 
     def _as_query(self, type_: Type) -> Query | None:
-        """An embargo hides most posts of a period. Those are left out as a range of keys."""
+        """Returns a query that matches the hidden documents of a type, or None if none is.
+
+        An embargo hides most posts of a period, so those are matched as a range of keys.
+        """
         hidden, runs = self._hidden_uids(type_), list[Range]()
         keys, single = sorted(hidden), list[int]()
         for start in cooperative(range(0, len(keys), _RUN)):
@@ -89,7 +92,7 @@ class Hits:
         return isinstance(hit, PageHit) and self._gate.allows_page(hit.url, hit.captured_at)
 
     def links_query(self, url: str) -> str:
-        """For links to the page, and to the archived redirects that lead there."""
+        """Returns the query for links to a page, or to archived redirects that lead there."""
         urls = [url]
         for known in urls:  # it grows on the way
             sources = self._catalog.pages.redirecting_to(known, MOST_REDIRECTS)

@@ -40,6 +40,8 @@ if TYPE_CHECKING:
 
 
 class Engines:
+    """Opens each collection's search engine: Solr if it is configured, else the embedded one."""
+
     def __init__(self, config: Config) -> None:
         self._config = config
 
@@ -68,7 +70,7 @@ T = TypeVar("T")
 
 
 class Reader:
-    """One collection, open."""
+    """One open collection: its catalog, its gate, and the views of what may be shown."""
 
     def __init__(
         self, library: "Library", collection: CollectionFolder, catalog: Catalog, gate: Gate
@@ -122,6 +124,8 @@ class Reader:
 
 
 class Library:
+    """The collections under one root, each opened when it is first asked for and then kept open."""
+
     def __init__(self, config: Config, *, is_public: bool = False) -> None:
         self.config, self._is_public = config, is_public
         self._readers: dict[tuple[Path, str, str | None], Reader] = {}
@@ -142,7 +146,7 @@ class Library:
             self._checked = {}
 
     def checked(self, check: Callable[..., T], *arguments: Hashable) -> T:
-        """Looks at the disk once for all the requests that are waiting."""
+        """Returns the result of a check of the disk, run once for all the waiting requests."""
         checked, key = self._checked, (check, *arguments)
         if checked is None:
             return check(*arguments)
@@ -159,7 +163,7 @@ class Library:
         return self._rules
 
     def names(self) -> list[str]:
-        """Of the folders that are served under their own names."""
+        """Returns the names of the collection folders that are served under their own names."""
         pywb, names = self.config.pywb, collection_names(self.config)
         is_open = pywb.enable_auto_colls or not self._is_public
         return names if is_open else [name for name in names if name in (pywb.collections or ())]
@@ -174,7 +178,7 @@ class Library:
         return existing_collection(self.config, name)
 
     def reader(self, name: str, user: str | None = None) -> Reader:
-        """The collection as it is now. Raises a UserError if it is unknown or not indexed."""
+        """Returns a collection as it is now. Raises UserError if it is unknown or not indexed."""
         return self.checked(self._reader, self.collection(name), name, user)
 
     def gates(self, route: str, user: str | None) -> RouteGates:

@@ -22,6 +22,8 @@ SAMPLE_POSTS = 2000
 
 
 class Resource(Struct, frozen=True):
+    """A picture, video or page that a post or profile refers to, whether or not it is held."""
+
     kind: Kind
     url: str
     other_urls: tuple[str, ...] = ()  # renditions of a video; where a link was known to end
@@ -48,13 +50,13 @@ class LinkedResources:
         self._coverage = VersionedCache[Coverage]()
 
     def on_card(self, view: PostView) -> list[Resource]:
-        """What the post's card shows or links to, in its quote too."""
+        """Returns the resources that a post's card shows or links to, in its quote too."""
         quoted = self._posts.quoted(view)
         views = [view.original or view, *([quoted] if isinstance(quoted, PostView) else [])]
         return list(dict.fromkeys(resource for each in views for resource in _of_post(each)))
 
     def everything(self) -> Iterator[Resource]:
-        """Of every post, and every version of every profile. The same one may come many times."""
+        """Yields the resources of every post and every version of every profile, with repeats."""
         for view in self._posts.visible(self._catalog.posts.every_key()):
             yield from _of_post(view)
         for account in self._catalog.accounts.every_profile():
@@ -71,7 +73,10 @@ class LinkedResources:
         )
 
     def coverage(self, total_posts: int) -> Coverage:
-        """Kept until the collection changes. A large collection is judged by a sample."""
+        """Returns how many linked resources are held, judging a large collection by a sample.
+
+        The answer is kept until the collection changes.
+        """
         one_in = -(-total_posts // SAMPLE_POSTS) or 1
         return self._coverage.get((self._gate.version, one_in), lambda: self._measure(one_in))
 

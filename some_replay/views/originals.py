@@ -19,7 +19,10 @@ class Originals:
         return network.split(payload)[1]
 
     def of(self, ref: PostRef | AccountRef, location: Location, moment: int) -> Item:
-        """Raises UnavailableError."""
+        """Returns a post's or account's own payload from a record, with hidden parts removed.
+
+        Raises UnavailableError if it cannot be read, or cannot be separated from them.
+        """
         network = NETWORKS[ref.network]
         try:
             item = network.extract(self._items(location), ref)

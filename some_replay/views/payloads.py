@@ -15,13 +15,19 @@ class Payloads:
         self._streams, self._inspector = catalog.streams, inspector
 
     def payload(self, location: Location, moment: int) -> bytes:
-        """The whole payload or message, unless any post or profile in it may not be shown."""
+        """Returns a whole payload or message.
+
+        Raises WithheldError if any post or profile in it may not be shown.
+        """
         network, url, payload = self.ungated(location)
         self._inspector.check_payload(network, payload, network.read(payload, url), moment)
         return payload
 
     def ungated(self, location: Location) -> tuple[Network, str, bytes]:
-        """Who reads it, any URL that it answered, and the payload. Not to be given out as it is."""
+        """Returns a record's network, any URL that it answered, and its payload.
+
+        The gate has not checked the payload, so it must not be given out as it is.
+        """
         record = self.head(location) if location.line else self.record(location)
         reader = convention.network_of(record)
         if reader is None:

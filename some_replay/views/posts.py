@@ -35,6 +35,8 @@ class Gap(Struct):
 
 
 class PostView(Struct):
+    """A post put together for showing, with its author, sightings and status."""
+
     key: int
     post: Post
     url: str
@@ -50,7 +52,7 @@ class PostView(Struct):
 
     @property
     def content(self) -> Post:
-        """A repost has its original's text, hashtags, links and media."""
+        """The post whose text, hashtags, links and media are shown: for a repost, its original."""
         return self.original.post if self.original else self.post
 
 
@@ -88,7 +90,10 @@ class Posts:
     def page(
         self, positions: Callable[[Position, int], list[Position]], start: Position, limit: int
     ) -> PostPage:
-        """The first that may be shown of a list. `positions` gives so many after a position."""
+        """Returns the first `limit` posts that may be shown of a list, after `start`.
+
+        `positions(after, count)` gives the list's next `count` positions.
+        """
         views: list[PostView] = []
         while len(views) <= limit:
             rows = positions(start, limit + 1)
@@ -102,7 +107,7 @@ class Posts:
         return PostPage(views[:limit], write_cursor((last.post.created_at, last.key)))
 
     def status(self, network: str, post_id: str) -> Status:
-        """What notices say of a post that the archive does not hold."""
+        """Returns what notices say of a post that the archive does not hold."""
         key = key_of(network, post_id)
         return (
             self._catalog.compliance.of_absent_post(key)
@@ -115,7 +120,7 @@ class Posts:
         return self.get(post.network, post.quote_of) if post.quote_of else None
 
     def urls(self, view: PostView) -> set[str]:
-        """Its URL under each handle that its author has had."""
+        """Returns a post's URL under each handle that its author has had."""
         post = view.post
         author = optional_key(post.network, post.author_id)
         handles = self._catalog.accounts.handles(author) if author else []

@@ -21,12 +21,17 @@ class Edit(Struct):
 
 
 class Change(Struct):
+    """A sighting at which a profile had changed, with the fields that differ."""
+
     seen: AccountSeen
     edits: list[Edit]  # none for the first sighting
 
 
 def changes(versions: Iterable[AccountSeen]) -> list[Change]:
-    """The first sighting, and each one that contradicts what was known. Silence is no change."""
+    """Returns the first sighting, and each one that contradicts what was known.
+
+    A field that a source leaves out does not count as changed.
+    """
     known: dict[str, Value] = {}
     found: list[Change] = []
     for seen in versions:
@@ -43,7 +48,7 @@ def changes(versions: Iterable[AccountSeen]) -> list[Change]:
 
 
 def completed(account: Account, earlier: list[Account]) -> Account:
-    """The profile, with what its source was silent about taken from the last that was not."""
+    """Returns a profile with its missing fields taken from the latest earlier one that has them."""
     for other in reversed(earlier):
         silent = [name for name in Account.__struct_fields__ if getattr(account, name) is None]
         if account.description is None:

@@ -34,7 +34,10 @@ class Provenance:
         self._catalog, self._payloads = catalog, payloads
 
     def origin(self, location: Location, moment: int) -> Origin:
-        """Raises WithheldError as the payload would: headers can name what it holds."""
+        """Returns the headers, digests and maker of a record.
+
+        Raises WithheldError if the payload would, since headers can name what it holds.
+        """
         payload = self._payloads.payload(location, moment)
         record = (self._payloads.head if location.line else self._payloads.record)(location)
         lines = record.data[: record.block_start].decode("utf-8", "replace").split("\n")[1:-2]
@@ -58,22 +61,22 @@ class Provenance:
         return {}
 
     def source_file(self, warc: str) -> str:
-        """The name of the file that it was converted from, or else its own."""
+        """Returns the name of the file that a WARC was converted from, or else the WARC's own."""
         return self._warcinfo(warc).get("source-file") or warc
 
     def files(self, view: PostView) -> list[tuple[str, bool]]:
-        """Each WARC that has the post, and whether directly."""
+        """Returns the name of each WARC that has a post, and whether it has it directly."""
         return self._catalog.observations.sources(view.key)
 
     def every(self, view: PostView) -> list[PostSeen]:
-        """Oldest first."""
+        """Returns every sighting of a post, oldest first."""
         return self._catalog.posts.every_sighting(view.key)
 
     def telling(self, view: PostView) -> list[PostSeen]:
-        """The sightings that the post can be put together from again, with its latest counts."""
+        """Returns enough sightings to put a post together again, with its latest counts."""
         posts = self._catalog.posts
         found = (*posts.direct_sightings(view.key), *posts.distinct_embedded(view.key))
-        # Of two in one record, the direct one.
+        # Of two sightings in one record, the direct one is kept.
         return list(
             {seen.location: seen for seen in (view.latest, *found[::-1], view.shown)}.values()
         )
@@ -84,6 +87,6 @@ class Provenance:
 
 
 def pwid(archive_id: str, moment: int, url: str) -> str:
-    """A Persistent Web IDentifier. The characters that end a URN's name are escaped."""
+    """Returns a capture's Persistent Web IDentifier, escaping what would end a URN's name."""
     escaped = quote(url, safe="/:@!$&'()*+,;=~")
     return f"urn:pwid:{archive_id}:{times.iso(moment)}:page:{escaped}"

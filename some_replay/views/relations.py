@@ -15,8 +15,10 @@ from some_replay.views.posts import Posts
 
 
 class Listing(Struct, frozen=True):
+    """One kind of list that a post or account has, such as its likers or followers."""
+
     kind: TieKind
-    is_target: bool  # the post or account whose list it is, is the one liked or followed
+    is_target: bool  # the owner of the list is the one liked, reposted or followed
     title: str
 
     @property
@@ -54,7 +56,7 @@ class Relations:
         return self._relations.count(listing.kind, key, is_target=listing.is_target, without=hidden)
 
     def counts(self, listings: dict[str, Listing], key: int) -> list[tuple[str, Listing, int]]:
-        """The lists that are not empty."""
+        """Returns the name, listing and length of each list that is not empty."""
         if not self._relations.exist():
             return []
         counts = ((name, each, self.count(each, key)) for name, each in listings.items())
@@ -63,7 +65,7 @@ class Relations:
     def page(
         self, listing: Listing, key: int, limit: int, cursor: str | None
     ) -> tuple[list[Any], str | None]:
-        """Posts or accounts in the order of their ids, and the cursor of the next page."""
+        """Returns a page of a list's posts or accounts, by id, and the next page's cursor."""
         after, _ = read_cursor(cursor) or (-(2**63), 0)
         shown: list[tuple[int, Any]] = []
         while len(shown) <= limit:

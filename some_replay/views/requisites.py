@@ -1,4 +1,4 @@
-"""The other captures that one needs in order to be replayed."""
+"""The other captures that a capture needs in order to be replayed."""
 
 from collections.abc import Callable, Iterator
 
@@ -19,7 +19,7 @@ class Requisites:
         self._resources, self._linked, self._payloads = resources, linked, payloads
 
     def requisites(self, capture: Capture) -> list[str]:
-        """The URLs that a page or stylesheet loads."""
+        """Returns the URLs that a page or stylesheet loads."""
         if capture.mime not in _PARSED_TYPES or not is_content(capture):
             return []
         try:
@@ -33,7 +33,10 @@ class Requisites:
     def needed_for(
         self, resource: Resource, moment: int, is_new: Callable[[object], bool]
     ) -> Iterator[Capture]:
-        """Its capture, the redirects that lead there, and what it loads: those that are new."""
+        """Yields a resource's capture, the redirects that lead there, and what it loads.
+
+        Captures for which `is_new` is false are left out.
+        """
         urls = (resource.url, *resource.other_urls)
         best = self._linked.capture(resource, moment)
         ways = (each for url in urls for each in self._resources.redirect_chain(url, moment))
@@ -50,7 +53,7 @@ class Requisites:
                 )
 
     def _original(self, revisit: Capture) -> list[Capture]:
-        """The capture whose body a revisit repeats, if it is one."""
+        """Returns the capture whose body a revisit repeats, in a list; for others, an empty one."""
         if revisit.mime != _REVISIT:
             return []
         try:

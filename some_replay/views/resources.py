@@ -23,7 +23,7 @@ _PICTURES_KEPT = 10_000  # a busy account's avatar is on many cards
 
 @cache
 def _site_keys(network: str) -> list[tuple[str, str]]:
-    """Ranges of URL keys: each of its domains, with its subdomains."""
+    """Returns a range of URL keys for each of a network's domains, with its subdomains."""
     hosts = (",".join(reversed(domain.split("."))) for domain in NETWORKS[network].domains)
     return [(f"{host})", f"{host}-") for host in hosts]
 
@@ -39,7 +39,7 @@ class Resources:
         return Matcher(self._rules(), self._between)
 
     def has_crawls(self, network: str) -> bool:
-        """Whether any page of the network's own site may be held."""
+        """Tells whether any page of the network's own site may be held."""
         if not self._captures.exist():
             return False
         spans = _site_keys(network)
@@ -52,25 +52,28 @@ class Resources:
         return self._gate.allows_page(capture.url, capture.captured_at)
 
     def _may_match(self, url: str) -> bool:
-        """A rule about the URL asked for covers whatever would be served in its place."""
+        """Tells whether any capture may be served for a URL.
+
+        A rule about the URL asked for covers whatever would be served in its place.
+        """
         return self._captures.exist() and self._gate.url(url) == "allow"
 
     def exact(self, url: str) -> list[Capture]:
-        """Every capture of just this URL, failed ones included."""
+        """Returns every capture of just this URL, failed ones included."""
         return self._matcher.exact(url) if self._captures.exist() else []
 
     def same_key(self, url: str) -> list[Capture]:
-        """Every capture of this URL in any letter case."""
+        """Returns every capture of this URL in any letter case."""
         parsed = self._rules().parse(url) if self._captures.exist() else None
         return self._between(parsed.urlkey, f"{parsed.urlkey}!") if parsed else []
 
     def served(self, url: str, moment: int) -> Capture | None:
-        """The capture that replay gives for this URL and time, before any redirect."""
+        """Returns the capture that replay gives for this URL and time, before any redirect."""
         matches = self._matcher.matches(url) if self._may_match(url) else []
         return min(matches, key=lambda capture: abs(capture.captured_at - moment), default=None)
 
     def picture(self, url: str | None, moment: int) -> Capture | None:
-        """The best size held, nearest that time."""
+        """Returns a picture's capture in the best size that is held, nearest a time."""
         if not (url and self._captures.exist()):
             return None
         variants = self._pictures.get(self._gate.version, url, lambda: self._best_variants(url))
@@ -87,12 +90,12 @@ class Resources:
         return [each for each, rank in zip(variants, ranks, strict=True) if rank == best]
 
     def media(self, media: Media, moment: int) -> Capture | None:
-        """The photo, or the best rendition of the video. A video's poster does not count."""
+        """Returns the capture of a photo, or of a video's best rendition, but not of its poster."""
         urls = [url for url in (media.url, *media.renditions) if url != media.poster]
         return next(filter(None, (self.picture(url, moment) for url in urls)), None)
 
     def page(self, link: Link, moment: int) -> tuple[str, Capture] | None:
-        """Which of the link's URLs to ask for, and the capture where its redirects end."""
+        """Returns which of a link's URLs to ask for, and the capture where its redirects end."""
         for url in filter(None, (link.url, link.final_url)):
             first = self.served(url, moment)
             if capture := first and self._at_end_of(first, moment):
@@ -100,25 +103,28 @@ class Resources:
         return None
 
     def redirect_chain(self, url: str, moment: int) -> list[Capture]:
-        """The redirects from this URL, and last the capture where they end. Empty if none does."""
+        """Returns the redirects from a URL, followed by the capture where they end.
+
+        The list is empty if they end at no content that is held.
+        """
         first = self.served(url, moment)
         return self._chain_from(first, moment) if first else []
 
     def text(self, url: str, captured_at: int) -> WebPage | None:
-        """Of a capture that was found here; of a revisit, that of the capture before it."""
+        """Returns the text of a capture found here; for a revisit, that of the capture before."""
         earlier = [c for c in self.exact(url) if c.captured_at <= captured_at]
         pages = (self._pages.get(page_key(c.url, c.captured_at)) for c in reversed(earlier))
         return next(filter(None, pages), None)
 
     def title(self, capture: Capture) -> str | None:
-        """A revisit has no body, and so has the title of the capture that it repeats."""
+        """Returns a capture's title. A revisit has no body, so it gets that of an earlier one."""
         if capture.mime != "warc/revisit":
             return capture.title
         earlier = [c for c in self.exact(capture.url) if c.captured_at <= capture.captured_at]
         return next((c.title for c in reversed(earlier) if c.title), None)
 
     def crawls(self, network: str, *urls: str) -> list[Capture]:
-        """Captures of a post's or profile's own web page, with any query; oldest first."""
+        """Returns the captures of a post's or profile's web page, with any query, oldest first."""
         if not self.has_crawls(network):
             return []
         spellings = (each for url in urls for each in NETWORKS[network].spellings(url))
@@ -128,7 +134,7 @@ class Resources:
         return sorted(filter(is_content, found), key=lambda capture: capture.captured_at)
 
     def neighbours(self, url: str, limit: int) -> list[Capture]:
-        """The captures from the same host whose URLs share the longest beginning with this one."""
+        """Returns the same host's captures whose URLs share the longest prefix with this one."""
         parsed = self._rules().parse(url)
         if parsed is None or not self._may_match(url):
             return []

@@ -28,7 +28,7 @@ TOP = 10
 LATEST = 5
 
 _BATCH = 5000
-_FIRST_PAGE = 100  # of all hits, as many who ask for them take only a few
+_FIRST_PAGE = 100  # hits; small, as many callers of `every` take only a few
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -82,7 +82,7 @@ class Searcher:
 
     @property
     def is_behind(self) -> bool:
-        """The engine has yet to be told of the latest changes."""
+        """Whether the engine has yet to be sent the latest changes."""
         return self._catalog.outbox.has_items()
 
     def count(self, text: str, type_: str = "post") -> int:
@@ -119,7 +119,7 @@ class Searcher:
             results = following(results.next)
 
     def keys(self, text: str, *, only_direct: bool = False) -> Iterator[list[int]]:
-        """Of all posts that match, oldest first, in batches."""
+        """Yields the keys of all posts that match, oldest first, in batches."""
         kind, query = self._ask(text, "post")
         if only_direct:
             query = And((query, parse("is:direct", self._accounts.named)))
@@ -130,7 +130,7 @@ class Searcher:
             yield [hit.key for hit in page.hits]
 
     def linking_to(self, url: str, limit: int) -> tuple[str, int, list[PostView]]:
-        """The query for the posts that link to a page, how many they are, and the most liked."""
+        """Returns the query for posts that link to a page, their number, and the most liked."""
         text = self._hits.links_query(url)
         results = self.search(text, "likes", limit) if text else None
         return (text, results.total, results.hits) if results else ("", 0, [])
@@ -145,11 +145,11 @@ class Searcher:
         return self._summarise(text, type_)
 
     def overview(self) -> Summary:
-        """The summary of all posts, kept until the collection changes."""
+        """Returns the summary of all posts, kept until the collection changes."""
         return self._overview.get(self._version(), lambda: self._summarise("", "post"))
 
     def latest(self) -> list[PostView]:
-        """The newest posts in their authors' own words, kept likewise."""
+        """Returns the newest direct posts, without retweets, kept until the collection changes."""
         query = "is:direct -is:retweet"
         return self._latest.get(self._version(), lambda: self.search(query, limit=LATEST).hits)
 
@@ -165,7 +165,10 @@ class Searcher:
         return Summary(facets, self.days(text, type_))
 
     def _facet(self, field: str, value: str | int, count: int) -> Facet:
-        """Authors are counted by account, and named by their latest handle."""
+        """Returns one value of a facet.
+
+        Authors are counted by account and named by latest handle.
+        """
         label = named = str(value)
         if isinstance(value, int) and (account := self._accounts.latest(value)):
             label = account.handle

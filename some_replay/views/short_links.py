@@ -12,7 +12,7 @@ class ShortLinks:
         self._captures, self._posts, self._accounts = catalog.captures, posts, accounts
 
     def resolve(self, url: str) -> tuple[Link, int] | None:
-        """The link, and when it was used."""
+        """Returns the link that a short URL stands for, and when it was used."""
         wanted = bare_link(url)
         for is_post, key in self._captures.users_of_link(url):
             for link, moment in self._of_post(key) if is_post else self._of_account(key):

@@ -28,12 +28,16 @@ _MANY = 500
 
 
 class Branch(Struct):
+    """A reply, with the replies that are shown below it."""
+
     view: PostView
     replies: "list[Branch]" = field(default_factory=list)
     unshown: int = 0  # further direct replies, which the post's own page lists
 
 
 class Thread(Struct):
+    """The conversation around a post, as the post's page shows it."""
+
     ancestors: list[PostView | Gap]  # the first post first
     has_earlier: bool  # the ancestors go on above these
     continuation: list[Branch]
@@ -68,11 +72,17 @@ class Threads:
         return Thread(top, has_earlier, continuation, replies, page.next, orphans, more_orphans)
 
     def held(self, view: PostView) -> Referrers:
-        """Hidden ones included: this tells only where there is nothing to look for."""
+        """Returns how many held posts refer to a post, hidden ones included.
+
+        The counts tell only where there is nothing to look for.
+        """
         return self._threads.counts(view.key)
 
     def _hidden_referring(self, reference: Reference, key: int) -> list[int]:
-        """Long lists are read only once for each change."""
+        """Returns the hidden posts that refer to a post in one way.
+
+        The answer for a long list is kept until the collection changes.
+        """
         hidden, known = self._gate.hidden_posts, self._hidden.get(self._gate.version, dict)
         if not hidden or (reference, key) in known:
             return known.get((reference, key), [])
@@ -83,14 +93,17 @@ class Threads:
         return found
 
     def _orphans(self, key: int, limit: int) -> list[int]:
-        """Replies to replies that are missing or hidden."""
+        """Returns the replies below a post whose own parents are missing or hidden."""
         parents = self._hidden_referring("reply_to", key)
         referring = partial(self._threads.referring, "reply_to")
         orphans = [reply for each in parents[:limit] for _, reply in referring(each, FIRST, limit)]
         return list(dict.fromkeys([*orphans, *self._threads.orphans(key, limit)]))
 
     def ancestors(self, view: PostView, limit: int) -> list[PostView | Gap]:
-        """Oldest first. Above a gap comes the conversation's first post, if that is known."""
+        """Returns the posts above a reply, oldest first.
+
+        Above a gap comes the conversation's first post, if that is known.
+        """
         found: list[PostView | Gap] = []
         post, passed = view.post, {view.post.id}
         while post.reply_to and post.reply_to not in passed and len(found) < limit:
@@ -105,7 +118,7 @@ class Threads:
         return found[::-1]
 
     def descendants(self, view: PostView, limit: int, cursor: str | None) -> tuple[int, PostPage]:
-        """How many replies there are at any depth, and a page of them, oldest first."""
+        """Returns how many replies a post has at any depth, and a page of them, oldest first."""
         above = {post.key for post in self.ancestors(view, 1000) if isinstance(post, PostView)}
         hidden = self._gate.hidden_posts
         below = [
@@ -131,7 +144,10 @@ class Threads:
         return total and total - len(self._hidden_referring(reference, key))
 
     def versions(self, view: PostView) -> list[PostView | Gap]:
-        """Every version of an edited post, oldest first. Later versions know of more."""
+        """Returns every version of an edited post, oldest first.
+
+        Later versions name more of them, so the longest list is used.
+        """
         post = view.post
         first = key_of(post.network, post.versions[0]) if post.versions else view.key
         histories = [
@@ -143,7 +159,7 @@ class Threads:
         return self._catalog.posts.counts_over_time(view.key, CHART_POINTS)
 
     def _continuation(self, view: PostView, shown: set[int]) -> list[PostView]:
-        """The author's chain of replies to themselves. It is added to `shown`."""
+        """Returns the author's chain of replies to themselves, and adds it to `shown`."""
         chain: list[PostView] = []
         if view.post.author_id:
             author = key_of(view.post.network, view.post.author_id)

@@ -17,7 +17,7 @@ WRITING_PATIENCE = 12  # a batch or a commit may take this many times as long as
 
 
 class SolrError(UnavailableError):
-    """Its message is for visitors. `detail` names the server, and is for its operators."""
+    """A failure of Solr. The message is for visitors; `detail` names the server, for operators."""
 
     def __init__(self, cause: str, detail: str) -> None:
         super().__init__(f"Search is unavailable: {cause}.", detail)

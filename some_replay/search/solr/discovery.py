@@ -91,7 +91,11 @@ def _of_record(url: str, moment: int, warc: str, offset: int, digest: str | None
 
 
 def url_norm(url: str) -> str:
-    """Lower case, http, an ASCII host, and no `www.`, port or last slash (but for a bare host)."""
+    """Returns a URL as the `url_norm` field holds it.
+
+    That is in lower case, with http and an ASCII host, and without `www.`, a port or a last slash.
+    A bare host keeps its slash.
+    """
     return _norm(url, ascii_host(url))
 
 
@@ -117,7 +121,7 @@ def _registered(host: str) -> tuple[str, str]:
 
 @cache
 def _public_suffixes() -> tldextract.TLDExtract:
-    """From the list that tldextract ships, and not from the network."""
+    """Returns a host splitter that uses tldextract's bundled suffix list, and not the network."""
     return tldextract.TLDExtract(
         suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True
     )

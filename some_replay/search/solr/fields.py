@@ -29,7 +29,7 @@ _NAMES = [None if field in WORD_FIELDS else name_of(field) for field in Document
 
 
 def spelled(field: str, text: str) -> list[str]:
-    """Our words in letters, digits and `_` alone, which every Solr analyzer leaves whole.
+    """Returns our words in letters, digits and `_` alone, which Solr's analyzers leave whole.
 
     So both engines match the same words, whatever the schema does to other text.
     """
@@ -42,7 +42,7 @@ def _short(word: str) -> str:
 
 
 class Schema(Struct):
-    """What the collection's schema has."""
+    """The fields that the Solr collection's schema has."""
 
     fields: frozenset[str]
     words: str  # the field for all our words

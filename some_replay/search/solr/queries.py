@@ -18,7 +18,7 @@ def term(field: str, value: object) -> Json:
 
 
 def among(field: str, values: Sequence[object], separator: str = ",") -> Json:
-    """No value may hold the separator."""
+    """Returns a query for any of these values in a field. No value may hold the separator."""
     listed = separator.join(map(str, values))
     return {"terms": {"f": field, "separator": separator, "query": listed}} if values else NOTHING
 
@@ -32,7 +32,7 @@ def all_of(*parts: Json, but: tuple[Json, ...] = ()) -> Json:
 
 
 def of_ours(query: Query, words: str) -> Json:
-    """For our own documents, whose words are in that field."""
+    """Compiles a query for our own documents, whose words are in the field `words`."""
 
     def leaf(part: Term | Phrase | Range) -> Json:
         match part:
@@ -49,7 +49,7 @@ def of_ours(query: Query, words: str) -> Json:
 
 
 def of_others(query: Query) -> Json:
-    """For pages that warc-indexer wrote, and that Solr's own analysis has split into words."""
+    """Compiles a query for warc-indexer's pages, which Solr's own analysis has split into words."""
 
     def leaf(part: Term | Phrase | Range) -> Json:
         match part:
@@ -70,7 +70,10 @@ def of_others(query: Query) -> Json:
 
 
 def others_pages(collection: str, our_files: list[str]) -> Json:
-    """Pages of other indexers, unless labelled as another collection's or from a WARC of ours."""
+    """Returns a query for the pages that other indexers wrote.
+
+    It leaves out those that are labelled as another collection's, or are from a WARC of ours.
+    """
     kinds = any_of(term("content_type_norm", "html"), term("content_type_norm", "pdf"))
     labels = any_of(term("collection", collection), all_of(but=("collection:*",)))
     repeated = among("source_file", [name.rpartition("/")[2] for name in our_files], "/")
@@ -93,7 +96,7 @@ def _compile(query: Query, leaf: Callable[[Term | Phrase | Range], Json]) -> Jso
 
 
 def _phrase(field: str, words: list[str], prefix: bool) -> Json:
-    """`spelled` words hold nothing that these parsers take for syntax."""
+    """Returns a query for a phrase of `spelled` words, which hold nothing that Solr parses."""
     if not words:
         return NOTHING
     if len(words) == 1:

@@ -17,7 +17,7 @@ CONFIGSET = "some-replay"
 
 
 def create_collection(solr: Solr, shards: int, replicas: int) -> str:
-    """Returns what was done, for the user."""
+    """Creates the Solr collection unless it exists. Returns what was done, for the user."""
     url = solr.urls[0]
     name, system = url.rpartition("/")[2], solr.call("../admin/info/system")
     is_cloud = system.get("mode") == "solrcloud"
@@ -57,7 +57,7 @@ def _create_in_cloud(solr: Solr, name: str, shards: int, replicas: int) -> None:
 
 
 def _create_core(solr: Solr, name: str, home: Path) -> None:
-    """Standalone Solr takes no uploads: the configset must be on its own disk."""
+    """Creates a core in standalone Solr, which takes no uploads and needs the configset on disk."""
     source, target = bundled("indexers") / "solr", home / "configsets" / CONFIGSET
     if (
         _is_this_machine(solr.urls[0])

@@ -33,7 +33,7 @@ Prepared = list[tuple[int, dict[str, bytes]]]  # each uid, and its documents as 
 
 
 class Translator(Struct):
-    """Runs in worker processes."""
+    """Turns a batch of the outbox into Solr documents. It runs in worker processes."""
 
     catalog: Path
     archive: Path
@@ -88,7 +88,7 @@ class SolrWriter:
     def finish(self) -> None:
         for request in self._under_way:
             request.result()
-        if self._sweep:  # what an earlier filling left. A collection's name needs no escaping.
+        if self._sweep:  # what an earlier sync run left. A collection's name needs no escaping.
             query = f'+{OWNER}:"{self._collection}" -{MARK}:"{self.prepare.mark}"'
             self._solr.delete({"query": query})
         self._solr.commit()

@@ -46,7 +46,10 @@ def _prepare(catalog: Path, batch: KeyRange) -> Prepared:
 
 @contextmanager
 def _failing_as(message: str) -> Iterator[None]:
-    """tantivy raises ValueError for everything, a full disk included."""
+    """Turns a ValueError into an UnavailableError with this message.
+
+    tantivy raises ValueError for everything, a full disk included.
+    """
     try:
         yield
     except ValueError as error:

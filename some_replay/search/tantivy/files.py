@@ -11,7 +11,7 @@ _TRAILER = struct.Struct("<II")  # the length of a file's footer, and a fixed nu
 
 
 class Mirror:
-    """Links to an index that may not be written to. tantivy makes a lock file even to read."""
+    """A writable folder of links to a read-only index: tantivy makes a lock file even to read."""
 
     def __init__(self, folder: Path) -> None:
         self._source, self._scratch = folder, tempfile.TemporaryDirectory(prefix="some-replay-")
@@ -28,7 +28,10 @@ class Mirror:
 
 
 def corrupt_files(folder: Path) -> list[Path]:
-    """Those in use that fail the CRC in their footer, which tantivy does not check on reading."""
+    """Returns the index files in use that fail the CRC in their footer.
+
+    tantivy does not check that on reading.
+    """
     try:
         segments = json.loads((folder / "meta.json").read_bytes())["segments"]
         names = [segment["segment_id"].replace("-", "") for segment in segments]

@@ -28,7 +28,7 @@ class Search:
         self._total: int | None = None
 
     def find(self, limit: int, *more: Query, **options: Any) -> list[Found]:
-        """Of the matches that also match `more`."""
+        """Returns up to `limit` of the matches that also match every query in `more`."""
         parts = (self._query, *map(compile_query, more))
         query = tantivy.Query.boolean_query([(Occur.Must, part) for part in parts])
         counts = not more and self._total is None
@@ -51,7 +51,10 @@ class Search:
         return [int(value or 0) for value in values]
 
     def terms(self, size: int, *groups: Sequence[str]) -> dict[str, Buckets]:
-        """The most frequent values of each field. Each group of fields has a pass and a core."""
+        """Returns the most frequent values of each field.
+
+        Each group of fields is counted in a pass of its own, on its own core.
+        """
         options = {"size": size, "segment_size": _EVERY_TERM}
         asked = ({name: {"terms": {"field": name, **options}} for name in each} for each in groups)
         answers = in_thread(
@@ -64,7 +67,11 @@ class Search:
         }
 
     def most_frequent(self, fields: Sequence[str], top: int) -> dict[str, Buckets]:
-        """Ties go by value, so enough is fetched to see every value that ties for last place."""
+        """Returns the `top` most frequent values of each field.
+
+        Equal counts are ordered by value, so enough is fetched to see every value that ties for
+        last place.
+        """
         slowest = sorted(fields, key=_SLOWEST_FIRST.index)
         counts = self.terms(20 * top, slowest[:1] + slowest[3:], slowest[1:3])
         for field, found in list(counts.items()):
@@ -78,7 +85,10 @@ class Search:
 
 
 class Walk:
-    """Documents in order of a field, then of key. tantivy itself leaves ties in index order."""
+    """Pages through matches in order of a field, then of key.
+
+    tantivy itself leaves ties in index order.
+    """
 
     def __init__(self, search: Search, field: str, *, ascending: bool) -> None:
         self.search, self.field, self.ascending = search, field, ascending

@@ -34,7 +34,10 @@ class Card(Struct):
 
 
 def find_card(visit: Visit, url: str, moment: int | None) -> Card | None:
-    """None leaves the URL to pywb. Raises WithheldError."""
+    """Returns the card for a URL, or None to leave the URL to pywb.
+
+    Raises WithheldError if the post or account is withheld.
+    """
     ref = visit.reader.locate(url)
     if not isinstance(ref, PostRef | AccountRef):
         return None

@@ -64,7 +64,10 @@ def activity(days: Days) -> Activity | None:
 
 
 def trends(series: Sequence[tuple[str, Days]]) -> Trends | None:
-    """Counts per day, week, month or year: the finest that fits, and the same for every series."""
+    """Returns each series' counts per day, week, month or year.
+
+    The unit is the finest that fits, and is the same for every series.
+    """
     every_day = [day for _, days in series for day, _ in days]
     if not every_day:
         return None
@@ -100,7 +103,7 @@ def _label(day: date, unit: str) -> str:
 
 
 def line(series: Sequence[tuple[int, int | None]]) -> Line | None:
-    """A count through time, if it is known at two times or more."""
+    """Returns the line of a count through time, or None if fewer than two values are known."""
     known = [(moment, value) for moment, value in series if value is not None]
     if len(known) < 2:
         return None

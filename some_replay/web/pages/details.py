@@ -25,7 +25,10 @@ def about(visit: Visit) -> WbResponse:
 
 
 def capture_facts(visit: Visit) -> dict[str, Any]:
-    """For the page and its JSON twin. `seen` is the sighting that the card shows."""
+    """Returns the facts about a capture, for the about page and its JSON twin.
+
+    `seen` is the sighting that the card shows.
+    """
     url, reader = visit.required("url"), visit.reader
     if isinstance(reader.locate(url), AccountRef):
         facts = _profile_facts(visit, url)

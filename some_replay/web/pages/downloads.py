@@ -21,7 +21,7 @@ _log = logging.getLogger("some_replay")
 
 
 class DownloadReport(Report):
-    """It also ends a download whose visitor has left, though nothing has been sent yet."""
+    """Logs a download's problems, and ends it if the visitor leaves, even before a byte is sent."""
 
     def __init__(self, environ: dict[str, Any]) -> None:
         super().__init__()
@@ -41,7 +41,7 @@ class DownloadReport(Report):
 
 
 class Download:
-    """The server closes this when the response ends, however it ends."""
+    """The response body of an export. The server closes it when the response ends, in any way."""
 
     def __init__(self, prepared: Export, running: set[Any]) -> None:
         self._chunks, self._running = prepared.chunks(), running
@@ -59,7 +59,7 @@ MOST_AT_ONCE = 2  # downloads, in one worker
 
 
 def offered(visit: Visit, total: int) -> dict[str, str]:
-    """The formats that so many posts can be downloaded in, and what each is."""
+    """Returns the formats in which `total` posts may be downloaded, each with its summary."""
     is_allowed = total and visit.reader.gate.allows_download(total)
     return {name: FORMATS[name].summary for name in FORMATS if is_allowed}
 

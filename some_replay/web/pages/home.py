@@ -25,7 +25,7 @@ def front_page(site: Site, environ: Environ, declared: list[str]) -> WbResponse:
 
 
 def health(visit: Visit) -> dict[str, object]:
-    """The server answers. It says too which collections it cannot open, and asks no engine."""
+    """Reports that the server is up, and which collections it cannot open. It asks no engine."""
     states = {}
     for name in visit.site.library.names():
         states[name] = "ok" if Visit(visit.site, visit.environ, name).is_indexed else "unavailable"
@@ -59,7 +59,10 @@ def home(visit: Visit) -> WbResponse:
 
 
 def _starting_pages(visit: Visit) -> list[tuple[str, str]]:
-    """Title and link. In metadata.yaml each is what the box would take, or `{url, title}`."""
+    """Returns the title and link of each starting page.
+
+    In metadata.yaml each is a text that the search box would take, or `{url, title}`.
+    """
     entries = visit.metadata.get("starting_pages")
     pages = []
     for entry in entries if isinstance(entries, list) else [entries]:
@@ -70,7 +73,7 @@ def _starting_pages(visit: Visit) -> list[tuple[str, str]]:
 
 
 def go(visit: Visit) -> WbResponse:
-    """The one box: a URL, a post's id, a handle or a query."""
+    """Redirects to what was typed in the search box: a URL, a post's id, a handle or a query."""
     text = visit.args.get("q", "").strip()
     return redirect(_destination(visit, text.replace("/#!/", "/")) or visit.links.search(text))
 

@@ -13,7 +13,7 @@ OFFERS = 5
 
 
 def offers(visit: Visit, url: str) -> dict[str, Any]:
-    """Values for miss.html."""
+    """Returns the values for miss.html: what to suggest in place of a URL that is not held."""
     try:
         match visit.reader.locate(url):
             case PostRef() as post:

@@ -35,7 +35,7 @@ _POST_SORTS = {"newest": "Newest", "oldest": "Oldest", "relevance": "Relevance",
 
 
 class SearchState(Struct):
-    """Everything that the search page shows follows from this, and this from its URL."""
+    """The state of the search page, which is read from its URL and decides all that it shows."""
 
     links: Links
     q: str
@@ -61,7 +61,7 @@ class SearchState(Struct):
         )
 
     def url(self, **changes: Any) -> str:
-        """Of this search with those changes; on its first page, unless a cursor is among them."""
+        """Returns the URL of this search with changes, on page one unless they include a cursor."""
         state = structs.replace(self, **{"cursor": None, **changes})
         keeps_sort = state.type == self.type and state.sort != next(iter(state.sorts))
         type_ = state.type if state.type != "post" else None
@@ -111,7 +111,7 @@ def search(visit: Visit) -> WbResponse:
 
 
 def advanced(visit: Visit) -> WbResponse:
-    """Where the advanced form goes: it leads on to the query that its fields mean."""
+    """Redirects from the advanced form to the query that its fields mean."""
     return redirect(SearchState.of(visit).url(q=query_text.from_form(visit.args)))
 
 
@@ -148,7 +148,10 @@ def trends(visit: Visit) -> WbResponse:
 
 
 def in_each_collection(site: Site, environ: Environ) -> list[tuple[Visit, Results | str]]:
-    """The best few hits of each collection, or why it could not be searched. Most matches first."""
+    """Returns each collection's best few hits, or why it could not be searched.
+
+    The collection with the most matches comes first.
+    """
     query = Visit(site, environ).args.get("q", "")
     parse(query, lambda handle: ())
     found: list[tuple[Visit, Results | str]] = []

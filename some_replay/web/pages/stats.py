@@ -1,4 +1,4 @@
-"""The statistics page, and downloads."""
+"""The statistics page."""
 
 from pywb.apps.wbrequestresponse import WbResponse
 
@@ -25,7 +25,10 @@ def stats(visit: Visit) -> WbResponse:
         return visit.page("stats.html", explain(error)[0], query=query, error=str(error))
 
     def search(kind: str, value: str) -> str:
-        """For the posts that the value was counted in, where the query language can say that."""
+        """Returns a link to the posts that a value was counted in, else to its account.
+
+        The query language cannot express every kind of list.
+        """
         if kind == "authors_by_replies":
             part = query_text.operator("to", value)
         elif kind == "links":

@@ -155,7 +155,7 @@ class App(FrontEndApp):  # type: ignore[misc]
         return super().__call__(environ, start_response)
 
     def handle_request(self, environ: Environ, start_response: Any) -> Any:
-        """Requests inside a proxy's tunnel come here directly."""
+        """Screens and answers a request. Those inside a proxy's tunnel come here directly."""
         self.site.library.admit(gevent.sleep)
         try:
             refusal = middleware.screen(environ, self.config)
@@ -166,14 +166,17 @@ class App(FrontEndApp):  # type: ignore[misc]
         return Visit(self.site, environ).problem(*refusal)(environ, start_response)
 
     def _check_refer_redirect(self, environ: Environ) -> Any:
-        """pywb mends a link that escaped rewriting by its Referer, which must be a page of ours."""
+        """Lets pywb mend an unrewritten link by its Referer, only if that is a page of ours."""
         self.rewriterapp.prepare_env(environ)
         is_ours = environ.get("HTTP_REFERER", "").startswith(f"{environ['pywb.host_prefix']}/")
         return super()._check_refer_redirect(environ) if is_ours else None
 
 
 def _has_plain_indexes(collection: CollectionFolder) -> bool:
-    """ZipNum indexes and remote ones have pages of their own."""
+    """Tells whether a collection's indexes are plain files.
+
+    ZipNum and remote ones page themselves.
+    """
     indexes = collection.indexes
     return indexes.is_dir() and not {".idx", ".summary"} & {f.suffix for f in indexes.iterdir()}
 

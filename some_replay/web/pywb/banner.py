@@ -14,7 +14,7 @@ from some_replay.views.posts import PostView
 from some_replay.web.pages.cards import find_card
 from some_replay.web.site import STRICT_POLICY, Visit, respond
 
-# pywb's banner needs inline styles. As our other pages, it has no inline script.
+# pywb's banner needs inline styles. Like our other pages, it has no inline script.
 POLICY = f"{STRICT_POLICY}; style-src 'self' 'unsafe-inline'; img-src 'self' data:"
 
 
@@ -36,7 +36,7 @@ def with_banner(
 
 
 def words(visit: Visit) -> WbResponse:
-    """The banner's translations, which pywb would put in an inline script."""
+    """Serves the banner's translations, which pywb would put in an inline script."""
     environ = {**visit.environ, "pywb_lang": visit.args.get("lang")}
     script = visit.site.templates.render("", "vue_loc.html", env=environ)
     return respond(
@@ -49,7 +49,10 @@ def routes_by_fragment(url: str) -> bool:
 
 
 def crawled_page(visit: Visit, url: str, moment: int | None) -> Capture | None:
-    """A crawl of a post's or profile's page is served at its exact time; else the card is."""
+    """Returns the crawl to serve for a post's or profile's URL, or None to serve the card.
+
+    A crawl of such a page is served at its exact time.
+    """
     if not (visit.reader.resources.exist() and (ref := visit.reader.locate(url))):
         return None
     if isinstance(ref, PostRef) and not visit.reader.resources.has_crawls(ref.network):
@@ -64,7 +67,7 @@ def crawled_page(visit: Visit, url: str, moment: int | None) -> Capture | None:
 
 
 def notices(visit: Visit, asked: WbUrl) -> dict[str, str]:
-    """What the frame should say about a web capture: that it is of another URL, or has a card."""
+    """Returns the frame's notice for a web capture: that it is of another URL, or has a card."""
     moment = times.parse_timestamp(asked.timestamp)
     with suppress(UserError):  # a collection that only pywb knows
         if crawled_page(visit, asked.url, moment):

@@ -76,7 +76,7 @@ class CdxApi:
 
 
 def _mistake(asked: dict[str, str]) -> str | None:
-    """Those for which pywb has only an internal error."""
+    """Returns a message for a bad parameter that pywb would answer with an internal error."""
     for name in ("closest", "collapseTime"):
         if not (asked.get(name) or "0").replace("now", "0").isdecimal():
             return f"{name} must be a number."

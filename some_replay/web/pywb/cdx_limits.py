@@ -30,7 +30,7 @@ def paced(rows: Iterable[CDXObject], params: Params) -> Iterator[CDXObject]:
 
 
 def set_patterns_aside(params: Params) -> None:
-    """pywb would run a `~` filter with no limit on its time."""
+    """Moves a query's `~` filters aside for `filtered`: pywb would run them with no timeout."""
     filters = params.get("filter") or []
     filters = [filters] if isinstance(filters, str) else filters
     params[_SET_ASIDE] = list(filter(None, map(_PATTERN.fullmatch, filters)))

@@ -43,7 +43,7 @@ Index = Callable[[str, str], Iterable[Row]]
 
 
 class Fuzzy:
-    """pywb's own forgets the time that was asked for, and ignores letter case."""
+    """Replaces pywb's fuzzy matcher, which forgets the time asked for and ignores letter case."""
 
     def __init__(self, rules: Rules, theirs: Any) -> None:
         self._rules, self._theirs = rules, theirs
@@ -100,7 +100,7 @@ class Fuzzy:
 
 
 def _marked(rows: list[Row], exact: list[Row]) -> list[Row]:
-    """pywb names the URL that it served, in Content-Location, for rows marked so."""
+    """Marks the inexact rows as fuzzy, so that pywb names the URL served in Content-Location."""
     exact_urls = {row.url for row in exact}
     for row in rows:
         if row.url not in exact_urls:

@@ -19,7 +19,7 @@ Params = dict[str, Any]
 
 
 def install(warcserver: Any, library: Library) -> None:
-    """In the place of pywb's own checkers, which miss much and which not every route has."""
+    """Puts the gate in place of pywb's access checkers, which miss much and some routes lack."""
     routes = {**warcserver.fixed_routes, None: warcserver.auto_handler}
     for name, route in routes.items():
         if route and not (name and route is warcserver.auto_handler):
@@ -31,7 +31,10 @@ def install(warcserver: Any, library: Library) -> None:
 
 
 def user_of(params: Params) -> str | None:
-    """There is no request when pywb looks for the original of a revisit."""
+    """Returns the request's user, if any.
+
+    pywb has no request when it seeks a revisit's original.
+    """
     return params["_input_req"].env.get(ACL_USER) if "_input_req" in params else None
 
 
@@ -41,10 +44,13 @@ def handlers(route: Any) -> list[Any]:
 
 
 class Gated(BaseAggregator):  # type: ignore[misc]
-    """Rows are judged before any filter or limit, so that those cannot reveal what is hidden."""
+    """An index source that gives only the rows which the gate lets be listed.
+
+    Rows are judged before any filter or limit, so that those cannot reveal what is hidden.
+    """
 
     def __init__(self, source: Any, library: Library, route: str | None, own: Any) -> None:
-        """Without a `route`, each row is from the folder that it names."""
+        """Wraps a source. Without a `route`, each row is judged by the folder that it names."""
         self._source, self._library, self._route, self._own = source, library, route, own
 
     def load_index(self, params: Params) -> tuple[Iterator[CDXObject], Any]:
@@ -78,7 +84,10 @@ class Gated(BaseAggregator):  # type: ignore[misc]
 
 
 def _without_requests(rows: Iterable[CDXObject], params: Params) -> Iterator[CDXObject]:
-    """pywb keys a POST by its body, which may hold a password. Other indexers add its headers."""
+    """Yields the rows without the bodies and headers of their requests.
+
+    pywb keys a POST by its body, which may hold a password. Other indexers add its headers.
+    """
     for row in rows:
         for name in [name for name in row if name.startswith("req.")]:
             del row[name]

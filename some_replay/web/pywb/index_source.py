@@ -24,7 +24,7 @@ Params = dict[str, Any]
 
 
 def install(warcserver: Any, library: Library) -> None:
-    """Replay, CDX and TimeMaps all ask this one handler."""
+    """Gives our index source to the one handler that replay, CDX and TimeMaps all ask."""
     handler = warcserver.auto_handler
     if handler is None:
         return
@@ -88,7 +88,11 @@ def _row(capture: Derived, collection: str) -> CDXObject:
 
 
 def _once(rows: Iterable[CDXObject]) -> Iterator[CDXObject]:
-    """A record is in both CDXJ files for a moment while they merge; a user's is derived too."""
+    """Yields the rows without repeats of the same record.
+
+    A record is in both CDXJ files for a moment while they merge, and a profile's own record is also
+    listed as a derived capture.
+    """
     for _, alike in groupby(rows, lambda row: (row["urlkey"], row["timestamp"])):
         seen = set()
         for row in alike:

@@ -13,12 +13,14 @@ _log = logging.getLogger("some_replay")
 
 
 class Loopback:
+    """WSGI middleware that lets only requests with our secret reach pywb's inner server."""
+
     def __init__(self) -> None:
         self.secret = secrets.token_hex(16)
         self.warcserver: Any = None
 
     def address(self, template: str) -> str:
-        """One of pywb's URLs for its inner server, with the secret in it."""
+        """Returns one of pywb's URLs for its inner server, with the secret in it."""
         return template.replace("localhost:%s", f"localhost:%s/{self.secret}")
 
     def __call__(self, environ: Environ, start_response: Any) -> Iterable[bytes]:
@@ -29,7 +31,7 @@ class Loopback:
         return self.ask({**environ, "PATH_INFO": f"/{path}"}, start_response)
 
     def ask(self, environ: Environ, start_response: Any) -> Iterable[bytes]:
-        """An index's errors reach visitors, so what they say of the server is left out."""
+        """Calls the inner server, and hides the details of index errors, which reach visitors."""
         started: list[Any] = []
         body: Iterable[bytes] = self.warcserver(environ, lambda *reply: started.extend(reply))
         status, headers = started

@@ -47,7 +47,10 @@ def _parse(wb_url: str) -> WbUrl:
 
 
 def _check_access(gates: RouteGates, url: str, *, is_listing: bool) -> None:
-    """pywb judges only the URL of the capture that it serves, which may be another."""
+    """Raises NotFoundException or WithheldError if the URL asked for is hidden.
+
+    pywb judges only the URL of the capture that it serves, which may be another.
+    """
     verdict = gates.url(url)
     if verdict == "exclude":
         raise NotFoundException(url=url)
@@ -65,7 +68,10 @@ def _body(record: Any) -> bytes:
 
 
 def _negotiated(response: WbResponse) -> WbResponse:
-    """A TimeGate must redirect or be the memento, and pywb's frame does neither."""
+    """Returns a redirect to the memento in place of a frame, and other responses unchanged.
+
+    A TimeGate must redirect or be the memento, and pywb's frame does neither.
+    """
     headers = response.status_headers
     memento = _MEMENTO.search(headers.get_header("Link", ""))
     if not memento or headers.get_statuscode() != "200" or headers.get_header("Memento-Datetime"):
@@ -127,7 +133,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
         return response
 
     def _add_custom_params(self, cdx: Any, headers: Any, settings: Settings, record: Any) -> None:
-        """pywb calls this with every record that it is about to serve."""
+        """Checks a record against the gates. pywb calls this before it serves any record."""
         settings[_IS_ARCHIVED] = True
         if cdx.get("is_live"):
             return
@@ -145,7 +151,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
             gates.check_body(network, _body(record), times.parse_timestamp(cdx["timestamp"]) or 0)
 
     def _answer(self, visit: Visit, asked: WbUrl, settings: Settings) -> WbResponse | None:
-        """None leaves the request to pywb."""
+        """Returns a card or a redirect of our own, or None to leave the request to pywb."""
         is_timegate = self._check_accept_dt(asked, visit.environ)
         moment = times.parse_timestamp(asked.timestamp)
         if banner.crawled_page(visit, asked.url, moment):
@@ -183,7 +189,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
     def _add_memento_headers(
         self, response: WbResponse, visit: Visit, asked: WbUrl, card: Card, is_timegate: bool
     ) -> None:
-        """Those that pywb gives a capture."""
+        """Gives a card's response the Memento headers that pywb gives a capture."""
         prefix, url = self.get_full_prefix(visit.environ), card.url
         date = times.http_date(card.moment)
         memento = f"{prefix}{times.timestamp(card.moment)}{self.replay_mod}/{url}"
@@ -206,7 +212,10 @@ class Replay(RewriterApp):  # type: ignore[misc]
             headers.append(("Content-Location", memento))
 
     def _check_range(self, inputreq: Any, wb_url: WbUrl) -> tuple[Any, Any, bool]:
-        """pywb hands the first two values to `_add_range`, where we want the header as it came."""
+        """Returns the Range header as it came, for pywb to hand on to `_add_range`.
+
+        pywb passes the first two values to that method.
+        """
         header = inputreq.env.get("HTTP_RANGE")
         return header, None, super()._check_range(inputreq, wb_url)[2]
 
@@ -231,7 +240,10 @@ class Replay(RewriterApp):  # type: ignore[misc]
         is_proxy: bool,
         timegate_closest_ts: str | None = None,
     ) -> WbResponse:
-        """pywb dates a frame only if it is handed one as text, and ours come as responses."""
+        """Adds Memento links to our frames, which come as responses.
+
+        pywb dates a frame only if it is handed one as text.
+        """
         if not (isinstance(response, WbResponse) and self.is_framed_replay(wb_url)):
             return super().format_response(
                 response, wb_url, full_prefix, is_timegate, is_proxy, timegate_closest_ts
