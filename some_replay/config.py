@@ -17,7 +17,7 @@ _ACCESS_SETTINGS = ("show_protected", "withhold_deleted", "trust_acl_user", "dow
 
 
 class FetchSettings(Struct, forbid_unknown_fields=True):
-    """`some_replay.fetch`. docs/resources.md describes each key."""
+    """The `some_replay.fetch` section. docs/resources.md describes each key."""
 
     allow_addresses: list[str] = field(default_factory=list)
     connections: Annotated[int, Meta(ge=1, le=256)] = 16
@@ -52,7 +52,7 @@ class Settings(Struct, forbid_unknown_fields=True):
 
 
 class PywbSettings(Struct):
-    """Those of pywb's keys that we read too."""
+    """The keys of pywb's settings that we read too."""
 
     collections_root: str = "collections"
     templates_dir: str = "templates"
@@ -72,7 +72,10 @@ class Config(Struct):
     solr_credentials: tuple[bytes, bytes] | None = None
 
     def engine_name(self, collection: str) -> str:
-        """Where the collection's search documents belong. Any node of one Solr is the same."""
+        """Returns the name of the engine where a collection's search documents belong.
+
+        The name is the same for every node of one Solr.
+        """
         return (
             f"solr {self.solr_urls[0].rpartition('/')[2]} {collection}"
             if self.solr_urls
@@ -80,7 +83,7 @@ class Config(Struct):
         )
 
     def declared(self, name: str) -> dict[str, Any]:
-        """The settings of a collection under `collections:`."""
+        """Returns a collection's settings under `collections:`."""
         settings = (self.pywb.collections or {}).get(name)
         return settings if isinstance(settings, dict) else {}
 
@@ -181,7 +184,7 @@ def _split_credentials(urls: list[str]) -> tuple[list[str], tuple[bytes, bytes] 
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
-    """A YAML file of `key: value` lines. A missing or empty file has none."""
+    """Reads a YAML file of `key: value` lines. A missing or empty file gives an empty dict."""
     try:
         document = yaml.safe_load(path.read_bytes())
     except FileNotFoundError:
@@ -197,6 +200,6 @@ def read_mapping(path: Path) -> dict[str, Any]:
 
 
 def bundled(name: str) -> Path:
-    """A top-level folder of the project: inside the package once installed, else beside it."""
+    """Returns a top-level folder of the project: in the package once installed, else beside it."""
     package = Path(__file__).parent
     return package / name if (package / name).is_dir() else package.parent / name

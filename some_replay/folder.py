@@ -47,13 +47,16 @@ class CollectionFolder:
         return read_mapping(self.metadata_file)
 
     def archive_files(self) -> list[str]:
-        """The WARC and ARC files under archive/, named as CDXJ names them."""
+        """Returns the WARC and ARC files under archive/, named as CDXJ names them."""
         start = len(str(self.archive)) + 1
         names = (str(path)[start:] for path in visible_files(self.archive))
         return [name for name in names if name.lower().endswith(ARCHIVE_SUFFIXES)]
 
     def generation(self, *, of_any_format: bool = False) -> Path | None:
-        """The folder with the catalog and search index in use, unless of another format."""
+        """Returns the folder with the catalog and search index in use, or None.
+
+        A folder of another FORMAT counts only with `of_any_format`.
+        """
         try:
             current = os.open(self._current, os.O_RDONLY)
         except FileNotFoundError:
@@ -66,7 +69,10 @@ class CollectionFolder:
         return _within(self.derived, name) if is_wanted else None
 
     def next_generation(self) -> Path:
-        """A rebuild fills a new folder, so that a running server keeps the old one till then."""
+        """Creates and returns an empty folder for a rebuild to fill.
+
+        A running server keeps the old folder until the new one is put to use.
+        """
         path = self.derived / f"v{FORMAT}-{os.urandom(4).hex()}"
         path.mkdir()
         return path
@@ -78,7 +84,7 @@ class CollectionFolder:
 
     @contextmanager
     def locked(self, report: Report, name: str = ".lock") -> Iterator[None]:
-        """Only one command at a time changes a collection. Others wait."""
+        """Holds the collection's lock, so that one command changes it while others wait."""
         if self.generation() and not self.archive.is_dir():
             raise UserError(
                 f"{self.archive} is missing. Indexing without it would empty the indexes."
@@ -95,7 +101,7 @@ def collection_names(config: Config) -> list[str]:
 
 
 def named_collection(config: Config, name: str) -> CollectionFolder:
-    """The collection of that name, whether or not it exists yet."""
+    """Returns the collection of that name, whether or not it exists yet."""
     if not _is_name(name) or name in _RESERVED:
         raise UserError(
             f'"{name}" cannot name a collection. Use ASCII letters, digits, "-", "_" and ".", '

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 
 MediaType = Literal["photo", "video", "gif"]
 Tab = Literal["posts", "replies", "media"]
-State = Literal["deleted", "protected", "geo_scrubbed"]  # the last: its geodata is withdrawn
+State = Literal["deleted", "protected", "geo_scrubbed"]  # the last: geodata is withdrawn
 FileKind = Literal["avatar", "banner", "photo", "video"]
 ApiKind = Literal["answer", "stream"]
 TieKind = Literal["like", "repost", "follow"]
@@ -21,7 +21,7 @@ _is_direct = attrgetter("direct")
 
 
 class Stored(Struct, array_like=True, omit_defaults=True, gc=False):
-    """Encoded as a bare list of values, without trailing defaults."""
+    """A struct that is encoded as a bare list of values, without trailing defaults."""
 
 
 class Link(Stored):
@@ -37,7 +37,7 @@ class Mention(Stored):
 
 
 class Span(Stored):
-    """A stretch of a text, in code points, that the network marks."""
+    """A range of a text, in code points, that the network marks."""
 
     kind: Literal["url", "hashtag", "mention", "warning"]
     value: str  # where it leads, or the tag or handle without its sign
@@ -127,12 +127,15 @@ class Post(Stored):
 
     @property
     def answers_another(self) -> bool:
-        """A reply, and not one that continues the author's own thread."""
+        """Whether the post is a reply, other than one in the author's own thread."""
         is_reply = bool(self.reply_to or self.reply_to_account_id)
         return is_reply and self.reply_to_account_id != self.author_id
 
     def short_links(self) -> dict[str, str | None]:
-        """Each shortened link and where it leads. One for media leads to the post itself: None."""
+        """Returns where each shortened link leads.
+
+        The value is None for a link to media, which leads to the post itself.
+        """
         found: dict[str, str | None] = {m.text: None for m in self.media if m.text}
         return found | _shortened(self.links) if self.links else found
 
@@ -227,7 +230,7 @@ class Notice(Struct, gc=False):
 
 
 class Tie(Struct, gc=False):
-    """An account likes or has reposted a post, or follows another account."""
+    """An account's like or repost of a post, or its following of another account."""
 
     network: str
     kind: TieKind

@@ -16,7 +16,7 @@ def plausible(seconds: int) -> int | None:
 
 
 def parse_iso(text: str) -> int | None:
-    """An ISO 8601 date or time, UTC unless it says otherwise."""
+    """Parses an ISO 8601 date or time, in UTC unless it says otherwise, or returns None."""
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
@@ -25,7 +25,7 @@ def parse_iso(text: str) -> int | None:
 
 
 def parse_timestamp(digits: str) -> int | None:
-    """A Wayback timestamp. As in pywb, a short one means the end of its period."""
+    """Parses a Wayback timestamp. As in pywb, a short one means the end of its period."""
     if not (digits.isascii() and digits.isdigit()):
         return None
     is_whole = len(digits) == 14 and digits[0] == "2"

@@ -19,7 +19,7 @@ from some_replay.rendering.templates import STATIC
 
 
 def create_app(root: Path, url: str | None, replay_url: str | None) -> Flask:
-    """Its scheduler is running when it is returned."""
+    """Returns the console's Flask app, with its scheduler already running."""
     store = Store(root)
     users, scheduler = Users(store), Scheduler(root, store)
     app = Flask(__name__, template_folder=bundled("templates") / "console")

@@ -1,4 +1,4 @@
-"""The form for a new harvest: its fields into a job, and a job back into its fields."""
+"""Turns the fields of the form for a new harvest into a job, and a job back into fields."""
 
 from collections.abc import Callable
 from typing import Any
@@ -27,7 +27,7 @@ _CONDITIONS = ("track", "follow", "lang", "bbox")
 
 
 def read(fields: Fields, config: Config) -> tuple[Request, dict[str, str], Schedule]:
-    """The request, its secrets and its schedule. Raises UserError."""
+    """Returns the form's request, secrets and schedule. Raises UserError if it is invalid."""
     chosen = fields.getlist("network")
     declared = {
         f"{name}.{parameter.name}": parameter

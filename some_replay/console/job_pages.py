@@ -1,4 +1,4 @@
-"""My harvests, one harvest, and the form for a new one."""
+"""The pages for an operator's list of harvests, one harvest, and a new one."""
 
 import os
 from pathlib import Path
@@ -29,7 +29,7 @@ def pages(root: Path, store: Store, scheduler: Scheduler, replay_url: str | None
     blueprint, jobs = Blueprint("jobs", __name__), Jobs(store)
 
     def owned(job_id: int, runs: int = 1) -> Job:
-        """Another's job looks like none."""
+        """Returns the operator's job. Another's job answers 404, as a missing one does."""
         return jobs.owned(g.user.id, job_id, runs) or abort(404, "You have no such harvest.")
 
     @blueprint.get("/")
@@ -99,7 +99,7 @@ def pages(root: Path, store: Store, scheduler: Scheduler, replay_url: str | None
 
 
 def _query(asked: Request) -> str:
-    """Finds what the harvest asks for, whichever run brought it."""
+    """Returns a search query for what a harvest asks for, whichever run brought it."""
 
     def any_of(parts: list[str]) -> str:
         return f"({' OR '.join(parts)})" if len(parts) > 1 else "".join(parts)

@@ -49,6 +49,8 @@ class JobRun(Struct):
 
 
 class Job(Struct):
+    """A harvest that an operator has asked for, with its schedule and runs."""
+
     id: int
     request: Request
     secrets: dict[str, str]
@@ -85,7 +87,7 @@ class Jobs:
             )
 
     def of(self, owner: int, skip: int = 0, limit: int = -1) -> list[Job]:
-        """Those with something still to do come first."""
+        """Returns an operator's jobs, those with something still to do first."""
         sql = f"""SELECT * FROM jobs WHERE owner = ? ORDER BY
             next_at IS NULL AND id NOT IN (SELECT job FROM runs WHERE {_ACTIVE}), id DESC
             LIMIT ? OFFSET ?"""
@@ -103,7 +105,7 @@ class Jobs:
         return _job(db, db.execute("SELECT * FROM jobs WHERE id = ?", (job,)).fetchone(), 1)
 
     def coming(self) -> list[tuple[int, int]]:
-        """Each job with a run to come, and its time."""
+        """Returns the id of each job with a run to come, and that run's time."""
         with self.transaction() as db:
             return db.execute("SELECT id, next_at FROM jobs WHERE next_at NOT NULL").fetchall()
 
@@ -124,13 +126,16 @@ class Jobs:
         db.execute(_FORGET_SECRETS)
 
     def stop(self, job: int) -> None:
-        """A run sees this within a second. No signal is sent, as a process's id can be reused."""
+        """Cancels a job's coming runs, and asks its active run to stop.
+
+        The run sees this within a second. No signal is sent, as a process's id can be reused.
+        """
         with self.transaction() as db:
             db.execute(f"UPDATE runs SET state = 'stopping' WHERE job = ? AND {_ACTIVE}", (job,))
             self.move_on(db, job, None)
 
     def report(self, run: int, status: RunStatus, patience: float) -> bool:
-        """Says whether the run is to go on."""
+        """Stores a run's status, and tells whether the run is to go on."""
         sql = "UPDATE runs SET status = ?, ended_at = ? WHERE id = ?"
         with self.transaction(patience) as db:
             db.execute(sql, (_json(status), times.now(), run))
@@ -139,7 +144,7 @@ class Jobs:
             )
 
     def end(self, run: int, state: State, note: str = "") -> bool:
-        """Says whether it had not ended already."""
+        """Records a run's final state, and tells whether it was still active until now."""
         sql = f"UPDATE runs SET state = ?, note = ? WHERE id = ? AND {_ACTIVE}"
         with self.transaction() as db:
             has_changed = bool(db.execute(sql, (state, note, run)).rowcount)
@@ -152,7 +157,7 @@ def _json(value: object) -> str:
 
 
 def _job(db: sqlite3.Connection, row: Any, most_runs: int) -> Job:
-    """With its latest runs, and any that is active."""
+    """Returns the job in a row, with its latest runs and any run that is active."""
     sql = f"""SELECT * FROM runs WHERE job = ?1 AND ({_ACTIVE} OR id IN
         (SELECT id FROM runs WHERE job = ?1 ORDER BY id DESC LIMIT ?2)) ORDER BY id DESC"""
     runs = [

@@ -44,14 +44,17 @@ class Scheduler:
         self._timers.start()
 
     def _sweep(self) -> None:
-        """A job is overdue if the run before is winding up, or if starting it has failed."""
+        """Notices dead runs, and attends to overdue jobs.
+
+        A job is overdue if the run before is winding up, or if starting it has failed.
+        """
         self.check()
         for job, start in self._jobs.coming():
             if start < times.now():
                 self.attend(job)
 
     def attend(self, job_id: int) -> None:
-        """Starts its run if that is due, and sets the timer for the next."""
+        """Starts a job's run if one is due, and sets the timer for the next."""
         with self._jobs.transaction() as db:
             job, now = self._jobs.get(db, job_id), times.now()
             start, active, log = job.schedule.next_at, job.active, None
@@ -70,7 +73,11 @@ class Scheduler:
             )
 
     def _enter(self, db: Any, job: Job, start: int, now: int) -> tuple[int | None, int | None]:
-        """The run to start, if its time is not over, and when the next is due."""
+        """Records a job's due run and any missed one.
+
+        Returns the id of the run to start, and when the next is due. The id is None if the run's
+        time is over or another is active.
+        """
         schedule, first = job.schedule, start
         while (following := schedule.start_after(start)) and following <= now:
             start = following
@@ -83,7 +90,10 @@ class Scheduler:
         return self._jobs.add_run(db, job, "running", start) if can_start else None, following
 
     def _locked_log(self, run: int) -> IO[bytes]:
-        """Locked before the run is committed, so that it is never taken for dead."""
+        """Opens a run's log and locks it.
+
+        Call this before the run is committed, so that it is never taken for dead.
+        """
         log = self._store.log(run).open("wb")
         fcntl.flock(log, fcntl.LOCK_EX)
         return log

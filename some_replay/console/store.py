@@ -14,6 +14,8 @@ VERSION = 1
 
 
 class Store:
+    """The console's database and the logs of its runs."""
+
     def __init__(self, root: Path) -> None:
         self.folder = root / "console"
         self._path = self.folder / "console.db"
@@ -38,7 +40,7 @@ class Store:
 
     @contextmanager
     def transaction(self, patience: float = 30) -> Iterator[sqlite3.Connection]:
-        """One at a time, among all threads and processes."""
+        """Yields a connection in a transaction: one at a time, in all threads and processes."""
         with closing(sqlite3.connect(self._path, timeout=patience, isolation_level=None)) as db:
             db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; BEGIN IMMEDIATE")
             yield db

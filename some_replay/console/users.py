@@ -28,7 +28,7 @@ class User(Struct):
 
 
 class ThrottledError(UserError):
-    """HTTP 429."""
+    """Raised after too many attempts to log in. The console answers 429."""
 
 
 class Users:
@@ -61,7 +61,7 @@ class Users:
             db.execute("DELETE FROM users WHERE id = ?", (user.id,))
 
     def set_password(self, user: User, password: str) -> None:
-        """It ends every login."""
+        """Sets an operator's password, and ends all their logins."""
         hashed = _hashed(password)
         with self._transaction() as db:
             db.execute("UPDATE users SET password = ? WHERE id = ?", (hashed, user.id))
@@ -69,7 +69,10 @@ class Users:
             db.execute("DELETE FROM attempts WHERE name = ?", (user.name,))
 
     def check(self, name: str, password: str, address: str) -> User | None:
-        """An unknown name takes as long, and is throttled alike."""
+        """Returns the operator with this name and password, or None. May raise ThrottledError.
+
+        An unknown name takes as long, and is throttled alike.
+        """
         name = name[:100]
         with self._transaction() as db:
             _count_attempt(db, name, address)  # first, or many could be tried at once
@@ -113,7 +116,7 @@ def _count_attempt(db: sqlite3.Connection, name: str, address: str) -> None:
 
 
 def _normal(password: str) -> bytes:
-    """A terminal and a browser may spell an accent differently."""
+    """Returns a password in NFKC, as a terminal and a browser may spell an accent differently."""
     return unicodedata.normalize("NFKC", password).encode("utf-8", "replace")
 
 

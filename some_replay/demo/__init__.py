@@ -13,7 +13,7 @@ NAME = "demo"
 
 
 def write_files(folder: Path) -> list[Path]:
-    """The files that a harvest would have left, ready for `add`."""
+    """Writes the files that a harvest would have left, and returns their paths for `add`."""
     story = Story()
     harvests = {"stream.jsonl": story.stream(), "lookups-v2.jsonl": story.lookups()}
     for name, lines in harvests.items():
@@ -27,7 +27,7 @@ def is_built(collection: CollectionFolder) -> bool:
 
 
 def describe(collection: CollectionFolder) -> None:
-    """The last step, and so the sign that the demo is complete."""
+    """Writes metadata.yaml, which is the last step and so marks the demo as complete."""
     metadata = {
         "title": "Skarholm: the last ferry",
         "description": "An invented island town gets a bridge and loses its ferry, in the spring "

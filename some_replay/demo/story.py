@@ -42,7 +42,7 @@ class Story:
         return [*lines, {"delete": {"status": deleted, "timestamp_ms": noticed}}]
 
     def lookups(self) -> list[Json]:
-        """A poll, which only API v2 describes."""
+        """Returns the demo's API v2 page, which holds a poll, as only v2 describes those."""
         moment = LAST_CROSSING + 20 * HOUR
         choices = {"A museum ship": 612, "A floating sauna": 288, "Keep her sailing": 431}
         poll = {
@@ -150,7 +150,7 @@ class Story:
         )
 
     def _retweets(self) -> None:
-        """Each shows its original with the counts of that moment, as the stream did."""
+        """Adds retweets, each with its original's counts of that moment, as in the stream."""
         originals = [entry for entry in self.tweets if entry[1]["favorite_count"] > 22]
         for posted, original in originals:
             others = [

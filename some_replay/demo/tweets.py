@@ -61,7 +61,10 @@ def tweet(
     retweet_of: Json | None = None,
     **fields: Any,
 ) -> Json:
-    """URLs in the text become t.co links. A retweet's own text is cut, as Twitter's is."""
+    """Returns a v1.1 tweet.
+
+    URLs in the text become t.co links. A retweet's own text is cut, as Twitter's is.
+    """
     if retweet_of:
         text = f"RT @{retweet_of['user']['screen_name']}: {html.unescape(retweet_of['text'])}"
         text = text if len(text) <= 140 else text[:139] + "…"

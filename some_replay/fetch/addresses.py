@@ -21,12 +21,12 @@ class AddressPolicy:
             raise UserError(f"config.yaml, under allow_addresses: {error}.") from None
 
     def lists(self, text: str) -> bool:
-        """Whether config.yaml allows it by name."""
+        """Tells whether allow_addresses in config.yaml covers an address."""
         address = ipaddress.ip_address(text.partition("%")[0])
         return any(address in network for network in self._allowed)
 
     def permits(self, text: str) -> bool:
-        """Public addresses, and those that config.yaml allows."""
+        """Tells whether an address is public, or allowed by config.yaml."""
         address: IPv4Address | IPv6Address = ipaddress.ip_address(text.partition("%")[0])
         if any(address in network for network in _CARRY_IPV4):
             address = IPv4Address(int(address) & 0xFFFFFFFF)

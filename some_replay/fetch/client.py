@@ -22,7 +22,7 @@ _PORTS = {"http": 80, "https": 443}
 
 
 class FetchError(Exception):
-    """Its message completes "URL was not fetched: ..."."""
+    """Raised when a URL cannot be fetched. Its message completes "URL was not fetched: ..."."""
 
 
 class RunIsOverError(FetchError):
@@ -62,6 +62,8 @@ class Target(Struct, frozen=True):
 
 
 class Exchange(Struct):
+    """One HTTP request and its response."""
+
     target: Target
     address: str
     started_at: int
@@ -75,7 +77,10 @@ class Exchange(Struct):
 
 class _Response(http.client.HTTPResponse):
     def _read_status(self) -> tuple[str, int, str]:
-        """http.client skips `100 Continue`, but would take `103 Early Hints` for the answer."""
+        """Reads the status line, and passes 102 and 103 off as 100.
+
+        http.client skips `100 Continue`, but would take `103 Early Hints` for the answer.
+        """
         version, status, reason = super()._read_status()  # type: ignore[misc]
         return version, 100 if status in (102, 103) else status, reason
 
@@ -94,7 +99,7 @@ class Budget:
             self._bytes_left -= size
 
     def used_up(self) -> str | None:
-        """Why the run must stop, if it must."""
+        """Returns why the run must stop, or None if it may go on."""
         if self.interrupted:
             return "it was interrupted"
         if self._bytes_left < 0:
@@ -154,7 +159,7 @@ class Client:
                 self._sockets.discard(handle)
 
     def _connect(self, target: Target, deadline: float) -> socket.socket:
-        """To an address that was checked. The name is not looked up a second time."""
+        """Connects to a permitted address of the host, without a second look-up of its name."""
         found = socket.getaddrinfo(target.host, target.port, type=socket.SOCK_STREAM)
         addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
         failure: Exception = FetchError(

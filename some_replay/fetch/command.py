@@ -16,6 +16,8 @@ from some_replay.views.linked_resources import Resource
 
 
 class Fetch(Struct):
+    """One `fetch-resources` command with its options."""
+
     config: Config
     collection: CollectionFolder
     report: Report

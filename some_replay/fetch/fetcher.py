@@ -36,6 +36,8 @@ class Output(Protocol):
 
 
 class Outcome(Struct):
+    """The counts of what a run fetched, and of what it did not need to."""
+
     fetched: int = 0
     size: int = 0
     held: int = 0
@@ -58,7 +60,7 @@ class Fetcher:
 
     @cached_property
     def _output(self) -> Output:
-        """Made when first needed, so that a run with nothing to do leaves no files."""
+        """The run's output, opened when first needed so that an idle run leaves no files."""
         return self._open()
 
     def look(self) -> None:
@@ -208,7 +210,7 @@ class Fetcher:
 
 
 def retry_after(value: str | None) -> float | None:
-    """The header, as seconds from now."""
+    """Returns the value of a Retry-After header as seconds from now, or None."""
     text = (value or "").strip()
     try:
         return (

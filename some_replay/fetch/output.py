@@ -17,6 +17,8 @@ _FOLDED = re.compile(r"[\r\n]+\s*")
 
 
 class Output:
+    """Writes a run's records and log to a folder that `finish_runs` publishes."""
+
     def __init__(self, archive: Path, operator: str, links: Iterable[str]) -> None:
         name = f"fetch-{times.timestamp(times.now())}-{os.urandom(3).hex()}"
         self._folder = archive / _UNFINISHED / name
@@ -43,7 +45,10 @@ class Output:
 
 
 def write_exchange(file: IO[bytes], exchange: Exchange, warcinfo_id: str) -> None:
-    """The body is stored unchunked, under its true length, so that replay can seek in it."""
+    """Writes an exchange as a response record and a request record.
+
+    The body is stored unchunked, under its true length, so that replay can seek in it.
+    """
     headers = [
         (name, _FOLDED.sub(" ", _as_sent(value)))
         for name, value in exchange.headers.raw_items()
@@ -64,7 +69,10 @@ def write_exchange(file: IO[bytes], exchange: Exchange, warcinfo_id: str) -> Non
 
 
 def _as_sent(value: str) -> str:
-    """http.client reads headers as Latin-1, but a Location outside ASCII is UTF-8."""
+    """Returns a header's value decoded as UTF-8.
+
+    http.client reads headers as Latin-1, but a Location outside ASCII is UTF-8.
+    """
     return value.encode("latin-1", "replace").decode("utf-8", "replace")
 
 

@@ -15,6 +15,8 @@ _IMAGES: tuple[Kind, ...] = ("avatar", "banner", "photo")
 
 
 class Plan:
+    """The resources that a run should fetch, in one stage for each kind."""
+
     def __init__(
         self,
         reader: Reader,
@@ -40,7 +42,7 @@ class Plan:
             yield from of_profile(view.author) if view.author else ()
 
     def urls(self, resource: Resource) -> Iterator[tuple[str, bool]]:
-        """The URLs to have for a resource, each with whether the archive has it in some form."""
+        """Yields each URL that a resource needs, and whether it is held in some form."""
         if resource.kind == "page":
             yield resource.url, False  # held or not, its redirects and requisites may be missing
             return
@@ -53,7 +55,7 @@ class Plan:
         return self._reader.gate.url(url) != "allow"
 
     def held(self, url: str, *, any_variant: bool) -> list[Capture]:
-        """The captures that make a request for this URL needless, best first."""
+        """Returns the captures that make a request for this URL needless, best first."""
         resources = self._reader.resources
         captures = resources.exact(url)
         if any_variant and (variant := resources.served(url, now())) and is_content(variant):

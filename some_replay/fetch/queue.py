@@ -26,6 +26,8 @@ class _Host(Struct):
 
 
 class PoliteQueue:
+    """A queue of URLs that limits the connections to each host and spaces its requests."""
+
     def __init__(self, settings: FetchSettings) -> None:
         self._settings = settings
         self._hosts: dict[str, _Host] = defaultdict(_Host)
@@ -39,7 +41,7 @@ class PoliteQueue:
         self._schedule(task.target.host)
 
     def take(self) -> Task | None:
-        """A task whose host is ready now."""
+        """Removes and returns a task whose host is ready now, or None."""
         while self._turns and self._turns[0][0] <= time.monotonic():
             _, name = heapq.heappop(self._turns)
             host, task = self._hosts[name], None

@@ -13,7 +13,10 @@ from some_replay.util.files import publish, unfinished
 
 
 class Cursors(UserDict[str, Any]):
-    """Values are anything that JSON can hold. Each is stored as a copy."""
+    """An order's saved positions, by source.
+
+    Values are anything that JSON can hold. Each is stored as a copy.
+    """
 
     def __init__(self, folder: Path, key: str, title: str) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -31,11 +34,18 @@ class Cursors(UserDict[str, Any]):
             raise UserError(f"{self._path} is damaged. Remove it to start afresh.") from None
 
     def __setitem__(self, name: str, value: Any) -> None:
-        """What cannot be saved fails here, in the thread of the harvester that is at fault."""
+        """Stores a copy of the value, made by way of JSON.
+
+        What cannot be saved fails here, in the thread of the harvester that is at fault.
+        """
         self.data[str(name)] = msgspec.json.decode(msgspec.json.encode(value))
 
     def unsaved(self) -> bytes | None:
-        """Taken before the posts are flushed and saved after, so it is never ahead of them."""
+        """Returns the cursors as JSON if they have changed since the last save, else None.
+
+        Call this before the posts are flushed and `save` after, so that the saved cursors are never
+        ahead of the posts.
+        """
         state = msgspec.json.encode(self.data.copy())
         return None if state == self._saved else state
 

@@ -2,11 +2,11 @@
 
 
 class HarvestError(Exception):
-    """Trying again would not help. This network's harvest ends, and the others go on."""
+    """Raised when a retry would not help. This network's harvest ends, and the others go on."""
 
 
 class RefusedError(HarvestError):
-    """The server answered with a status from 400 to 499."""
+    """Raised when the server answers with a status from 400 to 499."""
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
@@ -14,8 +14,8 @@ class RefusedError(HarvestError):
 
 
 class ConnectionLostError(Exception):
-    """The harvester is run again after a pause, and goes on from its cursors."""
+    """Raised to have the harvester run again after a pause, and go on from its cursors."""
 
 
 class Stopped(BaseException):
-    """The run is over. It is no Exception, so that no client library catches it."""
+    """Raised when the run is over. It is no Exception, so that no client library catches it."""

@@ -1,4 +1,4 @@
-"""What a harvester is, and those that are installed."""
+"""The base class of harvesters, and the list of those that are installed."""
 
 from abc import ABC, abstractmethod
 from functools import cache
@@ -22,19 +22,19 @@ class Harvester(ABC):
 
     @property
     def network(self) -> Network:
-        """Reads what it collects."""
+        """The network that reads what this harvester collects."""
         return NETWORKS[self.name]
 
     def takes(self, handle: str) -> bool:
-        """Asked about a handle that has the form of no chosen network's."""
+        """Tells whether this harvester accepts a handle that has no chosen network's form."""
         return False
 
     def applies(self, mode: Mode) -> frozenset[Condition]:
-        """The conditions that it sees to itself. The session applies the others."""
+        """Returns the conditions that the harvester applies. The session applies the rest."""
         return frozenset()
 
     def refusal(self, order: Order) -> str | None:
-        """Why it cannot honour the order, if it cannot."""
+        """Returns why this harvester cannot honour the order, or None if it can."""
         return None
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""Whether the collection has a post or an account, be it indexed or just collected."""
+"""Tells whether the collection has a post or an account, be it indexed or just collected."""
 
 import threading
 import time
@@ -12,6 +12,8 @@ _PATIENCE = 30  # seconds, for the first indexing
 
 
 class Holdings:
+    """The posts and accounts in the catalog, plus those that this run has collected."""
+
     def __init__(self, collection: CollectionFolder) -> None:
         self._collection, self._lock = collection, threading.Lock()
         self._catalog: Catalog | None = None
@@ -30,7 +32,10 @@ class Holdings:
             self._new.update(key_of(*name) for name in names)
 
     def holds(self, network: str, identifier: str) -> bool:
-        """A killed run's posts may not be indexed yet. In doubt, the answer is yes."""
+        """Tells whether the collection has a post or account.
+
+        A killed run's posts may not be indexed yet, so in doubt the answer is yes.
+        """
         key = key_of(network, identifier)
         if key in self._new or not self._is_indexed.wait(self._patience - time.monotonic()):
             return True
@@ -50,13 +55,13 @@ class Holdings:
             )
 
     def closing(self) -> None:
-        """Comes before a segment is closed."""
+        """Marks the newly collected ids as being indexed. Call it before closing a spool."""
         with self._lock:
             self._being_indexed |= self._new
             self._new = set()
 
     def indexed(self) -> None:
-        """Every closed segment is in the catalog."""
+        """Notes that every closed spool is now in the catalog."""
         with self._lock:
             self._being_indexed = set()
         self._is_indexed.set()

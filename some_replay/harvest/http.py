@@ -25,7 +25,7 @@ _LIMIT_HEADERS = ("RateLimit-", "X-RateLimit-", "X-Rate-Limit-")
 
 
 class RequestPolicy(Struct):
-    """What all of one harvester's connections share."""
+    """The address checks and rate limits that all of one harvester's connections share."""
 
     settings: FetchSettings
     is_guarded: bool
@@ -34,7 +34,10 @@ class RequestPolicy(Struct):
     not_before: dict[str, float] = field(default_factory=dict)  # by host and path
 
     def check(self, url: str) -> None:
-        """An operator's server must be public. TLS stops a name that then changes its address."""
+        """Raises HarvestError if a guarded order's URL is not on a public server with TLS.
+
+        allow_addresses makes exceptions. TLS stops a name that changes its address after the check.
+        """
         if not self.is_guarded:
             return
         parts, policy = urlsplit(url), AddressPolicy(self.settings.allow_addresses)
@@ -49,7 +52,7 @@ class RequestPolicy(Struct):
             )
 
     def wait_for_limit(self, host: str, headers: Mapping[str, str], refusals: int) -> None:
-        """After the status 429."""
+        """Waits after a 429 for as long as the headers ask, or else backs off."""
         seconds = max(retry_after(headers.get("Retry-After")) or _until_reset(headers), 0)
         seconds = seconds or min(2**refusals, 300)
         self.log(f"{host} has reached its rate limit: waiting {seconds:,.0f} s.")
@@ -57,7 +60,7 @@ class RequestPolicy(Struct):
 
 
 def _until_reset(headers: Mapping[str, str]) -> float:
-    """By the server's own clock."""
+    """Returns the seconds until a rate limit is reset, by the server's own clock."""
     text = next(filter(None, (headers.get(f"{each}Reset") for each in _LIMIT_HEADERS)), "")
     moment = float(text) if text.isdecimal() else times.parse_iso(text)
     if not moment or moment < 10**9:  # some give the seconds that are left
@@ -66,7 +69,7 @@ def _until_reset(headers: Mapping[str, str]) -> float:
         now = parsedate_to_datetime(headers.get("Date", "")).timestamp()
     except ValueError:
         now = time.time()
-    return moment - now + (0 if text.isdecimal() else 1)  # whose fraction was cut off
+    return moment - now + (0 if text.isdecimal() else 1)  # an ISO time's fraction was cut off
 
 
 class Http(requests.Session):
@@ -124,7 +127,7 @@ def json_of(response: requests.Response) -> Any:
 
 
 def lines_of(response: requests.Response) -> Iterator[bytes]:
-    """Of a stream, each as soon as it is whole. Its end is a lost connection."""
+    """Yields each line of a stream once it is whole, and raises ConnectionLostError at the end."""
     rest = b""
     try:
         with response:

@@ -1,4 +1,4 @@
-"""Makes closed segments searchable, in a process of its own so that no stream has to wait."""
+"""Makes closed spools searchable, in a process of its own so that no stream has to wait."""
 
 import subprocess
 import sys
@@ -17,7 +17,7 @@ class Indexer:
         self.is_current = False
 
     def attend(self) -> bool:
-        """Starts it if it is owed. Says whether it is at work."""
+        """Starts indexing if it is due, and tells whether indexing is running."""
         if self._process and self._process.poll() is None:
             return True
         if self._process:

@@ -21,6 +21,8 @@ _PART = re.compile(r'"[^"]*"|[^\s"]+')
 
 
 class Order(Struct):
+    """What one harvester is asked to collect, with its settings."""
+
     network: str
     mode: Mode
     track: tuple[str, ...]  # any one must match, with all its parts
@@ -38,13 +40,16 @@ class Order(Struct):
 
     @property
     def key(self) -> str:
-        """The same for every run that asks for the same, whatever its credentials."""
+        """A key that is equal for all runs that ask for the same, whatever their credentials."""
         asked = {**self.public(), "track": sorted(self.track), "follow": sorted(self.follow)}
         digest = hashlib.sha256(msgspec.json.encode(asked, order="sorted")).hexdigest()
         return f"{self.network}-{digest[:16]}"
 
     def admits(self, seen: Sighting, content: Post, applied: frozenset[Condition]) -> bool:
-        """By the conditions that are not yet applied. A repost's content is another post."""
+        """Tells whether a post meets the conditions that are not among `applied`.
+
+        `content` is the post itself or, for a repost, its original.
+        """
         handle = seen.author.handle.lower() if seen.author else ""
         return not (
             (self.lang and "lang" not in applied and content.lang != self.lang)
@@ -72,12 +77,15 @@ class Order(Struct):
 
 
 def parts_of(term: str) -> list[str]:
-    """Its words, `#tags`, `@handles` and `"phrases"`."""
+    """Returns a term's words, `#tags`, `@handles` and `"phrases"`."""
     return _PART.findall(term)
 
 
 def tag_in(word: str) -> str:
-    """`#ferry` in `#ferry!`. Some networks, and some apps, leave a tag as plain text."""
+    """Returns a word without its closing punctuation: `#ferry` for `#ferry!`.
+
+    Some networks, and some apps, leave a tag as plain text.
+    """
     return word.rstrip("".join(c for c in word if c != "_" and unicodedata.category(c)[0] == "P"))
 
 

@@ -18,7 +18,10 @@ _LONGEST = 2000
 
 
 class Parameter(Struct, frozen=True):
-    """A `secret` is kept out of logs, WARCs and pages, and goes only to the `url` it came with."""
+    """One setting that a harvester declares.
+
+    A `secret` is kept out of logs, WARCs and pages, and goes only to the `url` it came with.
+    """
 
     name: str
     label: str
@@ -28,14 +31,14 @@ class Parameter(Struct, frozen=True):
     help: str = ""
     choices: tuple[str, ...] = ()
     minimum: float = 0
-    gets_secrets: bool = True  # of a `url`
+    gets_secrets: bool = True  # for a `url`: whether secrets are sent to it
 
     def __post_init__(self) -> None:
         if self.type not in get_args(Type) or not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):
             raise ValueError(f"the parameter {self.name!r} needs a plain name and a known type")
 
     def parse(self, text: str) -> Value:
-        """Raises ValueError with what the value should have been."""
+        """Returns the value in a text, or raises ValueError with what it should have been."""
         if len(text) > _LONGEST or not text.isprintable():
             raise ValueError(f"one line of at most {_LONGEST:,} characters")
         match self.type:
@@ -71,7 +74,10 @@ def _url(text: str) -> str:
 
 
 def seconds_in(text: str) -> int:
-    """`90s`, `30m`, `1h30m` or `7d`. Raises ValueError likewise."""
+    """Returns the seconds in a length of time such as `90s`, `30m`, `1h30m` or `7d`.
+
+    Raises ValueError with what the text should have been.
+    """
     compact = text.replace(" ", "").lower()
     parts = re.findall(r"([0-9]{1,6})([smhd])", compact)
     seconds = sum(int(number) * _UNITS[unit] for number, unit in parts)

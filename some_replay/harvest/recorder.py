@@ -1,4 +1,4 @@
-"""Writes what all of a run's threads collect, into one segment after another."""
+"""Writes what all of a run's threads collect, into one spool after another."""
 
 import os
 import threading
@@ -27,6 +27,8 @@ _LONGEST_LINE = 1000
 
 
 class Recorder:
+    """Writes a run's posts, notices, resources and log to its current spool."""
+
     def __init__(
         self,
         collection: CollectionFolder,
@@ -42,35 +44,33 @@ class Recorder:
             None
         }
         self._name = f"harvest-{times.timestamp(times.now())}-{os.urandom(3).hex()}"
-        self._segments, self._records = count(1), count(1)
+        self._spool_numbers, self._records = count(1), count(1)
         # A long video must not hold up the posts. Whoever takes both takes this one first.
         self._resources_lock, self._lock = threading.Lock(), threading.RLock()
         self.holdings = Holdings(collection)
         self.holds = self.holdings.holds
         self.on_links: Callable[[list[Resource]], None] = lambda links: None
-        self._segment: HarvestSpool | None = None
+        self._spool: HarvestSpool | None = None
         self._open()
 
     def _open(self) -> None:
-        name = f"{self._name}-{next(self._segments):05}"
-        segment = HarvestSpool(
-            self._archive, name, self._operator, has_resources=self._has_resources
-        )
-        segment.add("parameters", self._parameters)
-        self._segment, self._listed = segment, set[str]()
+        name = f"{self._name}-{next(self._spool_numbers):05}"
+        spool = HarvestSpool(self._archive, name, self._operator, has_resources=self._has_resources)
+        spool.add("parameters", self._parameters)
+        self._spool, self._listed = spool, set[str]()
         self._opened_at, self._is_empty = time.monotonic(), True
 
     @property
     def _current(self) -> HarvestSpool:
-        if self._segment is None:
+        if self._spool is None:
             raise Stopped
-        return self._segment
+        return self._spool
 
     def add_secret(self, secret: str) -> None:
         self._secrets = {*self._secrets, secret}
 
     def clean(self, message: object) -> str:
-        """On one line, and without credentials."""
+        """Returns a message on one line, and without credentials."""
         text = str(message)
         for secret in self._secrets:
             text = text.replace(secret, "[removed]")
@@ -83,7 +83,7 @@ class Recorder:
         self._report.skip(self.note(message))
 
     def note(self, message: str) -> str:
-        """For the metadata WARC alone."""
+        """Writes a message to the metadata WARC's log only, and returns it cleaned."""
         message = self.clean(message)
         with self._lock:
             line = f"{times.iso(times.now())} {message}\n"
@@ -102,14 +102,14 @@ class Recorder:
         links = [each for seen in contents.accounts for each in of_profile(seen.account)]
         links += (each for seen in contents.posts for each in of_content(seen.post))
         with self._lock:
-            segment, stamp = self._current, {COLLECTED_AT: times.iso(now)}
-            identity = segment.id(next(self._records))
-            segment.add("posts", writer.item_record(item, identity, item.date or now, stamp))
+            spool, stamp = self._current, {COLLECTED_AT: times.iso(now)}
+            identity = spool.id(next(self._records))
+            spool.add("posts", writer.item_record(item, identity, item.date or now, stamp))
             self._is_empty = False
             self.holdings.add(contents)
             new = {each.url: each for each in links if each.url not in self._listed}
             self._listed.update(new)
-            segment.add("links", "".join(f"{' '.join(url.split())}\n" for url in new).encode())
+            spool.add("links", "".join(f"{' '.join(url.split())}\n" for url in new).encode())
         self.on_links(list(new.values()))
 
     def notice(self, network: Network, line: bytes) -> None:
@@ -123,23 +123,23 @@ class Recorder:
         for secret in self._secrets if output == "unreadable" else ():
             payload = payload.replace(secret.encode(), b"[removed]")
         with self._lock:
-            segment, stamp = self._current, {COLLECTED_AT: times.iso(times.now())}
-            url = writer.metadata_url(output, segment.name, network, n=str(next(self._records)))
-            record = writer.metadata_record(url, segment.id("posts"), mime, payload, extra=stamp)
-            segment.add("metadata", record)
+            spool, stamp = self._current, {COLLECTED_AT: times.iso(times.now())}
+            url = writer.metadata_url(output, spool.name, network, n=str(next(self._records)))
+            record = writer.metadata_record(url, spool.id("posts"), mime, payload, extra=stamp)
+            spool.add("metadata", record)
             self._is_empty = False
 
     def resource(self, exchange: Exchange) -> None:
         with self._resources_lock:
-            segment = self._current
-            write_exchange(segment.file("resources"), exchange, segment.id("resources"))
+            spool = self._current
+            write_exchange(spool.file("resources"), exchange, spool.id("resources"))
             self._is_empty = False
 
     def sync(self) -> None:
         self._current.sync()
 
     def rotate(self, seconds: float, size: int) -> bool:
-        """Closes the segment if it is that old or that large. Says whether it did."""
+        """Starts a new spool if this one is that old or large, and tells whether it did."""
         old = self._current
         if self._is_empty or (time.monotonic() - self._opened_at < seconds and old.size < size):
             return False
@@ -152,5 +152,5 @@ class Recorder:
 
     def close(self) -> None:
         with self._resources_lock, self._lock:
-            segment, self._segment = self._current, None
-            segment.close()
+            spool, self._spool = self._current, None
+            spool.close()

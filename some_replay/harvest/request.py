@@ -19,7 +19,10 @@ _OPERATOR = re.compile(r'OR|AND|[-(].*|[a-z_]+:(?!//).+|[^"]*\*')
 
 
 class Request(Struct):
-    """As it was typed. The console stores these, so a field may be added but not changed."""
+    """A harvest request, as it was typed.
+
+    The console stores these, so a field may be added but not changed.
+    """
 
     collection: str
     networks: list[str]
@@ -38,7 +41,10 @@ class Request(Struct):
 
 
 def orders_for(request: Request, config: Config, *, is_trusted: bool) -> list[Order]:
-    """Raises UserError about anything that would otherwise be ignored."""
+    """Returns an order for each network of a request.
+
+    Raises UserError about anything that would otherwise be ignored.
+    """
     harvesters = [_harvester(name) for name in dict.fromkeys(request.networks)]
     if not harvesters:
         raise UserError("Choose at least one network.")
@@ -100,7 +106,7 @@ def handles_in(text: str) -> list[str]:
 
 
 def _handles(text: str, harvesters: list[Harvester]) -> dict[str, tuple[str, ...]]:
-    """Each goes to the network whose form it has."""
+    """Returns the handles to follow by network. Each goes to the network whose form it has."""
     handles = handles_in(text)
     if len(handles) > MOST_HANDLES:
         raise UserError(f"At most {MOST_HANDLES:,} accounts can be followed.")
@@ -153,7 +159,7 @@ def _refusal(order: Order, harvester: Harvester) -> str | None:
 
 
 def site_settings(harvester: Harvester, config: Config) -> dict[str, str]:
-    """From config.yaml and, before that, the environment."""
+    """Returns a harvester's settings from config.yaml and the environment, which wins."""
     return {**_configured(harvester, config), **_from_environment(harvester)}
 
 
@@ -185,7 +191,7 @@ def _fill(
     servers = [each for each in parameters if each.type == "url"]
     chosen, configured = usual | own, _configured(harvester, config)
     others = [each for each in servers if chosen[each.name] != usual[each.name]]
-    homes = {  # of the secrets in config.yaml
+    homes = {  # the servers that the secrets in config.yaml are for
         each.name: _value(harvester, each, configured.get(each.name)) or usual[each.name]
         for each in servers
         if each.gets_secrets

@@ -21,7 +21,10 @@ _FRESH_START = 3600  # seconds; a fetcher remembers every URL, and has a run's l
 
 
 class _Output(Report):
-    """Both a fetcher's output and its report. A dead link is no fault of the harvest."""
+    """Serves as both a fetcher's output and its report.
+
+    A dead link is no fault of the harvest.
+    """
 
     def __init__(self, recorder: Recorder) -> None:
         super().__init__()
@@ -37,7 +40,7 @@ class _Output(Report):
         self._last = line
 
     def say(self, message: str) -> None:
-        if message != self._last:  # a fetcher tells both of some problems
+        if message != self._last:  # a fetcher both logs and reports some problems
             self.log(message)
 
     def close(self) -> None:
@@ -45,7 +48,7 @@ class _Output(Report):
 
 
 class Lane:
-    """One thread's share, so that slow pages do not hold up the pictures."""
+    """One thread's share of the resources, so that slow pages do not hold up the pictures."""
 
     def __init__(self, config: Config, name: str, recorder: Recorder) -> None:
         self._config, self._name, self._recorder = config, name, recorder
@@ -97,6 +100,8 @@ class Lane:
 
 
 class Lanes:
+    """Fetches linked resources in two threads: one for pictures, one for pages and videos."""
+
     def __init__(self, config: Config, name: str, recorder: Recorder) -> None:
         self._pictures, self._others = self._both = [Lane(config, name, recorder) for _ in range(2)]
         recorder.on_links = self._add
@@ -120,7 +125,7 @@ class Lanes:
         return sum(lane.output.skipped for lane in self._both)
 
     def finish(self) -> int:
-        """Returns how many may not have been tried."""
+        """Stops fetching, and returns how many resources may not have been tried."""
         for lane in self._both:
             lane.interrupt()
         for lane in self._both:

@@ -28,7 +28,7 @@ _TICK = 0.2
 
 
 class RunStatus(Struct):
-    """The console stores these."""
+    """A run's progress on each network and with resources. The console stores it."""
 
     networks: dict[str, Progress]
     resources: int = 0
@@ -40,6 +40,8 @@ class RunStatus(Struct):
 
 
 class Run:
+    """One run of a harvest, on all the networks that it asks for."""
+
     def __init__(
         self,
         config: Config,
@@ -50,7 +52,7 @@ class Run:
         *,
         rotate_seconds: int = ROTATE_SECONDS,
     ) -> None:
-        """Raises UserError if it cannot start."""
+        """Prepares the run. Raises UserError if it cannot start."""
         self._config, self._report, self._rotate_seconds = config, report, rotate_seconds
         self._stop_at, self._is_stopped = stop_at or float("inf"), False
         collection = self._collection = named_collection(config, request.collection)
@@ -77,7 +79,7 @@ class Run:
         self._indexer = Indexer(config.root, collection.name, report.skip)
 
     def stop(self, *_: object) -> None:
-        """Can handle a signal."""
+        """Asks the run to stop. It can serve as a signal handler."""
         self._is_stopped = True
 
     @property
@@ -87,7 +89,7 @@ class Run:
         return RunStatus(progress, *((lanes.fetched, lanes.failed) if lanes else ()))
 
     def run(self, watch: Callable[[], None] = lambda: None) -> None:
-        """`watch` is called several times a second."""
+        """Harvests until the run is over, and calls `watch` several times a second."""
         until = times.iso(int(self._stop_at)) if self._stop_at < times.END_OF_TIME else None
         self._recorder.log(
             f"Harvesting into {self._collection.name}{f' until {until}' * bool(until)}."
@@ -202,7 +204,10 @@ def summary(status: RunStatus) -> list[str]:
 
 
 def _start(work: Callable[[Harvester, Session], None], *arguments: object) -> threading.Thread:
-    """The thread is left behind if it is still waiting for its server at the end."""
+    """Starts `work` in a daemon thread, and returns the thread.
+
+    The thread is left behind if it is still waiting for its server at the end.
+    """
 
     def attend() -> None:
         with suppress(Stopped):
@@ -214,7 +219,7 @@ def _start(work: Callable[[Harvester, Session], None], *arguments: object) -> th
 
 
 def _wait(is_busy: Callable[[], bool], seconds: float) -> bool:
-    """Says whether it ended in time."""
+    """Waits up to `seconds` for `is_busy` to turn false, and tells whether it did."""
     deadline = time.monotonic() + seconds
     while is_busy():
         if time.monotonic() > deadline:

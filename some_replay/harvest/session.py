@@ -28,7 +28,7 @@ _STEADY = 60  # seconds without a failure, after which the pauses are short agai
 
 
 class Progress(Struct):
-    """The console stores these."""
+    """One network's state and counts in a run. The console stores them."""
 
     state: Literal["connecting", "collecting", "reconnecting", "done", "incomplete", "failed"] = (
         "connecting"
@@ -41,6 +41,8 @@ class Progress(Struct):
 
 
 class Session:
+    """A harvester's access to its order, cursors, HTTP client and the archive in one run."""
+
     def __init__(
         self,
         order: Order,
@@ -63,7 +65,7 @@ class Session:
         self.is_behind = False  # a stream is still giving what was posted a while ago
 
     def keep(self, message: bytes | Json) -> None:
-        """Archives the public posts in it that the order asks for, its profiles and its notices."""
+        """Archives a message's profiles, notices, and the public posts that the order wants."""
         line = message if isinstance(message, bytes) else msgspec.json.encode(message)
         try:
             whole, items = self._network.split(line)
@@ -96,9 +98,10 @@ class Session:
             self.progress.not_public += 1
 
     def followed(self, look_up: Callable[[list[str]], Iterable[tuple[str, str]]]) -> list[str]:
-        """The ids of the accounts to follow. Each is looked up once: a handle can change hands.
+        """Returns the ids of the accounts to follow.
 
-        `look_up` gives each handle that exists with its id.
+        Each is looked up only once, as a handle can change hands. `look_up` gives each handle that
+        exists with its id.
         """
         found = dict(self.cursors.get("accounts", {}))
         for handle, account in look_up([each for each in self.order.follow if each not in found]):
@@ -110,33 +113,36 @@ class Session:
         return list(found.values())
 
     def wants(self, message: bytes) -> bool:
-        """Whether it is worth more requests. Raises UnreadableError."""
+        """Tells whether the order wants a message, which is then worth more requests.
+
+        Raises UnreadableError if the message cannot be read.
+        """
         return self._sieve.is_wanted(self._network.read(message))
 
     def holds(self, identifier: str) -> bool:
-        """Whether the collection has this post or account."""
+        """Tells whether the collection has this post or account."""
         return self._recorder.holds(self._network.name, identifier)
 
     def add_secret(self, secret: str) -> None:
-        """Such as a token from a login. It is kept out of the log."""
+        """Keeps a secret, such as a token from a login, out of the log."""
         self._recorder.add_secret(secret)
 
     def last_http(self) -> Http:
-        """For `finish`, when `http` refuses to work."""
+        """Returns an HTTP session for `finish`, as `http` refuses to work after the end."""
         return Http(structs.replace(self.policy, wait=lambda seconds: time.sleep(max(seconds, 0))))
 
     def connected(self) -> None:
-        """Says that the network answers. `keep` does so too."""
+        """Records that the network answers. `keep` does so too."""
         self.wait(0)
         self.has_connected, self.progress.state = True, "collecting"
 
     def wait(self, seconds: float) -> None:
-        """Does not return if the run ends meanwhile."""
+        """Sleeps for `seconds`. Raises Stopped if the run has ended or ends meanwhile."""
         if self.ended.wait(min(max(seconds, 0), threading.TIMEOUT_MAX)):
             raise Stopped
 
     def _hold_back(self, seconds: float) -> None:
-        """For a rate limit. What is posted meanwhile is not collected."""
+        """Waits for a rate limit, noting that what is posted meanwhile is not collected."""
         if seconds <= 0:
             self.wait(0)
             return
@@ -144,7 +150,7 @@ class Session:
             self.wait(seconds)
 
     def poll(self, look: Callable[[], None], seconds: float) -> NoReturn:
-        """Looks now, after each such pause, and once more at the stop."""
+        """Calls `look` now, after each pause of `seconds`, and once more at the stop."""
         with _noted_in(self._looking):
             while not self._closing.is_set():
                 look()
@@ -155,7 +161,7 @@ class Session:
         raise Stopped
 
     def close(self) -> None:
-        """Says that the stop has come. `end` follows."""
+        """Tells the session that the run is stopping. `end` follows."""
         self._closing.set()
 
     @property
@@ -169,7 +175,7 @@ class Session:
 
     @property
     def is_incomplete(self) -> bool:
-        """If it were to end now."""
+        """Whether the harvest would be incomplete if it ended now."""
         state = self.progress.state
         is_cut = (
             self.is_behind
@@ -189,7 +195,7 @@ class Session:
         self._recorder.log(f"{self.order.network}: {message}")
 
     def skip(self, problem: str) -> None:
-        """Logs it, and makes the exit status 1."""
+        """Logs a problem, and makes the exit status 1."""
         self._recorder.skip(f"{self.order.network}: {problem}.")
 
     def malformed(self, message: bytes, cause: str) -> None:
@@ -197,12 +203,12 @@ class Session:
         self.skip(f"a message is skipped: {cause}")
 
     def gap(self, start: float, what: str) -> None:
-        """Records that something may be missing from then until now."""
+        """Records that something may be missing from `start` until now."""
         self.progress.gaps += 1
         self._recorder.gap(self.order.network, int(start), what)
 
     def persist(self, work: Callable[[], None]) -> None:
-        """Runs it again, after longer and longer pauses, while it loses its connection."""
+        """Runs `work`, and again after longer and longer pauses if it loses its connection."""
         failures = 0
         while True:
             began, posts = time.monotonic(), self.progress.posts
@@ -228,7 +234,7 @@ class Session:
                 self.progress.error = "" if self.has_connected else self.progress.error
 
     def side_by_side(self, works: Sequence[Callable[[], None]]) -> None:
-        """Each persists in a thread of its own. The first to fail ends them all."""
+        """Runs each work through `persist` in its own thread. The first failure ends all."""
         outcomes: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
 
         def attend(work: Callable[[], None]) -> None:
@@ -246,7 +252,7 @@ class Session:
 
 @contextmanager
 def _noted_in(going_on: set[object]) -> Iterator[None]:
-    """Several threads may be at it."""
+    """Keeps a token in the set while the block runs, one for each thread that is in it."""
     going_on.add(token := object())
     try:
         yield

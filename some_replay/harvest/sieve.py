@@ -12,11 +12,15 @@ _REMEMBERED = 200_000
 
 
 class Kept(Struct):
+    """An item that is to be archived, and what it shows."""
+
     item: Item
     contents: Contents
 
 
 class Sieve:
+    """Lets through the items that an order asks for, if they are public and new."""
+
     def __init__(self, network: Network, order: Order, applied: frozenset[Condition]) -> None:
         self._network, self._order, self._applied = network, order, applied
         self._met: OrderedDict[object, None] = OrderedDict()
@@ -30,7 +34,7 @@ class Sieve:
         return self._order.admits(subject, original.post, self._applied)
 
     def sift(self, item: Item, contents: Contents) -> Kept | None:
-        """None if it is unwanted, not public, or has come before."""
+        """Returns what to archive of an item, or None if unwanted, not public or a repeat."""
         subject = contents.subject
         if not (subject and self.is_wanted(contents) and self.is_new(_name_of(subject))):
             return None
@@ -52,7 +56,10 @@ class Sieve:
         return Kept(item, contents)
 
     def is_new(self, name: object) -> bool:
-        """Two streams of one run may tell the same."""
+        """Tells whether a name is met for the first time, and remembers it.
+
+        Two streams of one run may deliver the same message.
+        """
         if name in self._met:
             return False
         self._met[name] = None

@@ -71,7 +71,10 @@ class TwitterHarvester(Harvester):
 
 
 def _queries(order: Order) -> list[str]:
-    """As few as fit. Words are quoted, so that none is taken for an operator."""
+    """Returns as few queries as cover the order within the length limit.
+
+    Words are quoted, so that none is taken for an operator.
+    """
 
     def any_of(parts: list[str]) -> str:
         return f"({' OR '.join(parts)})" if parts else ""
@@ -107,7 +110,7 @@ def _page(
 
 
 class _Connection:
-    """What twarc takes for its requests.Session."""
+    """Stands in for twarc's requests.Session, and sends its requests through `Http`."""
 
     def __init__(self, session: Session, http: Http) -> None:
         self._session, self._http = session, http
@@ -129,7 +132,10 @@ class _Connection:
         return response
 
     def _sound_lines(self, response: requests.Response) -> Iterator[bytes]:
-        """twarc would end at a malformed line, and reconnect without telling."""
+        """Yields the well-formed lines of a stream, and reports the others.
+
+        twarc would end at a malformed line, and reconnect without telling.
+        """
         for line in lines_of(response):
             try:
                 if line and not object_at(load(line)):
@@ -188,7 +194,10 @@ class _Api:
         )
 
     def set_rules(self, queries: list[str]) -> None:
-        """Rules belong to the token, so those of others are left as they are."""
+        """Replaces this harvest's stream rules with `queries`.
+
+        Rules belong to the token, so those of others are left as they are.
+        """
         rules = objects(self._twarc.get_stream_rules().get("data"))
         if ours := [rule["id"] for rule in rules if rule.get("tag") == self._tag]:
             self._twarc.delete_stream_rule_ids(ours)
@@ -217,7 +226,7 @@ class _Api:
                     reach(session, query, position_of(tweet))
 
     def _catch_up(self) -> None:
-        """What was posted while the stream was down can still be searched for."""
+        """Searches for what was posted while the stream was down, and records the gap."""
         session = self._session
         session.connected()
         for query in _queries(session.order):

@@ -20,12 +20,12 @@ Turn = Callable[[str | None, str], Page]
 
 
 def position_of(number: object) -> str:
-    """Of an id that grows with time."""
+    """Returns the position, a text that sorts by time, of an id that grows with time."""
     return str(number).rjust(40, "0")
 
 
 def walk(session: Session, source: str, turn: Turn, rewind: Callable[[str], str] = str) -> None:
-    """One that was interrupted is finished first, and then what has come since is read.
+    """Archives what is new in a source's list, after finishing any interrupted walk.
 
     For a list in which posts can turn up late, `rewind` gives an earlier position to go back to.
     """
@@ -60,7 +60,7 @@ def _walk_on(session: Session, source: str, turn: Turn, rewind: Callable[[str], 
 
 
 def reach(session: Session, source: str, position: str) -> None:
-    """For a stream that goes on where a walk ended."""
+    """Moves a source's cursor up to `position`, for a stream that goes on from a walk."""
     session.cursors[source] = {
         "done": max(session.cursors.get(source, {}).get("done", ""), position)
     }

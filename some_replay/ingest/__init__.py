@@ -1,1 +1,1 @@
-"""Users' files into WARCs: detecting their kind, unpacking, converting, and the ledger."""
+"""Turns users' files into WARCs: detection, unpacking, conversion, and the ledger."""

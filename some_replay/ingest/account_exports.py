@@ -24,6 +24,8 @@ Entry = tuple[int, int, Json]  # with its line and offset
 
 
 class ScriptFile(Struct):
+    """One of an export's JavaScript files, with what it declares itself to be."""
+
     script: export.Script
     file: Input
 
@@ -52,12 +54,12 @@ class AccountExport:
         return sum(file.size for file in self._files())
 
     def sha256(self) -> str:
-        """Of what is read, so that the ZIP and its unpacked folder are the same export."""
+        """Returns a checksum of the files that are read, the same for a ZIP and its folder."""
         parts = sorted(file.sha256() for file in self._files())
         return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
     def is_mixed(self) -> bool:
-        """Whether two different files claim to be the same part, as those of two accounts do."""
+        """Tells whether two different files claim to be the same part, as two accounts' do."""
         alike = defaultdict(list)
         for each in self.scripts:
             if each.script.kind == "tweets" or each.script.name == "account":
@@ -127,7 +129,10 @@ def _mime(file: Input) -> str:
 
 
 def _entries(source: ScriptFile, advance: Advance) -> Iterator[Entry | Break]:
-    """Damaged text is not passed on to be kept, as other files' is: it may be private."""
+    """Yields the entries of one of an export's files, and a Break for each damaged one.
+
+    Damaged text is not passed on to be kept, as other files' is: it may be private.
+    """
     for found in documents(source.file.chunks(advance), export.SCRIPT):
         if isinstance(found, Break):
             yield found

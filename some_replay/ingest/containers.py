@@ -31,7 +31,7 @@ def lister_of(beginning: bytes) -> Lister | None:
 
 
 class _Window(io.RawIOBase):
-    """A stretch of a file, for libraries that want a file of its own."""
+    """A byte range of a file, for libraries that need it as a file of its own."""
 
     def __init__(self, stored: FileSlice) -> None:
         self._stored, self._position = stored, 0
@@ -95,13 +95,19 @@ def _zip_members(container: Input, stored: FileSlice) -> Members:
 
 
 def _stated_count(stored: FileSlice) -> int:
-    """Of members. zipfile does not notice when a corrupt length makes it pass over some."""
+    """Returns the number of members that the ZIP's end record states.
+
+    zipfile does not notice when a corrupt length makes it pass over some.
+    """
     ending = b"".join(stored.part(max(stored.size - 2**17, 0), 2**17).chunks())
     return int.from_bytes(ending.rpartition(_ZIP_END)[2][6:8], "little")
 
 
 def _read_zipped(stored: FileSlice, info: zipfile.ZipInfo, advance: Advance) -> Chunks:
-    """zipfile would drop the end of a member that fails its CRC, and needs the ZIP kept open."""
+    """Yields the bytes of a ZIP member, then a Break if they are damaged.
+
+    zipfile would drop the end of a member that fails its CRC, and needs the ZIP kept open.
+    """
     offset = info.header_offset
     header = b"".join(stored.part(offset, _ZIP_HEADER.size).chunks()).ljust(_ZIP_HEADER.size)
     start = offset + _ZIP_HEADER.size + sum(_ZIP_HEADER.unpack(header)[-2:])
@@ -123,7 +129,7 @@ def _read_zipped(stored: FileSlice, info: zipfile.ZipInfo, advance: Advance) -> 
 
 
 def _salvaged(stored: FileSlice) -> Iterator[zipfile.ZipInfo]:
-    """Members as their own headers describe them."""
+    """Yields a ZIP's members as their own headers describe them, without the ZIP's list."""
     end = stored.start + stored.size
     with stored.opened() as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         position = stored.start
@@ -151,7 +157,7 @@ def _salvaged(stored: FileSlice) -> Iterator[zipfile.ZipInfo]:
 
 
 def _described(data: mmap.mmap, start: int, end: int) -> tuple[int, int]:
-    """The size and CRC of a member that was streamed, from the descriptor after it."""
+    """Returns the size and CRC of a streamed member, from the descriptor after it."""
     position = start
     while 0 <= (position := data.find(_ZIP_DESCRIPTOR, position, end)) <= end - 12:
         crc, size = struct.unpack_from("<II", data, position + 4)

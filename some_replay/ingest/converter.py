@@ -1,4 +1,4 @@
-"""JSON into a tweet WARC and its metadata WARC; an export's media into a resources WARC."""
+"""Converts JSON to a tweet WARC and a metadata WARC, and an export's media to a third WARC."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,7 @@ Convertible = JsonFile | AccountExport
 
 
 class Conversion(Struct):
-    """One file's conversion."""
+    """The facts about one file's conversion that all its batches share."""
 
     network: str
     name: str  # of the harvest: the WARCs are NAME.warc.gz and NAME.metadata-1.warc.gz
@@ -45,6 +45,8 @@ class Conversion(Struct):
 
 
 class Batch(Struct):
+    """The documents that one worker converts at a time."""
+
     conversion: Conversion
     place: PurePath  # of the file that the documents are in
     first: int  # the number of its first document in the whole conversion
@@ -52,6 +54,8 @@ class Batch(Struct):
 
 
 class Converted(Struct):
+    """The records, problems and counts that one batch gave."""
+
     place: PurePath
     is_hopeless: bool = False
     records: bytes = b""
@@ -94,7 +98,7 @@ class Converter(Struct):
     census: Census | None = None
 
     def convert(self, source: Convertible, conversion: Conversion, finals: Sequence[Path]) -> None:
-        """`finals` is what `harvest_paths` gave."""
+        """Writes a source's WARCs to `finals`, the paths that `harvest_paths` gave."""
         log: list[str] = []
         with ExitStack() as stack:
             partials = [stack.enter_context(unfinished(path)) for path in finals]
@@ -169,7 +173,7 @@ def _log_record(source: Convertible, conversion: Conversion, problems: list[str]
 
 
 def logged_problems(metadata_warc: Path) -> list[str]:
-    """What was skipped in a conversion, from the log that ends its metadata WARC."""
+    """Returns what a conversion skipped, from the log that ends its metadata WARC."""
     with mapped(metadata_warc) as buffer:
         for record in read_records(buffer):
             if isinstance(record, Record) and "&output=log&" in record.url:
@@ -218,7 +222,10 @@ def convert_batch(batch: Batch) -> Converted:
 
 
 def _split(usual: Network, data: bytes) -> tuple[Network, Contents, list[Item]]:
-    """A file can mix networks, as an export of a collection does."""
+    """Splits a line with the file's usual network, or else with any that can read it.
+
+    A file can mix networks, as an export of a collection does.
+    """
     try:
         return usual, *usual.split(data)
     except UnknownShapeError:
@@ -247,7 +254,7 @@ def _stated_time(conversion: Conversion) -> dict[str, str]:
 
 
 def _latest_date(contents: Contents) -> int:
-    """The earliest that a profile can have been collected."""
+    """Returns the latest date in a payload, the earliest that it can have been collected."""
     dates = [seen.post.created_at for seen in contents.posts]
     dates += [seen.account.created_at or 0 for seen in contents.accounts]
     return max(dates) or times.now()
@@ -262,7 +269,7 @@ def _count(converted: Converted, contents: Contents) -> None:
 
 
 def _kept_record(batch: Batch, output: str, network: str, lines: list[bytes]) -> bytes:
-    """Lines that no record of the tweet WARC holds byte for byte."""
+    """Returns a metadata record of lines that the tweet WARC does not hold byte for byte."""
     conversion = batch.conversion
     content_type = {
         "notices": f"application/x-ndjson; format={NETWORKS[network].notices_signal}",

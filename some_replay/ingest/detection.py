@@ -1,4 +1,4 @@
-"""What a file is, judged by its content."""
+"""Detects what kind of file an input is, by its content."""
 
 import re
 from collections.abc import Iterator
@@ -37,11 +37,11 @@ _PACKED_NAME = re.compile(r"(?i)\.(wacz|zip|gz|bz2|xz)$")
 
 
 class UnusableError(UserError):
-    """A file that gives nothing, though it seems to have been meant to."""
+    """Raised for a file that gives no posts or records, though it seems meant to."""
 
 
 class ForeignError(UnusableError):
-    """A file that is plainly something else."""
+    """Raised for a file that is plainly not meant to hold posts or records."""
 
 
 class _OneFile(Struct):
@@ -60,6 +60,8 @@ class _OneFile(Struct):
 
 
 class WebArchive(_OneFile):
+    """An input that is a WARC or ARC file."""
+
     kind: Literal["warc", "arc"]
     gzipped: bool
     unpacked: Input | None = None  # set if it is compressed as a whole, and so has no offsets
@@ -74,7 +76,7 @@ class JsonFile(_OneFile):
 
 
 def unwrapped(file: Input) -> tuple[Input, bytes]:
-    """The file without compression, unless that is a WARC's own; and how it begins."""
+    """Returns the file decompressed, and its first bytes. A WARC's own gzip is left on."""
     for _ in range(MOST_LAYERS):
         head = file.beginning(BYTES_TO_TRY)
         codec = codec_of(head)
@@ -99,7 +101,7 @@ def _is_gzipped_by_record(file: Input, head: bytes) -> bool:
 
 
 def recognise(file: Input, unpacked: Input, head: bytes) -> WebArchive | JsonFile:
-    """Takes what `unwrapped` gave. Raises UnusableError."""
+    """Identifies a file from what `unwrapped` gave. Raises UnusableError if it is of no use."""
     if kind := reader.kind_of(head):
         if unpacked is file:
             return WebArchive(file, kind, reader.is_gzipped(head))
@@ -122,7 +124,10 @@ def recognise(file: Input, unpacked: Input, head: bytes) -> WebArchive | JsonFil
 
 
 def _network_of(file: Input, faults: list[str | None]) -> str | None:
-    """The network that reads one of the first objects. Notes the damage, or None, of each other."""
+    """Returns the name of the network that reads one of a file's first objects, or None.
+
+    For each object that no network reads, `faults` gets its damage, or None if it is sound JSON.
+    """
     for found in islice(documents(file.chunks()), _DOCUMENTS_TO_TRY):
         if isinstance(found, Break):
             faults.append(found.cause)

@@ -20,13 +20,13 @@ _MEDIA_NAME = re.compile(r"\d+-")
 
 
 class Exports:
-    """Gathers them from several folders or ZIPs, since a large one is downloaded in parts."""
+    """Gathers account exports across folders or ZIPs, as a large one is downloaded in parts."""
 
     def __init__(self) -> None:
         self.found: dict[PurePath, AccountExport] = {}
 
     def claim(self, files: Sequence[Input]) -> Iterator[tuple[Input, Setting]]:
-        """Takes the files that are an export's, read or not, and gives the others."""
+        """Takes the files that are an export's, read or not, and yields the others."""
         scripts = {file: script for file in files if (script := _as_script(file))}
         for each in scripts.values():
             public = [each] if each.script.kind != "private" else []

@@ -1,6 +1,6 @@
-"""A harvest's files while they grow, and their way into archive/.
+"""Holds a harvest's files while they grow, and then publishes them in archive/.
 
-Each segment is a locked folder that the indexer does not look into. Everything is written at once,
+Each spool is a locked folder that the indexer does not look into. Everything is written at once,
 and whoever next indexes the collection publishes the folders that are no longer locked. So a
 harvest that is killed ends as one that stops does.
 """
@@ -31,6 +31,8 @@ _TEXTS = {
 
 
 class HarvestSpool:
+    """The locked folder that a harvest writes to, until it is closed and published."""
+
     def __init__(self, archive: Path, name: str, operator: str, *, has_resources: bool) -> None:
         self.name = name
         opening = archive / _UNFINISHED / f".{name}"  # hidden until it is locked and whole
@@ -77,7 +79,7 @@ def _filename(name: str, kind: str) -> str:
 
 
 def publish_spools(collection: CollectionFolder) -> None:
-    """The caller holds the collection's lock."""
+    """Publishes every spool that is no longer locked. The caller holds the collection's lock."""
     for folder in sorted((collection.archive / _UNFINISHED).glob("[!.]*/")):
         with _if_unlocked(folder) as is_ours:
             if is_ours:
@@ -99,7 +101,10 @@ def _if_unlocked(folder: Path) -> Iterator[bool]:
 
 
 def _publish(folder: Path, collection: CollectionFolder) -> None:
-    """Each step can be taken again after a crash."""
+    """Moves a spool's WARCs into archive/ and the ledger.
+
+    Each step can be taken again after a crash.
+    """
     finals = {kind: collection.archive / _filename(folder.name, kind) for kind in _WARCS}
     for kind, final in finals.items():
         if (source := folder / kind).exists() and not final.exists():
@@ -126,7 +131,7 @@ def _with_texts(folder: Path) -> Path:
 
 
 def keep_whole_records(path: Path) -> bool:
-    """Cuts off the record that was being written. Says whether any is left."""
+    """Cuts off the record that was being written, and tells whether any record is left."""
     end = 0
     with mapped(path) as buffer:
         for record in read_records(buffer):

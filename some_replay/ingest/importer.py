@@ -47,7 +47,7 @@ class Importer(Struct):
     ledger: Ledger | None = None
     in_place: bool = False
     collected_at: int | None = None
-    files: list[str] = field(default_factory=list)  # that the sources are, new or not
+    files: list[str] = field(default_factory=list)  # the WARCs that hold the sources, new or not
 
     @property
     def _report(self) -> Report:
@@ -88,7 +88,7 @@ class Importer(Struct):
         return list(checksums)
 
     def _set_aside(self, harmed: Path, source: Source) -> int | None:
-        """Returns when it was last changed."""
+        """Renames an altered file, and returns when it was last changed, or None if it is lost."""
         aside = harmed.with_name(f".{harmed.name}.altered-{times.timestamp(times.now())}")
         kept = f" What it was is kept as {aside.name}." if harmed.exists() else ""
         self._report.say(
@@ -104,7 +104,10 @@ class Importer(Struct):
         return bool(self.ledger and entry.checksums.items() <= self.ledger.checksums.items())
 
     def _kept(self, source: Source, path: Path) -> Checksums:
-        """A file that is there already keeps its checksum if it no longer matches that."""
+        """Returns the checksum to record for a file that is there already.
+
+        If the file has been altered, none is returned, so that the ledger keeps the earlier one.
+        """
         self._already_there(source, [path])
         if self._is_as_added(path):
             return {path.name: Checksum.of(path)}
@@ -177,7 +180,10 @@ class Importer(Struct):
                 yield chunk
 
     def _target(self, source: WebArchive, checksum: Checksum, staged: Path) -> Path:
-        """A free name, or that of a copy that was taken earlier or later in the file's growth."""
+        """Returns the path for a WARC: a free one, or that of a copy of the same file.
+
+        The copy may have been taken earlier or later in the file's growth.
+        """
         for name in _names(source.place, checksum.sha256):
             target = self.folder / f"{name}.{source.kind}{'.gz' if source.gzipped else ''}"
             if (
@@ -211,7 +217,7 @@ def convert_files(
     report: Report,
     collected_at: int | None,
 ) -> Tally:
-    """The `convert` command."""
+    """Converts JSON files and account exports to WARCs in `folder`, for the `convert` command."""
     sources, _ = find_sources(paths, report)
     wanted = [source for source in sources if not isinstance(source, WebArchive)]
     for source in sources:
@@ -231,7 +237,7 @@ def convert_files(
 
 
 def _names(place: PurePath, sha256: str) -> Iterator[str]:
-    """The file's own name, then that name with more and more of its checksum."""
+    """Yields the file's own name, then that name with more and more of its checksum."""
     stem = _UNSAFE.sub("_", convention.stem(place.name))
     stem = stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore") or "tweets"
     yield stem

@@ -12,6 +12,8 @@ from some_replay.warc.fixity import Checksum
 
 
 class Entry(Struct, omit_defaults=True):
+    """One line of the ledger: a source, and the files in archive/ that it became."""
+
     source: str
     sha256: str
     at: str
@@ -21,6 +23,8 @@ class Entry(Struct, omit_defaults=True):
 
 
 class Ledger:
+    """A collection's append-only list of the files that were added, with checksums."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.checksums: dict[str, Checksum] = {}  # the latest of each file in archive/

@@ -163,7 +163,10 @@ def _without_wacz_indexes(files: Sequence[Input]) -> list[Input]:
 
 
 def _is_not_derived(folder: Path) -> bool:
-    """A folder that is given may hold a collection, perhaps the very one that is added to."""
+    """Tells whether a folder is anything but a collection's derived/ or indexes/.
+
+    A folder that is given may hold a collection, perhaps the very one that is added to.
+    """
     return not (folder.name in ("derived", "indexes") and (folder.parent / LEDGER).exists())
 
 

@@ -24,7 +24,7 @@ def link_identity(url: str) -> str:
 
 
 def host_of(url: str) -> str:
-    """In lower case and its own script, and without `www.`."""
+    """Returns a URL's host in lower case and its own script, and without `www.`."""
     found = _PARTS.match(url.strip())
     host = found[1].lower()[:255] if found else ""
     if "xn--" in host:

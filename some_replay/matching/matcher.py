@@ -31,7 +31,10 @@ def is_redirect(capture: Candidate) -> bool:
 
 
 def is_content(capture: Candidate) -> bool:
-    """A whole, successful answer. Resource records and some revisits have no status."""
+    """Tells whether a capture is a whole, successful answer.
+
+    Resource records and some revisits have no status, and count as such.
+    """
     return capture.status in SUCCESSES or capture.status is None
 
 
@@ -41,14 +44,17 @@ class Matcher(Generic[Held]):
         self._rules, self._index = rules, index
 
     def matches(self, url: str) -> list[Held]:
-        """The captures of the URL itself or, if none of those succeeded, of its variants."""
+        """Returns the captures of the URL itself or, if none succeeded, of its variants."""
         exact = self.exact(url)
         if any(is_content(capture) or is_redirect(capture) for capture in exact):
             return exact
         return self.variants(url) or exact
 
     def exact(self, url: str) -> list[Held]:
-        """URL keys are in lower case, but ids are not: `t.co/AbC` is not `t.co/abc`."""
+        """Returns the captures of exactly this URL, letter case included.
+
+        URL keys are in lower case, but ids are not: `t.co/AbC` is not `t.co/abc`.
+        """
         asked = self._rules.parse(url)
         if asked is None:
             return []
@@ -56,7 +62,7 @@ class Matcher(Generic[Held]):
         return [capture for capture in same_key if self._is_exact(capture, asked)]
 
     def variants(self, url: str) -> list[Held]:
-        """Successful captures of the resource under any URL; failing that, redirects."""
+        """Returns the successful captures of the resource under any URL, or else redirects."""
         asked = self._rules.parse(url)
         if asked is None:
             return []

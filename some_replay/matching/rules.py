@@ -35,6 +35,8 @@ class Rule(Struct):
 
 
 class Parsed(Struct, frozen=True):
+    """A URL's keys and identity, and the rule that applies to it."""
+
     urlkey: str
     exact: str  # the URL key with its letter case kept
     identity: str  # the same for every URL of the resource
@@ -50,7 +52,7 @@ class Lookup(Struct):
 
 
 class _PywbRules(FuzzyMatcher):  # type: ignore[misc]
-    """The other kinds of rule, read by pywb's own code."""
+    """The rules that are not of the `sub` kind, read by pywb's own code."""
 
     def __init__(self, rules: list[Document]) -> None:
         self.rules = list(filter(None, map(self.parse_fuzzy_rule, rules)))
@@ -59,7 +61,7 @@ class _PywbRules(FuzzyMatcher):  # type: ignore[misc]
 
 class Rules:
     def __init__(self, documents: list[Document]) -> None:
-        """The site's, ours and pywb's, in that order."""
+        """`documents` holds the site's rules, ours and pywb's, in that order."""
         rules = [rule for document in documents for rule in document.get("rules") or ()]
         rules = [rule for rule in rules if rule.get("fuzzy_lookup") and not _is_catch_all(rule)]
         self._subs = [_sub_rule(rule) for rule in rules if _is_sub(rule)]
@@ -77,7 +79,7 @@ class Rules:
         self.parse = lru_cache(maxsize=20_000)(self._parse)
 
     def _parse(self, url: str) -> Parsed | None:
-        """None if it is not a URL."""
+        """Returns a URL's keys, identity and rule, or None if the text is not a URL."""
         url = url.partition("#")[0]
         try:
             exact = _cased_key(url)
@@ -102,7 +104,7 @@ class Rules:
         return f"{base}?{'&'.join(kept)}" if kept else base
 
     def variants(self, asked: Parsed) -> list[Lookup]:
-        """Where the other URLs of the same resource are."""
+        """Returns the index ranges that hold the other URLs of the same resource."""
         path, _, query = asked.identity.lower().partition("?")
         parameters = query.split("&")
 
@@ -130,7 +132,10 @@ class Rules:
         return [Lookup(start, end, accepts)]
 
     def size_rank(self, url: str) -> tuple[int, int]:
-        """Lower is better: by the rule's preferences, then by any dimensions in the URL."""
+        """Returns a sort key for the sizes of one picture or video; lower is better.
+
+        It goes by the rule's preferences, then by any dimensions in the URL.
+        """
         parsed = self.parse(url)
         prefer = parsed.rule.prefer if parsed and parsed.rule else []
         place = next((n for n, pattern in enumerate(prefer) if pattern.search(url)), len(prefer))

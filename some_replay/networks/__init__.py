@@ -10,7 +10,10 @@ from some_replay.util import plugins
 
 @cache
 def every() -> tuple[Network, ...]:
-    """Found when first asked for, as a plugin's own module imports this one."""
+    """Returns the installed networks.
+
+    They are loaded on the first call, as a plugin's own module imports this one.
+    """
     taken: set[str] = set()
 
     def check(network: Network) -> None:
@@ -82,7 +85,7 @@ def mention_posts(text: bytes) -> bool:
 
 
 def recognise(line: bytes) -> Network | None:
-    """The network that can read this input line."""
+    """Returns the network that can read this input line, or None."""
     for network in every():
         try:
             contents = network.read(line)

@@ -1,4 +1,4 @@
-"""What the rest of the product asks of a network. Most of it has a default."""
+"""The interface that a network implements. Most of its methods have a default."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -25,11 +25,13 @@ from some_replay.util.hashing import hashed
 
 
 class Network(ABC):
+    """The base class of networks, which read a network's payloads and know its URLs."""
+
     name: str
     title: str
     icon: str  # the `d` of an SVG path, drawn as a line on a square of 24
     noun = "post"
-    repost = "repost"  # what it calls one
+    repost = "repost"  # the network's word for a repost
     reposted = "reposted"
     domains: tuple[str, ...] = ()  # none, if its posts can be on any host
     signals: frozenset[str]  # the `format=` and X-WARC-signal values of its records
@@ -64,35 +66,41 @@ class Network(ABC):
 
     @abstractmethod
     def read(self, payload: bytes, url: str = "") -> Contents:
-        """What a payload shows, judged by its shape. Raises UnreadableError.
+        """Returns what a payload shows, judged by its shape. Raises UnreadableError.
 
         `url` is given for an answer of the API that was recorded as it came.
         """
 
     @abstractmethod
     def split(self, line: bytes) -> tuple[Contents, list[Item]]:
-        """What an input line shows, and the records to write for it."""
+        """Returns what an input line shows, and the records to write for it."""
 
     @abstractmethod
     def extract(self, items: list[Item], ref: PostRef | AccountRef) -> Item | None:
-        """A payload about just that post or account, out of what `split` gave."""
+        """Returns a payload about just that post or account, from the items of `split`."""
 
     @abstractmethod
     def redact(self, item: Item, unwanted: Unwanted) -> Item: ...
 
     @abstractmethod
     def own_ids_in(self, payload: bytes) -> set[str]:
-        """Of posts and accounts that are in an answer, even in a shape that `read` passes over."""
+        """Returns the ids of the posts and accounts in an API answer.
+
+        They count even if they are in a shape that `read` passes over.
+        """
 
     def inner_posts(self, payload: bytes) -> dict[str, Sighting | None]:
-        """By id, wherever they are in it. None for one that is never to be shown."""
+        """Returns the posts found anywhere in a payload, by id.
+
+        The value is None for a post that is never to be shown.
+        """
         return {}
 
     def errors(self, payload: bytes) -> list[ApiError]:
         return []
 
     def as_line(self, item: Item) -> bytes:
-        """A post's payload on one line, as the usual tools for this network read it."""
+        """Returns a post's payload on one line, as this network's usual tools read it."""
         return b"".join(item.payload.splitlines())
 
     def marked(self, line: bytes, marks: dict[str, Any]) -> bytes:
@@ -109,63 +117,72 @@ class Network(ABC):
 
     @abstractmethod
     def is_handle(self, text: str) -> bool:
-        """Handles share one index, so no two networks' may look alike."""
+        """Tells whether a text has the form of this network's handles.
+
+        All handles share one index, so no two networks' handles may look alike.
+        """
 
     def locate(self, url: str) -> Ref | None:
-        """The post, account or search that any form of its URL names, if the URL alone tells."""
+        """Returns the post, account or search that a URL names, if the URL alone tells.
+
+        Every form of the URL is understood.
+        """
         return None
 
     def post_id(self, ref: PostRef, account_id: str) -> str:
-        """For a reference that has a handle: the post's id, if this account is meant."""
+        """Returns the id of a post that `ref` names by handle, if this account is meant."""
         return ref.id
 
     def alias_in(self, url: str) -> str | None:
-        """What to look for among sightings' aliases, if `locate` cannot tell what a URL names."""
+        """Returns the alias to look for among sightings, for a URL that `locate` cannot read."""
         return None
 
     def handle_in(self, url: str) -> str | None:
-        """Of the account that any page is under."""
+        """Returns the handle of the account that a page of any kind is under, or None."""
         return None
 
     def search_url(self, query: str) -> str | None:
         return None
 
     def url_key(self, url: str) -> str:
-        """The SURT of a URL that `post_url` or `account_url` made."""
+        """Returns the SURT of a URL that `post_url` or `account_url` made."""
         return urlkeys.url_key(url)
 
     def spellings(self, url: str) -> list[str]:
-        """The URLs under which a crawler may have captured the same page, this one included."""
+        """Returns every URL, this one included, under which a crawler may have the page."""
         return [url]
 
     # Its other URLs
 
     def owns(self, url: str) -> bool:
-        """Whether the URL is on the network's own site, whose word about a post is trusted."""
+        """Tells whether a URL is on the network's own site, which is trusted about posts."""
         return False
 
     def api_kind(self, url: str) -> ApiKind | None:
-        """Whether the URL is one at which the network's API gives posts or profiles."""
+        """Returns the kind of API endpoint at a URL, or None if it gives no posts or profiles."""
         return None
 
     def is_private(self, url: str) -> bool:
-        """Whether the URL gives the messages or settings of whoever is logged in."""
+        """Tells whether a URL gives the messages or settings of whoever is logged in."""
         return False
 
     def may_hold_posts(self, url: str) -> bool:
-        """Whether a capture of the URL must be looked into before it is served."""
+        """Tells whether a capture of the URL must be inspected before it is served."""
         return False
 
     def post_urls_in(self, text: bytes) -> set[str]:
-        """The posts that one of its web pages links to."""
+        """Returns the URLs of the posts that one of the network's web pages links to."""
         return set()
 
     def media_key(self, url: str) -> str | None:
-        """The same for every size and rendition. Empty for a stock picture; None if not its own."""
+        """Returns a key that is the same for every size and rendition of a media file.
+
+        The key is empty for a stock picture, and None if the file is not this network's.
+        """
         return None
 
     def uploader(self, url: str) -> AccountRef | None:
-        """Whose file it is, if its URL tells."""
+        """Returns the account that uploaded a file, if the file's URL tells."""
         return None
 
     def kind_of_file(self, url: str) -> FileKind | None:
@@ -175,9 +192,12 @@ class Network(ABC):
         return False
 
     def full_avatar(self, url: str) -> str:
-        """The URL of an avatar at the size it was uploaded."""
+        """Returns the URL of an avatar at the size at which it was uploaded."""
         return url
 
     def routes_by_fragment(self, url: str) -> bool:
-        """Whether a `#!/...` after this URL, which browsers do not send, names the real page."""
+        """Tells whether a `#!/...` after this URL names the real page.
+
+        Browsers do not send that part of a URL.
+        """
         return False

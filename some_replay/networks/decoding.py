@@ -1,4 +1,4 @@
-"""JSON into typed structs, losing a field rather than a post when the data is odd."""
+"""Decodes JSON into typed structs, losing a field rather than a post when the data is odd."""
 
 import json
 import re
@@ -27,7 +27,10 @@ _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 
 
 def check_depth(payload: bytes) -> None:
-    """Python's own limit depends on its version and on the caller, so this one comes first."""
+    """Raises UnreadableError if the JSON is nested more than MAX_DEPTH deep.
+
+    Python's own limit depends on its version and on the caller, so this one comes first.
+    """
     if payload.count(b"{") + payload.count(b"[") > MAX_DEPTH:
         steps = memoryview(_NOT_BRACKETS.sub(b"", payload).translate(_STEPS)).cast("b")
         if max(accumulate(steps), default=0) > MAX_DEPTH:
@@ -50,7 +53,7 @@ def load(payload: bytes) -> Any:
 
 
 def dig(value: Any, *path: str) -> Any:
-    """What is at the end of a path of keys, or None."""
+    """Returns the value at the end of a path of keys, or None."""
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value
@@ -67,7 +70,10 @@ def text_at(value: Any, *path: str) -> str | None:
 
 
 def count_at(value: Any, *path: str) -> int | None:
-    """Also as `"3"` or `3.0`, which is how it comes back from a table."""
+    """Returns the count at a path of keys, or None.
+
+    `"3"` and `3.0` are accepted too, as that is how a count comes back from a table.
+    """
     try:
         return msgspec.convert(dig(value, *path), _Count, strict=False)
     except msgspec.ValidationError:
@@ -75,23 +81,23 @@ def count_at(value: Any, *path: str) -> int | None:
 
 
 def time_at(value: Any, *path: str) -> int | None:
-    """From ISO 8601."""
+    """Returns the ISO 8601 time at a path of keys, in seconds, or None."""
     return times.plausible(times.parse_iso(text_at(value, *path) or "") or 0)
 
 
 def url_at(value: Any, *path: str) -> str | None:
-    """Only one of the web."""
+    """Returns the URL at a path of keys, or None unless it is http or https."""
     found = (text_at(value, *path) or "").strip()
     return found if found.lower().startswith(("http://", "https://")) else None
 
 
 def objects(value: Any) -> list[Json]:
-    """The non-empty objects in a value that should be an object or a list of them."""
+    """Returns the non-empty objects in a value that should be an object or a list of them."""
     return [v for v in (value if isinstance(value, list) else [value]) if v and isinstance(v, dict)]
 
 
 def children(tree: Any) -> list[Any]:
-    """The objects and lists in an object or list."""
+    """Returns the objects and lists that are directly inside an object or list."""
     values = tree.values() if type(tree) is dict else tree
     return [each for each in values if type(each) in (dict, list)]
 
@@ -114,7 +120,7 @@ def _load(payload: bytes) -> Any:
 
 
 def conform(document: dict[str, Any], shape: type[Shape]) -> Shape:
-    """`document` as `shape`, after removing from it each value of the wrong type."""
+    """Converts `document` to `shape`, after removing from it each value of the wrong type."""
     for _ in range(MAX_ODD_FIELDS):
         try:
             return msgspec.convert(document, shape, strict=False)

@@ -1,4 +1,4 @@
-"""The HTML in which some networks give a text, as plain text and the spans that are links."""
+"""Turns the HTML in which some networks give a text into plain text and link spans."""
 
 import re
 from collections.abc import Callable
@@ -28,7 +28,10 @@ def as_link(text: str, href: str, classes: str) -> Span | None:
 def read_html(
     html: str, classify: Classify = as_link, before: str = ""
 ) -> tuple[str, tuple[Span, ...]]:
-    """No markup is kept: scripts, styles and all but web links are gone with it."""
+    """Returns the plain text of some HTML, appended to `before`, and the spans of its links.
+
+    No markup is kept: scripts, styles and all but web links are gone with it.
+    """
     reader = _Reader(classify, before)
     reader.feed(_CLEANER.clean(html))
     reader.close()
@@ -40,7 +43,7 @@ class _Reader(HTMLParser):
         super().__init__()
         self.text, self._classify = before, classify
         self.spans: list[Span] = []
-        self._breaks = 2 if before else 0  # that are owed, if more text follows
+        self._breaks = 2 if before else 0  # line breaks to write, if more text follows
         self._link: dict[str, str | None] | None = None
         self._start: int | None = None
 

@@ -20,7 +20,10 @@ from some_replay.networks.decoding import (
 
 
 class JsonNetwork(Network):
-    """Its signals are NAME_post, NAME_profile and NAME_notices."""
+    """A network whose API gives each post and profile as one JSON object.
+
+    Its signals are NAME_post, NAME_profile and NAME_notices.
+    """
 
     def __init__(self) -> None:
         self._post, self._profile = f"{self.name}_post", f"{self.name}_profile"
@@ -29,18 +32,21 @@ class JsonNetwork(Network):
 
     @abstractmethod
     def read_object(self, document: Json) -> Contents:
-        """One post with what it embeds, one profile, or one notice.
+        """Reads one post with what it embeds, one profile, or one notice.
 
-        Raises UnknownShapeError for what is not this network's, and UnreadableError for what is
-        but cannot be used.
+        Raises UnknownShapeError for what is not this network's, and UnreadableError for what is but
+        cannot be used.
         """
 
     def parts(self, document: Json) -> list[Json] | None:
-        """If it is a page of the API, the objects that each get a record."""
+        """Returns the objects in an API page that each get a record, or None for no page."""
         return None
 
     def identify(self, thing: Json) -> PostRef | AccountRef | None:
-        """What an object inside a payload is, so that it can be cut out if it is withheld."""
+        """Returns which post or account an object inside a payload is, or None.
+
+        This lets the object be cut out if it is withheld.
+        """
         return None
 
     def read(self, payload: bytes, url: str = "") -> Contents:
@@ -56,7 +62,7 @@ class JsonNetwork(Network):
         return self._whole(read), list(filter(None, items))
 
     def _read_parts(self, document: Any) -> list[tuple[Json, Contents]]:
-        """One part that cannot be read costs no other."""
+        """Returns each part of a document with its contents, skipping unreadable parts."""
         if not (document and isinstance(document, dict | list)):
             raise UnknownShapeError("the JSON is not an object")
         parts = objects(document) if isinstance(document, list) else self.parts(document)

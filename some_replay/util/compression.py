@@ -18,7 +18,7 @@ _ERRORS = (zlib.error, lzma.LZMAError, OSError)  # the last is bz2's
 
 
 class Break(Struct):
-    """Stands among a file's bytes where some are lost or in doubt."""
+    """A marker among a file's chunks, at a place where bytes are lost or in doubt."""
 
     cause: str
 
@@ -45,7 +45,11 @@ def codec_of(beginning: bytes) -> Codec | None:
 
 
 def inflated(chunks: Iterable[bytes | Break], codec: Codec, *, is_endless: bool = False) -> Chunks:
-    """An endless stream is cut off whenever its listener hangs up, which is no damage."""
+    """Yields the decompressed chunks, with a Break wherever they are damaged.
+
+    With `is_endless`, a cut at the end is no damage: a stream is cut whenever its listener hangs
+    up.
+    """
     members = _Members(codec)
     for chunk in chunks:
         yield from [chunk] if isinstance(chunk, Break) else members.take(chunk)
@@ -53,7 +57,7 @@ def inflated(chunks: Iterable[bytes | Break], codec: Codec, *, is_endless: bool 
 
 
 class _Members:
-    """A compressed file is one or more members, and each can be read without the others."""
+    """Decompresses a file's members, each of which can be read without the others."""
 
     def __init__(self, codec: Codec) -> None:
         self._codec = codec
@@ -115,7 +119,7 @@ class _Members:
 
 
 def feed(engine: Any, data: bytes) -> Iterator[bytes]:
-    """All that a decompressor can make of this much input, in pieces of a bounded size."""
+    """Yields all that a decompressor can make of `data`, in pieces of a bounded size."""
     while not engine.eof:
         before = engine.copy() if hasattr(engine, "copy") else None
         try:
@@ -131,7 +135,10 @@ def feed(engine: Any, data: bytes) -> Iterator[bytes]:
 
 
 def _up_to_the_error(engine: Any, data: bytes) -> Iterator[bytes]:
-    """zlib drops the output of a call that fails, so that call is made again byte by byte."""
+    """Yields what can be inflated from `data` before its error.
+
+    zlib drops the output of a call that fails, so that call is made again byte by byte.
+    """
     parts = []
     with suppress(zlib.error):
         for index in range(len(data)):

@@ -1,4 +1,7 @@
-"""Long work in a server whose requests share one thread. There, `time` and locks are gevent's."""
+"""Helpers for long work in a server whose requests share one thread.
+
+In that server, `time` and locks are gevent's.
+"""
 
 import os
 import threading
@@ -23,7 +26,7 @@ def in_thread(*works: Callable[[], T]) -> list[T]:
 
 
 def cooperative(items: Iterable[T]) -> Iterator[T]:
-    """Lets other requests run now and then."""
+    """Yields the items, pausing now and then to let other requests run."""
     ends = time.monotonic() + _TURN
     for item in items:
         yield item
@@ -36,7 +39,7 @@ class VersionedCache(Generic[T]):
     """A result that is worked out once for each version."""
 
     def __init__(self, *, waits: bool = True) -> None:
-        """Unless they wait, those who ask meanwhile do the same work."""
+        """With waits=False, concurrent callers each compute the value instead of queueing."""
         self._known: tuple[object, T] | None = None
         self._lock = threading.RLock() if waits else nullcontext()
 

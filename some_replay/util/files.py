@@ -25,7 +25,7 @@ def exclusively(path: Path, called: str, report: Report) -> Iterator[None]:
 
 
 def visible_files(folder: Path, enters: Callable[[Path], bool] = bool) -> Iterator[Path]:
-    """Every file below a folder, in a fixed order, leaving out those whose names start with `.`."""
+    """Yields every file below a folder in a fixed order, except names that start with `.`."""
 
     def fail(error: OSError) -> None:
         raise error  # a folder that cannot be listed must not pass for an empty one
@@ -42,7 +42,7 @@ def visible_files(folder: Path, enters: Callable[[Path], bool] = bool) -> Iterat
 
 @contextmanager
 def unfinished(final: Path) -> Iterator[Path]:
-    """Where to write a file until it is published. If it is not, it is removed."""
+    """Yields the path to write a file at until it is published, and removes it otherwise."""
     partial = final.with_name(f".{final.name}.part")
     try:
         yield partial

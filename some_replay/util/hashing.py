@@ -4,5 +4,5 @@ from hashlib import blake2b
 
 
 def hashed(data: bytes) -> int:
-    """Returns a number of 63 bits."""
+    """Returns a 63-bit hash of the data."""
     return int.from_bytes(blake2b(data, digest_size=8).digest()) >> 1

@@ -30,7 +30,7 @@ def _unheard(_: int) -> None:
 
 
 class FileSlice(Struct):
-    """A stretch of a file on disk."""
+    """A byte range of a file on disk."""
 
     file: Path | IO[bytes]
     start: int
@@ -38,7 +38,7 @@ class FileSlice(Struct):
 
     @contextmanager
     def opened(self) -> Iterator[IO[bytes]]:
-        """The whole file."""
+        """Opens the whole file that this slice is part of."""
         with (
             self.file.open("rb") if isinstance(self.file, Path) else nullcontext(self.file) as file
         ):
@@ -56,6 +56,8 @@ class FileSlice(Struct):
 
 
 class Input(Struct, eq=False):
+    """A file, pipe or container member, with a limit on what it may unpack to."""
+
     place: PurePath  # for messages and names only: a member's name may be anything
     size: int  # as stored
     allowance: int  # how much it may unpack to
@@ -91,7 +93,7 @@ class Input(Struct, eq=False):
 
 
 def file_input(path: Path, size: int | None = None) -> Input:
-    """A file that grows meanwhile is read as it is now."""
+    """Returns a file as an Input. If it grows meanwhile, the new bytes are not read."""
     return Input.of(path, FileSlice(path, 0, path.stat().st_size if size is None else size))
 
 

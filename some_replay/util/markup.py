@@ -22,10 +22,12 @@ _ENTITY = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
-_SIGNS = re.compile(r"[#＃@＠$:](?:(?<!:)|//)")  # each has one, and is slow to look for
+_SIGNS = re.compile(r"[#＃@＠$:](?:(?<!:)|//)")  # every entity has one, and is slower to find
 
 
 class Piece(Struct, frozen=True, gc=False):
+    """A part of a text: plain text, a link, a tag, a mention or a warning."""
+
     kind: Kind
     text: str  # as written
     value: str = ""  # the tag or handle without its sign, or where the link leads
@@ -37,7 +39,10 @@ def find(text: str, kind: Kind) -> list[str]:
 
 
 def pieces(text: str, links: Sequence[Link] = ()) -> Iterator[Piece]:
-    """The whole text, in order. Known links come first, since they need not look like URLs."""
+    """Yields the whole text as pieces, in order.
+
+    Known links are matched first, since they need not look like URLs.
+    """
     while (first := _first_link(text, links)) is not None:
         before, _, text = text.partition(first.text)
         yield from _scan(before)
@@ -46,7 +51,10 @@ def pieces(text: str, links: Sequence[Link] = ()) -> Iterator[Piece]:
 
 
 def along(text: str, spans: Sequence[Span]) -> Iterator[Piece]:
-    """The same, where the network marks its links. An `anchor` has its author's words on it."""
+    """Yields the whole text as pieces, cut at the spans that the network marks.
+
+    An `anchor` is a link that shows its author's words instead of its URL.
+    """
     position = 0
     for span in spans:
         written = text[span.start : span.end]
@@ -63,7 +71,7 @@ def of_description(account: Account) -> Iterator[Piece]:
 
 
 def _first_link(text: str, links: Sequence[Link]) -> Link | None:
-    """Of those that begin at one place, the longest."""
+    """Returns the link that comes first in the text; of several at one place, the longest."""
     first, place = None, (len(text), 0)
     for link in links:
         own = text.find(link.text), -len(link.text)

@@ -41,7 +41,10 @@ def _html(body: bytes, content_type: str) -> PageText:
 
 
 def _pdf(body: bytes) -> PageText:
-    """What cannot be read has no text. It is archived, and replays, all the same."""
+    """Returns a PDF's title and text, as far as they can be read.
+
+    An unreadable PDF has no text. It is archived, and replays, all the same.
+    """
     from pypdf import PdfReader  # slow to import
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)

@@ -18,12 +18,14 @@ Plugin = TypeVar("Plugin", bound=Named)
 
 
 class Found(Struct, Generic[Plugin]):
+    """The plugins of one group that loaded, and the problems of those that did not."""
+
     plugins: dict[str, Plugin]
     problems: dict[str, str]  # by name: why it is skipped
 
 
 def load(group: str, kind: type[Plugin], check: Callable[[Plugin], None]) -> Found[Plugin]:
-    """An instance of each class in the group. `check` raises if one is unfit."""
+    """Loads an instance of each class in an entry point group. `check` raises if one is unfit."""
     from importlib.metadata import entry_points
     from multiprocessing import parent_process
 

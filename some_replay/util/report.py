@@ -30,18 +30,18 @@ class Report:
         self.say(message)
 
     def ignore(self, message: str) -> None:
-        """Of a file that holds nothing for us, which is no fault."""
+        """Reports a file that holds nothing for us, which does not count as a problem."""
         self.ignored += 1
         self.say(message)
 
     def say(self, message: str) -> None:
-        """A line for the user."""
+        """Shows the user one line."""
 
     def begin(self, step: str, total: int) -> None:
-        """A step of `total` units starts."""
+        """Announces the start of a step of `total` units."""
 
     def advance(self, units: int, remaining: int | None = None) -> None:
-        """That many more units are done. Work that finds more work says how much is left."""
+        """Reports that `units` more are done. Work that finds more work gives `remaining`."""
 
 
 class LoggedReport(Report):

@@ -10,7 +10,10 @@ _match_plain = re.compile(
 
 
 def plain_key(url: str) -> str | None:
-    """With its letter case kept, if the URL needs no cleaning. surt takes forty times as long."""
+    """Returns a URL's key with its letter case kept, or None if the URL needs cleaning.
+
+    surt takes forty times as long.
+    """
     found = _match_plain(url)
     return found and f"{','.join(reversed(found[1].split('.')))}){found[2]}"
 

@@ -26,7 +26,7 @@ _REFRESH = re.compile(r"""\s*\d+\s*[;,]\s*url\s*=\s*["']?([^"']+)""", re.IGNOREC
 
 
 def resolve(base: str, reference: str | None) -> str | None:
-    """An absolute web URL without its fragment, or None."""
+    """Returns a reference as an absolute web URL without its fragment, or None."""
     try:
         url = urldefrag(urljoin(base, reference.strip())).url if reference else ""
     except ValueError:
@@ -35,7 +35,7 @@ def resolve(base: str, reference: str | None) -> str | None:
 
 
 def requisites(url: str, body: bytes, content_type: str) -> list[str]:
-    """The images, styles, scripts, fonts and frames that a page or stylesheet loads."""
+    """Returns the images, styles, scripts, fonts and frames that a page or stylesheet loads."""
     mime = content_type.partition(";")[0].strip().lower()
     references: list[str] = []
     if mime == "text/css":
@@ -49,7 +49,7 @@ def requisites(url: str, body: bytes, content_type: str) -> list[str]:
 
 
 def parse(body: bytes, content_type: str) -> tuple[Any, str]:
-    """The page's tree, and its encoding."""
+    """Returns an HTML page's tree and its encoding."""
     from resiliparse.parse.encoding import detect_encoding  # slow to import
     from resiliparse.parse.html import HTMLTree
 

@@ -16,7 +16,7 @@ _COLLECTED_AT = COLLECTED_AT.lower().encode()
 
 
 def signal_of(record: Record) -> str | None:
-    """The known signal that any of the three markers gives. Other records are ordinary."""
+    """Returns the known signal in any of a record's three markers, or None if it has none."""
     kind = record.headers.get(b"warc-type")
     if kind not in (b"response", b"resource"):
         return None
@@ -29,7 +29,10 @@ def signal_of(record: Record) -> str | None:
 
 
 def network_of(record: Record) -> tuple[Network, str] | None:
-    """Who reads the record's payload, and the URL to give it, if the record is from an API."""
+    """Returns the network that reads a record's payload, and the URL to give it.
+
+    Returns None if the record is not from an API.
+    """
     if signal := signal_of(record):
         return by_signal()[signal], ""
     api = api_of(record.url)
@@ -58,7 +61,7 @@ def stated_collection_time(record: Record) -> int | None:
 
 
 def warcinfo(path: Path) -> dict[str, str]:
-    """The fields of the file's opening warcinfo record, and that record's `date` and `id`."""
+    """Returns the fields of a file's opening warcinfo record, with its `date` and `id`."""
     with mapped(path) as buffer:
         record = next(read_records(buffer), None)
     return warcinfo_fields(record) if isinstance(record, Record) else {}
@@ -74,17 +77,20 @@ def warcinfo_fields(record: Record) -> dict[str, str]:
 
 
 def stem(filename: str) -> str:
-    """`harvest.2021.jsonl.gz` is the harvest `harvest.2021`."""
+    """Returns the harvest's name in a file name: `harvest.2021` for `harvest.2021.jsonl.gz`."""
     return re.sub(r"(?i)(\.(w?arc|jsonl?|ndjson|txt))?(\.(gz|bz2|xz|zip))*$", "", filename)
 
 
 def collected_at_path(warc: Path) -> Path:
-    """The metadata WARC that records `--collected-at` for a WARC that we may not change."""
+    """Returns the path of the metadata WARC that records a WARC's `--collected-at`.
+
+    The WARC itself may not be changed.
+    """
     return warc.with_name(f"{warc.name}.metadata-collected.warc.gz")
 
 
 def file_collection_time(warc: Path) -> int | None:
-    """When the file's posts were collected, for those records that do not say."""
+    """Returns when a file's posts were collected, for those records that do not say."""
     companion = collected_at_path(warc)
     if companion.exists():
         stated = warcinfo(companion).get("collected-at", "")

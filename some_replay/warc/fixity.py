@@ -26,12 +26,12 @@ class Checksum(Struct):
         return cls(file.size, file.sha256())
 
     def holds_for(self, path: Path) -> bool:
-        """Whether the file is the same, or has only grown."""
+        """Tells whether the file still matches this checksum, or has only grown."""
         return path.exists() and file_input(path, self.size).sha256() == self.sha256
 
 
 class Fixity(Struct):
-    """What was found in one file."""
+    """The result of checking one file."""
 
     size: int = 0
     faults: list[str] = field(default_factory=list)
@@ -82,7 +82,10 @@ def _check_records(path: Path, found: Fixity) -> None:
 
 
 def digests_hold(buffer: Buffer, record: Record) -> bool | None:
-    """None if it has none that can be checked. `buffer` is its file, needed if it is not whole."""
+    """Tells whether a record matches its digests, or returns None if none can be checked.
+
+    `buffer` is the record's file, which is needed if the record is not whole in memory.
+    """
     results = [_matches(record.header(b"warc-block-digest"), block_chunks(buffer, record))]
     # The payload digest of a revisit or a segment is that of something else.
     if record.header(b"warc-type") != "revisit" and not record.headers.keys() & _PARTIAL:
@@ -91,7 +94,10 @@ def digests_hold(buffer: Buffer, record: Record) -> bool | None:
 
 
 def _payload_matches(buffer: Buffer, record: Record) -> bool | None:
-    """Writers differ on whether the digest is of the body as sent, or without its chunking."""
+    """Tells whether a record matches its payload digest, or returns None if it has none.
+
+    Writers differ on whether the digest is of the body as sent, or without its chunking.
+    """
     stated, head = record.header(b"warc-payload-digest"), record.http_head()
     if record.header(b"warc-type") == "request":
         blank = record.data.find(b"\r\n\r\n", record.block_start, record.block_end)

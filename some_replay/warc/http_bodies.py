@@ -13,7 +13,10 @@ _MOST_OUT = 2**18
 
 
 def decoded(blocks: Iterable[bytes], transfer: str, content: str, *, is_endless: bool) -> Chunks:
-    """`transfer` and `content` are the values of the two encoding headers."""
+    """Returns the chunks of an HTTP body, with its chunking and compression undone.
+
+    `transfer` and `content` are the values of the two encoding headers.
+    """
     body: Chunks = unchunked(blocks) if "chunked" in transfer.lower() else iter(blocks)
     first = next(body, b"")
     body, content = chain([first], body), content.lower()

@@ -49,12 +49,15 @@ def as_utf8(chunks: Iterable[bytes | Break]) -> Chunks:
 def documents(
     chunks: Iterable[bytes | Break], preamble: re.Pattern[str] | None = None
 ) -> Iterator[Document | Break]:
-    """Each object, on one line. Text that is not one is given too, for the parser to name why."""
+    """Yields each JSON object on one line, with its line number and offset.
+
+    Text that is not an object is yielded too, so that the parser can say what is wrong with it.
+    """
     return _Cutter(as_utf8(chunks)).cut(preamble)
 
 
 def in_batches(found: Iterable[Document | Break]) -> Iterator[list[Document | Break]]:
-    """As much as a worker is given at a time."""
+    """Yields the documents in lists, each as much as a worker is given at a time."""
     batch, size = [], 0
     for each in found:
         batch.append(each)
@@ -72,9 +75,9 @@ class _Cutter:
         self._text, self._at = "", 0
         self._dropped, self._line = 0, 1  # bytes before `_text`; the line of `_at`
         self._breaks: list[Break] = []
-        self._arrays = 0  # that are open
+        self._arrays = 0  # how many arrays are open
         self._opening = ""  # how the objects here begin
-        self._shared_line = 0  # the last that is known to hold more or less than one object
+        self._shared_line = 0  # the last line known to hold more or less than one object
 
     def cut(self, preamble: re.Pattern[str] | None) -> Iterator[Document | Break]:
         self._read_more()
@@ -100,7 +103,10 @@ class _Cutter:
             yield Break(f"the JSON array is cut short at byte {self._dropped + self._at:,}")
 
     def _read_more(self) -> bool:
-        """Doubles what lies ahead, so that a large object is not parsed many times."""
+        """Reads more text, and tells whether there was any.
+
+        It doubles what lies ahead, so that a large object is not parsed many times.
+        """
         parts, size = [], 0
         for chunk in self._chunks:
             if isinstance(chunk, Break):
@@ -130,7 +136,7 @@ class _Cutter:
         return False
 
     def _whole_line(self) -> bytes | None:
-        """The common case, and a quick one."""
+        """Returns the rest of the line if it is one whole object: the common, quick case."""
         if self._line == self._shared_line or self._text[self._at] != "{":
             return None
         end = self._text.find("\n", self._at)
@@ -171,7 +177,7 @@ class _Cutter:
             self._opening = found[0]
 
     def _damage(self, line: int, offset: int) -> Iterator[Document | Break]:
-        """Passes everything up to the next thing that begins as a top-level object does."""
+        """Yields the damaged text up to the next thing that begins like a top-level object."""
         own = _OPENING.match(self._text, self._at)
         openings = (re.escape(each) for each in (self._opening, own and own[0]) if each)
         starts = re.compile("|".join((_LINE_WITH_OBJECT, _AFTER_ZEROS, *openings)))
@@ -186,7 +192,7 @@ class _Cutter:
         self._move(end)
 
     def _end_of_damage(self, starts: re.Pattern[str], searched: int) -> int | None:
-        """None if it is further off than may be held in memory."""
+        """Returns where the damage ends, or None if that is too far off to hold in memory."""
         while (end := self._next_start(starts, self._at + searched)) is None:
             searched = max(len(self._text) - self._at - _AHEAD, searched)
             if searched > MAX_DOCUMENT:
@@ -196,7 +202,10 @@ class _Cutter:
         return end
 
     def _next_start(self, starts: re.Pattern[str], position: int) -> int | None:
-        """An object after `:` or `[` is inside another, as is one after `,` outside an array."""
+        """Returns where the next top-level object begins, or None.
+
+        An object after `:` or `[` is inside another, as is one after `,` outside an array.
+        """
         inside = (":", "[") if self._arrays else (":", "[", ",")
         for found in starts.finditer(self._text, position):
             before = self._text[max(found.start() - 200, 0) : found.start()]
@@ -213,7 +222,10 @@ def _too_long(line: int, offset: int) -> Break:
 
 
 def _unquoted(data: bytes) -> bytes:
-    """Some harvesters encode each line of the stream as JSON once more."""
+    """Returns the JSON that is inside a JSON string.
+
+    Some harvesters encode each line of the stream as JSON once more.
+    """
     try:
         return str(json.loads(data)).strip().encode("utf-8", "backslashreplace")
     except UnicodeError:

@@ -34,7 +34,7 @@ _find_blank_line = re.compile(rb"\n\r?\n").search
 
 
 def parse_head(data: bytes) -> tuple[Headers, int, int]:
-    """The WARC headers, where the block starts, and its length."""
+    """Returns a record's WARC headers, where its block starts, and the block's length."""
     if not data.startswith(WARC_MAGIC):
         return _parse_arc_head(data)
     start = end_of_headers(data, 0, MAX_HEAD)
@@ -51,7 +51,7 @@ def parse_head(data: bytes) -> tuple[Headers, int, int]:
 
 
 def _parse_arc_head(data: bytes) -> tuple[Headers, int, int]:
-    """An ARC record's one line, as the WARC headers that say the same."""
+    """Parses an ARC record's header line into the WARC headers that say the same."""
     found = match_arc_head(data)
     if found is None:
         raise UnreadableError("is not a WARC record")
@@ -65,7 +65,7 @@ def _parse_arc_head(data: bytes) -> tuple[Headers, int, int]:
 
 
 def end_of_headers(data: Buffer, start: int, limit: int) -> int | None:
-    """Just past the first blank line, whether lines end in CRLF or LF."""
+    """Returns the offset just past the first blank line, in CRLF or LF, or None."""
     found = _find_blank_line(data, start, limit)
     return found.end() if found else None
 
@@ -109,14 +109,17 @@ class Record(Struct, gc=False):
         return self.header(b"warc-target-uri").strip("<>")  # wget adds the brackets
 
     def http_head(self) -> bytes:
-        """The status line and HTTP headers with the blank line after them, if there are any."""
+        """Returns the status line, HTTP headers and the blank line after them, if any."""
         if not self.data.startswith(b"HTTP/", self.block_start):
             return b""
         end = end_of_headers(self.data, self.block_start, self.block_end)
         return self.data[self.block_start : end or self.block_end]
 
     def payload(self) -> bytes:
-        """With any HTTP encodings undone. Raises UnreadableError if it is damaged or too large."""
+        """Returns the payload, with any HTTP encodings undone.
+
+        Raises UnreadableError if it is damaged or too large.
+        """
         data, start, end = self.data, self.block_start, self.block_end
         body_start = data.startswith(b"HTTP/", start) and end_of_headers(data, start, end)
         if body_start and len(data) >= end and b"-encoding:" not in data[start:body_start].lower():
@@ -130,7 +133,7 @@ class Record(Struct, gc=False):
         return b"".join(sound(body))
 
     def body(self, limit: int) -> bytes:
-        """Up to `limit` bytes of the payload, as far as it can be read."""
+        """Returns up to `limit` bytes of the payload, as far as it can be read."""
         return b"".join(sound(self._body(limit)))[:limit]
 
     def _body(self, limit: int) -> list[bytes | Break]:
@@ -156,6 +159,8 @@ class Record(Struct, gc=False):
 
 
 class Damage(Struct):
+    """A byte range of a file in which no record can be read."""
+
     offset: int
     length: int  # up to the next record
     cause: str  # completes "the record at this offset ..."
@@ -177,7 +182,7 @@ def mapped_file(file: IO[bytes]) -> Iterator[Buffer]:
 
 
 def is_gzipped(buffer: Buffer) -> bool:
-    """If the file's beginning is damaged, the first record that is found tells."""
+    """Tells whether a file is gzipped. If its start is damaged, the first record found decides."""
     if buffer[:3] == GZIP_MAGIC or _begins_record(buffer[:_FIRST_FEED]):
         return buffer[:3] == GZIP_MAGIC
     head = buffer[:MAX_HEAD]
@@ -185,7 +190,10 @@ def is_gzipped(buffer: Buffer) -> bool:
 
 
 def kind_of(head: bytes) -> Literal["warc", "arc"] | None:
-    """Of a file that begins so. It is known by a later record too, if its first is damaged."""
+    """Tells whether a file that begins with `head` is a WARC or an ARC, or returns None.
+
+    If the first record is damaged, a later one decides.
+    """
     if is_gzipped(head):
         head = _member_beginning(head, _next_member(head, 0))
     elif not _begins_record(head):
@@ -194,7 +202,7 @@ def kind_of(head: bytes) -> Literal["warc", "arc"] | None:
 
 
 def read_records(buffer: Buffer, start: int = 0) -> Iterator[Record | Damage]:
-    """Every record from `start` on. After damage, reading resumes at the next sound record."""
+    """Yields every record from `start` on, resuming after damage at the next sound record."""
     read = _member if is_gzipped(buffer) else _plain
     position = _skip_padding(buffer, start)
     while position < len(buffer):
@@ -220,7 +228,7 @@ def read_record(path: Path, offset: int) -> Record:
 
 
 def read_head(path: Path, offset: int) -> Record:
-    """The headers of a record that may be huge, and a little of its block."""
+    """Returns the headers of a record that may be huge, and a little of its block."""
     with mapped(path) as buffer:
         return head_of(buffer[offset : offset + HEAD_BYTES])
 
@@ -233,7 +241,7 @@ def head_of(beginning: bytes) -> Record:
 
 
 def block_chunks(buffer: Buffer, record: Record) -> Iterator[bytes]:
-    """The whole of a record's block, however large; of a damaged one, what comes before that."""
+    """Yields a record's whole block, however large, or as much as comes before any damage."""
     if record.whole:
         starts = range(record.block_start, record.block_end, MAX_HEAD)
         yield from (record.data[at : min(at + MAX_HEAD, record.block_end)] for at in starts)
@@ -258,7 +266,7 @@ def _up_to_damage(member: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def next_record(buffer: Buffer, position: int) -> int:
-    """The offset of the first thing from `position` on that begins like a record."""
+    """Returns the offset of the first thing from `position` on that begins like a record."""
     return (_next_member if is_gzipped(buffer) else _next_plain)(buffer, position)
 
 
@@ -281,7 +289,10 @@ def _next_member(buffer: Buffer, position: int) -> int:
 
 
 def _member_beginning(buffer: Buffer, position: int) -> bytes:
-    """Just enough to know a record by, so that damage further in does not hide it."""
+    """Returns just enough of a gzip member to recognise a record by.
+
+    Damage further into the member then does not hide the record.
+    """
     inflater, deflated = isal_zlib.decompressobj(31), buffer[position : position + _FIRST_FEED]
     try:
         first = inflater.decompress(deflated, len(WARC_MAGIC))
@@ -314,12 +325,15 @@ def _member(buffer: Buffer, offset: int) -> tuple[Record | None, int]:
 
 
 def _may_miscount(headers: Headers) -> bool:
-    """Some crawlers do, for requests and an ARC's first record. Nothing that replays is lost."""
+    """Tells whether a wrong Content-Length is tolerated in a record with these headers.
+
+    Some crawlers miscount requests and an ARC's first record. Nothing that replays is lost.
+    """
     return headers.get(b"warc-type") in (b"request", b"filedesc")
 
 
 def _inflate(buffer: Buffer, position: int) -> tuple[bytes, int, int]:
-    """One gzip member: what is kept of it, its inflated size, and where it ends."""
+    """Inflates one gzip member, and returns the bytes kept, its full size, and where it ends."""
     inflater = isal_zlib.decompressobj(31)
     parts: list[bytes] = []
     size, step, most = 0, _FIRST_FEED, MAX_HEAD

@@ -25,6 +25,8 @@ from some_replay.warc.reader import (
 
 
 class Storage:
+    """Reads a collection's records by location, from local or remote WARCs."""
+
     def __init__(self, config: Config, collection: CollectionFolder) -> None:
         paths = config.pywb.archive_paths
         self._prefixes = [
@@ -43,14 +45,14 @@ class Storage:
         raise _unavailable(location)
 
     def body(self, location: Location) -> tuple[Record, Iterator[bytes]]:
-        """The record, and what follows its HTTP headers as it was sent, whatever its size."""
+        """Returns a record, and what follows its HTTP headers as it was sent, at any size."""
         record, path = self.record(location), self._folder / location.filename
         if not (record.whole or path.exists()):
             raise _unavailable(location)
         return record, _sent(record, path)
 
     def head(self, location: Location) -> Record:
-        """The record's beginning, whatever its size."""
+        """Returns the beginning of a record, however large the record is."""
         with suppress(OSError, UnreadableError):
             return read_head(self._folder / location.filename, location.offset)
         for data in self._remote(location, HEAD_BYTES):
@@ -64,7 +66,7 @@ class Storage:
 
             name = quote(location.filename) if prefix.startswith("http") else location.filename
             with (
-                suppress(Exception),  # each kind of storage has its own
+                suppress(Exception),  # each kind of storage raises its own errors
                 closing(BlockLoader().load(prefix + name, location.offset, length)) as stream,
             ):
                 yield stream.read(length)

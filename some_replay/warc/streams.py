@@ -14,7 +14,11 @@ from some_replay.warc.reader import Record, block_chunks, mapped, read_head
 
 
 class Stream:
-    """It is one gzip member from end to end, so a segment cannot be read without those before."""
+    """A streaming API's answer, stored as one or more WARC segments.
+
+    The answer is one gzip member from end to end, so a segment cannot be read without those before
+    it.
+    """
 
     def __init__(self, folder: Path, segments: Sequence[Location]) -> None:
         self._folder, self._segments = folder, segments
@@ -23,7 +27,7 @@ class Stream:
         self._decoded = 0
 
     def messages(self) -> Iterator[tuple[int, Document | Break]]:
-        """Each with the index of the record in which it ends."""
+        """Yields each message with the index of the record in which it ends."""
         allowance = FREE_BYTES + MOST_GROWTH * sum(each.length for each in self._segments)
         body = self._head(self._segments[0]).decoded(self._blocks(), is_endless=True)
         for found in documents(self._counted(bounded(body, allowance))):

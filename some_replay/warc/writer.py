@@ -34,7 +34,10 @@ class MediaFile(Struct):
 
 
 def record_id(*seed: object) -> str:
-    """Ids follow from the source, so that converting it again gives the same offsets."""
+    """Returns a WARC-Record-ID that depends only on `seed`.
+
+    Ids follow from the source, so that converting it again gives the same offsets.
+    """
     return f"<urn:uuid:{uuid.uuid5(uuid.NAMESPACE_URL, repr((SOFTWARE, *seed)))}>"
 
 
@@ -60,7 +63,7 @@ def warcinfo_record(filename: str, identity: str, fields: Mapping[str, str]) -> 
 
 
 def item_record(item: Item, identity: str, date: int, extension: Mapping[str, str]) -> bytes:
-    """The convention's record for one post or profile."""
+    """Returns the convention's record for one post or profile."""
     http_headers = {
         "Content-Type": f"application/json; format={item.signal}",
         "Last-Modified": formatdate(date, usegmt=True),
@@ -87,7 +90,10 @@ def response_record(
 
 
 def write_resource(file: IO[bytes], resource: MediaFile, identity: str) -> list[Break]:
-    """A file of any size, as if it had been fetched. One that is damaged is left out."""
+    """Writes a media file of any size as a response record, as if it had been fetched.
+
+    A damaged file is left out, and the damage is returned.
+    """
     sha1, size = hashlib.sha1(), 0
     for chunk in resource.file.chunks():
         if isinstance(chunk, Break):

@@ -51,7 +51,7 @@ class Api:
         return answer
 
     def profile(self, actor: str) -> Json:
-        """Empty if there is no such account."""
+        """Returns an account's profile, which is empty if there is no such account."""
         try:
             return object_at(self.get("actor.getProfile", actor=actor))
         except RefusedError as error:
@@ -79,7 +79,7 @@ class Api:
             return Page([], None)
 
     def search(self, asked: Json, token: str | None, done: str) -> Page:
-        """Without what is held already of the time that is read again."""
+        """Returns a page of search results, less the held posts of the period read again."""
         page, again = self._search(asked, token), done and rewound(done)
         page.entries = [
             (position, view)
@@ -89,7 +89,10 @@ class Api:
         return page
 
     def _search(self, asked: Json, token: str | None) -> Page:
-        """Without a login, Bluesky may refuse a cursor. A token holds a time too, for that."""
+        """Returns one page of search results, paging by time if a cursor is refused.
+
+        Bluesky may refuse a cursor without a login, so a token holds both a time and a cursor.
+        """
         until, _, cursor = (token or "").partition(" ")
         get = partial(self.get, "feed.searchPosts", **asked, limit=100)
         try:
@@ -120,7 +123,10 @@ def _page(answer: Any) -> Page:
 
 
 def _position(entry: Json) -> str:
-    """Lists are in the order of arrival, or of the stated time if that is earlier."""
+    """Returns an entry's position in a list, as a time that sorts as text.
+
+    Lists are in the order of arrival, or of the stated time if that is earlier.
+    """
     post = object_at(entry, "post") or entry
     dates = [text_at(post, "indexedAt"), text_at(post, "record", "createdAt")]
     dates = [text_at(entry, "reason", "indexedAt")] if "reason" in entry else dates

@@ -107,7 +107,10 @@ class Jetstream:
             self._keep(event, did)
 
     def _keep(self, event: Json, did: str) -> None:
-        """An event has no handle, and does not say if its author wants to be seen by all."""
+        """Archives an event with its author's profile, or leaves it out if there is none.
+
+        An event has no handle, and does not say if its author wants to be seen by all.
+        """
         is_new = time.time() - int(event["time_us"]) / 1e6 < _NEW_SECONDS
         for pause in (0, 2 if is_new else 0):  # the API may not have heard of a new account yet
             self._session.wait(pause)
@@ -120,10 +123,13 @@ class Jetstream:
     def _look_up(self, did: str, _period: int) -> Json:
         if profile := self._api.profile(did):
             return profile
-        raise LookupError(did)  # which is not remembered
+        raise LookupError(did)  # lru_cache does not remember an exception
 
     def _is_wanted(self, message: bytes) -> bool:
-        """Anyone can post a broken record, and that is no fault of this harvest."""
+        """Tells whether the order asks for an event. A broken one must be of a followed account.
+
+        Anyone can post a broken record, and that is no fault of this harvest.
+        """
         try:
             return self._session.wants(message)
         except UnreadableError:

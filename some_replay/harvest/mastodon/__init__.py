@@ -62,6 +62,9 @@ class MastodonHarvester(Harvester):
 
 
 def _tags(order: Order) -> list[str]:
-    """One of each term is enough to find it by. Plain words are looked for in all public posts."""
+    """Returns the hashtags to read: one of each term, which is enough to find it by.
+
+    A term of plain words gives `_PUBLIC`, as it is looked for in all public posts.
+    """
     tags = ([part[1:] for part in parts_of(term) if part.startswith("#")] for term in order.track)
     return sorted({each[0].lower() if each else _PUBLIC for each in tags})

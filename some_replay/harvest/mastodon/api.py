@@ -16,7 +16,11 @@ _OF_THE_LOGIN = {"filtered", "bookmarked", "muted", "favourited", "reblogged", "
 
 
 def public_part(status: Json) -> Json | None:
-    """An unlisted post can be read by anyone, but its author has kept it out of such lists."""
+    """Returns a status without its non-public parts, or None if it is not public itself.
+
+    An unlisted post counts as not public: anyone can read it, but its author has kept it out of
+    public lists.
+    """
     if any(each.get("visibility") != "public" for each in (status, *objects(status.get("reblog")))):
         return None
     for thing in list(every_object(status)):
@@ -43,7 +47,10 @@ class Api:
         self.client.access_token = session.settings["token"]  # the constructor would open a file
 
     def call(self, method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        """The answer as it was sent. The library would respell its dates and fill in fields."""
+        """Calls a method of Mastodon.py, and returns the answer's JSON as it was sent.
+
+        The library would respell its dates and fill in fields.
+        """
         try:
             method(*arguments, **options)
         except self._error as error:

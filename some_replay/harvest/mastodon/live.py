@@ -29,7 +29,10 @@ def poll(session: Session, sources: dict[str, Turn]) -> None:
 
 
 def begin(session: Session, source: str, turn: Turn) -> bool:
-    """A live harvest leaves out what was posted before its first run. Says if any is newer."""
+    """Sets a new source's cursor, and tells whether it has posts since the order's first run.
+
+    A live harvest leaves out what was posted before its first run.
+    """
     done, token, has_newer = "", None, False
     while source not in session.cursors:
         page = turn(token, "")
@@ -46,7 +49,10 @@ def begin(session: Session, source: str, turn: Turn) -> bool:
 
 
 class Stream:
-    """To Mastodon.py this is the listener. Its own would end the stream at a malformed event."""
+    """Listens to the stream of one hashtag, or to the public stream.
+
+    It replaces the listener of Mastodon.py, which would end the stream at a malformed event.
+    """
 
     def __init__(self, session: Session, tag: str) -> None:
         self._session, self._tag, self._source = session, tag, f"#{tag}"

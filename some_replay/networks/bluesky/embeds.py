@@ -25,14 +25,14 @@ def _attached(embed: Json) -> Json:
 
 
 def referred_to(embed: Json) -> Json:
-    """In a record, the reference; in a view, the thing itself."""
+    """Returns what an embed refers to: in a record the reference, in a view the thing itself."""
     if _is(embed, "recordWithMedia"):
         return object_at(embed, "record", "record")
     return object_at(embed, "record") if _is(embed, "record") else {}
 
 
 def links(embed: Json) -> list[Link]:
-    """To a web page, or to a feed, list or starter pack."""
+    """Returns an embed's links to a web page, or to a feed, list or starter pack."""
     card = object_at(_attached(embed), "external") if _is(_attached(embed), "external") else {}
     found = [Link(url, url, text_at(card, "title") or None)] if (url := url_at(card, "uri")) else []
     match (text_at(referred_to(embed), "uri") or "").split("/"):
@@ -43,7 +43,11 @@ def links(embed: Json) -> list[Link]:
 
 
 def media(embed: Json, view: Json, did: str, cdn: str) -> tuple[Media, ...]:
-    """A record names its files by content. Only a view has their URLs, which follow from that."""
+    """Returns the pictures or the video of an embed.
+
+    A record names its files by their content hash. Only a view has their URLs, which can otherwise
+    be derived from the hash.
+    """
     embed, view = _attached(embed), _attached(view)
     if shown := _pictures(view):
         return tuple(
@@ -63,7 +67,7 @@ def media(embed: Json, view: Json, did: str, cdn: str) -> tuple[Media, ...]:
 
 
 def _pictures(embed: Json) -> list[Json]:
-    """More than four come as a gallery."""
+    """Returns an embed's pictures. More than four come as a gallery."""
     if _is(embed, "gallery"):
         return objects(embed.get("items"))
     return objects(embed.get("images")) if _is(embed, "images") else []
@@ -74,7 +78,7 @@ def card_picture(embed: Json, did: str) -> str | None:
 
 
 def picture_url(holder: Json, name: str, size: str, did: str, cdn: str = CDN) -> str | None:
-    """Of the blob that a record has under that name."""
+    """Returns the URL of the blob that a record has under `name`, or None."""
     cid = _cid(holder, name)
     return cid and f"{cdn}/img/{size}/plain/{did}/{cid}@jpeg"
 

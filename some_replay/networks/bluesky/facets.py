@@ -22,7 +22,10 @@ class Facets(Struct):
 
 
 def read(text: str, facets: list[Json]) -> Facets:
-    """What a facet names counts even where its place in the text is impossible."""
+    """Returns the links, tags, mentions and spans that a text's facets describe.
+
+    What a facet names counts even where its place in the text is impossible.
+    """
     found, encoded = Facets(), text.encode()
     for facet in facets:
         start, end = (_offset(encoded, facet, name) for name in ("byteStart", "byteEnd"))
@@ -37,7 +40,10 @@ def read(text: str, facets: list[Json]) -> Facets:
 
 
 def _offset(encoded: bytes, facet: Json, name: str) -> int:
-    """In code points. Facets count bytes of UTF-8, and some end inside a character."""
+    """Returns one of a facet's offsets, in code points.
+
+    Facets count bytes of UTF-8, and some end inside a character.
+    """
     return len(encoded[: count_at(facet, "index", name) or 0].decode(errors="ignore"))
 
 
@@ -64,7 +70,7 @@ def _placed(span: Span, text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def of_description(text: str) -> tuple[Span, ...]:
-    """A profile has no facets."""
+    """Returns the spans found in a profile's description, which has no facets."""
     spans, start = [], 0
     for piece in markup.pieces(text):
         mention = _MENTION.match(text, start) if piece.kind == "mention" else None

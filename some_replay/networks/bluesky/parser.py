@@ -1,4 +1,4 @@
-"""Post views, feed entries, profiles and Jetstream's events into the model."""
+"""Parses Bluesky's post views, feed entries, profiles and Jetstream events into the model."""
 
 import re
 import zlib
@@ -63,7 +63,10 @@ def identify(thing: Json) -> PostRef | AccountRef | None:
 
 
 def _respelled(value: Any) -> Any:
-    """Python's atproto package saves `$type` as `py_type`, and `createdAt` as `created_at`."""
+    """Returns a JSON value with the API's own spelling of its keys.
+
+    Python's atproto package saves `$type` as `py_type`, and `createdAt` as `created_at`.
+    """
     if isinstance(value, list):
         return list(map(_respelled, value))
     if not isinstance(value, dict):
@@ -92,7 +95,7 @@ def read(document: Json) -> Contents:
 
 
 def _labels(thing: Json) -> set[str | None]:
-    """Those on a view, or that an author put on their own record."""
+    """Returns the labels on a view, or those that an author put on their own record."""
     labels = objects(object_at(thing, "labels").get("values") or thing.get("labels"))
     return {text_at(label, "val") for label in labels if not label.get("neg")}
 
@@ -139,7 +142,10 @@ def _view(view: Json, contents: Contents, *, direct: bool) -> Post:
 
 
 def _version(holder: Json) -> int:
-    """A record can be rewritten under its key, and only its hash tells."""
+    """Returns a version number made from a record's hash.
+
+    A record can be rewritten under its key, and only its hash shows that.
+    """
     return zlib.crc32((text_at(holder, "cid") or "").encode()) or 1
 
 
@@ -150,7 +156,10 @@ def _embedded(view: Json, contents: Contents) -> None:
 
 
 def _posted_at(uri: str, record: Json, indexed_at: int | None) -> int:
-    """The author's app states the time. Imported posts are rightly older than their arrival."""
+    """Returns the time that the author's app states, if credible, else the time of arrival.
+
+    Imported posts are rightly older than their arrival. Raises UnreadableError if there is no date.
+    """
     stated = time_at(record, "createdAt")
     is_credible = stated and not (indexed_at and stated > indexed_at + times.DAY)
     if moment := (stated if is_credible else indexed_at or urls.time_in(uri)):
@@ -245,7 +254,10 @@ def _event(event: Json, contents: Contents) -> None:
 
 
 def _announced(did: str, event: Json) -> Account | None:
-    """One event gives a handle, and another the rest of a profile."""
+    """Returns the account that an identity or profile event describes, or None.
+
+    An identity event gives the handle, and a profile event gives the rest.
+    """
     handle, record = text_at(event, "identity", "handle"), object_at(event, "commit", "record")
     if handle and urls.is_handle(handle) and handle != _NO_HANDLE:
         return Account(NETWORK, did, handle)

@@ -47,18 +47,21 @@ _is_handle = re.compile(_HANDLE).fullmatch
 
 
 def is_handle(text: str) -> bool:
-    """A DID stands in for the handle of an account that has no valid one."""
+    """Tells whether a text is a handle, or a DID, which stands in for an invalid handle."""
     return bool(_is_handle(text) or is_did(text))
 
 
 def uri_parts(uri: str | None) -> tuple[str, str, str] | None:
-    """Of a post or repost: the DID, which of the two it is, and the record's key."""
+    """Returns the DID, "post" or "repost", and the record's key, or None for any other URI."""
     found = _URI.fullmatch(uri or "")
     return (found[1], found[2], found[3]) if found and is_did(found[1]) else None
 
 
 def time_in(uri: str) -> int | None:
-    """A record's key usually holds microseconds and ten more bits, in base 32."""
+    """Returns the time in a record's key, or None.
+
+    A key usually holds microseconds and ten more bits, in base 32.
+    """
     key = uri.rpartition("/")[2]
     if not re.fullmatch("[2-7a-z]{13}", key):
         return None

@@ -1,4 +1,4 @@
-"""Statuses, accounts and the events of a stream into the model."""
+"""Parses Mastodon's statuses, accounts and stream events into the model."""
 
 import re
 from contextlib import suppress
@@ -69,7 +69,7 @@ def identify(thing: Json) -> PostRef | AccountRef | None:
 
 def _own_id(thing: Json) -> str | None:
     url = urls.id_of(thing)
-    return None if url is None or locate(url) else url  # which would pass for another network's
+    return None if url is None or locate(url) else url  # it could pass for another network's
 
 
 def read(document: Json) -> Contents:
@@ -84,7 +84,10 @@ def read(document: Json) -> Contents:
 
 
 def _number(thing: Json, name: str) -> str | None:
-    """An id on the server that was asked. Mastodon.py once made integers of them."""
+    """Returns an id on the server that was asked, as text, or None.
+
+    Older versions of Mastodon.py save these ids as integers.
+    """
     value = thing.get(name)
     return str(value) if type(value) in (str, int) and str(value).isalnum() else None
 
@@ -94,13 +97,19 @@ def _aliases(*found: str | None) -> tuple[str, ...]:
 
 
 def _handle(account: Json, url: str) -> str:
-    """The server that was asked leaves its own name out."""
+    """Returns an account's handle as `user@host`.
+
+    The server that was asked leaves its own name out.
+    """
     acct = text_at(account, "acct") or text_at(account, "username") or "unknown"
     return acct if "@" in acct else f"{acct}@{urls.host_of(url)}"
 
 
 def _account_id(account: Json, url: str) -> str:
-    """A blog's account gives the blog's front page, which must stay a web page."""
+    """Returns an account's id: its URL, or `/@user` on its host if that URL is a front page.
+
+    A blog's account gives the blog's front page, which must stay a web page.
+    """
     is_front_page = url.endswith(f"{urls.host_of(url)}/")
     user = text_at(account, "username") or "unknown"
     return urls.account_url(None, f"{user}@{urls.host_of(url)}") if is_front_page else url
@@ -215,7 +224,11 @@ def _fill(post: Post, status: Json, author: Account | None) -> None:
 
 
 def _set_parent(post: Post, status: Json, known: dict[str | None, Mention]) -> None:
-    """The number is that of the server that was asked, which is the URL's only at home."""
+    """Sets the post and the account that a status replies to.
+
+    The parent's number is from the server that was asked, so it gives the parent's URL only if that
+    server is the parent's home.
+    """
     number, account = _number(status, "in_reply_to_id"), _number(status, "in_reply_to_account_id")
     if number is None:
         return

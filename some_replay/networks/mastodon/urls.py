@@ -38,7 +38,11 @@ def _parts(url: str | None) -> tuple[str, str] | None:
 
 
 def id_of(thing: Json) -> str | None:
-    """A server may claim any `url`, even another's post. Others check only its `uri`."""
+    """Returns the URL that is the id of a status or account, or None.
+
+    A server may claim any `url`, even that of another server's post, as other servers check only
+    the `uri`. So `url` is preferred only if it is on the same site as `uri`.
+    """
     page, home = _parts(url_at(thing, "url")), _parts(url_at(thing, "uri"))
     is_own = page and home and _site(page[0]) == _site(home[0]) and "#" not in thing["url"]
     best = page if is_own or home is None else home
@@ -58,7 +62,10 @@ def is_handle(text: str) -> bool:
 
 
 def post_url(post_id: str, handle: str | None) -> str:
-    """A reply may give its parent only by a number, on a server that it does not name."""
+    """Returns a post's URL, or a placeholder URL if its id is only a number.
+
+    A reply may give its parent only by a number, on a server that it does not name.
+    """
     return post_id if "://" in post_id else f"https://mastodon.invalid/{post_id}"
 
 

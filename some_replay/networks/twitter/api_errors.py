@@ -1,4 +1,4 @@
-"""What the API said that it could not give."""
+"""Reads the errors in which Twitter's API says what it could not give."""
 
 import msgspec
 

@@ -82,7 +82,7 @@ _SECONDS_APART = 5  # at most, between a tweet and its long text
 
 
 class Script(NamedTuple):
-    """What one of an export's files says that it is."""
+    """The kind, name and part number that one of an export's files declares."""
 
     kind: Kind
     name: str
@@ -100,17 +100,17 @@ def script_of(beginning: str) -> Script | None:
 
 
 class Composer:
-    """An export's tweets lack their author and their long text. This gives each its record."""
+    """Builds a record for each of an export's tweets, adding its author and long text."""
 
     def __init__(self) -> None:
         self.user: Json = {}
-        self.tweet_parts: set[int] = set()  # that the manifest lists
+        self.tweet_parts: set[int] = set()  # the part numbers that the manifest lists
         self._made: Json = {}
         self._protected_since = ""
         self._notes: dict[int, list[Json]] = defaultdict(list)
 
     def add(self, script: Script, entry: Json) -> None:
-        """An entry of any file that is read, other than the tweets."""
+        """Takes in an entry of any file that is read, other than the tweets."""
         if script.kind == "notes":
             note = object_at(entry, "noteTweet")
             self._notes[values.date(text_at(note, "createdAt")) or 0].append(note)
@@ -151,7 +151,10 @@ class Composer:
         return record
 
     def _take_note(self, tweet: Json) -> Json | None:
-        """A note has an id of its own, so it is known by its time and its beginning."""
+        """Removes and returns the note that holds a tweet's long text, or None.
+
+        A note has an id of its own, so it is matched by its time and its beginning.
+        """
         posted = values.date(text_at(tweet, "created_at")) or 0
         start = _plain(_ENDING.sub("", values.unescape(text_at(tweet, "full_text") or "")[:1000]))
         for apart in sorted(range(-_SECONDS_APART, _SECONDS_APART + 1), key=abs):
@@ -167,7 +170,7 @@ def _plain(text: str) -> str:
 
 
 def is_record(document: Json) -> bool:
-    """One that `Composer` made, or an entry of tweets.js as it is."""
+    """Tells whether a document was made by `Composer`, or is a bare entry of tweets.js."""
     subject = object_at(document, "tweet") or object_at(document, "user")
     return bool(subject) and document.keys() <= _RECORD_KEYS
 
@@ -211,7 +214,7 @@ def as_v1(record: Json) -> Json:
 
 
 def media_urls(contents: Contents) -> Iterator[tuple[str, list[str]]]:
-    """Each id that a media file's name may begin with, and the URLs of what it shows."""
+    """Yields each id that a media file's name may begin with, and the URLs of its media."""
     for seen in contents.posts:
         yield seen.post.id, list(_urls(seen.post.media))
     for account in (seen.account for seen in contents.accounts if seen.direct):
@@ -224,7 +227,10 @@ def _urls(attachments: Iterable[Media]) -> Iterator[str]:
 
 
 def original_url(filename: str, urls: list[str]) -> str | None:
-    """A file is named by its owner's id, and the last part of its URL."""
+    """Returns the one of `urls` that an export's media file came from, or None.
+
+    A file is named by its owner's id, and the last part of its URL.
+    """
     name = PurePosixPath(filename.partition("-")[2])
     paths = {url: PurePosixPath(url.partition("?")[0]) for url in urls}
     is_video = name.suffix == ".mp4"

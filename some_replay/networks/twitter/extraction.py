@@ -24,7 +24,10 @@ _REDACTED, _SOURCE = "__redacted", "__source"
 
 
 def extract(items: list[Item], ref: PostRef | AccountRef) -> Item | None:
-    """`items` are what `split` made of the record."""
+    """Returns a payload about just that tweet or user, or None.
+
+    `items` are what `split` made of the record.
+    """
     holding = [item for item in items if str(ref.id).encode() in item.payload]
     for item in holding:
         if _is_about(item, ref):
@@ -54,7 +57,10 @@ def _inner(item: Item, ref: PostRef | AccountRef) -> Iterator[Json]:
 
 
 def _page_of(thing: Json, document: Json) -> Json:
-    """A pinned tweet's author is the page's own user."""
+    """Returns a v2 page with `thing` as its data.
+
+    The page's own users join the includes, as one of them is a pinned tweet's author.
+    """
     includes = object_at(document, "includes")
     users = [each for each in objects(document.get("data")) if "username" in each]
     users += objects(includes.get("users"))
@@ -89,7 +95,10 @@ def marked(line: bytes, marks: Json) -> bytes:
 
 
 def _marked(document: Json, marks: Json) -> bytes:
-    """Our own wrappers are known by their keys, so there the marks go on the tweet inside."""
+    """Returns the document as JSON, with the marks added.
+
+    Our own wrappers are known by their keys, so there the marks go on the tweet inside.
+    """
     (object_at(document, "tweet") or object_at(document, "data") or document).update(marks)
     return msgspec.json.encode(document)
 
@@ -117,7 +126,10 @@ def _is_unwanted(value: Any, unwanted: Unwanted) -> bool:
 
 
 def as_line(item: Item) -> bytes:
-    """For tools that know the API. What is not from it gets v1.1's shape, around the original."""
+    """Returns a tweet's payload on one line, for tools that know the API.
+
+    A tweet from the website or an export gets v1.1's shape, with the original under `__source`.
+    """
     if item.signal not in (graphql.TWEET, export.TWEET):
         return b"".join(item.payload.splitlines())
     document = load(item.payload)

@@ -54,14 +54,17 @@ _MOVED_USER_FIELDS = {  # since 2025, out of `legacy`
 
 
 def is_part(document: Json) -> bool:
-    """Whether it is one of the things that `parts` gives."""
+    """Tells whether a document is one tweet or user, in the form that `parts` gives."""
     if document.keys() == {"data", _COLLECTED}:
         document = object_at(document, "data")
     return _COLLECTOR not in document and (_is_tweet(document) or _is_user(document))
 
 
 def parts(document: Json) -> list[Json] | None:
-    """The tweets and users that an answer shows for their own sake. None if it is no answer."""
+    """Returns the tweets and users that an answer shows for their own sake.
+
+    Returns None if the document is not such an answer.
+    """
     if "globalObjects" in document:
         return _of_global_objects(document)
     nodes = [_alone(node) for node in _outermost(document)]
@@ -98,7 +101,10 @@ def _read(node: Json) -> Contents:
 
 
 def _add_inner(contents: Contents, node: Json, known: set[str]) -> None:
-    """Nodes in places for which v1.1 has no field, such as the source of a video."""
+    """Adds a node from a place for which v1.1 has no field, such as the source of a video.
+
+    A tweet for a Circle or for subscribers is also marked as protected.
+    """
     node_id = identifier(_id(node))
     if node_id and node_id not in known:
         known.add(node_id)
@@ -187,7 +193,10 @@ def _poll(card: Json) -> Json | None:
 
 
 def _of_global_objects(answer: Json) -> list[Json]:
-    """These list tweets and users apart, by id. They become nodes, as Zeeschuimer makes them."""
+    """Returns the tweets and users of a `globalObjects` answer as nodes.
+
+    Such an answer lists tweets and users apart, by id. The nodes are as Zeeschuimer makes them.
+    """
     tweets, users = (object_at(answer, "globalObjects", kind) for kind in ("tweets", "users"))
     entries = list(every_object([answer.get("timeline")]))
     listed = {text_at(entry, kind, "id") for entry in entries for kind in ("tweet", "user")}

@@ -20,7 +20,10 @@ class Point(Shape):
 
 
 def set_video(media: Media, poster: str | None, variants: Sequence[Variant]) -> None:
-    """The best file becomes the media's URL. Playlists are left out: they hold no video."""
+    """Sets a video's poster and renditions, and makes its best file the media's URL.
+
+    Playlists are left out: they hold no video.
+    """
     files = [v for v in variants if v.url and (v.content_type or "").startswith("video/")]
     files.sort(key=lambda v: (v.content_type != "video/mp4", -(v.bitrate or v.bit_rate), v.url))
     media.poster = poster
@@ -29,7 +32,7 @@ def set_video(media: Media, poster: str | None, variants: Sequence[Variant]) -> 
 
 
 def on_earth(coordinates: Sequence[float]) -> tuple[float, float] | None:
-    """Longitude and latitude, if that is what the numbers can be."""
+    """Returns the numbers as longitude and latitude, or None if they cannot be that."""
     if len(coordinates) == 2 and abs(coordinates[0]) <= 180 and abs(coordinates[1]) <= 90:
         return coordinates[0], coordinates[1]
     return None

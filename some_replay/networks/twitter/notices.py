@@ -58,7 +58,7 @@ def _stream_notice(kind: str, body: Json) -> Notice:
 
 
 def _compliance_event(kind: str, event: Json) -> Notice:
-    """From the v2 compliance stream."""
+    """Returns the notice for an event of the v2 compliance stream."""
     ids = (dig(event, "tweet", "id"), dig(event, "user", "id"), event.get("up_to_tweet_id"))
     marks = _marks(kind, *map(identifier, ids))
     return Notice(NETWORK, kind, marks, date(text_at(event, "event_at")))
@@ -78,7 +78,10 @@ def _marks(
 
 
 def _batch_compliance(line: Json) -> Notice:
-    """The results of a job about tweets and of one about users look alike: each line marks both."""
+    """Returns the notice for a line of a batch compliance job's results.
+
+    The results of a job about tweets and of one about users look alike, so each line marks both.
+    """
     notice = Notice(NETWORK, "compliance", at=date(text_at(line, "redacted_at")))
     subject, reason = identifier(line["id"]), text_at(line, "reason")
     if subject is None or (line["action"] != "delete" and reason != "scrub_geo"):

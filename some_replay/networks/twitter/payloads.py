@@ -37,7 +37,10 @@ def split(line: bytes) -> tuple[Contents, list[Item]]:
 
 
 def _common_case(payload: bytes) -> Contents | None:
-    """A well-formed v1.1 tweet is read several times as fast as anything else."""
+    """Returns the contents of a well-formed v1.1 tweet, or None for any other payload.
+
+    This path is several times as fast as the general one.
+    """
     try:
         tweet = _decode_v1_tweet(payload)
         if tweet.user is not None and (tweet.text or tweet.full_text):
@@ -66,7 +69,7 @@ class _Reading:
             raise UnreadableError(TOO_DEEP) from None
 
     def _each(self, parts: Iterable[Json]) -> Contents:
-        """One part that cannot be read costs no other."""
+        """Returns the merged contents of the parts, skipping those that cannot be read."""
         whole, error = Contents(), None
         for part in parts:
             try:
@@ -121,7 +124,10 @@ class _Reading:
 
 
 def _item(contents: Contents, signals: tuple[str, str], payload: bytes) -> list[Item]:
-    """The record for a payload about one tweet or user. `signals` are those for the two."""
+    """Returns the record for a payload about one tweet or user, in a list that may be empty.
+
+    `signals` holds the signal for a tweet, then the one for a user.
+    """
     match contents.subject:
         case None:
             return []

@@ -1,4 +1,4 @@
-"""API v1.1 tweets and users as sightings."""
+"""Reads API v1.1 tweets and users as sightings."""
 
 from some_replay.errors import UnreadableError
 from some_replay.model import (
@@ -44,7 +44,7 @@ def read_user(user: shapes.UserWithStatus) -> Contents:
 
 
 def with_long_text(tweet: Json, text: str | None, its_entities: object) -> Json:
-    """A tweet, with a long post's text in the place where v1.1 has text over 140 characters."""
+    """Returns the tweet with a long post's text where v1.1 has text over 140 characters."""
     if not text:
         return tweet
     extended = {

@@ -1,4 +1,4 @@
-"""API v2 answers as sightings."""
+"""Reads API v2 answers as sightings."""
 
 import re
 
@@ -38,7 +38,10 @@ _LIST = re.compile(rf"/2/(?:tweets|users)/(\d+)/({'|'.join(_LISTS)})(?:\?|$)")
 
 
 def read(answer: shapes.Answer, url: str) -> Contents:
-    """`url` is the request that was answered, if the answer itself does not say."""
+    """Returns the tweets, users and ties that a v2 answer shows.
+
+    `url` is the request that was answered, if the answer itself does not say.
+    """
     contents = Contents(collected_at=values.date(answer.twarc.retrieved_at))
     accounts: dict[str | None, Account] = {}
     for users, direct in ((answer.users, True), (answer.includes.users, False)):
@@ -62,7 +65,10 @@ def read(answer: shapes.Answer, url: str) -> Contents:
 
 
 def _ties(url: str, contents: Contents) -> list[Tie]:
-    """Only the request tells whose likes, followers or retweeters a page lists."""
+    """Returns the likes, retweets or follows that a page lists.
+
+    Only the request's URL tells whose they are.
+    """
     found = _LIST.search(url)
     owner = identifier(found[1]) if found else None
     if not (found and owner):
@@ -131,7 +137,10 @@ class _Context:
             post.versions = tuple(filter(None, map(identifier, tweet.edit_history_tweet_ids)))
 
     def _set_media(self, post: Post, tweet: shapes.Tweet) -> None:
-        """v2 lists the link to a tweet's media among its other links. v1.1 does not, nor do we."""
+        """Sets a post's media, and takes the link to them out of its links.
+
+        v2 lists that link among a tweet's other links. v1.1 does not, nor do we.
+        """
         if not tweet.attachments.media_keys:
             return
         stand_ins = [link for link in entities.links(tweet.entities) if _is_media(link)]

@@ -6,7 +6,7 @@ _MENTION_FIELDS = ("start", "end", "username", "id")
 
 
 def unflatten(flat: Json) -> Json:
-    """A flattened tweet or user as the stream would have sent it."""
+    """Returns a flattened tweet or user as the stream would have sent it."""
     includes: dict[str, list[Json]] = {}
     answer: Json = {key: flat.pop(key) for key in ("__twarc", "matching_rules") if key in flat}
     lift = _lift_user if "username" in flat else _lift_tweet

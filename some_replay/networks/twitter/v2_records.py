@@ -23,7 +23,10 @@ _CARRIED = ("matching_rules", "__twarc")
 
 
 def as_answer(document: Json) -> Json | None:
-    """A v2 page, stream message or flattened line, with `data` sorted into tweets and users."""
+    """Returns a v2 document with `data` sorted into tweets and users, or None if it is not v2.
+
+    The document may be a page, a stream message or a flattened line.
+    """
     keys = document.keys()
     if not keys & {"data", "includes"}:
         is_tweet = "text" in keys and keys & _TELLTALE_KEYS and not keys & {"user", "id_str"}
@@ -86,7 +89,7 @@ class _Includes:
                         self.user_ids[str(thing.get("username")).lower()] = thing.get("id")
 
     def of(self, subject: Json) -> dict[str, list[Json]]:
-        """What the subject refers to, and what those things refer to in turn."""
+        """Returns the includes that the subject refers to, and those they refer to in turn."""
         found: dict[tuple[str, str], Json] = {}
         pending = deque([(subject, 0)])
         while pending:

@@ -31,13 +31,13 @@ def count(value: int | None) -> int | None:
 
 
 def votes(numbers: list[int | None]) -> tuple[int, ...]:
-    """A poll's result, if every option has one."""
+    """Returns a poll's votes, or an empty tuple unless every option has a count."""
     known = tuple(n for n in map(count, numbers) if n is not None)
     return known if len(known) == len(numbers) else ()
 
 
 def date(text: str | None) -> int | None:
-    """`Mon Dec 02 14:16:09 +0000 2019`, or ISO 8601."""
+    """Parses `Mon Dec 02 14:16:09 +0000 2019` or ISO 8601 into seconds, or returns None."""
     if not text:
         return None
     minute, second = _MINUTES.get(text[10:17]), _SECONDS.get(text[17:26])
@@ -53,13 +53,13 @@ def date(text: str | None) -> int | None:
 
 @lru_cache(maxsize=8192)
 def _day(text: str) -> int:
-    """`Dec 022019`."""
+    """Returns the start of a day that is spelled like `Dec 022019`, in seconds."""
     day = datetime(int(text[6:]), _MONTHS.index(text[:3]) + 1, int(text[3:6]), tzinfo=UTC)
     return int(day.timestamp())
 
 
 def posted_at(created_at: str | None, tweet_id: str) -> int | None:
-    """The stated time, else the one that ids have held since November 2010."""
+    """Returns a tweet's stated time, else the one that ids have held since November 2010."""
     if stated := date(created_at):
         return stated
     if int(tweet_id) < _FIRST_SNOWFLAKE:
@@ -68,7 +68,7 @@ def posted_at(created_at: str | None, tweet_id: str) -> int | None:
 
 
 def id_at(moment: float) -> int:
-    """The least id of a tweet from that time."""
+    """Returns the lowest id that a tweet from that time can have."""
     return (int(moment * 1000) - _SNOWFLAKE_EPOCH_MS) << 22
 
 
@@ -78,18 +78,24 @@ def from_milliseconds(value: object) -> int | None:
 
 
 def unescape(text: str) -> str:
-    """Twitter escapes these three and nothing else, so `&copy;` is what the author typed."""
+    """Undoes `&lt;`, `&gt;` and `&amp;` in a text.
+
+    Twitter escapes these three and nothing else, so `&copy;` is what the author typed.
+    """
     if "&" not in text:
         return text
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
 def escape(text: str) -> str:
-    """The website and exports give long posts unescaped, unlike all other text."""
+    """Escapes `&` in a long post's text, so that `unescape` gives the text back.
+
+    The website and exports give long posts unescaped, unlike all other text.
+    """
     return text.replace("&", "&amp;")
 
 
 @lru_cache(maxsize=1024)
 def client_name(source: str | None) -> str | None:
-    """v1.1 names the posting app with an HTML link."""
+    """Returns the name of the posting app, which v1.1 gives as an HTML link."""
     return unescape(_TAG.sub("", source)) if source else None
