@@ -150,7 +150,7 @@ class Run:
         session.skip(f"failed: {cause.rstrip('.')}")
 
     def _wind_up(self) -> None:
-        polling = [session for _, session in self._work if session.owes_a_look]
+        polling = [session for _, session in self._work if session.is_look_due]
         others = [session for _, session in self._work if session not in polling]
         for session in polling:
             session.close()
@@ -158,7 +158,7 @@ class Run:
             lambda: any(s.is_between_pages and not s.ended.is_set() for s in others), PAGE_SECONDS
         )
         self._end(others)
-        _wait(lambda: any(session.owes_a_look for session in polling), LOOK_SECONDS)
+        _wait(lambda: any(session.is_look_due for session in polling), LOOK_SECONDS)
         self._end(polling)
         self._save_cursors()
         finishing = [_start(self._finish, *work) for work in self._work]

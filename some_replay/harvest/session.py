@@ -165,7 +165,7 @@ class Session:
         self._closing.set()
 
     @property
-    def owes_a_look(self) -> bool:
+    def is_look_due(self) -> bool:
         return bool(self._looking)
 
     @property

@@ -22,7 +22,7 @@ from some_replay.ingest.export_folders import Exports, Setting
 from some_replay.ingest.origins import Origins, origins_among, origins_on_disk
 from some_replay.util.compression import Break
 from some_replay.util.files import visible_files
-from some_replay.util.inputs import Input, Spool, file_input
+from some_replay.util.inputs import Input, ScratchFile, file_input
 from some_replay.util.report import Report
 
 Part = TypeVar("Part")
@@ -64,14 +64,14 @@ class _Search:
         self.sources: list[Source] = []
         self.refusals: list[UnusableError] = []
         self.packed_origins: Origins = {}  # in ZIP and tar files
-        self._exports, self._spool = Exports(), Spool()
+        self._exports, self._scratch = Exports(), ScratchFile()
 
     def opened(self, path: Path) -> Input:
         if path == STDIN:
-            return self._spool.keep_stream(PurePath("stdin"), sys.stdin.buffer)
+            return self._scratch.keep_stream(PurePath("stdin"), sys.stdin.buffer)
         if path.is_fifo():
             with path.open("rb") as pipe:
-                return self._spool.keep_stream(path, pipe)
+                return self._scratch.keep_stream(path, pipe)
         if not path.is_file():
             raise UserError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}.")
         return file_input(path)
@@ -125,7 +125,7 @@ class _Search:
             raise UnusableError(f"{file.place}: it lies more than {MOST_LAYERS} ZIPs deep.")
 
     def _members(self, container: Input, lister: Lister) -> list[Input]:
-        stored = container.stored or self._spool.keep(self._sound(container, container.chunks()))
+        stored = container.stored or self._scratch.keep(self._sound(container, container.chunks()))
         return [
             member
             for member in self._sound(container, lister(container, stored))

@@ -118,7 +118,7 @@ def beginning(chunks: Iterable[bytes | Break], size: int) -> bytes:
     return bytes(found[:size])
 
 
-class Spool:
+class ScratchFile:
     """Holds what must be read more than once, or out of order: pipes, and packed ZIPs and tars.
 
     The file has no name, so no crash leaves an export's private parts behind.

@@ -1,30 +1,27 @@
 """What every page of ours shares: the request, its templates, its headers and its errors."""
 
-import hashlib
 import logging
 from collections.abc import Callable
 from functools import lru_cache
 from http import HTTPStatus
-from importlib import metadata
 from typing import Any
 from urllib.parse import parse_qsl
 
 import gevent
 import msgspec
 from pywb.apps.wbrequestresponse import WbResponse
-from warcio.statusandheaders import StatusAndHeaders
 
 from some_replay import times
 from some_replay.archive import Archive
 from some_replay.collection import Collection
-from some_replay.config import bundled
 from some_replay.errors import NotArchivedError, UnavailableError, UserError, WithheldError
 from some_replay.folder import CollectionFolder
 from some_replay.rendering.links import Links
 from some_replay.rendering.presenter import Presenter
-from some_replay.rendering.templates import STATIC, Templates, stamp_of
+from some_replay.rendering.templates import Templates
 from some_replay.util.lazy import lazy
 from some_replay.views.library import Reader
+from some_replay.web import etags
 
 ACL_USER = "HTTP_X_PYWB_ACL_USER"
 
@@ -35,15 +32,6 @@ Endpoint = Callable[..., WbResponse]
 STRICT_POLICY = "default-src 'self'; base-uri 'none'; object-src 'none'; form-action 'self'"
 
 _STATUSES = {NotArchivedError: 404, WithheldError: 451, UnavailableError: 503}
-_ASKED = (
-    "REQUEST_URI",
-    "PATH_INFO",
-    "QUERY_STRING",
-    "pywb.host_prefix",
-    "HTTP_ACCEPT_DATETIME",
-    ACL_USER,
-)
-_UNTAGGED = ("export", "about")  # the one has the time in it, and the other checks the WARC
 _links = lru_cache(maxsize=256)(Links)
 _STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
 _log = logging.getLogger("some_replay")
@@ -153,24 +141,9 @@ class Visit:
         return respond(html.encode("utf-8", "replace"), "text/html", status, policy)
 
     def unless_unchanged(self, answer: Callable[[], WbResponse]) -> WbResponse:
-        """Gives the answer an ETag, or answers 304 in its place if the visitor has it already."""
-        tag = f'"{self._version()}"'  # taken first, so that it is never newer than the answer
-        held = self.environ.get("HTTP_IF_NONE_MATCH", "")
-        if tag in held and self.environ["REQUEST_METHOD"] in ("GET", "HEAD"):
-            headers = [("ETag", tag), ("Cache-Control", "no-cache")]
-            return WbResponse(StatusAndHeaders(_STATUS_LINES[304], headers))
-        response = answer()
-        if response.status_headers.statusline == _STATUS_LINES[200]:
-            response.status_headers.headers.append(("ETag", tag))
-        return response
-
-    def _version(self) -> str:
-        """Returns a hash of the request, and of the state of its collection."""
-        site, environ = self.site, self.environ
-        asked = [environ.get(name) for name in _ASKED]
-        return _hash(
-            asked, self.links.home, site.library.checked(site.state, self.reader, self.name)
-        )
+        """Gives the answer an ETag that follows the collection, or answers 304 in its place."""
+        state = self.site.library.checked(self.site.state, self.reader, self.name)
+        return etags.unless_unchanged(self.environ, state, answer)
 
     def problem(self, status: int, message: str) -> WbResponse:
         return self.page("problem.html", status, code=HTTPStatus(status), message=message)
@@ -181,32 +154,18 @@ class Site:
         self.archive, self.library, config = archive, archive.library, archive.config
         self.templates = Templates(config)
         self.static_prefix = config.pywb_document.get("static_prefix", "static")
-        self._static_folder = str(
-            config.root / config.pywb_document.get("static_dir", "static") / "some-replay"
-        )
-        self._own_static = _hash(metadata.version("pywb"), stamp_of(str(STATIC)))
-        # Whatever a restart can change about a page.
-        self.release = _hash(
-            stamp_of(str(bundled("templates"))),
-            sorted(path.stat().st_mtime_ns for path in STATIC.parents[1].rglob("*.py")),
-            config.settings,
-            config.pywb_document,
-        )
+        self._versions = etags.Versions(config)
         self.downloads: set[object] = set()  # that are under way
         self._metadata: dict[str, tuple[int, dict[str, object]]] = {}
 
     def static_version(self) -> str:
-        """Returns a text that changes with any static file, ours or the site's own."""
-        return self.library.checked(self._static_version)
-
-    def _static_version(self) -> str:
-        stamp = stamp_of(self._static_folder)
-        return _hash(self._own_static, stamp) if stamp else self._own_static
+        """Returns the version in the URLs of static files."""
+        return self.library.checked(self._versions.static)
 
     def state(self, reader: Reader, name: str) -> str:
         """Returns a hash of all that a collection's pages are made from."""
-        look = self.release, self.static_version(), self.templates_stamp(name)
-        return _hash(look, reader.gate.revision, self.metadata(reader.collection))
+        look = self._versions.code, self.static_version(), self.templates_stamp(name)
+        return etags.fingerprint(look, reader.gate.revision, self.metadata(reader.collection))
 
     def templates_stamp(self, collection: str) -> object:
         return self.library.checked(self.templates.refresh, collection)
@@ -258,7 +217,7 @@ class Site:
         self, visit: Visit, page: Callable[[Visit], object], answer: Callable[[], WbResponse]
     ) -> WbResponse:
         """Uses an ETag where the gate and the catalog settle the answer. Solr has its own state."""
-        is_settled = visit.name and page.__name__ not in _UNTAGGED and visit.is_indexed
+        is_settled = visit.name and page.__name__ not in etags.UNTAGGED and visit.is_indexed
         if is_settled and not self.library.config.solr_urls:
             return visit.unless_unchanged(answer)
         return answer()
@@ -266,10 +225,6 @@ class Site:
 
 def _as_json(body: object, status: int = 200) -> WbResponse:
     return respond(msgspec.json.encode(body), "application/json", status)
-
-
-def _hash(*values: object) -> str:
-    return hashlib.blake2b(repr(values).encode(), digest_size=12).hexdigest()
 
 
 def hold(reader: Reader) -> None:

@@ -1,4 +1,4 @@
-"""Our own pages, outside pywb's frame."""
+"""The front page, a collection's home page and its box, health, and the routes of all pages."""
 
 import re
 from collections.abc import Callable

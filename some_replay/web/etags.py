@@ -1,0 +1,62 @@
+"""The versions by which browsers and proxies keep our pages and static files."""
+
+import hashlib
+from collections.abc import Callable
+from importlib import metadata
+from typing import Any
+
+from pywb.apps.wbrequestresponse import WbResponse
+from warcio.statusandheaders import StatusAndHeaders
+
+from some_replay.config import Config, bundled
+from some_replay.rendering.templates import STATIC, stamp_of
+
+# Pages that get no ETag: the one has the time in it, and the other checks the WARC on disk.
+UNTAGGED = ("export", "about")
+
+_ASKED = (
+    *("REQUEST_URI", "PATH_INFO", "QUERY_STRING", "pywb.host_prefix", "pywb.app_prefix"),
+    *("HTTP_ACCEPT_DATETIME", "HTTP_X_PYWB_ACL_USER"),
+)
+
+
+class Versions:
+    """The versions of a site's code, settings and static files. They are equal in every worker."""
+
+    def __init__(self, config: Config) -> None:
+        static_dir = config.pywb_document.get("static_dir", "static")
+        self._overrides = str(config.root / static_dir / "some-replay")
+        self._static = fingerprint(metadata.version("pywb"), stamp_of(str(STATIC)))
+        self.code = fingerprint(  # whatever a restart can change about a page
+            stamp_of(str(bundled("templates"))),
+            sorted(path.stat().st_mtime_ns for path in STATIC.parents[1].rglob("*.py")),
+            config.settings,
+            config.pywb_document,
+        )
+
+    def static(self) -> str:
+        """Returns a text that changes with any static file, ours or the site's own."""
+        stamp = stamp_of(self._overrides)
+        return fingerprint(self._static, stamp) if stamp else self._static
+
+
+def unless_unchanged(
+    environ: dict[str, Any], state: str, answer: Callable[[], WbResponse]
+) -> WbResponse:
+    """Gives the answer an ETag, or answers 304 in its place if the visitor has it already.
+
+    `state` stands for all that the answer is made from, and must not be newer than the answer.
+    """
+    tag = f'"{fingerprint(state, [environ.get(name) for name in _ASKED])}"'
+    is_held = tag in environ.get("HTTP_IF_NONE_MATCH", "")
+    if is_held and environ["REQUEST_METHOD"] in ("GET", "HEAD"):
+        headers = [("ETag", tag), ("Cache-Control", "no-cache")]
+        return WbResponse(StatusAndHeaders("304 Not Modified", headers))
+    response = answer()
+    if response.status_headers.statusline == "200 OK":
+        response.status_headers.headers.append(("ETag", tag))
+    return response
+
+
+def fingerprint(*values: object) -> str:
+    return hashlib.blake2b(repr(values).encode(), digest_size=12).hexdigest()
