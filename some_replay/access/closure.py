@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, TypeVar, cast
 
-from some_replay.access.copies import Originals
+from some_replay.access.copies import CopyFinder
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.restrictions import Link
 
@@ -79,6 +79,6 @@ class Closure:
             handles[author].append(handle)
         for author, keys in by_author.items():
             if candidates := reach.without_original(reach.repeating([author], handles[author])):
-                originals = Originals(reach.posts(keys))
+                finder = CopyFinder(reach.posts(keys))
                 for copy, post in reach.posts(candidates):
-                    yield from ((key, copy) for key in originals.copied_by(post))
+                    yield from ((key, copy) for key in finder.copied_by(post))

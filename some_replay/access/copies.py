@@ -16,7 +16,7 @@ _ADDRESSEES = re.compile(r"(@\w+ )*")
 _CUT_AT = range(139, 141)  # some clients cut at Twitter's limit without an ellipsis
 
 
-class Originals:
+class CopyFinder:
     """Some posts of one account, indexed by their texts."""
 
     def __init__(self, posts: Iterable[tuple[int, Post]]) -> None:

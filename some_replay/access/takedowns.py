@@ -8,7 +8,7 @@ from some_replay.access import withheld_list
 from some_replay.access.gate import Gate
 from some_replay.access.subjects import Subject, subject_of, url_of, urls_on
 from some_replay.access.withheld import meanings
-from some_replay.access.withheld_list import Entry, WithheldList
+from some_replay.access.withheld_list import Takedown, WithheldList
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.errors import UnavailableError, UnreadableError, UserError
@@ -125,7 +125,7 @@ class Takedowns:
         return True  # or at least, not known to be absent
 
 
-def _without(lines: list[str], entries: list[Entry], gone: set[int]) -> list[str]:
+def _without(lines: list[str], entries: list[Takedown], gone: set[int]) -> list[str]:
     """Drops the lines of those entries. Others that shared such a line get lines of their own."""
     dropped = {entries[number].line for number in gone}
     left = (e for number, e in enumerate(entries) if e.line in dropped and number not in gone)

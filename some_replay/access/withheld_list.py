@@ -15,7 +15,7 @@ _HEADING = "# Withheld from public view. URL, time, reason and the URL as given,
 _UNREADABLE = "This collection's list of what is withheld cannot be read."
 
 
-class Entry(Struct):
+class Takedown(Struct):
     subject: Subject
     line: str  # which may list others too
 
@@ -24,13 +24,13 @@ def new_line(subject: Subject, at: str, reason: str, given: str) -> str:
     return "\t".join(" ".join(field.split()) for field in (url_of(subject), at, reason, given))
 
 
-def entries_in(lines: list[str], name: str) -> list[Entry]:
+def entries_in(lines: list[str], name: str) -> list[Takedown]:
     """Reads a list's lines. One that cannot be read is an error: it may be meant to hide."""
     try:
         listed = list(read_lines(lines, name))
     except UnreadableError as error:
         raise UnavailableError(_UNREADABLE, str(error)) from None
-    return [Entry(subject_of(url) or url, line) for line, urls in listed for url in urls]
+    return [Takedown(subject_of(url) or url, line) for line, urls in listed for url in urls]
 
 
 class WithheldList:
@@ -61,7 +61,7 @@ class WithheldList:
         except OSError as error:
             raise UnavailableError(_UNREADABLE, f"{error}.") from None
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Takedown]:
         return entries_in(self.lines(), str(self.path))
 
     def write(self, lines: Iterable[str]) -> None:

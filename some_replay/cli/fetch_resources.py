@@ -31,8 +31,7 @@ def fetch_resources(
     """Archive the images, video and pages that posts link to."""
     from some_replay.cli.output import ConsoleReport
     from some_replay.config import load_config
-    from some_replay.fetch.command import Fetch
-    from some_replay.fetch.requests_file import requested
+    from some_replay.fetch.command import Fetch, requested
     from some_replay.folder import existing_collection
 
     if query and requests:

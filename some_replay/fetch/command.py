@@ -1,11 +1,15 @@
 """`fetch-resources`, from start to finish."""
 
+import json
+from collections.abc import Iterator
 from functools import partial
+from typing import IO
 
 from msgspec import Struct
 
-from some_replay import updates
+from some_replay import networks, updates
 from some_replay.config import Config
+from some_replay.errors import UserError
 from some_replay.fetch.fetcher import Fetcher, Outcome
 from some_replay.fetch.output import Output, finish_runs
 from some_replay.fetch.plan import Plan
@@ -63,3 +67,22 @@ class Fetch(Struct):
 
     def _index(self) -> None:
         updates.index(self.collection, self.config, self.report)
+
+
+def requested(file: IO[bytes]) -> Iterator[Resource]:
+    content = file.read()
+    for number, line in enumerate(
+        content.decode(json.detect_encoding(content), "replace").split("\n"), 1
+    ):
+        if not line.strip():
+            continue
+        try:
+            url = json.loads(line)["url"]
+            if not url.lower().startswith(("http://", "https://")) or "\ufffd" in url:
+                raise ValueError
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise UserError(
+                f'Line {number:,} of {file.name} is not JSON in UTF-8 with an http or https "url". '
+                "Nothing was fetched."
+            ) from None
+        yield Resource(networks.kind_of_file(url) or "page", url)

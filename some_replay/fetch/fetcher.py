@@ -27,7 +27,7 @@ MAX_REQUISITES = 500  # of one page or stylesheet
 _WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
 
 
-class Output(Protocol):
+class Sink(Protocol):
     def log(self, line: str) -> None: ...
 
     def write(self, exchange: Exchange) -> None: ...
@@ -46,7 +46,7 @@ class Outcome(Struct):
 
 class Fetcher:
     def __init__(
-        self, plan: Plan, open_output: Callable[[], Output], settings: Settings, report: Report
+        self, plan: Plan, open_output: Callable[[], Sink], settings: Settings, report: Report
     ) -> None:
         self._plan, self._open, self._settings, self._report = plan, open_output, settings, report
         self._budget = Budget(settings.fetch)
@@ -59,7 +59,7 @@ class Fetcher:
         self.outcome = Outcome()
 
     @cached_property
-    def _output(self) -> Output:
+    def _output(self) -> Sink:
         """The run's output, opened when first needed so that an idle run leaves no files."""
         return self._open()
 

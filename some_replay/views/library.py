@@ -23,8 +23,7 @@ from some_replay.views.accounts import Accounts
 from some_replay.views.derived_captures import DerivedCaptures
 from some_replay.views.hits import Hits
 from some_replay.views.linked_resources import LinkedResources
-from some_replay.views.originals import Originals
-from some_replay.views.payloads import Payloads
+from some_replay.views.payloads import Originals, Payloads
 from some_replay.views.posts import Posts
 from some_replay.views.provenance import Provenance
 from some_replay.views.relations import Relations

@@ -35,7 +35,7 @@ class Branch(Struct):
     unshown: int = 0  # further direct replies, which the post's own page lists
 
 
-class Thread(Struct):
+class Surroundings(Struct):
     """The conversation around a post, as the post's page shows it."""
 
     ancestors: list[PostView | Gap]  # the first post first
@@ -53,11 +53,13 @@ class Threads:
         self._posts, self._gate = posts, gate
         self._hidden = VersionedCache[dict[tuple[Reference, int], list[int]]]()
 
-    def around(self, view: PostView, limit: int, cursor: str | None, held: Referrers) -> Thread:
+    def around(
+        self, view: PostView, limit: int, cursor: str | None, held: Referrers
+    ) -> Surroundings:
         ancestors = self.ancestors(view, LONGEST_CHAIN + 1)
         has_earlier, top = len(ancestors) > LONGEST_CHAIN, ancestors[-LONGEST_CHAIN:]
         if not (held.reply_to or held.conversation or cursor):
-            return Thread(top, has_earlier, [], [], None, [], False)
+            return Surroundings(top, has_earlier, [], [], None, [], False)
         shown = {view.key, *(post.key for post in ancestors if isinstance(post, PostView))}
         continuation = [Branch(post) for post in self._continuation(view, shown)]
         page = self.referring("reply_to", view.key, limit, cursor)
@@ -69,7 +71,9 @@ class Threads:
             continuation = []
         shown |= {branch.view.key for branch in (*replies, *orphans)}
         self._grow([*continuation, *replies, *orphans], shown)
-        return Thread(top, has_earlier, continuation, replies, page.next, orphans, more_orphans)
+        return Surroundings(
+            top, has_earlier, continuation, replies, page.next, orphans, more_orphans
+        )
 
     def held(self, view: PostView) -> Referrers:
         """Returns how many held posts refer to a post, hidden ones included.

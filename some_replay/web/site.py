@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from functools import lru_cache
 from http import HTTPStatus
-from typing import Any
+from typing import Any, Generic, TypeVar
 from urllib.parse import parse_qsl
 
 import gevent
@@ -19,7 +19,6 @@ from some_replay.folder import CollectionFolder
 from some_replay.rendering.links import Links
 from some_replay.rendering.presenter import Presenter
 from some_replay.rendering.templates import Templates
-from some_replay.util.lazy import lazy
 from some_replay.views.library import Reader
 from some_replay.web import etags
 
@@ -35,6 +34,19 @@ _STATUSES = {NotArchivedError: 404, WithheldError: 451, UnavailableError: 503}
 _links = lru_cache(maxsize=256)(Links)
 _STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
 _log = logging.getLogger("some_replay")
+
+T = TypeVar("T")
+
+
+class lazy(Generic[T]):
+    """`functools.cached_property` without its lock, which Python 3.11 shares among instances."""
+
+    def __init__(self, work: Callable[[Any], T]) -> None:
+        self._work, self._name = work, work.__name__
+
+    def __get__(self, instance: object, _: object = None) -> T:
+        value = vars(instance)[self._name] = self._work(instance)
+        return value
 
 
 class Visit:

@@ -4,7 +4,7 @@ import re
 
 from some_replay.harvest.harvester import Harvester
 from some_replay.harvest.mastodon.api import Api
-from some_replay.harvest.mastodon.live import BEGAN, Stream, poll
+from some_replay.harvest.mastodon.live import BEGAN, LiveStream, poll
 from some_replay.harvest.order import Condition, Mode, Order, parts_of
 from some_replay.harvest.parameters import Parameter
 from some_replay.harvest.session import Session
@@ -47,7 +47,7 @@ class MastodonHarvester(Harvester):
         order = session.order
         session.cursors.setdefault(BEGAN, int(session.began_at))
         if order.mode == "filter" and not order.follow:
-            session.side_by_side([Stream(session, tag).listen for tag in _tags(order)])
+            session.side_by_side([LiveStream(session, tag).listen for tag in _tags(order)])
             return
         api = Api(session)
         sources = (

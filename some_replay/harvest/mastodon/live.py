@@ -48,7 +48,7 @@ def begin(session: Session, source: str, turn: Turn) -> bool:
     return has_newer
 
 
-class Stream:
+class LiveStream:
     """Listens to the stream of one hashtag, or to the public stream.
 
     It replaces the listener of Mastodon.py, which would end the stream at a malformed event.
