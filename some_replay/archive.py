@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import date
 from pathlib import Path
 from typing import Self
 
 from some_replay.collection import Collection, seconds_of
 from some_replay.config import load_config
-from some_replay.errors import explained
+from some_replay.errors import NotArchivedError, explained
 from some_replay.folder import named_collection
 from some_replay.util.report import LoggedReport, Report, Tally
 from some_replay.views.library import Library
@@ -49,6 +49,8 @@ class Archive:
 
     def __getitem__(self, name: str) -> Collection:
         """Returns a collection. Raises NotArchivedError if there is none of that name."""
+        if not self.config.root.is_dir():
+            raise NotArchivedError(f'No collection "{name}": {self.config.root} is no folder.')
         return self.as_seen_by(name, None)
 
     def as_seen_by(self, name: str, user: str | None) -> Collection:
@@ -62,7 +64,7 @@ class Archive:
         paths: PathLike | Iterable[PathLike],
         *,
         in_place: bool = False,
-        collected_at: datetime | None = None,
+        collected_at: date | str | None = None,
     ) -> Tally:
         """Brings files or folders into a collection, which is made if need be, and indexes them.
 

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
-from datetime import UTC, datetime
+from datetime import date
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from msgspec import Struct
 
+from some_replay import times
 from some_replay.access.takedowns import Takedowns
 from some_replay.analysis.statistics import Figures, Statistics, Top
 from some_replay.errors import UserError, explained
@@ -28,7 +29,7 @@ from some_replay.views.public import (
     public_account,
     public_post,
 )
-from some_replay.views.search import MAX_LIMIT
+from some_replay.views.search import MAX_LIMIT, Results
 
 if TYPE_CHECKING:
     import pandas
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 Columns = str | Sequence[str] | None
 
 _BEHIND = "The search index is behind the archive. `some-replay index` updates it."
+_FIRST_HITS = 100  # as many who search take only a few
 
 
 class Exported(Struct, frozen=True):
@@ -74,7 +76,7 @@ class Collection:
     @explained()
     def count(self, query: str = "", *, type: str = "post") -> int:
         """Returns how many posts match a query; or accounts, pages or images, by `type`."""
-        return self._searchable().searcher.count(query, type)
+        return self._searchable().searcher.count(_text(query), type)
 
     @overload
     def search(
@@ -98,8 +100,19 @@ class Collection:
         """Yields the matches of a query, sorted by `newest`, `oldest`, `relevance` or `likes`."""
         if limit is not None and limit < 0:
             raise UserError("limit cannot be negative.")
-        reader = self._searchable()
-        return _as_public(islice(reader.searcher.every(query, sort, type), limit), reader)
+        first = self._searchable().searcher.search(_text(query), sort, _FIRST_HITS, None, type)
+        return islice(self._hits(first, query, sort, type), limit)
+
+    def _hits(self, results: Results, query: str, sort: str, type_: str) -> Iterator[object]:
+        """Yields these and the following hits. Each is judged as the collection then is."""
+        with explained():
+            while True:
+                for hit in results.hits:
+                    if (reader := self.reader()).is_shown(hit):
+                        yield public_hit(hit, reader)
+                if not results.next:
+                    return
+                results = self.reader().searcher.search(query, sort, MAX_LIMIT, results.next, type_)
 
     # One post or account
 
@@ -107,7 +120,7 @@ class Collection:
     def post(self, url: str) -> Post:
         """Returns a post by any form of its URL. Raises NotArchivedError or WithheldError."""
         reader = self.reader()
-        return public_post(reader.posts.at_url(url), reader.resources)
+        return public_post(reader.posts.at_url(_text(url)), reader.resources)
 
     @explained()
     def thread(self, url: str, *, limit: int | None = None, cursor: str | None = None) -> Thread:
@@ -115,7 +128,7 @@ class Collection:
         if limit is not None and limit < 1:
             raise UserError("limit must be 1 or more.")
         reader = self.reader()
-        view, resources = reader.posts.at_url(url), reader.resources
+        view, resources = reader.posts.at_url(_text(url)), reader.resources
         ancestors = reader.threads.ancestors(view, MAX_LIMIT)
         total, page = reader.threads.descendants(view, limit or 2**62, cursor)
         return Thread(
@@ -128,9 +141,9 @@ class Collection:
         )
 
     @explained()
-    def account(self, url: str, *, at: datetime | None = None) -> Account:
+    def account(self, url: str, *, at: date | str | None = None) -> Account:
         """Returns the account at a profile's URL, as seen nearest `at`, else as last seen."""
-        return public_account(self.reader().accounts.at_url(url, seconds_of(at)))
+        return public_account(self.reader().accounts.at_url(_text(url), seconds_of(at)))
 
     # Counts and tables
 
@@ -143,7 +156,7 @@ class Collection:
         """Returns several top lists from one pass over the posts, and how many those are."""
         if top < 1:
             raise UserError("top must be 1 or more.")
-        return Statistics(self._searchable()).of(query, kinds, top)
+        return Statistics(self._searchable()).of(_text(query), kinds, top)
 
     @explained()
     def to_arrow(self, query: str = "", columns: Columns = None) -> "pyarrow.Table":
@@ -197,7 +210,7 @@ class Collection:
     ) -> Export:
         """Checks an export, whose `chunks()` then yields its bytes."""
         reader, report = self._searchable(), report or self._report
-        return Export(reader, format, query, report, columns=columns, network=network)
+        return Export(reader, format, _text(query), report, columns=columns, network=network)
 
     # Changes
 
@@ -205,13 +218,13 @@ class Collection:
     def withhold(self, urls: str | Iterable[str], reason: str = "") -> int:
         """Takes down posts, accounts or other URLs. Returns how many entries are new."""
         with self._takedowns() as takedowns:
-            return takedowns.withhold([urls] if isinstance(urls, str) else list(urls), reason)
+            return takedowns.withhold(_texts(urls), _text(reason or ""))
 
     @explained()
     def release(self, urls: str | Iterable[str]) -> int:
         """Restores what `withhold` took down. Returns how many entries of the list are gone."""
         with self._takedowns() as takedowns:
-            return takedowns.release([urls] if isinstance(urls, str) else list(urls))
+            return takedowns.release(_texts(urls))
 
     @contextmanager
     def _takedowns(self) -> Iterator[Takedowns]:
@@ -236,14 +249,22 @@ class Collection:
         return verify(self._folder, self._library.config, self._report)
 
 
-def _as_public(hits: Iterator[object], reader: Reader) -> Iterator[object]:
-    with explained():
-        yield from (public_hit(hit, reader) for hit in hits)
+def _text(value: object) -> str:
+    """Returns a query, URL or reason. Raises UserError for anything else, such as a Post."""
+    if not isinstance(value, str):
+        raise UserError(f"A URL, query or reason must be text, not {type(value).__name__}.")
+    return value
 
 
-def seconds_of(moment: datetime | None) -> int | None:
-    """Returns a time as the indexes hold it. One without a zone is in UTC."""
+def _texts(values: str | Iterable[str]) -> list[str]:
+    is_one = isinstance(values, str) or not isinstance(values, Iterable)
+    return list(map(_text, [values] if is_one else values))
+
+
+def seconds_of(moment: date | str | None) -> int | None:
+    """Returns a date or time, or its ISO 8601 text, in seconds. One without a zone is in UTC."""
     if moment is None:
         return None
-    seconds = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+    if (seconds := times.parse_iso(str(moment))) is None:
+        raise UserError(f'"{moment}" is not a time such as 2021-01-31T18:00:00Z.')
     return max(seconds, 1)  # 0 would stand for no time

@@ -115,7 +115,11 @@ def load_config(root: Path) -> Config:
 def _refuse_ignored_settings(path: Path) -> None:
     """Raises UserError for a setting that would have no effect, since it may be meant to hide."""
     if path.exists():
-        _check_keys(path, yaml.compose(path.read_bytes(), yaml.SafeLoader), (), set())
+        document = yaml.compose(path.read_bytes(), yaml.SafeLoader)
+        if isinstance(document, yaml.MappingNode):
+            # Ours go first, so that an anchor which they merge is judged by that place.
+            document.value.sort(key=lambda pair: pair[0].value != "some_replay")
+        _check_keys(path, document, (), set())
     elif path.is_symlink():
         raise UserError(f"{path} is a link to a file that is out of reach.")
     elif path.with_suffix(".yml").exists():
@@ -129,7 +133,7 @@ def _check_keys(path: Path, node: yaml.Node | None, above: tuple[str, ...], met:
     met.add(id(node))
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:
-            _check_keys(path, item, (*above, "-"), met)
+            _check_keys(path, item, above, met)
         return
     lines: dict[str, int] = {}
     for key, value in node.value:
@@ -142,12 +146,16 @@ def _check_keys(path: Path, node: yaml.Node | None, above: tuple[str, ...], met:
         lines[name] = line
         if advice := _misplaced(name, above):
             raise UserError(f"{path}, line {line}: `{name}` would be ignored there. {advice}")
-        _check_keys(path, value, (*above, name), met)
+        _check_keys(path, value, above if name == "<<" else (*above, name), met)
 
 
 def _misplaced(name: str, above: tuple[str, ...]) -> str | None:
     """Returns what to do about one of our keys that is not where it is read."""
-    if above in (("some_replay",), ("collections",)):  # checked by `Settings`; collections' names
+    if above == ("some_replay",):  # `Settings` checks these
+        return None
+    if name in ("embargo", "default_access") and above in (("collections",), ("ui",), ("proxy",)):
+        return "It goes at the top level, or under a collection's name."
+    if above == ("collections",) and name not in _ACCESS_SETTINGS:  # a collection's name
         return None
     plain = re.sub(r"[\s.-]", "_", name.lower()).removeprefix("some_replay_")
     if plain in ("some_replay", "somereplay") and (above or name != "some_replay"):

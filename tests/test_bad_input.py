@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+from some_replay.config import load_config
 from tests.builders import jsonl, tweet
 from tests.driving import http, run
 
@@ -53,6 +54,7 @@ def test_a_file_that_cannot_be_used_stops_the_command_before_it_starts(tmp_path,
         ("collections: {a: {index: $live, withhold_deleted: true}}", "holds for all collections"),
         ("some_replay: {download_limit: 0}\nsome_replay: {page_size: 5}", "on line 1 too"),
         ("embargo: {before: '2020'}\nembargo:", "line 2: `embargo` is on line 1 too"),
+        ("collections:\n  embargo: {before: '2020'}", "under a collection's name"),
         ("collections: [a]", "collections"),
         ("proxy: {}\nrecorder: {source: 1}", "pywb cannot start"),
         ("collections: {a: {no_index: 1}}", 'collection "a"'),
@@ -62,6 +64,11 @@ def test_a_broken_config_is_named(tmp_path, config, cause):
     (tmp_path / "config.yaml").write_text(config)
     message = refusal(tmp_path, "serve", "--port", 0)
     assert "config.yaml" in message and cause in message
+
+
+def test_settings_may_be_merged_from_an_anchor(tmp_path):
+    (tmp_path / "config.yaml").write_text("usual: &u {download_limit: 5}\nsome_replay: {<<: *u}")
+    assert load_config(tmp_path).settings.download_limit == 5
 
 
 def test_a_config_that_would_not_be_read_is_named(tmp_path):

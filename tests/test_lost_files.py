@@ -1,9 +1,11 @@
 """Losing a file publishes nothing, and neither does moving WARCs to another collection."""
 
+import json
 import shutil
 
 import pytest
 
+import some_replay
 from tests.builders import BO, jsonl, photo, tweet, url_of, v2_page, v2_tweet, web_record, zipped
 from tests.driving import Archive, add_here, add_rule
 from tests.forms import event
@@ -64,6 +66,29 @@ def test_what_a_lost_file_said_must_be_hidden_stays_hidden(archive, tmp_path, wa
     assert sorted(archive.ids()) == ["2", "3", "5", "6", "7", "9"]
 
 
+@pytest.mark.parametrize("cause", ["account", "user_protect", "user_delete", "rule", "embargo"])
+def test_what_went_with_a_lost_post_stays_hidden_whatever_hid_it(tmp_path, cause):
+    config = {"some_replay": {"withhold_deleted": True}}
+    config |= {"embargo": {"before": "2020"}} if cause == "embargo" else {}
+    (tmp_path / "config.yaml").write_text(json.dumps(config))
+    archive, crawl = Archive(tmp_path, "c", None), "https://twitter.com/i/web/status/1"
+    post = tweet("hush now", by=BO, id=1, at="2019-01-01", media=[photo("A")])
+    stays = [tweet("RT @Bo_b: hush now"), tweet(id=3)]
+    stays += [event(cause, user={"id": "102"})] if cause.startswith("user") else []
+    files = [archive.file(jsonl(post), "lost"), archive.file(jsonl(*stays))]
+    add_here(archive, *files, archive.file(web_record(PICTURE) + web_record(crawl)))
+    if cause == "rule":
+        rule = 'com,twitter)/bo_b/status/1 - {"access": "block"}'
+        (archive.path / "acl/rules.aclj").write_text(rule)
+    if cause == "account":
+        archive.run("withhold", "x.com/bo_b")
+    lose(archive, "lost", "removed")
+    collection = some_replay.open(tmp_path)["c"]
+    assert [post.id for post in collection.search()] == ["3"]
+    hidden = [crawl] if cause in ("rule", "embargo") else [crawl, PICTURE]
+    assert not any(map(collection.reader().resources.exact, hidden))
+
+
 def test_a_later_notice_lifts_one_whose_file_is_lost(archive):
     archive.add(tweet(id=1))
     add_here(archive, archive.file(jsonl(event("user_protect", user={"id": "101"})), "lost"))
@@ -118,4 +143,18 @@ def test_warcs_are_not_taken_from_under_an_embargo_or_a_broken_list(tmp_path):
     (old.path / "withheld.txt").write_text("")
     (tmp_path / "config.yaml").write_text("collections: {old: {embargo: {after: '2020'}}}")
     assert 'Declare "new" with its own `embargo`' in new.run("add", old.path, status=2).stderr
-    assert not new.path.exists()
+    elsewhere = Archive(tmp_path / "other", "new", None)
+    assert "by `embargo`" in elsewhere.run("add", old.path, status=2).stderr
+    assert not new.path.exists() and not elsewhere.path.exists()
+
+
+def test_one_warc_brings_what_only_its_collections_catalog_and_renamed_rules_say(tmp_path):
+    (tmp_path / "config.yaml").write_text("acl_paths: rules")
+    old, new = Archive(tmp_path, "old", None), Archive(tmp_path, "new", None)
+    others = jsonl(tweet("RT @ada: hush now"), tweet(by=BO), tweet(id=3))
+    add_here(old, old.file(jsonl(tweet("hush now", id=1))), old.file(others, "others"))
+    (old.path / "withheld.txt").write_text("x.com/i/status/1")
+    (old.path / "rules").mkdir()
+    (old.path / "rules/a.aclj").write_text('com,twitter)/bo_b - {"access": "block"}')
+    new.run("add", old.path / "archive/others.warc.gz")
+    assert new.run("export", "-f", "ids", "-o", "-").stdout == "3\n"

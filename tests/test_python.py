@@ -79,11 +79,33 @@ def test_a_takedown_holds_at_once_for_what_was_opened_before(election, tmp_path)
     assert election.count() == 2 and not election.verify().faults
 
 
+def test_an_iterator_outlives_a_rebuild_and_the_archives_closing(election, tmp_path):
+    with some_replay.open(tmp_path) as archive:
+        running = archive["election"].search(sort="oldest")
+        assert next(running).id == "1"
+    election.index(rebuild=True)
+    (tmp_path / "notice").write_bytes(jsonl({"id": "2", "action": "delete", "reason": "protected"}))
+    archive.add("election", tmp_path / "notice")
+    assert [post.id for post in running] == ["3"]
+
+
+def test_a_forked_worker_can_search(election, tmp_path):
+    code = """
+import multiprocessing, some_replay
+def count(query): return some_replay.open()["election"].count(query)
+print(count(""), multiprocessing.get_context("fork").Pool(1).apply_async(count, ["no"]).get(60))
+"""
+    assert script(code, tmp_path).split() == ["3", "1"]
+
+
 def test_every_failure_is_one_of_our_errors(election, tmp_path):
     archive = some_replay.open(tmp_path)
     for error, words, call in (
         (some_replay.NotArchivedError, 'mean "election"', lambda: archive["elcetion"]),
         (some_replay.NotArchivedError, "not in", lambda: election.post("x.com/i/status/9")),
+        (some_replay.NotArchivedError, "no folder", lambda: some_replay.open("absent")["c"]),
+        (some_replay.UserError, "not Post", lambda: election.withhold(next(election.search()))),
+        (some_replay.UserError, "not a time", lambda: election.account("x.com/ada", at="May")),
         (some_replay.UserError, "never closed", lambda: election.search('"a')),
         (some_replay.UserError, "must be one of", lambda: election.stats("colours")),
         (some_replay.UserError, "is no column", lambda: election.to_arrow(columns=["colour"])),

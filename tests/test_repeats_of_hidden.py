@@ -87,6 +87,26 @@ def test_a_typed_copy_goes_when_handle_and_text_are_a_hidden_posts(tmp_path, cau
     assert shown == {"100", "101", "102"}
 
 
+@pytest.mark.parametrize(
+    ("text", "copy"), [("for years... or so", "for years.…"), ("fish &amp; chips", "fish &amp…")]
+)
+def test_a_copy_may_be_cut_inside_dots_or_an_entity(tmp_path, text, copy):
+    posts = [{**tweet(by=BO, id=7), "text": text}, {**tweet(), "text": f"RT @Bo_b: {copy}"}]
+    assert found(tmp_path, *posts, tweet(id=9), NOTICES["delete"], withhold_deleted=True) == {"9"}
+
+
+def test_a_typed_copy_goes_with_a_post_that_only_a_retweet_tells_of(tmp_path):
+    lines = [bare_retweet(8), tweet("RT @Bo_b: hush"), tweet("RT @Bo_b: other", id=9)]
+    assert found(tmp_path, *lines, NOTICES["delete"], withhold_deleted=True) == {"9"}
+
+
+def test_a_notice_about_a_handles_former_holder_spares_its_new_ones_retweets(tmp_path):
+    successor = {**BO, "id": 555, "id_str": "555"}
+    retweet = v2_tweet(31, "RT @Bo_b: hello", referenced_tweets=[{"type": "retweeted", "id": "30"}])
+    lines = [tweet(by=BO), tweet(by=successor, id=30), v2_page([retweet])]
+    assert found(tmp_path, *lines, NOTICES["user_protect"]) == {"30", "31"}
+
+
 def test_a_typed_copy_goes_with_a_takedown_and_comes_back_with_its_release(archive):
     post, copy = tweet("hush now", by=BO), tweet("RT @Bo_b: hush now")
     archive.add(post, copy, tweet(retweet_of=copy, by=BO))

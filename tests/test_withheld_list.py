@@ -14,6 +14,7 @@ LISTS = {
     "spaces": f"{ONE} {TWO} {PAGE}\n",
     "tabs": f"{ONE}\t{TWO}\n{PAGE}\t\tas {STAYS} asked\n",
     "in a row": f"{ONE}?s=20,{TWO}; {PAGE}\n",
+    "pasted": f"sep=;\n URL ; reason\n{ONE}\u200b，{TWO}{PAGE}\n",
     "remarks": f"{ONE} # as {STAYS} asked\n<{TWO}> see letter.pdf\n{PAGE},spam\n",
 }
 
@@ -71,12 +72,19 @@ def test_an_odd_url_is_withheld_as_it_is_given(archive, path):
     archive.get("id_/https://odd.example/x", 404)
 
 
-def test_a_url_that_may_or_may_not_be_meant_is_refused_by_its_line(archive):
-    line = f"# by hand\n{ONE} and {TWO}\n"
-    said = archive.run("withhold", "--file", archive.file(line.encode()), status=2).stderr
+@pytest.mark.parametrize("between", [" and ", ",,", "\t\t\t", ";2024-01-02;"])
+def test_a_url_that_may_or_may_not_be_meant_is_refused_by_its_line(archive, between):
+    lines = f"# by hand\n{ONE}{between}{TWO}\n"
+    said = archive.run("withhold", "--file", archive.file(lines.encode()), status=2).stderr
     assert "Line 2 of" in said and f"has {TWO} after other text" in said
-    (archive.path / "withheld.txt").write_text(line)
-    archive.api("search", 503)
+    for each in (lines, f"link,{ONE}"):
+        (archive.path / "withheld.txt").write_text(each)
+        archive.api("search", 503)
+
+
+def test_a_reason_may_be_just_a_url(archive):
+    archive.run("withhold", ONE, "--reason", STAYS)
+    assert shown(archive)[0] == ["2", "3"]
 
 
 def test_releasing_one_url_of_a_line_keeps_the_others(archive):

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, TypeVar, cast
 
-from some_replay.access.copies import CopyFinder
+from some_replay.access.copies import CopyFinder, original_of
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.restrictions import Link
+from some_replay.model import Post
 
 Source = TypeVar("Source", int, str)
 Target = TypeVar("Target", int, str)
@@ -18,7 +19,11 @@ Kind = Literal[
     "handle",  # of an account
     "picture",  # of an account
     "file",  # of a post
+    "post",  # of a withheld account
+    "protected post",  # of an account
+    "deleted post",  # likewise
     "url",  # under which a rule hides a post
+    "time",  # at which such a post was made
     "repeat",  # from a post to another version or a copy of it
 ]
 
@@ -36,13 +41,17 @@ class Closure:
         for kind, source, target in kept:
             self._kept[kind].setdefault(source, set()).add(target)
         self.new_links: set[Link] = set()
+        self.repeated: set[int] = set()  # the posts found so far to have copies or other versions
 
     def follow(
         self, kind: Kind, sources: Collection[Source], found: Iterable[tuple[Source, Target]]
     ) -> set[Target]:
         """Returns where the links from these sources lead: those found now, and those kept."""
         kept = self._kept[kind]
-        targets = {each for source in kept if source in sources for each in kept[source]}
+        known = filter(
+            kept.get, sources if len(sources) < len(kept) else [s for s in kept if s in sources]
+        )
+        targets = {each for source in known for each in kept[source]}
         for source, target in found:
             targets.add(target)
             if target not in kept.get(source, ()):
@@ -56,6 +65,15 @@ class Closure:
         """Returns every handle that the accounts have had."""
         return self.follow("handle", accounts, self._reach.handles(accounts))
 
+    def lost_posts(self, kind: Kind, accounts: set[int], hidden: Iterable[int]) -> list[int]:
+        """Links the accounts to their posts among `hidden`. Returns those that are no longer held.
+
+        Such a post's files, copies and crawled pages may still be here.
+        """
+        pairs = [(author, key) for key, author in self._reach.authors(hidden) if author in accounts]
+        linked = self.follow(kind, accounts, pairs)
+        return self._reach.absent(linked.difference(key for _, key in pairs))
+
     def repeating(self, accounts: set[int]) -> set[int]:
         """Returns the posts that begin `RT @handle`, for any of these accounts."""
         return self._reach.repeating(accounts, self.handles(accounts))
@@ -66,19 +84,33 @@ class Closure:
         while new:
             reached |= new
             repeats = [*self._reach.versions(new), *self._copies(new)]
+            self.repeated.update(key for key, _ in repeats)
             new = self.follow("repeat", new, repeats).union(self._reach.reposts(new)) - reached
         return reached
 
     def _copies(self, posts: set[int]) -> Iterator[tuple[int, int]]:
         """Yields (post, another that has its author's handle and its text)."""
         reach, by_author = self._reach, defaultdict(list)
-        for key, author in reach.authors(posts) if reach.any_repeating() else ():
+        if not reach.any_repeating():
+            return
+        for key, author in reach.authors(posts):
             by_author[author].append(key)
         handles: dict[int, list[str]] = defaultdict(list)
         for author, handle in reach.handles(by_author):
             handles[author].append(handle)
         for author, keys in by_author.items():
-            if candidates := reach.without_original(reach.repeating([author], handles[author])):
-                finder = CopyFinder(reach.posts(keys))
-                for copy, post in reach.posts(candidates):
-                    yield from ((key, copy) for key in finder.copied_by(post))
+            yield from self._among(reach.repeating([author], handles[author]), reach.posts(keys))
+        missing = defaultdict(list)
+        for key, repost in reach.bare_reposts(posts):
+            missing[repost.repeats or ""].append((key, original_of(repost)))
+        for handle, originals in missing.items():
+            yield from self._among(reach.repeating_handles([handle]), originals)
+
+    def _among(
+        self, candidates: Iterable[int], originals: Iterable[tuple[int, Post]]
+    ) -> Iterator[tuple[int, int]]:
+        """Yields (original, copy). A repost of a post that is held goes with that post alone."""
+        if keys := self._reach.without_original(candidates):
+            finder = CopyFinder(originals)
+            for copy, post in self._reach.posts(keys):
+                yield from ((key, copy) for key in finder.copied_by(post))

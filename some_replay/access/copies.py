@@ -6,12 +6,14 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from msgspec import structs
+
 from some_replay.model import Post
 
 _CREDIT = re.compile(r"\S+ @\w+:?")
 _LINK = re.compile(r"https?://\S*|\bh(t(t(ps?(:/?)?)?)?)?$")  # the last is one that is cut short
 _LAST_LINK = re.compile(r" https?://\S+$")
-_CUT = re.compile(r" ?(…|\.\.\.)( https?://\S+)?$")
+_CUT = re.compile(r"(&\w*| )?(…|\.\.\.(?![.…]))( https?://\S+)?$")  # perhaps inside `&amp;`
 _ADDRESSEES = re.compile(r"(@\w+ )*")
 _CUT_AT = range(139, 141)  # some clients cut at Twitter's limit without an ellipsis
 
@@ -31,8 +33,8 @@ class CopyFinder:
                 for shorter in _less_last_links(form):
                     self._without_last_links[shorter].append(key)
             self._wordings.append((_wording(text), key))
-            if post.truncated and _wording(text):
-                self._cut.append((_wording(text), key))
+            if post.truncated and (beginning := _wording(_CUT.sub("", text))):
+                self._cut.append((beginning, key))
         self._wordings.sort()
 
     def copied_by(self, copy: Post) -> set[int]:
@@ -44,7 +46,7 @@ class CopyFinder:
             found.update(self._without_last_links.get(form, ()))
             for each in (form, *_less_last_links(form)):
                 found.update(self._whole.get(each, ()))
-        wording = _wording(text)
+        wording = _wording(_CUT.sub("", text))
         found.update(key for beginning, key in self._cut if wording.startswith(beginning))
         if _CUT.search(text) or copy.truncated or len(copy.text) in _CUT_AT:
             # A long post's own text has other short links, and none of a reply's addressees.
@@ -58,6 +60,11 @@ class CopyFinder:
             if not wording.startswith(beginning):
                 return
             yield key
+
+
+def original_of(repost: Post) -> Post:
+    """Returns as much of a missing original as the text of its repost gives."""
+    return structs.replace(repost, text=_CREDIT.sub("", repost.text, 1))
 
 
 def _evened(text: str) -> str:
@@ -78,5 +85,5 @@ def _less_last_links(text: str) -> Iterator[str]:
 
 
 def _wording(text: str) -> str:
-    """Returns a text without its links, and without the ellipsis at which it is cut."""
-    return " ".join(_LINK.sub("", _CUT.sub("", text)).split())
+    """Returns a text without its links."""
+    return " ".join(_LINK.sub("", text).split())

@@ -17,7 +17,7 @@ from some_replay.access.withheld import Withheld
 from some_replay.access.withheld_list import WithheldList
 from some_replay.catalog.keys import key_of, optional_key
 from some_replay.catalog.reader import Catalog
-from some_replay.catalog.restrictions import Restrictions
+from some_replay.catalog.restrictions import Link, Restrictions
 from some_replay.config import Config
 from some_replay.errors import UserError
 from some_replay.folder import CollectionFolder
@@ -85,8 +85,12 @@ class Gate:
 
     def keep(self) -> None:
         """Stores why things are hidden, so that they stay so if a file is lost."""
+        Restrictions(self._collection.restrictions).add_links(self.new_links())
+
+    def new_links(self) -> list[Link]:
+        """Returns the reasons for hiding that `keep` has yet to store."""
         self.refresh()
-        Restrictions(self._collection.restrictions).add_links(self._table.new_links())
+        return self._table.new_links()
 
     def identity(self, url: str) -> str:
         """Returns a text that is the same for every URL of one resource."""

@@ -1,14 +1,19 @@
 """Carries takedowns, notices and rules along with WARCs that are added from another collection."""
 
 import re
+import sqlite3
 import tempfile
+from contextlib import closing, suppress
 from pathlib import Path
 
+from some_replay.access.gate import Gate
 from some_replay.access.rules import rule_lines
 from some_replay.access.subjects import lines_of
 from some_replay.access.withheld_list import WithheldList, entries_in
-from some_replay.catalog.restrictions import Restrictions
-from some_replay.config import Config
+from some_replay.catalog.database import connect
+from some_replay.catalog.reader import Catalog
+from some_replay.catalog.restrictions import Link, Restrictions
+from some_replay.config import Config, load_config
 from some_replay.errors import UnavailableError, UserError
 from some_replay.folder import RESTRICTIONS, WITHHELD, CollectionFolder
 from some_replay.ingest.origins import Origins
@@ -28,13 +33,31 @@ class Inheritance:
         self._takedowns: list[str] = []
         self._rules: list[str] = []
         self._databases: list[bytes] = []
+        self._catalogs: list[Path] = []
+        self._links: list[Link] = []
         for folder, files in origins.items():
             if folder == collection.path.resolve():
                 continue
-            if folder.parent == config.collections_dir.resolve():
-                _check_settings(config, folder.name, collection.name)
+            if Path(folder, "indexes").is_dir():
+                self._read_indexed(config, CollectionFolder(Path(folder)))
             for file in files:
                 self._read(file)
+
+    def _read_indexed(self, config: Config, origin: CollectionFolder) -> None:
+        """Reads what only an origin's root and catalog know, as its own files may be behind."""
+        is_ours = origin.path.parent == config.collections_dir.resolve()
+        theirs = config if is_ours else load_config(origin.path.parent.parent)
+        _check_settings(theirs, origin.name, config, self._collection.name)
+        if generation := origin.generation(of_any_format=True):
+            self._catalogs.append(generation / "catalog.db")
+        if generation := origin.generation():
+            from some_replay.matching.rules import load_rules  # imports much of pywb
+
+            with (
+                suppress(UnavailableError, sqlite3.DatabaseError),  # `_read` names a broken list
+                closing(Catalog(generation / "catalog.db")) as catalog,
+            ):
+                self._links += Gate(theirs, origin, catalog, lambda: load_rules(theirs)).new_links()
 
     def _read(self, file: Input) -> None:
         content = _content(file)
@@ -53,11 +76,16 @@ class Inheritance:
 
     def apply(self, report: Report) -> None:
         """Writes it into the collection. This comes before the WARCs are copied."""
+        restrictions = Restrictions(self._collection.restrictions)
+        restrictions.add_links(self._links)
+        for path in self._catalogs:
+            with suppress(sqlite3.DatabaseError), closing(connect(path)) as db:
+                restrictions.copy_from(db, path.parent.name)
         for content in self._databases:
             with tempfile.NamedTemporaryFile() as copy:
                 copy.write(content)
                 copy.flush()
-                Restrictions(self._collection.restrictions).take_over(Restrictions(Path(copy.name)))
+                restrictions.take_over(Restrictions(Path(copy.name)))
         if self._takedowns:
             withheld = WithheldList(self._collection)
             with withheld.locked(report):
@@ -83,15 +111,20 @@ class Inheritance:
         )
 
 
-def _check_settings(config: Config, origin: str, target: str) -> None:
-    """Raises UserError if config.yaml restricts the origin in a way that the target lacks."""
-    theirs, ours = config.declared(origin), config.declared(target)
-    for name in _SETTINGS:
-        if theirs.get(name, "allow") != "allow" and theirs[name] and name not in ours:
-            raise UserError(
-                f'config.yaml gives "{origin}" its own `{name}`, which would not hold for its '
-                f'WARCs in "{target}". Declare "{target}" with its own `{name}` first.'
-            )
+def _check_settings(theirs: Config, origin: str, ours: Config, target: str) -> None:
+    """Raises UserError if a config.yaml restricts the origin in a way that the target lacks."""
+    for name in _restricting(theirs, origin) - _restricting(ours, target):
+        raise UserError(
+            f'{theirs.root / "config.yaml"} restricts "{origin}" by `{name}`, which would not hold '
+            f'for its WARCs in "{target}". Declare "{target}" with its own `{name}` first.'
+        )
+
+
+def _restricting(config: Config, collection: str) -> set[str]:
+    """Returns the names of pywb's settings that restrict a collection."""
+    shared = {name: config.pywb_document.get(name) for name in ("embargo", "default_access")}
+    settings = shared | config.declared(collection)
+    return {name for name in _SETTINGS if settings.get(name) and settings[name] != "allow"}
 
 
 def _content(file: Input) -> bytes:

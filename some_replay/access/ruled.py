@@ -3,6 +3,7 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 
 from some_replay import networks
 from some_replay.access import Verdict, strictest
@@ -62,34 +63,50 @@ class Ruled:
                     (self._posts if is_post else self.accounts).add(key)
 
     def hidden_posts(self, closure: Closure) -> dict[Verdict, set[int]]:
-        reach, kept = self._catalog.reach, closure.kept("url")
-        named = self._posts.union(reach.by_authors(self.accounts), map(int, kept))
+        """Returns the keys of the posts that are hidden, with all that goes with them."""
+        reach = self._catalog.reach
+        named = self._posts.union(reach.by_authors(self.accounts), map(int, closure.kept("url")))
         hidden: dict[Verdict, set[int]] = defaultdict(set)
         for period, verdict in self.periods:
             hidden[verdict].update(k for k in cooperative(reach.made_in(period)) if k not in named)
-        links = []
         for key in cooperative(named):
-            for url, verdict in self._verdicts(key, set(map(str, kept.get(key, ())))):
-                if verdict != "allow":
-                    hidden[verdict].add(key)
-                    links += [(key, url)] if self._rules.names(url) else []
-        closure.follow("url", set[int](), links)
-        return {verdict: closure.of_posts(keys) for verdict, keys in hidden.items()}
+            for verdict in self._judge(key, closure):
+                hidden[verdict].add(key)
+        reached = {verdict: closure.of_posts(keys) for verdict, keys in hidden.items()}
+        for verdict, keys in hidden.items():  # a post that takes others with it needs its links
+            leading = closure.repeated.union(reach.originals(reached[verdict] - keys))
+            for key in cooperative((leading & keys) - named):
+                self._judge(key, closure, is_leading=True)
+        return reached
 
-    def _verdicts(self, key: int, urls: set[str]) -> Iterator[tuple[str, Verdict]]:
-        """Judges a post by the URLs that it is archived under, and by its posting time."""
+    def _judge(self, key: int, closure: Closure, *, is_leading: bool = False) -> set[Verdict]:
+        """Returns the verdicts that hide a post, and links it to the URLs and time behind them."""
+        urls, moments = self._archived_as(key)
+        urls |= closure.follow("url", [key], list[tuple[int, str]]())
+        moments = moments or closure.follow("time", [key], list[tuple[int, int]]())
+        verdicts: set[Verdict] = set()
+        for url, moment in product(urls, moments):
+            if (verdict := self._rules.verdict(url, moment)) != "allow":
+                verdicts.add(verdict)
+                if is_leading or self._rules.names(url):
+                    closure.follow("url", (), [(key, url)])
+                    closure.follow("time", (), [(key, moment)])
+        return verdicts
+
+    def _archived_as(self, key: int) -> tuple[set[str], set[int]]:
+        """Returns the URLs that a post is archived under and its posting time, if it is held."""
         if (stored := self._catalog.post(key)) is None:
-            return
+            return set(), set()
         (post, url, author, *_), posts = stored, self._catalog.posts
         network = NETWORKS[post.network]
-        urls |= {url, *(seen.url for seen in posts.own_records(key) if seen.url)}
+        urls = {url, *(seen.url for seen in posts.own_records(key) if seen.url)}
         if post.repost_of and author and not network.key_before_handle:
             # Such a repost's own URL may be anywhere, and a rule for its author must cover it.
             urls.add(f"{network.account_url(post.author_id, author.handle)}/repost")
         if post.repeats and self._catalog.reach.without_original([key]):
             original = post.repost_of and network.post_url(post.repost_of, post.repeats)
             urls.add(original or network.account_url(None, post.repeats))
-        yield from ((each, self._rules.verdict(each, post.created_at)) for each in urls)
+        return urls, {post.created_at}
 
     def hidden_accounts(self) -> Iterator[tuple[int, Verdict]]:
         """Yields those whose latest profile is hidden, or any handle that they have had."""

@@ -12,11 +12,16 @@ from some_replay.model import AccountRef, PostRef
 Subject = PostRef | AccountRef | str  # the last is any other URL
 
 _URL = re.compile(r"(?i)[a-z][a-z0-9+.-]*://[^\s/]\S*|[\w-]+(\.[\w-]+)+(:\d+)?([/?#]\S*)?")
-_NOT_LISTED = re.compile(r'(?i)[\s,;"]*(#|$)|"?(url|link)s?"?([\t,;]|$)')  # the last: a header row
+_NOT_LISTED = re.compile(
+    r'(?i)[\s,;"]*(#|$)|(sep=.|\s*"?(url|link)s?"?\s*([\t,;][^/]*)?)$'
+)  # or a header
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")  # from pasting
+_OUR_TIME = re.compile(r"\t\d{4}-\d\d-\d\dT[\d:]{8}Z\t")
 # The time's column, in any spreadsheet's spelling or empty. The reason follows, and may cite URLs.
 _TIME = r'(?i){0} *"?\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}[-+\d :.TZAPM]*"?(?={0}|$)|{0}{0}|\s#'
 _WORD = re.compile(r'"[^\s"]+"|\S+')
-_SEPARATOR = re.compile("[,;|]")
+_SEPARATOR = re.compile("[,;|，；、]")
+_BEFORE_URL = re.compile(r"(?<=[\w/])(?=https?://)")  # two that have run together
 
 
 def subject_of(url: str) -> Subject | None:
@@ -58,28 +63,45 @@ def read_lines(lines: list[str], name: str) -> Iterator[tuple[str, list[str]]]:
 
 def urls_on(line: str) -> list[str]:
     """Returns the URLs that a line begins with, whatever is between them. A comment has none."""
+    line = _INVISIBLE.sub("", line).strip()
     if _NOT_LISTED.match(line):
         return []
-    line = line.strip()
     head = re.split(_TIME.format("\t" if "\t" in line else "[,;]"), line, maxsplit=1)[0]
     words = [w for each in _WORD.findall(head) for w in _readings(each, f"{head}\t" in line)]
     if not (words and subject_of(words[0])):
         raise UnreadableError("does not begin with a URL.")
     urls = [words[0], *takewhile(_is_plainly_url, words[1:])]
-    if late := next(filter(_is_plainly_url, words[len(urls) :]), None):
+    if late := next(filter(_is_plainly_url, words[len(urls) :]), None) or _stray(line, head, urls):
         raise UnreadableError(
-            f"has {late[:200]} after other text. If it is to be withheld, give it a line of its "
-            "own; if not, put a # before that text."
+            f"has {late[:200]} after other text or an empty column. If it is to be withheld, give "
+            "it a line of its own; if not, put a # before that text."
         )
     if line.startswith(urls[0]) and len(line.split()) == 1:  # it may all be one URL, commas too
         urls += _readings(line, is_exact=False)[:1]
     return list(dict.fromkeys(urls))
 
 
+def _stray(line: str, head: str, urls: list[str]) -> str | None:
+    """Returns a post's or profile's URL that has a later column to itself, and may be meant too."""
+    rest = line.removeprefix(head)
+    if _OUR_TIME.match(rest):  # `withhold` wrote the line, so that is its reason
+        return None
+    listed = [subject_of(url) for url in urls]
+    for column, cell in enumerate(re.split("[\t,;]", re.split(r"[\s,;]#", rest)[0])):
+        subject = subject_of(cell := cell.strip('" '))
+        # The fourth is the URL as given, which may have the handle of an account that is listed.
+        is_as_given = column >= 3 and {type(subject), type(listed[0])} == {AccountRef}
+        if isinstance(subject, PostRef | AccountRef) and not (subject in listed or is_as_given):
+            return cell
+    return None
+
+
 def _readings(word: str, is_exact: bool) -> list[str]:
     """Splits a word at its commas. One that could as well be a single URL is read both ways."""
     whole = word.strip('"<>')
     parts = [part for each in _SEPARATOR.split(whole) if (part := each.strip('"<>'))]
+    if parts and _names_post_or_account(_BEFORE_URL.split(parts[0])[0]):
+        parts = [each for part in parts for each in _BEFORE_URL.split(part)]
     if not parts or any(map(_names_post_or_account, parts)) or not subject_of(parts[0]):
         return parts
     if is_exact or word.startswith('"'):

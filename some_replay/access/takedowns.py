@@ -129,7 +129,9 @@ def _without(lines: list[str], entries: list[Takedown], gone: set[int]) -> list[
     """Drops the lines of those entries. Others that shared such a line get lines of their own."""
     dropped = {entries[number].line for number in gone}
     left = (e for number, e in enumerate(entries) if e.line in dropped and number not in gone)
-    own = [withheld_list.new_line(each.subject, "", each.line, "") for each in left]
+    own = [
+        withheld_list.new_line(each.subject, times.iso(times.now()), each.line, "") for each in left
+    ]
     return [*(line for line in lines if line not in dropped), *own]
 
 

@@ -69,9 +69,10 @@ class Withheld:
         self.posts |= closure.follow("listed post", listed, posts)
         accounts += reach.holders(self.handles)
         self.accounts |= closure.follow("listed account", {*listed, *self.handles}, accounts)
+        authored = reach.by_authors(self.accounts)
+        self.posts.update(authored, closure.lost_posts("post", self.accounts, authored))
+        self.posts.update(reach.repeating_handles(self.handles), closure.repeating(self.accounts))
         self.handles |= closure.handles(self.accounts)
-        self.posts.update(reach.by_authors(self.accounts))
-        self.posts |= reach.repeating(self.accounts, self.handles)
 
     def _add_protected(self, catalog: Catalog, closure: Closure) -> None:
         reach = catalog.reach
@@ -88,11 +89,13 @@ class Withheld:
             *closure.repeating(marked),
         }
         self.posts |= self.protected
+        self.posts.update(closure.lost_posts("protected post", seen | marked, self.protected))
         self.locked_handles = closure.handles(seen.union(reach.ever_marked_accounts("protected")))
 
     def _add_deleted(self, catalog: Catalog, closure: Closure) -> None:
-        self.posts.update(_marked(catalog, "deleted"))
-        marks = catalog.reach.marked_accounts("deleted")
+        deleted, marks = _marked(catalog, "deleted"), catalog.reach.marked_accounts("deleted")
+        marked = {account for account, _, _ in marks}
+        self.posts.update(deleted, closure.lost_posts("deleted post", marked, deleted))
         gone = {account for account, _, is_back in marks if not is_back}
         self.accounts |= gone
         self.handles |= closure.handles(gone)

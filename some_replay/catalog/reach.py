@@ -80,9 +80,28 @@ class ReachQueries(Queries):
         return bool(self._value("SELECT 1 FROM posts WHERE repeats NOT NULL LIMIT 1"))
 
     def repeating(self, accounts: Iterable[int], handles: Iterable[str]) -> set[int]:
-        """Returns the posts whose own text is `RT @handle: ...`, for any of these authors."""
+        """Returns the posts whose own text is `RT @handle: ...`, for any of these accounts.
+
+        Handles change hands, so one counts only where nothing else tells whose the text is.
+        """
         by_id = self._keys("SELECT key FROM posts WHERE repeats_account IN asked", accounts)
-        return {*by_id, *self._keys("SELECT key FROM posts WHERE repeats IN asked", handles)}
+        sql = """SELECT key FROM posts WHERE repeats IN asked AND +repeats_account IS NULL
+            AND (SELECT author FROM posts AS source WHERE source.key = posts.repost_of) IS NULL"""
+        return {*by_id, *self._keys(sql, handles)}
+
+    def repeating_handles(self, handles: Iterable[str]) -> list[int]:
+        """Returns the posts whose own text is `RT @handle: ...`, whoever had that handle."""
+        return self._keys("SELECT key FROM posts WHERE repeats IN asked", handles)
+
+    def bare_reposts(self, originals: Iterable[int]) -> Iterator[tuple[int, Post]]:
+        """Yields (a post that is not held, a repost that has its text)."""
+        sql = """SELECT repost_of, body FROM posts WHERE repost_of IN asked AND repeats NOT NULL
+            AND NOT EXISTS (SELECT 1 FROM posts AS original WHERE original.key = posts.repost_of)"""
+        return ((key, decode_post(body)) for key, body in self._rows(sql, originals))
+
+    def originals(self, reposts: Iterable[int]) -> list[int]:
+        sql = "SELECT repost_of FROM posts WHERE key IN asked AND repost_of NOT NULL"
+        return self._keys(sql, reposts)
 
     def repeating_like(self, beginning: str) -> list[int]:
         """Returns the posts whose text is `RT @handle: ...`, for any handle with this prefix."""

@@ -20,9 +20,8 @@ def origins_among(files: Sequence[Input]) -> Origins:
         if place.name in (WITHHELD, RESTRICTIONS, LEDGER) and place.parent in found:
             found[place.parent].append(file)
         elif place.suffix == ".aclj":
-            for above in place.parents:
-                if above.name == "acl" and above.parent in found:
-                    found[above.parent].append(file)
+            for above in found.keys() & place.parents:
+                found[above].append(file)
     return found
 
 
@@ -36,6 +35,8 @@ def origins_on_disk(warcs: Iterable[Path]) -> Origins:
         paths += [collection.withheld] * collection.withheld_lock.exists()
         if os.path.lexists(rules):
             paths += (path for path in visible_files(rules) if path.suffix == ".aclj")
+        if collection.indexes.is_dir():  # config.yaml may give the folder of rules another name
+            paths += folder.glob("*/[!.]*.aclj")
         found[folder] = list(map(file_input, dict.fromkeys(paths)))
     return found
 

@@ -20,6 +20,15 @@ THREADS = max(4, os.cpu_count() or 1)
 threads: Executor = ThreadPoolExecutor(THREADS)  # a server needs gevent's, which are real ones
 
 
+def _renew_threads() -> None:
+    """Replaces the pool in a forked process, which has none of its threads."""
+    global threads
+    threads = ThreadPoolExecutor(THREADS)
+
+
+os.register_at_fork(after_in_child=_renew_threads)
+
+
 def in_thread(*works: Callable[[], T]) -> list[T]:
     """Runs calls that let go of the GIL: all at once, and without holding up other requests."""
     return [future.result() for future in [threads.submit(work) for work in works]]

@@ -90,7 +90,8 @@ class Reader:
         self.provenance = Provenance(catalog, self.payloads)
         self.derived = DerivedCaptures(catalog, self.posts, self.accounts)
         hits = Hits(catalog, gate, self.posts, self.accounts)
-        self.searcher = Searcher(self._open_engine, catalog, gate, self.accounts, hits)
+        self.searcher = Searcher(self._open_engine, catalog, self.accounts, hits)
+        self.is_shown = hits.is_shown
         self.config = library.config
         self.originals = Originals(self.payloads, self.inspector)
         self.requisites = Requisites(self.resources, self.linked, self.payloads)

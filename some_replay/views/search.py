@@ -1,12 +1,10 @@
 """Search, from the user's text to things that may be shown."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from some_replay.access.gate import Gate
 from some_replay.catalog.reader import Catalog
 from some_replay.errors import UserError
 from some_replay.search import query_text
@@ -28,7 +26,6 @@ TOP = 10
 LATEST = 5
 
 _BATCH = 5000
-_FIRST_PAGE = 100  # hits; small, as many callers of `every` take only a few
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -70,12 +67,10 @@ class Searcher:
         self,
         engine: Callable[[], Engine],
         catalog: Catalog,
-        gate: Gate,
         accounts: Accounts,
         hits: Hits,
     ) -> None:
         self._engine, self._catalog, self._accounts, self._hits = engine, catalog, accounts, hits
-        self._gate = gate
         # Visitors must not queue for a Solr that is slow to fail.
         self._overview = VersionedCache[Summary](waits=False)
         self._latest = VersionedCache[list[PostView]](waits=False)
@@ -104,19 +99,12 @@ class Searcher:
         return Results(page.total, hits, write_cursor(page.next), highlighter)
 
     def every(self, text: str, sort: str = "newest", type_: str = "post") -> Iterator[Any]:
-        """Yields all hits. A takedown holds at once, however slowly they are taken."""
-        results = self.search(text, sort, _FIRST_PAGE, None, type_)
-        return self._from(results, partial(self.search, text, sort, MAX_LIMIT, type_=type_))
-
-    def _from(self, results: Results, following: Callable[[str], Results]) -> Iterator[Any]:
-        while True:
-            for hit in results.hits:
-                self._gate.refresh()
-                if self._hits.is_shown(hit):
-                    yield hit
-            if not results.next:
-                return
-            results = following(results.next)
+        """Yields all hits, from one page after another."""
+        results = self.search(text, sort, MAX_LIMIT, None, type_)
+        yield from results.hits
+        while results.next:
+            results = self.search(text, sort, MAX_LIMIT, results.next, type_)
+            yield from results.hits
 
     def keys(self, text: str, *, only_direct: bool = False) -> Iterator[list[int]]:
         """Yields the keys of all posts that match, oldest first, in batches."""

@@ -1,13 +1,16 @@
 """The versions by which browsers and proxies keep our pages and static files."""
 
 import hashlib
+import inspect
 from collections.abc import Callable
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from pywb.apps.wbrequestresponse import WbResponse
 from warcio.statusandheaders import StatusAndHeaders
 
+from some_replay import networks
 from some_replay.config import Config, bundled
 from some_replay.rendering.templates import STATIC, stamp_of
 
@@ -29,7 +32,7 @@ class Versions:
         self._static = fingerprint(metadata.version("pywb"), stamp_of(str(STATIC)))
         self.code = fingerprint(  # whatever a restart can change about a page
             stamp_of(str(bundled("templates"))),
-            sorted(path.stat().st_mtime_ns for path in STATIC.parents[1].rglob("*.py")),
+            _file_times(config),
             config.settings,
             config.pywb_document,
         )
@@ -38,6 +41,15 @@ class Versions:
         """Returns a text that changes with any static file, ours or the site's own."""
         stamp = stamp_of(self._overrides)
         return fingerprint(self._static, stamp) if stamp else self._static
+
+
+def _file_times(config: Config) -> list[int]:
+    """Returns when our code, the networks' plugins and the site's rules for matching changed."""
+    paths = [*STATIC.parents[1].rglob("*.py")]
+    paths += (Path(inspect.getfile(type(network))) for network in networks.every())
+    if isinstance(rules := config.settings.fuzzy_rules, str):
+        paths.append(config.root / rules)
+    return sorted(path.stat().st_mtime_ns for path in paths if path.exists())
 
 
 def unless_unchanged(
