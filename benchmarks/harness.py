@@ -47,8 +47,11 @@ def command(*arguments: object) -> float:
 
 
 @contextmanager
-def memory(pid: int | None = None) -> Iterator[list[float]]:
-    """Samples the unshared MB of all that a process, or this one, has started."""
+def memory(pid: int | None = None, *, with_files: bool = True) -> Iterator[list[float]]:
+    """Samples the unshared MB of all that a process, or this one, has started.
+
+    The server maps its catalog, whose pages count only `with_files`.
+    """
     samples: list[float] = []
     done = threading.Event()
 
@@ -56,7 +59,8 @@ def memory(pid: int | None = None) -> Iterator[list[float]]:
         while not done.wait(0.5):
             with suppress(psutil.Error):
                 family = psutil.Process(pid).children(recursive=True)
-                samples.append(sum(each.memory_full_info().uss for each in family) / 1e6)
+                sizes = [each.memory_full_info() for each in family]
+                samples.append(sum(s.uss if with_files else s.rss - s.shared for s in sizes) / 1e6)
 
     watcher = threading.Thread(target=watch)
     watcher.start()

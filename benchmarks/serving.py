@@ -111,7 +111,7 @@ def load(material: Material, rounds: int) -> None:
         exporting = pool.submit(download, server, time.perf_counter() + 5)
         _report_delay("an export", alone, visit(server, paths["cards"], 5, "export"))
         exporting.result()
-        with memory(server.pid) as samples:
+        with memory(server.pid, with_files=False) as samples:
             adding = pool.submit(keep_adding, time.perf_counter() + 60)
             took = list(pool.map(lambda n: visit(server, mix[n], 60, str(n)), range(len(mix))))
         adding.result()

@@ -1,6 +1,7 @@
 """One collection: the front door through which notebooks, commands and pages all go."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from datetime import date
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 Columns = str | Sequence[str] | None
 
 _BEHIND = "The search index is behind the archive. `some-replay index` updates it."
+_FRESH_SECONDS = 0.001  # less than any takedown takes, and as long as ten hits
 _FIRST_HITS = 100  # as many who search take only a few
 
 
@@ -105,10 +107,13 @@ class Collection:
 
     def _hits(self, results: Results, query: str, sort: str, type_: str) -> Iterator[object]:
         """Yields these and the following hits. Each is judged as the collection then is."""
+        checked_at = 0.0
         with explained():
             while True:
                 for hit in results.hits:
-                    if (reader := self.reader()).is_shown(hit):
+                    if time.monotonic() - checked_at > _FRESH_SECONDS:
+                        reader, checked_at = self.reader(), time.monotonic()
+                    if reader.is_shown(hit):
                         yield public_hit(hit, reader)
                 if not results.next:
                     return

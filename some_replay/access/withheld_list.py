@@ -1,5 +1,6 @@
 """withheld.txt: what has been taken down, when, and why."""
 
+import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
@@ -36,16 +37,17 @@ def entries_in(lines: list[str], name: str) -> list[Takedown]:
 class WithheldList:
     def __init__(self, collection: CollectionFolder) -> None:
         self.path, self._lock = collection.withheld, collection.withheld_lock
+        self._names = str(self.path), str(self._lock)  # quicker than paths, for every request
 
     def version(self) -> object:
         """Returns a value that changes with the file, or None if there has never been one."""
+        if not any(os.access(name, os.F_OK, follow_symlinks=False) for name in self._names):
+            return None
         try:
             stat = self.path.stat()
         except OSError as error:
-            if self._lock.exists() or self.path.is_symlink():
-                advice = "Restore it or, to withhold nothing, put an empty file there."
-                raise UnavailableError(_UNREADABLE, f"{error}. {advice}") from None
-            return None
+            advice = "Restore it or, to withhold nothing, put an empty file there."
+            raise UnavailableError(_UNREADABLE, f"{error}. {advice}") from None
         return stat.st_ino, stat.st_mtime_ns, stat.st_size
 
     def locked(self, report: Report) -> AbstractContextManager[None]:

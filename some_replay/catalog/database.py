@@ -47,10 +47,12 @@ class Connection(sqlite3.Connection):
         return self._notes if self.snapshot else {}
 
 
-def connect(path: Path) -> Connection:
+def connect(path: Path, *, is_mapped: bool = False) -> Connection:
     uri = f"{path.as_uri()}?mode=ro"
     db = sqlite3.connect(uri, uri=True, check_same_thread=False, factory=Connection)
     db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+    if is_mapped:  # quicker for many scattered look-ups
+        db.execute(f"PRAGMA mmap_size = {2**31}")
     return db
 
 

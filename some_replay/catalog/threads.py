@@ -27,6 +27,7 @@ _COUNTS = "SELECT " + ", ".join(
         ("first_version", ""),
     )
 )
+_COUNTS += ", (SELECT 1 FROM sightings WHERE post = ?1 LIMIT 1 OFFSET 1) NOT NULL"
 
 
 class Referrers(NamedTuple):
@@ -37,6 +38,7 @@ class Referrers(NamedTuple):
     quote_of: int
     conversation: int
     first_version: int
+    is_seen_again: bool  # so that its counts may have changed
 
 
 class ThreadQueries(Queries):

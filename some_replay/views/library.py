@@ -205,7 +205,8 @@ class Library:
     def catalog(self, collection: CollectionFolder) -> Catalog | None:
         generation = collection.generation()
         with suppress(sqlite3.DatabaseError):
-            return Catalog(generation / "catalog.db") if generation else None
+            if generation:
+                return Catalog(generation / "catalog.db", is_mapped=self._is_public)
         return None
 
     def gate(

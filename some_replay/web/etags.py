@@ -6,6 +6,7 @@ from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from pywb.apps.wbrequestresponse import WbResponse
 from warcio.statusandheaders import StatusAndHeaders
@@ -59,7 +60,8 @@ def unless_unchanged(
 
     `state` stands for all that the answer is made from, and must not be newer than the answer.
     """
-    tag = f'"{fingerprint(state, [environ.get(name) for name in _ASKED])}"'
+    asked = "\n".join([environ.get(name) or "" for name in _ASKED])
+    tag = f'"{state}-{crc32(asked.encode("utf-8", "replace")):x}"'
     is_held = tag in environ.get("HTTP_IF_NONE_MATCH", "")
     if is_held and environ["REQUEST_METHOD"] in ("GET", "HEAD"):
         headers = [("ETag", tag), ("Cache-Control", "no-cache")]

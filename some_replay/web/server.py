@@ -71,7 +71,7 @@ class Server(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> App:
         app = App(public_archive(self.root))
-        gc.set_threshold(10_000)
+        gc.set_threshold(50_000)
         gc.freeze()  # or every full collection would go through all of pywb
         return app
 

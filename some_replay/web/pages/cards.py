@@ -69,7 +69,8 @@ def _post(visit: Visit, url: str, state: dict[str, str]) -> Card:
 
 def _around(visit: Visit, said: PostView, cursor: str | None) -> dict[str, Any]:
     threads = visit.reader.threads
-    held, history = threads.held(said), threads.counts_over_time(said)
+    held = threads.held(said)
+    history = threads.counts_over_time(said) if held.is_seen_again else []
     repost = NETWORKS[said.post.network].repost.capitalize()
     lines = {
         label.format(repost): charts.line(
