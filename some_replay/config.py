@@ -13,6 +13,7 @@ from msgspec import Meta, Struct, field
 from some_replay import __version__
 from some_replay.errors import UserError
 
+_PERIODS = frozenset({"before", "after", "newer", "older"})
 _ACCESS_SETTINGS = ("show_protected", "withhold_deleted", "trust_acl_user", "download_limit")
 
 
@@ -144,17 +145,23 @@ def _check_keys(path: Path, node: yaml.Node | None, above: tuple[str, ...], met:
                 "ignored. Merge the two."
             )
         lines[name] = line
-        if advice := _misplaced(name, above):
+        if advice := _misplaced(name, value, above):
             raise UserError(f"{path}, line {line}: `{name}` would be ignored there. {advice}")
         _check_keys(path, value, above if name == "<<" else (*above, name), met)
 
 
-def _misplaced(name: str, above: tuple[str, ...]) -> str | None:
+def _misplaced(name: str, value: yaml.Node, above: tuple[str, ...]) -> str | None:
     """Returns what to do about one of our keys that is not where it is read."""
     if above == ("some_replay",):  # `Settings` checks these
         return None
     if name in ("embargo", "default_access") and above in (("collections",), ("ui",), ("proxy",)):
-        return "It goes at the top level, or under a collection's name."
+        keys = (
+            {str(key.value) for key, _ in value.value}
+            if isinstance(value, yaml.MappingNode)
+            else ()
+        )
+        if name != "embargo" or _PERIODS.intersection(keys):  # else a collection has that name
+            return "It goes at the top level, or under a collection's name."
     if above == ("collections",) and name not in _ACCESS_SETTINGS:  # a collection's name
         return None
     plain = re.sub(r"[\s.-]", "_", name.lower()).removeprefix("some_replay_")
