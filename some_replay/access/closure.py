@@ -54,9 +54,13 @@ class Closure:
         targets = {each for source in known for each in kept[source]}
         for source, target in found:
             targets.add(target)
-            if target not in kept.get(source, ()):
-                self.new_links.add((kind, source, target))
+            self.link(kind, source, target)
         return cast(set[Target], targets)
+
+    def link(self, kind: Kind, source: int | str, target: int | str) -> None:
+        """Notes a link that was followed, unless it is kept already."""
+        if target not in self._kept[kind].get(source, ()):
+            self.new_links.add((kind, source, target))
 
     def kept(self, kind: Kind) -> dict[int | str, set[int | str]]:
         return self._kept[kind]

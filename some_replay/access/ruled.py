@@ -82,15 +82,15 @@ class Ruled:
     def _judge(self, key: int, closure: Closure, *, is_leading: bool = False) -> set[Verdict]:
         """Returns the verdicts that hide a post, and links it to the URLs and time behind them."""
         urls, moments = self._archived_as(key)
-        urls |= closure.follow("url", [key], list[tuple[int, str]]())
-        moments = moments or closure.follow("time", [key], list[tuple[int, int]]())
+        urls |= set(map(str, closure.kept("url").get(key, ())))
+        moments = moments or set(map(int, closure.kept("time").get(key, ())))
         verdicts: set[Verdict] = set()
         for url, moment in product(urls, moments):
             if (verdict := self._rules.verdict(url, moment)) != "allow":
                 verdicts.add(verdict)
                 if is_leading or self._rules.names(url):
-                    closure.follow("url", (), [(key, url)])
-                    closure.follow("time", (), [(key, moment)])
+                    closure.link("url", key, url)
+                    closure.link("time", key, moment)
         return verdicts
 
     def _archived_as(self, key: int) -> tuple[set[str], set[int]]:

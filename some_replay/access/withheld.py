@@ -71,8 +71,14 @@ class Withheld:
         self.accounts |= closure.follow("listed account", {*listed, *self.handles}, accounts)
         authored = reach.by_authors(self.accounts)
         self.posts.update(authored, closure.lost_posts("post", self.accounts, authored))
-        self.posts.update(reach.repeating_handles(self.handles), closure.repeating(self.accounts))
-        self.handles |= closure.handles(self.accounts)
+        self.posts.update(reach.repeating_handles(self.handles))
+        self._add_handles(self.accounts, catalog, closure)
+
+    def _add_handles(self, accounts: set[int], catalog: Catalog, closure: Closure) -> None:
+        """Adds withheld accounts' handles, and the posts that begin `RT @handle`."""
+        handles = closure.handles(accounts)
+        self.handles |= handles
+        self.posts |= catalog.reach.repeating(accounts, handles)
 
     def _add_protected(self, catalog: Catalog, closure: Closure) -> None:
         reach = catalog.reach
@@ -98,8 +104,7 @@ class Withheld:
         self.posts.update(deleted, closure.lost_posts("deleted post", marked, deleted))
         gone = {account for account, _, is_back in marks if not is_back}
         self.accounts |= gone
-        self.handles |= closure.handles(gone)
-        self.posts |= closure.repeating(gone)
+        self._add_handles(gone, catalog, closure)
         for account, at, is_back in marks:
             if is_back and at:  # only what it posted until then is deleted
                 repeating = catalog.reach.posts(closure.repeating({account}))

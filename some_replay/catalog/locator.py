@@ -4,7 +4,7 @@ from some_replay import networks
 from some_replay.catalog.accounts import decode_account
 from some_replay.catalog.database import Queries
 from some_replay.catalog.keys import key_of
-from some_replay.catalog.posts import decode_post
+from some_replay.catalog.posts import PostQueries, decode_post
 from some_replay.model import AccountRef, PostRef, Ref
 
 _BY_ALIAS = """SELECT DISTINCT is_post, CASE WHEN is_post
@@ -32,7 +32,7 @@ class Locator(Queries):
         return [PostRef(ref.network, network.post_id(ref, each.id)) for each in holders]
 
     def _is_held(self, ref: PostRef) -> bool:
-        return bool(self._value("SELECT 1 FROM posts WHERE key = ?", key_of(ref.network, ref.id)))
+        return PostQueries(self._db).has(key_of(ref.network, ref.id))
 
     def by_alias(self, url: str) -> list[PostRef | AccountRef]:
         if not self._has_aliases():
