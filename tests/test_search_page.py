@@ -1,13 +1,35 @@
 """The search pages, in Chromium and as HTML."""
 
 import re
+from itertools import pairwise
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.builders import tweet
-from tests.driving import http, words
+import some_replay
+from some_replay.web.pages import downloads
+from tests.builders import jsonl, tweet
+from tests.driving import Archive, add_here, http, serving, words
+
+
+@pytest.fixture(scope="module")
+def many(new_archive):
+    """Nine pages of hits, with ties in every order."""
+    archive = new_archive()
+    days = (f"2021-{1 + n % 9:02}-{1 + n % 4:02}" for n in range(169))
+    archive.add(*(tweet("wrack", at=day, favorite_count=n % 3) for n, day in enumerate(days)))
+    return archive
+
+
+def follow(archive, link):
+    return archive.html(link["href"].removeprefix(f"/{archive.name}/"))
+
+
+def shown(page):
+    """Where a page of results says that it stands, and its posts."""
+    position = words(page.select_one(".toolbar p")).partition(" ·")[0]
+    return position, [card["data-id"] for card in page.select("article")]
 
 
 @pytest.mark.parametrize("scripts", [True, False])
@@ -28,11 +50,11 @@ def test_search_then_a_facet_a_bar_and_a_hit(chromium, demo, scripts):
         page.locator("#facet-author a").first.click()
         totals.append(expect_the_total_of(r"^ferry from:\w+$"))
         page.locator("svg.bars a").first.click()
-        totals.append(expect_the_total_of(r"^ferry from:\w+ since:\S+ until:\S+$"))
+        totals.append(expect_the_total_of(r"^ferry from:\w+ \(since:\S+ until:\S+\)$"))
         assert totals[0] > totals[1] > totals[2] > 0
 
         page.locator("#facet-author a[aria-current]").click()
-        expect_the_total_of(r"^ferry since:\S+ until:\S+$")
+        expect_the_total_of(r"^ferry \(since:\S+ until:\S+\)$")
         expect(page.locator("article mark").first).to_have_text(re.compile("ferry", re.I))
         page.locator("article .when").first.click()
         expect(page.locator("iframe").first.content_frame.locator("article.full")).to_contain_text(
@@ -73,3 +95,94 @@ def test_the_front_page_searches_every_collection(new_archive):
 
 def test_more_than_five_trends_are_refused(demo):
     assert "Up to 5" in demo.api("trends", 400, q=list("abcdef"))["error"]
+
+
+@pytest.mark.parametrize("sort", ["newest", "oldest", "likes", "relevance"])
+def test_results_say_where_they_stand_and_page_both_ways(many, sort):
+    ids = many.ids("wrack", sort=sort)
+    expected = [
+        (f"{n + 1}\N{EN DASH}{min(n + 20, 169)} of 169 posts", ids[n : n + 20])
+        for n in range(0, 169, 20)
+    ]
+    pages = [many.html(f"_/search?q=wrack&sort={sort}")]
+    for way in ("next", "prev"):
+        while link := pages[-1].select_one(f"a[rel={way}]"):
+            assert len(link["href"]) < 300
+            pages.append(follow(many, link))
+    assert list(map(shown, pages)) == expected + expected[-2::-1]
+
+
+def test_previous_gives_the_same_posts_after_others_are_added(archive):
+    add_here(archive, archive.file(jsonl(*(tweet("wrack") for _ in range(45)))))
+    second = follow(archive, archive.html("_/search").select_one("a[rel=next]"))
+    third = follow(archive, second.select_one("a[rel=next]"))
+    add_here(archive, archive.file(jsonl(tweet("wrack", at="2022-01-01"))))
+    assert shown(follow(archive, third.select_one("a[rel=prev]")))[1] == shown(second)[1]
+
+
+def test_a_page_opens_by_its_cursor_or_its_start_alone(many):
+    ids, cursor = many.ids(), many.api("search", limit=30)["next"]
+    assert shown(many.html(f"_/search?cursor={cursor}")) == ("169 posts", ids[30:50])
+    assert shown(many.html("_/search?start=169")) == ("169 of 169 posts", ids[168:])
+    assert shown(many.html("_/search?start=900"))[1] == ids[:20]
+    for wrong in ("start=0", "start=x", "start=9000", f"cursor={cursor}&earlier=x"):
+        assert many.html(f"_/search?{wrong}", 400).select("[role=alert]")
+
+
+def test_removing_a_bars_filter_restores_the_range_that_was_there(many):
+    pages = [many.html(f"_/search?{urlencode({'q': 'since:2021-01-02 until:2021-09-03'})}")]
+    for _ in ("a week", "a day"):
+        pages.append(follow(many, pages[-1].select(".bars a")[-2]))
+    totals = [int(words(page.select_one(".total")).split()[0]) for page in pages]
+    assert totals[0] > totals[1] > totals[2] > 0
+    for before, after in pairwise(pages):
+        restored = follow(many, after.select(".filters a")[-1])
+        assert restored.select_one("[name=q]")["value"] == before.select_one("[name=q]")["value"]
+
+
+def test_facets_and_bars_are_a_few_keys_away_without_javascript(chromium, many):
+    def press(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+
+    with chromium.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(f"{many.url}_/search?q=wrack")
+        press("Tab", "Tab", "Tab", "Enter")
+        expect(page).to_have_url(re.compile("#facets$"))
+        press("Tab")
+        expect(page.locator("#facets a").first).to_be_focused()
+
+        page.locator(".filters a").last.focus()
+        press("Tab", "Tab")
+        expect(page.get_by_role("link", name="JSON")).to_be_focused()
+        press("Shift+Tab", "Enter", "Tab")
+        bar = page.locator(".chart a:focus")
+        expect(bar).to_have_attribute("href", page.locator(".bars a").first.get_attribute("href"))
+        count = bar.locator("span").inner_text()
+        press("Enter")
+        expect(page.locator(".total")).to_have_text(f"{count} posts")
+
+
+def test_the_trend_table_keeps_its_words_whole_on_a_phone(page, demo):
+    queries = ["ferry", "from:ingrid_at_sea has:media", "#skarholm", "東京タワー", "العبارة"]
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{demo.url}_/trends?{urlencode({'q': queries}, True)}")
+    page.get_by_text("As a table").click()
+    heights = page.locator("tr").evaluate_all("rows => rows.map(row => row.offsetHeight)")
+    assert len(heights) > 2 and max(heights) < 50
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_missing_download_menu_says_why(many, tmp_path):
+    reasons = {"": "up to 5 posts", "type=account": "Only posts", "q=zzz": "no posts"}
+    with serving(many.with_settings(tmp_path, download_limit=5).root) as server:
+        for asked, reason in reasons.items():
+            page = Archive(tmp_path, many.name, server).html(f"_/search?{asked}")
+            assert reason in words(page.select_one(".aids")) and not page.select("#downloads")
+
+
+def test_downloads_that_are_turned_off_are_not_blamed_on_the_query(many, tmp_path):
+    with some_replay.open(many.with_settings(tmp_path, download_limit=0).root) as opened:
+        offer = downloads.offered(opened[many.name].reader().gate, "post", 1)
+    assert "turned off" in offer.refusal and not offer.formats

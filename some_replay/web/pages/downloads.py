@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+from msgspec import Struct
 from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay import times
-from some_replay.errors import UnavailableError
+from some_replay.access.gate import Gate
+from some_replay.errors import UnavailableError, UserError
 from some_replay.exports import FORMATS
 from some_replay.exports.export import Export
 from some_replay.util.report import Report
@@ -58,10 +60,24 @@ class Download:
 MOST_AT_ONCE = 2  # downloads, in one worker
 
 
-def offered(visit: Visit, total: int) -> dict[str, str]:
-    """Returns the formats in which `total` posts may be downloaded, each with its summary."""
-    is_allowed = total and visit.reader.gate.allows_download(total)
-    return {name: FORMATS[name].summary for name in FORMATS if is_allowed}
+class Offer(Struct):
+    formats: dict[str, str] = {}  # each with its summary
+    refusal: str = ""  # why there are none
+
+
+def offered(gate: Gate, type_: str, total: int) -> Offer:
+    """Returns the formats in which `total` hits may be downloaded, or why they may not."""
+    if not gate.allows_download(1):
+        return Offer(refusal="This server has downloads turned off. Ask the archive for an export.")
+    if type_ != "post":
+        return Offer(refusal="Only posts can be downloaded, from the Posts tab.")
+    if not total:
+        return Offer(refusal="There are no posts to download.")
+    try:
+        gate.check_download(total)
+    except UserError as error:
+        return Offer(refusal=str(error))
+    return Offer({name: FORMATS[name].summary for name in FORMATS})
 
 
 def export_of(visit: Visit, format_: str) -> Export:

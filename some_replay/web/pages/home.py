@@ -1,21 +1,13 @@
-"""The front page, a collection's home page and its box, health, and the routes of all pages."""
+"""The front page, a collection's home page, health, and the routes of all pages."""
 
-import re
 from collections.abc import Callable
 
 from pywb.apps.wbrequestresponse import WbResponse
 
-from some_replay import networks
 from some_replay.errors import UnavailableError
-from some_replay.model import Account, PostRef
-from some_replay.networks import NETWORKS
-from some_replay.views.posts import PostView
 from some_replay.views.search import Summary
 from some_replay.web.pages import charts, details, downloads, search, stats
-from some_replay.web.site import Environ, Site, Visit, explain, redirect
-
-_WEB_URL = re.compile(r"(?i)https?://\S+")
-_BARE_URL = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?(?P<path>/\S*)?")
+from some_replay.web.site import Environ, Site, Visit, explain
 
 
 def front_page(site: Site, environ: Environ, declared: list[str]) -> WbResponse:
@@ -51,7 +43,7 @@ def home(visit: Visit) -> WbResponse:
         "collection.html",
         overview=overview,
         activity=charts.activity(overview.days),
-        state=search.SearchState(visit.links, "", "post", "newest", None),
+        state=search.SearchState(visit.links, "", "post", "newest"),
         coverage=reader.linked.coverage(overview.total),
         starting_pages=starting_pages,
         latest=latest,
@@ -72,47 +64,7 @@ def _starting_pages(visit: Visit) -> list[tuple[str, str]]:
     return pages
 
 
-def go(visit: Visit) -> WbResponse:
-    """Redirects to what was typed in the search box: a URL, a post's id, a handle or a query."""
-    text = visit.args.get("q", "").strip()
-    return redirect(_destination(visit, text.replace("/#!/", "/")) or visit.links.search(text))
-
-
-def _destination(visit: Visit, text: str) -> str | None:
-    reader, links = visit.reader, visit.links
-    bare = _BARE_URL.fullmatch(text)
-    if (
-        not _WEB_URL.fullmatch(text)
-        and "://" in text
-        and isinstance(ref := reader.locate(text), PostRef)
-    ):
-        return links.replay(NETWORKS[ref.network].post_url(ref.id, None))
-    if _WEB_URL.fullmatch(text) or (bare and reader.locate(text)):
-        return links.replay(text)
-    if bare and (bare["path"] or reader.resources.served(f"http://{text}", 0)):  # not "node.js"
-        return links.replay(f"http://{text}")
-    for network in networks.every():
-        ref = network.locate(network.post_url(text, None)) if text.isalnum() else None
-        if isinstance(ref, PostRef):
-            view = reader.posts.get(ref.network, ref.id)
-            if isinstance(view, PostView):
-                return links.post(view)
-            if len(text) > 14:  # too long to be any other number
-                return links.replay(network.post_url(text, None))
-    # A bare word is a handle only where searching for it would find nothing.
-    account = _account_named(visit, text)
-    if account and (text.startswith("@") or not reader.searcher.count(text)):
-        return visit.show.account(account)
-    return None
-
-
-def _account_named(visit: Visit, text: str) -> Account | None:
-    holders = visit.reader.accounts.holders(text.strip().removeprefix("@"))
-    return holders[-1].account if holders else None
-
-
 ROUTES: dict[str, Callable[[Visit], WbResponse]] = {
-    "go": go,
     **search.ROUTES,
     "stats": stats.stats,
     "export": downloads.export,

@@ -1,7 +1,6 @@
-"""The search pages: results, the advanced form, trends, and search across collections."""
+"""The search pages: the box, results, the advanced form, trends, and search across collections."""
 
 from collections.abc import Callable
-from datetime import date
 from typing import Any
 
 from msgspec import Struct, structs
@@ -16,7 +15,8 @@ from some_replay.search.operators import HAS, KINDS
 from some_replay.search.parser import parse, top_level
 from some_replay.views.as_json import LINKING_POSTS
 from some_replay.views.search import Results
-from some_replay.web.pages import charts, downloads
+from some_replay.web.pages import box, charts, downloads
+from some_replay.web.pages.paging import Paging
 from some_replay.web.site import Environ, Site, Visit, explain, redirect
 
 MOST_TRENDS = 5
@@ -41,14 +41,14 @@ class SearchState(Struct):
     q: str
     type: str
     sort: str
-    cursor: str | None
+    paging: Paging = Paging()
 
     @classmethod
     def of(cls, visit: Visit) -> "SearchState":
         args = visit.args
         type_ = args.get("type", "post")
         sort = args.get("sort") or next(iter(_SORTS.get(type_, _POST_SORTS)))
-        return cls(visit.links, args.get("q", "").strip(), type_, sort, args.get("cursor"))
+        return cls(visit.links, args.get("q", "").strip(), type_, sort)
 
     @property
     def sorts(self) -> dict[str, str]:
@@ -57,16 +57,16 @@ class SearchState(Struct):
     @property
     def json_url(self) -> str:
         return self.links.own(
-            "api/search", q=self.q, type=self.type, sort=self.sort, cursor=self.cursor
+            "api/search", q=self.q, type=self.type, sort=self.sort, cursor=self.paging.cursor
         )
 
     def url(self, **changes: Any) -> str:
-        """Returns the URL of this search with changes, on page one unless they include a cursor."""
-        state = structs.replace(self, **{"cursor": None, **changes})
+        """Returns the URL of this search with changes, on page one unless they include paging."""
+        state = structs.replace(self, **{"paging": Paging(), **changes})
         keeps_sort = state.type == self.type and state.sort != next(iter(state.sorts))
         type_ = state.type if state.type != "post" else None
         return self.links.search(
-            state.q, type=type_, sort=keeps_sort and state.sort, cursor=state.cursor
+            state.q, type=type_, sort=keeps_sort and state.sort, **state.paging.parameters
         )
 
     def has(self, part: str) -> bool:
@@ -75,17 +75,32 @@ class SearchState(Struct):
     def toggled(self, part: str) -> str:
         return self.url(q=query_text.toggled(self.q, part))
 
-    def narrowed(self, since: date, until: date) -> str:
-        return self.url(q=query_text.narrowed(self.q, since, until))
+    def narrowed(self, period: charts.Period) -> str:
+        return self.url(q=_within(self.q, period))
+
+
+def _within(query: str, period: charts.Period) -> str:
+    """Returns the query with a period as one more part, so that removing it restores the query."""
+    return query_text.with_parts(query, f"(since:{period.since} until:{period.until})")
+
+
+def go(visit: Visit) -> WbResponse:
+    """Redirects to what was typed in a collection's box, or to the search for it."""
+    state = SearchState.of(visit)
+    named = box.destination([visit], state.q, visit.args.get("at", ""), state.type)
+    return redirect(named or state.url())
 
 
 def search(visit: Visit) -> WbResponse:
-    state, searcher = SearchState.of(visit), visit.reader.searcher
+    state, searcher, size = SearchState.of(visit), visit.reader.searcher, visit.settings.page_size
     form: dict[str, Any] = {"state": state, "kinds": KINDS, "things": HAS}
+
+    def find(limit: int, cursor: str | None) -> Results:
+        return searcher.search(state.q, state.sort, limit, cursor, state.type)
+
     try:
-        results = searcher.search(
-            state.q, state.sort, visit.settings.page_size, state.cursor, state.type
-        )
+        state.paging = paging = Paging.of(visit).with_cursor(find)
+        results = find(size, paging.cursor)
         summary = searcher.summary(state.q, state.type)
         totals = {
             t: results.total if t == state.type else visit.collection.count(state.q, type=t)
@@ -102,9 +117,13 @@ def search(visit: Visit) -> WbResponse:
         summary=summary,
         totals=totals,
         linking=linking,
+        places=box.places([visit], state.q),
+        span=paging.span(results),
+        previous=paging.previous(size),
+        following=paging.next(results, size),
         parts=top_level(state.q),
         activity=charts.activity(summary.days),
-        downloads=downloads.offered(visit, totals["post"]) if state.type == "post" else {},
+        downloads=downloads.offered(visit.reader.gate, state.type, results.total),
         is_behind=searcher.is_behind,
         **form,
     )
@@ -142,7 +161,7 @@ def trends(visit: Visit) -> WbResponse:
         return visit.page("trends.html", explain(error)[0], error=str(error), **form)
 
     def narrowed(query: str, period: charts.Period) -> str:
-        return visit.links.search(query_text.narrowed(query, period.since, period.until))
+        return visit.links.search(_within(query, period))
 
     return visit.page("trends.html", chart=charts.trends(series), narrowed=narrowed, **form)
 
@@ -169,15 +188,22 @@ def in_each_collection(site: Site, environ: Environ) -> list[tuple[Visit, Result
 
 
 def everywhere(visit: Visit) -> WbResponse:
-    query = visit.args.get("q", "")
+    """Searches every collection. With `go`, as the box sends it, opens what only one holds."""
+    query, site = visit.args.get("q", "").strip(), visit.site
+    visits = [Visit(site, visit.environ, name) for name in site.library.names()]
+    visits = [each for each in visits if each.is_indexed]
     try:
-        found = in_each_collection(visit.site, visit.environ)
+        if "go" in visit.args:
+            named = box.destination(visits, query)
+            return redirect(named or visit.links.search(box.query_in(query)))
+        found = in_each_collection(site, visit.environ)
     except UserError as error:
         return visit.page("everywhere.html", explain(error)[0], query=query, error=str(error))
-    return visit.page("everywhere.html", query=query, found=found)
+    return visit.page("everywhere.html", query=query, found=found, places=box.places(visits, query))
 
 
 ROUTES: dict[str, Callable[[Visit], WbResponse]] = {
+    "go": go,
     "search": search,
     "advanced": advanced,
     "trends": trends,
