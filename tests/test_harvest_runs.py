@@ -96,6 +96,8 @@ def test_a_killed_run_loses_nothing_and_the_next_goes_on_from_there(tmp_path, ma
     servers, folder = [mastodon, bluesky], tmp_path / "collections/new"
     with harvesting(tmp_path, servers, "--track=#ferry", status=-signal.SIGKILL) as process:
         until(lambda: mastodon.listeners and bluesky.listeners)
+        # The stand-in's posts are dated long ago, so only a saved position tells what is new.
+        until(lambda: any("#ferry" in each.read_text() for each in folder.glob("cursors/*.json")))
         until(lambda: len(list(folder.glob("cursors/*.json"))) == 2)
         for number in range(20):
             mastodon.post(toot(f"#ferry m{number}"))
