@@ -1,4 +1,4 @@
-"""Undoes gzip, bzip2 and xz, a piece at a time, and goes on after damage."""
+"""Undoes gzip, bzip2, xz and zstd, a piece at a time, and goes on after damage."""
 
 import bz2
 import lzma
@@ -8,13 +8,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from backports import zstd
 from msgspec import Struct
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
 
 _MOST_OUT = 2**18
 _LOOK_BACK = 2**20  # a cut member is noticed only some way into the one that follows it
-_ERRORS = (zlib.error, lzma.LZMAError, OSError)  # the last is bz2's
+_ERRORS = (zlib.error, lzma.LZMAError, zstd.ZstdError, OSError)  # the last is bz2's
 
 
 class Break(Struct):
@@ -33,7 +34,8 @@ class Codec(Struct, frozen=True):
 
 
 GZIP = Codec("gzip", GZIP_MAGIC, partial(zlib.decompressobj, 31))
-CODECS = (
+ZSTD = Codec("zstd", b"\x28\xb5\x2f\xfd", zstd.ZstdDecompressor)
+CODECS = (  # of files
     GZIP,
     Codec("bzip2", b"BZh", bz2.BZ2Decompressor),
     Codec("xz", b"\xfd7zXZ\0", partial(lzma.LZMADecompressor, memlimit=2**28)),

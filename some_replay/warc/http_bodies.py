@@ -2,32 +2,56 @@
 
 import re
 import zlib
+from codecs import getincrementaldecoder
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from some_replay.util.compression import GZIP, GZIP_MAGIC, Break, Chunks, feed, inflated
+from some_replay.util.compression import GZIP, ZSTD, Break, Chunks, feed, inflated
 
 _CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,8})(?:[ ;][^\n]{0,80})?\r?\n")
 _LONGEST_SIZE = 100
 _MOST_OUT = 2**18
+_CODECS = {"gzip": GZIP, "x-gzip": GZIP, "zstd": ZSTD}
+_WITHOUT_MAGIC = ("br", "deflate")
+_UNSUPPORTED = frozenset({"compress", "x-compress", "dcb", "dcz", "sdch", "aes128gcm"})
+_NOT_TEXT = re.compile("[\0-\x08\x0e-\x1f\ufffd]")
+_MOST_ENCODINGS = 4
 
 
 def decoded(blocks: Iterable[bytes], transfer: str, content: str, *, is_endless: bool) -> Chunks:
     """Returns the chunks of an HTTP body, with its chunking and compression undone.
 
-    `transfer` and `content` are the values of the two encoding headers.
+    `transfer` and `content` are the values of the two encoding headers. A body in an encoding that
+    cannot be undone is returned just as it was sent, by which callers can tell.
     """
-    body: Chunks = unchunked(blocks) if "chunked" in transfer.lower() else iter(blocks)
-    first = next(body, b"")
-    body, content = chain([first], body), content.lower()
+    encodings = re.findall(r"[\w-]+", f"{content},{transfer}".lower())  # in the order of applying
+    if _UNSUPPORTED.intersection(encodings):
+        return iter(blocks)
+    body: Chunks = unchunked(blocks) if "chunked" in encodings else iter(blocks)
+    for encoding in reversed(encodings[:_MOST_ENCODINGS]):
+        body = _decompressed(body, encoding, is_endless)
+    return body
+
+
+def _decompressed(body: Chunks, encoding: str, is_endless: bool) -> Chunks:
+    """Undoes one encoding, unless the body's first bytes show that the crawler did."""
+    first = next(filter(None, body), b"")
+    body = chain([first], body)
     if not (first and isinstance(first, bytes)):
         return body
-    if "gzip" in content and first[:3] == GZIP_MAGIC[: len(first)]:
-        return inflated(body, GZIP, is_endless=is_endless)
-    return _undone(body, content, first) if content in ("br", "deflate") else body
+    if (codec := _CODECS.get(encoding)) and codec.magic.startswith(first[: len(codec.magic)]):
+        return inflated(body, codec, is_endless=is_endless)
+    # These two take much plain text for the start of their data, and make nonsense of it.
+    if encoding in _WITHOUT_MAGIC and _NOT_TEXT.search(_start_as_text(first)):
+        return _undone(body, encoding, first, is_endless)
+    return body
 
 
-def _undone(body: Chunks, encoding: str, first: bytes) -> Chunks:
+def _start_as_text(data: bytes) -> str:
+    return getincrementaldecoder("utf-8")("replace").decode(data[:512])
+
+
+def _undone(body: Chunks, encoding: str, first: bytes, is_endless: bool) -> Chunks:
     import brotlicffi
 
     is_wrapped = int.from_bytes(first[:2]) % 31 == 0 and first[0] & 15 == 8  # zlib's header
@@ -41,12 +65,20 @@ def _undone(body: Chunks, encoding: str, first: bytes) -> Chunks:
             data = b""
             yield part
 
+    has_given = False
     for chunk in body:
         try:
-            yield from [chunk] if isinstance(chunk, Break) else parts_of(chunk)
+            for part in [chunk] if isinstance(chunk, Break) else parts_of(chunk):
+                has_given = True
+                yield part
         except (zlib.error, brotlicffi.error):
-            yield from chain([first], body) if chunk is first else [Break("its body is corrupt")]
+            is_plain = chunk is first and not has_given
+            yield from (
+                chain([first], body) if is_plain else [Break(f"the {encoding} data is corrupt")]
+            )
             return
+    if not (is_endless or inflater.eof or brotli.is_finished()):
+        yield Break(f"the {encoding} data is cut short")
 
 
 def unchunked(blocks: Iterable[bytes]) -> Chunks:
