@@ -33,6 +33,7 @@ class Twitter(Network):
         b"full_text",
         b"rest_id",
         b"retweet_count",
+        b"repost_count",
         b"retweetCount",
     )
 

@@ -4,13 +4,18 @@ Offsets are ignored: some are wrong, and cards find each entity by its text.
 """
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 
 from msgspec import Struct
 
 from some_replay.model import Link, Mention, Post
+from some_replay.networks.twitter import cut_texts
 from some_replay.networks.twitter.values import RawId, identifier, unescape
 from some_replay.util import markup
 
+# Until then Twitter left out links that it had not shortened, and tags in several scripts.
+_ALL_LISTED_SINCE = 1_356_998_400  # 2013
 _REPEATS = re.compile(r"RT @(\w{1,50})", re.ASCII)
 _STAND_IN = re.compile(
     r"(@\w+'s account|This (Tweet|Post) from @\w+) (has been withheld|is temporarily unavailable) "
@@ -67,27 +72,93 @@ class UserEntities(Shape):
     description: Entities | None = None
 
 
-def set_text(post: Post, text: str, entities: Entities | None) -> None:
-    """Gives the post its text and entities, finding them in the text if none were supplied."""
+def set_text(post: Post, text: str, entities: Entities | None, *, may_be_cut: bool) -> None:
+    """Gives the post its text and entities, finding in the text those that were not supplied.
+
+    The post must already have its `repost_of`, and any media whose link `entities` leaves out.
+    """
     post.text = text = unescape(text)
     post.stand_in = text.endswith(" Learn more.") and bool(_STAND_IN.match(text))
     if text.startswith("RT @") and (repeated := _REPEATS.match(text)):
         post.repeats = repeated[1].lower()
-    if entities is None:
-        post.hashtags = tuple(markup.find(text, "hashtag"))
-        post.cashtags = tuple(markup.find(text, "cashtag"))
-        post.mentions = tuple(map(Mention, markup.find(text, "mention")))
-        post.links = tuple(Link(url, url) for url in markup.find(text, "url"))
-        return
+    if entities is not None:
+        _set_listed(post, entities)
+    if may_be_cut and not post.truncated and (post.repeats or "…" in text):
+        post.truncated = cut_texts.is_cut(post)
+    if entities is None or post.created_at < _ALL_LISTED_SINCE:
+        _add_unlisted(post, _written(post))
+    elif not (post.links or post.media) and "://" in text:
+        written = _written(post)
+        if written["url"]:  # which Twitter would have listed, so the lists were emptied
+            _add_unlisted(post, written)
+
+
+def add_from_short_form(post: Post, text: str, entities: Entities | None) -> None:
+    """Adds to a long post what only its short form has.
+
+    That is a reply's addressees, the ids of accounts, and the link to a quoted post or a card.
+    """
+    short = Post(post.network, post.id, post.created_at, None)
+    _set_listed(short, entities or Entities())
+    known = {mention.handle.lower(): mention for mention in short.mentions}
+    mentioned = {mention.handle.lower() for mention in post.mentions}
+    added = [Mention(each) for each in cut_texts.addressees(text) if each.lower() not in mentioned]
+    post.mentions = tuple(
+        mention if mention.account_id else known.get(mention.handle.lower(), mention)
+        for mention in (*added, *post.mentions)
+    )
+    expanded = {link.text: link for link in short.links}
+    post.links = tuple(
+        expanded.get(link.text, link) if link.text == link.url else link for link in post.links
+    )
+    targets = {link.url for link in post.links}
+    post.links += tuple(
+        link
+        for link in short.links
+        if link.url not in targets and not cut_texts.leads_to_itself(post, link)
+    )
+
+
+def _written(post: Post) -> dict[str, list[str]]:
+    """Returns by kind the tags and handles in a post's text, and the links that it does not list.
+
+    One that the cut at the end runs through is left out.
+    """
+    known = [*post.links, *(Link(media.text, "") for media in post.media if media.text)]
+    pieces = list(markup.pieces(post.text, known))
+    if post.truncated and pieces and pieces[-1].text in ("…", "...", " ..."):
+        del pieces[-2:]
+    listed = {link.text for link in known}
+    found: dict[str, list[str]] = defaultdict(list)
+    for piece in pieces:
+        if piece.text not in listed:
+            found[piece.kind].append(piece.value)
+    return found
+
+
+def _add_unlisted(post: Post, written: dict[str, list[str]]) -> None:
+    def unlisted(kind: str, listed: Iterable[str]) -> tuple[str, ...]:
+        known = {each.lower() for each in listed}
+        return tuple(each for each in written[kind] if each.lower() not in known)
+
+    post.hashtags += unlisted("hashtag", post.hashtags)
+    post.cashtags += unlisted("cashtag", post.cashtags)
+    post.mentions += tuple(map(Mention, unlisted("mention", (m.handle for m in post.mentions))))
+    post.links += tuple(Link(url, url) for url in written["url"])
+
+
+def _set_listed(post: Post, entities: Entities) -> None:
     if entities.hashtags:
         post.hashtags = _tags(entities.hashtags)
     if cashtags := entities.symbols or entities.cashtags:
         post.cashtags = _tags(cashtags)
     if mentions := entities.user_mentions or entities.mentions:
         post.mentions = tuple(
-            Mention(handle, identifier(mention.id_str or mention.id))
-            for mention in mentions
-            if (handle := mention.screen_name or mention.username)
+            [
+                Mention(handle, identifier(mention.id_str or mention.id))
+                for mention in mentions
+                if (handle := mention.screen_name or mention.username)
+            ]
         )
     if entities.urls:
         post.links = links(entities)

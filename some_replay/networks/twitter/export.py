@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from some_replay.model import Contents, Media
 from some_replay.networks.decoding import Json, conform, dig, object_at, objects, text_at
-from some_replay.networks.twitter import v1, v1_shapes, values
+from some_replay.networks.twitter import cut_texts, v1, v1_shapes, values
 
 TWEET = "twitter_export_tweet"
 USER = "twitter_export_user"
@@ -76,8 +76,6 @@ _USER_FIELDS = {  # by file, v1.1's name for each field that is read, and where 
 }
 _MADE = "generationDate"
 _RECORD_KEYS = frozenset({"tweet", "user", "noteTweet", _MADE})
-_ADDRESSEES = re.compile(r"^(?:@\w+\s+)+")
-_ENDING = re.compile(r"…?(?:\s*https?://t\.co/\w+)*\s*$")
 _SECONDS_APART = 5  # at most, between a tweet and its long text
 
 
@@ -156,17 +154,13 @@ class Composer:
         A note has an id of its own, so it is matched by its time and its beginning.
         """
         posted = values.date(text_at(tweet, "created_at")) or 0
-        start = _plain(_ENDING.sub("", values.unescape(text_at(tweet, "full_text") or "")[:1000]))
+        short = text_at(tweet, "full_text") or ""
         for apart in sorted(range(-_SECONDS_APART, _SECONDS_APART + 1), key=abs):
             for note in self._notes.get(posted + apart, ()):
-                if start and _plain(text_at(note, "core", "text") or "").startswith(start):
+                if cut_texts.is_short_form(short, text_at(note, "core", "text") or ""):
                     self._notes[posted + apart].remove(note)
                     return note
         return None
-
-
-def _plain(text: str) -> str:
-    return " ".join(_ADDRESSEES.sub("", text).split())
 
 
 def is_record(document: Json) -> bool:

@@ -10,7 +10,8 @@ import msgspec
 from some_replay.errors import UnreadableError
 from some_replay.model import AccountRef, Item, PostRef, Sighting, Unwanted
 from some_replay.networks.decoding import Json, every_object, load, object_at, objects
-from some_replay.networks.twitter import export, graphql, payloads, v2_records
+from some_replay.networks.twitter import cards, export, graphql, payloads, v2_records
+from some_replay.networks.twitter.v2_flat import is_user
 from some_replay.networks.twitter.values import identifier
 
 _V2 = (v2_records.TWEET, v2_records.USER)
@@ -62,7 +63,7 @@ def _page_of(thing: Json, document: Json) -> Json:
     The page's own users join the includes, as one of them is a pinned tweet's author.
     """
     includes = object_at(document, "includes")
-    users = [each for each in objects(document.get("data")) if "username" in each]
+    users = [each for each in objects(document.get("data")) if is_user(each)]
     users += objects(includes.get("users"))
     return {**document, "data": thing, "includes": {**includes, "users": users}}
 
@@ -80,6 +81,9 @@ def own_ids_in(payload: bytes) -> set[str]:
         with suppress(UnreadableError):
             statuses = (object_at(each, "status") for each in every_object([load(payload)]))
             ids.update(filter(None, (_id(each) for each in statuses if _OF_A_TWEET & each.keys())))
+    if b'"binding_values"' in payload:
+        with suppress(UnreadableError):
+            ids.update(filter(None, map(_id, cards.profiles_in(load(payload)))))
     return ids
 
 
@@ -108,6 +112,8 @@ def _pruned(value: Any, unwanted: Unwanted) -> Any:
         return [_pruned(each, unwanted) for each in value if not _is_unwanted(each, unwanted)]
     if not isinstance(value, dict):
         return value
+    if (card := cards.unified_card(value)) and (rest := _pruned(card, unwanted)) != card:
+        return {**value, "string_value": msgspec.json.encode(rest).decode()}
     dropped = _GEODATA if _id(value) in unwanted.places else ()
     return {
         key: _pruned(each, unwanted)
@@ -119,7 +125,8 @@ def _pruned(value: Any, unwanted: Unwanted) -> Any:
 def _is_unwanted(value: Any, unwanted: Unwanted) -> bool:
     if not isinstance(value, dict):
         return False
-    if _OF_A_TWEET & (value.keys() | object_at(value, "legacy").keys()):
+    has_text = _OF_A_TWEET & (value.keys() | object_at(value, "legacy").keys())
+    if has_text or value.get("__typename") == "Tweet":  # which may be only an id
         return _id(value) in unwanted.posts
     is_profile = _OF_A_PROFILE & value.keys() or value.keys() >= {"name", "username"}
     return bool(is_profile) and _id(value) in unwanted.accounts

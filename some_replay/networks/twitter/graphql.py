@@ -17,10 +17,9 @@ from some_replay.networks.decoding import (
     dig,
     every_object,
     object_at,
-    objects,
     text_at,
 )
-from some_replay.networks.twitter import v1, v1_shapes, values
+from some_replay.networks.twitter import cards, v1, v1_shapes, values
 from some_replay.networks.twitter.values import NETWORK, identifier
 
 TWEET = "twitter_graphql_tweet"
@@ -166,30 +165,26 @@ def _v1_tweet(node: Json) -> Json:
         holders = [each.get(key) for each in (node, legacy) for key in (f"{field}_result", field)]
         inner = next(filter(_is_tweet, _outermost(holders)), None)
         tweet[field] = _v1_tweet(inner) if inner else None
-    if poll := _poll(object_at(node, "card", "legacy") or object_at(legacy, "card")):
-        tweet["entities"] = {**object_at(legacy, "entities"), "polls": [poll]}
+        if not inner and (stub := next(filter(None, map(_stub_id, holders)), None)):
+            tweet[f"{field}_id_str"] = stub
+    if card := object_at(node, "card", "legacy") or object_at(legacy, "card"):
+        tweet = tweet if tweet["retweeted_status"] else cards.with_card(tweet, card)
     note = object_at(node, "note_tweet", "note_tweet_results", "result")
+    if object_at(node, "note_tweet") and not note.get("text"):  # v1.1's way to say that it is cut
+        tweet.update(text=tweet.pop("full_text", None), truncated=True)
     return v1.with_long_text(tweet, text_at(note, "text"), note.get("entity_set"))
+
+
+def _stub_id(holder: Any) -> str | None:
+    """Returns the id of a tweet that an answer refers to without giving it, or None."""
+    result = object_at(holder, "result") or object_at(holder)
+    return identifier(_id(object_at(result, "tweet") or result))
 
 
 def _v1_user(node: Json) -> Json:
     moved = {name: dig(node, *path) for name, path in _MOVED_USER_FIELDS.items()}
     given = {name: value for name, value in moved.items() if value is not None}
     return {**given, **object_at(node, "legacy"), "id_str": node.get("rest_id")}
-
-
-def _poll(card: Json) -> Json | None:
-    if "poll" not in (text_at(card, "name") or ""):
-        return None
-    bound = object_at(card, "binding_values") or {
-        str(each.get("key")): each.get("value") for each in objects(card.get("binding_values"))
-    }
-    options: list[Json] = []
-    while label := text_at(bound, f"choice{len(options) + 1}_label", "string_value"):
-        votes = text_at(bound, f"choice{len(options) + 1}_count", "string_value")
-        options.append({"text": label, "votes": votes})
-    ends = text_at(bound, "end_datetime_utc", "string_value")
-    return {"options": options, "end_datetime": ends} if options else None
 
 
 def _of_global_objects(answer: Json) -> list[Json]:

@@ -2,6 +2,7 @@
 
 from some_replay.model import Mark, Notice, State
 from some_replay.networks.decoding import Json, dig, object_at, objects, text_at
+from some_replay.networks.twitter import v2_names
 from some_replay.networks.twitter.values import NETWORK, date, from_milliseconds, identifier
 
 _USER_EVENTS: dict[str, tuple[State, str, bool]] = {  # the state, its reason, and whether it ends
@@ -15,7 +16,7 @@ _USER_EVENTS: dict[str, tuple[State, str, bool]] = {  # the state, its reason, a
 _ABOUT_THE_STREAM = ("limit", "disconnect", "warning", "control", "info", "error")
 _IN_BOTH = ("delete", "scrub_geo", "user_withheld", *_USER_EVENTS)
 _STREAM_KINDS = (*_IN_BOTH, "status_withheld", *_ABOUT_THE_STREAM)
-_COMPLIANCE_KINDS = {*_IN_BOTH, "withheld", "drop", "undrop", "tweet_edit"}
+_COMPLIANCE_KINDS = {*_IN_BOTH, "withheld", "drop", "undrop", *v2_names.both("tweet_edit")}
 _BATCH_STATES: dict[str | None, State] = {"protected": "protected", "scrub_geo": "geo_scrubbed"}
 _SHARED_IDS = 10**10  # below this, a number can be the id of both a tweet and a user
 
@@ -35,7 +36,7 @@ def read(document: Json) -> Notice | None:
     if len(data) == 1 == len(data[0]) and data[0].keys() <= _COMPLIANCE_KINDS:
         (kind,) = data[0]
         return _compliance_event(kind, object_at(data[0], kind))
-    if data and all("tweet_count" in thing for thing in data):
+    if data and all(v2_names.field(thing, "tweet_count") is not None for thing in data):
         return Notice(NETWORK, "page")
     if "includes" in keys or any(thing.keys() & {"text", "username"} for thing in data):
         return None
@@ -59,7 +60,8 @@ def _stream_notice(kind: str, body: Json) -> Notice:
 
 def _compliance_event(kind: str, event: Json) -> Notice:
     """Returns the notice for an event of the v2 compliance stream."""
-    ids = (dig(event, "tweet", "id"), dig(event, "user", "id"), event.get("up_to_tweet_id"))
+    tweet, up_to = (v2_names.field(event, name) for name in ("tweet", "up_to_tweet_id"))
+    ids = (dig(tweet, "id"), dig(event, "user", "id"), up_to)
     marks = _marks(kind, *map(identifier, ids))
     return Notice(NETWORK, kind, marks, date(text_at(event, "event_at")))
 

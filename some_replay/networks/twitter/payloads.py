@@ -6,7 +6,15 @@ import msgspec
 
 from some_replay.errors import UnknownShapeError, UnreadableError
 from some_replay.model import Contents, Item, Notice, Sighting
-from some_replay.networks.decoding import TOO_DEEP, Json, check_depth, conform, load, objects
+from some_replay.networks.decoding import (
+    TOO_DEEP,
+    Json,
+    check_depth,
+    conform,
+    load,
+    object_at,
+    objects,
+)
 from some_replay.networks.twitter import (
     export,
     graphql,
@@ -15,8 +23,8 @@ from some_replay.networks.twitter import (
     v1,
     v1_shapes,
     v2,
+    v2_names,
     v2_records,
-    v2_shapes,
 )
 from some_replay.networks.twitter.values import NETWORK
 
@@ -57,8 +65,9 @@ class _Reading:
         self.items: list[Item] = []
 
     def of(self, payload: bytes) -> Contents:
-        self._may_be_graphql = any(word in payload for word in graphql.TELLTALE_WORDS)
         document = load(payload)
+        if not object_at(document, "__twarc"):  # which spares its large pages the search
+            self._may_be_graphql = any(word in payload for word in graphql.TELLTALE_WORDS)
         try:
             if isinstance(document, list):
                 return self._each(objects(document))
@@ -96,7 +105,7 @@ class _Reading:
         if notice := notices.read(document):
             return Contents(notices=[notice])
         if answer := v2_records.as_answer(document):
-            contents = v2.read(conform(answer, v2_shapes.Answer), self._url)
+            contents = v2.read(v2_names.typed(answer), self._url)
             self.items += v2_records.items(answer, contents) if self._cuts else ()
             return contents
         if keys & {"text", "full_text"} and keys & v1.TELLTALE_KEYS:
@@ -108,9 +117,8 @@ class _Reading:
         return self._single(contents, (v1.TWEET, v1.USER), payload)
 
     def _listing(self, document: Json) -> Contents:
-        for key in _LISTS:
-            if isinstance(document.get(key), list):
-                return self._page(objects(document[key]))
+        if lists := [document[key] for key in _LISTS if isinstance(document.get(key), list)]:
+            return self._page([part for each in lists for part in objects(each)])
         if isinstance(document.get("id"), dict) and len(document) == 1:  # a lookup with map=true
             return self._page(objects(list(document["id"].values())))
         raise UnknownShapeError("it is not a tweet, a user or a notice")

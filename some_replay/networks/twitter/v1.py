@@ -49,7 +49,7 @@ def with_long_text(tweet: Json, text: str | None, its_entities: object) -> Json:
         return tweet
     extended = {
         "full_text": values.escape(text),
-        "entities": its_entities,
+        "entities": its_entities or None,
         "extended_entities": tweet.get("extended_entities") or tweet.get("entities"),
     }
     return {**tweet, "extended_tweet": extended}
@@ -61,6 +61,8 @@ def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post
     created_at = values.posted_at(tweet.created_at, tweet_id) if tweet_id else None
     if not (tweet_id and created_at):
         return None
+    if not direct and tweet.text is None and tweet.full_text is None:
+        return None  # only a reference
     user = tweet.user
     author = _add_user(contents, user, direct=False) if user else None
     author_id = author.id if author else identifier(user.id_str or user.id) if user else None
@@ -79,9 +81,14 @@ def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post
     contents.posts.append(Sighting(post, author, counts, direct))
 
     original, quoted = tweet.retweeted_status, tweet.quoted_status
-    if original:
+    if not original:
+        if tweet.retweeted_status_id_str:
+            post.repost_of = identifier(tweet.retweeted_status_id_str)
+        _set_content(post, tweet, counts)
+    elif held := _add_tweet(contents, original, direct=False):
+        post.repost_of = held.id
+    else:
         post.repost_of = identifier(original.id_str or original.id)
-    if not (original and _add_tweet(contents, original, direct=False)):
         _set_content(post, tweet, counts)
     if quoted:
         _add_tweet(contents, quoted, direct=False)
@@ -91,12 +98,15 @@ def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post
 def _set_content(post: Post, tweet: shapes.Tweet, counts: Counts) -> None:
     extended = tweet.extended_tweet
     body = extended if extended and extended.full_text else tweet
-    entities.set_text(post, body.full_text or body.text or "", body.entities)
     post.truncated = bool(tweet.truncated) and body is tweet and not tweet.full_text
     post.sensitive = bool(tweet.possibly_sensitive)
     attachments = body.extended_entities or body.entities or body
     if attachments.media:
         post.media = tuple(map(_media, attachments.media))
+    text = body.full_text or body.text or ""
+    entities.set_text(post, text, body.entities, may_be_cut=body is tweet)
+    if tweet.full_text and body is not tweet:  # as `with_long_text` leaves it
+        entities.add_from_short_form(post, tweet.full_text, tweet.entities)
     for holder in (tweet.entities, body.entities):
         if holder and holder.polls:
             poll = holder.polls[0]

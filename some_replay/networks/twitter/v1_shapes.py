@@ -104,6 +104,7 @@ class Tweet(Text):
     extended_tweet: Text | None = None
     retweeted_status: "Tweet | None" = None
     quoted_status: "Tweet | None" = None
+    retweeted_status_id_str: RawId = None  # from the website, which may not give the original
     quoted_status_id_str: RawId = None
     quoted_status_id: RawId = None
     conversation_id_str: RawId = None

@@ -44,7 +44,9 @@ def read(answer: shapes.Answer, url: str) -> Contents:
     """
     contents = Contents(collected_at=values.date(answer.twarc.retrieved_at))
     accounts: dict[str | None, Account] = {}
-    for users, direct in ((answer.users, True), (answer.includes.users, False)):
+    every_tweet = (*answer.tweets, *answer.includes.tweets)
+    named = [shapes.User(each.author_id, each.username) for each in every_tweet if each.username]
+    for users, direct in ((answer.users, True), (answer.includes.users, False), (named, False)):
         for user in users:
             seen = _user(user, direct)
             if seen and seen.account.id not in accounts:
@@ -54,7 +56,7 @@ def read(answer: shapes.Answer, url: str) -> Contents:
     for tweets, direct in ((answer.tweets, True), (answer.includes.tweets, False)):
         contents.posts += filter(None, (context.sighting(tweet, direct) for tweet in tweets))
 
-    contents.unusable = len(answer.tweets) + len(answer.includes.tweets) - len(contents.posts)
+    contents.unusable = len(every_tweet) - len(contents.posts)
     is_empty = not (contents.posts or contents.accounts)
     if is_empty and not any(tweet.text for tweet in answer.tweets):
         raise UnknownShapeError("it holds no tweet or user with a usable id")
@@ -99,11 +101,15 @@ class _Context:
             return None
         author_id = identifier(tweet.author_id)
         post = Post(NETWORK, tweet_id, created_at, author_id, tweet.lang, tweet.source)
-        body = tweet.note_tweet if tweet.note_tweet and tweet.note_tweet.text else tweet
-        entities.set_text(post, body.text or "", body.entities)
         post.sensitive = bool(tweet.possibly_sensitive)
         post.place = self._place(tweet.geo) if tweet.geo else None
         self._set_references(post, tweet)
+        if tweet.note_tweet and tweet.note_tweet.text:
+            note = tweet.note_tweet
+            entities.set_text(post, note.text or "", note.entities, may_be_cut=False)
+            entities.add_from_short_form(post, tweet.text, tweet.entities)
+        else:
+            entities.set_text(post, tweet.text, tweet.entities, may_be_cut=True)
         self._set_media(post, tweet)
         _set_annotations(post, tweet)
 
@@ -124,9 +130,8 @@ class _Context:
 
     def _set_references(self, post: Post, tweet: shapes.Tweet) -> None:
         referenced = {ref.type: identifier(ref.id) for ref in tweet.referenced_tweets}
-        post.repost_of = referenced.get("retweeted")
+        post.repost_of = referenced.get("retweeted") or referenced.get("reposted")
         if post.repost_of:
-            post.truncated = post.text.endswith("…")
             return
         post.reply_to, post.quote_of = referenced.get("replied_to"), referenced.get("quoted")
         post.reply_to_account_id = identifier(tweet.in_reply_to_user_id)

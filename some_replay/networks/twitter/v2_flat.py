@@ -1,15 +1,21 @@
 """Undoes `twarc2 flatten`, which copies each include into the tweets that refer to it."""
 
 from some_replay.networks.decoding import Json, objects
+from some_replay.networks.twitter.v2_names import field, name_in
 
 _MENTION_FIELDS = ("start", "end", "username", "id")
+
+
+def is_user(thing: Json) -> bool:
+    """Tells a v2 user from a tweet, which may name its author too."""
+    return "username" in thing and "text" not in thing
 
 
 def unflatten(flat: Json) -> Json:
     """Returns a flattened tweet or user as the stream would have sent it."""
     includes: dict[str, list[Json]] = {}
     answer: Json = {key: flat.pop(key) for key in ("__twarc", "matching_rules") if key in flat}
-    lift = _lift_user if "username" in flat else _lift_tweet
+    lift = _lift_user if is_user(flat) else _lift_tweet
     return {"data": lift(flat, includes), "includes": includes, **answer}
 
 
@@ -20,7 +26,7 @@ def _include(includes: dict[str, list[Json]], kind: str, thing: Json) -> None:
 
 
 def _lift_user(user: Json, includes: dict[str, list[Json]]) -> Json:
-    for pinned in objects(user.pop("pinned_tweet", None)):
+    for pinned in objects(user.pop(name_in(user, "pinned_tweet"), None)):
         _include(includes, "tweets", _lift_tweet(pinned, includes))
     return user
 
@@ -36,14 +42,14 @@ def _lift_tweet(tweet: Json, includes: dict[str, list[Json]]) -> Json:
                 user = _extract(mention, keep=_MENTION_FIELDS, drop=("start", "end"))
                 _include(includes, "users", _lift_user(user, includes))
     for attachments in objects(tweet.get("attachments")):
-        for field, kind in (("media", "media"), ("poll", "polls")):
-            for thing in objects(attachments.pop(field, None)):
+        for name, kind in (("media", "media"), ("poll", "polls")):
+            for thing in objects(attachments.pop(name, None)):
                 _include(includes, kind, thing)
     for geo in objects(tweet.get("geo")):
         if "full_name" in geo:
             own = ("place_id", "coordinates")
             _include(includes, "places", _extract(geo, keep=own, drop=own))
-    for reference in objects(tweet.get("referenced_tweets")):
+    for reference in objects(field(tweet, "referenced_tweets")):
         if "text" in reference:
             inner = _extract(reference, keep=("type", "id"), drop=("type",))
             _include(includes, "tweets", _lift_tweet(inner, includes))

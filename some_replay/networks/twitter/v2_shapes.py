@@ -1,4 +1,4 @@
-"""The fields of API v2 that we read."""
+"""The fields of API v2 that we read, under their old names."""
 
 from msgspec import field
 
@@ -69,6 +69,7 @@ class Context(Shape):
 class Tweet(Text):
     id: RawId = None
     author_id: RawId = None
+    username: str | None = None  # the author's, since 2026
     conversation_id: RawId = None
     in_reply_to_user_id: RawId = None
     created_at: str | None = None

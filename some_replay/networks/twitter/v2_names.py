@@ -1,0 +1,72 @@
+"""The two sets of names in API v2. In August 2026 X began to say "post" for "tweet" in its fields.
+
+One answer may mix them. Records keep the names that they came with.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from some_replay.networks.decoding import Json, conform, object_at, objects
+from some_replay.networks.twitter.v2_shapes import Answer
+
+_NEW_NAMES = {
+    "tweet": "post",
+    "tweets": "posts",
+    "referenced_tweets": "referenced_posts",
+    "edit_history_tweet_ids": "edit_history_post_ids",
+    "note_tweet": "note_post",
+    "pinned_tweet": "pinned_post",
+    "pinned_tweet_id": "pinned_post_id",
+    "retweet_count": "repost_count",
+    "tweet_count": "post_count",
+    "tweet_edit": "post_edit",
+    "up_to_tweet_id": "up_to_post_id",
+}
+_OLD_NAMES = {new: old for old, new in _NEW_NAMES.items()}
+
+
+def both(name: str) -> tuple[str, str]:
+    return name, _NEW_NAMES[name]
+
+
+def name_in(thing: Json, name: str) -> str:
+    """Returns the name under which an object has the field whose old name is `name`."""
+    return new if (new := _NEW_NAMES.get(name, name)) in thing and not thing.get(name) else name
+
+
+def field(thing: Json, name: str) -> Any:
+    """Returns the value of the field whose old name is `name`, or None."""
+    return thing.get(name_in(thing, name))
+
+
+def typed(answer: Json) -> Answer:
+    """Returns the fields that we read of an answer, whichever names it has for them."""
+    if not _has_new_names(answer):
+        with suppress(msgspec.ValidationError):  # the usual answer need not be copied
+            return msgspec.convert(answer, Answer, strict=False)
+    return conform(_normalised(answer), Answer)
+
+
+def _has_new_names(answer: Json) -> bool:
+    includes, is_old = object_at(answer, "includes"), _OLD_NAMES.keys().isdisjoint
+    lists = (each.get(kind) for each in (answer, includes) for kind in ("tweets", "users"))
+    return not is_old(includes) or not all(
+        is_old(thing) and is_old(object_at(thing, "public_metrics"))
+        for things in lists
+        for thing in objects(things)
+    )
+
+
+def _normalised(value: Any) -> Any:
+    """Returns a copy of some JSON with the old names, and without empty objects.
+
+    R writes one for each list that a row lacks, and a page has too many to remove one by one.
+    """
+    if type(value) is list:
+        return [_normalised(each) for each in value]
+    if type(value) is not dict:
+        return value
+    copies = ((_OLD_NAMES.get(key, key), _normalised(each)) for key, each in value.items())
+    return {key: each for key, each in copies if each != {} and each is not None}
