@@ -1,6 +1,5 @@
 """Reads the public parts of an account export."""
 
-import hashlib
 import mimetypes
 import re
 from collections import defaultdict
@@ -12,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from some_replay.errors import UnreadableError
+from some_replay.ingest.detection import sha256_of_all
 from some_replay.networks.decoding import Json, load, objects
 from some_replay.networks.twitter import export
 from some_replay.networks.twitter.values import NETWORK
@@ -55,8 +55,7 @@ class AccountExport:
 
     def sha256(self) -> str:
         """Returns a checksum of the files that are read, the same for a ZIP and its folder."""
-        parts = sorted(file.sha256() for file in self._files())
-        return hashlib.sha256(" ".join(parts).encode()).hexdigest()
+        return sha256_of_all(self._files())
 
     def is_mixed(self) -> bool:
         """Tells whether two different files claim to be the same part, as two accounts' do."""

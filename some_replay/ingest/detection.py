@@ -1,7 +1,8 @@
 """Detects what kind of file an input is, by its content."""
 
+import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import PurePath
 from typing import Literal
@@ -73,6 +74,11 @@ class JsonFile(_OneFile):
 
     def documents(self, advance: Advance) -> Iterator[tuple[PurePath, Document | Break]]:
         return ((self.file.place, each) for each in documents(self.unpacked.chunks(advance)))
+
+
+def sha256_of_all(files: Iterable[Input]) -> str:
+    """Returns one checksum for several files, whatever their names and order."""
+    return hashlib.sha256(" ".join(sorted(file.sha256() for file in files)).encode()).hexdigest()
 
 
 def unwrapped(file: Input) -> tuple[Input, bytes]:

@@ -20,6 +20,7 @@ from some_replay.ingest.detection import (
 )
 from some_replay.ingest.export_folders import Exports, Setting
 from some_replay.ingest.origins import Origins, origins_among, origins_on_disk
+from some_replay.ingest.split_pages import with_pages_joined
 from some_replay.util.compression import Break
 from some_replay.util.files import visible_files
 from some_replay.util.inputs import Input, ScratchFile, file_input
@@ -43,7 +44,7 @@ def find_sources(paths: Sequence[Path], report: Report) -> tuple[list[Source], O
     search.among([search.opened(path) for path in paths if not path.is_dir()], are_named=True)
     for folder in filter(Path.is_dir, paths):
         search.among(list(search.files_in(folder)))
-    sources = [*search.sources, *search.usable_exports()]
+    sources = [*with_pages_joined(search.sources), *search.usable_exports()]
     if not sources:
         first = next(map(str, search.refusals), "")
         named = ", ".join(map(str, paths))
