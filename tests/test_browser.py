@@ -18,11 +18,11 @@ def test_from_the_home_page_to_search_card_profile_and_calendar(page, demo):
     frame = page.frame_locator("#replay_iframe")
     expect(frame.locator(".full .text")).to_contain_text("Tonight I take the Terne across")
     expect(frame.locator(".full .media img")).to_have_js_property("naturalWidth", 1200)
-    expect(page.locator("#second-navbar")).to_contain_text(re.compile("Ingrid Vester.*2022", re.S))
+    expect(page.locator("#caption")).to_contain_text(re.compile("Ingrid Vester.*2022", re.S))
 
     frame.locator(".full .who").first.click()
     expect(frame.locator("h1")).to_have_text("Ingrid Vester")
-    expect(page.locator("#second-navbar")).to_contain_text("@ingrid_at_sea")
+    expect(page.locator("#caption")).to_contain_text("@ingrid_at_sea")
 
     frame.get_by_role("link", name="All captures").click()
     expect(page).to_have_url(f"{demo.url}*/https://twitter.com/ingrid_at_sea")
@@ -55,7 +55,7 @@ def test_the_frame_says_when_a_click_in_an_archived_page_leads_to_another_url(pa
     )
     page.goto(f"{archive.url}2021/https://a.example/a", wait_until="networkidle")
     frame = page.frame_locator("#replay_iframe")
-    expect(page.locator("#second-navbar")).to_contain_text("2021")
+    expect(page.locator("#caption")).to_contain_text("2021")
     frame.get_by_role("link", name="b").click()
     expect(page.locator(".frame-notice code")).to_have_text("https://a.example/b?utm_source=1")
     frame.get_by_role("link", name="c").click()

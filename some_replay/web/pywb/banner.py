@@ -67,7 +67,7 @@ def crawled_page(visit: Visit, url: str, moment: int | None) -> Capture | None:
 
 
 def notices(visit: Visit, asked: WbUrl) -> dict[str, str]:
-    """Returns the frame's notice for a web capture: that it is of another URL, or has a card."""
+    """Returns what the frame says of a web capture: its time, and any other URL or card it has."""
     moment = times.parse_timestamp(asked.timestamp)
     with suppress(UserError):  # a collection that only pywb knows
         if crawled_page(visit, asked.url, moment):
@@ -76,6 +76,7 @@ def notices(visit: Visit, asked: WbUrl) -> dict[str, str]:
             return {"card_link": visit.links.replay(card.url, at)} if card else {}
         resources = visit.reader.resources
         served = resources.served(asked.url, moment or times.now())
-        if served and served not in resources.exact(asked.url):
-            return {"served_url": served.url}
+        if served:  # pywb's buttons for the next and previous capture need its exact time
+            other_url = served.url if served not in resources.exact(asked.url) else ""
+            return {"timestamp": times.timestamp(served.captured_at), "served_url": other_url}
     return {}

@@ -1,28 +1,52 @@
-// Mends what pywb's banner gets wrong for keyboards and screen readers, each time it redraws.
-function mend() {
-  for (const button of document.querySelectorAll('.app [aria-pressed^="function"]')) {
-    button.removeAttribute("aria-pressed");
-  }
-  for (const link of document.querySelectorAll('.app [tabindex="1"]')) link.tabIndex = 0;
-  for (const scroller of document.querySelectorAll(".app .scroll:not([tabindex])")) scroller.tabIndex = 0;
-}
-new MutationObserver(mend).observe(document.querySelector(".app"), { childList: true, subtree: true });
-mend();
+// Mends pywb's banner and calendar: their dates, their box, and their use by keyboard.
 
-// The server writes the notice for the frame's first page. This writes it for the later ones.
-const plain = (url) => unescape(url).replace(/^\w+:\/+(www\.)?|#.*/g, "").replace(/\/(?=\?|$)/, "");
-let shown;
-addEventListener("message", ({ data, source }) => {
-  const frame = document.querySelector("#replay_iframe");
-  if (!frame || source !== frame.contentWindow || data?.wb_type !== "load") return;
-  const previous = shown;
-  shown = source.location.href;
-  if (!previous || previous === shown) return;
-  document.querySelector(".frame-notice")?.remove();
-  const [asked, url] = [shown.split(/mp_\/(.*)/)[1], source.wbinfo?.url]; // cards have no wbinfo
-  if (!asked || !url || plain(asked) === plain(url)) return;
-  const notice = Object.assign(document.createElement("p"), { className: "frame-notice", role: "status" });
-  const served = Object.assign(document.createElement("code"), { textContent: url });
-  notice.append("That exact URL is not held. This is the capture of ", served);
-  frame.parentElement.before(notice);
-});
+// Times are written as rendering/formats.py writes them.
+const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+const writeDay = (day, month, year) => `${Number(day)} ${MONTHS[month - 1]} ${year}`;
+const writeMoment = (day, clock) => `${day}, ${clock} UTC`;
+
+{
+  const app = document.querySelector(".app");
+  const { go, prefix } = document.currentScript.dataset;
+
+  // Only a text that changes is written, or the observer would never rest.
+  const reword = (element, change) => {
+    const text = element.firstChild;
+    if (change(text.data) !== text.data) text.data = change(text.data);
+  };
+
+  // pywb writes a timestamp's own digits, as "13/03/2022, 02:30:00". A tooltip keeps only the day:
+  // its hour is wrong if the browser's zone skipped that hour for summer time.
+  const mendDates = () => {
+    for (const element of app.querySelectorAll(".timeline-linear .title div, .period-tooltip div")) {
+      reword(element, (text) => text.replace(/(\d\d)\/(\d\d)\/(\d{4})(, [\d:]+)?/, (_, ...parts) => writeDay(...parts)));
+    }
+    for (const link of app.querySelectorAll(".timeline-linear .link")) {
+      const day = link.closest(".timeline-linear").querySelector(".title div").textContent;
+      reword(link, (text) => writeMoment(day, text.match(/\d\d:\d\d/)));
+    }
+  };
+
+  const mend = () => {
+    for (const button of app.querySelectorAll('[aria-pressed^="function"]')) button.removeAttribute("aria-pressed");
+    for (const link of app.querySelectorAll('[tabindex="1"]')) link.tabIndex = 0;
+    for (const scroller of app.querySelectorAll(".scroll:not([tabindex])")) scroller.tabIndex = 0;
+    mendDates();
+  };
+  new MutationObserver(mend).observe(app, { childList: true, characterData: true, subtree: true });
+  mend();
+
+  // The box takes what our other boxes take. In a collection that only pywb knows, it takes URLs.
+  const box = app.querySelector("#theurl");
+  box.dir = "auto";
+  if (go) {
+    box.ariaLabel = box.title = "A URL, a post's id, a handle or a query";
+    const submit = (event) => {
+      event.preventDefault();
+      event.stopPropagation();
+      const [at] = location.href.slice(prefix.length).match(/^(\d+|\*)(?=\/)/) ?? [""];
+      location.href = `${go}?${new URLSearchParams({ q: box.value, at })}`;
+    };
+    app.addEventListener("submit", submit, { capture: true });
+  }
+}
