@@ -30,6 +30,7 @@ from some_replay.views.public import (
     public_account,
     public_post,
 )
+from some_replay.views.query_notices import QueryNotice
 from some_replay.views.search import MAX_LIMIT, Results
 
 if TYPE_CHECKING:
@@ -79,6 +80,11 @@ class Collection:
     def count(self, query: str = "", *, type: str = "post") -> int:
         """Returns how many posts match a query; or accounts, pages or images, by `type`."""
         return self._searchable().searcher.count(_text(query), type)
+
+    @explained()
+    def notices(self, query: str, *, type: str = "post") -> list[QueryNotice]:
+        """Returns a query's likely mistakes and, if it finds nothing, the reasons."""
+        return self.reader().searcher.notices(_text(query), type) if _text(query).strip() else []
 
     @overload
     def search(

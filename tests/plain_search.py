@@ -9,6 +9,8 @@ from functools import cache
 import regex
 from hypothesis import strategies as st
 
+OWN_LETTERS = {"da": "å", "no": "å", "sv": "åäö", "fi": "åäö", "es": "ñ", "tr": "çöüğşı"}
+
 
 def kinds(post):
     if post["repost_of"]:
@@ -19,17 +21,23 @@ def kinds(post):
 
 def tags(post):
     return {
-        unicodedata.normalize("NFKC", tag).replace("ß", "ss").replace("i\u0307", "i").lower()
+        unicodedata.normalize("NFKC", tag)
+        .replace("ß", "ss")
+        .replace("i\u0307", "i")
+        .lower()
+        .replace("ı", "i")
         for tag in post["hashtags"]
     }
 
 
 @cache
-def folded(text):
+def folded(text, lang):
     """Its ASCII words, once Latin letters have lost their accents. Other words become `?`."""
-    plain = unicodedata.normalize("NFKD", text.replace("™", " ")).casefold()
+    plain = regex.sub(r"https?://|[™ℹ‼⁉Ⓜ]|[0-9]\ufe0f?\u20e3", " 👍 ", text).casefold()
+    plain = "".join("ø" if c in OWN_LETTERS.get(lang, "") else c for c in plain)
+    plain = unicodedata.normalize("NFKD", plain.replace("ı", "i")).casefold()
     plain = regex.sub(r"[\u00ad\u0300-\u036f\u200d\u20e3\ufe00-\ufe0f]", "", plain)
-    plain = unicodedata.normalize("NFC", plain)
+    plain = re.sub(r"\d", lambda digit: str(int(digit[0])), unicodedata.normalize("NFC", plain))
     spaceless = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{ExtPict}\p{RI}]"
     return " ".join(
         regex.findall(r"[\w\p{N}?]+", regex.sub(spaceless, " ? ", plain.replace("?", " ")))
@@ -37,7 +45,16 @@ def folded(text):
 
 
 def has_words(post, pattern):
-    return bool(re.search(rf"(?<!\S){pattern}(?!\S)", folded(post["text"])))
+    """Only of posts without links or a poll, as the JSON lacks what cards show of those."""
+    if post["links"] or post["has_poll"]:
+        return False
+    text = re.sub(r"https?://t\.co/\w+", " ", post["text"]) if post["media"] else post["text"]
+    texts = [text, *(each["alt"] or "" for each in post["media"])]
+    return any(re.search(rf"(?<!\S){pattern}(?!\S)", folded(t, post["lang"])) for t in texts)
+
+
+def received(post, count):
+    return 0 if post["repost_of"] else post["metrics"][count] or 0
 
 
 def queries(posts):
@@ -57,9 +74,17 @@ def queries(posts):
 
     days, counts = values(lambda post: [post["created_at"][:10]]), st.integers(1, 300)
     leaves = st.one_of(
-        leaf(st.sampled_from(common), "{}", has_words),
-        leaf(st.sampled_from(common), "{:.3}*", lambda p, word: has_words(p, rf"{word[:3]}\S*")),
-        leaf(st.sampled_from(pairs), '"{0[0]} {0[1]}"', lambda p, two: has_words(p, " ".join(two))),
+        leaf(st.sampled_from(common), "({} -has:links -has:poll)", has_words),
+        leaf(
+            st.sampled_from(common),
+            "({:.3}* -has:links -has:poll)",
+            lambda p, word: has_words(p, rf"{word[:3]}\S*"),
+        ),
+        leaf(
+            st.sampled_from(pairs),
+            '("{0[0]} {0[1]}" -has:links -has:poll)',
+            lambda p, two: has_words(p, " ".join(two)),
+        ),
         leaf(
             values(lambda p: filter(str.isascii, p["hashtags"])),
             "#{}",
@@ -82,8 +107,9 @@ def queries(posts):
         ),
         leaf(days, "since:{}", lambda p, day: p["created_at"] >= day),
         leaf(days, "until:{}", lambda p, day: p["created_at"] < day),
-        leaf(counts, "min_faves:{}", lambda p, n: (p["metrics"]["likes"] or 0) >= n),
-        leaf(counts, "min_retweets:{}", lambda p, n: (p["metrics"]["reposts"] or 0) >= n),
+        leaf(counts, "min_faves:{}", lambda p, n: received(p, "likes") >= n),
+        leaf(counts, "min_retweets:{}", lambda p, n: received(p, "reposts") >= n),
+        leaf(counts, "min_replies:{}", lambda p, n: received(p, "replies") >= n),
         leaf(values(kinds), "is:{}", lambda p, kind: kind in kinds(p)),
         leaf(st.just("direct"), "is:{}", lambda p, _: p["direct"]),
         leaf(st.sampled_from(["links", "media"]), "has:{}", lambda p, thing: bool(p[thing])),

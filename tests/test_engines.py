@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import pytest
 from hypothesis import Phase, given, settings
 
-from tests import language, marker, plain_search
-from tests.builders import BO, html_record, pdf, photo, tweet, user, web_record
+from tests import language, marker, plain_search, varied
+from tests.builders import BO, html_record, jsonl, pdf, photo, tweet, user, web_record
 from tests.driving import CORPUS, Archive, answers, run, serving
 from tests.solr import configure, configure_guarded, guarded_solr, solr_cloud
 
@@ -93,9 +93,9 @@ def site(request):
 
 @pytest.fixture(scope="module")
 def every_post(corpus, embedded):
-    return list(
-        map(json.loads, embedded["real"].run("search", "", "--json").stdout.split("\n")[:-1])
-    )
+    lines = embedded["real"].run("search", "", "--json").stdout.split("\n")[:-1]
+    polls = embedded["real"].ids("has:poll")
+    return [{**post, "has_poll": post["id"] in polls} for post in map(json.loads, lines)]
 
 
 @pytest.mark.parametrize("subject", ["post", "account"])
@@ -118,10 +118,36 @@ def test_each_query_finds_exactly_its_posts(site):
     assert found == language.EXPECTED
 
 
+@pytest.fixture(scope="module", params=["embedded", "standalone"])
+def various(request):
+    other = request.getfixturevalue(request.param)["few"]
+    archive = Archive(other.root, "varied", other.server)
+    page = html_record("https://news.example/da", "Færgen", varied.DANISH)
+    archive.run("add", archive.file(jsonl(*varied.OPERATED, *varied.WORDED)), archive.file(page))
+    return archive
+
+
+def test_each_operator_finds_exactly_its_posts(various):
+    found = {q: " ".join(sorted(various.ids(f"{q} max_id:99"))) for q in varied.BY_OPERATOR}
+    assert found == varied.BY_OPERATOR
+    assert various.ids("brexit", sort="likes") == ["1", "3", "2"]  # a retweet has no likes
+    assert 0 < len(various.ids("sample:30")) < len(various.ids("sample:70")) < len(various.ids())
+
+
+def test_words_match_as_their_language_has_them(various):
+    def texts(query):
+        hits = various.api("search", q=query, sort="oldest")["hits"]
+        return [hit["text"] for hit in hits]
+
+    assert {query: texts(query) for query in varied.BY_WORD} == varied.BY_WORD
+    totals = [various.api("search", q=q, type="page")["total"] for q in ("går", "gar", "båd")]
+    assert totals == [1, 0, 0]
+
+
 @pytest.mark.parametrize("type_", ["post", "account", "page", "image"])
 def test_the_corpus_gives_the_same_answers_as_the_embedded_engine(corpus, site, embedded, type_):
     queries = ["", "the", "-the a*", '"in the"', "#dkpol OR is:quote", "の", "في", "❤", "url:com"]
-    queries += ['"of t*"', "url:git*"]
+    queries += ['"of t*"', "url:git*", "url:❤ OR ‼️ OR \\a"]
     totals = []
     for number, query in enumerate(queries):
         asked = {"q": query, "type": type_, "sort": ("newest", "oldest", "likes")[number % 3]}

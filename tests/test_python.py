@@ -48,7 +48,7 @@ def test_posts_threads_accounts_and_top_lists(election):
     assert [reply.id for reply in election.thread(url_of(FIRST)).replies] == ["2"]
     assert election.account("x.com/bo_b", at=found[0].created_at).name == "Bo Berg"
     assert msgspec.to_builtins(election.stats("tags", query="lang:da", top=20)) == [
-        {"value": "debate", "count": 2}
+        {"value": "debate", "count": 2, "query": "lang:da is:direct #debate"}
     ]
 
 

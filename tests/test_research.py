@@ -55,8 +55,10 @@ def test_names_come_from_posts_where_no_profile_is_held_unless_they_are_hidden(a
     archive.run("withhold", "x.com/gone")
     add_rule(archive, "https://twitter.com/ruled", "exclude")
     lists = archive.api("stats")["lists"]
-    assert lists["authors_by_replies"] == [{"value": "Open", "count": 1}]
-    assert lists["tags"] == [{"value": "straße", "count": 3}]
+    assert lists["authors_by_replies"] == [
+        {"value": "Open", "count": 1, "query": "is:direct to:Open -is:self_reply"}
+    ]
+    assert lists["tags"] == [{"value": "straße", "count": 3, "query": "is:direct #straße"}]
     assert re.findall(rb'label="(\w+)"', study.exported(archive, "gexf")) == [b"ada", b"Open"]
 
 
@@ -85,7 +87,9 @@ def test_a_download_ends_when_its_visitor_leaves(archive, tmp_path):
 def test_the_command_prints_a_list_or_json_and_names_the_kinds(held):
     assert held.run("stats", "tags", "--top", 1).stdout == "3\tnight\n"
     printed = held.run("stats", "tags", "-q", "is:reply", "--json").stdout
-    assert json.loads(printed) == [{"value": "night", "count": 1}]
+    assert json.loads(printed) == [
+        {"value": "night", "count": 1, "query": "is:reply is:direct #night"}
+    ]
     assert ", ".join(KINDS) in held.run("stats", "colours", status=2).stderr
 
 

@@ -1,16 +1,26 @@
 """Top lists over the distinct, directly collected posts that match a query."""
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from some_replay.catalog.keys import optional_key
-from some_replay.matching.links import host_of
+from some_replay.matching.links import link_identity
 from some_replay.model import Post
+from some_replay.search import query_text
+from some_replay.search.documents import (
+    Referent,
+    addressee,
+    domains,
+    is_self_reply,
+    link_identities,
+    reposted,
+)
+from some_replay.search.parser import MAX_LENGTH, top_level
 from some_replay.search.words import loose_tag, tag
 from some_replay.util.concurrency import cooperative
 from some_replay.views.library import Reader
@@ -34,7 +44,17 @@ KINDS = (
     *_FIGURES,
 )
 
-Named = tuple[int | None, str | None, str | None]  # as a post refers to it: key, handle and id
+_FIELDS = {"tags": "hashtag", "mentions": "mention", "domains": "domain", "languages": "lang"}
+_OPERATORS = {"authors_by_replies": "to", "authors_by_retweets": "retweets_of"}
+_LINKED = "linked"  # the count for each link's identity; `links` has it for each spelling
+
+
+class Named(NamedTuple):
+    """An account, as a post refers to it."""
+
+    key: int | None
+    handle: str | None
+    id: str | None
 
 
 class Top(Struct, frozen=True):
@@ -42,13 +62,24 @@ class Top(Struct, frozen=True):
 
     value: str
     count: int
+    query: str | None = None  # finds just the posts counted; None for a figure from a profile
 
 
 class Figures(Struct):
-    """The top lists for a query, by kind, and the number of posts that they were counted over."""
+    """The top lists for a query, by kind, and the posts that they were counted over."""
 
     posts: int
     lists: dict[str, list[Top]]
+    query: str  # finds just those posts
+    embedded: int  # the matches that are not counted, as they were seen only inside others
+
+    @property
+    def scope(self) -> str:
+        """A sentence that says which posts were counted."""
+        posts = f"{self.posts:,} directly collected post{'' if self.posts == 1 else 's'}"
+        if not self.embedded:
+            return f"Counted {posts}."
+        return f"Counted {posts}, and not the {self.embedded:,} seen only inside other posts."
 
 
 class Statistics:
@@ -68,21 +99,26 @@ class Statistics:
 
     def _count(self, query: str, kinds: tuple[str, ...], top: int) -> Figures:
         counts: dict[str, Counter[Any]] = {
-            kind: Counter() for kind in (*kinds, "authors_by_tweets")
+            kind: Counter() for kind in (*kinds, "authors_by_tweets", _LINKED)
         }
         total = 0
         for keys in self._searcher.keys(query, only_direct=True):
             for post, content in cooperative(self._catalog.observations.with_contents(keys)):
                 total += 1
-                for kind, values in _values(post, content):
+                for kind, values in _values(post, content, "links" in kinds):
                     if kind in counts:
                         counts[kind].update(values)
         authors = [key for key, _, _ in counts["authors_by_tweets"]]
         for kind in _FIGURES.keys() & kinds:
             counts[kind].update(
-                {(key, None, None): n for key, n in self._figures(authors, _FIGURES[kind])}
+                {Named(key, None, None): n for key, n in self._figures(authors, _FIGURES[kind])}
             )
-        return Figures(total, {kind: self._top(kind, counts[kind], top) for kind in kinds})
+        counted = query_text.with_parts(query, "is:direct")
+        lists = {
+            kind: [_within(counted, row) for row in islice(self._rows(kind, counts, top), top)]
+            for kind in kinds
+        }
+        return Figures(total, lists, counted, max(self._searcher.count(query) - total, 0))
 
     def _figures(self, authors: list[int], figure: str) -> Iterable[tuple[int, int]]:
         judged = {key for key in authors if not self._gate.allows_every_profile(key)}
@@ -95,33 +131,82 @@ class Statistics:
         latest = self._catalog.observations.latest_figures(others, figure)
         return [*latest, *{key: count for key, count in stated if count is not None}.items()]
 
-    def _top(self, kind: str, counts: Counter[Any], top: int) -> list[Top]:
+    def _rows(self, kind: str, every: dict[str, Counter[Any]], top: int) -> Iterable[Top]:
+        """Returns a list's rows, most frequent first, each with the query for its own value."""
+        counts = every[kind]
         if kind.startswith("authors"):
-            return list(islice(self._named(counts), top))
-        if kind == "links":  # a quote links to the post that it quotes
-            ranked = (Top(*pair) for pair in sorted(counts.items(), key=_most_first))
-            return list(islice((t for t in ranked if self._gate.allows_link(t.value)), top))
+            return self._named(kind, counts)
+        if kind == "links":
+            return self._links(counts, every[_LINKED])
         counts = _by_commonest_spelling(counts) if kind == "tags" else counts
-        return [Top(*pair) for pair in heapq.nsmallest(top, counts.items(), key=_most_first)]
+        return (
+            Top(value, count, query_text.facet_filter(_FIELDS[kind], value))
+            for value, count in heapq.nsmallest(top, counts.items(), key=_most_first)
+        )
 
-    def _named(self, counts: Counter[Named]) -> Iterator[Top]:
+    def _links(self, spellings: Counter[str], linked: Counter[str]) -> Iterator[Top]:
+        """Yields each page that is linked to, under its commonest URL."""
+        commonest: dict[str, str] = {}
+        for url, _ in cooperative(sorted(spellings.items(), key=_most_first)):
+            commonest.setdefault(link_identity(url), url)
+        totals = ((url, linked[identity]) for identity, url in commonest.items())
+        for url, count in sorted(totals, key=_most_first):
+            if self._gate.allows_link(url):  # a quote links to the post that it quotes
+                yield Top(url, count, query_text.operator("link", url))
+
+    def _named(self, kind: str, counts: Counter[Named]) -> Iterator[Top]:
         """Yields the accounts that may be shown, most frequent first."""
         totals: Counter[int | str] = Counter()
-        handles: dict[int | str, str] = {}
-        ids = {key: account_id for key, _, account_id in counts}
-        for (key, handle, _), count in counts.items():
-            holders = self._catalog.accounts.holders(handle) if handle and key is None else [key]
-            account = holders[0] if len(holders) == 1 and holders[0] else str(handle).lower()
+        forms: dict[int | str, list[Named]] = defaultdict(list)
+        using: dict[str, set[int | str]] = defaultdict(set)  # the rows that use each handle
+        for named, count in counts.items():
+            key, handle = named.key, tag(named.handle or "")
+            holders = [key] if key is not None else self._searcher.holders(handle) or []
+            account = holders[0] if len(holders) == 1 else handle
             totals[account] += count
-            if handle:
-                handles[account] = max(handle, handles.get(account, ""))
+            forms[account].append(named)
+            using[handle].add(account)
         # Ties go by account, not by handle, so that only those shown need be looked up.
         for account, count in sorted(totals.items(), key=_most_first):
-            key = account if isinstance(account, int) else None
-            if self._accounts.may_name(key, handles.get(account)):
-                seen = self._accounts.last_shown(key) if key else None
-                name = seen.account.handle if seen else handles.get(account) or ids.get(key)
-                yield Top(str(name or key), count)
+            key, own = account if isinstance(account, int) else None, forms[account]
+            written = max(each.handle or "" for each in own) or None
+            if self._accounts.may_name(key, written):
+                seen = self._accounts.last_shown(key) if key is not None else None
+                name = seen.account.handle if seen else written
+                account_id = seen.account.id if seen else max(each.id or "" for each in own)
+                query = None
+                if kind == "authors_by_tweets" and key is not None:
+                    query = self._searcher.by_author(key, name, account_id)
+                elif kind in _OPERATORS:
+                    is_alone = name and using[tag(name)] <= {account}
+                    query = self._referring(_OPERATORS[kind], name if is_alone else None, key, own)
+                yield Top(name or account_id, count, query)
+
+    def _referring(self, name: str, handle: str | None, key: int | None, own: list[Named]) -> str:
+        """Returns the query for the posts that refer to an account in just these ways.
+
+        It is by handle, if that finds them all and leads to no other account.
+        """
+        holders = self._searcher.holders(handle) if handle and not handle.isdigit() else None
+        is_enough = holders in ([], [key]) and all(
+            each.key in (holders or ()) or tag(each.handle or "") == tag(handle or "")
+            for each in own
+        )
+        exact = {
+            query_text.operator(f"{name}_user_id", each.id)
+            if each.id
+            else query_text.operator(f"{name}_handle", tag(each.handle or ""))
+            for each in own
+        }
+        parts = [query_text.operator(name, handle)] if handle and is_enough else sorted(exact)
+        return query_text.any_of(parts) + " -is:self_reply" * (name == "to")
+
+
+def _within(counted: str, row: Top) -> Top:
+    """Returns a row whose query is limited to the posts counted. One too long for use is None."""
+    if row.query is None or len(counted) + len(row.query) >= MAX_LENGTH:
+        return Top(row.value, row.count)
+    return Top(row.value, row.count, query_text.with_parts(counted, *top_level(row.query)))
 
 
 def _most_first(pair: tuple[object, int]) -> tuple[int, str]:
@@ -140,7 +225,9 @@ def _by_commonest_spelling(counts: Counter[str]) -> Counter[str]:
     return totals
 
 
-def _values(post: Post, content: Post) -> Iterator[tuple[str, Iterable[str | Named]]]:
+def _values(
+    post: Post, content: Post, with_links: bool
+) -> Iterator[tuple[str, Iterable[str | Named]]]:
     """Yields each kind of top list with the values that a post adds to it, once each."""
     if content.hashtags:
         yield "tags", {loose_tag(each): tag(each) for each in content.hashtags}.values()
@@ -148,20 +235,18 @@ def _values(post: Post, content: Post) -> Iterator[tuple[str, Iterable[str | Nam
         yield "mentions", {tag(mention.handle) for mention in content.mentions}
     if content.links:
         yield "links", {link.url for link in content.links}
-        yield "domains", {host_of(link.final_url or link.url) for link in content.links} - {""}
+        yield _LINKED, link_identities(content) if with_links else ()
+        yield "domains", domains(content)
     if content.lang:
         yield "languages", [content.lang.lower()]
-    yield "authors_by_tweets", _account(post.network, post.author_id, None)
-    if post.answers_another:
-        yield (
-            "authors_by_replies",
-            _account(post.network, post.reply_to_account_id, post.reply_to_handle),
-        )
+    yield "authors_by_tweets", _account(post.network, Referent(post.author_id, None))
+    if not is_self_reply(post):
+        yield "authors_by_replies", _account(post.network, addressee(post))
     if post.repost_of:
-        original = None if content is post else content.author_id
-        yield "authors_by_retweets", _account(post.network, original, post.repeats)
+        yield "authors_by_retweets", _account(post.network, reposted(post, content))
 
 
-def _account(network: str, account_id: str | None, handle: str | None) -> list[Named]:
-    key = optional_key(network, account_id)
-    return [(key, handle, account_id)] if account_id or handle else []
+def _account(network: str, account: Referent) -> list[Named]:
+    if not (account.id or account.handle):
+        return []
+    return [Named(optional_key(network, account.id), account.handle, account.id)]

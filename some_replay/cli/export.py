@@ -41,6 +41,7 @@ def export(
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl-C
     options: dict[str, Any] = {"columns": columns, "network": network}
     with opened(root) as (archive, report):
+        report.advise(archive[collection], query)
         if output == Path("-"):
             prepared = archive[collection].prepare_export(format_, query, **options)
             sys.stdout.buffer.writelines(prepared.chunks())

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
     from some_replay.archive import Archive
+    from some_replay.collection import Collection
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
 
@@ -65,6 +66,11 @@ class ConsoleReport(Report):
         if time.monotonic() - self._drawn > _REDRAW_SECONDS:
             self._bar.refresh()
             self._drawn = time.monotonic()
+
+    def advise(self, collection: "Collection", query: str, type_: str = "post") -> None:
+        """Prints a query's notices. They are no problems, and leave the exit status as it is."""
+        for notice in collection.notices(query, type=type_):
+            self.say(f"{notice} Try: search --type {notice.type}" if notice.type else str(notice))
 
     def summarise(self, place: str, tally: Tally) -> None:
         parts = [

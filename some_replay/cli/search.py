@@ -35,7 +35,9 @@ def search(
     from some_replay.archive import Archive
 
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
-    searched = Archive(root, ConsoleReport())[collection]
+    report = ConsoleReport()
+    searched = Archive(root, report)[collection]
+    report.advise(searched, query, type_)
     if count:
         click.echo(searched.count(query, type=type_))
         return

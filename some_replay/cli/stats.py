@@ -13,7 +13,7 @@ from some_replay.cli.output import opened, printable
 @click.argument("kind")
 @click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="How many.")
 @query_option
-@click.option("--json", "as_json", is_flag=True, help="Print a JSON list of value and count.")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON list of value, count, query.")
 @click.pass_obj
 def stats(root: Path, collection: str, kind: str, top: int, query: str, as_json: bool) -> int:
     """Print a top list of the directly collected posts: count and value, with a tab between.
@@ -24,7 +24,10 @@ def stats(root: Path, collection: str, kind: str, top: int, query: str, as_json:
     import msgspec
 
     with opened(root) as (archive, report):
-        found = archive[collection].stats(kind, query, top)
+        figures = archive[collection].top_lists([kind], query, top)
+        report.advise(archive[collection], query)
+        report.say(figures.scope)
+    found = figures.lists[kind]
     if as_json:
         click.echo(msgspec.json.encode(found))
     for each in () if as_json else found:

@@ -2,13 +2,14 @@
 
 import sqlite3
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import compress
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
+from zlib import crc32
 
 from msgspec import Struct, structs
 
-from some_replay.catalog.keys import key_of
+from some_replay.catalog.keys import bare_link, key_of
 from some_replay.catalog.outbox import (
     KeyRange,
     OutboxAccount,
@@ -19,23 +20,31 @@ from some_replay.catalog.outbox import (
 )
 from some_replay.catalog.pages import WebPage
 from some_replay.matching.links import host_of, link_identity
-from some_replay.model import Post
-from some_replay.search.words import loose_tag, spaced, tag
+from some_replay.model import Place, Post
+from some_replay.search import latest_counts, shown
+from some_replay.search.locales import country_code
+from some_replay.search.words import alphabet_of, loose_tag, readings, spaced, tag, words
 from some_replay.times import DAY
 from some_replay.util import markup
 from some_replay.util.hashing import hashed
 
 Type = Literal["post", "account", "page", "image"]
 TYPES: tuple[Type, ...] = get_args(Type)
+Role = Literal["to", "repost"]  # of the account that a post answers, or repeats
 
 BREAK = " ¦ "  # no word, so that no phrase runs from one text into the next
 MOST_IMAGES = 16  # of one post
+
+_LONGEST_NAME = 200
+_MEDIA_FLAGS = {"photo": ("images",), "video": ("video",), "gif": ("video", "gif")}
+_LANGUAGE_SAMPLE = (300, 3000)  # the fewest and the most characters to tell a page's language by
 
 
 class Document(Struct, omit_defaults=True, gc=False):
     """One post, image, account or page, with the fields that an engine indexes.
 
-    `text`, `url` and `place` hold words that are already folded, with spaces between them.
+    `text`, `url`, `place`, `name` and `bio` hold words that are already folded, with spaces
+    between them.
     """
 
     type: Type
@@ -43,15 +52,24 @@ class Document(Struct, omit_defaults=True, gc=False):
     key: int  # what the catalog knows it by. It settles ties in any order.
     created: int
     day: int
-    likes: int  # for an account, followers; -1 if unknown
+    likes: int  # for an account, followers; -1 if unknown, and for a repost, which has no counts
     reposts: int
     network: str | None = None
     text: str = ""
+    alphabet: str | None = None  # in which `text` was folded
     author: int | None = None
     lang: str | None = None
     conversation: str | None = None  # of a reply; the first post is found by its uid
     to_account: int | None = None
     to_handle: str | None = None
+    repost_account: int | None = None
+    repost_handle: str | None = None
+    replies: int | None = None
+    quotes: int | None = None
+    sample: int | None = None  # from 0 to 99, by chance
+    source: str | None = None
+    context: tuple[str, ...] = ()
+    entity: tuple[str, ...] = ()
     kind: tuple[str, ...] = ()
     flag: tuple[str, ...] = ()
     hashtag: tuple[str, ...] = ()
@@ -63,6 +81,19 @@ class Document(Struct, omit_defaults=True, gc=False):
     place: str | None = None
     longitude: int | None = None  # in millionths of a degree
     latitude: int | None = None
+    country: str | None = None
+    name: str | None = None  # this and the following are an account's
+    bio: str | None = None
+    followers: int | None = None
+    following: int | None = None
+    posts: int | None = None
+
+
+class Referent(NamedTuple):
+    """An account, as a post names it."""
+
+    id: str | None
+    handle: str | None
 
 
 class Replacement(Struct, gc=False):
@@ -86,41 +117,103 @@ def changes(db: sqlite3.Connection, batch: KeyRange) -> Iterator[Replacement]:
     db.execute(f"PRAGMA mmap_size = {2**31}")
     if batch.kind == "posts":
         said: dict[str, Document] = {}  # by id, as reposts repeat their original's
+        answered = latest_counts.replies_and_quotes(db, batch)
         for key, post in outbox_posts(db, batch):
-            yield Replacement(key, _of_post(post, said) if post else [], post)
+            yield Replacement(key, _of_post(post, said, answered.get(key)) if post else [], post)
     elif batch.kind == "accounts":
-        for key, account in outbox_accounts(db, batch):
-            yield Replacement(
-                uid_of("account", key), [_of_account(account)] if account else [], account
-            )
+        accounts = dict(outbox_accounts(db, batch))
+        following, posts = (
+            latest_counts.profile_figures(db, list(accounts), each)
+            for each in ("following", "posts")
+        )
+        for key, account in accounts.items():
+            made = [_of_account(account, following.get(key), posts.get(key))] if account else []
+            yield Replacement(uid_of("account", key), made, account)
     else:
         for key, page in outbox_pages(db, batch):
             yield Replacement(uid_of("page", key), [_of_page(key, page)] if page else [], page)
 
 
-def _of_post(queued: OutboxPost, said: dict[str, Document]) -> list[Document]:
+def _of_post(
+    queued: OutboxPost, said: dict[str, Document], answered: tuple[int, int] | None
+) -> list[Document]:
     post, content = queued.post, queued.content
     if (shared := said.get(content.id)) is None or shared.network != content.network:
         shared = said[content.id] = _of_content(content)
     doc = structs.replace(shared)
     doc.uid = doc.key = queued.key
-    doc.created, doc.day = post.created_at, post.created_at // DAY
-    doc.likes, doc.reposts, doc.kind = queued.likes, queued.reposts, _kinds(post)
+    doc.created, doc.day, doc.kind = post.created_at, post.created_at // DAY, _kinds(post)
+    doc.sample = crc32(post.id.encode()) % 100
     doc.flag += _own_flags(queued.direct, queued.deleted, queued.verified, post.place is not None)
     if post.author_id:
         doc.author = key_of(post.network, post.author_id)
     if post.conversation_id != post.id:
         doc.conversation = post.conversation_id
-    if post.reply_to_account_id:
-        doc.to_account = key_of(post.network, post.reply_to_account_id)
-    if post.reply_to_handle:
-        doc.to_handle = tag(post.reply_to_handle)
-    if place := post.place:
-        doc.place = spaced(f"{place.name or ''} {place.country or ''}")
-        if box := (*place.point, *place.point) if place.point else place.box:
-            west, south, east, north = box
-            doc.longitude, doc.latitude = micro((west + east) / 2), micro((south + north) / 2)
-    return [doc, *_images(doc, post)] if post.media and not post.repost_of else [doc]
+    if post.source:
+        doc.source = plain_name(post.source)
+    if post.reply_to_account_id or post.reply_to_handle:
+        doc.to_account, doc.to_handle = _refer(doc, "to", addressee(post))
+        doc.flag += ("self_reply",) if is_self_reply(post) else ()
+    if post.place:
+        _set_place(doc, post.place)
+    if post.repost_of:
+        doc.repost_account, doc.repost_handle = _refer(doc, "repost", reposted(post, content))
+    else:
+        doc.likes, doc.reposts = queued.likes, queued.reposts
+        doc.replies, doc.quotes = answered or (None, None)
+    if not content.media:
+        return [doc]
+    images = [] if post.repost_of else list(_images(doc, post))
+    if alts := [media.alt for media in content.media if media.alt]:
+        doc.text += BREAK + _folded(alts, doc.alphabet)
+    return [doc, *images]
+
+
+def addressee(post: Post) -> Referent:
+    return Referent(post.reply_to_account_id, post.reply_to_handle)
+
+
+def is_self_reply(post: Post) -> bool:
+    return post.reply_to_account_id is not None and post.reply_to_account_id == post.author_id
+
+
+def reposted(post: Post, content: Post) -> Referent:
+    """Returns the author of a repost's original. Without the original, only the handle is known."""
+    return Referent(None if content is post else content.author_id, post.repeats)
+
+
+def _refer(doc: Document, role: Role, account: Referent) -> tuple[int | None, str | None]:
+    if account.handle and not account.id:
+        doc.flag += (f"{role}_handle_only",)
+    key = key_of(doc.network or "", account.id) if account.id else None
+    return key, tag(account.handle) if account.handle else None
+
+
+def _set_place(doc: Document, place: Place) -> None:
+    doc.place = spaced(f"{place.name or ''} {place.country or ''}")
+    doc.country = country_code(place.country) if place.country else None
+    if point := centre(place):
+        doc.longitude, doc.latitude = map(micro, point)
+
+
+def centre(place: Place) -> tuple[float, float] | None:
+    """Returns the longitude and latitude of a place's point, else of the middle of its box."""
+    if place.point or not place.box:
+        return place.point
+    west, south, east, north = place.box
+    return (west + east) / 2, (south + north) / 2
+
+
+@lru_cache(maxsize=4096)
+def plain_name(name: str) -> str:
+    """Returns a client's or an entity's name as it is searched for: `_` stands for a space."""
+    return " ".join(words(name[:_LONGEST_NAME].replace("_", " ")))
+
+
+def _folded(texts: list[str], alphabet: str | None) -> str:
+    if alphabet:
+        texts = [each for text in texts for each in readings(text, alphabet)]
+    return BREAK.join([spaced(text, alphabet) for text in texts])
 
 
 def micro(degrees: float) -> int:
@@ -131,34 +224,66 @@ def _images(doc: Document, post: Post) -> Iterator[Document]:
     first = hashed(str(doc.key).encode()) // MOST_IMAGES * MOST_IMAGES + MOST_IMAGES - 1
     for number, media in enumerate(post.media[:MOST_IMAGES]):
         if media.type == "photo":
-            text = spaced(media.alt) + BREAK + doc.text if media.alt else doc.text
+            text = _folded([media.alt], doc.alphabet) + BREAK + doc.text if media.alt else doc.text
             yield structs.replace(doc, type="image", key=first - number, text=text)
 
 
 def _of_content(content: Post) -> Document:
     """Returns a document with the fields that a post shares with its reposts."""
-    doc = Document("post", 0, 0, 0, 0, -1, -1, content.network, spaced(content.text))
+    alphabet = alphabet_of(content.lang)
+    text = _folded(shown.post_texts(content), alphabet)
+    doc, flags = Document("post", 0, 0, 0, 0, -1, -1, content.network, text, alphabet), []
     if content.lang:
         doc.lang = content.lang.lower()[:35]
     if content.media:
-        doc.flag = ("media", *{"images" if m.type == "photo" else "video" for m in content.media})
+        flags += ["media", *{flag for each in content.media for flag in _MEDIA_FLAGS[each.type]}]
     if content.hashtags:
         doc.hashtag = tuple(set(map(loose_tag, content.hashtags)))
+        flags.append("hashtags")
     if content.mentions:
         doc.mention = tuple({tag(mention.handle) for mention in content.mentions})
+        flags.append("mentions")
     if content.cashtags:
         doc.cashtag = tuple(set(map(tag, content.cashtags)))
+        flags.append("cashtags")
     if content.links:
         urls = {url for link in content.links for url in (link.url, link.final_url) if url}
-        _set_urls(doc, sorted(urls))
-        doc.domain = tuple({host_of(link.final_url or link.url) for link in content.links} - {""})
-        doc.flag += ("links",)
+        doc.url, doc.link = BREAK.join(map(spaced, sorted(urls))), tuple(link_identities(content))
+        doc.domain = tuple(domains(content))
+        flags.append("links")
+    if content.poll:
+        flags += ["poll", f"poll{len(content.poll.options)}"]
+    if content.sensitive:
+        flags.append("sensitive")
+    if content.edited_at or len(content.versions) > 1:
+        flags.append("edited")
+    if content.topics or content.annotations:
+        _set_subjects(doc, content)
+    doc.flag = tuple(flags)
     return doc
 
 
-def _set_urls(doc: Document, urls: list[str]) -> None:
-    doc.url = BREAK.join(map(spaced, urls))
-    doc.link = tuple(set(map(link_identity, urls)))
+def link_identities(post: Post) -> set[str]:
+    """Returns what `link:` finds a post by: each link as shortened, expanded and followed."""
+    found = {link_identity(url) for link in post.links for url in (link.url, link.final_url) if url}
+    short = (link.text for link in post.links if link.text != link.url and "://" in link.text)
+    return found.union(bare_link(text)[:_LONGEST_NAME] for text in short)
+
+
+def domains(post: Post) -> set[str]:
+    return {host_of(link.final_url or link.url) for link in post.links} - {""}
+
+
+def _set_subjects(doc: Document, post: Post) -> None:
+    ids = ((topic.domain_id[:20], topic.id[:20]) for topic in post.topics)
+    doc.context = tuple({each for d, e in ids for each in (f"{d}.{e}", f"{d}.*", f"*.{e}")})
+    names = (*(each.text for each in post.annotations), *(each.name for each in post.topics))
+    doc.entity = tuple({plain_name(name) for name in names if name})
+
+
+def _set_url(doc: Document, url: str) -> None:
+    doc.url, doc.link = spaced(url), (link_identity(url),)
+    doc.domain = tuple(filter(None, [host_of(url)]))
 
 
 def _kinds(post: Post) -> tuple[str, ...]:
@@ -174,10 +299,11 @@ def _own_flags(*applies: bool) -> tuple[str, ...]:
     return tuple(compress(("direct", "deleted", "verified", "geo"), applies))
 
 
-def _of_account(queued: OutboxAccount) -> Document:
+def _of_account(queued: OutboxAccount, following: int | None, posts: int | None) -> Document:
     """Returns an account's document.
 
-    It is found by every handle and name that it has had, and by its latest bio and location.
+    It is found by every handle and name that it has had, and by its latest bio, location
+    and website.
     """
     profiles, key = queued.profiles, queued.key
     latest = next((each for each in profiles if each.description is not None), profiles[0])
@@ -187,15 +313,17 @@ def _of_account(queued: OutboxAccount) -> Document:
     )
     names = sorted({name for each in profiles for name in (each.handle, each.name) if name})
     doc.place = spaced(latest.location or "")
-    doc.text = BREAK.join([*map(spaced, names), spaced(latest.description or ""), doc.place])
+    doc.bio, doc.name = spaced(shown.bio_text(latest)), spaced(latest.name or "")
+    doc.text = BREAK.join([*map(spaced, names), doc.bio, doc.place])
+    doc.followers, doc.following, doc.posts = queued.followers, following, posts
     doc.network, doc.author = latest.network, key
     doc.mention = tuple({tag(each.handle) for each in profiles})
     doc.flag = ("verified",) if latest.verified else ()
     if "#" in (latest.description or ""):
         doc.hashtag = tuple(set(map(loose_tag, markup.find(latest.description or "", "hashtag"))))
     if latest.website:
-        _set_urls(doc, [latest.website.url])
-        doc.domain = tuple(filter(None, [host_of(latest.website.url)]))
+        _set_url(doc, latest.website.url)
+        doc.text += BREAK + spaced(shown.link_label(latest.website.url, latest.website.label))
     return doc
 
 
@@ -203,7 +331,15 @@ def _of_page(key: int, page: WebPage) -> Document:
     doc = Document(
         "page", uid_of("page", key), key, page.captured_at, page.captured_at // DAY, -1, -1
     )
-    doc.text = spaced(page.title or "") + BREAK + spaced(page.text)
-    doc.domain = (host_of(page.url),)
-    _set_urls(doc, [page.url])
+    doc.alphabet = alphabet_of(page_language(page))
+    doc.text = _folded([page.title or "", page.text], doc.alphabet)
+    _set_url(doc, page.url)
     return doc
+
+
+def page_language(page: WebPage) -> str | None:
+    """Returns the language that a page's text appears to be in, if there is enough to tell by."""
+    from resiliparse.parse.lang import detect_fast  # slow to import
+
+    fewest, most = _LANGUAGE_SAMPLE
+    return str(detect_fast(page.text[:most])[0]) if len(page.text) >= fewest else None

@@ -7,7 +7,7 @@ from itertools import groupby
 import regex
 
 from some_replay.search.query import And, Or, Phrase, Query, Term
-from some_replay.search.words import loose_tag, spaced, words
+from some_replay.search.words import GAP, alphabet_of, loose_tag, readings, spaced, spellings, words
 from some_replay.util import markup
 
 Match = tuple[int, int]  # in characters; the end is not included
@@ -21,16 +21,20 @@ _folded = lru_cache(maxsize=20_000)(spaced)
 class Highlighter:
     def __init__(self, query: Query) -> None:
         wanted = list(_wanted(query))
-        self._phrases = [
-            q for q in wanted if isinstance(q, Phrase) and q.field == "text" and q.words
-        ]
+        self._phrases = {
+            (q.written, q.prefix)
+            for q in wanted
+            if isinstance(q, Phrase) and q.field == "text" and q.words
+        }
         self._entities = {
             (q.field, value) for q in wanted if isinstance(q, Term) for value in q.values
         }
 
-    def spans(self, text: str) -> list[Match]:
+    def spans(self, text: str, language: str | None = None) -> list[Match]:
         """Returns where the query matches in a text, in order, with touching spans merged."""
-        found = [*self._phrase_spans(text), *self._entity_spans(text)]
+        alphabet, found = alphabet_of(language), list(self._entity_spans(text))
+        for reading in readings(text, alphabet):
+            found += self._phrase_spans(reading, alphabet)
         merged: list[Match] = []
         for start, end in sorted(found):
             if merged and start <= merged[-1][1]:
@@ -38,27 +42,34 @@ class Highlighter:
             merged.append((start, end))
         return merged
 
-    def snippet(self, text: str) -> str:
+    def snippet(self, text: str, language: str | None = None) -> str:
         """Returns the part of a long text around its first match."""
-        start = 0
+        start, alphabet = 0, alphabet_of(language)
         for offset in range(0, len(text) if self._phrases else 0, 4 * SNIPPET):
             part = text[offset : offset + 5 * SNIPPET]
-            folded = " ".join(words(part))  # a quick test, before the slow search for the place
-            is_likely = any(" ".join(phrase.words) in folded for phrase in self._phrases)
-            if spans := is_likely and self.spans(part):
+            # A quick test, before the slow search for the place.
+            folded = " ".join(words(" ".join(readings(part, alphabet)), alphabet))
+            is_likely = any(" ".join(form) in folded for form, _ in self._forms(alphabet))
+            if spans := is_likely and self.spans(part, language):
                 start = max(offset + spans[0][0] - SNIPPET // 4, 0)
                 start += text[start : start + 20].find(" ") + 1 if start else 0
                 break
         ending = "…" if start + SNIPPET < len(text) else ""
         return ("…" if start else "") + text[start : start + SNIPPET] + ending
 
-    def _phrase_spans(self, text: str) -> Iterator[Match]:
-        located = _located_words(text) if self._phrases else []
+    def _forms(self, alphabet: str | None) -> Iterator[tuple[tuple[str, ...], bool]]:
+        """Yields the words of each phrase in an alphabet, and whether the last may go on."""
+        for written, is_prefix in self._phrases:
+            for form, alphabets in spellings(written).items():
+                if not alphabets or alphabet in alphabets:
+                    yield form, is_prefix
+
+    def _phrase_spans(self, text: str, alphabet: str | None) -> Iterator[Match]:
+        located = _located_words(text, alphabet) if self._phrases else []
         plain = [word for word, _ in located]
-        for phrase in self._phrases:
-            *leading, final = phrase.words
+        for (*leading, final), is_prefix in self._forms(alphabet):
             for last in range(len(leading), len(plain)):
-                ends = plain[last].startswith(final) if phrase.prefix else plain[last] == final
+                ends = plain[last].startswith(final) if is_prefix else plain[last] == final
                 if ends and plain[last - len(leading) : last] == leading:
                     yield located[last - len(leading)][1][0], located[last][1][1]
 
@@ -79,9 +90,14 @@ def _wanted(query: Query) -> Iterator[Query]:
         yield query
 
 
-def _located_words(text: str) -> list[tuple[str, Match]]:
-    letters = [(letter, c.span()) for c in _CLUSTER.finditer(text) for letter in _folded(c[0])]
+def _located_words(text: str, alphabet: str | None) -> list[tuple[str, Match]]:
+    """Returns the text's words, each with its place, which is found by folding letter by letter."""
+    letters = [(each, c.span()) for c in _CLUSTER.finditer(text) for each in _folded(c[0])]
     runs = (
         list(run) for is_gap, run in groupby(letters, lambda each: each[0] == " ") if not is_gap
     )
-    return [("".join(letter for letter, _ in run), (run[0][1][0], run[-1][1][1])) for run in runs]
+    places, place, located = ((run[0][1][0], run[-1][1][1]) for run in runs), (0, 0), []
+    for word in words(text, alphabet):
+        place = place if word == GAP else next(places, place)
+        located.append((word, place))
+    return located

@@ -1,29 +1,119 @@
 """What each `name:value` operator of the query language means."""
 
+import re
 from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 
-from some_replay import networks, times
+from some_replay import networks
+from some_replay.catalog.threads import Reference
 from some_replay.matching.links import host_of, link_identity
-from some_replay.search.documents import micro
-from some_replay.search.query import And, Or, Phrase, Query, Range, Term
-from some_replay.search.words import tag, words
+from some_replay.model import AccountRef, PostRef, Ref
+from some_replay.search import values
+from some_replay.search.documents import Role, plain_name
+from some_replay.search.locales import is_country, language_codes
+from some_replay.search.query import (
+    EVERYTHING,
+    NOTHING,
+    And,
+    Not,
+    Or,
+    Part,
+    Phrase,
+    Query,
+    Range,
+    Term,
+)
+from some_replay.search.values import Circle
+from some_replay.search.words import loose_tag, spellings, tag, words
 
 # From a handle to the keys of the accounts that have had it, or None if the handle is hidden.
 Holders = Callable[[str], Sequence[int] | None]
 
 KINDS = ("original", "retweet", "reply", "quote")
-IS = (*KINDS, "direct", "deleted", "verified")
-HAS = ("media", "images", "video", "links", "geo")
+IS = (*KINDS, "self_reply", "direct", "deleted", "verified", "edited", "sensitive")
+HAS = (
+    "media",
+    "images",
+    "video",
+    "gif",
+    "links",
+    "hashtags",
+    "mentions",
+    "cashtags",
+    "poll",
+    "geo",
+)
+
+# The other names that Twitter's site and APIs have had for an operator.
+ALIASES = {
+    "min_likes": "min_faves",
+    "min_reposts": "min_retweets",
+    "retweets_of_user": "retweets_of",
+    "retweets_of_status_id": "retweets_of_tweet_id",
+    "in_reply_to_status_id": "in_reply_to_tweet_id",
+    "quoted_tweet_id": "quotes_of_tweet_id",
+    "statuses_count": "tweets_count",
+    "friends_count": "following_count",
+    "user_bio": "bio",
+    "user_bio_location": "bio_location",
+    "geo_bounding_box": "bounding_box",
+    "near": "place",
+    "card_domain": "domain",
+    "card_url": "url",
+}
 _SPELLINGS = {
-    "retweets": "retweet",
-    "nativeretweets": "retweet",
+    **dict.fromkeys(("retweets", "nativeretweets", "repost", "reposts"), "retweet"),
+    **dict.fromkeys(("image", "twimg"), "images"),
+    **dict.fromkeys(("videos", "video_link", "native_video", "consumer_video"), "video"),
     "replies": "reply",
     "quotes": "quote",
-    "image": "images",
-    "twimg": "images",
-    "videos": "video",
-    "native_video": "video",
+    "self_threads": "self_reply",
+    "media_link": "media",
+    "symbols": "cashtags",
+    "polls": "poll",
 }
+FILTERS: dict[str, Query] = {
+    "safe": Not(Term("flag", ("sensitive",))),
+    "has_engagement": Or(tuple(Range(f, low=1) for f in ("likes", "reposts", "replies", "quotes"))),
+    "vine": Term("domain", ("vine.co",)),
+    "periscope": Term("domain", ("periscope.tv", "pscp.tv")),
+    "spaces": Phrase("url", ("com", "i", "spaces")),
+}
+# Twitter had these, but what they ask about is not in the posts that it gave out.
+_UNKNOWABLE = (
+    *("nullcast", "news", "follows", "social", "trusted"),
+    *("blue_verified", "pro_video", "profile_geo"),
+)
+_POLL_CARD = re.compile(r"poll([2-4])choice_text_only")
+_CONTEXT = re.compile(r"[0-9]+\.([0-9]+|\*)|\*\.[0-9]+")
+_LONGEST_PART = 60  # of a URL; the engines build an automaton from it
+
+
+class UnanswerableError(Exception):
+    """Twitter had this operator and value, but an archive does not know what they ask."""
+
+
+class Lookups:
+    """What operators ask of a collection while a query is read. This one holds nothing."""
+
+    def locate(self, url: str) -> Ref | None:
+        return networks.locate(url)
+
+    def accounts(self, query: Query) -> tuple[int, ...]:
+        """Returns the keys of the accounts that match, and may be shown."""
+        return ()
+
+    def referring(self, reference: Reference, posts: tuple[int, ...]) -> tuple[int, ...]:
+        """Returns the keys of the replies to these posts, or of their reposts or quotes."""
+        return ()
+
+    def quoting(self, accounts: tuple[int, ...]) -> tuple[int, ...]:
+        """Returns the keys of the quotes of those of the accounts' posts that may be shown."""
+        return ()
+
+    def within(self, circle: Circle) -> tuple[int, ...]:
+        """Returns the keys of the posts that were made in a circle."""
+        return ()
 
 
 class Operators:
@@ -32,49 +122,109 @@ class Operators:
     Each function raises ValueError with what the value should have been.
     """
 
-    def __init__(self, holders: Holders) -> None:
-        self._holders = holders
-        self.by_name: dict[str, Callable[[str], Query]] = {
-            "from": self._from,
-            "to": self._to,
-            "lang": lambda value: Term("lang", (value.lower(),)),
-            "url": _url,
-            "link": lambda value: Term("link", (link_identity(value),)),
-            "domain": lambda value: Term("domain", (host_of(value),)),
-            "conversation_id": _conversation,
-            "since": lambda value: Range("created", low=_moment(value)),
-            "until": lambda value: Range("created", high=_moment(value) - 1),
-            "min_faves": lambda value: Range("likes", low=_at_least(value)),
-            "min_retweets": lambda value: Range("reposts", low=_at_least(value)),
-            "is": lambda value: _one_of("flag", value, IS),
-            "has": lambda value: _one_of("flag", value, HAS),
-            "filter": lambda value: _one_of("flag", value, IS + HAS),
-            "place": lambda value: Phrase("place", tuple(words(value))),
-            "bounding_box": _box,
-            "network": lambda value: _one_of(
-                "network", value, tuple(n.name for n in networks.every())
-            ),
+    def __init__(self, holders: Holders, lookups: Lookups | None = None) -> None:
+        self._holders, self._lookups = holders, lookups or Lookups()
+
+    def get(self, name: str) -> Callable[[str], Query] | None:
+        return self.by_name.get(ALIASES.get(name, name))
+
+    @cached_property
+    def by_name(self) -> dict[str, Callable[[str], Query]]:
+        return {
+            **_FIXED,
+            "from": lambda value: Term("author", self._accounts(value)),
+            "to": partial(self._referring_to, "to"),
+            "to_handle": partial(self._only_by_handle, "to"),
+            "retweets_of": self._retweets_of,
+            "retweets_of_handle": partial(self._only_by_handle, "repost"),
+            "quotes_of": self._quotes_of,
+            "quoted_user_id": lambda value: Term("uid", self._lookups.quoting(_keys(value))),
+            "id": lambda value: Term("uid", self._posts(value)),
+            "in_reply_to_tweet_id": partial(self._referring, "reply_to"),
+            "retweets_of_tweet_id": partial(self._referring, "repost_of"),
+            "quotes_of_tweet_id": partial(self._referring, "quote_of"),
+            "geocode": partial(self._circle, latitude_first=True),
+            "point_radius": partial(self._circle, latitude_first=False),
+            "bio": lambda value: self._by_authors(phrase("bio", value)),
+            "bio_name": lambda value: self._by_authors(phrase("name", value)),
+            "bio_location": lambda value: self._by_authors(phrase("place", value)),
+            "followers_count": lambda value: self._by_authors(values.interval("followers", value)),
+            "following_count": lambda value: self._by_authors(values.interval("following", value)),
+            "tweets_count": lambda value: self._by_authors(values.interval("posts", value)),
         }
+
+    def _ref(self, value: str) -> Ref | None:
+        return self._lookups.locate(value) if "/" in value else None
+
+    def _name(self, value: str) -> str:
+        """Returns the handle or id in a value, which may have an `@` or be a profile's URL."""
+        ref = self._ref(value)
+        return (ref.handle or ref.id or "") if isinstance(ref, AccountRef) else value.lstrip("@")
 
     def _accounts(self, value: str) -> tuple[int, ...]:
         """Returns the accounts that have had a handle. If none has, the value is read as an id."""
-        if holders := self._holders(value.lstrip("@")):
-            return tuple(holders)
+        name = self._name(value)
+        return tuple(self._holders(name) or _keys(name))
+
+    def _posts(self, value: str) -> tuple[int, ...]:
+        if isinstance(ref := self._ref(value), PostRef):
+            return (networks.NETWORKS[ref.network].key(ref.id),)
         return _keys(value)
 
-    def _from(self, value: str) -> Query:
-        return Term("author", self._accounts(value))
+    def _by_handle(self, role: Role, value: str) -> Query:
+        handle = self._name(value)
+        by_handle = Term(f"{role}_handle", (tag(handle),))
+        if self._holders(handle) is None:  # as on a card, only where the post's text has it
+            return And((by_handle, phrase("text", handle)))
+        return by_handle
 
-    def _to(self, value: str) -> Query:
-        handle = value.lstrip("@")
-        by_handle: Query = Term("to_handle", (tag(handle),))
-        if self._holders(handle) is None:  # as on a card, only where the reply's text has it
-            by_handle = And((by_handle, Phrase("text", tuple(words(handle)))))
-        return Or((Term("to_account", self._accounts(value)), by_handle))
+    def _referring_to(self, role: Role, value: str) -> Query:
+        return Or((Term(f"{role}_account", self._accounts(value)), self._by_handle(role, value)))
+
+    def _only_by_handle(self, role: Role, value: str) -> Query:
+        return And((self._by_handle(role, value), Term("flag", (f"{role}_handle_only",))))
+
+    def _referring(self, reference: Reference, value: str) -> Query:
+        return Term("uid", self._lookups.referring(reference, self._posts(value)))
+
+    def _retweets_of(self, value: str) -> Query:
+        of_account = self._referring_to("repost", value)
+        return self._or_of_post(of_account, "repost_of", value)
+
+    def _quotes_of(self, value: str) -> Query:
+        of_account = Term("uid", self._lookups.quoting(self._accounts(value)))
+        return self._or_of_post(of_account, "quote_of", value)
+
+    def _or_of_post(self, of_account: Query, reference: Reference, value: str) -> Query:
+        """Adds what refers to the post that a value names, unless it is an account's handle."""
+        is_handle = value.startswith("@") or self._holders(value)
+        return of_account if is_handle else Or((of_account, self._referring(reference, value)))
+
+    def _circle(self, value: str, *, latitude_first: bool) -> Query:
+        return Term("uid", self._lookups.within(Circle.read(value, latitude_first=latitude_first)))
+
+    def _by_authors(self, profile: Query) -> Query:
+        return Term("author", self._lookups.accounts(profile))
 
 
-def _is_number(value: str) -> bool:
-    return value.isascii() and value.isdigit() and len(value) < 20 and int(value) < 2**63
+def phrase(field: str, text: str) -> Phrase:
+    """Returns a query for words in a row, in a field whose accents are all ignored."""
+    return Phrase(field, tuple(words(text)), text.endswith("*"), text.rstrip("*"))
+
+
+def text_phrase(text: str) -> Query:
+    """Returns a query for words in a row, which each document reads in its own alphabet."""
+    forms: list[Query] = []
+    for form, alphabets in spellings(text).items():
+        spelled = Phrase("text", form, text.endswith("*"), text.rstrip("*"))
+        if not alphabets:
+            forms.append(spelled)
+        elif None in alphabets:
+            others = {each for some in spellings(text).values() for each in some} - {*alphabets}
+            forms.append(And((spelled, Not(Term("alphabet", tuple(sorted(map(str, others))))))))
+        else:
+            forms.append(And((spelled, Term("alphabet", tuple(map(str, alphabets))))))
+    return forms[0] if len(forms) == 1 else Or(tuple(forms))
 
 
 def _keys(identifier: str) -> tuple[int, ...]:
@@ -82,44 +232,95 @@ def _keys(identifier: str) -> tuple[int, ...]:
     return tuple(each.key(identifier) for each in networks.every() if each.is_id(identifier))
 
 
-def _url(value: str) -> Query:
-    part = value.split("://", 1)[-1]
-    return Phrase("url", tuple(words(part)), part.endswith("*"), part.rstrip("*"))
+def _flag(valid: tuple[str, ...], value: str) -> Query:
+    if value.lower() in _UNKNOWABLE:
+        raise UnanswerableError
+    name = values.one_of(_SPELLINGS.get(value.lower(), value), valid)
+    return FILTERS.get(name) or Term("kind" if name in KINDS else "flag", (name,))
 
 
-def _conversation(value: str) -> Query:
-    return Or((Term("conversation", (value,)), Term("uid", _keys(value))))
+_filter = partial(_flag, (*IS, *HAS, *FILTERS))
 
 
-def _at_least(value: str) -> int:
-    if not _is_number(value):
-        raise ValueError("a whole number")
-    return int(value) or -1  # a post whose count is unknown still has at least none
+def _include(value: str) -> Query:
+    _filter(value)
+    return EVERYTHING  # nothing is left out unless the query says so
 
 
-def _moment(value: str) -> int:
-    moment = times.parse_iso(value.removesuffix("_UTC"))
-    if moment is None:
-        raise ValueError("a date such as 2021-01-31")
-    return moment
+def _card(value: str) -> Query:
+    if poll := _POLL_CARD.fullmatch(value.lower()):
+        return Term("flag", (f"poll{poll[1]}",))
+    if value.lower() != "animated_gif":
+        raise UnanswerableError
+    return Term("flag", ("gif",))
 
 
-def _one_of(field: str, value: str, valid: tuple[str, ...]) -> Query:
-    value = _SPELLINGS.get(value.lower(), value.lower())
-    if value not in valid:
-        raise ValueError(f"one of {', '.join(valid)}")
-    return Term("kind" if value in KINDS else field, (value,))
+def _context(value: str) -> Query:
+    if not _CONTEXT.fullmatch(value):
+        raise ValueError("a domain's id and an entity's, as in 10.799022225751871488 or 10.*")
+    return Term("context", (value,))
 
 
-def _box(value: str) -> Query:
-    expected = ValueError("[west south east north], in degrees")
-    try:
-        west, south, east, north = map(float, value.replace(",", " ").split())
-    except ValueError:
-        raise expected from None
-    if not (abs(west) <= 180 and abs(east) <= 180 and -90 <= south <= north <= 90):
-        raise expected
-    longitude: Query = Range("longitude", micro(west), micro(east))
-    if west > east:  # across the date line
-        longitude = Or((Range("longitude", low=micro(west)), Range("longitude", high=micro(east))))
-    return And((longitude, Range("latitude", micro(south), micro(north))))
+def _country(value: str) -> Query:
+    code = "GB" if value.upper() == "UK" else value.upper()
+    if not is_country(code):
+        raise ValueError("a country's two-letter code, such as DK")
+    return Term("country", (code,))
+
+
+def _url_part(value: str) -> Query:
+    if len(part := value.split("://", 1)[-1].removeprefix("www.")) > _LONGEST_PART:
+        raise ValueError(f"at most {_LONGEST_PART} characters")
+    return Part("link", part) if part else NOTHING
+
+
+def _sample(value: str) -> Query:
+    if not 1 <= values.number(value) <= 100:
+        raise ValueError("a percentage from 1 to 100")
+    return Range("sample", high=int(value) - 1)
+
+
+def _network(value: str) -> Query:
+    return Term("network", (values.one_of(value, tuple(each.name for each in networks.every())),))
+
+
+# The operators that mean the same in every collection.
+_FIXED: dict[str, Callable[[str], Query]] = {
+    "from_user_id": lambda value: Term("author", _keys(value)),
+    "to_user_id": lambda value: Term("to_account", _keys(value)),
+    "retweets_of_user_id": lambda value: Term("repost_account", _keys(value)),
+    "conversation_id": lambda v: Or((Term("conversation", (v,)), Term("uid", _keys(v)))),
+    "hashtag": lambda value: Term("hashtag", (loose_tag(value),)),
+    "mention": lambda value: Term("mention", (tag(value),)),
+    "lang": lambda value: Term("lang", (value.lower(), *language_codes(value))),
+    "url": lambda value: phrase("url", value.split("://", 1)[-1]),
+    "url_contains": _url_part,
+    "link": lambda value: Term("link", (link_identity(value),)),
+    "domain": lambda value: Term("domain", (host_of(value),)),
+    "since": lambda value: Range("created", low=values.moment(value)),
+    "until": lambda value: Range("created", high=values.moment(value) - 1),
+    "since_time": lambda value: Range("created", low=values.seconds(value)),
+    "until_time": lambda value: Range("created", high=values.seconds(value) - 1),
+    # A tweet's uid is its id. All other uids are below zero.
+    "since_id": lambda value: Range("uid", low=values.number(value) + 1),
+    "max_id": lambda value: Range("uid", 0, values.number(value)),
+    "until_id": lambda value: Range("uid", 0, values.number(value) - 1),
+    "min_faves": partial(values.at_least, "likes"),
+    "min_retweets": partial(values.at_least, "reposts"),
+    "min_replies": partial(values.at_least, "replies"),
+    "min_quotes": partial(values.at_least, "quotes"),
+    "is": partial(_flag, IS),
+    "has": partial(_flag, HAS),
+    "filter": _filter,
+    "exclude": lambda value: Not(_filter(value)),
+    "include": _include,
+    "card_name": _card,
+    "source": lambda value: Term("source", (plain_name(value),)),
+    "context": _context,
+    "entity": lambda value: Term("entity", (plain_name(value),)),
+    "place": partial(phrase, "place"),
+    "place_country": _country,
+    "bounding_box": values.box,
+    "sample": _sample,
+    "network": _network,
+}

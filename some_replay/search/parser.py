@@ -6,23 +6,44 @@ from typing import NamedTuple
 
 from some_replay import networks
 from some_replay.errors import UserError
-from some_replay.search.operators import Holders, Operators
-from some_replay.search.query import And, Not, Or, Phrase, Query, Term
+from some_replay.search.operators import (
+    Holders,
+    Lookups,
+    Operators,
+    UnanswerableError,
+    text_phrase,
+)
+from some_replay.search.query import NOTHING, And, Not, Or, Phrase, Query, Term
+from some_replay.search.shown import without_scheme
+from some_replay.search.values import DASHES
 from some_replay.search.words import loose_tag, tag, words
 from some_replay.util import markup
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 20
 MAX_PARTS = 200
+MAX_LOOKUPS = 10
 
-QUOTES = '"“”„'
+QUOTES = '"“”„‟＂'
+KEYWORDS = ("OR", "AND", "NOT")
+PAIRED = "«[^«»]*»|»[^«»]*«|「[^「」]*」"  # on their own, these marks are only punctuation
+PHRASE = rf"[{QUOTES}][^{QUOTES}]*[{QUOTES}]|{PAIRED}"
+
+_QUOTED_VALUE = rf"[{QUOTES}](?:\\.|[^\\{QUOTES}])*[{QUOTES}]|{PAIRED}|\[[^]]*\]"
+_ESCAPE = re.compile(rf"\\([\\{QUOTES}])")
+_UNSEEN = r"\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff"  # which come along when pasting
 _TOKEN = re.compile(
-    rf"""(?P<open>\() | (?P<close>\)) | (?P<minus>-(?=[^\s)]))
-    | (?P<phrase>[{QUOTES}][^{QUOTES}]*[{QUOTES}]) | (?P<unclosed>[{QUOTES}])
-    | (?P<word>\w+:(?:[{QUOTES}][^{QUOTES}]*[{QUOTES}]|\[[^]]*\])
-       | https?://(?:[^\s(){QUOTES}]|\([^\s()]*\))+ | [^\s(){QUOTES}]+)""",
+    rf"""[{_UNSEEN}]+ | \+(?=[\w\#@$({QUOTES}])
+    | (?P<open>\() | (?P<close>\)) | (?P<minus>[{DASHES}](?=[^\s)]))
+    | (?P<phrase>{PHRASE}) | (?P<unclosed>[{QUOTES}])
+    | (?P<word>\w+:(?:{_QUOTED_VALUE})
+       | (?:\w+:)?https?://(?:[^\s(){QUOTES}]|\([^\s()]*\))+ | [^\s(){QUOTES}]+)""",
     re.VERBOSE,
 )
+_UNSEEN_END = re.compile(f"[{_UNSEEN}]+$")
+_IS_QUOTED = re.compile(_QUOTED_VALUE).fullmatch
+# Each of these has every match of another search fetched, so a query may have only a few.
+_COSTLY = re.compile(r"(?i)(user_)?bio\w*|\w+_count|geocode|point_radius|quotes_of|quoted_user_id")
 
 
 class Token(NamedTuple):
@@ -30,37 +51,63 @@ class Token(NamedTuple):
     text: str
     position: int
 
+    @property
+    def end(self) -> int:
+        return self.position + len(self.text)
+
     def error(self, problem: str) -> UserError:
         return UserError(f"{problem} (at character {self.position + 1} of the query).")
 
 
-def parse(text: str, holders: Holders) -> Query:
+class Leaf(NamedTuple):
+    """One word, phrase or operator of a query, and what it was taken to mean."""
+
+    token: Token
+    query: Query
+    operator: str = ""  # in lower case
+    value: str = ""
+    is_answerable: bool = True
+
+
+class Parsed(NamedTuple):
+    query: Query
+    parts: list[tuple[Token, Query]]  # those that must all match
+    leaves: list[Leaf]
+    groups: list[list[Leaf]]  # leaves that must match together: at the top, and in each ( )
+
+
+def read(text: str, holders: Holders, lookups: Lookups | None = None) -> Parsed:
     if len(text) > MAX_LENGTH:
         raise UserError(f"The query has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
-    return _Parser(text.encode("utf-8", "replace").decode(), Operators(holders)).whole()
+    return _Parser(text.encode("utf-8", "replace").decode(), Operators(holders, lookups)).whole()
+
+
+def parse(text: str, holders: Holders, lookups: Lookups | None = None) -> Query:
+    return read(text, holders, lookups).query
 
 
 def top_level(text: str) -> list[str]:
     """Returns the parts of a valid query that must all match, as they were written."""
-    parser = _Parser(text, Operators(lambda handle: ()))
-    parts = []
-    while parser.next.kind not in ("end", "close"):
-        start = parser.next.position
-        parser.any_of(0)
-        parts.append(text[start : parser.taken_to])
-    return parts
+    return [token.text for token, _ in read(text, lambda handle: ()).parts]
 
 
-def _tokens(text: str) -> Iterator[Token]:
+def tokens(text: str) -> Iterator[Token]:
     for found in _TOKEN.finditer(text):
-        kind = found[0].lower() if found[0] in ("OR", "AND") else found.lastgroup or ""
-        if kind != "and":
-            yield Token(kind, found[0], found.start())
+        kind = found[0].lower() if found[0] in KEYWORDS else found.lastgroup
+        if kind and kind != "and":
+            yield Token(kind, _UNSEEN_END.sub("", found[0]), found.start())
     yield Token("end", "", len(text))
 
 
-def _phrase(text: str) -> Phrase:
-    return Phrase("text", tuple(words(text)), text.endswith("*"), text.rstrip("*"))
+def is_wordless(query: Query) -> bool:
+    return isinstance(query, Phrase) and not query.words
+
+
+def is_entity(kind: str, text: str) -> bool:
+    """Tells whether the whole of a text is read as one hashtag, or as one mention."""
+    if kind == "mention":
+        return any(each.is_handle(text[1:]) for each in networks.every())
+    return list(markup.pieces(text)) == [markup.Piece("hashtag", text, text[1:])]
 
 
 def _entity(piece: markup.Piece) -> Query:
@@ -69,32 +116,37 @@ def _entity(piece: markup.Piece) -> Query:
 
 class _Parser:
     def __init__(self, text: str, operators: Operators) -> None:
-        self.tokens = _tokens(text)
+        self.text, self.tokens = text, tokens(text)
         self.next = next(self.tokens)
-        self.operators = operators.by_name
-        self.taken_to = self.parts = 0
+        self.operators = operators
+        self.taken_to = self.lookups = 0
+        self.leaves: list[Leaf] = []
+        self.groups: list[list[Leaf]] = []
 
     def take(self) -> Token:
         token, self.next = self.next, next(self.tokens, self.next)
-        self.taken_to = token.position + len(token.text)
-        self.parts += token.kind in ("word", "phrase")
-        if self.parts > MAX_PARTS:
+        self.taken_to = token.end
+        if token.kind in ("word", "phrase") and len(self.leaves) == MAX_PARTS:
             raise token.error(f"The query has more than {MAX_PARTS} words and operators")
         return token
 
-    def whole(self) -> Query:
-        query = self.all_of(0)
+    def whole(self) -> Parsed:
+        query, parts = self.all_of(0)
         if self.next.kind == "close":
             raise self.next.error('This ")" closes nothing')
-        return query
+        return Parsed(query, parts, self.leaves, self.groups)
 
-    def all_of(self, depth: int) -> Query:
-        parts = []
+    def all_of(self, depth: int) -> tuple[Query, list[tuple[Token, Query]]]:
+        written, group = [], []
         while self.next.kind not in ("end", "close"):
-            parts.append(self.any_of(depth))
+            start, part = self.next.position, self.any_of(depth)
+            written.append((Token("part", self.text[start : self.taken_to], start), part))
+            group += [leaf for leaf in self.leaves[-1:] if leaf.query is part]
+        self.groups.append(group)
         # Punctuation is not indexed. Beside words it is ignored; alone it finds nothing.
-        parts = [p for p in parts if not (isinstance(p, Phrase) and not p.words)] or parts
-        return parts[0] if len(parts) == 1 else And(tuple(parts))
+        parts = [part for _, part in written]
+        parts = [part for part in parts if not is_wordless(part)] or parts
+        return parts[0] if len(parts) == 1 else And(tuple(parts)), written
 
     def any_of(self, depth: int) -> Query:
         parts = [self.one(depth)]
@@ -108,40 +160,54 @@ class _Parser:
         if depth > MAX_DEPTH:
             raise token.error(f"The query is nested more than {MAX_DEPTH} deep")
         match token.kind:
-            case "minus":
+            case "not" if self.next.kind in ("end", "close", "or"):
+                raise token.error("NOT needs something to leave out after it")
+            case "minus" | "not":
                 return Not(self.one(depth + 1))
             case "open":
-                inner = self.all_of(depth + 1)
+                inner, _ = self.all_of(depth + 1)
                 if self.take().kind != "close":
                     raise token.error('This "(" is never closed')
                 return inner
-            case "phrase":
-                return _phrase(token.text[1:-1])
-            case "word":
-                return self.word(token)
+            case "phrase" | "word":
+                self.leaves.append(self.operator(token) or Leaf(token, self.words(token)))
+                return self.leaves[-1].query
             case "unclosed":
                 raise token.error("This quotation mark is never closed")
         raise token.error("OR needs something to search for on both sides")
 
-    def word(self, token: Token) -> Query:
+    def operator(self, token: Token) -> Leaf | None:
         name, colon, value = token.text.partition(":")
-        if colon and (operator := self.operators.get(name.lower())):
-            if not value and self.next.kind == "unclosed":
-                raise self.next.error("This quotation mark is never closed")
-            try:
-                if not (value := value.strip(f"{QUOTES}[]")):
-                    raise ValueError("a value, straight after the colon")
-                return operator(value)
-            except ValueError as expected:
-                found = f', not "{value}"' if value else ""
-                raise token.error(f"{name}: needs {expected}{found}") from None
+        if not (colon and (operator := self.operators.get(name.lower()))):
+            return None
+        if not value and self.next.kind == "unclosed":
+            raise self.next.error("This quotation mark is never closed")
+        self.lookups += bool(_COSTLY.fullmatch(name))
+        if self.lookups > MAX_LOOKUPS:
+            raise token.error(f"The query has more than {MAX_LOOKUPS} operators such as {name}:")
+        value = _ESCAPE.sub(r"\1", value[1:-1]) if _IS_QUOTED(value) else value
+        try:
+            if not value:
+                raise ValueError("a value, straight after the colon")
+            return Leaf(token, operator(value), name.lower(), value)
+        except UnanswerableError:
+            return Leaf(token, NOTHING, name.lower(), value, is_answerable=False)
+        except ValueError as expected:
+            found = f', not "{value}"' if value else ""
+            raise token.error(f"{name}: needs {expected}{found}") from None
+
+    def words(self, token: Token) -> Query:
+        if token.kind == "phrase":
+            return text_phrase(token.text[1:-1])
         handle = token.text[1:].rstrip(".,;:!?")
-        if token.text[0] == "@" and any(each.is_handle(handle) for each in networks.every()):
+        if token.text[0] == "@" and is_entity("mention", f"@{handle}"):
             return Term("mention", (tag(handle),))
         first, *rest = markup.pieces(token.text)
         if first.kind in ("hashtag", "mention", "cashtag"):
             trailing = "".join(piece.text for piece in rest)
             if not words(trailing) and "*" not in trailing:
                 return _entity(first)
-        phrase = _phrase(token.text)
-        return Or((phrase, self.operators["url"](token.text))) if first.kind == "url" else phrase
+        if first.kind != "url":
+            return text_phrase(token.text)
+        linking = (self.operators.by_name[name](token.text) for name in ("url", "link"))
+        return Or((text_phrase(without_scheme(token.text)), *linking))

@@ -1,5 +1,7 @@
 """A parsed query: a tree over the fields of `Document`, which any engine can compile."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 
@@ -15,6 +17,18 @@ class Phrase(Struct, frozen=True):
     words: tuple[str, ...]  # none: nothing matches
     prefix: bool = False  # the last word may go on
     written: str = ""  # for documents whose words another indexer has folded in its own way
+
+
+class Part(Struct, frozen=True):
+    """A query that matches when one of the field's values has this text in it, in either case."""
+
+    field: str
+    text: str
+
+    def pattern(self, escape: Callable[[str], str]) -> str:
+        """Returns a regular expression, given how an engine writes a character in one."""
+        cases = ({c, *(e for e in (c.lower(), c.upper()) if len(e) == 1)} for c in self.text)
+        return f".*{''.join('[' + ''.join(map(escape, sorted(each))) + ']' for each in cases)}.*"
 
 
 class Range(Struct, frozen=True):
@@ -46,8 +60,9 @@ class Or(Struct, frozen=True):
     parts: "tuple[Query, ...]"
 
 
-Query = Term | Phrase | Range | Not | And | Or
+Query = Term | Phrase | Part | Range | Not | And | Or
 
 EVERYTHING = And(())
+NOTHING = Term("uid", ())
 
 TOO_MANY_WORDS = "Too many words begin like the end of that phrase. Give more letters before the *."

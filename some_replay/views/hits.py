@@ -11,7 +11,7 @@ from some_replay.catalog.reader import Catalog
 from some_replay.matching.links import link_identity
 from some_replay.model import Media
 from some_replay.search import query_text
-from some_replay.search.documents import TYPES, Type, image_number, uid_of
+from some_replay.search.documents import TYPES, Type, image_number, page_language, uid_of
 from some_replay.search.engine import Hit
 from some_replay.search.highlight import Highlighter
 from some_replay.search.parser import MAX_LENGTH
@@ -32,6 +32,7 @@ class PageHit(Struct):
     mime: str
     title: str | None
     snippet: str
+    lang: str | None = None  # as far as its text tells
 
 
 class ImageHit(Struct):
@@ -41,19 +42,19 @@ class ImageHit(Struct):
 
 class Hits:
     def __init__(self, catalog: Catalog, gate: Gate, posts: Posts, accounts: Accounts) -> None:
-        self._catalog, self._gate, self._posts, self._accounts = catalog, gate, posts, accounts
+        self._catalog, self.gate, self._posts, self._accounts = catalog, gate, posts, accounts
         self._queries = {type_: VersionedCache[Query | None]() for type_ in TYPES}
 
     def hidden(self, type_: Type) -> Query | None:
         """Returns a query for the documents that a search must leave out, if there are any."""
         type_ = "post" if type_ == "image" else type_  # an image has its post's uid
-        return self._queries[type_].get(self._gate.version, lambda: self._as_query(type_))
+        return self._queries[type_].get(self.gate.version, lambda: self._as_query(type_))
 
     def _hidden_uids(self, type_: Type) -> set[int]:
         if type_ == "post":
-            keys = set(self._gate.hidden_posts)
+            keys = set(self.gate.hidden_posts)
             return keys.difference(self._catalog.reach.absent(keys))
-        hidden = self._gate.hidden_accounts if type_ == "account" else self._gate.hidden_pages
+        hidden = self.gate.hidden_accounts if type_ == "account" else self.gate.hidden_pages
         return {uid_of(type_, key) for key in cooperative(hidden)}
 
     def _as_query(self, type_: Type) -> Query | None:
@@ -86,17 +87,17 @@ class Hits:
         """Tells whether what `show` gave a while ago may still be shown."""
         match hit:
             case (PostView() as view) | ImageHit(view):
-                return self._gate.post(view.key) == "allow"
+                return self.gate.post(view.key) == "allow"
             case AccountSeen(account):
-                return account_key(account) not in self._gate.hidden_accounts
-        return isinstance(hit, PageHit) and self._gate.allows_page(hit.url, hit.captured_at)
+                return account_key(account) not in self.gate.hidden_accounts
+        return isinstance(hit, PageHit) and self.gate.allows_page(hit.url, hit.captured_at)
 
     def links_query(self, url: str) -> str:
         """Returns the query for links to a page, or to archived redirects that lead there."""
         urls = [url]
         for known in urls:  # it grows on the way
             sources = self._catalog.pages.redirecting_to(known, MOST_REDIRECTS)
-            allowed = (each for each in sources if self._gate.url(each) == "allow")
+            allowed = (each for each in sources if self.gate.url(each) == "allow")
             urls += [each for each in allowed if each not in urls][: MOST_REDIRECTS - len(urls)]
         parts = [
             query_text.operator("link", each)
@@ -117,6 +118,7 @@ class Hits:
 
     def _pages(self, hits: list[Hit], highlighter: Highlighter) -> Iterator[PageHit]:
         for page in filter(None, (hit.page or self._catalog.pages.get(hit.key) for hit in hits)):
-            if page.url and self._gate.allows_page(page.url, page.captured_at):
-                snippet = highlighter.snippet(page.text)
-                yield PageHit(page.url, page.captured_at, page.mime, page.title, snippet)
+            if page.url and self.gate.allows_page(page.url, page.captured_at):
+                lang = page_language(page)
+                snippet = highlighter.snippet(page.text, lang)
+                yield PageHit(page.url, page.captured_at, page.mime, page.title, snippet, lang)

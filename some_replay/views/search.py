@@ -11,15 +11,17 @@ from some_replay.search import query_text
 from some_replay.search.documents import TYPES, Type
 from some_replay.search.engine import SORTS, Buckets, Engine
 from some_replay.search.highlight import Highlighter
-from some_replay.search.parser import parse
-from some_replay.search.query import And, Not, Query
+from some_replay.search.parser import Parsed, read
+from some_replay.search.query import And, Not, Query, Term
 from some_replay.search.words import loose_tag
 from some_replay.times import DAY
 from some_replay.util.concurrency import VersionedCache
 from some_replay.views.accounts import Accounts
 from some_replay.views.cursors import read_cursor, write_cursor
 from some_replay.views.hits import Hits
+from some_replay.views.lookups import CollectionLookups
 from some_replay.views.posts import PostView
+from some_replay.views.query_notices import Adviser, QueryNotice
 
 MAX_LIMIT = 1000
 TOP = 10
@@ -74,6 +76,7 @@ class Searcher:
         # Visitors must not queue for a Solr that is slow to fail.
         self._overview = VersionedCache[Summary](waits=False)
         self._latest = VersionedCache[list[PostView]](waits=False)
+        self._lookups = CollectionLookups(catalog, hits.gate, self._keys, self._version)
 
     @property
     def is_behind(self) -> bool:
@@ -82,6 +85,19 @@ class Searcher:
 
     def count(self, text: str, type_: str = "post") -> int:
         return self._engine().count(*self._ask(text, type_))
+
+    def notices(
+        self, text: str, type_: str = "post", total: int | None = None
+    ) -> list[QueryNotice]:
+        """Returns a query's likely mistakes and, if it finds nothing, the reasons.
+
+        Give `total`, the number of its matches, if it is known: that saves a search.
+        """
+        kind = one_of("type", type_, TYPES)
+        return Adviser(text, kind, self._read, self._count, self._accounts).notices(total)
+
+    def _count(self, type_: Type, query: Query) -> int:
+        return self._engine().count(type_, self._visible(type_, query))
 
     def search(
         self,
@@ -108,9 +124,11 @@ class Searcher:
 
     def keys(self, text: str, *, only_direct: bool = False) -> Iterator[list[int]]:
         """Yields the keys of all posts that match, oldest first, in batches."""
-        kind, query = self._ask(text, "post")
-        if only_direct:
-            query = And((query, parse("is:direct", self._accounts.named)))
+        query = self._read(text).query
+        return self._keys("post", And((query, Term("flag", ("direct",)))) if only_direct else query)
+
+    def _keys(self, kind: Type, query: Query) -> Iterator[list[int]]:
+        query = self._visible(kind, query)
         page = self._engine().page(kind, query, "oldest", _BATCH, None)
         yield [hit.key for hit in page.hits]
         while page.next:
@@ -142,7 +160,7 @@ class Searcher:
         return self._latest.get(self._version(), lambda: self.search(query, limit=LATEST).hits)
 
     def _version(self) -> object:
-        return self._engine().version(), self._catalog.version(), self._hits.hidden("post")
+        return self._engine().version(), self._catalog.version(), self._hits.gate.version
 
     def hashtags(self, prefix: str) -> Buckets:
         return self._engine().hashtags(self._ask("", "post")[1], loose_tag(prefix), TOP)
@@ -157,16 +175,41 @@ class Searcher:
 
         Authors are counted by account and named by latest handle.
         """
-        label = named = str(value)
-        if isinstance(value, int) and (account := self._accounts.latest(value)):
-            label = account.handle
-            named = label if self._catalog.accounts.holders(label) == [value] else account.id
-        return Facet(label, count, query_text.facet_filter(field, named))
+        if isinstance(value, str):
+            return Facet(value, count, query_text.facet_filter(field, value))
+        account = self._accounts.latest(value)
+        author_id = account.id if account else self._author_id(value)
+        handle = account.handle if account else None
+        return Facet(handle or author_id, count, self.by_author(value, handle, author_id))
+
+    def by_author(self, key: int, handle: str | None, author_id: str) -> str:
+        """Returns the query for one account's posts: by handle, if that leads to no other."""
+        if handle and self.holders(handle) == [key]:
+            return query_text.operator("from", handle)
+        return query_text.operator("from_user_id", author_id)
+
+    def _author_id(self, key: int) -> str:
+        """Returns the id of an author without a profile, which only their posts give."""
+        query = self._visible("post", Term("author", (key,)))
+        hits = self._engine().page("post", query, "oldest", 1, None).hits
+        views = self._hits.show("post", hits, Highlighter(query))
+        return next((view.post.author_id for view in views), str(key))
+
+    def holders(self, handle: str) -> list[int] | None:
+        """Returns the accounts that a handle leads to in a query, or None if it is hidden."""
+        keys = self._accounts.named(handle)
+        return keys and [key for key in keys if not self._hits.gate.is_withheld_account(key)]
+
+    def _read(self, text: str) -> Parsed:
+        return read(text, self.holders, self._lookups)
 
     def _ask(self, text: str, type_: str) -> tuple[Type, Query]:
-        kind, query = one_of("type", type_, TYPES), parse(text, self._accounts.named)
-        hidden = self._hits.hidden(kind)
-        return kind, And((query, Not(hidden))) if hidden else query
+        kind = one_of("type", type_, TYPES)
+        return kind, self._visible(kind, self._read(text).query)
+
+    def _visible(self, type_: Type, query: Query) -> Query:
+        hidden = self._hits.hidden(type_)
+        return And((query, Not(hidden))) if hidden else query
 
 
 def one_of(name: str, value: str, choices: tuple[Choice, ...]) -> Choice:

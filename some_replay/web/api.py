@@ -28,6 +28,7 @@ from some_replay.views.public import (
 from some_replay.views.search import MAX_LIMIT, TOP
 from some_replay.web.pages import details
 from some_replay.web.pages.downloads import export_of
+from some_replay.web.pages.notices import in_all_collections, of_series
 from some_replay.web.pages.search import in_each_collection, trend_series
 from some_replay.web.pages.stats import figures
 from some_replay.web.site import Visit
@@ -73,40 +74,60 @@ def search(visit: Visit) -> Json:
         "next": results.next,
         **as_json.summary_json(reader.searcher.summary(query, type_)),
         "behind": reader.searcher.is_behind,
+        "notices": reader.searcher.notices(query, type_, results.total),
     }
 
 
 def everywhere(visit: Visit) -> Json:
+    searched = in_each_collection(visit.site, visit.environ)
+    shared, own = in_all_collections(visit.args.get("q", ""), searched)
     collections: list[Json] = [
         {"name": each.name, "title": each.title}
         | (
             {"error": found}
             if isinstance(found, str)
-            else {"total": found.total, "hits": _posts(each, found.hits)}
+            else {"total": found.total, "hits": _posts(each, found.hits), "notices": own[each.name]}
         )
-        for each, found in in_each_collection(visit.site, visit.environ)
+        for each, found in searched
     ]
-    return {"total": sum(each.get("total", 0) for each in collections), "collections": collections}
+    total = sum(each.get("total", 0) for each in collections)
+    return {"total": total, "collections": collections, "notices": shared}
 
 
 def trends(visit: Visit) -> Json:
+    series = trend_series(visit)
+    notices = of_series(visit, series)
     return {
         "series": [
-            {"q": query, "total": sum(n for _, n in days), "timeline": as_json.timeline_json(days)}
-            for query, days in trend_series(visit)
+            {
+                "q": query,
+                "total": sum(n for _, n in days),
+                "timeline": as_json.timeline_json(days),
+                "notices": notices[query],
+            }
+            for query, days in series
         ]
     }
 
 
 def stats(visit: Visit) -> Json:
     found = figures(visit)
-    return {"total": found.posts, "lists": found.lists}
+    matches = found.posts + found.embedded
+    return {
+        "total": found.posts,
+        "query": found.query,
+        "embedded": found.embedded,
+        "scope": found.scope,
+        "lists": found.lists,
+        "notices": visit.reader.searcher.notices(visit.args.get("q", ""), total=matches),
+    }
 
 
 def export(visit: Visit) -> Json:
     """Returns the note of what a download is of, to be kept beside it."""
     about = export_of(visit, visit.args.get("format", "ids")).provenance
-    return {**about, "format": visit.args.get("format")}
+    notices = visit.reader.searcher.notices(str(about["query"]), total=int(about["count"]))
+    return {**about, "format": visit.args.get("format"), "notices": notices}
 
 
 def suggest(visit: Visit) -> Json:

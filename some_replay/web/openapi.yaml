@@ -184,16 +184,36 @@ components:
     cursor: {name: cursor, in: query, description: The `next` of the page before., schema: *text}
   schemas:  # Post, Account, Thread, FoundPage and FoundImage are added from views/public.py.
     Error: {type: object, required: [error], properties: {error: *text}}
+    Notices:
+      description: A query's likely mistakes and, if it finds nothing, the reasons.
+      type: array
+      items:
+        type: object
+        required: [message, query, type]
+        properties:
+          message: *text
+          query: {type: [string, "null"], description: The whole query as it was probably meant.}
+          type: {enum: [post, account, page, image, null], description: Another type that has hits.}
     Statistics:
       type: object
-      required: [total, lists]
+      required: [total, query, embedded, scope, lists, notices]
       properties:
-        total: {type: integer}
+        total: {type: integer, description: The directly collected posts that were counted.}
+        query: {type: string, description: Finds just those posts.}
+        embedded: {type: integer, description: Matches left out as seen only inside other posts.}
+        scope: {type: string, description: The same in a sentence.}
+        notices: &notices {$ref: "#/components/schemas/Notices"}
         lists:
           type: object
           additionalProperties:
             type: array
-            items: {type: object, required: [value, count], properties: {value: *text, count: {type: integer}}}
+            items:
+              type: object
+              required: [value, count, query]
+              properties:
+                value: *text
+                count: {type: integer}
+                query: {type: [string, "null"], description: Finds just the posts counted. Null for a profile's figure.}
     Export:
       type: object
       required: [collection, query, format, exported_at, count, software]
@@ -204,11 +224,13 @@ components:
         exported_at: {type: string, format: date-time}
         count: {type: integer}
         software: *text
+        notices: *notices
     Search:
       type: object
-      required: [total, hits, next, facets, timeline]
+      required: [total, hits, next, facets, timeline, notices]
       additionalProperties: false
       properties:
+        notices: *notices
         total: &count {type: integer}
         hits:
           type: array
@@ -229,22 +251,23 @@ components:
         behind: {type: boolean, description: The engine has yet to be told of the latest changes.}
     Everywhere:
       type: object
-      required: [total, collections]
+      required: [total, collections, notices]
       properties:
+        notices: *notices
         total: *count
         collections:
           type: array
           items:
             type: object
             required: [name, title]
-            properties: {name: *text, title: *text, total: *count, hits: &posts {type: array, items: *post}, error: *text}
+            properties: {name: *text, title: *text, total: *count, hits: &posts {type: array, items: *post}, error: *text, notices: *notices}
     Trends:
       type: object
       required: [series]
       properties:
         series:
           type: array
-          items: {type: object, required: [q, total, timeline], properties: {q: *text, total: *count, timeline: *timeline}}
+          items: {type: object, required: [q, total, timeline], properties: {q: *text, total: *count, timeline: *timeline, notices: *notices}}
     Suggestions:
       type: object
       required: [suggestions]

@@ -12,10 +12,21 @@ from some_replay.search.solr.client import Solr, SolrError
 OWNER = "sr_collection_s"  # marks a document as ours
 MARK = "sr_filling_s"
 
-WORD_FIELDS = {"text": "zt", "url": "zu", "place": "zp"}  # and how each one's words begin
+# The fields that hold words, and how each one's words begin.
+WORD_FIELDS = {"text": "zt", "url": "zu", "place": "zp", "name": "zn", "bio": "zb"}
 
-_STRINGS = ("type", "network", "lang", "conversation", "to_handle")
-_LISTS = ("kind", "flag", "hashtag", "mention", "cashtag", "domain", "link")
+_STRINGS = (
+    "type",
+    "network",
+    "lang",
+    "alphabet",
+    "conversation",
+    "to_handle",
+    "repost_handle",
+    "source",
+    "country",
+)
+_LISTS = ("kind", "flag", "hashtag", "mention", "cashtag", "domain", "link", "context", "entity")
 _NEEDED = ("*_s", "*_ss", "*_l")
 _UNUSUAL = re.compile(r"[^a-z0-9 ]")
 _LONGEST_WORD = 200  # Solr's tokenizers cut a word at 255 characters
@@ -65,9 +76,9 @@ class Schema(Struct):
             for name, value in zip(_NAMES, structs.astuple(document), strict=True)
             if name and (value or value == 0)
         }
-        words = spelled("text", document.text)
-        words += spelled("url", document.url) if document.url else ()
-        words += spelled("place", document.place) if document.place else ()
+        words: list[str] = []
+        for field in WORD_FIELDS:
+            words += spelled(field, text) if (text := getattr(document, field)) else ()
         if words:
             fields[self.words] = " ".join(words)
         return fields

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from some_replay import networks, times
-from some_replay.search.query import And, Not, Or, Phrase, Query, Range, Term
+from some_replay.search.query import And, Not, Or, Part, Phrase, Query, Range, Term
 from some_replay.search.solr.discovery import ascii_host
 from some_replay.search.solr.fields import OWNER, name_of, spelled
 
 Json = Any
+Leaf = Term | Phrase | Part | Range
 
 ALL, NOTHING = "*:*", {"bool": {"must": "*:*", "must_not": "*:*"}}
 
@@ -34,14 +35,19 @@ def all_of(*parts: Json, but: tuple[Json, ...] = ()) -> Json:
 def of_ours(query: Query, words: str) -> Json:
     """Compiles a query for our own documents, whose words are in the field `words`."""
 
-    def leaf(part: Term | Phrase | Range) -> Json:
+    def leaf(part: Leaf) -> Json:
         match part:
             case Term(field, (int(), *_) as numbers):
                 return among(name_of(field), numbers)
+            case Term("alphabet", names):  # many, which would use up Solr's clauses
+                return among(name_of("alphabet"), names)
             case Term(field, values):
                 return any_of(*(term(name_of(field), value) for value in values if value))
             case Range(field, low, high):
                 return NOTHING if part.is_out_of_reach else _between(name_of(field), low, high)
+            case Part(field):
+                pattern = part.pattern(lambda c: c if c.isalnum() else f"\\{c}")
+                return {"lucene": {"query": f"{name_of(field)}:/{pattern}/"}}
             case Phrase():
                 return _phrase(words, spelled(part.field, " ".join(part.words)), part.prefix)
 
@@ -51,15 +57,15 @@ def of_ours(query: Query, words: str) -> Json:
 def of_others(query: Query) -> Json:
     """Compiles a query for warc-indexer's pages, which Solr's own analysis has split into words."""
 
-    def leaf(part: Term | Phrase | Range) -> Json:
+    def leaf(part: Leaf) -> Json:
         match part:
             case Phrase("text", (folded,), True, written):  # a schema may fold accents or not
                 spellings = (written.lower(), folded)
                 return any_of(*({"prefix": {"f": "text", "query": each}} for each in spellings))
             case Phrase("text", (_, *_), _, written):
-                return any_of(*({"field": {"f": f, "query": written}} for f in ("text", "title")))
+                return any_of(*(_analysed(f, written) for f in ("text", "title")))
             case Phrase("url", (_, *_), _, written):
-                return {"field": {"f": "url_search", "query": written}}
+                return _analysed("url_search", written)
             case Term("domain", (host,)) if host:
                 return term("host", ascii_host(str(host)))
             case Range("created", low, high):
@@ -82,7 +88,7 @@ def others_pages(collection: str, our_files: list[str]) -> Json:
     return all_of(kinds, labels, but=unwanted)
 
 
-def _compile(query: Query, leaf: Callable[[Term | Phrase | Range], Json]) -> Json:
+def _compile(query: Query, leaf: Callable[[Leaf], Json]) -> Json:
     match query:
         case Or(parts):
             return any_of(*(_compile(part, leaf) for part in parts))
@@ -104,6 +110,15 @@ def _phrase(field: str, words: list[str], prefix: bool) -> Json:
     if prefix:
         return {"complexphrase": {"query": f'{field}:"{" ".join(words)}*"'}}
     return {"field": {"f": field, "query": " ".join(words)}}
+
+
+def _analysed(field: str, text: str) -> Json:
+    """Returns a query for a phrase that Solr splits.
+
+    Its `field` parser would fail on a text that leaves no words.
+    """
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return {"lucene": {"query": f'{field}:"{escaped}"'}}
 
 
 def _between(field: str, low: object, high: object) -> str:

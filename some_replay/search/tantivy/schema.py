@@ -8,21 +8,26 @@ from tantivy import FieldType, Occur
 from tantivy import Query as Native
 
 from some_replay.errors import UnavailableError
-from some_replay.search.query import And, Not, Or, Phrase, Query, Range, Term
+from some_replay.search.query import And, Not, Or, Part, Phrase, Query, Range, Term
 
 
 def _build_schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     for name in ("uid", "author"):
         builder.add_integer_field(name, indexed=True, fast=True)
-    builder.add_integer_field("to_account", indexed=True)
-    for name in ("key", "created", "day", "likes", "reposts", "longitude", "latitude"):
+    for name in ("to_account", "repost_account"):
+        builder.add_integer_field(name, indexed=True)
+    counts = ("likes", "reposts", "replies", "quotes", "followers", "following", "posts")
+    for name in ("key", "created", "day", "longitude", "latitude", "sample", *counts):
         builder.add_integer_field(name, fast=True)
-    for name in ("text", "url", "place"):
+    for name in ("text", "url", "place", "name", "bio"):
         builder.add_text_field(name, tokenizer_name="whitespace")
     for name in ("hashtag", "mention", "lang", "domain", "kind", "network"):
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
-    for name in ("type", "flag", "cashtag", "link", "conversation", "to_handle"):
+    for name in (
+        *("type", "flag", "alphabet", "cashtag", "link", "conversation", "source", "country"),
+        *("to_handle", "repost_handle", "context", "entity"),
+    ):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     return builder.build()
 
@@ -50,6 +55,8 @@ def compile_query(query: Query) -> Native:
             return _any_of(field, values)
         case Phrase():
             return _phrase(query)
+        case Part(field):
+            return Native.regex_query(SCHEMA, field, query.pattern(lambda c: rf"\x{{{ord(c):x}}}"))
         case Range():
             return _range(query)
         case Or(parts):

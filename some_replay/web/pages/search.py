@@ -1,6 +1,7 @@
 """The search pages: the box, results, the advanced form, trends, and search across collections."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from msgspec import Struct, structs
@@ -8,14 +9,14 @@ from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay.errors import UnavailableError, UserError
 from some_replay.rendering.links import Links
-from some_replay.search import query_text
+from some_replay.search import form, query_text
 from some_replay.search.documents import TYPES
 from some_replay.search.engine import Buckets
 from some_replay.search.operators import HAS, KINDS
 from some_replay.search.parser import parse, top_level
 from some_replay.views.as_json import LINKING_POSTS
 from some_replay.views.search import Results
-from some_replay.web.pages import box, charts, downloads
+from some_replay.web.pages import box, charts, downloads, notices
 from some_replay.web.pages.paging import Paging
 from some_replay.web.site import Environ, Site, Visit, explain, redirect
 
@@ -55,6 +56,11 @@ class SearchState(Struct):
         return _SORTS.get(self.type, _POST_SORTS)
 
     @property
+    def fields(self) -> dict[str, str]:
+        """What the advanced form opens with."""
+        return form.to_fields(self.q)
+
+    @property
     def json_url(self) -> str:
         return self.links.own(
             "api/search", q=self.q, type=self.type, sort=self.sort, cursor=self.paging.cursor
@@ -68,6 +74,9 @@ class SearchState(Struct):
         return self.links.search(
             state.q, type=type_, sort=keeps_sort and state.sort, **state.paging.parameters
         )
+
+    def asking(self, query: str) -> str:
+        return self.url(q=query)
 
     def has(self, part: str) -> bool:
         return query_text.has(self.q, part)
@@ -93,7 +102,7 @@ def go(visit: Visit) -> WbResponse:
 
 def search(visit: Visit) -> WbResponse:
     state, searcher, size = SearchState.of(visit), visit.reader.searcher, visit.settings.page_size
-    form: dict[str, Any] = {"state": state, "kinds": KINDS, "things": HAS}
+    always: dict[str, Any] = {"state": state, "kinds": KINDS, "things": HAS}
 
     def find(limit: int, cursor: str | None) -> Results:
         return searcher.search(state.q, state.sort, limit, cursor, state.type)
@@ -108,14 +117,16 @@ def search(visit: Visit) -> WbResponse:
         }
         pages = results.hits if state.type == "page" else []
         linking = [searcher.linking_to(hit.url, LINKING_POSTS) for hit in pages]
+        advice = searcher.notices(state.q, state.type, results.total)
     except UserError as error:
-        return visit.page("results.html", explain(error)[0], error=str(error), **form)
+        return visit.page("results.html", explain(error)[0], error=str(error), **always)
     visit.show.highlighter = results.highlighter
     return visit.page(
         "results.html",
         results=results,
         summary=summary,
         totals=totals,
+        notices=advice,
         linking=linking,
         places=box.places([visit], state.q),
         span=paging.span(results),
@@ -125,13 +136,13 @@ def search(visit: Visit) -> WbResponse:
         activity=charts.activity(summary.days),
         downloads=downloads.offered(visit.reader.gate, state.type, results.total),
         is_behind=searcher.is_behind,
-        **form,
+        **always,
     )
 
 
 def advanced(visit: Visit) -> WbResponse:
     """Redirects from the advanced form to the query that its fields mean."""
-    return redirect(SearchState.of(visit).url(q=query_text.from_form(visit.args)))
+    return redirect(SearchState.of(visit).url(q=form.to_query(visit.args)))
 
 
 def trend_series(visit: Visit) -> list[tuple[str, Buckets]]:
@@ -151,19 +162,29 @@ def trend_series(visit: Visit) -> list[tuple[str, Buckets]]:
 
 def trends(visit: Visit) -> WbResponse:
     queries = [query for query in visit.every("q") if query.strip()]
-    form: dict[str, Any] = {
+    always: dict[str, Any] = {
         "queries": queries + [""] * (MOST_TRENDS - len(queries)),
         "asked": queries,
     }
     try:
         series = trend_series(visit)
+        advice = notices.of_series(visit, series)
     except UserError as error:
-        return visit.page("trends.html", explain(error)[0], error=str(error), **form)
+        return visit.page("trends.html", explain(error)[0], error=str(error), **always)
 
     def narrowed(query: str, period: charts.Period) -> str:
         return visit.links.search(_within(query, period))
 
-    return visit.page("trends.html", chart=charts.trends(series), narrowed=narrowed, **form)
+    def fixed(query: str, other: str) -> str:
+        return visit.links.own("trends", q=[other if e.strip() == query else e for e in queries])
+
+    return visit.page(
+        "trends.html",
+        chart=charts.trends(series),
+        narrowed=narrowed,
+        notices={query: (found, partial(fixed, query)) for query, found in advice.items()},
+        **always,
+    )
 
 
 def in_each_collection(site: Site, environ: Environ) -> list[tuple[Visit, Results | str]]:
@@ -197,9 +218,17 @@ def everywhere(visit: Visit) -> WbResponse:
             named = box.destination(visits, query)
             return redirect(named or visit.links.search(box.query_in(query)))
         found = in_each_collection(site, visit.environ)
+        shared, own = notices.in_all_collections(query, found)
     except UserError as error:
         return visit.page("everywhere.html", explain(error)[0], query=query, error=str(error))
-    return visit.page("everywhere.html", query=query, found=found, places=box.places(visits, query))
+    return visit.page(
+        "everywhere.html",
+        query=query,
+        found=found,
+        notices=shared,
+        own_notices=own,
+        places=box.places(visits, query),
+    )
 
 
 ROUTES: dict[str, Callable[[Visit], WbResponse]] = {

@@ -4,11 +4,8 @@ from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay.analysis.statistics import KINDS, Figures
 from some_replay.errors import UserError
-from some_replay.search import query_text
 from some_replay.views.search import MAX_LIMIT, TOP
 from some_replay.web.site import Visit, explain
-
-_FIELDS = {"tags": "hashtag", "mentions": "mention", "domains": "domain", "languages": "lang"}
 
 
 def figures(visit: Visit) -> Figures:
@@ -24,19 +21,9 @@ def stats(visit: Visit) -> WbResponse:
     except UserError as error:
         return visit.page("stats.html", explain(error)[0], query=query, error=str(error))
 
-    def search(kind: str, value: str) -> str:
-        """Returns a link to the posts that a value was counted in, else to its account.
+    notices = visit.reader.searcher.notices(query, total=found.posts + found.embedded)
 
-        The query language cannot express every kind of list.
-        """
-        if kind == "authors_by_replies":
-            part = query_text.operator("to", value)
-        elif kind == "links":
-            part = query_text.operator("link", value)
-        elif kind in _FIELDS or kind == "authors_by_tweets":
-            part = query_text.facet_filter(_FIELDS.get(kind, "author"), value)
-        else:
-            return visit.links.own("go", q=f"@{value}")
-        return visit.links.search(query_text.with_parts(query, "is:direct", part))
+    def fixed(other: str) -> str:
+        return visit.links.own("stats", q=other)
 
-    return visit.page("stats.html", query=query, figures=found, search=search)
+    return visit.page("stats.html", query=query, figures=found, notices=notices, fixed=fixed)

@@ -1,0 +1,130 @@
+"""What Unicode's locale data (CLDR, through ICU) says of languages and countries."""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+import icu
+
+_LATIN = (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))  # the blocks with accented letters
+_RETIRED = {"he": "iw", "id": "in"}  # codes that Twitter went on using
+# English names that Twitter gave, and for which CLDR now has others.
+_FORMER_NAMES = {
+    "czech republic": "CZ",
+    "hong kong": "HK",
+    "ivory coast": "CI",
+    "myanmar": "MM",
+    "republic of korea": "KR",
+    "turkey": "TR",
+}
+
+
+def base_letter(letter: str) -> str:
+    return unicodedata.normalize("NFD", letter)[0]
+
+
+@cache
+def _languages() -> list[str]:
+    """Returns the languages for which CLDR gives an alphabetical order."""
+    return sorted({icu.Locale(name).getLanguage() for name in icu.Collator.getAvailableLocales()})
+
+
+@cache
+def alphabets() -> dict[str, dict[str, str]]:
+    """Returns the languages with marked letters of their own, such as Danish with `å`.
+
+    Each has a table from a lower-case letter to the letter of its alphabet that it counts as:
+    in Vietnamese, `â` and `ấ` are both `â`. A letter is a language's own if its dictionaries
+    give it a place apart from the unmarked letter.
+    """
+    marked = [each for each in map(chr, _LATIN) if each.islower() and base_letter(each) != each]
+    tables = {language: dict(_own_letters(language, marked)) for language in _languages()}
+    return {language: table for language, table in tables.items() if table}
+
+
+def _own_letters(language: str, marked: list[str]) -> Iterator[tuple[str, str]]:
+    used = icu.LocaleData(language).getExemplarSet()
+    if used.contains("ı"):
+        yield "ı", "ı"
+    collator = icu.Collator.createInstance(icu.Locale(language))
+    collator.setStrength(icu.Collator.PRIMARY)
+    own: dict[tuple[str, bytes], str] = {}
+    for letter in filter(used.contains, marked):
+        if collator.compare(letter, base_letter(letter)):
+            own.setdefault((base_letter(letter), collator.getSortKey(letter)), letter)
+    for letter in marked if own else ():
+        if counts_as := own.get((base_letter(letter), collator.getSortKey(letter))):
+            yield letter, counts_as
+
+
+@cache
+def language_names() -> dict[str, str]:
+    """Returns each language's code by its name in lower case, in English and in itself."""
+    locales = (icu.Locale(code) for code in icu.Locale.getISOLanguages() if len(code) == 2)
+    return {
+        locale.getDisplayLanguage(reader).lower(): locale.getLanguage()
+        for locale in locales
+        for reader in (locale, icu.Locale.getEnglish())
+    }
+
+
+def language_codes(name: str) -> tuple[str, ...]:
+    """Returns the codes that networks give to the language of this name, if it is one."""
+    code = language_names().get(name.lower()) if len(name) > 2 else None
+    return () if code is None else (code, _RETIRED[code]) if code in _RETIRED else (code,)
+
+
+@cache
+def _iso_languages() -> frozenset[str]:
+    return frozenset(icu.Locale.getISOLanguages())
+
+
+def is_language(code: str) -> bool:
+    return code in _iso_languages() or code in _RETIRED.values()
+
+
+def likely_codes(text: str) -> list[str]:
+    """Returns the language codes that may be meant by `deu`, `en-GB` or a country's `dk`."""
+    first = text.replace("_", "-").partition("-")[0]
+    if not (first.isascii() and first.isalpha() and len(first) <= 3):
+        return []
+    codes = [icu.Locale(first).getLanguage(), _RETIRED.get(first, "")]
+    codes += [code for code, retired in _RETIRED.items() if retired == first]
+    if is_country(first.upper()):
+        codes.append(icu.Locale(f"und_{first.upper()}").addLikelySubtags().getLanguage())
+    return [code for code in codes if code != text and is_language(code)]
+
+
+def is_country(code: str) -> bool:
+    return code in icu.Locale.getISOCountries()
+
+
+@cache
+def _country_names(language: str) -> dict[str, str]:
+    reader = icu.Locale(language)
+    return {
+        _plain(icu.Locale(f"und_{code}").getDisplayCountry(reader)): code
+        for code in icu.Locale.getISOCountries()
+    }
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("&", "and").replace("’", "'")
+
+
+@lru_cache(maxsize=2000)
+def country_code(name: str) -> str | None:
+    """Returns the ISO code of a country that is named in any language.
+
+    A formal name, such as "Kingdom of Saudi Arabia", is known by the usual one at its end.
+    """
+    if is_country(name):
+        return name
+    name = _plain(name)
+    # Thai has no space between "country" and its name.
+    endings = (name[n + 1 :] for n, each in enumerate(name[:-3]) if each == " " or each > "\u0e00")
+    for ending in (name, *endings):
+        for language in ("en", *_languages()):
+            if code := _FORMER_NAMES.get(ending) or _country_names(language).get(ending):
+                return code
+    return None

@@ -1,0 +1,176 @@
+"""Finds what is probably not meant as it will be read, from a query's text alone."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
+from difflib import get_close_matches
+from itertools import pairwise, product
+from typing import NamedTuple
+
+from some_replay import times
+from some_replay.search.operators import ALIASES, Operators
+from some_replay.search.parser import QUOTES, Leaf, Parsed, Token, is_wordless, tokens
+from some_replay.search.query import Range
+from some_replay.search.values import DASHES
+
+Edit = tuple[int, int, str]  # the text from one position to another, and what replaces it
+
+_OPERATORS = tuple(Operators(lambda handle: ()).by_name)
+_LIKE_OPERATOR = re.compile(r"([A-Za-z][A-Za-z_-]+)([:：=])(?!//)(.*)", re.DOTALL)
+_SINGLE_QUOTED = re.compile(rf"(?<![^\s(-])['‘’‚]([^'‘’{QUOTES}]+ [^'‘’{QUOTES}]+)['‘’](?![^\s)])")
+_INNER_STAR = re.compile(r"\s*\*+\s*(?=\w)")
+_DURATION = re.compile(r"([0-9]{1,5})([dhms])")
+_SECONDS = {"d": times.DAY, "h": 3600, "m": 60, "s": 1}
+_KEYWORDS = {"or": "OR", "|": "OR", "||": "OR", "and": "AND", "not": "NOT"}
+
+# Twitter's operators that no archive of posts can answer, and why.
+_UNANSWERABLE = {
+    "list": "posts do not say which lists their authors are on",
+    "listed_count": "that figure is not kept",
+    "within": "places are known here only by name. geocode:55.68,12.57,10km gives a radius",
+    "within_time": "its answer would change from day to day. Give a date",
+    **dict.fromkeys(("url_title", "url_description"), "linked pages are searched as Pages"),
+    **dict.fromkeys(
+        ("profile_country", "profile_region", "profile_locality"),
+        "profiles give their location only as text. bio_location: searches that",
+    ),
+}
+# What other search engines call our operators.
+_SYNONYMS = {
+    **dict.fromkeys(("author", "user", "by", "account", "username"), "from"),
+    **dict.fromkeys(("after", "start", "start_time"), "since"),
+    **dict.fromkeys(("before", "end", "end_time"), "until"),
+    **dict.fromkeys(("likes", "faves", "min_favs", "min_favorites"), "min_faves"),
+    **dict.fromkeys(("site", "host"), "domain"),
+    **dict.fromkeys(("reply_to", "in_reply_to"), "to"),
+    "retweets": "min_retweets",
+    "replies": "min_replies",
+    "language": "lang",
+    "tag": "hashtag",
+    "country": "place_country",
+    "location": "place",
+    "client": "source",
+}
+
+
+class Mistake(NamedTuple):
+    message: str
+    edits: tuple[Edit, ...] = ()  # the likely fix
+
+
+def replacing(token: Token, text: str) -> tuple[Edit, ...]:
+    return ((token.position, token.end, text),)
+
+
+def edited(text: str, edits: tuple[Edit, ...]) -> str:
+    for start, end, replacement in sorted(edits, reverse=True):
+        before, after = text[:start], text[end:]
+        text = before + replacement + (after if replacement else after.lstrip())
+    return text.strip()
+
+
+def mistakes(text: str, parsed: Parsed) -> list[Mistake]:
+    """Returns the likely mistakes. One that is made several times is given, and fixed, as one."""
+    found = [each for leaf in parsed.leaves for each in _of_leaf(text, parsed, leaf)]
+    found += [each for group in parsed.groups if len(group) > 1 for each in _reversed(group)]
+    found += _of_marks(text)
+    merged: dict[str, tuple[Edit, ...]] = {}
+    for message, edits in found:
+        merged[message] = tuple({*merged.get(message, ()), *edits})
+    return [Mistake(*pair) for pair in merged.items()]
+
+
+def _of_leaf(text: str, parsed: Parsed, leaf: Leaf) -> Iterator[Mistake]:
+    token, written = leaf.token, leaf.token.text
+    is_inner = token.position > 0 and token.end < len(text.rstrip())
+    if not leaf.is_answerable:
+        yield Mistake(
+            f"{written} matches nothing: archived posts do not say that.", _without(parsed, token)
+        )
+    elif leaf.operator == "near" and leaf.value.lower() == "me":
+        yield Mistake("near: needs the name of a place.", _without(parsed, token))
+    elif leaf.operator:
+        return
+    elif token.kind == "word" and is_inner and (keyword := _KEYWORDS.get(written.lower())):
+        reading = "is ignored" if is_wordless(leaf.query) else "is searched for as a word"
+        yield Mistake(
+            f'"{written}" {reading}. The operator is {keyword}.', replacing(token, keyword)
+        )
+    elif token.kind == "word" and written in DASHES:
+        gap = len(text[token.end :]) - len(text[token.end :].lstrip())
+        joined = ((token.position, token.end + gap, "-" if text[token.end :].strip() else ""),)
+        yield Mistake(
+            f'A loose "{written}" is ignored. It leaves out only what it touches.', joined
+        )
+    elif is_wordless(leaf.query):
+        yield Mistake(f"{written} has only punctuation, which is not searched.")
+    elif token.kind == "word" and (found := _LIKE_OPERATOR.fullmatch(written)):
+        yield from _unknown_operator(parsed, token, *found.groups())
+    elif _INNER_STAR.search(written) and "://" not in written:
+        pieces = _INNER_STAR.split(written[1:-1] if token.kind == "phrase" else written)
+        apart = " ".join(f'"{piece}"' for piece in pieces if piece)
+        message = f"The * in {written} is ignored. It works only at the end of a word or phrase."
+        yield Mistake(message, replacing(token, apart))
+
+
+def _without(parsed: Parsed, token: Token) -> tuple[Edit, ...]:
+    """Returns the edit that takes out a token with its minus, unless it is inside a group."""
+    own = (part for part, _ in parsed.parts if part.text.lstrip(DASHES) == token.text)
+    return tuple(edit for part in own for edit in replacing(part, ""))
+
+
+def _unknown_operator(
+    parsed: Parsed, token: Token, name: str, sign: str, value: str
+) -> Iterator[Mistake]:
+    plain = name.lower().replace("-", "_")
+    if reason := _UNANSWERABLE.get(plain):
+        edits = _without(parsed, token)
+        if plain == "within_time" and (span := _DURATION.fullmatch(value)):
+            start = max(times.now() - int(span[1]) * _SECONDS[span[2]], 0)
+            edits = replacing(token, f"since:{times.iso(start)[:16]}")
+        yield Mistake(f"{name}: is searched for as text, since {reason}.", edits)
+        return
+    names = (*_OPERATORS, *ALIASES, *_SYNONYMS)
+    likely = next(iter(get_close_matches(plain, names, 1, 0.7)), None)
+    said = f"{name}{sign} is not an operator, so {token.text} is searched for as text."
+    if likely and value and (sign == ":" or likely == plain):
+        meant = _SYNONYMS.get(likely, likely)
+        yield Mistake(f"{said} Did you mean {meant}:?", replacing(token, f"{meant}:{value}"))
+    elif likely and sign == ":":
+        yield Mistake(f"{said} Did you mean {_SYNONYMS.get(likely, likely)}:, with a value?")
+    elif value and sign == ":":
+        yield Mistake(said)
+
+
+def _reversed(group: list[Leaf]) -> Iterator[Mistake]:
+    """Yields the pairs of bounds that leave nothing between them."""
+    ranges = [(leaf, leaf.query) for leaf in group if isinstance(leaf.query, Range)]
+    for (first, lower), (last, upper) in product(ranges, ranges):
+        if lower.field != upper.field or lower.low is None or upper.high is None:
+            continue
+        if first is last or lower.low <= upper.high or not first.operator.startswith("since"):
+            continue
+        pair, edits = f"{first.token.text} {last.token.text}", list[Edit]()
+        if first.value != last.value:
+            if first.operator.partition("_")[2] == last.operator.partition("_")[2]:
+                edits += replacing(first.token, f"{first.operator}:{last.value}")
+                edits += replacing(last.token, f"{last.operator}:{first.value}")
+            yield Mistake(f"{pair} ends before it begins.", tuple(edits))
+            continue
+        if last.operator == "until" and 0 < lower.low < times.END_OF_TIME:
+            next_day = date.fromisoformat(times.iso(lower.low)[:10]) + timedelta(1)
+            edits += replacing(last.token, f"until:{next_day}")
+        yield Mistake(f"{pair} is empty, as one of its ends is not included.", tuple(edits))
+
+
+def _of_marks(text: str) -> Iterator[Mistake]:
+    listed = list(tokens(text))
+    for token, following in pairwise(listed):
+        if token.kind == following.kind == "minus":
+            message = "Two minus signs undo each other. One leaves out what follows."
+            yield Mistake(message, replacing(token, ""))
+    starts = {token.position for token in listed if token.kind == "word"}
+    for found in _SINGLE_QUOTED.finditer(text):
+        if found.start() in starts:
+            message = "Single quotation marks do not make a phrase. Double ones do."
+            yield Mistake(message, ((*found.span(), f'"{found[1]}"'),))

@@ -1,0 +1,68 @@
+"""Answers what operators ask of a collection while a query is read, as far as it may be shown."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+
+from some_replay.access.gate import Gate
+from some_replay.catalog.reader import Catalog
+from some_replay.catalog.threads import FIRST, Reference
+from some_replay.model import Ref
+from some_replay.search.documents import Type, centre
+from some_replay.search.operators import Lookups
+from some_replay.search.query import Query, Term
+from some_replay.search.values import Circle
+from some_replay.util.concurrency import RecentCache, cooperative
+
+Keys = tuple[int, ...]
+
+_KEPT = 16  # answers, as a page of results reads its query several times
+_ALL = -1
+
+
+class CollectionLookups(Lookups):
+    def __init__(
+        self,
+        catalog: Catalog,
+        gate: Gate,
+        matching: Callable[[Type, Query], Iterator[list[int]]],
+        version: Callable[[], object],
+    ) -> None:
+        """`matching` yields the keys of what a search finds, in batches."""
+        self._catalog, self._gate, self._matching, self._version = catalog, gate, matching, version
+        self._answers = RecentCache[Keys](_KEPT)
+
+    def _kept(self, question: Hashable, keys: Iterable[int]) -> Keys:
+        """Returns the answer to a question. `keys` is lazy, and is read only if none is kept."""
+        return self._answers.get(self._version(), question, lambda: tuple(sorted(keys)))
+
+    def _keys(self, type_: Type, query: Query) -> Iterator[int]:
+        for batch in self._matching(type_, query):
+            yield from batch
+
+    def locate(self, url: str) -> Ref | None:
+        """Returns what a URL names. Of a hidden one, that is only what the URL itself tells."""
+        is_shown = self._gate.url(url) == "allow"
+        return self._catalog.locator.locate(url) if is_shown else super().locate(url)
+
+    def accounts(self, query: Query) -> Keys:
+        return self._kept(query, self._keys("account", query))
+
+    def referring(self, reference: Reference, posts: Keys) -> Keys:
+        return self._kept((reference, posts), self._referring(reference, posts))
+
+    def quoting(self, accounts: Keys) -> Keys:
+        quoted = self._keys("post", Term("author", accounts))
+        return self._kept(accounts, self._referring("quote_of", quoted))
+
+    def _referring(self, reference: Reference, posts: Iterable[int]) -> Iterator[int]:
+        for post in cooperative(posts):
+            positions = self._catalog.threads.referring(reference, post, FIRST, _ALL)
+            yield from (key for _, key in positions)
+
+    def within(self, circle: Circle) -> Keys:
+        return self._kept(circle, self._within(circle))
+
+    def _within(self, circle: Circle) -> Iterator[int]:
+        for key in cooperative(self._keys("post", circle.box())):
+            post, _ = self._catalog.posts.with_latest_sightings(key)
+            if post and post.place and (point := centre(post.place)) and circle.has(*point):
+                yield key

@@ -1,0 +1,35 @@
+"""Highlighting marks the words that the engines match."""
+
+import pytest
+
+from some_replay.search.highlight import Highlighter
+from some_replay.search.parser import parse
+from tests.varied import BY_WORD, SCOTLAND, TEXTS
+
+
+def marked(query, text, lang):
+    spans = Highlighter(parse(query, lambda handle: ())).spans(text, lang)
+    return [text[start:end] for start, end in spans]
+
+
+@pytest.mark.parametrize(
+    ("query", "lang", "text", "expected"),
+    [
+        ("hår", "da", "Han har et HÅR", ["HÅR"]),
+        ("har", "da", "Han har et hår", ["har"]),
+        ("hår", "en", "har har", ["har", "har"]),
+        ("ışık", "tr", "IŞIK ve işik", ["IŞIK"]),
+        ("日本", "ja", "今日、本を。日本が", ["日本"]),
+        ("مدرسه", "ar", "في المدرسة ٢٠", ["المدرسة"]),
+        (f"ℹ️ {SCOTLAND} end", "en", f"I ℹ️ 1️⃣ {SCOTLAND} end", ["ℹ️", SCOTLAND, "end"]),
+    ],
+)
+def test_just_the_matching_words_are_marked(query, lang, text, expected):
+    assert marked(query, text, lang) == expected
+
+
+def test_every_text_that_is_found_has_a_mark():
+    pairs = [
+        (q, text, lang) for q, found in BY_WORD.items() for lang, text in TEXTS if text in found
+    ]
+    assert pairs and [pair for pair in pairs if not marked(*pair)] == []
