@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import compress
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 from zlib import crc32
 
 from msgspec import Struct, structs
@@ -21,7 +21,7 @@ from some_replay.catalog.outbox import (
 from some_replay.catalog.pages import WebPage
 from some_replay.matching.links import host_of, link_identity
 from some_replay.model import Place, Post
-from some_replay.search import latest_counts, shown
+from some_replay.search import answer_counts, shown
 from some_replay.search.locales import country_code
 from some_replay.search.words import alphabet_of, loose_tag, readings, spaced, tag, words
 from some_replay.times import DAY
@@ -43,8 +43,7 @@ _LANGUAGE_SAMPLE = (300, 3000)  # the fewest and the most characters to tell a p
 class Document(Struct, omit_defaults=True, gc=False):
     """One post, image, account or page, with the fields that an engine indexes.
 
-    `text`, `url`, `place`, `name` and `bio` hold words that are already folded, with spaces
-    between them.
+    `text`, `url` and `place` hold words that are already folded, with spaces between them.
     """
 
     type: Type
@@ -82,14 +81,9 @@ class Document(Struct, omit_defaults=True, gc=False):
     longitude: int | None = None  # in millionths of a degree
     latitude: int | None = None
     country: str | None = None
-    name: str | None = None  # this and the following are an account's
-    bio: str | None = None
-    followers: int | None = None
-    following: int | None = None
-    posts: int | None = None
 
 
-class Referent(NamedTuple):
+class Referent(Struct, gc=False):
     """An account, as a post names it."""
 
     id: str | None
@@ -117,18 +111,14 @@ def changes(db: sqlite3.Connection, batch: KeyRange) -> Iterator[Replacement]:
     db.execute(f"PRAGMA mmap_size = {2**31}")
     if batch.kind == "posts":
         said: dict[str, Document] = {}  # by id, as reposts repeat their original's
-        answered = latest_counts.replies_and_quotes(db, batch)
+        answered = answer_counts.replies_and_quotes(db, batch)
         for key, post in outbox_posts(db, batch):
             yield Replacement(key, _of_post(post, said, answered.get(key)) if post else [], post)
     elif batch.kind == "accounts":
-        accounts = dict(outbox_accounts(db, batch))
-        following, posts = (
-            latest_counts.profile_figures(db, list(accounts), each)
-            for each in ("following", "posts")
-        )
-        for key, account in accounts.items():
-            made = [_of_account(account, following.get(key), posts.get(key))] if account else []
-            yield Replacement(uid_of("account", key), made, account)
+        for key, account in outbox_accounts(db, batch):
+            yield Replacement(
+                uid_of("account", key), [_of_account(account)] if account else [], account
+            )
     else:
         for key, page in outbox_pages(db, batch):
             yield Replacement(uid_of("page", key), [_of_page(key, page)] if page else [], page)
@@ -213,6 +203,8 @@ def plain_name(name: str) -> str:
 def _folded(texts: list[str], alphabet: str | None) -> str:
     if alphabet:
         texts = [each for text in texts for each in readings(text, alphabet)]
+    elif len(texts) == 1:  # most posts, and quicker
+        return spaced(texts[0])
     return BREAK.join([spaced(text, alphabet) for text in texts])
 
 
@@ -265,9 +257,14 @@ def _of_content(content: Post) -> Document:
 
 def link_identities(post: Post) -> set[str]:
     """Returns what `link:` finds a post by: each link as shortened, expanded and followed."""
-    found = {link_identity(url) for link in post.links for url in (link.url, link.final_url) if url}
-    short = (link.text for link in post.links if link.text != link.url and "://" in link.text)
-    return found.union(bare_link(text)[:_LONGEST_NAME] for text in short)
+    found = set()
+    for link in post.links:
+        found.add(link_identity(link.url))
+        if link.final_url:
+            found.add(link_identity(link.final_url))
+        if link.text != link.url and "://" in link.text:
+            found.add(bare_link(link.text)[:_LONGEST_NAME])
+    return found
 
 
 def domains(post: Post) -> set[str]:
@@ -299,7 +296,7 @@ def _own_flags(*applies: bool) -> tuple[str, ...]:
     return tuple(compress(("direct", "deleted", "verified", "geo"), applies))
 
 
-def _of_account(queued: OutboxAccount, following: int | None, posts: int | None) -> Document:
+def _of_account(queued: OutboxAccount) -> Document:
     """Returns an account's document.
 
     It is found by every handle and name that it has had, and by its latest bio, location
@@ -313,9 +310,7 @@ def _of_account(queued: OutboxAccount, following: int | None, posts: int | None)
     )
     names = sorted({name for each in profiles for name in (each.handle, each.name) if name})
     doc.place = spaced(latest.location or "")
-    doc.bio, doc.name = spaced(shown.bio_text(latest)), spaced(latest.name or "")
-    doc.text = BREAK.join([*map(spaced, names), doc.bio, doc.place])
-    doc.followers, doc.following, doc.posts = queued.followers, following, posts
+    doc.text = BREAK.join([*map(spaced, names), spaced(shown.bio_text(latest)), doc.place])
     doc.network, doc.author = latest.network, key
     doc.mention = tuple({tag(each.handle) for each in profiles})
     doc.flag = ("verified",) if latest.verified else ()

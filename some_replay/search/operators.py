@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from typing import Literal
 
 from some_replay import networks
 from some_replay.catalog.threads import Reference
@@ -28,6 +29,7 @@ from some_replay.search.words import loose_tag, spellings, tag, words
 
 # From a handle to the keys of the accounts that have had it, or None if the handle is hidden.
 Holders = Callable[[str], Sequence[int] | None]
+ProfilePart = Literal["name", "description", "location"]
 
 KINDS = ("original", "retweet", "reply", "quote")
 IS = (*KINDS, "self_reply", "direct", "deleted", "verified", "edited", "sensitive")
@@ -99,8 +101,12 @@ class Lookups:
     def locate(self, url: str) -> Ref | None:
         return networks.locate(url)
 
-    def accounts(self, query: Query) -> tuple[int, ...]:
-        """Returns the keys of the accounts that match, and may be shown."""
+    def with_words(self, part: ProfilePart, words: Phrase) -> tuple[int, ...]:
+        """Returns the keys of the accounts with a phrase in one part of their latest profile."""
+        return ()
+
+    def with_figure(self, figure: str, among: range) -> tuple[int, ...]:
+        """Returns the keys of the accounts whose last stated figure is one of these."""
         return ()
 
     def referring(self, reference: Reference, posts: tuple[int, ...]) -> tuple[int, ...]:
@@ -145,12 +151,12 @@ class Operators:
             "quotes_of_tweet_id": partial(self._referring, "quote_of"),
             "geocode": partial(self._circle, latitude_first=True),
             "point_radius": partial(self._circle, latitude_first=False),
-            "bio": lambda value: self._by_authors(phrase("bio", value)),
-            "bio_name": lambda value: self._by_authors(phrase("name", value)),
-            "bio_location": lambda value: self._by_authors(phrase("place", value)),
-            "followers_count": lambda value: self._by_authors(values.interval("followers", value)),
-            "following_count": lambda value: self._by_authors(values.interval("following", value)),
-            "tweets_count": lambda value: self._by_authors(values.interval("posts", value)),
+            "bio": partial(self._by_profile, "description"),
+            "bio_name": partial(self._by_profile, "name"),
+            "bio_location": partial(self._by_profile, "location"),
+            "followers_count": partial(self._by_figure, "followers"),
+            "following_count": partial(self._by_figure, "following"),
+            "tweets_count": partial(self._by_figure, "posts"),
         }
 
     def _ref(self, value: str) -> Ref | None:
@@ -203,8 +209,11 @@ class Operators:
     def _circle(self, value: str, *, latitude_first: bool) -> Query:
         return Term("uid", self._lookups.within(Circle.read(value, latitude_first=latitude_first)))
 
-    def _by_authors(self, profile: Query) -> Query:
-        return Term("author", self._lookups.accounts(profile))
+    def _by_profile(self, part: ProfilePart, value: str) -> Query:
+        return Term("author", self._lookups.with_words(part, phrase("text", value)))
+
+    def _by_figure(self, figure: str, value: str) -> Query:
+        return Term("author", self._lookups.with_figure(figure, values.interval(value)))
 
 
 def phrase(field: str, text: str) -> Phrase:

@@ -27,6 +27,8 @@ def post_texts(post: Post) -> list[str]:
 
     Links to its own media, and a last link to the post that it quotes, are not shown as text.
     """
+    if not (post.links or post.media or post.spans or post.poll or "://" in post.text):
+        return [post.text]
     options = post.poll.options if post.poll else ()
     if post.spans is not None:
         in_text = {span.value for span in post.spans}

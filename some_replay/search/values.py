@@ -29,10 +29,10 @@ def at_least(field: str, value: str) -> Query:
     return Range(field, low=int(value)) if number(value) else EVERYTHING
 
 
-def interval(field: str, value: str) -> Query:
+def interval(value: str) -> range:
     low, dots, high = value.partition("..")
     try:
-        return Range(field, number(low), number(high)) if dots else at_least(field, value)
+        return range(number(low), number(high) + 1 if dots else 2**63)
     except ValueError:
         raise ValueError("a whole number, or two as in 10..100") from None
 

@@ -40,9 +40,7 @@ _LETTERLIKE = "".join(
     for each in map(chr, (*range(0x2000, 0x3300), *range(0x1F100, 0x1F300)))
     if not unicodedata.is_normalized("NFKC", each) and _is_pictograph(each)
 )
-_may_have_sequence = re.compile(
-    f"[\u200d\u20e3\U0001f1e6-\U0001f1ff\U0001f3f4{_LETTERLIKE}]"
-).search
+_IN_SEQUENCES = frozenset([*"\u200d\u20e3🏴", *_LETTERLIKE, *map(chr, range(0x1F1E6, 0x1F200))])
 _SEQUENCE = regex.compile(
     r"""( \p{Regional_Indicator}{1,2} | [0-9\#*] \ufe0f? \u20e3
     | \p{ExtPict} (?: [\ufe0f\p{Emoji_Modifier}\U000e0020-\U000e007f] | \u200d \p{ExtPict} )* )""",
@@ -94,7 +92,7 @@ class _Folding(dict[int, str]):
         latin = text.encode("latin-1", "ignore").translate(self._latin, self._uneven)
         if len(latin) == len(text):
             return latin.decode("latin-1")
-        if not _may_have_sequence(text):
+        if _IN_SEQUENCES.isdisjoint(text):
             return self._letters(text)
         parts = _SEQUENCE.split(text)
         parts[::2], parts[1::2] = map(self._letters, parts[::2]), map(_emoji, parts[1::2])

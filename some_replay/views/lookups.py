@@ -7,10 +7,13 @@ from some_replay.catalog.reader import Catalog
 from some_replay.catalog.threads import FIRST, Reference
 from some_replay.model import Ref
 from some_replay.search.documents import Type, centre
-from some_replay.search.operators import Lookups
-from some_replay.search.query import Query, Term
+from some_replay.search.highlight import Highlighter
+from some_replay.search.operators import Lookups, ProfilePart
+from some_replay.search.query import EVERYTHING, Phrase, Query, Term
+from some_replay.search.shown import bio_text
 from some_replay.search.values import Circle
 from some_replay.util.concurrency import RecentCache, cooperative
+from some_replay.views.accounts import Accounts
 
 Keys = tuple[int, ...]
 
@@ -23,11 +26,13 @@ class CollectionLookups(Lookups):
         self,
         catalog: Catalog,
         gate: Gate,
+        accounts: Accounts,
         matching: Callable[[Type, Query], Iterator[list[int]]],
         version: Callable[[], object],
     ) -> None:
         """`matching` yields the keys of what a search finds, in batches."""
-        self._catalog, self._gate, self._matching, self._version = catalog, gate, matching, version
+        self._catalog, self._gate, self._accounts = catalog, gate, accounts
+        self._matching, self._version = matching, version
         self._answers = RecentCache[Keys](_KEPT)
 
     def _kept(self, question: Hashable, keys: Iterable[int]) -> Keys:
@@ -43,8 +48,26 @@ class CollectionLookups(Lookups):
         is_shown = self._gate.url(url) == "allow"
         return self._catalog.locator.locate(url) if is_shown else super().locate(url)
 
-    def accounts(self, query: Query) -> Keys:
-        return self._kept(query, self._keys("account", query))
+    def with_words(self, part: ProfilePart, words: Phrase) -> Keys:
+        return self._kept((part, words), self._with_words(part, words))
+
+    def _with_words(self, part: ProfilePart, words: Phrase) -> Iterator[int]:
+        # An account's document has all its words together, so each that is found is checked.
+        matcher = Highlighter(words)
+        for key in cooperative(self._keys("account", words)):
+            if seen := self._accounts.shown(key):
+                account = seen.account
+                text = bio_text(account) if part == "description" else getattr(account, part)
+                if matcher.spans(text or ""):
+                    yield key
+
+    def with_figure(self, figure: str, among: range) -> Keys:
+        return self._kept((figure, among), self._with_figure(figure, among))
+
+    def _with_figure(self, figure: str, among: range) -> Iterator[int]:
+        for keys in self._matching("account", EVERYTHING):
+            stated = self._catalog.observations.latest_figures(keys, figure)
+            yield from (key for key, number in stated if number in among)
 
     def referring(self, reference: Reference, posts: Keys) -> Keys:
         return self._kept((reference, posts), self._referring(reference, posts))

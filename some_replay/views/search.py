@@ -76,7 +76,7 @@ class Searcher:
         # Visitors must not queue for a Solr that is slow to fail.
         self._overview = VersionedCache[Summary](waits=False)
         self._latest = VersionedCache[list[PostView]](waits=False)
-        self._lookups = CollectionLookups(catalog, hits.gate, self._keys, self._version)
+        self._lookups = CollectionLookups(catalog, hits.gate, accounts, self._keys, self._version)
 
     @property
     def is_behind(self) -> bool:

@@ -12,8 +12,7 @@ from some_replay.search.solr.client import Solr, SolrError
 OWNER = "sr_collection_s"  # marks a document as ours
 MARK = "sr_filling_s"
 
-# The fields that hold words, and how each one's words begin.
-WORD_FIELDS = {"text": "zt", "url": "zu", "place": "zp", "name": "zn", "bio": "zb"}
+WORD_FIELDS = {"text": "zt", "url": "zu", "place": "zp"}  # and how each one's words begin
 
 _STRINGS = (
     "type",
@@ -76,9 +75,9 @@ class Schema(Struct):
             for name, value in zip(_NAMES, structs.astuple(document), strict=True)
             if name and (value or value == 0)
         }
-        words: list[str] = []
-        for field in WORD_FIELDS:
-            words += spelled(field, text) if (text := getattr(document, field)) else ()
+        words = spelled("text", document.text)
+        words += spelled("url", document.url) if document.url else ()
+        words += spelled("place", document.place) if document.place else ()
         if words:
             fields[self.words] = " ".join(words)
         return fields

@@ -17,10 +17,10 @@ def _build_schema() -> tantivy.Schema:
         builder.add_integer_field(name, indexed=True, fast=True)
     for name in ("to_account", "repost_account"):
         builder.add_integer_field(name, indexed=True)
-    counts = ("likes", "reposts", "replies", "quotes", "followers", "following", "posts")
+    counts = ("likes", "reposts", "replies", "quotes")
     for name in ("key", "created", "day", "longitude", "latitude", "sample", *counts):
         builder.add_integer_field(name, fast=True)
-    for name in ("text", "url", "place", "name", "bio"):
+    for name in ("text", "url", "place"):
         builder.add_text_field(name, tokenizer_name="whitespace")
     for name in ("hashtag", "mention", "lang", "domain", "kind", "network"):
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")

@@ -1,8 +1,7 @@
-"""The counts that search documents need beyond those that the outbox gives."""
+"""How many replies and quotes the queued posts had when they were last seen."""
 
 import sqlite3
 
-from some_replay.catalog.observations import ObservationQueries
 from some_replay.catalog.outbox import KeyRange
 
 # In the order of `PostSeen.recency`, so that they are the counts on the card.
@@ -16,7 +15,3 @@ ORDER BY queued.key, counted, seen_at, max(likes, 0), max(reposts, 0), direct, r
 def replies_and_quotes(db: sqlite3.Connection, batch: KeyRange) -> dict[int, tuple[int, int]]:
     """Returns the latest of these counts, for each queued post that has ever had any."""
     return {row[0]: row[1:] for row in db.execute(_ANSWERED, (batch.first, batch.last))}
-
-
-def profile_figures(db: sqlite3.Connection, accounts: list[int], figure: str) -> dict[int, int]:
-    return dict(ObservationQueries(db).latest_figures(accounts, figure))
