@@ -73,7 +73,7 @@ BY_OPERATOR = {
     "\u200e+from:cy\u200e": "1 5",
     "brexit exclude:retweets": "1 3",
     "brexit include:nativeretweets": "1 2 3",
-    "brexit -is:nullcast": "1 2 3",
+    "brexit -is:nullcast exclude:news": "1 2 3",
     "min_replies:2 min_quotes:1": "1",
     "min_replies:3": "",
     "min_replies:0 loop": "6",

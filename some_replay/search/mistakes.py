@@ -85,11 +85,12 @@ def _of_leaf(text: str, parsed: Parsed, leaf: Leaf) -> Iterator[Mistake]:
     is_inner = token.position > 0 and token.end < len(text.rstrip())
     if not leaf.is_answerable:
         yield Mistake(
-            f"{written} matches nothing: archived posts do not say that.", _without(parsed, token)
+            f"{written} cannot be answered: archived posts do not say that.",
+            _without(parsed, token),
         )
     elif leaf.operator == "near" and leaf.value.lower() == "me":
         yield Mistake("near: needs the name of a place.", _without(parsed, token))
-    elif leaf.operator:
+    elif leaf.operator and not is_wordless(leaf.query):
         return
     elif token.kind == "word" and is_inner and (keyword := _KEYWORDS.get(written.lower())):
         reading = "is ignored" if is_wordless(leaf.query) else "is searched for as a word"

@@ -13,7 +13,7 @@ from some_replay.search.operators import (
     UnanswerableError,
     text_phrase,
 )
-from some_replay.search.query import NOTHING, And, Not, Or, Phrase, Query, Term
+from some_replay.search.query import EVERYTHING, NOTHING, And, Not, Or, Phrase, Query, Term
 from some_replay.search.shown import without_scheme
 from some_replay.search.values import DASHES
 from some_replay.search.words import loose_tag, tag, words
@@ -191,7 +191,8 @@ class _Parser:
                 raise ValueError("a value, straight after the colon")
             return Leaf(token, operator(value), name.lower(), value)
         except UnanswerableError:
-            return Leaf(token, NOTHING, name.lower(), value, is_answerable=False)
+            found_by = EVERYTHING if name.lower() in ("exclude", "include") else NOTHING
+            return Leaf(token, found_by, name.lower(), value, is_answerable=False)
         except ValueError as expected:
             found = f', not "{value}"' if value else ""
             raise token.error(f"{name}: needs {expected}{found}") from None

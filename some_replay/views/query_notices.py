@@ -15,7 +15,7 @@ from some_replay.search import locales, query_text
 from some_replay.search.documents import TYPES, Type
 from some_replay.search.mistakes import Mistake, edited, mistakes, replacing
 from some_replay.search.parser import Leaf, Parsed, Token, is_wordless, top_level
-from some_replay.search.query import And, Not, Query
+from some_replay.search.query import And, Not, Query, Term
 from some_replay.views.accounts import Accounts
 
 _OF_ACCOUNTS = ("from", "to", "retweets_of", "retweets_of_user", "quotes_of")
@@ -130,17 +130,17 @@ class Adviser:
         edits = [edit for each in explained for edit in each.edits]
         if empty:
             unexplained = (t for t in empty if not any(t.position <= e[0] < t.end for e in edits))
-            return list(map(self._empty_part, unexplained))
+            return [self._empty_part(each, len(empty) == 1 and not edits) for each in unexplained]
         return [] if explained or len(parts) < 2 else [self._never_together(parts)]
 
     def _is_empty(self, part: tuple[Token, Query]) -> bool:
         return len(self._parsed.parts) == 1 or not self._count(self._type, part[1])
 
-    def _empty_part(self, token: Token) -> Mistake:
+    def _empty_part(self, token: Token, is_only: bool) -> Mistake:
         said = f"No {self._type}s match {token.text}."
         for other in filter(self._finds, self._variants(token)):
             return Mistake(f"{said} Some match {other}.", replacing(token, other))
-        return Mistake(said, replacing(token, "") if len(self._parsed.parts) > 1 else ())
+        return Mistake(said, replacing(token, "") if is_only else ())
 
     def _variants(self, token: Token) -> Iterator[str]:
         """Yields other ways to ask for what a part may have meant."""
@@ -149,9 +149,10 @@ class Adviser:
                 yield from (f"lang:{code}" for code in locales.likely_codes(leaf.value.lower()))
             elif leaf.operator in ("domain", "link"):
                 yield query_text.operator("url", leaf.value)
-            elif token.text[0] in "#$@":
-                yield query_text.quoted(token.text[1:].rstrip("*")) + "*" * token.text.endswith("*")
-                yield from [f"from:{token.text[1:]}"] * (token.text[0] == "@")
+            elif isinstance(leaf.query, Term) and not leaf.operator:  # after #, $ or @
+                name = str(leaf.query.values[0])
+                yield from [query_text.operator("from", name)] * (leaf.query.field == "mention")
+                yield query_text.quoted(name)
             elif not leaf.operator and self._type != "account":
                 yield from (f"{name}:{token.text}" for name in _OTHER_FIELDS)
 
