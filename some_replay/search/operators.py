@@ -25,7 +25,7 @@ from some_replay.search.query import (
     Term,
 )
 from some_replay.search.values import Circle
-from some_replay.search.words import loose_tag, spellings, tag, words
+from some_replay.search.words import is_only_in, loose_tag, spellings, tag, words
 
 # From a handle to the keys of the accounts that have had it, or None if the handle is hidden.
 Holders = Callable[[str], Sequence[int] | None]
@@ -226,7 +226,7 @@ def text_phrase(text: str) -> Query:
     forms: list[Query] = []
     for form, alphabets in spellings(text).items():
         spelled = Phrase("text", form, text.endswith("*"), text.rstrip("*"))
-        if not alphabets:
+        if not alphabets or is_only_in(form, tuple(alphabets)):
             forms.append(spelled)
         elif None in alphabets:
             others = {each for some in spellings(text).values() for each in some} - {*alphabets}

@@ -171,6 +171,16 @@ def spellings(text: str) -> dict[tuple[str, ...], list[str | None]]:
     return {form: [] if len(each) > len(alphabets()) else each for form, each in found.items()}
 
 
+@lru_cache(maxsize=256)
+def is_only_in(form: tuple[str, ...], some: tuple[str | None, ...]) -> bool:
+    """Tells whether words have a letter that is folded away in all but some alphabets."""
+    inside = {each for name in some if name for each in alphabets()[name].values()}
+    outside = {
+        each for name, own in alphabets().items() if name not in some for each in own.values()
+    }
+    return not (inside - outside).isdisjoint("".join(form))
+
+
 def _typed(text: str, alphabet: str) -> list[str]:
     """Returns the readings of a query, in which each `I` may be either letter."""
     both = readings(text, alphabet)
