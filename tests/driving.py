@@ -18,6 +18,7 @@ from some_replay.config import Config, Settings
 from some_replay.folder import CollectionFolder
 from some_replay.util.report import Report
 from tests.builders import jsonl
+from tests.forking import run_forked
 
 PROGRAMS = Path(sys.executable).parent
 PROJECT = Path(__file__).parent.parent
@@ -29,7 +30,10 @@ http.trust_env = False
 
 def run(root, *arguments, status=0, **options):
     command = [PROGRAMS / "some-replay", "--root", root, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    if options:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    else:
+        done = run_forked(command, timeout=120)
     assert "Traceback" not in done.stderr, done.stderr
     assert status is None or done.returncode == status, done.stderr
     return done

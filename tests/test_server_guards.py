@@ -5,11 +5,9 @@ import re
 import socket
 import subprocess
 import threading
-from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import playwright.sync_api
 import pytest
 from playwright.sync_api import expect
 
@@ -108,14 +106,6 @@ def live_web():
         server.shutdown()
 
 
-def arrive(page, url):
-    """Opens a URL, and again if the page before it sets off by itself at the same moment."""
-    for _ in range(5):
-        with suppress(playwright.sync_api.Error):
-            return page.goto(url, wait_until="commit")
-    return page.goto(url, wait_until="commit")
-
-
 def test_archived_content_reaches_no_other_host_under_any_modifier(chromium, archive, live_web):
     live, asked = live_web
     script = f"""fetch('{live}/fetch'); new WebSocket('ws{live[4:]}/ws');
@@ -130,13 +120,16 @@ def test_archived_content_reaches_no_other_host_under_any_modifier(chromium, arc
         web_record("http://a.example/away", status="302 Found", Location=f"{live}/redirect"),
     )
     with chromium.new_context() as context:
-        page = context.new_page()
         for modifier in ("", "mp_", "id_", "im_", "if_", "js_", "bn_", "oe_", "xx_"):
             for name in ("page", "svg", "away"):
-                arrive(page, f"{archive.url}2021{modifier}/http://a.example/{name}")
-                page.wait_for_timeout(250)
+                # Each has a tab that stays open, since it may yet navigate by itself.
+                url = f"{archive.url}2021{modifier}/http://a.example/{name}"
+                context.new_page().goto(url, wait_until="commit")
                 assert asked == [], (modifier, name)
-        arrive(page, live)
+        page = context.new_page()
+        page.wait_for_timeout(1500)
+        assert asked == []
+        page.goto(live)
     assert asked  # so it would have noticed
 
 
