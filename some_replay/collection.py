@@ -131,7 +131,7 @@ class Collection:
     def post(self, url: str) -> Post:
         """Returns a post by any form of its URL. Raises NotArchivedError or WithheldError."""
         reader = self.reader()
-        return public_post(reader.posts.at_url(_text(url)), reader.resources)
+        return public_post(reader.citations.post_at(_text(url)), reader.resources)
 
     @explained()
     def thread(self, url: str, *, limit: int | None = None, cursor: str | None = None) -> Thread:
@@ -154,7 +154,7 @@ class Collection:
     @explained()
     def account(self, url: str, *, at: date | str | None = None) -> Account:
         """Returns the account at a profile's URL, as seen nearest `at`, else as last seen."""
-        return public_account(self.reader().accounts.at_url(_text(url), seconds_of(at)))
+        return public_account(self.reader().citations.profile_at(_text(url), seconds_of(at)))
 
     # Counts and tables
 

@@ -13,7 +13,7 @@ from some_replay.errors import NotArchivedError, UserError
 from some_replay.util.files import exclusively, publish, visible_files
 from some_replay.util.report import Report
 
-FORMAT = 11  # of everything under derived/; another number means a rebuild
+FORMAT = 12  # of everything under derived/; another number means a rebuild
 LEDGER, WITHHELD, RESTRICTIONS = "added.jsonl", "withheld.txt", "restrictions.db"
 ARCHIVE_SUFFIXES = (".warc.gz", ".warc", ".arc.gz", ".arc")
 

@@ -26,8 +26,8 @@ def test_from_the_home_page_to_search_card_profile_and_calendar(page, demo):
 
     frame.get_by_role("link", name="All captures").click()
     expect(page).to_have_url(f"{demo.url}*/https://twitter.com/ingrid_at_sea")
-    page.locator(".calendar-month .day:not(.empty) .day-id").click()
-    page.locator(".timeline-linear .link").click()
+    page.locator(".calendar-month .day:not(.empty) .day-id").first.click()
+    page.locator(".timeline-linear .link").first.click()
     expect(frame.locator("h1")).to_have_text("Ingrid Vester")
 
 

@@ -1,5 +1,6 @@
 """Tweet and profile cards."""
 
+import csv
 import json
 
 import pytest
@@ -220,3 +221,25 @@ def test_a_profile_pages_through_the_accounts_posts(archive):
         path = older and "mp_/" + older["href"].split("/", 2)[2]
     assert list(map(len, shown)) == [20, 20, 5]
     assert [post_id for ids in shown for post_id in ids] == [p["id_str"] for p in reversed(posts)]
+
+
+def test_a_retweet_has_no_counts_and_no_words_of_its_own(archive):
+    original = tweet("the tide turns", favorite_count=40, retweet_count=2)
+    retweets = [tweet(by=by, retweet_of=original, retweet_count=2) for by in (BO, user(103, "cy"))]
+    archive.add(original, *retweets)
+    page = archive.html(f"mp_/{url_of(retweets[0])}")
+    assert page.title.text == "Bo Berg retweeted Ada Quill: “the tide turns”"
+    assert "40 likes The original’s counts" in words(page.select_one(".full .counts"))
+    assert set(archive.api("post", url=url_of(retweets[0]))["metrics"].values()) == {None}
+    assert archive.ids("min_faves:40") == archive.ids("min_retweets:2") == [original["id_str"]]
+    rows = csv.DictReader(
+        archive.get("_/export?format=csv").content.decode("utf-8-sig").split("\n")
+    )
+    assert [row["reposts"] for row in rows] == ["2", "", ""]
+
+
+def test_one_of_anything_on_a_profile_is_singular(archive):
+    ones = dict.fromkeys(("followers_count", "statuses_count", "favourites_count"), 1)
+    archive.add(tweet(by=user(103, "cy", friends_count=1, **ones)))
+    profile = words(archive.html("mp_/twitter.com/cy").select_one(".profile"))
+    assert "1 follower 1 following 1 post 1 like " in profile

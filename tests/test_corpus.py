@@ -14,6 +14,7 @@ from some_replay.config import Config, Settings
 from some_replay.folder import CollectionFolder
 from some_replay.util.report import Report
 from some_replay.views.library import Library
+from tests.dates import dated, listed
 from tests.driving import PROGRAMS, free_port, http, running
 
 FOLDERS = ("so-me", "v1", "v2", "sfm", "graphql")
@@ -148,3 +149,24 @@ def test_stock_pywb_replays_our_folder(everything, tmp_path):
             assert row["url"].endswith(payload.get("id_str") or payload["data"]["id"])
         assert "IANA" in http.get(f"http://127.0.0.1:{port}/c/mp_/http://www.iana.org/").text
     assert len(ours) > 400
+
+
+def test_every_profile_has_one_date_in_banner_card_calendar_and_memento(everything):
+    rows = everything.cdx("twitter.com/*", limit=100_000)
+    urls = {row["url"] for row in rows if "/status/" not in row["url"] and row.get("derived")}
+    assert len(urls) > 3000
+    for url in urls:
+        moments = listed(everything, url)
+        asked = moments[len(moments) // 2]
+        assert dated(everything, url, asked) == asked, url
+
+
+def test_history_has_only_renames_that_happened_and_a_link_for_each_profile(everything):
+    changes = everything.api("history", url="twitter.com/TwitterDev")["changes"]
+    assert (changes[0]["handle"], changes[0]["seen_at"][:4]) == ("TwitterDev", "2021")
+    renames = [e["after"] for each in changes for e in each["changed"] if e["field"] == "handle"]
+    assert renames == ["XDevelopers"]
+    links = everything.html("_/history?url=twitter.com/sferik").select(".history :is(h2, h3) a")
+    pages = (everything.html("mp_/".join(link["href"].split("/", 3)[2:])) for link in links)
+    assert len({page.select_one(".profile .text").text for page in pages}) == 4
+    assert len({link["href"] for link in links}) == len(links)

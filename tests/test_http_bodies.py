@@ -75,6 +75,7 @@ def test_encoded_answers_give_their_posts_and_are_refused_once_one_is_withheld(a
     records += [web_record("https://bees.example/", page, "text/html", Content_Encoding="zstd")]
     assert not add_here(archive, archive.file(b"".join(records))).skipped
     assert len(archive.api("search", q="clover", type="page")["hits"]) == 1
+    assert "All about clover" in archive.get("mp_/https://bees.example/").text
     for url, post in posts.items():
         assert post["text"] in archive.get(f"id_/{url_of(post)}").text
         archive.get(f"id_/{url}")

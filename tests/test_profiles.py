@@ -81,15 +81,17 @@ def test_a_cards_author_link_leads_to_the_account_and_not_to_the_handle(years):
     assert years.card("x.com/cy/status/2012").select_one(".who")["href"].endswith("/i/user/7")
 
 
-def test_the_calendar_and_timemap_list_the_moments_of_change(years):
+def test_the_calendar_and_timemap_list_each_time_it_was_seen(years):
     assert [row["timestamp"][:4] for row in years.cdx("twitter.com/cyan")] == [
         "2012",
+        "2013",
         "2015",
         "2017",
     ]
-    assert [row["timestamp"][:4] for row in years.cdx("twitter.com/cy")] == ["2012", "2015", "2020"]
-    assert years.get("timemap/link/https://twitter.com/cyan").text.count('rel="memento"') == 3
-    assert len(years.html("*/twitter.com/cyan").select(".captures li")) == 3
+    shared = [row["timestamp"][:4] for row in years.cdx("twitter.com/cy")]
+    assert shared == ["2012", "2013", "2015", "2020"]
+    assert years.get("timemap/link/https://twitter.com/cyan").text.count('rel="memento"') == 4
+    assert len(years.html("*/twitter.com/cyan").select(".captures li")) == 4
 
 
 def test_the_history_shows_renames_bios_and_followers(years):
@@ -116,7 +118,7 @@ def test_a_source_that_says_less_changes_and_erases_nothing(archive):
     archive.add(
         seen_in(2018, streamed), seen_in(2019, rest), v2_page([v2_tweet(1)], users=[v2_user()])
     )
-    assert len(archive.cdx("twitter.com/ada")) == 1
+    assert len(archive.api("history", url="twitter.com/ada")["changes"]) == 1
     account = archive.api("account", url="twitter.com/ada")
     assert (account["description"], account["verified"], account["followers"]) == (
         "see https://t.co/A",

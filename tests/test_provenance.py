@@ -34,7 +34,10 @@ def test_a_card_tells_where_it_came_from(archive):
         "page": False,
     }
     assert facts["pwid"] == f"urn:pwid:127.0.0.1:2021-01-21T12:00:00Z:page:{url_of(post)}"
-    assert facts["permalink"] == f"{archive.url}20210121120000/{url_of(post)}"
+    assert (
+        facts["permalink"]
+        == f"{archive.url}20210121120000/{url_of(post)}?sighting={facts['sighting']}"
+    )
 
     text = words(follow(archive, archive.card(url_of(post)).find("a", string="About this capture")))
     expected = [

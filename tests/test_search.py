@@ -73,7 +73,7 @@ def test_a_retweet_in_json_has_its_originals_content_and_every_id_is_a_string(po
         "reply_to": None,
         "repost_of": "1",
         "direct": True,
-        "metrics": {"likes": 0, "reposts": 0, "replies": None, "quotes": None},
+        "metrics": {"likes": None, "reposts": None, "replies": None, "quotes": None},
     }
     assert "not in this archive" in posts.api("post", 404, url="twitter.com/a/status/99")["error"]
     assert "not the URL of a post" in posts.api("post", 400, url="example.org")["error"]

@@ -7,7 +7,8 @@ import pytest
 import some_replay
 from some_replay.networks import NETWORKS
 from tests import forms
-from tests.builders import BO, photo, short_link, tweet, user, video
+from tests.builders import BO, photo, short_link, tweet, url_of, user, video
+from tests.driving import add_here
 
 ONE, TWO = "https://shop.example/one", "https://shop.example/two"
 FILM = "https://video.twimg.com/ext_tw_video/77/pu/vid/640x360/Hi.mp4?tag=12"
@@ -90,6 +91,13 @@ def test_each_kind_of_card_gives_what_is_the_posts_own(name, values, media, link
 
 def test_the_preview_of_a_link_in_the_text_adds_no_link():
     assert shown(with_card(tweet(ONE), "summary", card_url=short_link(ONE))) == ([], [ONE])
+
+
+def test_links_that_are_only_in_a_card_follow_the_text(archive):
+    post = tweet("an advert")
+    add_here(archive, archive.file(json.dumps(unified(post, {"a": FIRST})).encode()))
+    links = archive.card(url_of(post)).select(".text a")
+    assert [link["href"].rpartition("/")[2] for link in links] == ["one", "two"]
 
 
 def test_a_withheld_profile_in_a_card_and_a_withheld_quoted_stub_are_not_exported(tmp_path):

@@ -8,12 +8,14 @@ from operator import itemgetter
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from some_replay.catalog.compliance import UNMARKED, Status
 from some_replay.catalog.database import Connection, Queries, known
 from some_replay.catalog.keys import key_of
+from some_replay.catalog.pins import Pin, best_match, pin_of
 from some_replay.model import Account, AccountCounts, Location
+from some_replay.times import END_OF_TIME
 from some_replay.util.concurrency import cooperative
 
 decode_account = msgspec.msgpack.Decoder(Account).decode
@@ -32,6 +34,8 @@ NEWEST_FIRST = "ORDER BY " + ", ".join(f"{column} DESC" for column in _ORDER)
 _NEXT = f"""SELECT {", ".join(_ORDER)}, {_COLUMNS} FROM profiles CROSS JOIN account_sightings
 ON profile = key WHERE key = ? AND ({", ".join(_COUNTED)}) {{}} (?, ?, ?, ?, ?)
 {_OLDEST_FIRST} LIMIT 1"""
+_UNDATED = f"""SELECT {", ".join(_ORDER)}, {_COLUMNS} FROM profiles CROSS JOIN account_sightings
+ON profile = key WHERE account = ? AND seen_at < 0 {_OLDEST_FIRST}"""
 
 
 class AccountSeen(Struct):
@@ -42,7 +46,17 @@ class AccountSeen(Struct):
     estimated: bool
     counts: AccountCounts
     location: Location
+    is_dated: bool  # if not, nothing tells its time, and `seen_at` is the earliest that it can be
+    stated: Account  # the profile as this sighting gave it; `account` may be filled in from others
     status: Status = UNMARKED  # filled in by views/accounts.py
+
+    def pin(self) -> Pin:
+        said, at, counts = self.stated, self.location, self.counts
+        content = (
+            *(said.id, said.handle, said.name, said.description, said.location, said.avatar),
+            *(counts.followers, counts.following, counts.posts, counts.likes),
+        )
+        return pin_of(self.seen_at, content, (at.filename, at.offset, at.line))
 
 
 class AccountQueries(Queries):
@@ -92,17 +106,37 @@ class AccountQueries(Queries):
     def near(
         self, account: int, moment: int | None, handle: str | None = None
     ) -> AccountSeen | None:
-        """Returns the sighting nearest a time or, without a time, the latest."""
+        """Returns the sighting nearest a time or, without a time, the latest.
+
+        An undated one is returned only if there is no other.
+        """
         earlier = self.before(account, moment, handle)
         if not moment:
             return earlier
+        later = self._next_time(account, max(moment, 0), handle)
+        since = moment - earlier.seen_at if earlier and earlier.is_dated else END_OF_TIME
+        return self.before(account, later, handle) if later and later - moment < since else earlier
+
+    def after(self, account: int, moment: int) -> AccountSeen | None:
+        """Returns the sighting that stands for the first time after `moment` that has any."""
+        later = self._next_time(account, moment, None)
+        return self.before(account, later) if later else None
+
+    def _next_time(self, account: int, moment: int, handle: str | None) -> int | None:
         asked = self._asking(account, moment, handle)
-        later = self._column(
-            f"SELECT seen_at {asked['among']} AND seen_at > :at ORDER BY seen_at LIMIT 1", asked
-        )
-        if later and not (earlier and moment - earlier.seen_at <= later[0] - moment):
-            return self.before(account, later[0], handle)
-        return earlier
+        sql = f"SELECT seen_at {asked['among']} AND seen_at > :at ORDER BY seen_at LIMIT 1"
+        return next(iter(self._column(sql, asked)), None)
+
+    def has_more_sightings(self, account: int, than: int) -> bool:
+        sql = f"SELECT 1 {_OF_PROFILES} IN (SELECT key FROM profiles WHERE account = ?)"
+        return bool(self._kept(f"{sql} LIMIT 1 OFFSET ?", account, than))
+
+    def pinned(self, account: int, pin: Pin) -> AccountSeen | None:
+        asked = {"account": account, "handle": None, "at": pin.seen_at}
+        sql = f"SELECT {_COLUMNS} {_SIGHTINGS} AND seen_at IN (:at, :at - {END_OF_TIME})"
+        then = map(self._seen, self._all(sql, asked))
+        found = best_match(pin, cooperative(then))
+        return found or best_match(pin, cooperative(self.sightings(account)))
 
     def sightings(self, account: int) -> Iterator[AccountSeen]:
         """Yields every sighting of an account, oldest first."""
@@ -110,14 +144,14 @@ class AccountQueries(Queries):
         return map(self._seen, self._all(f"SELECT {_COLUMNS} {_SIGHTINGS} {_OLDEST_FIRST}", asked))
 
     def versions(self, account: int) -> Iterator[AccountSeen]:
-        """Yields the sightings whose profile differs from the one before, oldest first."""
+        """Yields the undated sightings, then each whose profile differs from the one before."""
         return (self._seen(row[len(_ORDER) :]) for row in self._changing(account))
 
     def _changing(self, account: int) -> Iterator[Any]:
-        profiles = cooperative(
-            self._column("SELECT key FROM profiles WHERE account = ?", (account,))
-        )
-        ahead = sorted(row for key in profiles for row in self._next_of(key, (0,) * len(_ORDER)))
+        profiles = self._column("SELECT key FROM profiles WHERE account = ?", (account,))
+        yield from self._all(_UNDATED, (account,))
+        start = (0,) * len(_ORDER)
+        ahead = sorted(row for key in cooperative(profiles) for row in self._next_of(key, start))
         previous: int | None = None
         while ahead:  # holds each other profile's next sighting
             yield (row := heapq.heappop(ahead))
@@ -133,7 +167,7 @@ class AccountQueries(Queries):
         """Returns the first follower count, and the last in each of up to `points` periods."""
         sql = """WITH seen AS (SELECT seen_at, max(followers) AS followers
                 FROM profiles CROSS JOIN account_sightings ON profile = key
-                WHERE account = :account AND followers >= 0 GROUP BY seen_at),
+                WHERE account = :account AND followers >= 0 AND seen_at > 0 GROUP BY seen_at),
             span (first, size) AS (SELECT min(seen_at), max(seen_at) - min(seen_at) + 1 FROM seen)
             SELECT max(seen_at), followers FROM seen, span
             GROUP BY seen_at > first, (seen_at - first) * :points / size ORDER BY 1"""
@@ -147,11 +181,15 @@ class AccountQueries(Queries):
             last = rows[-1][0]
 
     def _seen(self, row: Any) -> AccountSeen:
-        account, counts = decode_account(row[0]), AccountCounts(*map(known, row[3:7]))
+        account = stated = decode_account(row[0])
         # A source that is silent on both gave only part of the profile, so the last handle holds.
         if account.handle == account.id and account.verified is None:
             sql = f"""SELECT body FROM profiles CROSS JOIN account_sightings ON profile = key
                 WHERE account = ? AND handle != lower(?) AND seen_at <= ? {NEWEST_FIRST} LIMIT 1"""
             body = self._value(sql, key_of(account.network, account.id), account.id, row[1])
-            account.handle = decode_account(body).handle if body else account.id
-        return AccountSeen(account, row[1], bool(row[2]), counts, Location(*row[7:]))
+            account = structs.replace(
+                stated, handle=decode_account(body).handle if body else stated.id
+            )
+        counts, location = AccountCounts(*map(known, row[3:7])), Location(*row[7:])
+        seen_at = row[1] % END_OF_TIME
+        return AccountSeen(account, seen_at, bool(row[2]), counts, location, row[1] > 0, stated)

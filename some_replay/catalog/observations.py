@@ -7,6 +7,7 @@ from some_replay import networks
 from some_replay.catalog.database import Queries, json_list
 from some_replay.catalog.posts import decode_post
 from some_replay.model import ApiError, Post, Tie
+from some_replay.times import END_OF_TIME
 
 _PAGE = 5000
 
@@ -45,7 +46,7 @@ class ObservationQueries(Queries):
         sql = """SELECT account,
                 max((SELECT max(seen_at) FROM account_sightings WHERE profile = key))
             FROM profiles WHERE account > ? GROUP BY account ORDER BY 1 LIMIT ?"""
-        return self._paged(sql, (-(2**63),))
+        return ((key, at % END_OF_TIME) for key, at in self._paged(sql, (-(2**63),)))
 
     def every_relation(self) -> Iterator[tuple[int, int, Tie]]:
         """Yields each relation, after the keys of its target and its account."""

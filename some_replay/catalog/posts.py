@@ -8,7 +8,9 @@ from msgspec import Struct
 
 from some_replay.catalog.accounts import decode_account
 from some_replay.catalog.database import Queries
+from some_replay.catalog.pins import Pin, best_match, content_hash, pin_of
 from some_replay.model import Account, Counts, Location, Post
+from some_replay.util.concurrency import cooperative
 
 decode_post = msgspec.msgpack.Decoder(Post).decode
 _decode_others = msgspec.json.Decoder(tuple[tuple[int, ...], int | None, str | None, Any]).decode
@@ -25,6 +27,11 @@ ORDER BY counted DESC, seen_at DESC, likes DESC, reposts DESC, replies DESC, quo
 _LATEST = " UNION ALL ".join(
     f"SELECT * FROM ({_SIGHTING} AND direct = {direct} {_LATEST_FIRST} LIMIT 1)"
     for direct in (1, 0)
+)
+_LAST_OF_EACH_KIND = " UNION ALL ".join(
+    f"SELECT * FROM ({_SIGHTING} AND direct = {d} AND counted = {c} {_LATEST_FIRST} LIMIT 1)"
+    for d in (1, 0)
+    for c in (1, 0)
 )
 _WITH_LATEST = f"SELECT *, (SELECT body FROM posts WHERE key = ?1) FROM ({_LATEST})"
 
@@ -48,6 +55,15 @@ class PostSeen(Struct):
 
     def recency(self) -> tuple[bool, int, int, int]:
         return self.counted, self.seen_at, self.counts.likes or 0, self.counts.reposts or 0
+
+    def order(self) -> tuple[int, int, int]:
+        """Returns a key by time. Within one second, counts only grow."""
+        return self.recency()[1:]
+
+    def pin(self) -> Pin:
+        at, counts = self.location, self.counts
+        shown = (self.direct, counts.likes, counts.reposts, counts.replies, counts.quotes)
+        return pin_of(self.seen_at, self.digest, (at.filename, at.offset, at.line, *shown))
 
 
 class PostQueries(Queries):
@@ -85,6 +101,24 @@ class PostQueries(Queries):
         """Returns the latest sighting of one version of a post, preferring a direct one."""
         sql = f"{_SIGHTING} AND direct = ?3 AND json_extract(others, '$[3]') = ?2 {_LATEST_FIRST}"
         rows = (row for d in (1, 0) for row in self._all(f"{sql} LIMIT 1", (key, version, d)))
+        return next(map(_seen, rows), None)
+
+    def pinned(self, key: int, pin: Pin) -> PostSeen | None:
+        sql = f"{_SIGHTING} AND direct IN (0, 1) AND counted IN (0, 1) AND seen_at = ?"
+        if found := best_match(pin, map(_seen, cooperative(self._all(sql, (key, pin.seen_at))))):
+            return found
+        digests = cooperative(self._column("SELECT digest FROM sightings WHERE post = ?", (key,)))
+        digest = next((each for each in digests if content_hash(each) == pin.content), None)
+        return best_match(pin, map(_seen, self._all(f"{_SIGHTING} AND digest = ?", (key, digest))))
+
+    def last_sighting(self, key: int) -> PostSeen | None:
+        rows = self._all(_LAST_OF_EACH_KIND, (key,))
+        return max(map(_seen, rows), key=PostSeen.order, default=None)
+
+    def whole_sighting(self, key: int) -> PostSeen | None:
+        """Returns the latest sighting that has all that is known of a post, if any does."""
+        sql = f"{_SIGHTING} AND checksum = (SELECT checksum FROM posts WHERE key = ?1)"
+        rows = self._all(f"{sql} ORDER BY direct DESC, seen_at DESC, name, offset LIMIT 1", (key,))
         return next(map(_seen, rows), None)
 
     def own_records(self, key: int) -> list[PostSeen]:

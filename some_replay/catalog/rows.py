@@ -14,6 +14,7 @@ from some_replay.model import (
     AccountSighting,
     ApiError,
     Contents,
+    Counts,
     Mark,
     Notice,
     Post,
@@ -26,6 +27,7 @@ from some_replay.util.hashing import hashed
 Row = tuple[Any, ...]
 
 _encode, _as_json = msgspec.msgpack.Encoder().encode, msgspec.json.encode
+_NO_COUNTS = Counts()
 
 
 class Where(msgspec.Struct, gc=False):
@@ -172,12 +174,13 @@ class Rows:
             if post.links or post.media:
                 for link in post.short_links():
                     self.short_links.add((link_key(link), 1, key))
-            if post.created_at > self.newest:
-                self.newest = post.created_at
+            if (written_at := post.edited_at or post.created_at) > self.newest:
+                self.newest = written_at
         return key, crc32(body)
 
     def _add_post(self, seen: Sighting, record: Where, profile: int, url: str | None) -> None:
-        post, counts, seen_at = seen.post, seen.counts, record.seen_at
+        post, seen_at = seen.post, record.seen_at
+        counts = _NO_COUNTS if post.repost_of else seen.counts  # networks repeat the original's
         likes, reposts = counts.likes, counts.reposts
         others = ""
         is_full = counts.views is not None or counts.reply_settings is not None

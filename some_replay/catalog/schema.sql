@@ -6,7 +6,7 @@
 CREATE TABLE files (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
-    signature TEXT NOT NULL  -- its size and time: it is read again when they change
+    signature TEXT NOT NULL  -- its size and time, and its companion's time: if they change, it is read again
 );
 
 -- The parts of a post that cannot change, merged from every sighting (see merging.py).
@@ -85,6 +85,7 @@ CREATE TABLE profiles (
 
 -- Where a file gives one time to all its posts, the account's number of posts tells their order.
 -- By profile, so that an account's changes are found without reading the sightings between them.
+-- An undated sighting has its earliest possible time less times.END_OF_TIME, and so comes first.
 CREATE TABLE account_sightings (
     profile INTEGER, seen_at INTEGER,
     posts INTEGER, likes INTEGER, followers INTEGER, following INTEGER,

@@ -14,12 +14,17 @@ from some_replay.catalog.outbox import Outbox
 from some_replay.catalog.rows import Row, Rows, merged_row, profile_url_row
 from some_replay.catalog.streams import StreamQueries
 from some_replay.model import Location
+from some_replay.times import END_OF_TIME
 from some_replay.util.report import Tally
 
 TABLES_BY_FILE = (
     *("sightings", "account_sightings", "versions", "relations", "captures", "pages"),
     *("segments", "messages", "problems", "errors", "unusual_urls", "aliases"),
 )
+
+# In a file without posts, the newest of so many accounts is near the time of collection. Of a few,
+# it may be a decade off.
+PROFILES_FOR_ESTIMATE = 100
 
 # Undated sightings wait until their file is read to its end: only then is its newest post known.
 _SCRATCH = """
@@ -53,13 +58,15 @@ _DATE_SIGHTINGS = (
     """INSERT OR IGNORE INTO sightings SELECT post, direct, counted, :newest, likes, reposts,
         replies, quotes, file, offset, length, estimated, checksum, profile, others, digest, url,
         line FROM undated_sightings""",
-    """INSERT OR IGNORE INTO account_sightings SELECT profile, :newest, posts, likes, followers,
-        following, file, offset, length, estimated, line
+    """INSERT OR IGNORE INTO account_sightings SELECT profile, :newest - :undated, posts, likes,
+        followers, following, file, offset, length, estimated, line
         FROM undated_account_sightings ORDER BY profile, rowid""",
     "DELETE FROM undated_sightings",
     "DELETE FROM undated_account_sightings",
 )
 
+_COUNT_UNDATED = f"""SELECT count(*)
+FROM (SELECT DISTINCT profile FROM undated_account_sightings LIMIT {PROFILES_FOR_ESTIMATE})"""
 _COUNT_SEEN = "SELECT (SELECT count(*) FROM seen), (SELECT count(*) FROM seen_directly)"
 _COUNT_ALL = """SELECT (SELECT count(*) FROM posts),
     (SELECT count(DISTINCT post) FROM sightings WHERE direct)"""
@@ -114,6 +121,7 @@ class CatalogWriter:
         self.outbox, self.streams = Outbox(self.db), StreamQueries(self.db)
         self.tally = Tally()
         self._newest = self._written_at = self._changes = 0
+        self._has_posts = False
         self._stored_profiles: set[int] = set()
 
     def _run(self, script: str) -> None:
@@ -168,6 +176,7 @@ class CatalogWriter:
         self._insert("errors", rows.errors)
         self._insert("segments", rows.segments)
         self._insert("messages", rows.messages)
+        self._has_posts |= bool(rows.posts)
         self._newest = max(self._newest, rows.newest)
         self._written_at = max(self._written_at, rows.written_at)
         self.tally.profiles += rows.direct_profiles
@@ -235,9 +244,14 @@ class CatalogWriter:
         return [message for (message,) in self.db.execute(sql, (file_id(name),))]
 
     def _date_sightings(self) -> None:
+        """Dates the file's sightings that state no time by the newest thing in it."""
+        (profiles,) = self.db.execute(_COUNT_UNDATED).fetchone()
+        is_undated = not self._has_posts and profiles < PROFILES_FOR_ESTIMATE
+        newest = self._newest or self._written_at or 1
         for statement in _DATE_SIGHTINGS:
-            self.db.execute(statement, {"newest": self._newest or self._written_at or 1})
+            self.db.execute(statement, {"newest": newest, "undated": is_undated * END_OF_TIME})
         self._newest = self._written_at = 0
+        self._has_posts = False
 
     def finish_segments(self, locations: list[Location]) -> None:
         self._date_sightings()

@@ -22,6 +22,7 @@ from some_replay.exports.export import Export
 from some_replay.exports.lines import line
 from some_replay.exports.scratch import Pipe, pieces_of, scratch_database
 from some_replay.exports.warc import Records, Written, gathering
+from some_replay.rendering.formats import titled
 from some_replay.util.urlkeys import url_key
 from some_replay.views.posts import PostView
 from some_replay.warc import extension_headers, writer
@@ -123,8 +124,7 @@ class _Archive:
         for view in self._export.posts():
             yield from self._copied(self._records.of_post(view))
             yield from self._card(view)
-            author, text = view.author, view.content.text
-            title = f"{f'@{author.handle}' if author else 'Post'}: {' '.join(text.split())[:80]}"
+            text, title = view.content.text, " ".join(titled(view).split())
             page = {"url": view.url, "ts": times.iso(view.post.created_at), "title": title}
             self._db.execute(
                 "INSERT INTO pages VALUES (?)", (line({"id": view.post.id, **page, "text": text}),)

@@ -67,7 +67,8 @@ class Cataloguer:
             path = self.collection.archive / name
             try:
                 stat = path.stat()
-                file = ArchiveFile(name, stat.st_size, f"{stat.st_size} {int(stat.st_mtime)}")
+                signature = f"{stat.st_size} {int(stat.st_mtime)} {convention.stated_beside(path)}"
+                file = ArchiveFile(name, stat.st_size, signature)
                 if known.get(name) != file.signature:
                     name.encode()
                     path.open("rb").close()

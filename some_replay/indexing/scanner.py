@@ -212,12 +212,13 @@ class _Scanner:
         self, record: Record, signal: str, subject: Sighting | AccountSighting, digest: str
     ) -> str | None:
         """Writes the CDXJ line of a record about one post or account, and returns its URL."""
-        network, date = by_signal()[signal], convention.record_date(record)
+        network, more = by_signal()[signal], ""
         if isinstance(subject, Sighting):
             post, author = subject.post, subject.author
             url = network.post_url(post.id, author.handle if author else None)
-            date = date or post.created_at
-        elif date:
+            date = post.created_at
+        elif date := convention.record_date(record) or 0:
+            more = ', "profile": "true"'
             url = network.account_url(subject.account.id, subject.account.handle)
             self.result.rows.written_at = max(self.result.rows.written_at, date)
         else:
@@ -233,7 +234,7 @@ class _Scanner:
             f'"mime": "application/json", "status": "200", '
             f'"digest": {_quoted(digest)}, '
             f'"length": "{record.length}", "offset": "{record.offset}", '
-            f'"filename": {self.filename}, "signal": "{signal}"}}\n'.encode()
+            f'"filename": {self.filename}, "signal": "{signal}"{more}}}\n'.encode()
         )
         return url
 

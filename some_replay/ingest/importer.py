@@ -184,6 +184,12 @@ class Importer(Struct):
 
         The copy may have been taken earlier or later in the file's growth.
         """
+        if ".metadata-collected." in source.place.name and self.ledger:
+            for sha256, entry in self.ledger.entries.items():
+                if _is_companion(staged, sha256):  # its WARC may have been given another name
+                    own = convention.collected_at_path(self.folder / entry.files[0])
+                    if not os.path.lexists(own):
+                        return own
         for name in _names(source.place, checksum.sha256):
             target = self.folder / f"{name}.{source.kind}{'.gz' if source.gzipped else ''}"
             if (
@@ -197,7 +203,8 @@ class Importer(Struct):
     def _note_collection_time(self, warc: Path, sha256: str) -> None:
         companion = convention.collected_at_path(warc)
         if not self.collected_at:
-            companion.unlink(missing_ok=True)  # left by a file that once had this name
+            if companion.exists() and not _is_companion(companion, sha256):
+                companion.unlink()  # left by a file that once had this name
             return
         fields = {
             "operator": self.converter.operator,
@@ -208,6 +215,12 @@ class Importer(Struct):
         with unfinished(companion) as partial:
             partial.write_bytes(writer.warcinfo_record(companion.name, identity, fields))
             publish(partial, companion)
+
+
+def _is_companion(companion: Path, sha256: str) -> bool:
+    """Tells whether a companion was written for the WARC with this hash."""
+    info = convention.warcinfo(companion)
+    return info.get("id") == writer.record_id(sha256, times.parse_iso(info.get("collected-at", "")))
 
 
 def convert_files(

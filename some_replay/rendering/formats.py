@@ -1,4 +1,4 @@
-"""Numbers and times as pages write them. These are the templates' filters."""
+"""Numbers, times and titles as pages write them. These are the templates' filters."""
 
 import time
 from collections.abc import Callable
@@ -7,6 +7,10 @@ from functools import lru_cache
 import msgspec
 
 from some_replay import times
+from some_replay.model import Account
+from some_replay.views.posts import PostView
+
+_TITLE_TEXT = 70  # characters
 
 
 def remembered(macro: Callable[..., str]) -> Callable[..., str]:
@@ -35,6 +39,20 @@ def moment(seconds: int) -> str:
     return f"{day(seconds)}, {times.CLOCK[seconds // 60 % 1440]} UTC"
 
 
+def titled(view: PostView) -> str:
+    """Returns a post's title, which gives a repost's words to their author."""
+    text = view.content.text
+    words = f"“{text if len(text) <= _TITLE_TEXT else f'{text[: _TITLE_TEXT - 1].rstrip()}…'}”"
+    if not view.post.repost_of:
+        return f"{_name(view.author)}: {words}"
+    whose = f" {_name(view.original.author)}" if view.original else ""
+    return f"{_name(view.author)} {view.network.reposted}{whose}: {words}"
+
+
+def _name(account: Account | None) -> str:
+    return (account.name or account.handle) if account else "Unknown account"
+
+
 @lru_cache(maxsize=256)
 def language(code: str | None) -> str | None:
     """Returns a language code for `lang=`, or None if the code names no language.
@@ -54,6 +72,7 @@ FILTERS: dict[str, Callable[..., object]] = {
         month,
         day,
         moment,
+        titled,
         language,
         times.iso,
         times.timestamp,

@@ -8,6 +8,8 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from some_replay import model
+from some_replay.catalog.accounts import AccountSeen
+from some_replay.catalog.posts import PostSeen
 from some_replay.matching.links import host_of
 from some_replay.model import Account, Link, Media, Post, PostRef
 from some_replay.networks import NETWORKS, Network, locate
@@ -16,6 +18,7 @@ from some_replay.search.highlight import Highlighter, Match
 from some_replay.search.words import tag
 from some_replay.util import markup
 from some_replay.util.markup import Piece
+from some_replay.views.citations import pinned_url
 from some_replay.views.library import Reader
 from some_replay.views.posts import Gap, PostView
 
@@ -66,20 +69,26 @@ class Presenter:
         for number, (piece, spans) in enumerate(pieces):
             if piece.kind not in ("text", "url") and not _is_entity(piece, post):
                 pieces[number] = Piece("text", piece.text), spans
-        return Markup(self._join(pieces, post.network, post.created_at).rstrip())
+        apart = [
+            link
+            for link in post.links
+            if link.text not in post.text and not (quote and locate(link.url) == quote)
+        ]
+        return self._with_links(self._join(pieces, post.network, post.created_at), post, apart)
 
     def _spanned(self, post: Post, spans: Sequence[model.Span]) -> Markup:
-        """Returns the HTML of a post whose network gave the spans of its text.
-
-        Links that the text lacks follow it, unless they have a preview.
-        """
+        """Returns the HTML of a post whose network gave the spans of its text."""
         pieces = self._marked(post.text, markup.along(post.text, spans))
-        lines = [self._join(pieces, post.network, post.created_at).rstrip()]
-        preview, in_text = self.preview(post), {span.value for span in spans}
-        for link in post.links:
-            href = self._links.replay(link.url, post.created_at)
-            if link.url not in in_text and not (preview and preview.href == href):
-                lines.append(self.link(Link(link.url, link.url), post.created_at))
+        in_text = {span.value for span in spans}
+        apart = [Link(link.url, link.url) for link in post.links if link.url not in in_text]
+        return self._with_links(self._join(pieces, post.network, post.created_at), post, apart)
+
+    def _with_links(self, html: str, post: Post, apart: Sequence[Link]) -> Markup:
+        """Returns a text's HTML followed by the links that it lacks, but for one with a preview."""
+        lines, preview = [html.rstrip()], self.preview(post) if apart else None
+        for link in apart:
+            if not (preview and preview.href == self._links.replay(link.url, post.created_at)):
+                lines.append(self.link(link, post.created_at))
         return Markup("\n".join(filter(None, lines)))
 
     def description(self, account: Account, moment: int) -> Markup:
@@ -100,6 +109,16 @@ class Presenter:
 
     def account(self, account: Account, moment: int | None = None) -> str:
         return self._links.replay(self.account_url(account), moment)
+
+    def account_sighting(self, seen: AccountSeen) -> str:
+        """Returns the link that opens one sighting of a profile."""
+        return self._links.replay(pinned_url(self.account_url(seen.account), seen), seen.seen_at)
+
+    def post_sighting(self, view: PostView, seen: PostSeen) -> str:
+        """Returns the link that opens one sighting of a post."""
+        author = seen.author or view.author
+        url = view.network.post_url(view.post.id, author.handle if author else None)
+        return self._links.replay(pinned_url(url, seen), view.post.created_at)
 
     def profile(self, network: str, handle: str, moment: int) -> str:
         return self._links.replay(NETWORKS[network].account_url(None, handle), moment)

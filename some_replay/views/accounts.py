@@ -8,17 +8,20 @@ from some_replay.access import Verdict, strictest
 from some_replay.access.gate import Gate
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.keys import key_of
+from some_replay.catalog.pins import Pin
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.threads import LAST
 from some_replay.errors import NotArchivedError, UserError, WithheldError
 from some_replay.model import Account, AccountRef, Tab
 from some_replay.networks import NETWORKS
+from some_replay.times import DAY
 from some_replay.util.concurrency import VersionedCache, cooperative
 from some_replay.views.cursors import read_cursor
 from some_replay.views.posts import PostPage, Posts
-from some_replay.views.profile_changes import Change, changes, completed
+from some_replay.views.profile_changes import History, changes, completed, out_of_order
 
 CHART_POINTS = 200
+MOST_CAPTURES = 1000  # an account with more sightings has a capture for each day and each change
 
 _LONG_HISTORY, _HISTORIES_KEPT = 200, 4
 
@@ -36,7 +39,7 @@ class Accounts:
         self._accounts, self._threads = catalog.accounts, catalog.threads
         self._compliance, self._gate, self._posts = catalog.compliance, gate, posts
         self._catalog = catalog
-        self._histories = VersionedCache[dict[int, list[Change]]]()
+        self._histories = VersionedCache[dict[int, History]]()
 
     def at_url(self, url: str, moment: int | None) -> AccountSeen:
         ref = self._catalog.locator.locate(url)
@@ -55,6 +58,45 @@ class Accounts:
             keys.sort(key=claims.__getitem__)
             handle = ref.handle if moment and claims[keys[0]][0] == 0 else None
         seen = self._accounts.near(keys[0], moment, handle) if keys else None
+        return self._completed(self._allowed(ref, seen))
+
+    def capture(self, ref: AccountRef, moment: int | None) -> AccountSeen:
+        """Returns what `get` does, or the sighting that stands for it among `captures`."""
+        seen = self.get(ref, moment)
+        key = account_key(seen.account)
+        if not (seen.is_dated and self._accounts.has_more_sightings(key, MOST_CAPTURES)):
+            return seen
+        first = self._accounts.after(key, seen.seen_at // DAY * DAY - 1) or seen
+        starts = (each.seen_at for each in self._turns(key) if each.seen_at <= seen.seen_at)
+        listed = self._accounts.before(key, max((first.seen_at, *starts)))
+        return self._completed(listed) if listed and self.verdict(listed) == "allow" else seen
+
+    def captures(self, key: int) -> list[AccountSeen]:
+        """Returns the sightings that the calendar lists. Undated ones count if none is dated."""
+        if self._accounts.has_more_sightings(key, MOST_CAPTURES):
+            found, day = list(self._turns(key)), 0
+            while seen := self._accounts.after(key, day):
+                found.append(seen)
+                day = (seen.seen_at // DAY + 1) * DAY - 1
+        else:
+            found = [seen for seen in self._accounts.sightings(key) if seen.is_dated]
+        found = found or [*filter(None, [self._accounts.before(key, None)])]
+        return [seen for seen in cooperative(found) if self.verdict(seen) == "allow"]
+
+    def _turns(self, key: int) -> Iterator[AccountSeen]:
+        """Returns the dated sightings at which a profile turned into another."""
+        history = self.history(key)
+        every = (*(change.seen for change in history.changes), *history.undated)
+        return (seen for seen in every if seen.is_dated)
+
+    def pinned(self, ref: AccountRef, pin: Pin) -> AccountSeen | None:
+        """Returns the sighting that a pin names, with nothing filled in from other sightings."""
+        found = (self._accounts.pinned(key, pin) for key in self.keys(ref))
+        seen = next((each for each in found if each and self.verdict(each) == "allow"), None)
+        return seen and self._with_status(self._allowed(ref, seen))
+
+    def _allowed(self, ref: AccountRef, seen: AccountSeen | None) -> AccountSeen:
+        """Returns the sighting, or raises the error that says why it cannot be shown."""
         verdict = (
             strictest(self.name_verdict(ref), self.verdict(seen))
             if seen
@@ -65,7 +107,7 @@ class Accounts:
             raise WithheldError(f"{name} is withheld from public view.")
         if seen is None or verdict == "exclude":
             raise NotArchivedError(f"{name} is not in this archive.")
-        return self._completed(seen)
+        return seen
 
     def shown(self, key: int) -> AccountSeen | None:
         """Returns the latest sighting of an account that may be listed."""
@@ -98,8 +140,11 @@ class Accounts:
     def _completed(self, seen: AccountSeen) -> AccountSeen:
         if seen.account.description is None or seen.account.banner is None:
             versions = self.versions(account_key(seen.account))
-            earlier = [each.account for each in versions if each.seen_at <= seen.seen_at]
+            earlier = [e.account for e in versions if e.is_dated and e.seen_at <= seen.seen_at]
             seen.account = completed(seen.account, earlier)
+        return self._with_status(seen)
+
+    def _with_status(self, seen: AccountSeen) -> AccountSeen:
         seen.status = self._compliance.of_account(account_key(seen.account))
         seen.account.protected = seen.status.protected or seen.account.protected
         return seen
@@ -154,18 +199,35 @@ class Accounts:
         seen = self._accounts.near(account_key(account), moment)
         return seen if seen and self.verdict(seen) == "allow" else None
 
-    def changes(self, key: int) -> list[Change]:
-        """Returns the changes to an account's profile, beginning with its first sighting.
+    def history(self, key: int) -> History:
+        """Returns the changes to an account's profile, beginning with its first dated sighting.
 
         A long history is cached until the collection changes, as its pages are read one by one.
         """
         known = self._histories.get(self._gate.version, dict)
-        found = known.get(key) or changes(cooperative(self.versions(key)))
-        if len(found) > _LONG_HISTORY and key not in known:
+        found = known.get(key) or self._history(key)
+        if len(found.changes) > _LONG_HISTORY and key not in known:
             if len(known) == _HISTORIES_KEPT:
                 del known[next(iter(known))]
             known[key] = found
         return found
+
+    def _history(self, key: int) -> History:
+        versions = self.versions(key)
+        undated = [seen for seen in versions if not seen.is_dated]
+        versions = versions[len(undated) :]
+        doubtful, ordered = out_of_order(versions), []
+        for index, seen in enumerate(versions):
+            if index in doubtful:  # unless the same profile was also seen at a known time
+                last = self._accounts.before(key, versions[index + 1].seen_at - 1) or seen
+                if last.estimated or last.account != seen.account or self.verdict(last) != "allow":
+                    undated.append(seen)
+                    continue
+                seen = last
+            ordered.append(seen)
+        if undated and not ordered:
+            ordered.append(undated.pop())
+        return History(changes(cooperative(ordered)), undated)
 
     def followers(self, key: int) -> list[tuple[int, int]]:
         points = self._accounts.followers_over_time(key, CHART_POINTS)
@@ -207,7 +269,7 @@ class Accounts:
         doubt = 0
         if (with_it.account.created_at or 0) > moment:
             doubt = 2  # it did not exist yet
-        elif last and not _has(last.account, handle):
+        elif last and last.is_dated and not _has(last.account, handle):
             gave_it_up = with_it.seen_at <= last.seen_at
             doubt = 2 if gave_it_up else int(moment - last.seen_at < with_it.seen_at - moment)
         return doubt, abs(with_it.seen_at - moment)

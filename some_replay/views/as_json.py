@@ -27,6 +27,7 @@ LINKING_POSTS = 3
 
 def sighting_json(seen: PostSeen | AccountSeen) -> Json:
     return {
+        "sighting": str(seen.pin()),
         "seen_at": times.iso(seen.seen_at),
         "seen_at_estimated": seen.estimated,
         **({"direct": seen.direct} if isinstance(seen, PostSeen) else {}),

@@ -10,7 +10,6 @@ from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.model import AccountRef, Location, PostRef
 from some_replay.networks import NETWORKS
-from some_replay.util.concurrency import cooperative
 from some_replay.views.accounts import Accounts, account_url
 from some_replay.views.posts import Posts
 
@@ -71,7 +70,7 @@ class DerivedCaptures:
 
     def _of_account(self, key: int) -> list[Derived]:
         captures = {}
-        for seen in (change.seen for change in cooperative(self._accounts.changes(key))):
+        for seen in self._accounts.captures(key):
             url = account_url(seen.account)
             urlkey = NETWORKS[seen.account.network].url_key(url)
             captures[urlkey, seen.seen_at] = Derived(urlkey, seen.seen_at, url, seen.location)

@@ -20,6 +20,7 @@ from some_replay.search.engine import Engine
 from some_replay.search.tantivy.engine import EmbeddedEngine
 from some_replay.util.concurrency import VersionedCache
 from some_replay.views.accounts import Accounts
+from some_replay.views.citations import Citations
 from some_replay.views.derived_captures import DerivedCaptures
 from some_replay.views.hits import Hits
 from some_replay.views.linked_resources import LinkedResources
@@ -88,6 +89,7 @@ class Reader:
         self.inspector = Inspector(gate, catalog)
         self.payloads = Payloads(Storage(library.config, collection), catalog, self.inspector)
         self.provenance = Provenance(catalog, self.payloads)
+        self.citations = Citations(catalog, self.posts, self.accounts, self.payloads)
         self.derived = DerivedCaptures(catalog, self.posts, self.accounts)
         hits = Hits(catalog, gate, self.posts, self.accounts)
         self.searcher = Searcher(self._open_engine, catalog, self.accounts, hits)

@@ -45,6 +45,7 @@ class PostView(Struct):
     latest: PostSeen  # the sighting whose counts are shown
     status: Status
     original: "PostView | None" = None  # of a repost
+    quoted: "PostView | None" = None  # set only in a cited view: the quote as it was seen then
 
     @property
     def network(self) -> Network:
@@ -116,8 +117,9 @@ class Posts:
         )
 
     def quoted(self, view: PostView) -> PostView | Gap | None:
-        post = view.content
-        return self.get(post.network, post.quote_of) if post.quote_of else None
+        said = view.original or view
+        post = said.post
+        return said.quoted or (self.get(post.network, post.quote_of) if post.quote_of else None)
 
     def urls(self, view: PostView) -> set[str]:
         """Returns a post's URL under each handle that its author has had."""

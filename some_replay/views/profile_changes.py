@@ -27,6 +27,11 @@ class Change(Struct):
     edits: list[Edit]  # none for the first sighting
 
 
+class History(Struct):
+    changes: list[Change]
+    undated: list[AccountSeen]  # profiles that cannot be put in order among those
+
+
 def changes(versions: Iterable[AccountSeen]) -> list[Change]:
     """Returns the first sighting, and each one that contradicts what was known.
 
@@ -44,6 +49,24 @@ def changes(versions: Iterable[AccountSeen]) -> list[Change]:
         if edits or not found:
             found.append(Change(seen, edits))
         known |= stated
+    return found
+
+
+def out_of_order(versions: list[AccountSeen]) -> set[int]:
+    """Returns the indexes of versions whose time is an estimate that later ones contradict.
+
+    An estimate is only the earliest possible time. If the account later had fewer posts, and no
+    more likes, then either the estimate is too early or posts were deleted: the order is unknown.
+    """
+    found, fewest = set(), None
+    for index, seen in reversed(list(enumerate(versions))):
+        counts = seen.counts
+        if counts.posts is None:
+            continue
+        if not fewest or counts.posts <= (fewest.posts or 0):
+            fewest = counts
+        elif seen.estimated and (counts.likes is None or counts.likes >= (fewest.likes or 0)):
+            found.add(index)
     return found
 
 

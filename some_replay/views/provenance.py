@@ -55,6 +55,10 @@ class Provenance:
             info.get("source-file"),
         )
 
+    def digest(self, location: Location) -> str:
+        """Returns the digest of a payload, which shows nothing of what is withheld in it."""
+        return writer.digest(self._payloads.ungated(location)[2])
+
     def _warcinfo(self, warc: str) -> dict[str, str]:
         with suppress(UnavailableError):
             return convention.warcinfo_fields(self._payloads.head(Location(warc, 0, 0)))

@@ -89,12 +89,15 @@ def collected_at_path(warc: Path) -> Path:
     return warc.with_name(f"{warc.name}.metadata-collected.warc.gz")
 
 
+def stated_beside(warc: Path) -> str:
+    """Returns the collected time that a WARC's companion states, or "" if it has none."""
+    companion = collected_at_path(warc)
+    return warcinfo(companion).get("collected-at", "") if companion.exists() else ""
+
+
 def file_collection_time(warc: Path) -> int | None:
     """Returns when a file's posts were collected, for those records that do not say."""
-    companion = collected_at_path(warc)
-    if companion.exists():
-        stated = warcinfo(companion).get("collected-at", "")
-    else:
+    if not (stated := stated_beside(warc)):
         info = warcinfo(warc)
         # The date on a WARC of ours is that of its conversion, perhaps many years later.
         stated = "" if info.get("software", "").startswith(SOFTWARE) else info.get("date", "")

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import structs
 
 from some_replay import times
+from some_replay.catalog.accounts import AccountSeen
 from some_replay.config import read_mapping
 from some_replay.errors import NotArchivedError
 from some_replay.rendering.formats import counted
@@ -27,6 +28,7 @@ from some_replay.views.public import (
 )
 from some_replay.views.search import MAX_LIMIT, TOP
 from some_replay.web.pages import details
+from some_replay.web.pages.about import about_json
 from some_replay.web.pages.downloads import export_of
 from some_replay.web.pages.notices import in_all_collections, of_series
 from some_replay.web.pages.search import in_each_collection, trend_series
@@ -184,33 +186,20 @@ def account(visit: Visit) -> Account:
 def history(visit: Visit) -> Json:
     accounts = visit.reader.accounts
     key = account_key(accounts.at_url(visit.required("url"), visit.moment("at")).account)
+    found = accounts.history(key)
     return {
-        "changes": [
-            {**structs.asdict(public_account(change.seen)), "changed": change.edits}
-            for change in accounts.changes(key)
-        ],
+        "changes": [{**_sighted(change.seen), "changed": change.edits} for change in found.changes],
+        "undated": list(map(_sighted, found.undated)),
         "followers": [{"seen_at": times.iso(at), "count": n} for at, n in accounts.followers(key)],
     }
 
 
+def _sighted(seen: AccountSeen) -> Json:
+    return {**structs.asdict(public_account(seen)), "sighting": str(seen.pin())}
+
+
 def about(visit: Visit) -> Json:
-    facts = details.capture_facts(visit)
-    sightings = facts.get("sightings") or [change.seen for change in facts.get("changes", ())]
-    return {
-        **{key: facts[key] for key in ("url", "permalink", "pwid")},
-        "posted_at": times.iso(facts["moment"]) if "view" in facts else None,
-        **as_json.sighting_json(facts["seen"]),
-        "record": facts["origin"],
-        "total_sightings": facts.get("sighting_count", len(sightings)),
-        "sightings": [as_json.sighting_json(seen) for seen in sightings],
-        "resources": [
-            {"kind": resource.kind, "url": resource.url, "held_as": capture and capture.url}
-            for resource, capture in facts["resources"]
-        ],
-        "crawls": [
-            {"url": c.url, "captured_at": times.iso(c.captured_at)} for c in facts["crawls"]
-        ],
-    }
+    return about_json(visit)
 
 
 def unknown(visit: Visit) -> Json:

@@ -1,17 +1,20 @@
 """Decides whether a replay URL is one of our cards, and renders it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, get_args
 from urllib.parse import parse_qsl
 
 from msgspec import Struct
 from pywb.apps.wbrequestresponse import WbResponse
 
+from some_replay.catalog.pins import PARAMETER, Pin
 from some_replay.errors import NotArchivedError
 from some_replay.model import AccountRef, Location, PostRef, Tab
 from some_replay.networks import NETWORKS
 from some_replay.views import relations
 from some_replay.views.accounts import account_key, account_url
+from some_replay.views.citations import LostSightingError, pin_in
 from some_replay.views.posts import PostView
 from some_replay.web.pages import charts
 from some_replay.web.site import Visit
@@ -27,10 +30,9 @@ class Card(Struct):
 
     url: str
     moment: int
-    listed_at: int  # the capture in the calendar that it belongs to
-    location: Location
+    location: Location | None  # None if the sighting that the URL cites is lost
     render: Callable[..., WbResponse]  # takes further values for the template
-    state: dict[str, str]  # its tab and page, as query parameters
+    state: dict[str, str]  # its tab, page and pin, as query parameters
 
 
 def find_card(visit: Visit, url: str, moment: int | None) -> Card | None:
@@ -43,28 +45,36 @@ def find_card(visit: Visit, url: str, moment: int | None) -> Card | None:
         return None
     query = dict(parse_qsl(url.partition("?")[2])) if "?" in url else {}
     state: dict[str, str] = {name: query[name] for name in ("tab", "cursor") if name in query}
+    if pin := pin_in(url):
+        state[PARAMETER] = str(pin)
     try:
         if isinstance(ref, PostRef):
-            card = _post(visit, url, state)
+            card = _post(visit, url, pin, state)
         else:
-            card = _profile(visit, ref, moment, {"tab": ref.tab, **state})
+            card = _profile(visit, ref, moment, pin, {"tab": ref.tab, **state})
     except NotArchivedError:
         return None
     return card
 
 
-def _post(visit: Visit, url: str, state: dict[str, str]) -> Card:
-    view = visit.reader.posts.at_url(url)
+def _post(visit: Visit, url: str, pin: Pin | None, state: dict[str, str]) -> Card:
+    view, cited = visit.reader.posts.at_url(url), None
+    if pin:
+        with suppress(LostSightingError):
+            cited = visit.reader.citations.post(view, pin)
+            view = cited.subject
 
     def render(**values: Any) -> WbResponse:
         around = _around(visit, view.original or view, state.get("cursor"))
         resources, network, crawls = visit.reader.resources, view.post.network, []
         if resources.has_crawls(network):
             crawls = resources.crawls(network, *visit.reader.posts.urls(view))
-        return visit.page("post.html", view=view, crawls=crawls, **around, **values)
+        return visit.page(
+            "post.html", view=view, pin=pin, cited=cited, crawls=crawls, **around, **values
+        )
 
-    posted = view.post.created_at
-    return Card(view.url, posted, posted, view.shown.location, render, state)
+    location = view.shown.location if cited or not pin else None
+    return Card(view.url, view.post.created_at, location, render, state)
 
 
 def _around(visit: Visit, said: PostView, cursor: str | None) -> dict[str, Any]:
@@ -92,12 +102,16 @@ def _around(visit: Visit, said: PostView, cursor: str | None) -> dict[str, Any]:
     }
 
 
-def _profile(visit: Visit, ref: AccountRef, moment: int | None, state: dict[str, str]) -> Card:
-    accounts = visit.reader.accounts
-    seen = accounts.get(ref, moment)
+def _profile(
+    visit: Visit, ref: AccountRef, moment: int | None, pin: Pin | None, state: dict[str, str]
+) -> Card:
+    accounts, cited = visit.reader.accounts, None
+    if pin:
+        with suppress(LostSightingError):
+            cited = visit.reader.citations.profile(ref, moment, pin)
+    seen = cited.subject if cited else accounts.capture(ref, moment)
     account, url = seen.account, account_url(seen.account)
     tab = next((tab for tab in TABS if tab == state["tab"]), TABS[0])
-    changes = [change.seen.seen_at for change in accounts.changes(account_key(account))]
 
     def render(**values: Any) -> WbResponse:
         cursor = state.get("cursor")
@@ -105,6 +119,8 @@ def _profile(visit: Visit, ref: AccountRef, moment: int | None, state: dict[str,
         return visit.page(
             "profile.html",
             seen=seen,
+            pin=pin,
+            cited=cited,
             url=url,
             asked=ref,
             moment=moment,
@@ -115,12 +131,11 @@ def _profile(visit: Visit, ref: AccountRef, moment: int | None, state: dict[str,
             posted_later=moment and accounts.posted_after(account, moment),
             other_holders=[other for other in holders if other.account.id != account.id],
             relations=visit.reader.relations.counts(relations.OF_ACCOUNTS, account_key(account)),
-            changes=len(changes) - 1,
+            changes=len(accounts.history(account_key(account)).changes) - 1,
             crawls=visit.reader.resources.crawls(account.network, url),
             **values,
         )
 
-    listed_at = max((change for change in changes if change <= seen.seen_at), default=seen.seen_at)
     state = {name: value for name, value in state.items() if (name, value) != ("tab", TABS[0])}
-    card_url = visit.show.account_url(account)
-    return Card(card_url, seen.seen_at, listed_at, seen.location, render, state)
+    location = seen.location if cited or not pin else None
+    return Card(visit.show.account_url(account), seen.seen_at, location, render, state)

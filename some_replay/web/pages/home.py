@@ -6,7 +6,7 @@ from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay.errors import UnavailableError
 from some_replay.views.search import Summary
-from some_replay.web.pages import charts, details, downloads, search, stats
+from some_replay.web.pages import about, charts, details, downloads, search, stats
 from some_replay.web.site import Environ, Site, Visit, explain
 
 
@@ -68,7 +68,7 @@ ROUTES: dict[str, Callable[[Visit], WbResponse]] = {
     **search.ROUTES,
     "stats": stats.stats,
     "export": downloads.export,
-    "about": details.about,
+    "about": about.about,
     "history": details.history,
     "shares": details.shares,
     "relations": details.relations,

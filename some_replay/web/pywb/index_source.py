@@ -48,7 +48,7 @@ class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
         with suppress(NotArchivedError, UnavailableError):
             reader = self.library.reader(params["param.coll"], user_of(params))
             hold(reader)
-            rows = self._with_derived(rows, reader, params)
+            return _once(self._with_derived(rows, reader, params), has_derived=True), errors
         return _once(rows), errors
 
     def _with_derived(
@@ -87,15 +87,18 @@ def _row(capture: Derived, collection: str) -> CDXObject:
     return CDXObject(line.encode())
 
 
-def _once(rows: Iterable[CDXObject]) -> Iterator[CDXObject]:
+def _once(rows: Iterable[CDXObject], *, has_derived: bool = False) -> Iterator[CDXObject]:
     """Yields the rows without repeats of the same record.
 
     A record is in both CDXJ files for a moment while they merge, and a profile's own record is also
-    listed as a derived capture.
+    listed as a derived capture. Where only the record is, its date is not that of a sighting, and
+    it is left out.
     """
     for _, alike in groupby(rows, lambda row: (row["urlkey"], row["timestamp"])):
-        seen = set()
-        for row in alike:
+        seen, group = set(), list(alike)
+        if has_derived and not any("derived" in row for row in group):
+            group = [row for row in group if "profile" not in row]
+        for row in group:
             place = (row.get("source-coll"), row.get("filename"), row.get("offset"))
             if place not in seen:
                 seen.add(place)

@@ -16,13 +16,15 @@ from pywb.utils.wbexception import NotFoundException, WbException
 from some_replay import networks, times
 from some_replay.access.inspector import MOST_INSPECTED, inspectable
 from some_replay.access.routes import RouteGates
+from some_replay.catalog.pins import PARAMETER
 from some_replay.errors import UserError, WithheldError
 from some_replay.model import Link, SearchRef
+from some_replay.views.citations import LostSightingError
 from some_replay.web import csp
 from some_replay.web.csp import POLICY
 from some_replay.web.pages import not_found
 from some_replay.web.pages.cards import Card, find_card
-from some_replay.web.pywb import banner, ranges
+from some_replay.web.pywb import banner, ranges, zstd_bodies
 from some_replay.web.site import Environ, Site, Visit, explain, hold, redirect, respond
 
 LISTED_CAPTURES = 500
@@ -146,6 +148,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
         urls = {cdx["url"], record.rec_headers.get_header("WARC-Refers-To-Target-URI", cdx["url"])}
         is_crawl = not ("signal" in cdx or "derived" in cdx)
         gates.check_record(settings[_ASKED], urls, is_crawl=is_crawl)
+        zstd_bodies.decode(record)
         served_by = (*map(networks.serving, urls), networks.by_signal().get(cdx.get("signal")))
         if network := next(filter(None, served_by), None):
             gates.check_body(network, _body(record), times.parse_timestamp(cdx["timestamp"]) or 0)
@@ -177,14 +180,16 @@ class Replay(RewriterApp):  # type: ignore[misc]
         return redirect(visit.links.replay(held[0] if held else link.url, moment, asked.mod))
 
     def _card(self, visit: Visit, asked: WbUrl, settings: Settings, card: Card) -> WbResponse:
-        listed_at = times.timestamp(card.listed_at)
+        stamp = times.timestamp(card.moment)
         if self.is_framed_replay(asked):
-            return banner.with_banner("frame.html", visit, asked, settings, timestamp=listed_at)
+            return banner.with_banner("frame.html", visit, asked, settings, timestamp=stamp)
         if asked.is_identity:
+            if card.location is None:
+                raise LostSightingError
             payload = visit.reader.payloads.payload(card.location, card.moment)
             return respond(payload, "application/json")
         url = f"{card.url}?{urlencode(card.state)}" if card.state else card.url
-        return card.render(frame={"url": url, "ts": listed_at, "request_ts": asked.timestamp})
+        return card.render(frame={"url": url, "ts": stamp, "request_ts": asked.timestamp})
 
     def _add_memento_headers(
         self, response: WbResponse, visit: Visit, asked: WbUrl, card: Card, is_timegate: bool
@@ -192,7 +197,8 @@ class Replay(RewriterApp):  # type: ignore[misc]
         """Gives a card's response the Memento headers that pywb gives a capture."""
         prefix, url = self.get_full_prefix(visit.environ), card.url
         date = times.http_date(card.moment)
-        memento = f"{prefix}{times.timestamp(card.moment)}{self.replay_mod}/{url}"
+        pin = f"?{PARAMETER}={card.state[PARAMETER]}" if PARAMETER in card.state else ""
+        memento = f"{prefix}{times.timestamp(card.moment)}{self.replay_mod}/{url}{pin}"
         headers, is_frame = response.status_headers.headers, self.is_framed_replay(asked)
         if not (is_timegate and is_frame):
             headers.append(("Memento-Datetime", date))
