@@ -98,6 +98,7 @@ def test_links_that_are_only_in_a_card_follow_the_text(archive):
     add_here(archive, archive.file(json.dumps(unified(post, {"a": FIRST})).encode()))
     links = archive.card(url_of(post)).select(".text a")
     assert [link["href"].rpartition("/")[2] for link in links] == ["one", "two"]
+    assert archive.ids(links[0].text) == [post["id_str"]]
 
 
 def test_a_withheld_profile_in_a_card_and_a_withheld_quoted_stub_are_not_exported(tmp_path):

@@ -4,7 +4,9 @@ import pytest
 
 from some_replay.search.highlight import Highlighter
 from some_replay.search.parser import parse
-from tests.varied import BY_WORD, SCOTLAND, TEXTS
+from tests.builders import jsonl, tweet
+from tests.driving import add_here
+from tests.varied import BY_WORD, OPERATED, SCOTLAND, TEXTS
 
 
 def marked(query, text, lang):
@@ -33,3 +35,9 @@ def test_every_text_that_is_found_has_a_mark():
         (q, text, lang) for q, found in BY_WORD.items() for lang, text in TEXTS if text in found
     ]
     assert pairs and [pair for pair in pairs if not marked(*pair)] == []
+
+
+def test_cards_mark_own_letters_link_labels_and_poll_options(archive):
+    add_here(archive, archive.file(jsonl(*OPERATED, tweet("har et hår", lang="da"))))
+    page = archive.html("_/search?q=h%C3%A5r+OR+cnn.example+OR+kelp")
+    assert {mark.text for mark in page.select("mark")} == {"hår", "cnn.example", "Kelp"}

@@ -95,6 +95,13 @@ SELECT post, counted, seen_at, likes, reposts, profile
 FROM outbox_posts AS queued CROSS JOIN sightings ON post = queued.key AND direct = ?
 WHERE queued.key BETWEEN ? AND ? ORDER BY queued.key"""
 
+# In the order of `PostSeen.recency`, so that they are the counts on the card.
+_ANSWERED = """
+SELECT post, replies, quotes FROM outbox_posts AS queued CROSS JOIN sightings ON post = queued.key
+WHERE queued.key BETWEEN ? AND ?
+    AND EXISTS (SELECT 1 FROM sightings WHERE post = queued.key AND max(replies, quotes) > 0)
+ORDER BY queued.key, counted, seen_at, max(likes, 0), max(reposts, 0), direct, replies, quotes"""
+
 _VERIFIED = """
 SELECT profiles.key FROM json_each(?) CROSS JOIN profiles ON profiles.key = value WHERE verified"""
 
@@ -127,6 +134,11 @@ class OutboxAccount(Struct, gc=False):
     key: int
     profiles: list[Account]  # the latest first
     followers: int  # -1 if unknown
+
+
+def replies_and_quotes(db: sqlite3.Connection, batch: KeyRange) -> dict[int, tuple[int, int]]:
+    """Returns the latest of these counts, for each queued post that has ever had any."""
+    return {row[0]: row[1:] for row in db.execute(_ANSWERED, (batch.first, batch.last))}
 
 
 def outbox_posts(

@@ -1,13 +1,12 @@
 """What the card templates ask for beyond the post itself."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from html import escape
 
 from markupsafe import Markup
 from msgspec import Struct
 
-from some_replay import model
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.posts import PostSeen
 from some_replay.matching.links import host_of
@@ -15,6 +14,7 @@ from some_replay.model import Account, Link, Media, Post, PostRef
 from some_replay.networks import NETWORKS, Network, locate
 from some_replay.rendering.links import Links
 from some_replay.search.highlight import Highlighter, Match
+from some_replay.search.shown import link_label, links_apart, without_scheme
 from some_replay.search.words import tag
 from some_replay.util import markup
 from some_replay.util.markup import Piece
@@ -22,9 +22,7 @@ from some_replay.views.citations import pinned_url
 from some_replay.views.library import Reader
 from some_replay.views.posts import Gap, PostView
 
-_LONGEST_LABEL = 40
 _COLOURS = 6
-_SCHEME = re.compile(r"(?i)^https?://(www\.)?")
 _WEB_URL = re.compile(r"(?i)https?://|[\w-]+(\.[\w-]+)+(/|$)")
 
 
@@ -49,13 +47,14 @@ class Presenter:
     def text(self, post: Post, *, quote_shown: bool = False) -> Markup:
         """Returns a post's full text as HTML, without the links to what is shown below it."""
         if post.spans is not None:
-            return self._spanned(post, post.spans)
+            pieces = self._marked(post.text, markup.along(post.text, post.spans), post.lang)
+            return self._with_links(pieces, post, None)
         has_entities = post.links or post.media or post.hashtags or post.mentions or post.cashtags
         if not (has_entities or "://" in post.text):
-            return self.plain(post.text.rstrip())
+            return self.plain(post.text.rstrip(), post.lang)
         attached = {media.text: Link(media.text, "") for media in post.media if media.text}
         pieces = self._marked(
-            post.text, markup.pieces(post.text, [*post.links, *attached.values()])
+            post.text, markup.pieces(post.text, [*post.links, *attached.values()]), post.lang
         )
         if attached:
             pieces = [each for each in pieces if each[0].text not in attached]
@@ -69,23 +68,15 @@ class Presenter:
         for number, (piece, spans) in enumerate(pieces):
             if piece.kind not in ("text", "url") and not _is_entity(piece, post):
                 pieces[number] = Piece("text", piece.text), spans
-        apart = [
-            link
-            for link in post.links
-            if link.text not in post.text and not (quote and locate(link.url) == quote)
-        ]
-        return self._with_links(self._join(pieces, post.network, post.created_at), post, apart)
+        return self._with_links(pieces, post, quote)
 
-    def _spanned(self, post: Post, spans: Sequence[model.Span]) -> Markup:
-        """Returns the HTML of a post whose network gave the spans of its text."""
-        pieces = self._marked(post.text, markup.along(post.text, spans))
-        in_text = {span.value for span in spans}
-        apart = [Link(link.url, link.url) for link in post.links if link.url not in in_text]
-        return self._with_links(self._join(pieces, post.network, post.created_at), post, apart)
-
-    def _with_links(self, html: str, post: Post, apart: Sequence[Link]) -> Markup:
-        """Returns a text's HTML followed by the links that it lacks, but for one with a preview."""
-        lines, preview = [html.rstrip()], self.preview(post) if apart else None
+    def _with_links(
+        self, pieces: list[tuple[Piece, list[Match]]], post: Post, quote: PostRef | None
+    ) -> Markup:
+        """Returns a text's HTML, then the links that it lacks and that nothing below shows."""
+        lines = [self._join(pieces, post.network, post.created_at).rstrip()]
+        apart = [link for link in links_apart(post) if not (quote and locate(link.url) == quote)]
+        preview = self.preview(post) if apart else None
         for link in apart:
             if not (preview and preview.href == self._links.replay(link.url, post.created_at)):
                 lines.append(self.link(link, post.created_at))
@@ -95,9 +86,10 @@ class Presenter:
         pieces = self._marked(account.description or "", markup.of_description(account))
         return Markup(self._join(pieces, account.network, moment))
 
-    def plain(self, text: str) -> Markup:
+    def plain(self, text: str, lang: str | None = None) -> Markup:
         """Returns text as HTML without links, with any search matches marked."""
-        return Markup(_with_marks(text, self.highlighter.spans(text) if self.highlighter else []))
+        spans = self.highlighter.spans(text, lang) if self.highlighter else []
+        return Markup(_with_marks(text, spans))
 
     def link(self, link: Link, moment: int) -> Markup:
         return Markup(self._link(Piece("url", link.text, link.url, link.label), moment))
@@ -129,7 +121,7 @@ class Presenter:
             found = None if locate(link.url) else self._reader.resources.page(link, post.created_at)
             if found:
                 url, capture = found
-                title = self._reader.resources.title(capture) or _SCHEME.sub("", capture.url)
+                title = self._reader.resources.title(capture) or without_scheme(capture.url)
                 href = self._links.replay(url, post.created_at)
                 return Preview(href, title, host_of(capture.url), capture.captured_at)
         return None
@@ -168,11 +160,13 @@ class Presenter:
         """Returns the post whose words a card shows: a repost's original, else the post itself."""
         return view.original or view
 
-    def _marked(self, text: str, pieces: Iterable[Piece]) -> list[tuple[Piece, list[Match]]]:
+    def _marked(
+        self, text: str, pieces: Iterable[Piece], lang: str | None = None
+    ) -> list[tuple[Piece, list[Match]]]:
         """Returns each piece with the search matches in it. A phrase may span several pieces."""
         if not self.highlighter:
             return [(piece, []) for piece in pieces]
-        spans, start, marked = self.highlighter.spans(text), 0, []
+        spans, start, marked = self.highlighter.spans(text, lang), 0, []
         for piece in pieces:
             end = start + len(piece.text)
             inside = [
@@ -208,11 +202,9 @@ class Presenter:
     def _link(self, piece: Piece, moment: int) -> str:
         if not _WEB_URL.match(piece.value):
             return escape(piece.text)
-        label = piece.label or _SCHEME.sub("", piece.value)
-        if len(label) > _LONGEST_LABEL:
-            label = label[: _LONGEST_LABEL - 1] + "…"
+        label = self.plain(link_label(piece.value, piece.label))
         href = self._links.replay(piece.value, moment)
-        href, title, label = map(escape, (href, piece.value, label))
+        href, title = escape(href), escape(piece.value)
         return f'<a href="{href}" title="{title}" dir="ltr">{label}</a>'
 
 

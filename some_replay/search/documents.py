@@ -17,11 +17,12 @@ from some_replay.catalog.outbox import (
     outbox_accounts,
     outbox_pages,
     outbox_posts,
+    replies_and_quotes,
 )
 from some_replay.catalog.pages import WebPage
 from some_replay.matching.links import host_of, link_identity
 from some_replay.model import Place, Post
-from some_replay.search import answer_counts, shown
+from some_replay.search import shown
 from some_replay.search.locales import country_code
 from some_replay.search.words import alphabet_of, loose_tag, readings, spaced, tag, words
 from some_replay.times import DAY
@@ -111,7 +112,7 @@ def changes(db: sqlite3.Connection, batch: KeyRange) -> Iterator[Replacement]:
     db.execute(f"PRAGMA mmap_size = {2**31}")
     if batch.kind == "posts":
         said: dict[str, Document] = {}  # by id, as reposts repeat their original's
-        answered = answer_counts.replies_and_quotes(db, batch)
+        answered = replies_and_quotes(db, batch)
         for key, post in outbox_posts(db, batch):
             yield Replacement(key, _of_post(post, said, answered.get(key)) if post else [], post)
     elif batch.kind == "accounts":

@@ -29,11 +29,10 @@ def post_texts(post: Post) -> list[str]:
     """
     if not (post.links or post.media or post.spans or post.poll or "://" in post.text):
         return [post.text]
-    options = post.poll.options if post.poll else ()
+    further = [link_label(link.url, link.label) for link in links_apart(post)]
+    further += post.poll.options if post.poll else ()
     if post.spans is not None:
-        in_text = {span.value for span in post.spans}
-        further = (link_label(link.url) for link in post.links if link.url not in in_text)
-        return [_along(post.text, post.spans), *further, *options]
+        return [_along(post.text, post.spans), *further]
     text = post.text
     for media in post.media:
         text = text.replace(media.text, " ") if media.text else text
@@ -41,7 +40,15 @@ def post_texts(post: Post) -> list[str]:
         is_last = link.text and text.rstrip().endswith(link.text)
         if is_last and locate(link.url) == PostRef(post.network, post.quote_of or ""):
             text = text.rstrip().removesuffix(link.text)
-    return [_labelled(text, post.links), *options]
+    return [_labelled(text, post.links), *further]
+
+
+def links_apart(post: Post) -> list[Link]:
+    """Returns the links that a post has outside its text. Its card lists them after that."""
+    if post.spans is None:
+        return [link for link in post.links if link.text not in post.text]
+    in_text = {span.value for span in post.spans}
+    return [Link(link.url, link.url) for link in post.links if link.url not in in_text]
 
 
 def bio_text(account: Account) -> str:

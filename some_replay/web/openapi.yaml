@@ -298,20 +298,26 @@ components:
       properties: {total: *count, hits: {type: array, items: {anyOf: [*post, *account]}}, next: *maybe_text}
     History:
       type: object
-      required: [changes, followers]
+      required: [changes, undated, followers]
       properties:
         changes:
           type: array
           items:
             allOf:
               - *account
-              - required: [changed]
+              - required: [changed, sighting]
                 properties: {changed: {type: array, items: {type: object, required: [field, before, after]}}}
+        undated:
+          type: array
+          description: Profiles that cannot be put in order among the changes.
+          items: {allOf: [*account, {required: [sighting]}]}
         followers: {type: array, items: {type: object, properties: {seen_at: &time {type: string, format: date-time}, count: *count}}}
     Sighting:
       type: object
-      required: [seen_at, filename, offset, length]
+      required: [sighting, seen_at, filename, offset, length]
       properties:
+        sighting: {type: string, description: "Its pin: after a URL, `?sighting=PIN` names it."}
+        permalink: *text
         seen_at: *time
         seen_at_estimated: &flag {type: boolean}
         direct: *flag
@@ -323,11 +329,13 @@ components:
     About:
       allOf:
         - &sighting {$ref: "#/components/schemas/Sighting"}
-        - required: [url, permalink, pwid, record, sightings, resources]
+        - required: [url, citation, permalink, pwid, digest, later, record, sightings, resources]
           properties:
             url: *text
-            permalink: *text
+            citation: *text
             pwid: *text
+            digest: *text
+            later: {oneOf: [*sighting, {type: "null"}]}
             posted_at: *maybe_text
             record:
               type: [object, "null"]
