@@ -156,9 +156,7 @@ def test_every_profile_has_one_date_in_banner_card_calendar_and_memento(everythi
     urls = {row["url"] for row in rows if "/status/" not in row["url"] and row.get("derived")}
     assert len(urls) > 3000
     for url in urls:
-        moments = listed(everything, url)
-        asked = moments[len(moments) // 2]
-        assert dated(everything, url, asked) == asked, url
+        assert dated(everything, url, None) == listed(everything, url)[-1], url
 
 
 def test_history_has_only_renames_that_happened_and_a_link_for_each_profile(everything):
