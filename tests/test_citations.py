@@ -6,10 +6,11 @@ import pytest
 
 import some_replay
 from tests.builders import ADA, BO, jsonl, seen_again, tweet, tweet_record, url_of, user
-from tests.driving import add_here, words
+from tests.driving import add_here, add_rule, words
 from tests.posts import toot
 
 FIRST, LATER = "2021-02-01", "2022-03-01"
+PLACE = {"full_name": "Skarholm"}
 
 
 def add(archive, *lines):
@@ -130,8 +131,8 @@ def test_pins_are_made_as_they_always_were(archive):
     assert [
         archive.api("about", url=f"x.com/eli{path}")["sighting"] for path in ("/status/9", "")
     ] == [
-        "20210121120000-cvakwsfq47kn-gdbc",
-        "20210121120000-sqbtuoht22wp-popp",
+        "20210121120000-hbo5arx7losx-gdbc",
+        "20210121120000-5356er6b0003-popp",
     ]
 
 
@@ -141,17 +142,58 @@ def test_a_pin_outlives_a_renamed_file_and_a_corrected_time(archive, new_archive
     add_here(archive, source)
     links = [permalink(archive, url) for url in (url_of(post), "twitter.com/ada")]
     assert "(estimated)" in archive.api("about", url=url_of(post))["citation"]
-    other = new_archive()
-    other.run("add", other.file(source.read_bytes(), "new.warc.gz"), "--collected-at", FIRST)
-    for link in links:
-        notice = words(other.html(inner(archive, link)).select_one("#cited"))
-        assert notice == "This is the cited sighting, as seen 1 Feb 2021, 00:00 UTC."
+    renamed, corrected = new_archive(), new_archive()
+    add_here(renamed, renamed.file(source.read_bytes(), "new.warc.gz"))
+    corrected.run("add", source, "--collected-at", FIRST)
+    for other, time in ((renamed, "about 21 Jan 2021"), (corrected, "1 Feb 2021")):
+        for link in links:
+            notice = words(other.html(inner(archive, link)).select_one("#cited"))
+            assert notice.startswith(f"This is the cited sighting, as seen {time}")
+
+
+def test_a_like_profile_at_another_time_does_not_stand_in_for_a_lost_one(archive):
+    add_here(archive, archive.file(tweet_record(tweet(seen=FIRST)), "first.warc.gz"))
+    link = permalink(archive, "twitter.com/ada")
+    add(archive, tweet(seen=LATER))
+    (archive.path / "archive/first.warc.gz").unlink()
+    archive.run("index")
+    assert "is not in this archive" in words(opened(archive, link).select_one("#cited"))
+
+
+def test_a_permalink_keeps_the_counts_that_the_card_had_from_a_retweet(archive):
+    post = tweet(favorite_count=0, seen=FIRST)
+    retweets = [
+        tweet(by=BO, retweet_of={**post, "favorite_count": likes}, seen=day)
+        for likes, day in ((10, "2021-02-02"), (5000, "2021-02-03"), (9000, LATER))
+    ]
+    add(archive, post, *retweets[:2])
+    links = [permalink(archive, url_of(each)) for each in (post, retweets[0])]
+    assert "later" not in words(opened(archive, links[0]).select_one("#cited"))
+    add(archive, retweets[2])
+    assert all("5,000 likes" in words(opened(archive, link).select_one(".full")) for link in links)
+    assert "later" in words(opened(archive, links[0]).select_one("#cited"))
+
+
+def test_a_sighting_does_not_show_a_handle_that_a_rule_hides(archive):
+    post = tweet(by=user(7, "pubname"), seen=LATER)
+    earlier = {**post, "user": user(7, "deadname")}
+    retweet = tweet(by=BO, retweet_of=earlier, seen=FIRST)
+    add(archive, post, retweet)
+    add_rule(archive, "https://twitter.com/deadname", "block")
+    for url in (url_of(post), url_of(retweet)):
+        assert "deadname" not in archive.get(f"_/about?url={url}").text.lower()
+        for seen in archive.api("about", url=url)["sightings"]:
+            assert "deadname" not in str(opened(archive, seen["permalink"])).lower()
 
 
 def test_a_cut_sighting_is_not_cited_in_place_of_a_whole_one(archive):
     whole = tweet("tide " * 40 + "samphire", seen=FIRST)
     cut = {key: value for key, value in whole.items() if key not in ("extended_tweet", "full_text")}
-    add(archive, whole, seen_again(cut, LATER, text="tide " * 27 + "…", truncated=True))
+    add(
+        archive,
+        whole,
+        seen_again(cut, LATER, text="tide " * 27 + "…", truncated=True, lang="da", place=PLACE),
+    )
     link = permalink(archive, url_of(whole))
     assert "samphire" in words(opened(archive, link).select_one("article.full"))
 

@@ -9,7 +9,7 @@ from some_replay import times
 from some_replay.views.accounts import MOST_CAPTURES
 from tests.builders import ADA, jsonl, tweet, tweet_record, url_of, user
 from tests.dates import dated, listed, seconds
-from tests.driving import add_here, run, words
+from tests.driving import add_here, add_rule, run, words
 
 
 def add(archive, *files):
@@ -35,10 +35,11 @@ def test_an_account_that_is_seen_very_often_has_a_capture_for_each_day_and_chang
             for at in moments
         ],
     )
-    days = [start + n * times.DAY for n in range(3)]
-    assert listed(archive, "twitter.com/ada") == sorted([*days, change])
-    asked = (moments[9], moments[499], moments[501], None)
-    assert [dated(archive, "twitter.com/ada", at) for at in asked] == [*days[:2], change, days[2]]
+    days = [start + times.DAY - step, start + 2 * times.DAY - step, moments[-1]]
+    assert listed(archive, "twitter.com/ada") == sorted([start, change, *days])
+    asked = {start + 999: start, days[0] + 999: days[0], change + 999: change, None: moments[-1]}
+    asked[moments[9]] = moments[9]  # as in a permalink without a pin
+    assert {at: dated(archive, "twitter.com/ada", at) for at in asked} == asked
 
 
 def test_a_post_is_listed_at_its_posting_whatever_its_record_says(archive):
@@ -74,6 +75,29 @@ def test_sightings_of_unknown_time_invent_no_rename(renamed):
     for link, name in zip(links, ("In an old tweet", "Only a profile"), strict=True):
         page = renamed.html("mp_/".join(link["href"].split("/", 3)[2:]))
         assert words(page.h1) == name and "(estimated)" in words(page.footer)
+
+
+def test_an_estimate_comes_before_a_known_time_only_if_the_counts_say_so(archive):
+    for n, (before, after) in enumerate([(5, 5), (None, None), (4, 5)], 1):
+        early = tweet(by=user(n, f"a{n}", statuses_count=before), at="2012-01-01")
+        add(archive, [early], [tweet(by=user(n, f"b{n}", statuses_count=after), seen="2021-06-01")])
+    found = (archive.api("history", url=f"twitter.com/b{n}") for n in (1, 2, 3))
+    sizes = [(len(each["changes"]), len(each["undated"])) for each in found]
+    assert sizes == [(1, 1), (1, 1), (2, 0)]
+
+
+def test_a_link_to_an_undated_profile_at_its_exact_time_still_opens_it(renamed):
+    seen = renamed.api("history", url="twitter.com/new")["undated"][0]
+    stamp = times.timestamp(times.parse_iso(seen["seen_at"]))
+    assert words(renamed.html(f"{stamp}mp_/twitter.com/new").h1) == "Only a profile"
+
+
+def test_a_profile_whose_last_sighting_is_excluded_opens_at_a_listed_time(archive):
+    moved = {**ADA, "screen_name": "elsewhere"}
+    add(archive, [tweet(seen="2021-02-01"), tweet(by=moved, seen="2023-02-01")])
+    add_rule(archive, "https://twitter.com/elsewhere", "exclude")
+    assert listed(archive, "twitter.com/ada") == [dated(archive, "twitter.com/ada", None)]
+    assert "elsewhere" not in archive.get("mp_/twitter.com/ada").text
 
 
 def test_a_file_of_profiles_gives_no_capture_at_the_accounts_creation(renamed):

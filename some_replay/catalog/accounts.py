@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 from some_replay.catalog.compliance import UNMARKED, Status
 from some_replay.catalog.database import Connection, Queries, known
 from some_replay.catalog.keys import key_of
-from some_replay.catalog.pins import Pin, best_match, pin_of
+from some_replay.catalog.pins import Pin, best_match, short_hash
 from some_replay.model import Account, AccountCounts, Location
 from some_replay.times import END_OF_TIME
 from some_replay.util.concurrency import cooperative
@@ -51,12 +51,15 @@ class AccountSeen(Struct):
     status: Status = UNMARKED  # filled in by views/accounts.py
 
     def pin(self) -> Pin:
-        said, at, counts = self.stated, self.location, self.counts
-        content = (
+        """Returns its pin, whose content ends in a sum of the counts that SQLite can look for."""
+        said, at = self.stated, self.location
+        counts = [-1 if each is None else each for each in structs.astuple(self.counts)]
+        stated = (
             *(said.id, said.handle, said.name, said.description, said.location, said.avatar),
-            *(counts.followers, counts.following, counts.posts, counts.likes),
+            *(said.banner, said.website and said.website.text, said.verified, said.protected),
         )
-        return pin_of(self.seen_at, content, (at.filename, at.offset, at.line))
+        content = f"{short_hash((*stated, *counts), 8)}{(sum(counts) + 4) % 10_000:04}"
+        return Pin(self.seen_at, content, short_hash((at.filename, at.offset, at.line), 4))
 
 
 class AccountQueries(Queries):
@@ -113,30 +116,29 @@ class AccountQueries(Queries):
         earlier = self.before(account, moment, handle)
         if not moment:
             return earlier
-        later = self._next_time(account, max(moment, 0), handle)
+        asked = self._asking(account, max(moment, 0), handle)
+        sql = f"SELECT seen_at {asked['among']} AND seen_at > :at ORDER BY seen_at LIMIT 1"
+        later = next(iter(self._column(sql, asked)), None)
         since = moment - earlier.seen_at if earlier and earlier.is_dated else END_OF_TIME
         return self.before(account, later, handle) if later and later - moment < since else earlier
-
-    def after(self, account: int, moment: int) -> AccountSeen | None:
-        """Returns the sighting that stands for the first time after `moment` that has any."""
-        later = self._next_time(account, moment, None)
-        return self.before(account, later) if later else None
-
-    def _next_time(self, account: int, moment: int, handle: str | None) -> int | None:
-        asked = self._asking(account, moment, handle)
-        sql = f"SELECT seen_at {asked['among']} AND seen_at > :at ORDER BY seen_at LIMIT 1"
-        return next(iter(self._column(sql, asked)), None)
 
     def has_more_sightings(self, account: int, than: int) -> bool:
         sql = f"SELECT 1 {_OF_PROFILES} IN (SELECT key FROM profiles WHERE account = ?)"
         return bool(self._kept(f"{sql} LIMIT 1 OFFSET ?", account, than))
 
     def pinned(self, account: int, pin: Pin) -> AccountSeen | None:
-        asked = {"account": account, "handle": None, "at": pin.seen_at}
-        sql = f"SELECT {_COLUMNS} {_SIGHTINGS} AND seen_at IN (:at, :at - {END_OF_TIME})"
-        then = map(self._seen, self._all(sql, asked))
-        found = best_match(pin, cooperative(then))
-        return found or best_match(pin, cooperative(self.sightings(account)))
+        """Returns the sighting with a pin's content, and with either its time or its place.
+
+        An account that does nothing looks the same at every sighting.
+        """
+        asked = {"account": account, "handle": None, "at": pin.seen_at, "sum": pin.content[8:]}
+        sql = f"""SELECT {_COLUMNS} {_SIGHTINGS}
+            AND (followers + following + posts + likes + 4) % 10000 = cast(:sum AS INTEGER)"""
+        then = self._all(f"{sql} AND seen_at IN (:at, :at - {END_OF_TIME})", asked)
+        if found := best_match(pin, map(self._seen, cooperative(then))):
+            return found
+        found = best_match(pin, map(self._seen, cooperative(self._all(sql, asked))))
+        return found if found and found.pin().place == pin.place else None
 
     def sightings(self, account: int) -> Iterator[AccountSeen]:
         """Yields every sighting of an account, oldest first."""

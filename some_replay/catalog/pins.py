@@ -1,8 +1,9 @@
 """Pins: the names by which permalinks cite sightings.
 
 A pin is `TIME-CONTENT-PLACE`. The content says which sighting is meant, and survives a renamed file
-or a corrected time. The other two choose among sightings with the same content. Pins are in
-users' publications, so how they are made must not change.
+or a corrected time. The other two choose among sightings with the same content. After `_` may come
+the pin of a second sighting, whose counts are shown. Pins are in users' publications, so how they
+are made must not change.
 """
 
 import re
@@ -10,25 +11,29 @@ from base64 import b32encode
 from collections.abc import Iterable
 from hashlib import blake2b
 from operator import itemgetter
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from some_replay import times
 from some_replay.errors import UserError
 
 PARAMETER = "sighting"
 
-_FORM = re.compile(r"([0-9]{14})-([a-z2-7]{12})-([a-z2-7]{4})")
+_ONE = "([0-9]{14})-([a-z0-9]{12})-([a-z2-7]{4})"
+_FORM = re.compile(rf"{_ONE}(?:_{_ONE})?(?!\w)")
 
 
-class Pin(NamedTuple):
+class Pin(Struct, frozen=True):
     seen_at: int
     content: str
     place: str
+    counts: "Pin | None" = None
 
     def __str__(self) -> str:
-        return f"{times.timestamp(self.seen_at)}-{self.content}-{self.place}"
+        own = f"{times.timestamp(self.seen_at)}-{self.content}-{self.place}"
+        return f"{own}_{self.counts}" if self.counts else own
 
 
 class Pinned(Protocol):
@@ -38,20 +43,17 @@ class Pinned(Protocol):
 Seen = TypeVar("Seen", bound=Pinned)
 
 
-def pin_of(seen_at: int, content: object, place: object) -> Pin:
-    return Pin(seen_at, content_hash(content), content_hash(place)[:4])
-
-
-def content_hash(value: object) -> str:
+def short_hash(value: object, length: int) -> str:
     digest = blake2b(msgspec.json.encode(value), digest_size=10).digest()
-    return b32encode(digest).decode().lower()[:12]
+    return b32encode(digest).decode().lower()[:length]
 
 
 def read_pin(text: str) -> Pin:
     """Parses a pin, passing over the punctuation that a sentence may have put after it."""
     if not (found := _FORM.match(text.lower())):
         raise UserError(f"The link's {PARAMETER} is cut short or mistyped. Copy the whole link.")
-    return Pin(times.parse_timestamp(found[1]) or 0, found[2], found[3])
+    counts = Pin(times.parse_timestamp(found[4]) or 0, found[5], found[6]) if found[4] else None
+    return Pin(times.parse_timestamp(found[1]) or 0, found[2], found[3], counts)
 
 
 def best_match(pin: Pin, sightings: Iterable[Seen]) -> Seen | None:

@@ -1,5 +1,6 @@
 """One post, and its sightings."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +9,7 @@ from msgspec import Struct
 
 from some_replay.catalog.accounts import decode_account
 from some_replay.catalog.database import Queries
-from some_replay.catalog.pins import Pin, best_match, content_hash, pin_of
+from some_replay.catalog.pins import Pin, best_match, short_hash
 from some_replay.model import Account, Counts, Location, Post
 from some_replay.util.concurrency import cooperative
 
@@ -34,6 +35,12 @@ _LAST_OF_EACH_KIND = " UNION ALL ".join(
     for c in (1, 0)
 )
 _WITH_LATEST = f"SELECT *, (SELECT body FROM posts WHERE key = ?1) FROM ({_LATEST})"
+
+# A pin begins as its payload's digest does, if that has the usual form: SHA-1 in base 32.
+_is_usual = re.compile("[A-Za-z2-7]{32}").fullmatch
+_MAY_BE_PINNED = f"""{_SIGHTING} AND (lower(substr(digest, 1, 12)) = ?2
+    OR length(digest) != 32 OR digest GLOB '*[^A-Za-z2-7]*')"""
+_AT = "AND direct IN (0, 1) AND counted IN (0, 1) AND seen_at = ?3"
 
 _COUNTED = """SELECT seen_at, likes, reposts, replies, quotes FROM sightings
 WHERE post = ? AND counted = 1"""
@@ -63,7 +70,9 @@ class PostSeen(Struct):
     def pin(self) -> Pin:
         at, counts = self.location, self.counts
         shown = (self.direct, counts.likes, counts.reposts, counts.replies, counts.quotes)
-        return pin_of(self.seen_at, self.digest, (at.filename, at.offset, at.line, *shown))
+        digest = self.digest or ""
+        content = digest[:12].lower() if _is_usual(digest) else short_hash(digest, 12)
+        return Pin(self.seen_at, content, short_hash((at.filename, at.offset, at.line, *shown), 4))
 
 
 class PostQueries(Queries):
@@ -104,22 +113,22 @@ class PostQueries(Queries):
         return next(map(_seen, rows), None)
 
     def pinned(self, key: int, pin: Pin) -> PostSeen | None:
-        sql = f"{_SIGHTING} AND direct IN (0, 1) AND counted IN (0, 1) AND seen_at = ?"
-        if found := best_match(pin, map(_seen, cooperative(self._all(sql, (key, pin.seen_at))))):
-            return found
-        digests = cooperative(self._column("SELECT digest FROM sightings WHERE post = ?", (key,)))
-        digest = next((each for each in digests if content_hash(each) == pin.content), None)
-        return best_match(pin, map(_seen, self._all(f"{_SIGHTING} AND digest = ?", (key, digest))))
+        then = self._all(f"{_MAY_BE_PINNED} {_AT}", (key, pin.content, pin.seen_at))
+        return best_match(pin, map(_seen, cooperative(then))) or best_match(
+            pin, map(_seen, cooperative(self._all(_MAY_BE_PINNED, (key, pin.content))))
+        )
 
     def last_sighting(self, key: int) -> PostSeen | None:
         rows = self._all(_LAST_OF_EACH_KIND, (key,))
         return max(map(_seen, rows), key=PostSeen.order, default=None)
 
-    def whole_sighting(self, key: int) -> PostSeen | None:
-        """Returns the latest sighting that has all that is known of a post, if any does."""
-        sql = f"{_SIGHTING} AND checksum = (SELECT checksum FROM posts WHERE key = ?1)"
-        rows = self._all(f"{sql} ORDER BY direct DESC, seen_at DESC, name, offset LIMIT 1", (key,))
-        return next(map(_seen, rows), None)
+    def variants(self, key: int, limit: int) -> list[PostSeen]:
+        """Returns a sighting for each form in which records show a post, direct ones first."""
+        sql = _SIGHTING.replace("FROM sightings", ", max(direct * 1e10 + seen_at) FROM sightings")
+        rows = self._all(
+            f"{sql} GROUP BY checksum ORDER BY 17 DESC, checksum LIMIT ?", (key, limit)
+        )
+        return list(map(_seen, rows))
 
     def own_records(self, key: int) -> list[PostSeen]:
         # Asked apart, since a popular post has very many embedded sightings and few of its own.

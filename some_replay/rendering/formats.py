@@ -8,6 +8,7 @@ import msgspec
 
 from some_replay import times
 from some_replay.model import Account
+from some_replay.views.citations import pinned
 from some_replay.views.posts import PostView
 
 _TITLE_TEXT = 70  # characters
@@ -73,6 +74,7 @@ FILTERS: dict[str, Callable[..., object]] = {
         day,
         moment,
         titled,
+        pinned,
         language,
         times.iso,
         times.timestamp,

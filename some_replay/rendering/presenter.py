@@ -18,7 +18,7 @@ from some_replay.search.shown import link_label, links_apart, without_scheme
 from some_replay.search.words import tag
 from some_replay.util import markup
 from some_replay.util.markup import Piece
-from some_replay.views.citations import pinned_url
+from some_replay.views.citations import pinned
 from some_replay.views.library import Reader
 from some_replay.views.posts import Gap, PostView
 
@@ -104,13 +104,11 @@ class Presenter:
 
     def account_sighting(self, seen: AccountSeen) -> str:
         """Returns the link that opens one sighting of a profile."""
-        return self._links.replay(pinned_url(self.account_url(seen.account), seen), seen.seen_at)
+        return self._links.replay(pinned(self.account_url(seen.account), seen.pin()), seen.seen_at)
 
     def post_sighting(self, view: PostView, seen: PostSeen) -> str:
         """Returns the link that opens one sighting of a post."""
-        author = seen.author or view.author
-        url = view.network.post_url(view.post.id, author.handle if author else None)
-        return self._links.replay(pinned_url(url, seen), view.post.created_at)
+        return pinned(self._links.post(view), seen.pin())
 
     def profile(self, network: str, handle: str, moment: int) -> str:
         return self._links.replay(NETWORKS[network].account_url(None, handle), moment)

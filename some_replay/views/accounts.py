@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Iterator
 from functools import partial
 
+from msgspec import structs
+
 from some_replay.access import Verdict, strictest
 from some_replay.access.gate import Gate
 from some_replay.catalog.accounts import AccountSeen
@@ -61,23 +63,36 @@ class Accounts:
         return self._completed(self._allowed(ref, seen))
 
     def capture(self, ref: AccountRef, moment: int | None) -> AccountSeen:
-        """Returns what `get` does, or the sighting that stands for it among `captures`."""
-        seen = self.get(ref, moment)
-        key = account_key(seen.account)
-        if not (seen.is_dated and self._accounts.has_more_sightings(key, MOST_CAPTURES)):
+        """Returns the sighting at exactly that time, or else the nearest of `captures`."""
+        try:
+            seen = self.get(ref, moment)
+        except NotArchivedError:  # the nearest sighting may be under an embargo that others escape
+            keys = self.keys(ref) if self.name_verdict(ref) == "allow" else []
+            listed = (each for key in keys for each in self.captures(key))
+            named = [
+                each for each in listed if len(keys) == 1 or _has(each.account, ref.handle or "")
+            ]
+            if not named:
+                raise
+            return self._completed(_nearest(named, moment))
+        if not moment or seen.seen_at == moment:
             return seen
-        first = self._accounts.after(key, seen.seen_at // DAY * DAY - 1) or seen
-        starts = (each.seen_at for each in self._turns(key) if each.seen_at <= seen.seen_at)
-        listed = self._accounts.before(key, max((first.seen_at, *starts)))
-        return self._completed(listed) if listed and self.verdict(listed) == "allow" else seen
+        key = account_key(seen.account)
+        near = [each for each in self.history(key).undated if each.seen_at == moment]
+        if not near and self._accounts.has_more_sightings(key, MOST_CAPTURES):
+            turn = _nearest(list(self._turns(key)) or [seen], moment)
+            ends = (turn.seen_at, _end_of_day(seen.seen_at), _end_of_day(seen.seen_at - DAY))
+            found = filter(None, (self._accounts.before(key, end) for end in ends))
+            near = [each for each in found if each.is_dated and self.verdict(each) == "allow"]
+        return self._completed(_nearest(near, moment)) if near else seen
 
     def captures(self, key: int) -> list[AccountSeen]:
         """Returns the sightings that the calendar lists. Undated ones count if none is dated."""
         if self._accounts.has_more_sightings(key, MOST_CAPTURES):
-            found, day = list(self._turns(key)), 0
-            while seen := self._accounts.after(key, day):
+            found, seen = list(self._turns(key)), self._accounts.before(key, None)
+            while seen and seen.is_dated:
                 found.append(seen)
-                day = (seen.seen_at // DAY + 1) * DAY - 1
+                seen = self._accounts.before(key, _end_of_day(seen.seen_at - DAY))
         else:
             found = [seen for seen in self._accounts.sightings(key) if seen.is_dated]
         found = found or [*filter(None, [self._accounts.before(key, None)])]
@@ -146,7 +161,8 @@ class Accounts:
 
     def _with_status(self, seen: AccountSeen) -> AccountSeen:
         seen.status = self._compliance.of_account(account_key(seen.account))
-        seen.account.protected = seen.status.protected or seen.account.protected
+        if seen.status.protected:  # in a copy, as the pin is made from what the sighting stated
+            seen.account = structs.replace(seen.account, protected=True)
         return seen
 
     def keys(self, ref: AccountRef) -> list[int]:
@@ -273,6 +289,15 @@ class Accounts:
             gave_it_up = with_it.seen_at <= last.seen_at
             doubt = 2 if gave_it_up else int(moment - last.seen_at < with_it.seen_at - moment)
         return doubt, abs(with_it.seen_at - moment)
+
+
+def _end_of_day(moment: int) -> int:
+    return (moment // DAY + 1) * DAY - 1
+
+
+def _nearest(sightings: list[AccountSeen], moment: int | None) -> AccountSeen:
+    """Returns the sighting nearest a time, else the latest. Of equals, it is the last."""
+    return min(reversed(sightings), key=lambda seen: abs(seen.seen_at - (moment or LAST[0])))
 
 
 def _has(account: Account, handle: str) -> bool:

@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl
 
 from msgspec import Struct, structs
 
+from some_replay.access.gate import Gate
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.pins import PARAMETER, Pin, read_pin
 from some_replay.catalog.posts import PostSeen
@@ -15,6 +16,8 @@ from some_replay.views.accounts import Accounts, account_key
 from some_replay.views.payloads import Payloads
 from some_replay.views.posts import Posts, PostView
 
+MOST_VARIANTS = 20  # of a post, whose records are read to find the card's words
+
 T = TypeVar("T")
 
 
@@ -22,6 +25,7 @@ class Cited(Struct, Generic[T]):
     """A post or profile as it was cited, and what else the archive knows of it."""
 
     subject: T
+    pin: Pin
     later: PostSeen | AccountSeen | None  # the last sighting, if that is later
     other_text: bool = False  # the post's text is fuller in other sightings, or was edited
 
@@ -39,30 +43,48 @@ def pin_in(url: str) -> Pin | None:
     return read_pin(text) if text else None
 
 
-def pinned_url(url: str, seen: PostSeen | AccountSeen) -> str:
-    return f"{url}{'&' if '?' in url else '?'}{PARAMETER}={seen.pin()}"
+def pinned(url: str, pin: Pin | None) -> str:
+    """Returns a URL with a pin in its query, if there is one."""
+    return f"{url}{'&' if '?' in url else '?'}{PARAMETER}={pin}" if pin else url
 
 
 class Citations:
     def __init__(
-        self, catalog: Catalog, posts: Posts, accounts: Accounts, payloads: Payloads
+        self, catalog: Catalog, gate: Gate, posts: Posts, accounts: Accounts, payloads: Payloads
     ) -> None:
-        self._catalog, self._posts = catalog, posts
+        self._catalog, self._gate, self._posts = catalog, gate, posts
         self._accounts, self._payloads = accounts, payloads
 
     def post(self, view: PostView, pin: Pin | None) -> Cited[PostView]:
-        """Returns a post as the pinned sighting has it or, without a pin, as it is to be cited."""
-        queries = self._catalog.posts
-        seen = queries.pinned(view.key, pin) if pin else view.shown
-        if seen is None:
+        """Returns a post as a pin cites it or, without one, as its card is now to be cited."""
+        cited = self._as_seen(view, self._pinned(view.key, pin)) if pin else self._worded(view)
+        said, now = cited.original or cited, view.original or view
+        if pin and pin.counts:
+            said.latest = self._pinned(said.key, pin.counts)
+        elif not pin and said.latest.counts != now.latest.counts:  # they are of another sighting
+            said.latest = now.latest
+            pin = structs.replace(cited.shown.pin(), counts=now.latest.pin())
+        last = self._catalog.posts.last_sighting(view.key)
+        later = (
+            last if last and last.order() > max(cited.shown.order(), cited.latest.order()) else None
+        )
+        is_other = cited.content.text != view.content.text
+        pin = structs.replace(cited.shown.pin(), counts=pin and pin.counts)
+        return Cited(cited, pin, later, is_other)
+
+    def _pinned(self, key: int, pin: Pin) -> PostSeen:
+        if (seen := self._catalog.posts.pinned(key, pin)) is None:
             raise LostSightingError
-        cited = self._as_seen(view, seen)
-        is_cut = not pin and cited.content.text != view.content.text
-        if is_cut and (whole := queries.whole_sighting(view.key)):
-            cited = self._as_seen(view, whole)
-        last = queries.last_sighting(view.key)
-        later = last if last and last.order() > cited.shown.order() else None
-        return Cited(cited, later, cited.content.text != view.content.text)
+        return seen
+
+    def _worded(self, view: PostView) -> PostView:
+        """Returns a post as a sighting has it whose words are the card's, if there is one."""
+        shown = self._as_seen(view, view.shown)
+        if shown.content.text == view.content.text:
+            return shown
+        variants = self._catalog.posts.variants(view.key, MOST_VARIANTS)
+        others = (self._as_seen(view, seen) for seen in variants)
+        return next((each for each in others if each.content.text == view.content.text), shown)
 
     def post_at(self, url: str) -> PostView:
         """Returns the post at a URL: as the sighting has it that the URL pins, if it pins one."""
@@ -80,11 +102,11 @@ class Citations:
         """Returns a profile as the pinned sighting has it, or else the capture at that time."""
         seen = self._accounts.pinned(ref, pin or self._accounts.capture(ref, moment).pin())
         if seen is None:
-            self._accounts.get(ref, moment)  # raises if the account is hidden or absent
+            self._accounts.capture(ref, moment)  # raises if the account is hidden or absent
             raise LostSightingError
         last = self._accounts.last_shown(account_key(seen.account))
         is_later = last and last.is_dated and seen.is_dated and last.pin() != seen.pin()
-        return Cited(seen, last if is_later else None)
+        return Cited(seen, seen.pin(), last if is_later else None)
 
     def _as_seen(self, view: PostView, seen: PostSeen) -> PostView:
         """Reads a post from one sighting's record, with the posts that it reposts and quotes."""
@@ -92,27 +114,34 @@ class Citations:
         sightings = network.read(payload, url).posts
         if not any(each.post.id == view.post.id for each in sightings):
             raise UnavailableError(f"{seen.location.filename} has changed since it was indexed.")
-        cited = _from_record(view, sightings, seen)
+        cited = self._from_record(view, sightings, seen)
         cited.shown = cited.latest = seen
-        cited.original = view.original and _from_record(view.original, sightings, seen)
+        cited.original = view.original and self._from_record(view.original, sightings, seen)
         said, quoted = cited.original or cited, self._posts.quoted(cited)
         if isinstance(quoted, PostView):
-            said.quoted = _from_record(quoted, sightings, seen)
+            said.quoted = self._from_record(quoted, sightings, seen)
         return cited
 
-
-def _from_record(view: PostView, sightings: list[Sighting], seen: PostSeen) -> PostView:
-    """Returns a copy of a view with what one record shows of the post, if it shows it."""
-    own = [each for each in sightings if each.post.id == view.post.id]
-    if not own:
-        return structs.replace(view)
-    best = max(own, key=lambda each: (each.direct == seen.direct, _alike(each.counts, seen.counts)))
-    author = best.author or view.author
-    place = None if view.status.geo_scrubbed else best.post.place
-    post = structs.replace(best.post, place=place, reply_to=view.post.reply_to)
-    url = view.network.post_url(post.id, author.handle if author else None)
-    then = structs.replace(seen, counts=Counts() if post.repost_of else best.counts, author=author)
-    return structs.replace(view, post=post, url=url, author=author, shown=then, latest=then)
+    def _from_record(self, view: PostView, sightings: list[Sighting], seen: PostSeen) -> PostView:
+        """Returns a copy of a view with what one record shows of the post, if it shows it."""
+        own = [each for each in sightings if each.post.id == view.post.id]
+        if not own:
+            return structs.replace(view)
+        best = max(
+            own, key=lambda each: (each.direct == seen.direct, _alike(each.counts, seen.counts))
+        )
+        author = best.author or view.author
+        # A rule may hide the handle that the account had then, or its profile at that time.
+        moments = (view.post.created_at, seen.seen_at)
+        if author and any(self._gate.profile(author, at) != "allow" for at in moments):
+            author = view.author
+        place = None if view.status.geo_scrubbed else best.post.place
+        post = structs.replace(best.post, place=place, reply_to=view.post.reply_to)
+        url = view.network.post_url(post.id, author.handle if author else None)
+        then = structs.replace(
+            seen, counts=Counts() if post.repost_of else best.counts, author=author
+        )
+        return structs.replace(view, post=post, url=url, author=author, shown=then, latest=then)
 
 
 def _alike(one: Counts, other: Counts) -> bool:

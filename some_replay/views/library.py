@@ -89,7 +89,7 @@ class Reader:
         self.inspector = Inspector(gate, catalog)
         self.payloads = Payloads(Storage(library.config, collection), catalog, self.inspector)
         self.provenance = Provenance(catalog, self.payloads)
-        self.citations = Citations(catalog, self.posts, self.accounts, self.payloads)
+        self.citations = Citations(catalog, gate, self.posts, self.accounts, self.payloads)
         self.derived = DerivedCaptures(catalog, self.posts, self.accounts)
         hits = Hits(catalog, gate, self.posts, self.accounts)
         self.searcher = Searcher(self._open_engine, catalog, self.accounts, hits)

@@ -12,6 +12,7 @@ from some_replay.model import Account
 Value = str | bool
 
 _LINK = re.compile(r"https?://\S+")
+_GROWING = ("posts", "likes")
 
 
 class Edit(Struct):
@@ -53,20 +54,21 @@ def changes(versions: Iterable[AccountSeen]) -> list[Change]:
 
 
 def out_of_order(versions: list[AccountSeen]) -> set[int]:
-    """Returns the indexes of versions whose time is an estimate that later ones contradict.
+    """Returns the indexes of the versions that may have come after the next one.
 
-    An estimate is only the earliest possible time. If the account later had fewer posts, and no
-    more likes, then either the estimate is too early or posts were deleted: the order is unknown.
+    An estimate is only the earliest possible time, so it takes fewer posts or likes to show that a
+    version came first. Two estimates are left in their order unless the counts are against it.
     """
-    found, fewest = set(), None
+    found: set[int] = set()
+    following = None
     for index, seen in reversed(list(enumerate(versions))):
-        counts = seen.counts
-        if counts.posts is None:
-            continue
-        if not fewest or counts.posts <= (fewest.posts or 0):
-            fewest = counts
-        elif seen.estimated and (counts.likes is None or counts.likes >= (fewest.likes or 0)):
-            found.add(index)
+        if following and seen.estimated:
+            pairs = [(getattr(seen.counts, n), getattr(following.counts, n)) for n in _GROWING]
+            growth = [later - own for own, later in pairs if None not in (own, later)]
+            if max(growth, default=0) <= 0 and (any(growth) or not following.estimated):
+                found.add(index)
+                continue
+        following = seen
     return found
 
 

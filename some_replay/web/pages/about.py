@@ -14,7 +14,7 @@ from some_replay.model import Account, AccountRef
 from some_replay.rendering import formats
 from some_replay.views import as_json
 from some_replay.views.accounts import account_key, account_url
-from some_replay.views.citations import pin_in, pinned_url
+from some_replay.views.citations import pin_in, pinned
 from some_replay.views.linked_resources import of_profile
 from some_replay.views.provenance import SIGHTINGS_PER_PAGE, pwid
 from some_replay.web.site import Visit
@@ -31,6 +31,7 @@ def about_json(visit: Visit) -> as_json.Json:
         **{key: facts[key] for key in ("url", "permalink", "pwid", "citation", "digest")},
         "posted_at": times.iso(facts["moment"]) if "view" in facts else None,
         **as_json.sighting_json(facts["seen"]),
+        "sighting": str(facts["cited"].pin),
         "later": later and as_json.sighting_json(later),
         "record": facts["origin"],
         "total_sightings": facts["sighting_count"],
@@ -57,7 +58,7 @@ def _facts(visit: Visit) -> dict[str, Any]:
     with suppress(WithheldError):  # the record that holds it also holds something withheld
         origin = reader.provenance.origin(seen.location, moment)
     digest = origin.digest if origin else reader.provenance.digest(seen.location)
-    cited_url = pinned_url(facts["url"], seen)
+    cited_url = pinned(facts["url"], facts["cited"].pin)
     permalink = _server(visit) + visit.links.replay(cited_url, moment)
     archive_id = visit.settings.archive_id or urlsplit(_server(visit)).hostname or ""
     urn = pwid(archive_id, moment, facts["url"])

@@ -19,7 +19,9 @@ _MOST_TRIMMED = 8  # marks of punctuation
 
 # Pages put marks of direction around handles and URLs, and they are copied along.
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
-_OPENING = re.compile(r"\A[(<\[]+(?=https?:/|[\w.-]+/)")
+_OPENING = re.compile(
+    r"""(?i)\A(?:[(<\[]+(?=@[\w.@-]+[)>\]]\W*\Z|urn:pwid:)|[(<\["'“]+(?=https?:/)|[(<\[]+(?=[\w.-]+/))"""
+)
 _CLOSING = re.compile(r"""(?:[.,;:!?)\]>"'”’»…。、\uff09،]|%2[279]|%3[Ee])\Z""")
 _WEB_URL = re.compile(r"(?i)https?://\S+")
 _BARE_URL = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?(?P<path>/\S*)?")
@@ -86,7 +88,7 @@ def _has_hits(visit: Visit, text: str, type_: str) -> bool:
 
 
 def _place(visit: Visit, text: str, time: str) -> Place | None:
-    if pwid := _PWID.fullmatch(text):
+    if pwid := _PWID.fullmatch(_trimmed(text)):
         moment = times.parse_iso(pwid[1])
         return _url(visit, unquote(pwid[2]), times.timestamp(moment) if moment else "")
     return (
@@ -132,7 +134,7 @@ def _replayed(visit: Visit, text: str) -> Place | None:
         return _permalink(Visit(visit.site, visit.environ, unquote(name)), url, time)
     if visit.reader.resources.exact(text):  # the other archive's page was itself captured
         return None
-    digits = re.match("[0-9]*", time)
+    digits = re.match(r"\*|[0-9]*", time)
     return _page(visit, url if "://" in url else f"http://{url}", digits[0] if digits else "")
 
 
@@ -178,7 +180,7 @@ def _is_shown(visit: Visit, url: str, time: str) -> bool:
         return True
     if isinstance(ref, AccountRef):
         with suppress(NotArchivedError, WithheldError):
-            reader.accounts.get(ref, times.parse_timestamp(time[:14]))
+            reader.accounts.capture(ref, times.parse_timestamp(time[:14]))
             return True
     return bool(reader.resources.served(url, 0) or reader.short_links.resolve(url))
 

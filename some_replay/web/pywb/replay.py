@@ -16,10 +16,9 @@ from pywb.utils.wbexception import NotFoundException, WbException
 from some_replay import networks, times
 from some_replay.access.inspector import MOST_INSPECTED, inspectable
 from some_replay.access.routes import RouteGates
-from some_replay.catalog.pins import PARAMETER
 from some_replay.errors import UserError, WithheldError
 from some_replay.model import Link, SearchRef
-from some_replay.views.citations import LostSightingError
+from some_replay.views.citations import LostSightingError, pin_in, pinned
 from some_replay.web import csp
 from some_replay.web.csp import POLICY
 from some_replay.web.pages import not_found
@@ -197,8 +196,8 @@ class Replay(RewriterApp):  # type: ignore[misc]
         """Gives a card's response the Memento headers that pywb gives a capture."""
         prefix, url = self.get_full_prefix(visit.environ), card.url
         date = times.http_date(card.moment)
-        pin = f"?{PARAMETER}={card.state[PARAMETER]}" if PARAMETER in card.state else ""
-        memento = f"{prefix}{times.timestamp(card.moment)}{self.replay_mod}/{url}{pin}"
+        cited = pinned(url, pin_in(asked.url))
+        memento = f"{prefix}{times.timestamp(card.moment)}{self.replay_mod}/{cited}"
         headers, is_frame = response.status_headers.headers, self.is_framed_replay(asked)
         if not (is_timegate and is_frame):
             headers.append(("Memento-Datetime", date))
