@@ -151,6 +151,15 @@ def test_a_pin_outlives_a_renamed_file_and_a_corrected_time(archive, new_archive
             assert notice.startswith(f"This is the cited sighting, as seen {time}")
 
 
+def test_a_record_with_another_kind_of_digest_can_be_cited(archive):
+    post = tweet(favorite_count=2)
+    plain = tweet_record(post, compress=False)
+    stated = plain.replace(b"WARC-Type", b"WARC-Payload-Digest: sha256:ab/+Cd==\r\nWARC-Type")
+    add_here(archive, archive.file(stated))
+    page = opened(archive, permalink(archive, url_of(post)))
+    assert words(page.select_one("#cited")).startswith("This is the cited sighting")
+
+
 def test_a_like_profile_at_another_time_does_not_stand_in_for_a_lost_one(archive):
     add_here(archive, archive.file(tweet_record(tweet(seen=FIRST)), "first.warc.gz"))
     link = permalink(archive, "twitter.com/ada")

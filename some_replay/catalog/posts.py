@@ -37,9 +37,10 @@ _LAST_OF_EACH_KIND = " UNION ALL ".join(
 _WITH_LATEST = f"SELECT *, (SELECT body FROM posts WHERE key = ?1) FROM ({_LATEST})"
 
 # A pin begins as its payload's digest does, if that has the usual form: SHA-1 in base 32.
-_is_usual = re.compile("[A-Za-z2-7]{32}").fullmatch
-_MAY_BE_PINNED = f"""{_SIGHTING} AND (lower(substr(digest, 1, 12)) = ?2
-    OR length(digest) != 32 OR digest GLOB '*[^A-Za-z2-7]*')"""
+# Otherwise it is 0 and a hash of the digest.
+_is_usual = re.compile("[A-Z2-7]{32}").fullmatch
+_MAY_BE_PINNED = f"""{_SIGHTING} AND iif(?2 GLOB '0*',
+    length(digest) != 32 OR digest GLOB '*[^A-Z2-7]*', substr(digest, 1, 12) = upper(?2))"""
 _AT = "AND direct IN (0, 1) AND counted IN (0, 1) AND seen_at = ?3"
 
 _COUNTED = """SELECT seen_at, likes, reposts, replies, quotes FROM sightings
@@ -71,7 +72,7 @@ class PostSeen(Struct):
         at, counts = self.location, self.counts
         shown = (self.direct, counts.likes, counts.reposts, counts.replies, counts.quotes)
         digest = self.digest or ""
-        content = digest[:12].lower() if _is_usual(digest) else short_hash(digest, 12)
+        content = digest[:12].lower() if _is_usual(digest) else f"0{short_hash(digest, 11)}"
         return Pin(self.seen_at, content, short_hash((at.filename, at.offset, at.line, *shown), 4))
 
 
