@@ -22,6 +22,7 @@ def marked(query, text, lang):
         ("hår", "en", "har har", ["har", "har"]),
         ("ışık", "tr", "IŞIK ve işik", ["IŞIK"]),
         ("日本", "ja", "今日、本を。日本が", ["日本"]),
+        ("ンキ", "ja", "ライオン・キング", ["ン・キ"]),
         ("مدرسه", "ar", "في المدرسة ٢٠", ["المدرسة"]),
         (f"ℹ️ {SCOTLAND} end", "en", f"I ℹ️ 1️⃣ {SCOTLAND} end", ["ℹ️", SCOTLAND, "end"]),
     ],

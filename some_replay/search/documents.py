@@ -181,7 +181,7 @@ def _refer(doc: Document, role: Role, account: Referent) -> tuple[int | None, st
 
 
 def _set_place(doc: Document, place: Place) -> None:
-    doc.place = spaced(f"{place.name or ''} {place.country or ''}")
+    doc.place = _folded([f"{place.name or ''} {place.country or ''}"])
     doc.country = country_code(place.country) if place.country else None
     if point := centre(place):
         doc.longitude, doc.latitude = map(micro, point)
@@ -201,12 +201,8 @@ def plain_name(name: str) -> str:
     return " ".join(words(name[:_LONGEST_NAME].replace("_", " ")))
 
 
-def _folded(texts: list[str], alphabet: str | None) -> str:
-    if alphabet:
-        texts = [each for text in texts for each in readings(text, alphabet)]
-    elif len(texts) == 1:  # most posts, and quicker
-        return spaced(texts[0])
-    return BREAK.join([spaced(text, alphabet) for text in texts])
+def _folded(texts: list[str], alphabet: str | None = None) -> str:
+    return BREAK.join([each for text in texts for each in readings(text, alphabet)])
 
 
 def micro(degrees: float) -> int:
@@ -310,8 +306,8 @@ def _of_account(queued: OutboxAccount) -> Document:
         "account", uid_of("account", key), key, created, created // DAY, queued.followers, -1
     )
     names = sorted({name for each in profiles for name in (each.handle, each.name) if name})
-    doc.place = spaced(latest.location or "")
-    doc.text = BREAK.join([*map(spaced, names), spaced(shown.bio_text(latest)), doc.place])
+    doc.place = _folded([latest.location or ""])
+    doc.text = _folded([*names, shown.bio_text(latest)]) + BREAK + doc.place
     doc.network, doc.author = latest.network, key
     doc.mention = tuple({tag(each.handle) for each in profiles})
     doc.flag = ("verified",) if latest.verified else ()

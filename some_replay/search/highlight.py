@@ -7,7 +7,7 @@ from itertools import groupby
 import regex
 
 from some_replay.search.query import And, Or, Phrase, Query, Term
-from some_replay.search.words import GAP, alphabet_of, loose_tag, readings, spaced, spellings, words
+from some_replay.search.words import GAP, alphabet_of, loose_tag, readings, spaced, spellings
 from some_replay.util import markup
 
 Match = tuple[int, int]  # in characters; the end is not included
@@ -33,8 +33,10 @@ class Highlighter:
     def spans(self, text: str, language: str | None = None) -> list[Match]:
         """Returns where the query matches in a text, in order, with touching spans merged."""
         alphabet, found = alphabet_of(language), list(self._entity_spans(text))
-        for reading in readings(text, alphabet):
-            found += self._phrase_spans(reading, alphabet)
+        if self._phrases:
+            places = _places(text)
+            for reading in readings(text, alphabet):
+                found += self._phrase_spans(_located(reading.split(), places), alphabet)
         merged: list[Match] = []
         for start, end in sorted(found):
             if merged and start <= merged[-1][1]:
@@ -48,7 +50,7 @@ class Highlighter:
         for offset in range(0, len(text) if self._phrases else 0, 4 * SNIPPET):
             part = text[offset : offset + 5 * SNIPPET]
             # A quick test, before the slow search for the place.
-            folded = " ".join(words(" ".join(readings(part, alphabet)), alphabet))
+            folded = " ".join(" ".join(readings(part, alphabet)).split())
             is_likely = any(" ".join(form) in folded for form, _ in self._forms(alphabet))
             if spans := is_likely and self.spans(part, language):
                 start = max(offset + spans[0][0] - SNIPPET // 4, 0)
@@ -64,8 +66,9 @@ class Highlighter:
                 if not alphabets or alphabet in alphabets:
                     yield form, is_prefix
 
-    def _phrase_spans(self, text: str, alphabet: str | None) -> Iterator[Match]:
-        located = _located_words(text, alphabet) if self._phrases else []
+    def _phrase_spans(
+        self, located: list[tuple[str, Match]], alphabet: str | None
+    ) -> Iterator[Match]:
         plain = [word for word, _ in located]
         for (*leading, final), is_prefix in self._forms(alphabet):
             for last in range(len(leading), len(plain)):
@@ -90,14 +93,19 @@ def _wanted(query: Query) -> Iterator[Query]:
         yield query
 
 
-def _located_words(text: str, alphabet: str | None) -> list[tuple[str, Match]]:
-    """Returns the text's words, each with its place, which is found by folding letter by letter."""
+def _places(text: str) -> list[Match]:
+    """Returns where each of a text's words is, which is found by folding letter by letter."""
     letters = [(each, c.span()) for c in _CLUSTER.finditer(text) for each in _folded(c[0])]
     runs = (
         list(run) for is_gap, run in groupby(letters, lambda each: each[0] == " ") if not is_gap
     )
-    places, place, located = ((run[0][1][0], run[-1][1][1]) for run in runs), (0, 0), []
-    for word in words(text, alphabet):
-        place = place if word == GAP else next(places, place)
+    return [(run[0][1][0], run[-1][1][1]) for run in runs]
+
+
+def _located(words: list[str], places: list[Match]) -> list[tuple[str, Match]]:
+    """Returns each word with its place. A gap has that of the word before it."""
+    remaining, place, located = iter(places), (0, 0), []
+    for word in words:
+        place = place if word == GAP else next(remaining, place)
         located.append((word, place))
     return located

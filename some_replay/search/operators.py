@@ -101,7 +101,7 @@ class Lookups:
     def locate(self, url: str) -> Ref | None:
         return networks.locate(url)
 
-    def with_words(self, part: ProfilePart, words: Phrase) -> tuple[int, ...]:
+    def with_words(self, part: ProfilePart, words: Query) -> tuple[int, ...]:
         """Returns the keys of the accounts with a phrase in one part of their latest profile."""
         return ()
 
@@ -210,7 +210,7 @@ class Operators:
         return Term("uid", self._lookups.within(Circle.read(value, latitude_first=latitude_first)))
 
     def _by_profile(self, part: ProfilePart, value: str) -> Query:
-        return Term("author", self._lookups.with_words(part, phrase("text", value)))
+        return Term("author", self._lookups.with_words(part, text_phrase(value)))
 
     def _by_figure(self, figure: str, value: str) -> Query:
         return Term("author", self._lookups.with_figure(figure, values.interval(value)))

@@ -18,7 +18,7 @@ _is_optional = regex.compile(
     r"[\u00ad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0655\u0670"
     r"\u200d\u20e3\p{Variation_Selector}\p{Emoji_Modifier}]"
 ).match
-_sheds_accents = regex.compile(r"[\p{Latin}\p{Greek}ёأإآ]").match  # but й is not и
+_sheds_accents = regex.compile(r"[\p{Latin}\p{Greek}ё]").match  # but й is not и
 # Letters that writers use for one another. Unicode relates none of them.
 _ALIKE = dict(zip("ıةىیکٱ", "iهييكا", strict=True))
 # Scripts without spaces get one word per character, and are matched as phrases. So do emoji.
@@ -29,9 +29,12 @@ _is_in_word = regex.compile(r"[\p{L}\p{M}\p{N}_]").match
 # Once folded, neighbours have two spaces between them.
 _SEPARATED = regex.compile(rf"(?<={_UNSPACED}) {{3,}}(?={_UNSPACED})")
 _WORD_HINT = regex.compile(rf"(?<={_UNSPACED})\u200b+")  # Thai and Khmer may have it, unseen
+_JOINING_DOT = regex.compile(rf"(?<={_UNSPACED})・(?={_UNSPACED})")  # as often left out of a name
 # The article, alone or after "and", "with", "like", "so" or "for"; but not in "God", "now", "who".
+# Its alef has no hamza or madda, so those are taken off only after it has been looked for.
 _ARTICLE = re.compile(
-    r"(?<!\S)(?!(?:الله|الان|الذي|التي|الذين|اللي)(?!\S))(?:ال(?=\S\S)|(?:[وبكف]ال|لل)(?=\S{3}))"
+    r"(?<!\S)(?!(?:الله|ال[اآأ]ن|الذي|التي|الذين|اللي)(?!\S))"
+    r"(?:ال(?=\S\S)|(?:[وبكف]ال|لل)(?=\S{3}))"
 )
 
 # Emoji that NFKC would turn into letters or punctuation, such as ‼.
@@ -100,6 +103,7 @@ class _Folding(dict[int, str]):
 
     def _letters(self, text: str) -> str:
         text = unicodedata.normalize("NFKC", _WORD_HINT.sub("", text) if "\u200b" in text else text)
+        text = _JOINING_DOT.sub("", text) if "・" in text else text
         others = set(text.encode().translate(None, _ASCII).decode())
         if len(others) > _FEW:
             text = text.translate(self)
@@ -107,9 +111,7 @@ class _Folding(dict[int, str]):
             for character in others:
                 text = text.replace(character, self[ord(character)])
             text = text.encode().translate(self._ascii).decode()
-        if not self._unspaced.isdisjoint(others):
-            text = _SEPARATED.sub(f" {GAP} ", text)
-        return _ARTICLE.sub("", text) if "ل" in others else text
+        return text if self._unspaced.isdisjoint(others) else _SEPARATED.sub(f" {GAP} ", text)
 
 
 @lru_cache(maxsize=4096)
@@ -134,19 +136,44 @@ def alphabet_of(language: str | None) -> str | None:
 
 def spaced(text: str, alphabet: str | None = None) -> str:
     """Returns the text's words, with one or more spaces between them."""
-    return _folding(alphabet).spaced(text)
+    return _plain_alefs(_folding(alphabet).spaced(text))
+
+
+def _plain_alefs(folded: str) -> str:
+    if folded.isascii():
+        return folded
+    return folded.replace("أ", "ا").replace("إ", "ا").replace("آ", "ا")
 
 
 def words(text: str, alphabet: str | None = None) -> list[str]:
     return spaced(text, alphabet).split()
 
 
-def readings(text: str, alphabet: str | None) -> list[str]:
+def readings(text: str, alphabet: str | None = None) -> list[str]:
+    """Returns `spaced` text in each way that it can be read. All have the same number of words."""
+    if not alphabet:  # most posts, and quicker
+        return _with_and_without_articles(text, None)
+    either = _with_either_i(text, alphabet)
+    return [each for typed in either for each in _with_and_without_articles(typed, alphabet)]
+
+
+def _with_and_without_articles(text: str, alphabet: str | None) -> list[str]:
+    """Returns `spaced` text and, in Arabic, the same without articles.
+
+    Both are needed, as a word's own first letters may look like an article.
+    """
+    folded = _folding(alphabet).spaced(text)
+    if "ل" in folded and (bare := _ARTICLE.sub("", folded)) != folded:
+        return [_plain_alefs(folded), _plain_alefs(bare)]
+    return [_plain_alefs(folded)]
+
+
+def _with_either_i(text: str, alphabet: str) -> list[str]:
     """Returns the text and, in Turkish, the same with each `I` read as a dotless i.
 
     It is the capital of that letter there, but of `i` in foreign names and from foreign keyboards.
     """
-    is_ambiguous = alphabet and "I" in text and _folding(alphabet).has_dotless_i
+    is_ambiguous = "I" in text and _folding(alphabet).has_dotless_i
     return [text, text.replace("I", "ı")] if is_ambiguous else [text]
 
 
@@ -160,15 +187,17 @@ def spellings(text: str) -> dict[tuple[str, ...], list[str | None]]:
         return {tuple(words(text)): []}
     # Only some alphabets have a say on these letters. The others spell them as no alphabet does.
     letters = set(unicodedata.normalize("NFKC", text).replace("I", "ı").casefold())
-    plain = tuple(words(text))
-    found: dict[tuple[str, ...], list[str | None]] = defaultdict(list, {plain: [None]})
+    plain = _forms([text], None)
+    found: dict[tuple[str, ...], list[str | None]] = defaultdict(list, {f: [None] for f in plain})
     for alphabet, own in alphabets().items():
-        if letters.isdisjoint(own):
-            found[plain].append(alphabet)
-            continue
-        for form in dict.fromkeys(tuple(words(each, alphabet)) for each in _typed(text, alphabet)):
+        for form in plain if letters.isdisjoint(own) else _forms(_typed(text, alphabet), alphabet):
             found[form].append(alphabet)
     return {form: [] if len(each) > len(alphabets()) else each for form, each in found.items()}
+
+
+def _forms(texts: list[str], alphabet: str | None) -> list[tuple[str, ...]]:
+    folded = (each for text in texts for each in _with_and_without_articles(text, alphabet))
+    return list(dict.fromkeys(tuple(each.split()) for each in folded))
 
 
 @lru_cache(maxsize=256)
@@ -183,7 +212,7 @@ def is_only_in(form: tuple[str, ...], some: tuple[str | None, ...]) -> bool:
 
 def _typed(text: str, alphabet: str) -> list[str]:
     """Returns the readings of a query, in which each `I` may be either letter."""
-    both = readings(text, alphabet)
+    both = _with_either_i(text, alphabet)
     if len(both) == 1 or text.count("I") > _MOST_CAPITALS:
         return both
     return list(map("".join, product(*("iı" if each == "I" else [each] for each in text))))

@@ -9,7 +9,7 @@ from some_replay.model import Ref
 from some_replay.search.documents import Type, centre
 from some_replay.search.highlight import Highlighter
 from some_replay.search.operators import Lookups, ProfilePart
-from some_replay.search.query import EVERYTHING, Phrase, Query, Term
+from some_replay.search.query import EVERYTHING, Query, Term
 from some_replay.search.shown import bio_text
 from some_replay.search.values import Circle
 from some_replay.util.concurrency import RecentCache, cooperative
@@ -48,10 +48,10 @@ class CollectionLookups(Lookups):
         is_shown = self._gate.url(url) == "allow"
         return self._catalog.locator.locate(url) if is_shown else super().locate(url)
 
-    def with_words(self, part: ProfilePart, words: Phrase) -> Keys:
+    def with_words(self, part: ProfilePart, words: Query) -> Keys:
         return self._kept((part, words), self._with_words(part, words))
 
-    def _with_words(self, part: ProfilePart, words: Phrase) -> Iterator[int]:
+    def _with_words(self, part: ProfilePart, words: Query) -> Iterator[int]:
         # An account's document has all its words together, so each that is found is checked.
         matcher = Highlighter(words)
         for key in cooperative(self._keys("account", words)):
