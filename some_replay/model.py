@@ -62,6 +62,7 @@ class Place(Stored):
     country: str | None = None
     point: tuple[float, float] | None = None  # longitude, latitude
     box: tuple[float, float, float, float] | None = None  # west, south, east, north
+    country_code: str | None = None  # ISO 3166-1, in two letters
 
 
 class Poll(Stored):

@@ -36,16 +36,25 @@ FIRST = tweet(
     retweet_count=4,
     source=WEB_APP,
 )
+PICTURED = tweet(
+    "and @Bo_b", id=5, by=CY, reply_to=FIRST, media=[photo("P", "A buoy")], **at(179.99, 0)
+)
+TRACKED = "https://www.film.example/watch?v=a%2Fb&utm_source=x&a=1"
+KBH = {"full_name": "Kbh", "country": "Rigsfællesskabet", "country_code": "DK"}
 POLL = {"id": "9", "options": [{"label": "Kelp", "votes": 3}, {"label": "Wrack", "votes": 1}]}
 OPERATED = [
     FIRST,
     tweet(id=2, by=BO, retweet_of=FIRST, retweet_count=4, favorite_count=5),
-    tweet(
-        "brexit #vote", id=3, reply_to=FIRST, **at(12.57, 55.68, full_name="Kbh", country="Danmark")
-    ),
+    tweet("brexit #vote", id=3, reply_to=FIRST, **at(12.57, 55.68, **KBH)),
     tweet("so $ABC", id=4, by=BO, quote_of=FIRST, **at(12.70, 55.76)),  # in the box, not the circle
-    tweet("and @Bo_b", id=5, by=CY, reply_to=FIRST, media=[photo("P", "A buoy")], **at(179.99, 0)),
-    tweet("loop", id=6, media=[video(kind="animated_gif")], possibly_sensitive=True, lang="de"),
+    PICTURED,
+    tweet(
+        f"loop {TRACKED} again",
+        id=6,
+        media=[video(kind="animated_gif")],
+        possibly_sensitive=True,
+        lang="de",
+    ),
     v2_page(
         [
             v2_tweet(
@@ -55,7 +64,8 @@ OPERATED = [
                 edit_history_tweet_ids=["77", "7"],
                 entities={"annotations": [{"type": "Place", "normalized_text": "New York"}]},
                 context_annotations=[
-                    {"domain": {"id": "10"}, "entity": {"id": "42", "name": "Sea"}}
+                    {"domain": {"id": "10"}, "entity": {"id": "42", "name": "Sea"}},
+                    {"domain": {"id": "10"}, "entity": {"id": "43", "name": "?!"}},
                 ],
             )
         ],
@@ -106,7 +116,7 @@ BY_OPERATOR = {
     "card_name:poll3choice_text_only": "",
     "has:gif has:video_link -filter:safe": "6",
     'context:10.42 context:10.* context:*.42 entity:"new york" entity:sea': "7",
-    "context:42.10 OR entity:york": "",
+    "context:42.10 OR entity:york OR entity:*": "",
     "place_country:dk near:kbh": "3",
     "geocode:55.68,12.57,10km": "3",
     "point_radius:[12.57 55.68 8mi]": "3 4",
@@ -117,12 +127,19 @@ BY_OPERATOR = {
     "followers_count:600..700 following_count:20 tweets_count:30": "1 5",
     "followers_count:701": "",
     "url_contains:PLE/2ti url_contains:?ref=": "1 2",
+    "url_contains:utm_source url_contains:%2F url_contains:www.film.example/watch?v=": "6",
+    "url_contains:t.co OR url_contains:a/b": "",
     "url_contains:.*": "",
     "sample:100 -(sample:50 -sample:50)": "1 2 3 4 5 6 7",
     # What a card shows, and what it does not.
     "cnn.example": "1 2",
     "https OR t.co OR twitter": "",
     short_link("https://cnn.example/2Tide?ref=a"): "1 2",
+    short_link(TRACKED).removeprefix("https://"): "6",
+    f'"{short_link(TRACKED)}" {short_link(TRACKED)}, loop…{short_link(TRACKED)}': "6",
+    f'"loop {short_link(TRACKED)} again" "loop {TRACKED} again"': "6",
+    f'"brexit {short_link(TRACKED)}"': "",
+    f'"{PICTURED["text"]}" {PICTURED["text"]} link:{PICTURED["text"].split()[-1]}': "5",
     "kelp wrack": "7",
     '"kelp wrack"': "",
     "buoy": "5",

@@ -23,7 +23,6 @@ from some_replay.catalog.pages import WebPage
 from some_replay.matching.links import host_of, link_identity
 from some_replay.model import Place, Post
 from some_replay.search import shown
-from some_replay.search.locales import country_code
 from some_replay.search.words import alphabet_of, loose_tag, readings, spaced, tag, words
 from some_replay.times import DAY
 from some_replay.util import markup
@@ -37,6 +36,7 @@ BREAK = " ¦ "  # no word, so that no phrase runs from one text into the next
 MOST_IMAGES = 16  # of one post
 
 _LONGEST_NAME = 200
+_LONGEST_ADDRESS = 8000  # Solr refuses a term of 32 KiB
 _MEDIA_FLAGS = {"photo": ("images",), "video": ("video",), "gif": ("video", "gif")}
 _LANGUAGE_SAMPLE = (300, 3000)  # the fewest and the most characters to tell a page's language by
 
@@ -77,6 +77,7 @@ class Document(Struct, omit_defaults=True, gc=False):
     cashtag: tuple[str, ...] = ()
     domain: tuple[str, ...] = ()
     link: tuple[str, ...] = ()
+    address: tuple[str, ...] = ()  # each URL as it is written
     url: str | None = None
     place: str | None = None
     longitude: int | None = None  # in millionths of a degree
@@ -141,7 +142,7 @@ def _of_post(
     if post.conversation_id != post.id:
         doc.conversation = post.conversation_id
     if post.source:
-        doc.source = plain_name(post.source)
+        doc.source = plain_name(post.source) or None
     if post.reply_to_account_id or post.reply_to_handle:
         doc.to_account, doc.to_handle = _refer(doc, "to", addressee(post))
         doc.flag += ("self_reply",) if is_self_reply(post) else ()
@@ -182,7 +183,7 @@ def _refer(doc: Document, role: Role, account: Referent) -> tuple[int | None, st
 
 def _set_place(doc: Document, place: Place) -> None:
     doc.place = _folded([f"{place.name or ''} {place.country or ''}"])
-    doc.country = country_code(place.country) if place.country else None
+    doc.country = place.country_code.upper()[:_LONGEST_NAME] if place.country_code else None
     if point := centre(place):
         doc.longitude, doc.latitude = map(micro, point)
 
@@ -237,9 +238,12 @@ def _of_content(content: Post) -> Document:
         flags.append("cashtags")
     if content.links:
         urls = {url for link in content.links for url in (link.url, link.final_url) if url}
-        doc.url, doc.link = BREAK.join(map(spaced, sorted(urls))), tuple(link_identities(content))
+        doc.url = BREAK.join(map(spaced, sorted(urls)))
+        doc.address = tuple([url[:_LONGEST_ADDRESS] for url in urls])
         doc.domain = tuple(domains(content))
         flags.append("links")
+    if content.links or content.media:
+        doc.link = tuple(link_identities(content))
     if content.poll:
         flags += ["poll", f"poll{len(content.poll.options)}"]
     if content.sensitive:
@@ -253,8 +257,11 @@ def _of_content(content: Post) -> Document:
 
 
 def link_identities(post: Post) -> set[str]:
-    """Returns what `link:` finds a post by: each link as shortened, expanded and followed."""
-    found = set()
+    """Returns what `link:` finds a post by: each link as shortened, expanded and followed.
+
+    The short links that stand for its media are among them.
+    """
+    found = {bare_link(media.text)[:_LONGEST_NAME] for media in post.media if media.text}
     for link in post.links:
         found.add(link_identity(link.url))
         if link.final_url:
@@ -272,11 +279,12 @@ def _set_subjects(doc: Document, post: Post) -> None:
     ids = ((topic.domain_id[:20], topic.id[:20]) for topic in post.topics)
     doc.context = tuple({each for d, e in ids for each in (f"{d}.{e}", f"{d}.*", f"*.{e}")})
     names = (*(each.text for each in post.annotations), *(each.name for each in post.topics))
-    doc.entity = tuple({plain_name(name) for name in names if name})
+    doc.entity = tuple({plain_name(name) for name in names if name} - {""})
 
 
 def _set_url(doc: Document, url: str) -> None:
     doc.url, doc.link = spaced(url), (link_identity(url),)
+    doc.address = (url[:_LONGEST_ADDRESS],)
     doc.domain = tuple(filter(None, [host_of(url)]))
 
 

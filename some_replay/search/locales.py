@@ -2,21 +2,12 @@
 
 import unicodedata
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 
 import icu
 
 _LATIN = (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))  # the blocks with accented letters
 _RETIRED = {"he": "iw", "id": "in"}  # codes that Twitter went on using
-# English names that Twitter gave, and for which CLDR now has others.
-_FORMER_NAMES = {
-    "czech republic": "CZ",
-    "hong kong": "HK",
-    "ivory coast": "CI",
-    "myanmar": "MM",
-    "republic of korea": "KR",
-    "turkey": "TR",
-}
 
 
 def base_letter(letter: str) -> str:
@@ -96,35 +87,4 @@ def likely_codes(text: str) -> list[str]:
 
 
 def is_country(code: str) -> bool:
-    return code in icu.Locale.getISOCountries()
-
-
-@cache
-def _country_names(language: str) -> dict[str, str]:
-    reader = icu.Locale(language)
-    return {
-        _plain(icu.Locale(f"und_{code}").getDisplayCountry(reader)): code
-        for code in icu.Locale.getISOCountries()
-    }
-
-
-def _plain(name: str) -> str:
-    return name.lower().replace("&", "and").replace("’", "'")
-
-
-@lru_cache(maxsize=2000)
-def country_code(name: str) -> str | None:
-    """Returns the ISO code of a country that is named in any language.
-
-    A formal name, such as "Kingdom of Saudi Arabia", is known by the usual one at its end.
-    """
-    if is_country(name):
-        return name
-    name = _plain(name)
-    # Thai has no space between "country" and its name.
-    endings = (name[n + 1 :] for n, each in enumerate(name[:-3]) if each == " " or each > "\u0e00")
-    for ending in (name, *endings):
-        for language in ("en", *_languages()):
-            if code := _FORMER_NAMES.get(ending) or _country_names(language).get(ending):
-                return code
-    return None
+    return code in icu.Locale.getISOCountries() or code == "XK"  # Kosovo has none from ISO

@@ -14,7 +14,6 @@ from some_replay.search.documents import Role, plain_name
 from some_replay.search.locales import is_country, language_codes
 from some_replay.search.query import (
     EVERYTHING,
-    NOTHING,
     And,
     Not,
     Or,
@@ -278,9 +277,9 @@ def _country(value: str) -> Query:
 
 
 def _url_part(value: str) -> Query:
-    if len(part := value.split("://", 1)[-1].removeprefix("www.")) > _LONGEST_PART:
+    if len(value) > _LONGEST_PART:
         raise ValueError(f"at most {_LONGEST_PART} characters")
-    return Part("link", part) if part else NOTHING
+    return Part("address", value)
 
 
 def _sample(value: str) -> Query:

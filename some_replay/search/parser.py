@@ -41,6 +41,8 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _UNSEEN_END = re.compile(f"[{_UNSEEN}]+$")
+# A t.co link ends with its code, whatever follows, and is known without its scheme too.
+_LINK = re.compile(r"(?ai)((?:https?://|(?<![\w./-]))t\.co/[a-z0-9]+(?:\?amp=1|\*)?|https?://(?u:\S)+)")
 _IS_QUOTED = re.compile(_QUOTED_VALUE).fullmatch
 # Each of these has every match of another search fetched, so a query may have only a few.
 _COSTLY = re.compile(r"(?i)(user_)?bio\w*|\w+_count|geocode|point_radius|quotes_of|quoted_user_id")
@@ -199,7 +201,7 @@ class _Parser:
 
     def words(self, token: Token) -> Query:
         if token.kind == "phrase":
-            return text_phrase(token.text[1:-1])
+            return self.text_and_links(token.text[1:-1])
         handle = token.text[1:].rstrip(".,;:!?")
         if token.text[0] == "@" and is_entity("mention", f"@{handle}"):
             return Term("mention", (tag(handle),))
@@ -208,7 +210,17 @@ class _Parser:
             trailing = "".join(piece.text for piece in rest)
             if not words(trailing) and "*" not in trailing:
                 return _entity(first)
-        if first.kind != "url":
-            return text_phrase(token.text)
-        linking = (self.operators.by_name[name](token.text) for name in ("url", "link"))
-        return Or((text_phrase(without_scheme(token.text)), *linking))
+        return self.text_and_links(token.text)
+
+    def text_and_links(self, text: str) -> Query:
+        """Returns a query for a phrase. As cards show links by labels, each is looked up apart."""
+        pieces = _LINK.split(text)
+        if len(pieces) == 1:
+            return text_phrase(text)
+        phrases = (text_phrase(each) for each in pieces[::2] if words(each))
+        parts = (*phrases, *map(self.link, pieces[1::2]))
+        return parts[0] if len(parts) == 1 else And(parts)
+
+    def link(self, url: str) -> Query:
+        linking = (self.operators.by_name[name](url) for name in ("url", "link"))
+        return Or((text_phrase(without_scheme(url)), *linking))

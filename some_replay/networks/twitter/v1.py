@@ -153,6 +153,7 @@ def _place(tweet: shapes.Tweet) -> Place | None:
         place.point = on_earth(tweet.geo.coordinates[::-1])
     if tweet.place:
         place.name, place.country = tweet.place.full_name, tweet.place.country
+        place.country_code = tweet.place.country_code or None
         if tweet.place.bounding_box and tweet.place.bounding_box.coordinates:
             place.box = box_around(tweet.place.bounding_box.coordinates[0])
     return place if place.name or place.point else None

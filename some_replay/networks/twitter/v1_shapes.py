@@ -52,6 +52,7 @@ class Polygon(Shape):
 class Place(Shape):
     full_name: str | None = None
     country: str | None = None
+    country_code: str | None = None
     bounding_box: Polygon | None = None
 
 

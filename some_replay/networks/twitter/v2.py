@@ -169,6 +169,7 @@ class _Context:
         place = Place(None, point=on_earth(geo.coordinates.coordinates if geo.coordinates else ()))
         if named := self.places.get(geo.place_id):
             place.name, place.country = named.full_name, named.country
+            place.country_code = named.country_code or None
             if named.geo:
                 place.box = box_around([named.geo.bbox[:2], named.geo.bbox[2:]])
         return place if place.point or geo.place_id else None

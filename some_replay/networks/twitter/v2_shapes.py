@@ -116,6 +116,7 @@ class Place(Shape):
     id: str | None = None
     full_name: str | None = None
     country: str | None = None
+    country_code: str | None = None
     geo: Area | None = None
 
 

@@ -25,7 +25,10 @@ _STRINGS = (
     "source",
     "country",
 )
-_LISTS = ("kind", "flag", "hashtag", "mention", "cashtag", "domain", "link", "context", "entity")
+_LISTS = (
+    *("kind", "flag", "hashtag", "mention", "cashtag"),
+    *("domain", "link", "address", "context", "entity"),
+)
 _NEEDED = ("*_s", "*_ss", "*_l")
 _UNUSUAL = re.compile(r"[^a-z0-9 ]")
 _LONGEST_WORD = 200  # Solr's tokenizers cut a word at 255 characters

@@ -26,7 +26,7 @@ def _build_schema() -> tantivy.Schema:
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
     for name in (
         *("type", "flag", "alphabet", "cashtag", "link", "conversation", "source", "country"),
-        *("to_handle", "repost_handle", "context", "entity"),
+        *("to_handle", "repost_handle", "context", "entity", "address"),
     ):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     return builder.build()
