@@ -14,7 +14,9 @@ from tests.driving import add_here, add_rule, http, words
 @pytest.fixture(scope="module")
 def posts(new_archive):
     archive = new_archive()
-    add_here(archive, archive.file(jsonl(*varied.OPERATED, tweet("shalom", lang="iw"))))
+    spelled = [("España", "es"), ("¡España!", "es"), ("Espana", "en"), ("Kraków", "pl")]
+    worded = (tweet(text, lang=lang) for text, lang in spelled)
+    add_here(archive, archive.file(jsonl(*varied.OPERATED, *worded)))
     return archive
 
 
@@ -49,7 +51,17 @@ def posts(new_archive):
         ("from:cy,ada", "takes one handle", "(from:cy OR from:ada)"),
         ("lang:Germann", 'No language "Germann"', "lang:de"),
         ("lang:dk", 'No language "dk"', "lang:da"),
-        ("lang:he", "No posts match lang:he. Some match lang:iw.", "lang:iw"),
+        ("lang:Haitian", 'No language "Haitian"', "lang:ht"),
+        ("since:2019-12-09 9:00 loop", "A T joins", "since:2019-12-09T09:00 loop"),
+        ("brexit !boris", 'A "!" is ignored', "brexit -boris"),
+        ("brexit OR ()", "() has only punctuation", None),
+        ("brexit max_faves:10", "is not an operator", "brexit -min_faves:11"),
+        ("-max_retweets:3", "is not an operator", "min_retweets:4"),
+        ("source:iphone", "takes the whole name", None),
+        ("source:web", "takes the whole name", 'source:"Twitter web App"'),
+        ("source:Twitter Web App boris", "quotation marks", 'source:"Twitter Web App" boris'),
+        ("espana", "More posts match it.", "españa"),
+        ("Krakow", "No posts match Krakow. Some match kraków.", "kraków"),
         ("brexit zebra boris", "No posts match zebra.", "brexit boris"),
         ("#brexit", "Some match brexit.", "brexit"),
         ("kbh", "Some match place:kbh.", "place:kbh"),
@@ -66,6 +78,10 @@ def test_a_query_that_means_what_it_says_gets_none(posts):
     queries = ["", "brexit", 'brexit OR "this or that"', "from:cy -from:ada", "loop OR 10:30"]
     queries += ["lang:German", "https://cnn.example/2Tide?ref=a", "brexit: -lang:fr", "from:103"]
     assert [q for q in queries if posts.api("search", q=q)["notices"]] == []
+
+
+def test_a_lone_and_is_refused(posts):
+    assert "AND needs something" in posts.get("_/search?q=AND", 400).text
 
 
 def test_an_empty_result_points_to_the_tab_that_has_hits(posts):
@@ -106,6 +122,7 @@ def test_what_is_hidden_gets_the_answer_of_what_is_absent(new_archive):
         tweet("zebra #zebra", by=user(200 + n, name, description="zebra"), lang="xx", id=50 + n)
         for n, name in enumerate(("keeper", "keepsake"))
     ]
+    hidden.append(tweet("Malmö", by=hidden[0]["user"], lang="sv", id=52))
     quote = {**tweet("see", id=60), "quoted_status_id_str": "50"}
     common = [quote, tweet("kelp", by=user(300, "keener"), id=61)]
     absent, withheld = new_archive(), new_archive()
@@ -115,6 +132,7 @@ def test_what_is_hidden_gets_the_answer_of_what_is_absent(new_archive):
         archive[withheld.name].withhold("x.com/keeper")
     add_rule(withheld, "https://twitter.com/keepsake", "exclude")
     queries = ["zebra", "kelp #zebra", "lang:xx", "bio:zebra", "id:50", "quoted_user_id:200"]
+    queries += ["malmo", "#zeb*"]
     for name in ("keeper", "keepe", "keepsake", "keepsak", "200", "keener,keeper"):
         queries += [f"{each}:{name}" for each in ("from", "-to", "quotes_of", "retweets_of")]
 

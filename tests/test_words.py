@@ -19,6 +19,7 @@ def marked(query, text, lang):
     [
         ("hår", "da", "Han har et HÅR", ["HÅR"]),
         ("har", "da", "Han har et hår", ["har"]),
+        ("#fer* @a*", "en", "ferry #Ferry @ada", ["#Ferry", "@ada"]),
         ("hår", "en", "har har", ["har", "har"]),
         ("ışık", "tr", "IŞIK ve işik", ["IŞIK"]),
         ("日本", "ja", "今日、本を。日本が", ["日本"]),

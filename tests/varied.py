@@ -110,6 +110,12 @@ BY_OPERATOR = {
     "lang:German": "6",
     "lang:deutsch": "6",
     "has:hashtags hashtag:VOTE": "3",
+    "hashtag:#vote #VO*": "3",
+    "mention:@bo_b @bo*": "5",
+    "$a*": "4",
+    "#brex* OR #ote* OR @and*": "",
+    "brexit OR ()": "1 2 3",
+    "brexit() boris": "1 2",
     "has:cashtags": "4",
     "filter:mentions mention:bo_b": "5",
     "has:poll card_name:poll2choice_text_only is:edited": "7",
@@ -164,6 +170,9 @@ _TEXTS = {
     "und": ["smörgås"],
     "th": ["ภาษา\u200bไทย"],
     "vi": ["đất nước"],
+    "in": ["pagi lama"],
+    "id": ["pagi baru"],
+    "tl": ["umaga"],
 }
 TEXTS = [(lang, text) for lang, texts in _TEXTS.items() for text in texts]
 WORDED = [tweet(text, id=100 + n, by=ADA, lang=lang) for n, (lang, text) in enumerate(TEXTS)]
@@ -187,6 +196,9 @@ BY_WORD = {
     "smorgas smörgås": ["smörgås"],
     "đât": ["đất nước"],
     "đat": [],
+    "pagi lang:id lang:in lang:Indonesian": ["pagi lama", "pagi baru"],
+    "umaga lang:Tagalog lang:Filipino lang:fil": ["umaga"],
+    "#diyarb*": _GOLD,
     "日本": ["日本が好き"],
     "今日、本": ["今日、本を"],
     "ภาษาไทย": ["ภาษา\u200bไทย"],

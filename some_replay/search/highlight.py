@@ -6,7 +6,7 @@ from itertools import groupby
 
 import regex
 
-from some_replay.search.query import And, Or, Phrase, Query, Term
+from some_replay.search.query import And, Or, Part, Phrase, Query, Term
 from some_replay.search.words import GAP, alphabet_of, loose_tag, readings, spaced, spellings
 from some_replay.util import markup
 
@@ -29,6 +29,7 @@ class Highlighter:
         self._entities = {
             (q.field, value) for q in wanted if isinstance(q, Term) for value in q.values
         }
+        self._beginnings = [q for q in wanted if isinstance(q, Part) and q.is_prefix]
 
     def spans(self, text: str, language: str | None = None) -> list[Match]:
         """Returns where the query matches in a text, in order, with touching spans merged."""
@@ -78,8 +79,10 @@ class Highlighter:
 
     def _entity_spans(self, text: str) -> Iterator[Match]:
         position = 0
-        for piece in markup.pieces(text) if self._entities else ():
-            if (piece.kind, loose_tag(piece.value)) in self._entities:
+        for piece in markup.pieces(text) if self._entities or self._beginnings else ():
+            value = loose_tag(piece.value)
+            begun = (q.field == piece.kind and value.startswith(q.text) for q in self._beginnings)
+            if (piece.kind, value) in self._entities or any(begun):
                 yield position, position + len(piece.text)
             position += len(piece.text)
 

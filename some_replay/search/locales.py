@@ -7,7 +7,8 @@ from functools import cache
 import icu
 
 _LATIN = (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))  # the blocks with accented letters
-_RETIRED = {"he": "iw", "id": "in"}  # codes that Twitter went on using
+_RETIRED = {"he": "iw", "id": "in", "yi": "ji", "fil": "tl"}  # codes that Twitter went on using
+_SAME_LANGUAGE = {**_RETIRED, **{retired: code for code, retired in _RETIRED.items()}}
 
 
 def base_letter(letter: str) -> str:
@@ -51,18 +52,21 @@ def _own_letters(language: str, marked: list[str]) -> Iterator[tuple[str, str]]:
 @cache
 def language_names() -> dict[str, str]:
     """Returns each language's code by its name in lower case, in English and in itself."""
-    locales = (icu.Locale(code) for code in icu.Locale.getISOLanguages() if len(code) == 2)
-    return {
+    # Where two codes have one name, the shorter comes last and so is kept.
+    locales = map(icu.Locale, sorted(_iso_languages(), key=lambda code: (-len(code), code)))
+    names = {
         locale.getDisplayLanguage(reader).lower(): locale.getLanguage()
         for locale in locales
         for reader in (locale, icu.Locale.getEnglish())
     }
+    return {"tagalog": "tl", **names}
 
 
-def language_codes(name: str) -> tuple[str, ...]:
-    """Returns the codes that networks give to the language of this name, if it is one."""
-    code = language_names().get(name.lower()) if len(name) > 2 else None
-    return () if code is None else (code, _RETIRED[code]) if code in _RETIRED else (code,)
+def language_codes(text: str) -> tuple[str, ...]:
+    """Returns the codes that networks give to the language of this name or code, if it is one."""
+    text = text.lower()
+    code = text if len(text) == 2 else language_names().get(text, text)
+    return tuple(each for each in (code, _SAME_LANGUAGE.get(code, "")) if is_language(each))
 
 
 @cache
@@ -71,7 +75,7 @@ def _iso_languages() -> frozenset[str]:
 
 
 def is_language(code: str) -> bool:
-    return code in _iso_languages() or code in _RETIRED.values()
+    return code in _iso_languages() or code in _SAME_LANGUAGE
 
 
 def likely_codes(text: str) -> list[str]:
@@ -79,8 +83,7 @@ def likely_codes(text: str) -> list[str]:
     first = text.replace("_", "-").partition("-")[0]
     if not (first.isascii() and first.isalpha() and len(first) <= 3):
         return []
-    codes = [icu.Locale(first).getLanguage(), _RETIRED.get(first, "")]
-    codes += [code for code, retired in _RETIRED.items() if retired == first]
+    codes = [icu.Locale(first).getLanguage()]
     if is_country(first.upper()):
         codes.append(icu.Locale(f"und_{first.upper()}").addLikelySubtags().getLanguage())
     return [code for code in codes if code != text and is_language(code)]

@@ -20,6 +20,9 @@ _LIKE_OPERATOR = re.compile(r"([A-Za-z][A-Za-z_-]+)([:：=])(?!//)(.*)", re.DOTA
 _SINGLE_QUOTED = re.compile(rf"(?<![^\s(-])['‘’‚]([^'‘’{QUOTES}]+ [^'‘’{QUOTES}]+)['‘’](?![^\s)])")
 _INNER_STAR = re.compile(r"\s*\*+\s*(?=\w)")
 _DURATION = re.compile(r"([0-9]{1,5})([dhms])")
+_TIME = re.compile(r"([01]?[0-9]|2[0-3])((?::[0-5][0-9]){1,2}(?:Z|[+-][0-9:]{2,5})?)")
+_NEGATED = re.compile(r"![\w#@$]")
+_CEILING = re.compile(r"max_(faves|favs|favorites|likes|retweets|reposts|replies|quotes)")
 _SECONDS = {"d": times.DAY, "h": 3600, "m": 60, "s": 1}
 _KEYWORDS = {"or": "OR", "|": "OR", "||": "OR", "and": "AND", "not": "NOT"}
 
@@ -73,6 +76,7 @@ def mistakes(text: str, parsed: Parsed) -> list[Mistake]:
     """Returns the likely mistakes. One that is made several times is given, and fixed, as one."""
     found = [each for leaf in parsed.leaves for each in _of_leaf(text, parsed, leaf)]
     found += [each for group in parsed.groups if len(group) > 1 for each in _reversed(group)]
+    found += _loose_times(text, parsed.leaves)
     found += _of_marks(text)
     merged: dict[str, tuple[Edit, ...]] = {}
     for message, edits in found:
@@ -105,6 +109,9 @@ def _of_leaf(text: str, parsed: Parsed, leaf: Leaf) -> Iterator[Mistake]:
         )
     elif is_wordless(leaf.query):
         yield Mistake(f"{written} has only punctuation, which is not searched.")
+    elif token.kind == "word" and _NEGATED.match(written):
+        message = 'A "!" is ignored. A minus leaves out what follows.'
+        yield Mistake(message, replacing(token, f"-{written[1:]}"))
     elif token.kind == "word" and (found := _LIKE_OPERATOR.fullmatch(written)):
         yield from _unknown_operator(parsed, token, *found.groups())
     elif _INNER_STAR.search(written) and "://" not in written:
@@ -131,9 +138,12 @@ def _unknown_operator(
             edits = replacing(token, f"since:{times.iso(start)[:16]}")
         yield Mistake(f"{name}: is searched for as text, since {reason}.", edits)
         return
+    said = f"{name}{sign} is not an operator, so {token.text} is searched for as text."
+    if ceiling := _CEILING.fullmatch(plain):
+        yield _ceiling(parsed, token, said, f"min_{ceiling[1]}", value)
+        return
     names = (*_OPERATORS, *ALIASES, *_SYNONYMS)
     likely = next(iter(get_close_matches(plain, names, 1, 0.7)), None)
-    said = f"{name}{sign} is not an operator, so {token.text} is searched for as text."
     if likely and value and (sign == ":" or likely == plain):
         meant = _SYNONYMS.get(likely, likely)
         yield Mistake(f"{said} Did you mean {meant}:?", replacing(token, f"{meant}:{value}"))
@@ -141,6 +151,32 @@ def _unknown_operator(
         yield Mistake(f"{said} Did you mean {_SYNONYMS.get(likely, likely)}:, with a value?")
     elif value and sign == ":":
         yield Mistake(said)
+
+
+def _ceiling(parsed: Parsed, token: Token, said: str, floor: str, value: str) -> Mistake:
+    """Returns the mistake of asking for at most so many, which a negated `min_` operator does."""
+    floor = _SYNONYMS.get(floor, floor)
+    said = f"{said} -{floor}: leaves out the posts with at least so many."
+    if not value.isdecimal():
+        return Mistake(said)
+    more = f"{floor}:{int(value) + 1}"
+    for part, _ in parsed.parts:
+        if part.text[1:] == token.text and part.position + 1 == token.position:  # after a minus
+            return Mistake(said, replacing(part, more))
+    return Mistake(said, replacing(token, f"-{more}"))
+
+
+def _loose_times(text: str, leaves: list[Leaf]) -> Iterator[Mistake]:
+    """Yields the times of day that a space parts from their dates."""
+    for day, following in pairwise(leaves):
+        is_day = day.operator in ("since", "until") and ":" not in day.value
+        is_next = text[day.token.end : following.token.position].isspace()
+        if is_day and is_next and (time := _TIME.fullmatch(following.token.text)):
+            joined = f"{day.operator}:{day.value}T{time[1]:0>2}{time[2]}"
+            yield Mistake(
+                f"{time[0]} is searched for as text. A T joins a time to its date.",
+                ((day.token.position, following.token.end, joined),),
+            )
 
 
 def _reversed(group: list[Leaf]) -> Iterator[Mistake]:

@@ -269,6 +269,11 @@ def _context(value: str) -> Query:
     return Term("context", (value,))
 
 
+def _hashtag(value: str) -> Query:
+    # Outside Twitter, a tag's own first character may be the sign.
+    return Term("hashtag", tuple(dict.fromkeys(map(loose_tag, (value.lstrip("#＃"), value)))))
+
+
 def _country(value: str) -> Query:
     code = "GB" if value.upper() == "UK" else value.upper()
     if not is_country(code):
@@ -298,8 +303,8 @@ _FIXED: dict[str, Callable[[str], Query]] = {
     "to_user_id": lambda value: Term("to_account", _keys(value)),
     "retweets_of_user_id": lambda value: Term("repost_account", _keys(value)),
     "conversation_id": lambda v: Or((Term("conversation", (v,)), Term("uid", _keys(v)))),
-    "hashtag": lambda value: Term("hashtag", (loose_tag(value),)),
-    "mention": lambda value: Term("mention", (tag(value),)),
+    "hashtag": _hashtag,
+    "mention": lambda value: Term("mention", (tag(value.lstrip("@＠")),)),
     "lang": lambda value: Term("lang", (value.lower(), *language_codes(value))),
     "url": lambda value: phrase("url", value.split("://", 1)[-1]),
     "url_contains": _url_part,

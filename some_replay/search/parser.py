@@ -13,7 +13,7 @@ from some_replay.search.operators import (
     UnanswerableError,
     text_phrase,
 )
-from some_replay.search.query import EVERYTHING, NOTHING, And, Not, Or, Phrase, Query, Term
+from some_replay.search.query import EVERYTHING, NOTHING, And, Not, Or, Part, Phrase, Query, Term
 from some_replay.search.shown import without_scheme
 from some_replay.search.values import DASHES
 from some_replay.search.words import loose_tag, tag, words
@@ -43,6 +43,9 @@ _TOKEN = re.compile(
 _UNSEEN_END = re.compile(f"[{_UNSEEN}]+$")
 # A t.co link ends with its code, whatever follows, and is known without its scheme too.
 _LINK = re.compile(r"(?ai)((?:https?://|(?<![\w./-]))t\.co/[a-z0-9]+(?:\?amp=1|\*)?|https?://(?u:\S)+)")
+_BEGINNING = re.compile(
+    r"(?:[#＃](?P<hashtag>\w[^*]*)|[@＠](?P<mention>\w[^*]*)|\$(?P<cashtag>[A-Za-z]+))\*+"
+)
 _IS_QUOTED = re.compile(_QUOTED_VALUE).fullmatch
 # Each of these has every match of another search fetched, so a query may have only a few.
 _COSTLY = re.compile(r"(?i)(user_)?bio\w*|\w+_count|geocode|point_radius|quotes_of|quoted_user_id")
@@ -112,8 +115,8 @@ def is_entity(kind: str, text: str) -> bool:
     return list(markup.pieces(text)) == [markup.Piece("hashtag", text, text[1:])]
 
 
-def _entity(piece: markup.Piece) -> Query:
-    return Term(piece.kind, ((loose_tag if piece.kind == "hashtag" else tag)(piece.value),))
+def _tag(kind: str, value: str) -> str:
+    return (loose_tag if kind == "hashtag" else tag)(value)
 
 
 class _Parser:
@@ -128,7 +131,7 @@ class _Parser:
     def take(self) -> Token:
         token, self.next = self.next, next(self.tokens, self.next)
         self.taken_to = token.end
-        if token.kind in ("word", "phrase") and len(self.leaves) == MAX_PARTS:
+        if token.kind in ("word", "phrase") and len(self.leaves) >= MAX_PARTS:
             raise token.error(f"The query has more than {MAX_PARTS} words and operators")
         return token
 
@@ -136,6 +139,8 @@ class _Parser:
         query, parts = self.all_of(0)
         if self.next.kind == "close":
             raise self.next.error('This ")" closes nothing')
+        if not parts and (position := self.text.find("AND")) >= 0:
+            raise Token("and", "AND", position).error("AND needs something to search for")
         return Parsed(query, parts, self.leaves, self.groups)
 
     def all_of(self, depth: int) -> tuple[Query, list[tuple[Token, Query]]]:
@@ -167,10 +172,14 @@ class _Parser:
             case "minus" | "not":
                 return Not(self.one(depth + 1))
             case "open":
-                inner, _ = self.all_of(depth + 1)
+                inner, parts = self.all_of(depth + 1)
                 if self.take().kind != "close":
                     raise token.error('This "(" is never closed')
-                return inner
+                if parts:
+                    return inner
+                empty = Token("word", self.text[token.position : self.taken_to], token.position)
+                self.leaves.append(Leaf(empty, text_phrase("")))
+                return self.leaves[-1].query
             case "phrase" | "word":
                 self.leaves.append(self.operator(token) or Leaf(token, self.words(token)))
                 return self.leaves[-1].query
@@ -202,14 +211,16 @@ class _Parser:
     def words(self, token: Token) -> Query:
         if token.kind == "phrase":
             return self.text_and_links(token.text[1:-1])
+        if (begun := _BEGINNING.fullmatch(token.text)) and (kind := begun.lastgroup):
+            return Part(kind, _tag(kind, begun[kind]), is_prefix=True)
         handle = token.text[1:].rstrip(".,;:!?")
         if token.text[0] == "@" and is_entity("mention", f"@{handle}"):
             return Term("mention", (tag(handle),))
         first, *rest = markup.pieces(token.text)
         if first.kind in ("hashtag", "mention", "cashtag"):
             trailing = "".join(piece.text for piece in rest)
-            if not words(trailing) and "*" not in trailing:
-                return _entity(first)
+            if not words(trailing):
+                return Term(first.kind, (_tag(first.kind, first.value),))
         return self.text_and_links(token.text)
 
     def text_and_links(self, text: str) -> Query:

@@ -24,11 +24,38 @@ class Part(Struct, frozen=True):
 
     field: str
     text: str
+    is_prefix: bool = False  # the value must begin with it
 
     def pattern(self, escape: Callable[[str], str]) -> str:
         """Returns a regular expression, given how an engine writes a character in one."""
-        cases = ({c, *(e for e in (c.lower(), c.upper()) if len(e) == 1)} for c in self.text)
-        return f".*{''.join('[' + ''.join(map(escape, sorted(each))) + ']' for each in cases)}.*"
+        cases = ({e for e in (c, c.upper(), c.upper().lower()) if len(e) == 1} for c in self.text)
+        classes = "".join(f"[{''.join(map(escape, sorted(each)))}]" for each in cases)
+        return f"{'' if self.is_prefix else '.*'}{classes}.*"
+
+
+class Respelled(Struct, frozen=True):
+    """A query for the words of `text` that have one of each place's letters, other than `word`."""
+
+    word: str
+    letters: tuple[str, ...]
+
+    def pattern(self, escape: Callable[[str], str]) -> str:
+        """Returns a regular expression, with an alternative for each place that may differ first.
+
+        It is empty if no other word can be spelled.
+        """
+
+        def one_of(letters: str) -> str:
+            return f"({'|'.join(map(escape, letters))})"
+
+        alternatives = []
+        for place, (own, letters) in enumerate(zip(self.word, self.letters, strict=True)):
+            if others := letters.replace(own, ""):
+                places = (*self.word[:place], others, *self.letters[place + 1 :])
+                alternatives.append("".join(map(one_of, places)))
+            if own not in letters:
+                break
+        return "|".join(alternatives)
 
 
 class Range(Struct, frozen=True):
@@ -60,7 +87,7 @@ class Or(Struct, frozen=True):
     parts: "tuple[Query, ...]"
 
 
-Query = Term | Phrase | Part | Range | Not | And | Or
+Query = Term | Phrase | Part | Respelled | Range | Not | And | Or
 
 EVERYTHING = And(())
 NOTHING = Term("uid", ())

@@ -218,6 +218,13 @@ def _typed(text: str, alphabet: str) -> list[str]:
     return list(map("".join, product(*("iı" if each == "I" else [each] for each in text))))
 
 
+@cache
+def own_letters_like(plain: str) -> str:
+    """Returns the letters that some alphabet keeps apart from an unmarked one."""
+    every = {letter for own in alphabets().values() for letter in own.values()}
+    return "".join(sorted(letter for letter in every if spaced(letter) == plain))
+
+
 def loose_tag(text: str) -> str:
     """Returns a hashtag as it is searched for and counted: `straße` is `STRASSE`.
 

@@ -6,7 +6,8 @@ withheld gets the same answer as what is absent.
 
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
-from itertools import islice
+from functools import partial
+from itertools import islice, takewhile
 
 from msgspec import Struct
 
@@ -16,6 +17,7 @@ from some_replay.search.documents import TYPES, Type
 from some_replay.search.mistakes import Mistake, edited, mistakes, replacing
 from some_replay.search.parser import Leaf, Parsed, Token, is_wordless, top_level
 from some_replay.search.query import And, Not, Query, Term
+from some_replay.search.respelling import respelled
 from some_replay.views.accounts import Accounts
 
 _OF_ACCOUNTS = ("from", "to", "retweets_of", "retweets_of_user", "quotes_of")
@@ -24,6 +26,7 @@ _OTHER_FIELDS = ("from", "place", "url", "source")
 _MOST_NAMED = 3  # parts that found nothing
 _MOST_CHECKED = 10  # accounts, or parts to be left out in turn
 _CANDIDATES = 10
+_LONGEST_CLIENT = 5  # words
 
 
 class QueryNotice(Struct, frozen=True):
@@ -57,7 +60,7 @@ class Adviser:
         if total is None:
             total = self._count(self._type, self._parsed.query)
         if total or not self._parsed.leaves:
-            return list(map(self._notice, found))
+            return list(map(self._notice, found or self._other_spellings(total)))
         return [*map(self._notice, found + self._why_empty(found)), *self._other_types()]
 
     def _notice(self, mistake: Mistake) -> QueryNotice:
@@ -85,9 +88,37 @@ class Adviser:
             if not self._count("post", leaf.query):
                 yield self._unknown_account(leaf)
         for leaf in islice((e for e in leaves if e.operator == "lang"), _MOST_CHECKED):
-            is_known = locales.is_language(leaf.value.lower()) or locales.language_codes(leaf.value)
-            if not (is_known or self._count("post", leaf.query)):
+            if not (locales.language_codes(leaf.value) or self._count("post", leaf.query)):
                 yield self._unknown_language(leaf)
+        for leaf in islice((e for e in leaves if e.operator == "source"), _MOST_NAMED):
+            if not self._count("post", leaf.query):
+                yield self._unknown_client(leaf)
+
+    def _unknown_client(self, leaf: Leaf) -> Mistake:
+        said = f'No client "{leaf.value}" is known here. source: takes the whole name'
+        later = (e.token for e in self._parsed.leaves if e.token.position > leaf.token.position)
+        words = list(takewhile(lambda token: ":" not in token.text, later))[: _LONGEST_CLIENT - 1]
+        for last in reversed(words):
+            whole = query_text.operator("source", leaf.value + self._text[leaf.token.end : last.end])
+            if self._finds(whole):
+                edit = leaf.token.position, last.end, whole
+                return Mistake(f"{said}, in quotation marks if it has spaces.", (edit,))
+        names = (f"Twitter for {leaf.value}", f"Twitter {leaf.value}", f"Twitter {leaf.value} App")
+        found = filter(self._finds, (query_text.operator("source", name) for name in names))
+        edits = next((replacing(leaf.token, each) for each in found), ())
+        return Mistake(f'{said}, as in source:"Twitter for iPhone".', edits)
+
+    def _other_spellings(self, total: int) -> Iterator[Mistake]:
+        """Yields the words with which the query finds more if they have a language's own letters."""
+        parts = self._parsed.parts if self._type != "account" else []
+        for token, _ in islice((pair for pair in parts if pair[0].text.isalpha()), _MOST_NAMED):
+            others = tuple(q for t, q in parts if t is not token and not is_wordless(q))
+            if other := respelled(token.text, partial(self._count_among, others), total):
+                said = f"In some languages, {other} is another word than {token.text}."
+                yield Mistake(f"{said} More {self._type}s match it.", replacing(token, other))
+
+    def _count_among(self, others: tuple[Query, ...], query: Query) -> int:
+        return self._count(self._type, And((*others, query)))
 
     def _is_known(self, name: str) -> bool:
         holders = self._accounts.named(name.lstrip("@")) or ()
@@ -118,7 +149,8 @@ class Adviser:
 
     def _unknown_language(self, leaf: Leaf) -> Mistake:
         names, value = locales.language_names(), leaf.value.lower()
-        close = (names[name] for name in get_close_matches(value, names, 1, 0.8))
+        longer = [name for name in names if value in name.split()]  # as "Haitian Creole" is
+        close = (names[name] for name in longer or get_close_matches(value, names, 1, 0.8))
         said = f'No language "{leaf.value}" is known. lang: takes a code, such as da, or a name.'
         code = next(iter(locales.likely_codes(value) or close), None)
         return Mistake(said, replacing(leaf.token, f"lang:{code}") if code else ())
@@ -154,6 +186,7 @@ class Adviser:
                 yield from [query_text.operator("from", name)] * (leaf.query.field == "mention")
                 yield query_text.quoted(name)
             elif not leaf.operator and self._type != "account":
+                yield from filter(None, [respelled(token.text, partial(self._count, self._type))])
                 yield from (f"{name}:{token.text}" for name in _OTHER_FIELDS)
 
     def _never_together(self, parts: list[tuple[Token, Query]]) -> Mistake:

@@ -46,8 +46,12 @@ def spelled(field: str, text: str) -> list[str]:
 
     So both engines match the same words, whatever the schema does to other text.
     """
-    escaped, start = _UNUSUAL.sub(lambda found: f"_{ord(found[0]):x}_", text), WORD_FIELDS[field]
-    return [start + (w if len(w) <= _LONGEST_WORD else _short(w)) for w in escaped.split()]
+    start = WORD_FIELDS[field]
+    return [start + (w if len(w) <= _LONGEST_WORD else _short(w)) for w in escaped(text).split()]
+
+
+def escaped(text: str) -> str:
+    return _UNUSUAL.sub(lambda found: f"_{ord(found[0]):x}_", text)
 
 
 def _short(word: str) -> str:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from some_replay import networks, times
-from some_replay.search.query import And, Not, Or, Part, Phrase, Query, Range, Term
+from some_replay.search.query import And, Not, Or, Part, Phrase, Query, Range, Respelled, Term
 from some_replay.search.solr.discovery import ascii_host
-from some_replay.search.solr.fields import OWNER, name_of, spelled
+from some_replay.search.solr.fields import OWNER, WORD_FIELDS, escaped, name_of, spelled
 
 Json = Any
-Leaf = Term | Phrase | Part | Range
+Leaf = Term | Phrase | Part | Respelled | Range
 
 ALL, NOTHING = "*:*", {"bool": {"must": "*:*", "must_not": "*:*"}}
 
@@ -48,6 +48,9 @@ def of_ours(query: Query, words: str) -> Json:
             case Part(field):
                 pattern = part.pattern(lambda c: c if c.isalnum() else f"\\{c}")
                 return {"lucene": {"query": f"{name_of(field)}:/{pattern}/"}}
+            case Respelled():
+                pattern, start = part.pattern(escaped), WORD_FIELDS["text"]
+                return {"lucene": {"query": f"{words}:/{start}({pattern})/"}} if pattern else NOTHING
             case Phrase():
                 return _phrase(words, spelled(part.field, " ".join(part.words)), part.prefix)
 
@@ -117,8 +120,8 @@ def _analysed(field: str, text: str) -> Json:
 
     Its `field` parser would fail on a text that leaves no words.
     """
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
-    return {"lucene": {"query": f'{field}:"{escaped}"'}}
+    quoted = text.replace("\\", "\\\\").replace('"', '\\"')
+    return {"lucene": {"query": f'{field}:"{quoted}"'}}
 
 
 def _between(field: str, low: object, high: object) -> str:

@@ -8,7 +8,7 @@ from tantivy import FieldType, Occur
 from tantivy import Query as Native
 
 from some_replay.errors import UnavailableError
-from some_replay.search.query import And, Not, Or, Part, Phrase, Query, Range, Term
+from some_replay.search.query import And, Not, Or, Part, Phrase, Query, Range, Respelled, Term
 
 
 def _build_schema() -> tantivy.Schema:
@@ -56,7 +56,10 @@ def compile_query(query: Query) -> Native:
         case Phrase():
             return _phrase(query)
         case Part(field):
-            return Native.regex_query(SCHEMA, field, query.pattern(lambda c: rf"\x{{{ord(c):x}}}"))
+            return Native.regex_query(SCHEMA, field, query.pattern(_escaped))
+        case Respelled():
+            pattern = query.pattern(_escaped)
+            return Native.regex_query(SCHEMA, "text", pattern) if pattern else Native.empty_query()
         case Range():
             return _range(query)
         case Or(parts):
@@ -73,6 +76,10 @@ def compile_query(query: Query) -> Native:
             if all(isinstance(part, Not) for part in parts):
                 clauses.append((Occur.Must, Native.all_query()))
             return Native.boolean_query(clauses)
+
+
+def _escaped(character: str) -> str:
+    return rf"\x{{{ord(character):x}}}"
 
 
 @lru_cache(maxsize=16)  # the hidden posts go with every query
