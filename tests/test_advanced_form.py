@@ -2,6 +2,7 @@
 
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
@@ -67,6 +68,23 @@ def test_each_part_goes_to_its_field_and_the_rest_is_kept():
         "no_retweets": "on",
         "rest": "source:n",
     }
+
+
+@pytest.mark.parametrize(
+    ("field", "typed", "query"),
+    [
+        ("all", 'brexit -boris -"no deal"', 'brexit -boris -"no deal"'),
+        ("all", "(a OR b) AND from:c, d or e", "(a OR b) from:c d or e"),
+        ("all", "a -b :)", 'a -b ":)"'),
+        ("any", "brexit OR boris or may", "(brexit OR boris OR may)"),
+        ("any", 'a "OR" -b', '(a OR "OR") -b'),
+        ("none", "-a OR b NOT c", "-a -b -c"),
+        ("hashtags", "a OR #b -#c", "(#a OR #b) -#c"),
+        ("from", "@a OR b", "(from:a OR from:b)"),
+    ],
+)
+def test_query_syntax_in_a_field_does_what_was_meant(field, typed, query):
+    assert to_query({field: typed}) == query
 
 
 def test_quoted_phrases_stay_whole_and_a_given_query_is_kept(demo):

@@ -5,20 +5,50 @@ from collections.abc import Callable, Iterator, Mapping
 
 from some_replay.errors import UserError
 from some_replay.search.operators import HAS, KINDS
-from some_replay.search.parser import PHRASE, QUOTES, parse, read
+from some_replay.search.parser import KEYWORDS, PHRASE, QUOTES, parse, read, top_level
 from some_replay.search.query_text import any_of, operator, quoted
+from some_replay.search.values import DASHES
 
 REST = "rest"  # the field for what fits no other, which is query text
 
-_ITEM = re.compile(rf"{PHRASE}|[^\s,{QUOTES}]+")
+_ITEM = re.compile(rf"(?:{PHRASE}|[^\s,{QUOTES}])+")
+_NEGATION = re.compile(rf"^(?:[{DASHES}]+|NOT\b\s*)")
+_OR = ("OR", "or", "|", "||")
 _IS_PHRASE = re.compile(PHRASE).fullmatch
 _SWITCHES = {"no_retweets": "-is:retweet", "direct": "is:direct"}
 
 
-def _items(text: str) -> list[str]:
-    """Returns the words and quoted phrases in a field, without their quotation marks."""
-    bare = (each[1:-1].strip() if _IS_PHRASE(each) else each for each in _ITEM.findall(text))
-    return list(filter(None, bare))
+def _unquoted(text: str) -> str:
+    return text[1:-1].strip() if _IS_PHRASE(text) else text
+
+
+def _parts(items: list[str]) -> list[str]:
+    """Returns a field's items as the parts of a query. Only what is malformed is quoted.
+
+    So a minus or an operator means what it does in the box, and a mistake gets its notice.
+    """
+    try:
+        return top_level(" ".join(items))
+    except UserError:
+        if len(items) == 1:
+            return [quoted(items[0])]
+        return [part for item in items if item not in KEYWORDS for part in _parts([item])]
+
+
+def _alternatives(text: str) -> list[str]:
+    """Returns the parts of a field that needs no OR between them."""
+    return _parts([item for item in _ITEM.findall(text) if item not in _OR])
+
+
+def _any_but_negated(parts: list[str]) -> str:
+    """Returns a query for any of the parts. Those with a minus are left out from them all."""
+    negated = list(filter(_NEGATION.match, parts))
+    return " ".join([any_of([part for part in parts if part not in negated]), *negated]).strip()
+
+
+def _none(text: str) -> str:
+    bare = (_NEGATION.sub("", part) for part in _alternatives(text))
+    return " ".join(f"-{part}" for part in bare if part)
 
 
 def _hashtag(word: str) -> str:
@@ -29,8 +59,15 @@ def _mention(word: str) -> str:
     return operator("mention", word.lstrip("@"), sign="@")
 
 
-def _either(write: Callable[[str], str], signs: str = "") -> Callable[[str], str]:
-    return lambda text: any_of([write(each) for each in _items(text) if each.strip(signs)])
+def _either(write: Callable[[str], str], signs: str) -> Callable[[str], str]:
+    def parts(text: str) -> Iterator[str]:
+        items = _ITEM.findall(text)
+        for place, item in enumerate(items):
+            is_or = item == "OR" and 0 < place < len(items) - 1  # elsewhere, it may be Oregon
+            if (value := _unquoted(item.lstrip(DASHES))).strip(signs) and not is_or:
+                yield ("-" if item[0] in DASHES else "") + write(value)
+
+    return lambda text: _any_but_negated(list(parts(text)))
 
 
 def _either_value(name: str) -> Callable[[str], str]:
@@ -47,10 +84,10 @@ def _switch(name: str) -> Callable[[str], str]:
 
 # How each field is written as query text, in the order in which the query has them.
 _WRITERS: dict[str, Callable[[str], str]] = {
-    "all": lambda text: " ".join(map(quoted, _items(text))),
+    "all": lambda text: " ".join(_parts(_ITEM.findall(text))),
     "phrase": lambda text: quoted(text[1:-1] if _IS_PHRASE(text) else text),
-    "any": _either(quoted),
-    "none": lambda text: " ".join(f"-{quoted(each)}" for each in _items(text)),
+    "any": lambda text: _any_but_negated(_alternatives(text)),
+    "none": _none,
     "hashtags": _either(_hashtag, "#"),
     "mentions": _either(_mention, "@"),
     **{name: _either_value(name) for name in ("from", "to", "lang", "domain")},
