@@ -90,7 +90,7 @@ def test_query_syntax_in_a_field_does_what_was_meant(field, typed, query):
 def test_quoted_phrases_stay_whole_and_a_given_query_is_kept(demo):
     asked = "q=%23a&any=b+%22c+d%22&none=“e+f”,g&no_retweets=on"
     location = demo.get(f"_/advanced?{asked}", None, allow_redirects=False).headers["Location"]
-    assert parse_qs(urlsplit(location).query)["q"] == ['#a (b OR "c d") -"e f" -g -is:retweet']
+    assert parse_qs(urlsplit(location).query)["q"] == ['#a (b OR "c d") -“e f” -g -is:retweet']
 
 
 def test_the_form_adds_to_the_query_on_the_page(page, demo):

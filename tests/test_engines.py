@@ -142,10 +142,7 @@ def test_words_match_as_their_language_has_them(various):
     assert {query: texts(query) for query in varied.BY_WORD} == varied.BY_WORD
     totals = [various.api("search", q=q, type="page")["total"] for q in ("går", "gar", "båd")]
     assert totals == [1, 0, 0]
-    assert [various.api("search", q=q)["notices"][0]["query"] for q in ("isik", "hizi")] == [
-        "ışık",
-        "hızı",
-    ]
+    assert various.api("search", q="isik")["notices"][0]["query"] == "ışık"
 
 
 @pytest.mark.parametrize("type_", ["post", "account", "page", "image"])

@@ -42,7 +42,9 @@ _TOKEN = re.compile(
 )
 _UNSEEN_END = re.compile(f"[{_UNSEEN}]+$")
 # A t.co link ends with its code, whatever follows, and is known without its scheme too.
-_LINK = re.compile(r"(?ai)((?:https?://|(?<![\w./-]))t\.co/[a-z0-9]+(?:\?amp=1|\*)?|https?://(?u:\S)+)")
+_LINK = re.compile(
+    r"(?ai)((?:https?://|(?<![\w./-]))t\.co/[a-z0-9]+(?:\?amp=1|\*)?|https?://(?u:\S)+)"
+)
 _BEGINNING = re.compile(
     r"(?:[#＃](?P<hashtag>\w[^*]*)|[@＠](?P<mention>\w[^*]*)|\$(?P<cashtag>[A-Za-z]+))\*+"
 )

@@ -25,7 +25,7 @@ def respelled(typed: str, count: Callable[[Query], int], more_than: int = 0) -> 
         for letter in () if counts else choices:
             letters[place] = letter
             counts[letter] = count(Respelled(word, tuple(letters)))
-            if 2 * counts[letter] >= left:
+            if counts[letter] == left:
                 break
         letters[place], left = max(counts.items(), key=lambda pair: pair[1])
     return "".join(letters) if left > more_than else None

@@ -99,7 +99,9 @@ class Adviser:
         later = (e.token for e in self._parsed.leaves if e.token.position > leaf.token.position)
         words = list(takewhile(lambda token: ":" not in token.text, later))[: _LONGEST_CLIENT - 1]
         for last in reversed(words):
-            whole = query_text.operator("source", leaf.value + self._text[leaf.token.end : last.end])
+            whole = query_text.operator(
+                "source", leaf.value + self._text[leaf.token.end : last.end]
+            )
             if self._finds(whole):
                 edit = leaf.token.position, last.end, whole
                 return Mistake(f"{said}, in quotation marks if it has spaces.", (edit,))
@@ -109,7 +111,7 @@ class Adviser:
         return Mistake(f'{said}, as in source:"Twitter for iPhone".', edits)
 
     def _other_spellings(self, total: int) -> Iterator[Mistake]:
-        """Yields the words with which the query finds more if they have a language's own letters."""
+        """Yields the words that would find more if spelled with a language's own letters."""
         parts = self._parsed.parts if self._type != "account" else []
         for token, _ in islice((pair for pair in parts if pair[0].text.isalpha()), _MOST_NAMED):
             others = tuple(q for t, q in parts if t is not token and not is_wordless(q))

@@ -50,7 +50,9 @@ def of_ours(query: Query, words: str) -> Json:
                 return {"lucene": {"query": f"{name_of(field)}:/{pattern}/"}}
             case Respelled():
                 pattern, start = part.pattern(escaped), WORD_FIELDS["text"]
-                return {"lucene": {"query": f"{words}:/{start}({pattern})/"}} if pattern else NOTHING
+                return (
+                    {"lucene": {"query": f"{words}:/{start}({pattern})/"}} if pattern else NOTHING
+                )
             case Phrase():
                 return _phrase(words, spelled(part.field, " ".join(part.words)), part.prefix)
 
