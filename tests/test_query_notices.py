@@ -6,9 +6,11 @@ from urllib.parse import urlencode
 import pytest
 
 import some_replay
+from some_replay.config import load_config
+from some_replay.views.library import Library
 from tests import varied
 from tests.builders import jsonl, tweet, user
-from tests.driving import add_here, add_rule, http, words
+from tests.driving import Archive, add_here, add_rule, http, words
 
 
 @pytest.fixture(scope="module")
@@ -142,3 +144,39 @@ def test_what_is_hidden_gets_the_answer_of_what_is_absent(new_archive):
 
     assert answers(withheld) == answers(absent)
     assert "Did you mean @keener?" in json.dumps(answers(withheld))
+
+
+@pytest.mark.parametrize(
+    ("embargo", "shown_at", "hidden_at"),
+    [("after", "2020-01-01", "2023-01-01"), ("before", "2023-01-01", "2020-01-01")],
+)
+def test_a_handle_seen_only_under_an_embargo_answers_as_an_absent_one(
+    tmp_path, embargo, shown_at, hidden_at
+):
+    def post(number, handle, at, **fields):
+        return tweet(by=user(number, handle), at=at, seen=at, **fields)
+
+    first = post(555, "known", shown_at)
+    refer = ({each: first} for each in ("reply_to", "retweet_of", "quote_of"))
+    common = [first, *(post(556, "secateur", shown_at, **each) for each in refer)]
+    (tmp_path / "config.yaml").write_text(f"embargo: {{{embargo}: '20220101'}}")
+    operators = ("from:", "-from:", "to:", "retweets_of:", "quotes_of:")
+    queries = [each + name for each in operators for name in ("secret", "secrets", "known")]
+    queries += ["secret", "@secret", "secr*", "@secr*"]
+
+    def answers(name, posts):
+        add_here(archive := Archive(tmp_path, name, None), archive.file(jsonl(*posts)))
+        reader = Library(load_config(tmp_path)).reader(name)
+        searcher, accounts = reader.searcher, reader.accounts
+        return (
+            [(query, searcher.count(query), searcher.notices(query)) for query in queries],
+            [seen.account.handle for seen in accounts.suggestions("sec", 5)],
+            [account.handle for account in accounts.similar("secret", 5)],
+            accounts.named("secret"),
+            searcher.count("known @known -secret", "account") == (embargo == "before"),
+        )
+
+    hidden = answers("hidden", [*common, post(555, "secret", hidden_at)])
+    absent = answers("absent", common)
+    assert [a for a, b in zip(hidden[0], absent[0], strict=True) if a != b] == []
+    assert hidden[1:] == (["secateur"], ["secateur"], [], True)

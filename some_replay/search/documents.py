@@ -21,7 +21,7 @@ from some_replay.catalog.outbox import (
 )
 from some_replay.catalog.pages import WebPage
 from some_replay.matching.links import host_of, link_identity
-from some_replay.model import Place, Post
+from some_replay.model import Account, Place, Post
 from some_replay.search import shown
 from some_replay.search.words import alphabet_of, loose_tag, readings, spaced, tag, words
 from some_replay.times import DAY
@@ -315,16 +315,24 @@ def _of_account(queued: OutboxAccount) -> Document:
     )
     names = sorted({name for each in profiles for name in (each.handle, each.name) if name})
     doc.place = _folded([latest.location or ""])
-    doc.text = _folded([*names, shown.bio_text(latest)]) + BREAK + doc.place
+    doc.text = _folded([*names, *profile_texts(latest)])
     doc.network, doc.author = latest.network, key
     doc.mention = tuple({tag(each.handle) for each in profiles})
     doc.flag = ("verified",) if latest.verified else ()
+    if len({(each.handle, each.name) for each in profiles}) > 1:
+        doc.flag += ("renamed",)
     if "#" in (latest.description or ""):
         doc.hashtag = tuple(set(map(loose_tag, markup.find(latest.description or "", "hashtag"))))
     if latest.website:
         _set_url(doc, latest.website.url)
-        doc.text += BREAK + spaced(shown.link_label(latest.website.url, latest.website.label))
     return doc
+
+
+def profile_texts(account: Account) -> list[str]:
+    """Returns the texts beside its names that an account is found by."""
+    site = account.website
+    label = [shown.link_label(site.url, site.label)] if site else []
+    return [shown.bio_text(account), account.location or "", *label]
 
 
 def _of_page(key: int, page: WebPage) -> Document:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, islice
 
 from msgspec import structs
 
@@ -17,7 +18,7 @@ from some_replay.errors import NotArchivedError, UserError, WithheldError
 from some_replay.model import Account, AccountRef, Tab
 from some_replay.networks import NETWORKS
 from some_replay.times import DAY
-from some_replay.util.concurrency import VersionedCache, cooperative
+from some_replay.util.concurrency import RecentCache, VersionedCache, cooperative
 from some_replay.views.cursors import read_cursor
 from some_replay.views.posts import PostPage, Posts
 from some_replay.views.profile_changes import History, changes, completed, out_of_order
@@ -26,6 +27,7 @@ CHART_POINTS = 200
 MOST_CAPTURES = 1000  # an account with more sightings has a capture for each day and each change
 
 _LONG_HISTORY, _HISTORIES_KEPT = 200, 4
+_HANDLES_KEPT = 256
 
 
 def account_url(account: Account) -> str:
@@ -42,6 +44,7 @@ class Accounts:
         self._compliance, self._gate, self._posts = catalog.compliance, gate, posts
         self._catalog = catalog
         self._histories = VersionedCache[dict[int, History]]()
+        self._shown_handles = RecentCache[bool](_HANDLES_KEPT)
 
     def at_url(self, url: str, moment: int | None) -> AccountSeen:
         ref = self._catalog.locator.locate(url)
@@ -147,10 +150,43 @@ class Accounts:
 
     def suggestions(self, prefix: str, limit: int) -> list[AccountSeen]:
         """Returns accounts that have had a handle with a prefix: exact first, then by followers."""
-        found = filter(None, map(self.shown, self._accounts.handles_like(prefix, 5 * limit)))
+        shown = (
+            seen
+            for key in self._keys_like(prefix, 5 * limit)
+            if (seen := self.shown(key)) and self._was_shown_like(key, prefix)
+        )
+        found = islice(shown, 5 * limit)
         return sorted(
             found, key=lambda s: (not _has(s.account, prefix), -(s.counts.followers or 0))
         )[:limit]
+
+    def _keys_like(self, prefix: str, likely: int) -> Iterator[int]:
+        """Yields the accounts that have had a handle with a prefix, fetching `likely` at first.
+
+        The rest follow, so that hidden ones take no other's place.
+        """
+        yield from (first := self._accounts.handles_like(prefix, likely))
+        if len(first) == likely:
+            yield from cooperative(self._accounts.handles_like(prefix, -1)[likely:])
+
+    def _was_shown_like(self, key: int, prefix: str) -> bool:
+        begun = (each for each in self._accounts.handles(key) if each.startswith(prefix.lower()))
+        return any(self._was_shown_as(key, handle) for handle in begun)
+
+    def _was_shown_as(self, key: int, handle: str) -> bool:
+        """Tells whether any of an account's sightings under a handle that it has had is shown."""
+
+        def judge() -> bool:
+            ends = (self._accounts.near(key, moment, handle) for moment in (None, 1))
+            # An embargo leaves the last or the first, if any, so those are tried before the rest.
+            every = chain(filter(None, ends), cooperative(self._accounts.sightings(key)))
+            return any(_has(s.account, handle) and self.verdict(s) == "allow" for s in every)
+
+        if self._gate.allows_every_profile(key):
+            return True
+        return not self._gate.is_withheld_account(key) and self._shown_handles.get(
+            self._gate.version, (key, handle.lower()), judge
+        )
 
     def _completed(self, seen: AccountSeen) -> AccountSeen:
         if seen.account.description is None or seen.account.banner is None:
@@ -173,8 +209,13 @@ class Accounts:
         return len(self._accounts.holders(handle)) > 1
 
     def named(self, handle: str) -> list[int] | None:
-        """Returns the keys of the accounts that have had a handle, or None if it is hidden."""
-        return self._accounts.holders(handle) if self._gate.allows_handle(handle) else None
+        """Returns the keys of the accounts that are shown with a handle, or None if it is hidden.
+
+        A handle that was seen only in hidden sightings has none, like one that was never seen.
+        """
+        if not self._gate.allows_handle(handle):
+            return None
+        return [key for key in self._accounts.holders(handle) if self._was_shown_as(key, handle)]
 
     def latest(self, key: int) -> Account | None:
         seen = self._accounts.near(key, None)
@@ -189,9 +230,11 @@ class Accounts:
     def similar(self, handle: str, limit: int) -> list[Account]:
         """Returns the accounts whose handles share the longest beginning with this one."""
         for length in range(len(handle), 2, -1):
-            if keys := self._accounts.handles_like(handle[:length], limit):
-                accounts = filter(None, map(self.latest, keys))
-                return [a for a in accounts if a.handle[:length].lower() == handle[:length].lower()]
+            prefix = handle[:length].lower()
+            accounts = filter(None, map(self.latest, self._keys_like(prefix, limit)))
+            begun = (each for each in accounts if each.handle.lower().startswith(prefix))
+            if found := list(islice(begun, limit)):
+                return found
         return []
 
     def versions(self, key: int) -> list[AccountSeen]:

@@ -1,17 +1,19 @@
 """Answers what operators ask of a collection while a query is read, as far as it may be shown."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import chain
 
 from some_replay.access.gate import Gate
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.threads import FIRST, Reference
-from some_replay.model import Ref
-from some_replay.search.documents import Type, centre
+from some_replay.model import Account, Ref
+from some_replay.search.documents import Type, centre, profile_texts
 from some_replay.search.highlight import Highlighter
 from some_replay.search.operators import Lookups, ProfilePart
-from some_replay.search.query import EVERYTHING, Query, Term
+from some_replay.search.query import EVERYTHING, And, Not, Or, Part, Phrase, Query, Term
 from some_replay.search.shown import bio_text
 from some_replay.search.values import Circle
+from some_replay.search.words import tag
 from some_replay.util.concurrency import RecentCache, cooperative
 from some_replay.views.accounts import Accounts
 
@@ -60,6 +62,42 @@ class CollectionLookups(Lookups):
                 text = bio_text(account) if part == "description" else getattr(account, part)
                 if matcher.spans(text or ""):
                     yield key
+
+    def by_shown_names(self, query: Query) -> Query:
+        """Returns a query for accounts that finds none by a name that only hidden sightings have.
+
+        An account's document has every handle and name, whatever the rules of the day hide.
+        """
+        if self._gate.allows_unseen_pages:  # there are no rules
+            return query
+        match query:
+            case And(parts) | Or(parts):
+                return type(query)(tuple(map(self.by_shown_names, parts)))
+            case Not(part):
+                return Not(self.by_shown_names(part))
+            case Phrase("text") | Term("mention") | Part("mention"):
+                if keys := self._kept(query, self._by_hidden_names(query)):
+                    return And((query, Not(Term("author", keys))))
+        return query
+
+    def _by_hidden_names(self, query: Query) -> Iterator[int]:
+        matcher = Highlighter(query)
+
+        def is_named(account: Account) -> bool:
+            if isinstance(query, Term):
+                return tag(account.handle) in query.values
+            if isinstance(query, Part):
+                return tag(account.handle).startswith(query.text)
+            return bool(matcher.spans(account.handle) or matcher.spans(account.name or ""))
+
+        for key in cooperative(self._keys("account", And((query, Term("flag", ("renamed",)))))):
+            if self._gate.allows_every_profile(key) or not (latest := self._accounts.shown(key)):
+                continue
+            if isinstance(query, Phrase) and any(map(matcher.spans, profile_texts(latest.account))):
+                continue
+            shown = chain([latest], self._accounts.sightings(key))
+            if not any(is_named(seen.account) for seen in shown):
+                yield key
 
     def with_figure(self, figure: str, among: range) -> Keys:
         return self._kept((figure, among), self._with_figure(figure, among))

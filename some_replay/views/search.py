@@ -97,7 +97,7 @@ class Searcher:
         return Adviser(text, kind, self._read, self._count, self._accounts).notices(total)
 
     def _count(self, type_: Type, query: Query) -> int:
-        return self._engine().count(type_, self._visible(type_, query))
+        return self._engine().count(type_, self._allowed(type_, query))
 
     def search(
         self,
@@ -197,15 +197,19 @@ class Searcher:
 
     def holders(self, handle: str) -> list[int] | None:
         """Returns the accounts that a handle leads to in a query, or None if it is hidden."""
-        keys = self._accounts.named(handle)
-        return keys and [key for key in keys if not self._hits.gate.is_withheld_account(key)]
+        return self._accounts.named(handle)
 
     def _read(self, text: str) -> Parsed:
         return read(text, self.holders, self._lookups)
 
     def _ask(self, text: str, type_: str) -> tuple[Type, Query]:
         kind = one_of("type", type_, TYPES)
-        return kind, self._visible(kind, self._read(text).query)
+        return kind, self._allowed(kind, self._read(text).query)
+
+    def _allowed(self, type_: Type, query: Query) -> Query:
+        """Returns a user's query as it is run: it finds nothing hidden, and by nothing hidden."""
+        asked = self._lookups.by_shown_names(query) if type_ == "account" else query
+        return self._visible(type_, asked)
 
     def _visible(self, type_: Type, query: Query) -> Query:
         hidden = self._hits.hidden(type_)
