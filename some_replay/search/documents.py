@@ -239,7 +239,7 @@ def _of_content(content: Post) -> Document:
     if content.links:
         urls = {url for link in content.links for url in (link.url, link.final_url) if url}
         doc.url = BREAK.join(map(spaced, sorted(urls)))
-        doc.address = tuple([url[:_LONGEST_ADDRESS] for url in urls])
+        doc.address = tuple({link.url[:_LONGEST_ADDRESS] for link in content.links})
         doc.domain = tuple(domains(content))
         flags.append("links")
     if content.links or content.media:

@@ -91,11 +91,10 @@ class Adviser:
             if not (locales.language_codes(leaf.value) or self._count("post", leaf.query)):
                 yield self._unknown_language(leaf)
         for leaf in islice((e for e in leaves if e.operator == "source"), _MOST_NAMED):
-            if not self._count("post", leaf.query):
-                yield self._unknown_client(leaf)
+            yield from self._partial_client(leaf)
 
-    def _unknown_client(self, leaf: Leaf) -> Mistake:
-        said = f'No client "{leaf.value}" is known here. source: takes the whole name'
+    def _partial_client(self, leaf: Leaf) -> Iterator[Mistake]:
+        said = "source: takes the whole name of a client"
         later = (e.token for e in self._parsed.leaves if e.token.position > leaf.token.position)
         words = list(takewhile(lambda token: ":" not in token.text, later))[: _LONGEST_CLIENT - 1]
         for last in reversed(words):
@@ -104,11 +103,15 @@ class Adviser:
             )
             if self._finds(whole):
                 edit = leaf.token.position, last.end, whole
-                return Mistake(f"{said}, in quotation marks if it has spaces.", (edit,))
+                yield Mistake(f"{said}, in quotation marks if it has spaces.", (edit,))
+                return
+        if self._count("post", leaf.query):
+            return
         names = (f"Twitter for {leaf.value}", f"Twitter {leaf.value}", f"Twitter {leaf.value} App")
         found = filter(self._finds, (query_text.operator("source", name) for name in names))
         edits = next((replacing(leaf.token, each) for each in found), ())
-        return Mistake(f'{said}, as in source:"Twitter for iPhone".', edits)
+        example = 'as in source:"Twitter for iPhone"'
+        yield Mistake(f'No client "{leaf.value}" is known here. {said}, {example}.', edits)
 
     def _other_spellings(self, total: int) -> Iterator[Mistake]:
         """Yields the words that would find more if spelled with a language's own letters."""
