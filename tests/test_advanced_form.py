@@ -75,7 +75,7 @@ def test_each_part_goes_to_its_field_and_the_rest_is_kept():
     [
         ("all", 'brexit -boris -"no deal"', 'brexit -boris -"no deal"'),
         ("all", "(a OR b) AND from:c, d or e", "(a OR b) from:c d or e"),
-        ("all", "a -b :)", 'a -b ":)"'),
+        ("all", "a OR c -b :)", 'a OR c -b ":)"'),
         ("any", "brexit OR boris or may", "(brexit OR boris OR may)"),
         ("any", 'a "OR" -b', '(a OR "OR") -b'),
         ("none", "-a OR b NOT c", "-a -b -c"),

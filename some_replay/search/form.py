@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 
 from some_replay.errors import UserError
 from some_replay.search.operators import HAS, KINDS
@@ -27,12 +28,19 @@ def _parts(items: list[str]) -> list[str]:
 
     So a minus or an operator means what it does in the box, and a mistake gets its notice.
     """
+    mended = [item if item in KEYWORDS else _well_formed(item) for item in items]
+    for attempt in (items, mended):
+        with suppress(UserError):
+            return top_level(" ".join(attempt))
+    return list(map(_well_formed, items))
+
+
+def _well_formed(item: str) -> str:
     try:
-        return top_level(" ".join(items))
+        top_level(item)
     except UserError:
-        if len(items) == 1:
-            return [quoted(items[0])]
-        return [part for item in items if item not in KEYWORDS for part in _parts([item])]
+        return quoted(item)
+    return item
 
 
 def _alternatives(text: str) -> list[str]:
