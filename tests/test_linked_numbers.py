@@ -33,6 +33,7 @@ def awkward(new_archive):
     lines += [tweet(by=BO, **{way: to}) for way in ("reply_to", "retweet_of") for to in lines[:2]]
     lines += [tweet(reply_to=lines[-1]), tweet(by=user(105, "106")), tweet("RT @Bo_b: lost")]
     lines += [tweet("quoting", quote_of=tweet("#inside", by=BO))]
+    lines += [tweet("shalom", lang=code) for code in ("he", "iw")]
     add_here(archive, archive.file(jsonl(*lines, v2_page([v2_tweet(9, author="106")]))))
     return archive
 

@@ -97,6 +97,10 @@ class Gate:
         parsed = self._matching().parse(url)
         return parsed.identity if parsed else url
 
+    @property
+    def has_rules(self) -> bool:
+        return self._rules.exist
+
     def has_rules_for(self, user: str) -> bool:
         return user in self._rules.users
 

@@ -306,6 +306,7 @@ _FIXED: dict[str, Callable[[str], Query]] = {
     "hashtag": _hashtag,
     "mention": lambda value: Term("mention", (tag(value.lstrip("@＠")),)),
     "lang": lambda value: Term("lang", (value.lower(), *language_codes(value))),
+    "lang_code": lambda value: Term("lang", (value.lower(),)),
     "url": lambda value: phrase("url", value.split("://", 1)[-1]),
     "url_contains": _url_part,
     "link": lambda value: Term("link", (link_identity(value),)),

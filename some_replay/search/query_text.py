@@ -2,6 +2,7 @@
 
 import re
 
+from some_replay.search.locales import language_codes
 from some_replay.search.parser import KEYWORDS, QUOTES, is_entity, top_level
 
 _PLAIN = re.compile(r"[#@$]?\w+\*?|@\w[\w.@:-]*|\w+(\.\w+)+")
@@ -30,6 +31,8 @@ def any_of(alternatives: list[str]) -> str:
 def facet_filter(field: str, value: str) -> str:
     """Returns the query for a facet's value."""
     name = {"author": "from", "kind": "is"}.get(field, field)
+    if field == "lang" and len(language_codes(value)) > 1:  # `lang:` would find its other code too
+        name = "lang_code"
     return operator(name, value, {"hashtag": "#", "mention": "@"}.get(field, ""))
 
 

@@ -68,7 +68,7 @@ class CollectionLookups(Lookups):
 
         An account's document has every handle and name, whatever the rules of the day hide.
         """
-        if self._gate.allows_unseen_pages:  # there are no rules
+        if not self._gate.has_rules:
             return query
         match query:
             case And(parts) | Or(parts):
