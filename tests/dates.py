@@ -11,9 +11,12 @@ def listed(archive, url):
     """The times in the TimeMap, which must be those of the calendar."""
     timemap = archive.get(f"timemap/link/{url}").text
     found = [seconds(each) for each in re.findall(r'rel="memento"; datetime="(.*?)"', timemap)]
-    calendar = re.findall(r">([^<>]* UTC)<", archive.get(f"*/{url}").text)
-    assert calendar == list(map(formats.moment, found))[:500]
+    assert calendar(archive, url) == list(map(formats.moment, found))[:500]
     return found
+
+
+def calendar(archive, url):
+    return re.findall(r">([^<>]* UTC)<", archive.get(f"*/{url}").text)
 
 
 def seconds(http_date):

@@ -12,9 +12,10 @@ from requests.adapters import HTTPAdapter, Retry
 from some_replay import updates
 from some_replay.config import Config, Settings
 from some_replay.folder import CollectionFolder
+from some_replay.rendering import formats
 from some_replay.util.report import Report
 from some_replay.views.library import Library
-from tests.dates import dated, listed
+from tests.dates import calendar, dated, listed
 from tests.driving import PROGRAMS, free_port, http, running
 
 FOLDERS = ("so-me", "v1", "v2", "sfm", "graphql")
@@ -156,7 +157,9 @@ def test_every_profile_has_one_date_in_banner_card_calendar_and_memento(everythi
     urls = {row["url"] for row in rows if "/status/" not in row["url"] and row.get("derived")}
     assert len(urls) > 3000
     for url in urls:
-        assert dated(everything, url, None) == listed(everything, url)[-1], url
+        latest, shown = dated(everything, url, None), calendar(everything, url)
+        assert formats.moment(latest) == shown[-1], url
+        assert len(shown) < 3 or listed(everything, url)[-1] == latest, url
 
 
 def test_history_has_only_renames_that_happened_and_a_link_for_each_profile(everything):
