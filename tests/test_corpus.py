@@ -154,7 +154,8 @@ def test_stock_pywb_replays_our_folder(everything, tmp_path):
 
 def test_every_profile_has_one_date_in_banner_card_calendar_and_memento(everything):
     rows = everything.cdx("twitter.com/*", limit=100_000)
-    urls = {row["url"] for row in rows if "/status/" not in row["url"] and row.get("derived")}
+    ours = (row["url"] for row in rows if row.keys() & {"derived", "profile"})
+    urls = {url for url in ours if "/status/" not in url}
     assert len(urls) > 3000
     for url in urls:
         latest, shown = dated(everything, url, None), calendar(everything, url)
