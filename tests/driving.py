@@ -152,11 +152,16 @@ def answers(archive):
     profiles = [archive.api("account", None, url=f"twitter.com/{h}") for h in ("ada", "bo_b")]
     queries = ("", "ending", "is:direct", "is:deleted", "has:geo")
     searches = [archive.api("search", q=q, limit=1000) for q in queries]
-    rows = [
-        (row["urlkey"], row["timestamp"], row["offset"]) for row in archive.cdx("twitter.com/*")
-    ]
+    rows = [(row["urlkey"], row["timestamp"], row) for row in archive.cdx("twitter.com/*")]
     # A metadata record is dated by its conversion.
-    return profiles, searches, rows, [line for line in archive.cdxj() if "metadata:" not in line]
+    lines = [line.split(" ", 2) for line in archive.cdxj() if "metadata:" not in line]
+    lines = [(urlkey, stamp, json.loads(fields)) for urlkey, stamp, fields in lines]
+    # ISA-L now and then packs the same bytes to another size, so a record's place is its rank.
+    places = sorted({(row["filename"], int(row["offset"])) for *_, row in (*rows, *lines)})
+    for *_, row in (*rows, *lines):
+        row.update(offset=places.index((row["filename"], int(row["offset"]))), length=None)
+    rows = [(urlkey, stamp, row["offset"]) for urlkey, stamp, row in rows]
+    return profiles, searches, rows, sorted(json.dumps(line) for line in lines)
 
 
 class Messages(Report):

@@ -111,7 +111,7 @@ def test_after_kill_9_the_server_has_what_it_had_and_the_next_run_ends_as_if_und
         victim = copy_of(archive, new_archive)
         assert killed(victim, chance.choice(places[line]), *command).returncode == -9, line
         assert set(victim.ids()) >= had[0] and victim.card(url_of(FULL)), line
-        assert set(victim.cdxj()) >= had[1] & set(expected[0][-1]), line
+        assert set(victim.cdxj()) >= had[1] & set(undisturbed.cdxj()), line
         if command[0] == "add":
             add_here(victim, *command[1:])
         else:
