@@ -59,18 +59,19 @@ class Citations:
         """Returns a post as a pin cites it or, without one, as its card is now to be cited."""
         cited = self._as_seen(view, self._pinned(view.key, pin)) if pin else self._worded(view)
         said, now = cited.original or cited, view.original or view
-        if pin and pin.counts:
-            said.latest = self._pinned(said.key, pin.counts)
+        counts = pin.counts if pin else None
+        if counts:
+            said.latest = self._pinned(said.key, counts)
         elif not pin and said.latest.counts != now.latest.counts:  # they are of another sighting
-            said.latest = now.latest
-            pin = structs.replace(cited.shown.pin(), counts=now.latest.pin())
+            said.latest, counts = now.latest, now.latest.pin()
         last = self._catalog.posts.last_sighting(view.key)
-        later = (
-            last if last and last.order() > max(cited.shown.order(), cited.latest.order()) else None
+        is_later = last and last.order() > max(cited.shown.order(), cited.latest.order())
+        return Cited(
+            cited,
+            structs.replace(cited.shown.pin(), counts=counts),
+            later=last if is_later else None,
+            other_text=cited.content.text != view.content.text,
         )
-        is_other = cited.content.text != view.content.text
-        pin = structs.replace(cited.shown.pin(), counts=pin and pin.counts)
-        return Cited(cited, pin, later, is_other)
 
     def _pinned(self, key: int, pin: Pin) -> PostSeen:
         if (seen := self._catalog.posts.pinned(key, pin)) is None:
