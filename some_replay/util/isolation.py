@@ -1,0 +1,151 @@
+"""Runs a call in a child process, which can be stopped even inside native code.
+
+This file is also the child's program, so it imports little.
+"""
+
+import os
+import pickle
+import resource
+import signal
+import struct
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any, TypeVar
+
+T = TypeVar("T")
+
+MOST_MEMORY = 2**30
+
+_LENGTH = struct.Struct("<Q")
+_OUT_OF_MEMORY = 3  # the child's exit status
+
+
+class OverrunError(Exception):
+    """An isolated call did not finish. The message completes "It ...", as in "took too long"."""
+
+
+def isolated(work: Callable[[], T], *, seconds: float, memory: int = MOST_MEMORY) -> T:
+    """Returns what a picklable call returns, or raises what it raises.
+
+    Raises OverrunError if it needs more than `seconds` of CPU time or `memory` bytes, or crashes.
+    CPU time makes the outcome the same on a busy machine. If the caller is interrupted, the call
+    is ended too. A child that has answered is kept for the next call.
+    """
+    request = pickle.dumps((work, seconds, memory))
+    child = _idle_child() or _Child()
+    try:
+        reply = child.ask(request)
+    except BaseException:
+        child.end()
+        raise
+    if reply is None:
+        raise OverrunError(_cause(child.end(), seconds, memory))
+    _idle.append(child)
+    result: T
+    result, error = pickle.loads(reply)
+    if error:
+        raise error
+    return result
+
+
+class _Child:
+    def __init__(self) -> None:
+        import subprocess
+
+        self._process: Any = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,  # what a dying library prints would read as our own fault
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        )
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def ask(self, request: bytes) -> bytes | None:
+        """Returns the reply, or None if the child has ended."""
+        with suppress(BrokenPipeError):
+            _send(self._process.stdin, request)
+        reply = _receive(self._process.stdout)
+        if reply is None:
+            self._process.wait()
+        return reply
+
+    def end(self) -> int:
+        """Kills the child, unless it has ended, and returns its exit status."""
+        self._process.kill()
+        for pipe in (self._process.stdin, self._process.stdout):
+            with suppress(BrokenPipeError):
+                pipe.close()
+        return int(self._process.wait())
+
+
+_idle: list[_Child] = []
+os.register_at_fork(after_in_child=_idle.clear)  # they answer to the parent
+
+
+def _idle_child() -> _Child | None:
+    with suppress(IndexError):
+        while not (child := _idle.pop()).is_alive:
+            child.end()
+        return child
+    return None
+
+
+def _cause(status: int, seconds: float, memory: int) -> str:
+    if status == -signal.SIGPROF:
+        return f"took more than {seconds:.3g} seconds"
+    if status == _OUT_OF_MEMORY:
+        return f"needed more than {memory // 2**20:,} MiB of memory"
+    return "crashed, or ran out of memory"
+
+
+def _send(pipe: IO[bytes], message: bytes) -> None:
+    pipe.write(_LENGTH.pack(len(message)) + message)
+    pipe.flush()
+
+
+def _receive(pipe: IO[bytes]) -> bytes | None:
+    """Returns the next message, or None if the other process has ended."""
+    if len(head := pipe.read(_LENGTH.size)) < _LENGTH.size:
+        return None
+    (length,) = _LENGTH.unpack(head)
+    return message if len(message := pipe.read(length)) == length else None
+
+
+def _answer(request: bytes, own_memory: tuple[int, int]) -> bytes:
+    work, seconds, memory = pickle.loads(request)
+    most = min(limit for limit in (memory, *own_memory) if limit != resource.RLIM_INFINITY)
+    with suppress(ValueError):  # macOS refuses to limit memory
+        resource.setrlimit(resource.RLIMIT_DATA, (most, own_memory[1]))
+    signal.setitimer(signal.ITIMER_PROF, seconds)  # without a handler, its signal ends the process
+    try:
+        return pickle.dumps((work(), None))
+    except MemoryError:
+        os._exit(_OUT_OF_MEMORY)
+    except Exception as error:
+        import traceback
+
+        error.add_note("".join(traceback.format_tb(error.__traceback__)))  # it is not pickled
+        return pickle.dumps((None, error))
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        resource.setrlimit(resource.RLIMIT_DATA, own_memory)
+
+
+def _serve() -> None:
+    """Answers calls until the parent closes the pipe, as it does by ending."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    own_memory = resource.getrlimit(resource.RLIMIT_DATA)
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # or a library's print would go into a reply
+    while (request := _receive(sys.stdin.buffer)) is not None:
+        _send(replies, _answer(request, own_memory))
+
+
+if __name__ == "__main__":
+    _serve()
