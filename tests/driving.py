@@ -34,6 +34,10 @@ def run(root, *arguments, status=0, **options):
         done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
     else:
         done = run_forked(command, timeout=120)
+    return checked(done, status)
+
+
+def checked(done, status):
     assert "Traceback" not in done.stderr, done.stderr
     assert status is None or done.returncode == status, done.stderr
     return done

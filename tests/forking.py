@@ -19,11 +19,14 @@ _CONTEXT.set_forkserver_preload(
 )
 
 
-def run_forked(command, timeout):
-    """Gives what `subprocess.run` would, with the output captured as text."""
+def run_forked(command, timeout, prepare=bool):
+    """Gives what `subprocess.run` would, with the output captured as text.
+
+    `prepare` is called in the new process, before the command.
+    """
     with tempfile.TemporaryDirectory() as folder:
         outputs = [Path(folder, name) for name in ("stdout", "stderr")]
-        arguments = (list(map(str, command)), dict(os.environ), outputs)
+        arguments = (list(map(str, command)), dict(os.environ), outputs, prepare)
         process = _CONTEXT.Process(target=_main, args=arguments)
         process.start()
         process.join(timeout)
@@ -34,7 +37,7 @@ def run_forked(command, timeout):
         return subprocess.CompletedProcess(command, process.exitcode, *texts)
 
 
-def _main(command, environment, outputs):
+def _main(command, environment, outputs, prepare):
     from some_replay.cli import main
 
     for number, path in enumerate(outputs, 1):
@@ -42,4 +45,5 @@ def _main(command, environment, outputs):
     os.environ.clear()
     os.environ.update(environment)
     sys.argv = command
+    prepare()
     main()
