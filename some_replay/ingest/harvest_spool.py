@@ -15,12 +15,13 @@ from typing import IO
 
 from some_replay.folder import CollectionFolder
 from some_replay.ingest.ledger import Ledger
-from some_replay.util.files import flush, publish
+from some_replay.util.files import flush, publish, unfinished
 from some_replay.warc import writer
 from some_replay.warc.fixity import Checksum
 from some_replay.warc.reader import Record, mapped, read_records
 
 _UNFINISHED = ".harvesting"
+_OPEN_GAPS = "open-gaps"
 _WARCS = {"metadata": ".metadata-1", "resources": ".resources", "posts": ""}
 _TEXTS = {
     "parameters": "application/json",
@@ -46,7 +47,7 @@ class HarvestSpool:
             fields = {f: _filename(name, k) for f, k in others.items() if k in kinds and k != kind}
             fields = {"operator": operator, **fields}
             self.add(kind, writer.warcinfo_record(_filename(name, kind), self.id(kind), fields))
-        opening.rename(opening.with_name(name))
+        self._folder = opening.rename(opening.with_name(name))
 
     def id(self, *seed: object) -> str:
         return writer.record_id(self.name, *seed)
@@ -57,6 +58,12 @@ class HarvestSpool:
     def add(self, kind: str, data: bytes) -> None:
         self._files[kind].write(data)
         self._files[kind].flush()
+
+    def set_open_gaps(self, lines: bytes) -> None:
+        """Replaces the gaps that the harvest would leave if it were killed now."""
+        with unfinished(final := self._folder / _OPEN_GAPS) as partial:
+            partial.write_bytes(lines)
+            publish(partial, final)
 
     @property
     def size(self) -> int:
@@ -125,8 +132,11 @@ def _with_texts(folder: Path) -> Path:
     described = writer.record_id(folder.name, "posts")
     with whole.open("ab") as file:
         for output, mime in _TEXTS.items():
-            url, text = writer.metadata_url(output, folder.name, "harvest"), folder / output
-            file.write(writer.metadata_record(url, described, mime, text.read_bytes()))
+            text = (folder / output).read_bytes()
+            if output == "gaps" and (folder / _OPEN_GAPS).exists():
+                text += (folder / _OPEN_GAPS).read_bytes()
+            url = writer.metadata_url(output, folder.name, "harvest")
+            file.write(writer.metadata_record(url, described, mime, text))
     return whole
 
 
