@@ -10,8 +10,9 @@ from pathlib import Path
 
 from some_replay.config import Config, read_mapping
 from some_replay.errors import NotArchivedError, UserError
-from some_replay.util.files import exclusively, publish, visible_files
+from some_replay.util.files import exclusively, publish, unfinished, visible_files
 from some_replay.util.report import Report
+from some_replay.util.scratch import sweep
 
 FORMAT = 12  # of everything under derived/; another number means a rebuild
 LEDGER, WITHHELD, RESTRICTIONS = "added.jsonl", "withheld.txt", "restrictions.db"
@@ -78,9 +79,9 @@ class CollectionFolder:
         return path
 
     def use_generation(self, path: Path) -> None:
-        partial = self.derived / ".current"
-        partial.write_text(path.name)
-        publish(partial, Path(self._current))
+        with unfinished(Path(self._current)) as partial:
+            partial.write_text(path.name)
+            publish(partial, Path(self._current))
 
     @contextmanager
     def locked(self, report: Report, name: str = ".lock") -> Iterator[None]:
@@ -92,6 +93,8 @@ class CollectionFolder:
         self.create()
         (self.path / name).touch()
         with exclusively(self.path / name, f'"{self.name}"', report):
+            for folder in (self.path, self.archive, self.indexes, self.derived):
+                sweep(folder)
             yield
 
 

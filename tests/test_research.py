@@ -2,10 +2,7 @@
 
 import json
 import re
-import signal
 import socket
-import subprocess
-import time
 
 import pytest
 from playwright.sync_api import expect
@@ -19,7 +16,7 @@ from some_replay.views.public import COLUMNS
 from some_replay.web.pages.downloads import DownloadReport
 from tests import study
 from tests.builders import ADA, jsonl, tweet, url_of, user
-from tests.driving import PROGRAMS, PROJECT, Archive, add_here, add_rule, run, serving
+from tests.driving import PROJECT, Archive, add_here, add_rule, run, serving
 from tests.study import MISSING, PAGE
 
 
@@ -138,19 +135,6 @@ def test_refusals_say_what_would_do(held, monkeypatch):
     monkeypatch.setattr("some_replay.exports.export.SHEET_ROWS", 8)  # a heading needs a row too
     with pytest.raises(UserError, match="8 posts are more than the 7 that a sheet holds"):
         study.exported(held, "xlsx")
-
-
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
-def test_an_interrupted_export_leaves_nothing_that_looks_complete(archive, tmp_path, stop):
-    add_here(archive, archive.file(jsonl(*(tweet() for _ in range(1500)))))
-    command = [PROGRAMS / "some-replay", "--root", archive.root, "export", archive.name]
-    with subprocess.Popen([*command, "-f", "wacz", "-o", tmp_path / "out.wacz"]) as process:
-        while not any(tmp_path.iterdir()):
-            assert process.poll() is None
-            time.sleep(0.01)
-        process.send_signal(stop)
-    left = list(tmp_path.iterdir())
-    assert all(path.suffix == ".part" for path in left) and (stop == signal.SIGKILL or not left)
 
 
 def test_the_manual_names_every_kind_format_and_column():

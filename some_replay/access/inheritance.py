@@ -2,7 +2,6 @@
 
 import re
 import sqlite3
-import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from some_replay.util.compression import Break
 from some_replay.util.files import publish, unfinished
 from some_replay.util.inputs import Input
 from some_replay.util.report import Report
+from some_replay.util.scratch import scratch_folder
 
 _RULES = "inherited.aclj"
 _SETTINGS = ("embargo", "default_access", "acl_paths")
@@ -82,10 +82,9 @@ class Inheritance:
             with suppress(sqlite3.DatabaseError), closing(connect(path)) as db:
                 restrictions.copy_from(db, path.parent.name)
         for content in self._databases:
-            with tempfile.NamedTemporaryFile() as copy:
-                copy.write(content)
-                copy.flush()
-                restrictions.take_over(Restrictions(Path(copy.name)))
+            with scratch_folder() as folder:
+                (folder / RESTRICTIONS).write_bytes(content)
+                restrictions.take_over(Restrictions(folder / RESTRICTIONS))
         if self._takedowns:
             withheld = WithheldList(self._collection)
             with withheld.locked(report):

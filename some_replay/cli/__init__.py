@@ -28,6 +28,7 @@ from some_replay.cli import (
 )
 from some_replay.cli.output import printable
 from some_replay.errors import UserError, explained
+from some_replay.util.scratch import sweep
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -46,6 +47,7 @@ def cli(context: click.Context, root: Path) -> None:
     Exit status: 0 done; 1 done, but something was skipped, and it is listed; 2 nothing done.
     """
     context.obj = root
+    sweep()
 
 
 for command in (

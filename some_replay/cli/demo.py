@@ -1,12 +1,12 @@
 """The `demo` command."""
 
-import tempfile
 from pathlib import Path
 
 import click
 
 from some_replay.cli.add import add_files
 from some_replay.cli.serve import become_server, listen, server_options
+from some_replay.util.scratch import scratch_folder
 
 
 @click.command()
@@ -21,7 +21,7 @@ def demo(root: Path, port: int, bind: str, workers: int) -> None:
     listener = listen(bind, port)
     collection = named_collection(load_config(root), NAME)
     if not is_built(collection):
-        with tempfile.TemporaryDirectory() as folder:
-            add_files(root, NAME, write_files(Path(folder)))
+        with scratch_folder() as folder:
+            add_files(root, NAME, write_files(folder))
         describe(collection)
     become_server(root, listener, workers, f"{NAME}/")

@@ -1,6 +1,5 @@
 """One export: which posts it is of, and what it says about itself."""
 
-import os
 from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,8 +11,9 @@ from some_replay.errors import UserError
 from some_replay.exports import FORMATS, writer_of
 from some_replay.exports.scratch import PIECE
 from some_replay.util.concurrency import cooperative
-from some_replay.util.files import publish, unfinished
+from some_replay.util.files import nameless
 from some_replay.util.report import Report
+from some_replay.util.scratch import sweep
 from some_replay.views.library import Reader
 from some_replay.views.posts import PostView
 from some_replay.views.public import COLUMNS
@@ -113,16 +113,19 @@ def save(export: Export, output: Path, *, force: bool) -> None:
     if not output.parent.is_dir():
         raise UserError(f"{output.parent}: no such folder.")
     _check_free([output, beside], force)
-    # Named after this process, so that two exports to one name do not write into each other.
-    with unfinished(output.with_name(f"{output.name}.{os.getpid()}")) as partial:
-        with partial.open("wb") as file:
-            file.writelines(export.chunks())
+    sweep(output.parent)
+    with (
+        nameless(output.parent) as (file, publish),
+        nameless(output.parent) as (note, publish_note),
+    ):
+        file.writelines(export.chunks())
+        note.write(msgspec.json.format(msgspec.json.encode(export.provenance)) + b"\n")
+        note.flush()
         _check_free([output, beside], force)
-        if export.format.is_traced:
-            beside.unlink(missing_ok=True)  # of the file that is replaced
-        else:
-            beside.write_bytes(msgspec.json.format(msgspec.json.encode(export.provenance)) + b"\n")
-        publish(partial, output)
+        beside.unlink(missing_ok=True)  # first, so that no file ever has the note of another
+        publish(output)
+        if not export.format.is_traced:
+            publish_note(beside)
 
 
 def _check_free(paths: list[Path], force: bool) -> None:

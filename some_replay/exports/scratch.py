@@ -1,7 +1,6 @@
 """Where an export is kept on its way out."""
 
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -30,12 +29,6 @@ class Pipe:
         pass
 
     close = flush
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="some-replay-") as folder:
-        yield Path(folder)
 
 
 @contextmanager

@@ -13,7 +13,8 @@ import msgspec
 from some_replay import times
 from some_replay.errors import UserError
 from some_replay.exports.export import SHEET_ROWS, Export
-from some_replay.exports.scratch import Pipe, contents_of, scratch_folder
+from some_replay.exports.scratch import Pipe, contents_of
+from some_replay.util.scratch import scratch_folder
 from some_replay.views.public import COLUMNS, ColumnType
 
 if TYPE_CHECKING:

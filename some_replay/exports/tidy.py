@@ -14,10 +14,11 @@ from some_replay.catalog.keys import key_of
 from some_replay.exports import people
 from some_replay.exports.export import Export
 from some_replay.exports.members import Members, members
-from some_replay.exports.scratch import contents_of, scratch_database, scratch_folder
+from some_replay.exports.scratch import contents_of, scratch_database
 from some_replay.model import Account, Link, Post
 from some_replay.search.words import tag
 from some_replay.util import markup
+from some_replay.util.scratch import scratch_folder
 from some_replay.views.posts import PostView
 
 SCHEMA_VERSION = 1

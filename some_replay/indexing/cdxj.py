@@ -11,6 +11,7 @@ from pathlib import Path
 
 from some_replay.catalog.writer import CatalogWriter
 from some_replay.util.files import publish, unfinished
+from some_replay.util.scratch import sweep
 
 MAIN, RECENT = "index.cdxj", "recent.cdxj"
 SMALL = 16 * 2**20  # a main file below this is always rewritten
@@ -63,6 +64,7 @@ class CdxjWriter:
             if rewrite:
                 recent.unlink(missing_ok=True)
             self.catalog.cdxj_is_current()
+        sweep(self.spool)
         for leftover in self.spool.iterdir():
             leftover.unlink()
 

@@ -1,7 +1,6 @@
 """`verify`: are the WARCs what they were, and do the indexes say what the WARCs do?"""
 
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, nullcontext
 from pathlib import Path
@@ -24,6 +23,7 @@ from some_replay.search.tantivy.files import corrupt_files
 from some_replay.util.files import exclusively
 from some_replay.util.processes import Workers
 from some_replay.util.report import Report
+from some_replay.util.scratch import scratch_folder
 from some_replay.warc.fixity import check_file
 
 
@@ -113,10 +113,10 @@ def _check_indexes(
     if generation is None:
         yield f"There are no indexes of this version. Run `some-replay index {name}`."
         return
-    with tempfile.TemporaryDirectory() as scratch:
-        fresh, used = Path(scratch, "catalog.db"), generation / "catalog.db"
+    with scratch_folder() as scratch:
+        fresh, used = scratch / "catalog.db", generation / "catalog.db"
         with closing(CatalogWriter(fresh)) as catalog:
-            cdxj = CdxjWriter(Path(scratch), Path(scratch, "spool"), catalog)
+            cdxj = CdxjWriter(scratch, scratch / "spool", catalog)
             Restrictions(collection.restrictions).copy_into(catalog)
             Cataloguer(collection, catalog, cdxj, workers, _Progress(report)).update()
             cdxj.publish(from_scratch=True)
@@ -129,7 +129,7 @@ def _check_indexes(
                 return
             faults = [
                 *comparison.catalogs(fresh, used),
-                *comparison.cdxj(Path(scratch), collection.indexes, Catalog(fresh).files()),
+                *comparison.cdxj(scratch, collection.indexes, Catalog(fresh).files()),
                 *_check_search(collection, config, generation, fresh),
             ]
         except sqlite3.DatabaseError as error:

@@ -55,8 +55,6 @@ class Importer(Struct):
 
     def bring_in(self, sources: Sequence[Source]) -> None:
         self._report.begin("Importing", sum(source.size for source in sources))
-        for leftover in self.folder.glob(".*.part"):  # of a command that was killed
-            leftover.unlink()
         # WARCs go first, so that each keeps its name if the JSON it came from is here too.
         for source in sorted(sources, key=lambda source: not isinstance(source, WebArchive)):
             self.files += self._bring(source, source.sha256())

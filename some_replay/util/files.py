@@ -3,10 +3,14 @@
 import fcntl
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
+from typing import IO
 
 from some_replay.util.report import Report
+from some_replay.util.scratch import scratch_folder
+
+_NAMELESS = getattr(os, "O_TMPFILE", 0) | os.O_WRONLY  # without the flag, opening a folder fails
 
 
 @contextmanager
@@ -43,11 +47,35 @@ def visible_files(folder: Path, enters: Callable[[Path], bool] = bool) -> Iterat
 @contextmanager
 def unfinished(final: Path) -> Iterator[Path]:
     """Yields the path to write a file at until it is published, and removes it otherwise."""
-    partial = final.with_name(f".{final.name}.part")
-    try:
-        yield partial
-    finally:
-        partial.unlink(missing_ok=True)
+    with scratch_folder(final.parent) as folder:
+        yield folder / "part"
+
+
+@contextmanager
+def nameless(folder: Path) -> Iterator[tuple[IO[bytes], Callable[[Path], None]]]:
+    """Yields a new file in a user's folder, and the function that publishes it under a name.
+
+    Where the file system allows, it has no name until then, so that a kill leaves nothing.
+    """
+    with ExitStack() as stack:
+        try:
+            descriptors = os.open("/proc/self/fd", os.O_RDONLY)
+            stack.callback(os.close, descriptors)
+            file = stack.enter_context(os.fdopen(os.open(folder, _NAMELESS, 0o666), "wb"))
+            named = None
+        except OSError:
+            named = stack.enter_context(unfinished(folder / "file"))
+            file = stack.enter_context(named.open("wb"))
+
+        def publish_as(final: Path) -> None:
+            file.flush()
+            os.fsync(file.fileno())
+            with nullcontext(named) if named else unfinished(final) as partial:
+                if not named:  # a link cannot replace a file
+                    os.link(str(file.fileno()), partial, src_dir_fd=descriptors)
+                publish(partial, final)
+
+        yield file, publish_as
 
 
 def publish(partial: Path, final: Path) -> None:

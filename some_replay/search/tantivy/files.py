@@ -2,10 +2,12 @@
 
 import json
 import struct
-import tempfile
+import weakref
 import zlib
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+
+from some_replay.util.scratch import scratch_folder
 
 _TRAILER = struct.Struct("<II")  # the length of a file's footer, and a fixed number
 
@@ -14,8 +16,9 @@ class Mirror:
     """A writable folder of links to a read-only index: tantivy makes a lock file even to read."""
 
     def __init__(self, folder: Path) -> None:
-        self._source, self._scratch = folder, tempfile.TemporaryDirectory(prefix="some-replay-")
-        self.folder = Path(self._scratch.name)
+        stack = ExitStack()
+        self._source, self.folder = folder, stack.enter_context(scratch_folder())
+        weakref.finalize(self, stack.close)
         self.refresh()
 
     def refresh(self) -> None:
