@@ -4,11 +4,13 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
 
 from some_replay import times
 from some_replay.config import Config
+from some_replay.errors import UserError
 from some_replay.folder import named_collection
 from some_replay.harvest.cursors import Cursors
 from some_replay.harvest.failures import HarvestError, Stopped
@@ -56,12 +58,9 @@ class Run:
         self._config, self._report, self._rotate_seconds = config, report, rotate_seconds
         self._stop_at, self._is_stopped = stop_at or float("inf"), False
         collection = self._collection = named_collection(config, request.collection)
-        harvesters = [installed().plugins[order.network] for order in orders]
         collection.create()
-        cursors = [
-            Cursors(collection.path / "cursors", order.key, harvester.title)
-            for order, harvester in zip(orders, harvesters, strict=True)
-        ]
+        cursors, self._refused = _open_cursors(collection.path / "cursors", orders)
+        orders = [order for order in orders if order.network in cursors]
         parameters: dict[str, object] = {
             "collection": collection.name,
             "started_at": times.iso(times.now()),
@@ -73,7 +72,8 @@ class Run:
         self._recorder, fetch = recorder, config.settings.fetch
         self._work = [
             (each, Session(order, each.network, each.applies(order.mode), own, recorder, fetch))
-            for each, order, own in zip(harvesters, orders, cursors, strict=True)
+            for order in orders
+            for each, own in [(installed().plugins[order.network], cursors[order.network])]
         ]
         self._lanes = Lanes(config, collection.name, recorder) if request.resources else None
         self._indexer = Indexer(config.root, collection.name, report.skip)
@@ -85,6 +85,7 @@ class Run:
     @property
     def status(self) -> RunStatus:
         progress = {harvester.name: session.progress for harvester, session in self._work}
+        progress |= {name: Progress("failed", error=why) for name, why in self._refused.items()}
         lanes = self._lanes
         return RunStatus(progress, *((lanes.fetched, lanes.failed) if lanes else ()))
 
@@ -94,6 +95,8 @@ class Run:
         self._recorder.log(
             f"Harvesting into {self._collection.name}{f' until {until}' * bool(until)}."
         )
+        for name, why in self._refused.items():
+            self._recorder.skip(f"{name}: failed: {why}")
         threads = [_start(self._collect, *work) for work in self._work]
         try:
             while not self._is_over() and (
@@ -190,6 +193,24 @@ class Run:
             harvester.finish(session)
         except Exception as error:
             session.skip(f"cleaning up failed: {error}")
+
+
+def _open_cursors(folder: Path, orders: list[Order]) -> tuple[dict[str, Cursors], dict[str, str]]:
+    """Returns each network's cursors, and for the others the reason why they cannot be had.
+
+    Raises UserError if no network can start.
+    """
+    opened, refused, errors = {}, {}, []
+    for order in orders:
+        title = installed().plugins[order.network].title
+        try:
+            opened[order.network] = Cursors(folder, order.key, title)
+        except UserError as error:
+            errors.append(str(error))
+            refused[order.network] = str(error).removeprefix(f"{title}: ")
+    if not opened:
+        raise UserError(" ".join(errors))
+    return opened, refused
 
 
 def summary(status: RunStatus) -> list[str]:

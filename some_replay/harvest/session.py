@@ -135,6 +135,7 @@ class Session:
         """Records that the network answers. `keep` does so too."""
         self.wait(0)
         self.has_connected, self.progress.state = True, "collecting"
+        self.progress.error = ""
 
     def wait(self, seconds: float) -> None:
         """Sleeps for `seconds`. Raises Stopped if the run has ended or ends meanwhile."""
@@ -231,7 +232,6 @@ class Session:
                 )
                 self.log(f"{error}. Trying again in {pause:.0f} s.")
                 self.wait(pause)
-                self.progress.error = "" if self.has_connected else self.progress.error
 
     def side_by_side(self, works: Sequence[Callable[[], None]]) -> None:
         """Runs each work through `persist` in its own thread. The first failure ends all."""
