@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing, contextmanager
+from urllib.parse import urljoin
 
 import requests
 from bs4 import BeautifulSoup
@@ -38,6 +39,10 @@ def no_run_left(root):
         stored(root, "UPDATE runs SET state = 'stopping' WHERE state = 'running'")
 
 
+def parsed(answer):
+    return BeautifulSoup(answer.text, "html.parser")
+
+
 class Operator(requests.Session):
     def __init__(self, url, name=None, password=PASSWORD):
         super().__init__()
@@ -46,7 +51,7 @@ class Operator(requests.Session):
             assert self.submit("/login", name=name, password=password).url == f"{url}/"
 
     def page(self, path="/"):
-        return BeautifulSoup(self.get(self.url + path).text, "html.parser")
+        return parsed(self.get(self.url + path))
 
     def submit(self, path, headers=(), **fields):
         token = self.page("/login").select_one("[name=csrf_token]")["value"]
@@ -58,6 +63,17 @@ class Operator(requests.Session):
         networks = sorted({name.partition(".")[0] for name in settings})
         usual = {"collection": "new", "mode": "filter", "track": "#ferry", "duration": "90s"}
         return self.submit("/new", network=networks, **(usual | settings | fields))
+
+    def answer(self, page, **changes):
+        """Sends the main form of a page as a browser would, with these fields changed."""
+        form, fields = parsed(page).select_one("main form"), {}
+        for each in form.select("input[name], option[selected]"):
+            is_tick = each.get("type") in ("checkbox", "radio")
+            if not is_tick or each.has_attr("checked"):
+                value = each.get("value", "on" if is_tick else "")
+                fields.setdefault(each.get("name") or each.parent["name"], []).append(value)
+        url = urljoin(page.url, form.get("action", ""))
+        return self.post(url, fields | changes, headers={"Origin": self.url})
 
     def wait_for(self, job, state):
         until(lambda: words(self.page().select_one(f"#state-{job}")) == state)

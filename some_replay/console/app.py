@@ -8,7 +8,9 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
 from some_replay.config import bundled
-from some_replay.console import form, guards, job_pages, login_pages
+from some_replay.console import form, form_pages, guards, job_pages, login_pages
+from some_replay.console.drafts import Drafts
+from some_replay.console.jobs import Jobs
 from some_replay.console.scheduler import Scheduler
 from some_replay.console.store import Store
 from some_replay.console.users import Users
@@ -21,14 +23,15 @@ from some_replay.rendering.templates import STATIC
 def create_app(root: Path, url: str | None, replay_url: str | None) -> Flask:
     """Returns the console's Flask app, with its scheduler already running."""
     store = Store(root)
-    users, scheduler = Users(store), Scheduler(root, store)
+    users, scheduler, drafts = Users(store), Scheduler(root, store), Drafts()
     app = Flask(__name__, template_folder=bundled("templates") / "console")
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(formats.FILTERS, length_of_time=form.length)
     app.jinja_env.globals.update(harvesters=installed().plugins, repeats=form.REPEATS)
-    guards.install(app, users, store.secret, url)
+    guards.install(app, users, drafts, store.secret, url)
     app.register_blueprint(login_pages.pages(users))
-    app.register_blueprint(job_pages.pages(root, store, scheduler, replay_url))
+    app.register_blueprint(job_pages.pages(store, scheduler, replay_url))
+    app.register_blueprint(form_pages.pages(root, Jobs(store), scheduler, drafts))
 
     @app.get("/shared/<any('site.css', 'logo.svg'):name>")
     def shared(name: str) -> Answer:

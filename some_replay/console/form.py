@@ -1,8 +1,9 @@
 """Turns the fields of the form for a new harvest into a job, and a job back into fields."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
+from msgspec import structs
 from werkzeug.datastructures import MultiDict
 
 from some_replay import times
@@ -12,7 +13,7 @@ from some_replay.errors import UserError
 from some_replay.folder import named_collection
 from some_replay.harvest.harvester import installed
 from some_replay.harvest.order import LIVE, MODES
-from some_replay.harvest.parameters import future_time, seconds_in
+from some_replay.harvest.parameters import Parameter, future_time, seconds_in
 from some_replay.harvest.request import Request, orders_for
 
 Fields = MultiDict[str, str]
@@ -22,20 +23,28 @@ REPEATS = {
     times.DAY: "Every day",
     7 * times.DAY: "Every week",
 }
-BLANK = {"mode": "filter", "duration": "1h", "resources": "on"}
+BLANK = {"mode": "filter", "resources": "on"}
 _CONDITIONS = ("track", "follow", "lang", "bbox")
 
 
-def read(fields: Fields, config: Config) -> tuple[Request, dict[str, str], Schedule]:
-    """Returns the form's request, secrets and schedule. Raises UserError if it is invalid."""
+def declared() -> dict[str, Parameter]:
+    """Returns every harvester's parameters, by the names of their fields."""
+    harvesters = installed().plugins.items()
+    return {f"{name}.{p.name}": p for name, each in harvesters for p in each.parameters}
+
+
+def read(
+    fields: Fields, at_hand: dict[str, str], config: Config
+) -> tuple[Request, dict[str, str], Schedule]:
+    """Returns the form's request, secrets and schedule. Raises UserError if it is invalid.
+
+    `at_hand` has the values of secrets, which the fields only name.
+    """
     chosen = fields.getlist("network")
-    declared = {
-        f"{name}.{parameter.name}": parameter
-        for name, harvester in installed().plugins.items()
-        for parameter in harvester.parameters
-        if name in chosen
-    }
-    settings = {name: text for name in declared if (text := fields.get(name, "").strip())}
+    names = [name for name in declared() if name.partition(".")[0] in chosen]
+    settings = {name: text for name in names if (text := fields.get(name, "").strip())}
+    wanted = {*fields.getlist("had")} - {*fields.getlist("without")}
+    secrets = {name: at_hand.get(name) or _ask_again(name) for name in names if name in wanted}
     request = Request(
         fields.get("collection", "").strip(),
         chosen,
@@ -45,9 +54,13 @@ def read(fields: Fields, config: Config) -> tuple[Request, dict[str, str], Sched
         **{name: fields.get(name, "").strip() for name in _CONDITIONS},
     )
     named_collection(config, request.collection)
-    orders_for(request, config, is_trusted=False)
-    secret = [name for name in settings if declared[name].type == "secret"]
-    return request, {name: settings.pop(name) for name in secret}, _schedule(fields, request)
+    orders_for(structs.replace(request, settings=settings | secrets), config, is_trusted=False)
+    return request, secrets, _schedule(fields, request)
+
+
+def _ask_again(name: str) -> NoReturn:
+    title = installed().plugins[name.partition(".")[0]].title
+    raise UserError(f"{title}: type “{declared()[name].label}” again, or tick “Go without it”.")
 
 
 def _schedule(fields: Fields, request: Request) -> Schedule:
@@ -64,7 +77,13 @@ def _schedule(fields: Fields, request: Request) -> Schedule:
         raise UserError("“End” must come after “Start”.")
     if every and request.actual_mode in LIVE and (duration or every + 1) > every:
         raise UserError(
-            "A run that repeats must be over before the next starts: shorten “Run for”."
+            "A run that repeats must be over before the next starts: "
+            f"set “Run for” to {length(every)} or less."
+        )
+    if not every and duration and until and start + duration < until:
+        raise UserError(
+            f"“Run for” would stop the harvest after {length(duration)}, before its “End”. "
+            "Empty one of the two, or choose how often to repeat it."
         )
     return Schedule(start, every, duration, until)
 
@@ -74,9 +93,22 @@ def filled_from(job: Job) -> Fields:
     values: dict[str, Any] = {name: getattr(request, name) for name in ("collection", *_CONDITIONS)}
     values |= {"mode": request.actual_mode, "network": request.networks, **request.settings}
     values |= {"duration": length(schedule.duration or 0), "every": str(schedule.every or "")}
+    values |= {"like": str(job.id), "had": job.secret_names or []}
     if schedule.until and schedule.until > times.now():
         values["until"] = times.iso(schedule.until).removesuffix("Z")
     return MultiDict(values | ({"resources": "on"} if request.resources else {}))
+
+
+def copied_secrets(job: Job, fields: Fields) -> dict[str, str]:
+    """Returns those of a job's secrets that a copy of it would send to the same servers."""
+    moved = {
+        name.partition(".")[0]
+        for name, each in declared().items()
+        if each.type == "url"
+        and each.gets_secrets
+        and fields.get(name, "").strip() != job.request.settings.get(name, "")
+    }
+    return {name: text for name, text in job.secrets.items() if name.partition(".")[0] not in moved}
 
 
 def length(seconds: int) -> str:

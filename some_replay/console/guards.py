@@ -6,10 +6,11 @@ nothing against an archived page on the next port: Origin and the CSRF token mus
 
 from urllib.parse import urlsplit
 
-from flask import Flask, Response, abort, g, redirect, request, session, url_for
+from flask import Flask, Response, abort, flash, g, redirect, request, session, url_for
 from flask_wtf.csrf import CSRFProtect
 from werkzeug import Response as AnyResponse
 
+from some_replay.console.drafts import Drafts
 from some_replay.console.users import Users
 
 COOKIE = "some-replay-console"
@@ -28,7 +29,9 @@ _HEADERS = {
 }
 
 
-def install(app: Flask, users: Users, secret: bytes, public_url: str | None) -> None:
+def install(
+    app: Flask, users: Users, drafts: Drafts, secret: bytes, public_url: str | None
+) -> None:
     public = urlsplit(public_url or "")
     app.config.update(
         SECRET_KEY=secret,
@@ -58,16 +61,30 @@ def install(app: Flask, users: Users, secret: bytes, public_url: str | None) -> 
         if not is_reading and request.mimetype != "application/x-www-form-urlencoded":
             abort(415, "The console takes forms, and no files.")
 
-    CSRFProtect(app)
-
     @app.before_request
     def require_login() -> AnyResponse | None:
         g.user = users.logged_in(session["token"]) if "token" in session else None
-        return (
-            None if g.user or request.endpoint in _OPEN else redirect(url_for("login.log_in"), 303)
-        )
+        if g.user or request.endpoint in _OPEN:
+            return None
+        _remember_place(drafts)
+        return redirect(url_for("login.log_in"), 303)
+
+    CSRFProtect(app)
 
     @app.after_request
     def add_headers(response: Response) -> Response:
         response.headers.update(_HEADERS)
         return response
+
+
+def _remember_place(drafts: Drafts) -> None:
+    """Notes where to go on after the login that a request needs."""
+    if request.endpoint == "form.start":
+        operator = request.form.get("operator", None, int)
+        session["draft"] = drafts.keep(drafts.read(request.form, operator), operator)
+        session["next"] = url_for("form.new", resume=1)
+        flash("Your login has ended. Log in, and the form comes back as you filled it in.")
+    elif request.method == "POST" and request.endpoint != "login.log_out":
+        flash("Your login has ended, so that was not done. Log in, and try again.")
+    elif request.endpoint in ("jobs.one", "form.new"):  # but a form that was sent comes first
+        session.setdefault("next", request.script_root + request.full_path.rstrip("?"))

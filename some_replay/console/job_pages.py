@@ -1,22 +1,16 @@
-"""The pages for an operator's list of harvests, one harvest, and a new one."""
+"""The pages for an operator's list of harvests, and for one harvest."""
 
 import os
-from pathlib import Path
 from urllib.parse import quote, urlencode, urlsplit
 
 from flask import Blueprint, abort, g, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue as Answer
-from werkzeug.datastructures import MultiDict
 
-from some_replay.config import load_config
-from some_replay.console import form
 from some_replay.console.jobs import Job, JobRun, Jobs
 from some_replay.console.scheduler import Scheduler
 from some_replay.console.store import Store
-from some_replay.errors import UserError
-from some_replay.folder import collection_names
 from some_replay.harvest.harvester import installed
-from some_replay.harvest.request import Request, handles_in, site_settings, terms_in
+from some_replay.harvest.request import Request, handles_in, terms_in
 from some_replay.search.parser import MAX_LENGTH
 from some_replay.search.query_text import operator
 
@@ -25,17 +19,22 @@ _TAIL_BYTES, _TAIL_LINES = 8000, 15
 _ID = "<int(max=9007199254740992):job_id>"
 
 
-def pages(root: Path, store: Store, scheduler: Scheduler, replay_url: str | None) -> Blueprint:
-    blueprint, jobs = Blueprint("jobs", __name__), Jobs(store)
+def owned(jobs: Jobs, job_id: int, runs: int = 1) -> Job:
+    """Returns the operator's job. Another's job answers 404, as a missing one does."""
+    return jobs.owned(g.user.id, job_id, runs) or abort(404, "You have no such harvest.")
 
-    def owned(job_id: int, runs: int = 1) -> Job:
-        """Returns the operator's job. Another's job answers 404, as a missing one does."""
-        return jobs.owned(g.user.id, job_id, runs) or abort(404, "You have no such harvest.")
+
+def _page() -> int:
+    return min(max(request.args.get("page", 1, int), 1), 10**6)
+
+
+def pages(store: Store, scheduler: Scheduler, replay_url: str | None) -> Blueprint:
+    blueprint, jobs = Blueprint("jobs", __name__), Jobs(store)
 
     @blueprint.get("/")
     def listing() -> Answer:
         scheduler.check()
-        page = min(max(request.args.get("page", 1, int), 1), 10**6)
+        page = _page()
         found = jobs.of(g.user.id, (page - 1) * JOBS_SHOWN, JOBS_SHOWN + 1)
         has_more = len(found) > JOBS_SHOWN
         return render_template("jobs.html", jobs=found[:JOBS_SHOWN], page=page, has_more=has_more)
@@ -43,44 +42,25 @@ def pages(root: Path, store: Store, scheduler: Scheduler, replay_url: str | None
     @blueprint.get(f"/jobs/{_ID}")
     def one(job_id: int) -> Answer:
         scheduler.check()
-        return render_template("job.html", job=owned(job_id, RUNS_SHOWN))
+        page = _page()
+        job = owned(jobs, job_id, page * RUNS_SHOWN + 1)
+        runs = job.runs[(page - 1) * RUNS_SHOWN :]
+        has_more = len(runs) > RUNS_SHOWN
+        return render_template(
+            "job.html", job=job, runs=runs[:RUNS_SHOWN], page=page, has_more=has_more
+        )
 
     @blueprint.get(f"/jobs/{_ID}/runs/<int:run_id>/log")
     def log(job_id: int, run_id: int) -> Answer:
-        is_own = any(run.id == run_id for run in owned(job_id, -1).runs)
+        is_own = any(run.id == run_id for run in owned(jobs, job_id, -1).runs)
         if not (is_own and store.log(run_id).exists()):
             abort(404, "There is no such log.")
         return send_file(store.log(run_id), "text/plain")
 
     @blueprint.post(f"/jobs/{_ID}/stop")
     def stop(job_id: int) -> Answer:
-        jobs.stop(owned(job_id).id)
+        jobs.stop(owned(jobs, job_id).id)
         return redirect(url_for("jobs.listing"), 303)
-
-    @blueprint.get("/new")
-    def new() -> Answer:
-        like = request.args.get("like", 0, int)
-        return the_form(form.filled_from(owned(like % 2**53)) if like else MultiDict(form.BLANK))
-
-    @blueprint.post("/new")
-    def start() -> Answer:
-        try:
-            job = jobs.add(g.user.id, *form.read(request.form, load_config(root)))
-        except UserError as error:
-            return the_form(request.form, error), 400
-        scheduler.attend(job)
-        return redirect(url_for("jobs.listing"), 303)
-
-    def the_form(fields: form.Fields, problem: UserError | None = None) -> str:
-        config, found = load_config(root), installed()
-        return render_template(
-            "new.html",
-            fields=fields,
-            problem=problem,
-            broken=found.problems.values(),
-            site={name: site_settings(each, config) for name, each in found.plugins.items()},
-            collections=collection_names(config),
-        )
 
     @blueprint.app_template_global()
     def tail(run: JobRun) -> str:

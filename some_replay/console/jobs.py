@@ -15,6 +15,12 @@ State = Literal["running", "stopping", "finished", "stopped", "failed", "interru
 _ACTIVE = "state IN ('running', 'stopping')"
 _FORGET_SECRETS = f"""UPDATE jobs SET secrets = '{{}}' WHERE secrets != '{{}}' AND next_at IS NULL
 AND id NOT IN (SELECT job FROM runs WHERE {_ACTIVE})"""
+_SAME_START = 60  # seconds, within which two jobs count as starting together
+_TWIN = f"""SELECT id FROM jobs
+WHERE (owner, request, secrets, every, duration, until) IS (?1, ?2, ?3, ?5, ?6, ?7)
+AND (next_at NOT NULL OR id IN (SELECT job FROM runs WHERE state = 'running'))
+AND abs(?4 - ifnull((SELECT min(started_at) FROM runs WHERE job = jobs.id), next_at))
+    < {_SAME_START}"""
 
 
 class Schedule(Struct):
@@ -55,6 +61,8 @@ class Job(Struct):
     request: Request
     secrets: dict[str, str]
     schedule: Schedule
+    secret_names: list[str] | None  # None for a job that ended before they were recorded
+    is_cancelled: bool
     runs: list[JobRun] = field(default_factory=list)  # the latest first
 
     @property
@@ -71,7 +79,8 @@ class Job(Struct):
             return self.active.state
         if self.schedule.next_at:
             return "scheduled"
-        return self.runs[0].state if self.runs else "cancelled"
+        last = self.runs[0].state if self.runs else None
+        return last if last and (last == "stopped" or not self.is_cancelled) else "cancelled"
 
 
 class Jobs:
@@ -79,12 +88,13 @@ class Jobs:
         self.transaction = store.transaction
 
     def add(self, owner: int, request: Request, secrets: dict[str, str], schedule: Schedule) -> int:
+        """Stores a job and returns its id. A form that is sent twice gives the same job."""
         row = (owner, _json(request), _json(secrets), *structs.astuple(schedule))
+        sql = "INSERT INTO jobs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0)"
         with self.transaction() as db:
-            return (
-                db.execute("INSERT INTO jobs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
-                or 0
-            )
+            if twin := db.execute(_TWIN, row).fetchone():
+                return int(twin[0])
+            return db.execute(sql, (*row, _json(list(secrets)))).lastrowid or 0
 
     def of(self, owner: int, skip: int = 0, limit: int = -1) -> list[Job]:
         """Returns an operator's jobs, those with something still to do first."""
@@ -132,6 +142,7 @@ class Jobs:
         """
         with self.transaction() as db:
             db.execute(f"UPDATE runs SET state = 'stopping' WHERE job = ? AND {_ACTIVE}", (job,))
+            db.execute("UPDATE jobs SET is_cancelled = 1 WHERE id = ? AND next_at NOT NULL", (job,))
             self.move_on(db, job, None)
 
     def report(self, run: int, status: RunStatus, patience: float) -> bool:
@@ -165,4 +176,5 @@ def _job(db: sqlite3.Connection, row: Any, most_runs: int) -> Job:
         for *head, status, note in db.execute(sql, (row[0], most_runs))
     ]
     request, secrets = msgspec.json.decode(row[2], type=Request), msgspec.json.decode(row[3])
-    return Job(row[0], request, secrets, Schedule(*row[4:]), runs)
+    names = row[8] and msgspec.json.decode(row[8])
+    return Job(row[0], request, secrets, Schedule(*row[4:8]), names, bool(row[9]), runs)

@@ -16,9 +16,10 @@ def pages(users: Users) -> Blueprint:
         raise UserError(complaint)
 
     def enter(user: User) -> Answer:
+        place, draft = session.get("next"), session.get("draft")
         session.clear()
-        session["token"] = users.log_in(user)
-        return redirect(url_for("jobs.listing"), 303)
+        session.update(token=users.log_in(user), draft=draft)
+        return redirect(place or url_for("jobs.listing"), 303)
 
     def refused(template: str, error: UserError, status: int) -> Answer:
         status = 429 if isinstance(error, ThrottledError) else status

@@ -1,4 +1,4 @@
--- This is users' data. After a change, raise VERSION in store.py, and migrate there.
+-- This is users' data. After a change, raise VERSION in store.py, and add migration-N.sql.
 
 CREATE TABLE site (secret BLOB NOT NULL);  -- signs the cookie
 
@@ -25,7 +25,9 @@ CREATE TABLE jobs (
     next_at INTEGER,  -- NULL if no run is to come
     every INTEGER,  -- seconds from one start to the next
     duration INTEGER,  -- of each run
-    until INTEGER  -- ends the job, and any run
+    until INTEGER,  -- ends the job, and any run
+    secret_names TEXT,  -- JSON; they outlast the secrets. NULL if they are not known
+    is_cancelled INTEGER NOT NULL DEFAULT 0  -- it was stopped while a run was still to come
 );
 
 CREATE TABLE runs (

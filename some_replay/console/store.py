@@ -10,7 +10,7 @@ from some_replay.errors import UserError
 from some_replay.util.files import exclusively
 from some_replay.util.report import Report
 
-VERSION = 1
+VERSION = 2
 
 
 class Store:
@@ -33,10 +33,14 @@ class Store:
         (version,) = db.execute("PRAGMA user_version").fetchone()
         if version > VERSION:
             raise UserError(f"{self._path} is from a later version of some-replay.")
+        if version == VERSION:
+            return
+        steps = [f"migration-{each + 1}" for each in range(version, VERSION)]
+        files = (Path(__file__).with_name(f"{n}.sql") for n in (steps if version else ["schema"]))
+        db.executescript(f"BEGIN IMMEDIATE; {''.join(each.read_text() for each in files)}")
         if version == 0:
-            db.executescript(f"BEGIN; {Path(__file__).with_name('schema.sql').read_text()}")
             db.execute("INSERT INTO site VALUES (?)", (os.urandom(32),))
-            db.execute(f"PRAGMA user_version = {VERSION}")
+        db.execute(f"PRAGMA user_version = {VERSION}")
 
     @contextmanager
     def transaction(self, patience: float = 30) -> Iterator[sqlite3.Connection]:
