@@ -160,6 +160,7 @@ class Account(Stored):
     lang: str | None = None
     spans: tuple[Span, ...] | None = None  # in the description
     stills: tuple[str, ...] = ()  # the URLs of a moving avatar or banner as a still picture
+    noindex: bool = False  # its owner asks to be left out of search engines
 
     def short_links(self) -> dict[str, str]:
         return _shortened((*self.links, self.website) if self.website else self.links)

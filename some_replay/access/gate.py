@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from some_replay import networks
 from some_replay.access import REFUSED, Verdict, strictest
 from some_replay.access.private import is_private, page_of
+from some_replay.access.robots import Robots
 from some_replay.access.ruled import has_listed_urls
 from some_replay.access.rules import AccessRules
 from some_replay.access.subjects import Subject
@@ -49,6 +50,7 @@ class Gate:
         self._rules = AccessRules(config, collection.path, route, user, self.locate)
         self._list = WithheldList(collection)
         self._listed: tuple[object, list[Subject]] = (None, [])
+        self._robots = Robots(catalog)
         self._tables = VersionedCache[Table]()
         self._hidden_pages = VersionedCache[frozenset[int]]()
 
@@ -131,6 +133,7 @@ class Gate:
         return self._table.posts
 
     def post(self, key: int) -> Verdict:
+        self._robots.note_post(key)
         return self._table.posts.get(key, "allow")
 
     def sighting(self, seen: Sighting) -> Verdict:
@@ -180,12 +183,17 @@ class Gate:
         """Every account that is in no list or total, by key."""
         return self._table.accounts
 
+    def lists_account(self, key: int) -> bool:
+        self._robots.note_account(key)
+        return key not in self.hidden_accounts
+
     def is_withheld_account(self, key: int) -> bool:
         """Tells whether nothing of an account is shown, under any handle and at any time."""
         return key in self._table.withheld.accounts
 
     def profile(self, account: Account, moment: int) -> Verdict:
         """Judges one sighting of an account."""
+        self._robots.note_profile(account)
         withheld = self._table.withheld
         is_withheld = key_of(account.network, account.id) in withheld.accounts or (
             self._catalog is None and account.handle.lower() in withheld.handles
@@ -278,6 +286,7 @@ class Gate:
         """Judges a URL by the file, post or account that it names."""
         if is_private(url):
             return "exclude"
+        self._robots.note_url(url)
         table, catalog = self._table, self._catalog
         withheld = table.withheld
         if not (table.posts or withheld):

@@ -75,6 +75,10 @@ class AccountQueries(Queries):
     def handles(self, account: int) -> list[str]:
         return [*self._kept("SELECT DISTINCT handle FROM profiles WHERE account = ?", account)]
 
+    def noindex(self) -> frozenset[int]:
+        """Returns the accounts that have ever asked to be left out of search engines."""
+        return frozenset(self._column("SELECT account FROM profiles WHERE noindex"))
+
     def handles_like(self, beginning: str, limit: int) -> list[int]:
         """Returns the accounts that have had a handle with this beginning."""
         sql = "SELECT DISTINCT account FROM profiles WHERE handle >= ? AND handle < ? LIMIT ?"

@@ -87,6 +87,12 @@ class PostQueries(Queries):
     def has(self, key: int) -> bool:
         return bool(self._value("SELECT 1 FROM posts WHERE key = ?", key))
 
+    def authors(self, key: int) -> list[int]:
+        """Returns the author of a post and, if it is a repost, the author of its original."""
+        sql = """SELECT author FROM posts WHERE author NOT NULL
+            AND key IN (?1, (SELECT repost_of FROM posts WHERE key = ?1))"""
+        return self._column(sql, (key,))
+
     def keys_between(self, first: int, last: int, limit: int) -> list[int]:
         sql = "SELECT key FROM posts WHERE key BETWEEN ? AND ? LIMIT ?"
         return self._column(sql, (first, last, limit))

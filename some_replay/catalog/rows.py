@@ -264,6 +264,7 @@ class Rows:
             account.handle.lower(),
             1 if account.verified else 0,
             -1 if account.protected is None else int(account.protected),
+            1 if account.noindex else 0,
             account.created_at or 0,
             body,
         )

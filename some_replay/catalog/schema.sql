@@ -79,6 +79,7 @@ CREATE TABLE profiles (
     handle TEXT NOT NULL,  -- in lower case
     verified INTEGER NOT NULL,
     protected INTEGER NOT NULL,  -- -1 if the source does not say
+    noindex INTEGER NOT NULL,
     created_at INTEGER,
     body BLOB NOT NULL
 );

@@ -10,6 +10,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
+from contextvars import copy_context
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -45,7 +46,10 @@ def cooperative(items: Iterable[T]) -> Iterator[T]:
 
 
 class VersionedCache(Generic[T]):
-    """A result that is worked out once for each version."""
+    """A result that is worked out once for each version.
+
+    The work leaves no mark on the context of the request that happens to come first.
+    """
 
     def __init__(self, *, waits: bool = True) -> None:
         """With waits=False, concurrent callers each compute the value instead of queueing."""
@@ -57,7 +61,7 @@ class VersionedCache(Generic[T]):
             return known[1]
         with self._lock:
             if (known := self._known) is None or known[0] != version:
-                known = self._known = version, work()
+                known = self._known = version, copy_context().run(work)
             return known[1]
 
 
@@ -72,7 +76,7 @@ class RecentCache(Generic[T]):
         try:
             result = results.pop(key)
         except KeyError:
-            result = work()
+            result = copy_context().run(work)
         results[key] = result
         if len(results) > self._size:
             results.popitem(last=False)

@@ -130,7 +130,7 @@ class Accounts:
     def shown(self, key: int) -> AccountSeen | None:
         """Returns the latest sighting of an account that may be listed."""
         seen = self._accounts.near(key, None)
-        return self._completed(seen) if seen and key not in self._gate.hidden_accounts else None
+        return self._completed(seen) if seen and self._gate.lists_account(key) else None
 
     def last_shown(self, key: int) -> AccountSeen | None:
         """Returns the latest sighting that may be shown, which may be from before an embargo."""

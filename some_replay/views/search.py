@@ -157,7 +157,8 @@ class Searcher:
     def latest(self) -> list[PostView]:
         """Returns the newest direct posts, without retweets, kept until the collection changes."""
         query = "is:direct -is:retweet"
-        return self._latest.get(self._version(), lambda: self.search(query, limit=LATEST).hits)
+        kept = self._latest.get(self._version(), lambda: self.search(query, limit=LATEST).hits)
+        return [*filter(self._hits.is_shown, kept)]  # the gate must know what this answer shows
 
     def _version(self) -> object:
         return self._engine().version(), self._catalog.version(), self._hits.gate.version

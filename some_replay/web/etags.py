@@ -12,6 +12,7 @@ from pywb.apps.wbrequestresponse import WbResponse
 from warcio.statusandheaders import StatusAndHeaders
 
 from some_replay import networks
+from some_replay.access.robots import is_noindex
 from some_replay.config import Config, bundled
 from some_replay.rendering.templates import STATIC, stamp_of
 
@@ -59,16 +60,20 @@ def unless_unchanged(
     """Gives the answer an ETag, or answers 304 in its place if the visitor has it already.
 
     `state` stands for all that the answer is made from, and must not be newer than the answer.
+    The tag tells whether the answer is `noindex`, since a 304 must say so without making it.
     """
     asked = "\n".join([environ.get(name) or "" for name in _ASKED])
-    tag = f'"{state}-{crc32(asked.encode("utf-8", "replace")):x}"'
-    is_held = tag in environ.get("HTTP_IF_NONE_MATCH", "")
-    if is_held and environ["REQUEST_METHOD"] in ("GET", "HEAD"):
-        headers = [("ETag", tag), ("Cache-Control", "no-cache")]
-        return WbResponse(StatusAndHeaders("304 Not Modified", headers))
+    stem = f"{state}-{crc32(asked.encode('utf-8', 'replace')):x}"
+    tags = {True: f'"{stem}-noindex"', False: f'"{stem}"'}
+    is_reading = environ["REQUEST_METHOD"] in ("GET", "HEAD")
+    for is_marked, tag in tags.items():
+        if is_reading and tag in environ.get("HTTP_IF_NONE_MATCH", ""):
+            is_noindex.set(is_marked)
+            headers = [("ETag", tag), ("Cache-Control", "no-cache")]
+            return WbResponse(StatusAndHeaders("304 Not Modified", headers))
     response = answer()
     if response.status_headers.statusline == "200 OK":
-        response.status_headers.headers.append(("ETag", tag))
+        response.status_headers.headers.append(("ETag", tags[bool(is_noindex.get())]))
     return response
 
 

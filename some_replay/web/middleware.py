@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from typing import Any
 
+from some_replay.access import robots
 from some_replay.access.rules import believes_acl_user
 from some_replay.config import Config
 from some_replay.web.site import ACL_USER, Environ
@@ -72,6 +73,9 @@ def screen(environ: Environ, config: Config) -> tuple[int, str] | None:
 
 
 def with_policy(start_response: Any) -> Callable[..., Any]:
+    """Begins an answer, and returns a `start_response` that adds our policies to it."""
+    robots.is_noindex.set(False)
+
     def start(status: str, headers: list[tuple[str, str]], *more: Any) -> Any:
         names = {name.lower() for name, _ in headers}
         # A cache would put a 304's policy in the place of the page's own.
@@ -80,6 +84,8 @@ def with_policy(start_response: Any) -> Callable[..., Any]:
             "x-dns-prefetch-control",
         }:
             headers = [*headers, ("Content-Security-Policy", _OTHERS_POLICY)]
+        if robots.is_noindex.get():
+            headers = [*headers, robots.HEADER]
         return start_response(status, headers, *more)
 
     return start

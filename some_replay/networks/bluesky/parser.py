@@ -117,7 +117,8 @@ def _profile(profile: Json, contents: Contents, *, direct: bool = False) -> Acco
         banner=url_at(profile, "banner"),
         website=Link(website, website) if website else None,
         verified=status == "valid",
-        protected=_LOGGED_IN_ONLY in _labels(profile),
+        protected=(is_shy := _LOGGED_IN_ONLY in _labels(profile)),
+        noindex=is_shy,
         spans=facets.of_description(description) if description else None,
     )
     counts = (count_at(profile, f"{name}Count") for name in ("followers", "follows", "posts"))
@@ -266,7 +267,16 @@ def _announced(did: str, event: Json) -> Account | None:
         spans, is_shy = facets.of_description(about or ""), _LOGGED_IN_ONLY in _labels(record)
         avatar, banner = (embeds.picture_url(record, n, n, did) for n in ("avatar", "banner"))
         return Account(
-            NETWORK, did, did, name, about, avatar, banner=banner, protected=is_shy, spans=spans
+            NETWORK,
+            did,
+            did,
+            name,
+            about,
+            avatar,
+            banner=banner,
+            protected=is_shy,
+            spans=spans,
+            noindex=is_shy,
         )
     return None
 

@@ -143,6 +143,7 @@ def _account(thing: Json, contents: Contents, *, direct: bool = False) -> Accoun
         protected=False,  # `locked` only means that followers are approved
         spans=spans,
         stills=tuple(sorted(filter(None, stills))),
+        noindex=thing.get("noindex") is True,
     )
     counts = (count_at(thing, f"{name}_count") for name in ("followers", "following", "statuses"))
     aliases = _aliases(url, url_at(thing, "uri"), urls.account_url(None, handle))

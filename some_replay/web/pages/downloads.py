@@ -12,6 +12,7 @@ from msgspec import Struct
 from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay import times
+from some_replay.access import robots
 from some_replay.access.gate import Gate
 from some_replay.errors import UnavailableError, UserError
 from some_replay.exports import FORMATS
@@ -106,6 +107,7 @@ def export(visit: Visit) -> WbResponse:
         ("X-Content-Type-Options", "nosniff"),
         ("Cache-Control", "no-store"),
         ("X-Accel-Buffering", "no"),
+        robots.HEADER,  # the headers go before it is known whose posts follow
     ]
     return WbResponse.bin_stream(
         Download(prepared, running), prepared.format.mime, "200 OK", headers
