@@ -8,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from tests import study
 from tests.driving import CORPUS, Archive, serving
+from tests.harvesting import Harvests
 from tests.standins.bluesky import Bluesky
 from tests.standins.mastodon import Mastodon
 from tests.standins.twitter import Twitter
@@ -101,6 +102,11 @@ def page(chromium, demo):
     yield context.new_page()
     context.close()
     assert faults == []
+
+
+@pytest.fixture
+def harvests(tmp_path, monkeypatch):
+    return Harvests(tmp_path, monkeypatch)
 
 
 @pytest.fixture

@@ -10,12 +10,13 @@ import time
 
 import pytest
 
+from some_replay import times
 from some_replay.config import Config, Settings
 from some_replay.errors import UserError
 from some_replay.harvest.request import Request, orders_for
 from some_replay.networks import NETWORKS
 from tests.driving import run
-from tests.harvesting import LOCAL, harvest, harvesting, metadata, records, texts, written
+from tests.harvesting import LOCAL, gaps_in, harvest, harvesting, metadata, records, texts, written
 from tests.posts import account, event, image, profile, skeet, toot
 from tests.standins.server import until
 
@@ -66,7 +67,7 @@ def test_a_run_ends_by_itself_while_streams_are_silent_and_a_server_hangs(
     with socket.create_server(("127.0.0.1", 0)) as mute:
         server = f"--set=twitter.server=http://127.0.0.1:{mute.getsockname()[1]}"
         said = harvest(
-            tmp_path, [mastodon, bluesky, twitter], "--track=#a", "--for=7s", server, status=1
+            tmp_path, [mastodon, bluesky, twitter], "--track=#a", "--for=3s", server, status=1
         )
     assert mastodon.listeners and bluesky.listeners
     assert "twitter: failed: it had not answered" in said and said.count("; failed") == 1
@@ -122,15 +123,18 @@ def test_a_killed_run_loses_nothing_and_the_next_goes_on_from_there(tmp_path, ma
 def test_a_kill_while_catching_up_loses_none_of_the_older_posts(tmp_path, mastodon):
     path = "/api/v1/timelines/tag/ferry"
     with harvesting(tmp_path, [mastodon], "--track=#ferry"):
-        until(lambda: len(mastodon.asked(path)) == 2)  # for where to begin, and to catch up
+        until(lambda: mastodon.listeners)
     mastodon.posts += [toot(f"#ferry {number}") for number in range(8)]
     mastodon.faults[path] += [None, *[503] * 20]
+    posted_at = times.iso(times.now())
     with harvesting(tmp_path, [mastodon], "--track=#ferry", status=-signal.SIGKILL) as process:
         (cursors,) = tmp_path.glob("collections/new/cursors/*.json")
         until(lambda: '"next"' in cursors.read_text())
         process.kill()
     run(tmp_path, "index", "new")
     assert texts(tmp_path) == ["#ferry 5", "#ferry 6", "#ferry 7"]
+    (gap,) = gaps_in(tmp_path)  # which lasts until the run was to stop
+    assert gap["from"] <= posted_at and gap["to"] > times.iso(times.now())
 
     mastodon.faults.clear()
     mastodon.posts.append(toot("#ferry 8"))
@@ -152,18 +156,18 @@ def test_a_deletion_of_a_killed_runs_post_is_recorded_by_the_next(tmp_path, blue
     assert texts(tmp_path, "is:deleted") == ["ferry"]
 
 
-@pytest.mark.parametrize(("faults", "count"), [([], 6), ([400], 9)])
+@pytest.mark.parametrize("faults", [[], [400]])
 def test_a_search_that_broke_off_goes_on_at_its_page_unless_that_has_expired(
-    tmp_path, bluesky, faults, count
+    harvests, bluesky, faults
 ):
     bluesky.posts += [skeet(f"ferry {number}") for number in range(8)]
-    path, options = "/xrpc/app.bsky.feed.searchPosts", ("--mode=search", "--track=ferry")
-    bluesky.faults[path] += [None, 401]
-    assert "bluesky: 3 post(s)" in harvest(tmp_path, [bluesky], *options, status=1)
+    bluesky.faults[path := "/xrpc/app.bsky.feed.searchPosts"] += [None, 401]
+    assert "bluesky: 3 post(s)" in harvests.run([bluesky], mode="search", track="ferry")
     bluesky.posts.append(skeet("ferry 8"))
     bluesky.faults[path] += faults
-    assert f"bluesky: {count} post(s)" in harvest(tmp_path, [bluesky], *options)
-    assert len(texts(tmp_path)) == 9
+    assert "bluesky: 6 post(s)" in harvests.run([bluesky], mode="search", track="ferry")
+    assert len(harvests.texts()) == 9
+    assert ["cursor" in query for query, _ in bluesky.asked(path)[2:4]] == [True, not faults]
 
 
 def test_a_search_that_the_stop_cuts_short_says_so(tmp_path, bluesky):
@@ -171,7 +175,7 @@ def test_a_search_that_the_stop_cuts_short_says_so(tmp_path, bluesky):
     bluesky.faults[path := "/xrpc/app.bsky.feed.searchPosts"] += [None, *[429] * 50]
     with harvesting(tmp_path, [bluesky], "--mode=search", "--track=ferry", status=1):
         until(lambda: len(bluesky.asked(path)) > 1)
-    assert "3 post(s), 0 deletion(s), 0 gap(s), 0 not public; incomplete" in metadata(
+    assert "3 post(s), 0 deletion(s), 1 gap(s), 0 not public; incomplete" in metadata(
         tmp_path, "log"
     )
 
@@ -202,6 +206,7 @@ TOKEN = {"twitter.token": "t"}
         ("bluesky", {"follow": "tern@home.example"}, "not a handle on Bluesky"),
         ("bluesky", {"mode": "timeline", "track": "a"}, "needs accounts"),
         ("bluesky", {}, "needs words"),
+        ("bluesky", {"mode": "search", "track": "a"}, "needs a login"),
         ("bluesky", {"track": "a OR b"}, "operators"),
         ("bluesky", {"track": "a -b"}, "operators"),
         ("bluesky", {"track": "ferr*"}, "operators"),
@@ -239,6 +244,29 @@ def test_a_misspelt_name_in_the_config_is_refused(tmp_path, site, message):
 def test_a_refusal_comes_before_any_request_or_file(tmp_path, bluesky, option):
     harvest(tmp_path, [bluesky], "--track=a", option, status=2)
     assert bluesky.requests == [] and list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"bluesky.server": "a.example"}, {"bluesky.handle": "me.example", "bluesky.password": "p"}],
+)
+def test_bluesky_may_be_searched_with_a_login_or_on_another_server(tmp_path, settings):
+    request = Request("new", ["bluesky"], "search", "a", settings=settings)
+    assert orders_for(request, Config(tmp_path), is_trusted=True)
+
+
+@pytest.mark.parametrize(("mode", "cap"), [("search", 1000), ("timeline", 1000), ("filter", None)])
+def test_reading_from_x_is_capped_by_default(tmp_path, mode, cap):
+    request = Request("new", ["twitter"], mode, "a", "ada", settings=TOKEN)
+    (order,) = orders_for(request, Config(tmp_path), is_trusted=True)
+    assert order.cap == cap
+
+
+def test_a_request_has_the_same_cursors_as_in_the_first_release(tmp_path):
+    settings = {**TOKEN, "twitter.max_posts": "7"}
+    request = Request("new", ["twitter"], "search", "a", settings=settings)
+    (order,) = orders_for(request, Config(tmp_path), is_trusted=True)
+    assert order.key == "twitter-3ba84c6cf8d8eb8e"
 
 
 def test_a_run_stops_at_a_given_time(tmp_path, bluesky):

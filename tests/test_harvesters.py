@@ -2,44 +2,56 @@
 
 import json
 import time
-from datetime import UTC, datetime
 
 import pytest
 
-from tests.harvesting import harvest, harvesting, metadata, records, texts, written
+from tests.harvesting import gaps_in, harvest, harvesting, metadata, records, texts, written
 from tests.posts import LOGGED_IN_ONLY, WREN, account, boost, event, profile, skeet, toot
-from tests.standins.server import DROP, until
+from tests.standins.server import DROP, HANG, until
 from tests.standins.twitter import new_tweet
 
 PAGED = {
-    ("mastodon", "search"): (toot, "--track=#ferry", "/api/v1/timelines/tag/ferry"),
-    ("mastodon", "timeline"): (toot, "--follow=@tern@home.example", "/statuses"),
-    ("bluesky", "search"): (skeet, "--track=#ferry", "searchPosts"),
-    ("bluesky", "timeline"): (skeet, "--follow=wren.skarholm.example", "getAuthorFeed"),
-    ("twitter", "search"): (new_tweet, "--track=ferry", "/search/recent"),
-    ("twitter", "timeline"): (new_tweet, "--follow=https://x.com/ada", "/tweets"),
+    ("mastodon", "search"): (toot, {"track": "#ferry"}, "/api/v1/timelines/tag/ferry"),
+    ("mastodon", "timeline"): (toot, {"follow": "@tern@home.example"}, "/statuses"),
+    ("bluesky", "search"): (skeet, {"track": "#ferry"}, "searchPosts"),
+    ("bluesky", "timeline"): (skeet, {"follow": "wren.skarholm.example"}, "getAuthorFeed"),
+    ("twitter", "search"): (new_tweet, {"track": "ferry"}, "/search/recent"),
+    ("twitter", "timeline"): (new_tweet, {"follow": "https://x.com/ada"}, "/tweets"),
 }
 
 
 @pytest.mark.parametrize(("network", "mode"), PAGED)
 def test_pages_are_read_through_faults_and_the_next_run_asks_only_for_what_is_new(
-    request, tmp_path, network, mode
+    request, harvests, network, mode
 ):
-    server, (build, option, ending) = request.getfixturevalue(network), PAGED[network, mode]
+    server, (build, asked, ending) = request.getfixturevalue(network), PAGED[network, mode]
     server.posts += [build("#ferry 0")]
-    harvest(tmp_path, [server], f"--mode={mode}", option)
+    harvests.run([server], mode=mode, **asked)
     path = next(each for each, _, _ in server.requests if each.endswith(ending))
 
     server.posts += [build(f"#ferry {number}") for number in range(1, 10)]
     server.requests.clear()
-    server.faults[path] += [429, None, DROP, None, b'{"cut', None]
-    server.faults[path] += [b'{"error": "busy"}'] * (network != "twitter")
-    said = harvest(tmp_path, [server], f"--mode={mode}", option)
+    server.faults[path] += [429, None, DROP, None, b'{"cut', None, b'{"error": "busy"}']
+    said = harvests.run([server], mode=mode, **asked)
 
-    assert texts(tmp_path) == [f"#ferry {number}" for number in range(10)]
-    assert f"{network}: 9 post(s)" in said and "rate limit" in said
+    assert harvests.texts() == [f"#ferry {number}" for number in range(10)]
+    assert f"{network}: 9 post(s), 0 deletion(s), 0 gap(s)" in said and "rate limit" in said
     (_, refused), (_, again), *_ = server.asked(path)
     assert again - refused >= 1
+
+
+@pytest.mark.parametrize(("network", "mode"), PAGED)
+def test_a_cap_leaves_a_gap_and_the_next_runs_go_on_from_there(request, harvests, network, mode):
+    server, (build, asked, _) = request.getfixturevalue(network), PAGED[network, mode]
+    server.posts += [build(f"#ferry {number}") for number in range(10)]
+    least = 6 if network == "twitter" else 4  # X has no pages as small as that
+    for count in (least, min(2 * least, 10)):
+        harvests.run([server], mode=mode, **asked, settings={f"{network}.max_posts": "4"})
+        assert len(harvests.texts()) == count
+        assert ["4 posts (max_posts)" in gap["what"] for gap in harvests.gaps] == [True]
+        assert harvests.states == {network: "incomplete"}
+    harvests.run([server], mode=mode, **asked, settings={f"{network}.max_posts": "50"})
+    assert harvests.texts() == [f"#ferry {number}" for number in range(10)] and not harvests.gaps
 
 
 def test_a_mastodon_stream_survives_bad_events_and_a_drop(tmp_path, mastodon):
@@ -64,7 +76,7 @@ def test_a_mastodon_stream_survives_bad_events_and_a_drop(tmp_path, mastodon):
     assert texts(tmp_path) == ["first #ferry #færge", *meanwhile, "second #færge"]
     assert texts(tmp_path, "is:deleted") == ["first #ferry #færge"]
     assert "{cut" in metadata(tmp_path, "unreadable")
-    gaps = list(map(json.loads, metadata(tmp_path, "gaps").splitlines()))
+    gaps = gaps_in(tmp_path)
     assert gaps and all(gap["from"] <= gap["to"] and "deletions" in gap["what"] for gap in gaps)
     assert "mastodon: 6 post(s), 1 deletion(s)" in metadata(tmp_path, "log")
 
@@ -99,10 +111,10 @@ def test_mastodon_keeps_neither_quoted_quiet_posts_nor_the_logins_own_state(tmp_
     assert texts(tmp_path) == ["#ferry"] * 2 and not any(b"hushed" in body for _, body in stored)
 
 
-def test_bluesky_is_searched_by_time_where_it_refuses_a_cursor(tmp_path, bluesky):
+def test_bluesky_is_searched_by_time_where_it_refuses_a_cursor(harvests, bluesky):
     bluesky.posts += [skeet(f"ferry {number}") for number in range(8)]
     bluesky.faults[path := "/xrpc/app.bsky.feed.searchPosts"] += [None, 403]
-    assert "8 post(s)" in harvest(tmp_path, [bluesky], "--mode=search", "--track=ferry")
+    assert "8 post(s)" in harvests.run([bluesky], mode="search", track="ferry")
     assert all("until" in query and "cursor" not in query for query, _ in bluesky.asked(path)[2:])
 
 
@@ -113,46 +125,32 @@ def test_a_twitter_timeline_that_is_refused_is_named(tmp_path, twitter):
     )
 
 
-def just_now():
-    return datetime.now(UTC).isoformat()
-
-
-def test_a_long_tweet_comes_whole(tmp_path, twitter):
+def test_a_long_tweet_comes_whole(harvests, twitter):
     twitter.posts.append(new_tweet("ferry and…", note_tweet={"text": "ferry and all the rest"}))
-    harvest(tmp_path, [twitter], "--mode=search", "--track=ferry")
-    assert texts(tmp_path) == ["ferry and all the rest"]
+    harvests.run([twitter], mode="search", track="ferry")
+    assert harvests.texts() == ["ferry and all the rest"]
 
 
 def test_what_is_posted_before_a_server_first_answers_is_collected(
-    tmp_path, mastodon, bluesky, twitter
+    tmp_path, harvests, mastodon, bluesky, twitter
 ):
     mastodon.posts.append(toot("#ferry earlier"))
     bluesky.post(skeet("#ferry earlier"))
+    harvests.clock.skip(1)
     faulty = {mastodon: "/api/v1/timelines/tag/ferry", bluesky: "/subscribe"}
     faulty[twitter] = "/2/tweets/search/stream"
     for server, path in faulty.items():
-        server.faults[path] += [503, 503]
-    with harvesting(tmp_path, list(faulty), "--track=#ferry"):
+        server.faults[path] += [HANG]
+    with harvests.running(faulty, track="#ferry"):
         until(lambda: all(server.asked(path) for server, path in faulty.items()))
-        mastodon.posts += [
-            toot("#ferry meanwhile", created_at=just_now(), visibility=each)
-            for each in ("public", "public", "unlisted", "public", "public")
-        ]
-        bluesky.post(skeet("#ferry meanwhile"))
-        twitter.post(new_tweet("#ferry meanwhile"))
+        for each in ("public", "public", "unlisted", "public", "public"):
+            mastodon.post_now("#ferry meanwhile", visibility=each)
+        bluesky.post_now("#ferry meanwhile")
+        twitter.post_now("#ferry meanwhile")
+        for server in faulty:
+            server.drop()
         until(lambda: written(tmp_path).count(b" meanwhile") == 6)
-    assert texts(tmp_path) == ["#ferry meanwhile"] * 6
-
-
-def test_a_first_run_that_is_cut_short_leaves_its_start_to_the_next(tmp_path, mastodon):
-    mastodon.posts.append(earlier := toot("earlier"))
-    mastodon.faults[path := f"/api/v1/accounts/{earlier['account']['id']}/statuses"] += [401]
-    harvest(tmp_path, [mastodon], "--follow=tern", status=2)
-    mastodon.posts.append(toot("meanwhile", created_at=just_now()))
-    time.sleep(1)  # so that the next run starts in a later second
-    with harvesting(tmp_path, [mastodon], "--follow=tern"):
-        until(lambda: len(mastodon.asked(path)) > 1)
-    assert texts(tmp_path) == ["meanwhile"]
+    assert harvests.texts() == ["#ferry meanwhile"] * 6
 
 
 def test_a_polled_timeline_is_read_once_more_at_the_stop(tmp_path, mastodon):
@@ -163,21 +161,12 @@ def test_a_polled_timeline_is_read_once_more_at_the_stop(tmp_path, mastodon):
     assert texts(tmp_path) == ["at the end"]
 
 
-def test_a_stream_that_is_stopped_during_a_rate_limit_is_incomplete(tmp_path, bluesky):
-    bluesky.faults["/xrpc/app.bsky.actor.getProfile"] += [429] * 50
-    with harvesting(tmp_path, [bluesky], "--track=ferry", status=1):
-        until(lambda: bluesky.listeners)
-        bluesky.post(skeet("ferry"))
-        until(lambda: "rate limit" in (tmp_path / "log").read_text())
-    assert "; incomplete" in metadata(tmp_path, "log")
-
-
-def test_a_repeated_bluesky_search_finds_a_post_that_turned_up_late(tmp_path, bluesky):
+def test_a_repeated_bluesky_search_finds_a_post_that_turned_up_late(harvests, bluesky):
     late, *bluesky.posts = (skeet(f"ferry {number}") for number in range(5))
-    harvest(tmp_path, [bluesky], "--mode=search", "--track=ferry")
+    harvests.run([bluesky], mode="search", track="ferry")
     bluesky.posts.insert(0, late)
-    assert "bluesky: 1 post(s)" in harvest(tmp_path, [bluesky], "--mode=search", "--track=ferry")
-    assert len(texts(tmp_path)) == 5
+    assert "bluesky: 1 post(s)" in harvests.run([bluesky], mode="search", track="ferry")
+    assert len(harvests.texts()) == 5
 
 
 def test_a_twitter_run_leaves_the_rules_of_another_collections(tmp_path, twitter):
@@ -238,16 +227,6 @@ def test_jetstream_is_not_followed_to_another_address(tmp_path, bluesky):
     assert len(bluesky.asked("/subscribe")) == 1
 
 
-def test_a_run_that_ends_behind_jetstream_says_so(tmp_path, bluesky):
-    with harvesting(tmp_path, [bluesky], "--track=ferry", status=1):
-        until(lambda: bluesky.listeners)
-        bluesky.faults[path := "/xrpc/app.bsky.actor.getProfile"] += [429] * 50
-        late = event(skeet("ferry"))
-        bluesky.emit({**late, "time_us": late["time_us"] - 600 * 10**6})
-        until(lambda: bluesky.asked(path))
-    assert "; incomplete" in metadata(tmp_path, "log")
-
-
 def test_following_on_bluesky_brings_reposts_with_their_originals(tmp_path, bluesky):
     bluesky.posts += [skeet("old"), original := skeet("shared", by=profile("gull"))]
     repost = {
@@ -295,24 +274,9 @@ def test_twitters_stream_is_filled_in_by_search_and_its_rules_are_removed(
     assert [rule["tag"] for rule in twitter.rules] == ["another program"]
 
 
-def test_a_twitter_search_after_more_than_a_week_records_the_gap(tmp_path, twitter):
-    twitter.posts.append(new_tweet("ferry then", days_ago=8))
-    assert "0 gap(s)" in harvest(tmp_path, [twitter], "--mode=search", "--track=ferry")
-    twitter.posts[:] = [new_tweet("ferry now")]
-    said = harvest(tmp_path, [twitter], "--mode=search", "--track=ferry", status=None)
-    assert "1 post(s), 0 deletion(s), 1 gap(s)" in said
-    assert "only seven days" in metadata(tmp_path, "log")
-    assert "since_id" not in twitter.asked("/2/tweets/search/recent")[-1][0]
-
-
-def test_shared_parameters_become_twitters_operators(tmp_path, twitter):
-    options = (
-        '--track=#ferry "last call", and',
-        "--follow=ada",
-        "--lang=da",
-        "--bbox=12,55,12.2,55.2",
-    )
-    harvest(tmp_path, [twitter], "--mode=search", *options)
+def test_shared_parameters_become_twitters_operators(harvests, twitter):
+    asked = {"track": '#ferry "last call", and', "follow": "ada", "bbox": "12,55,12.2,55.2"}
+    harvests.run([twitter], mode="search", lang="da", **asked)
     assert [query["query"] for query, _ in twitter.asked("/2/tweets/search/recent")] == [
         '(from:ada) ((#ferry "last call") OR ("and")) '
         "bounding_box:[12.000000 55.000000 12.200000 55.200000] lang:da"

@@ -21,7 +21,20 @@ from some_replay.errors import UserError
 _CHECK_SECONDS = 2
 _DOWN = "The console was not running."
 _BUSY = "The run before it had not ended."
-_DIED = "Its process was killed, or the machine went down. What it had collected is kept."
+_DIED = (
+    "Its process was killed, or the machine went down. What it had collected is kept, and the rest "
+    "is recorded as a gap."
+)
+
+
+def _first_due(db: Any, job: Job, due: int) -> int:
+    """Returns when a job's first run was due, given when its next is.
+
+    A live harvest owes what is posted from then, even if that run was late or missed.
+    """
+    (earliest,) = db.execute("SELECT min(started_at) FROM runs WHERE job = ?", (job.id,)).fetchone()
+    every = job.schedule.every
+    return min(due, earliest - (earliest - due) % every) if earliest and every else due
 
 
 class Scheduler:
@@ -58,6 +71,7 @@ class Scheduler:
         with self._jobs.transaction() as db:
             job, now = self._jobs.get(db, job_id), times.now()
             start, active, log = job.schedule.next_at, job.active, None
+            first_due = start and _first_due(db, job, start)
             if start and start <= now and active and active.stop_at and active.stop_at <= now:
                 start = None  # the run before is only winding up
             elif start and start <= now:
@@ -66,7 +80,7 @@ class Scheduler:
                 self._jobs.move_on(db, job.id, start)
         if log and run:
             with log:
-                self._spawn(log, "some_replay.console.worker", self._root, job.id, run)
+                self._spawn(log, "some_replay.console.worker", self._root, job.id, run, first_due)
         if start:
             self._timers.add_job(
                 self.attend, "date", [job_id], run_date=datetime.fromtimestamp(start, UTC)

@@ -27,11 +27,11 @@ class _Log(Report):
 
 
 class _Worker:
-    def __init__(self, root: Path, job: int, run: int) -> None:
+    def __init__(self, root: Path, job: int, run: int, first_due: int) -> None:
         self._root, self._id, self._jobs, self._log = root, run, Jobs(Store(root)), _Log()
         with self._jobs.transaction() as db:
             self._job = self._jobs.get(db, job)
-        self._reported_at, self._is_stopped = 0.0, False
+        self._first_due, self._reported_at, self._is_stopped = first_due, 0.0, False
 
     def work(self) -> None:
         try:
@@ -47,7 +47,7 @@ class _Worker:
             signal.alarm(min(max(stop_at - times.now(), 0) + LAST_RESORT_SECONDS, 2**31 - 1))
         config, request = load_config(self._root), self._job.whole_request
         orders = orders_for(request, config, is_trusted=False)
-        self._run = run = Run(config, request, orders, stop_at, self._log)
+        self._run = run = Run(config, request, orders, stop_at, self._log, due_at=self._first_due)
         signal.signal(signal.SIGTERM, self._stop)
         run.run(self._watch)
         self._jobs.report(self._id, run.status, 60)
@@ -73,5 +73,5 @@ class _Worker:
 
 
 if __name__ == "__main__":
-    _Worker(Path(sys.argv[1]), *map(int, sys.argv[2:4])).work()
+    _Worker(Path(sys.argv[1]), *map(int, sys.argv[2:5])).work()
     os._exit(0)  # threads may be deep in a read

@@ -8,9 +8,14 @@ class HarvestError(Exception):
 class RefusedError(HarvestError):
     """Raised when the server answers with a status from 400 to 499."""
 
-    def __init__(self, message: str, status: int) -> None:
+    def __init__(self, message: str, status: int, code: str = "") -> None:
         super().__init__(message)
         self.status = status
+        self.code = code  # the `error` of an answer in JSON, which a proxy's page does not have
+
+
+class CapReachedError(Exception):
+    """Raised when a run has read as many posts as it may."""
 
 
 class ConnectionLostError(Exception):

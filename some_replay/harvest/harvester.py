@@ -33,6 +33,14 @@ class Harvester(ABC):
         """Returns the conditions that the harvester applies. The session applies the rest."""
         return frozenset()
 
+    def claimed_sources(self, order: Order) -> list[str]:
+        """Returns the names under which `run` claims, in `session.coverage`, what it has covered.
+
+        With none, the session claims for it: when it returns, after each look of `poll`, or else
+        for as long as it is connected.
+        """
+        return []
+
     def refusal(self, order: Order) -> str | None:
         """Returns why this harvester cannot honour the order, or None if it can."""
         return None

@@ -1,8 +1,10 @@
 """Requests to a network's API, within its rate limits."""
 
+import re
 import socket
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,7 +19,7 @@ from some_replay.errors import UnreadableError
 from some_replay.fetch.addresses import AddressPolicy
 from some_replay.fetch.fetcher import retry_after
 from some_replay.harvest.failures import ConnectionLostError, HarvestError, RefusedError
-from some_replay.networks.decoding import load
+from some_replay.networks.decoding import load, object_at, text_at
 
 LONGEST_MESSAGE = 8 * 2**20
 _TIMEOUTS = (10, 60)
@@ -98,11 +100,14 @@ class Http(requests.Session):
             self.last = response
             return response
         with response:
-            said = "" if options.get("stream") else " ".join(response.text[:300].split())
-        message = f"{url} answered {status} {response.reason} {said}".strip()
+            body, code = b"" if options.get("stream") else response.content, None
+        with suppress(UnreadableError):
+            code = text_at(object_at(load(body)), "error")
+        said = f"{response.reason} {body[:300].decode(errors='replace')}"
+        message = f"{url} answered {status} {before_markup(said)}".strip()
         if status >= 500 or status == 408:
             raise ConnectionLostError(message)
-        raise RefusedError(message, status)
+        raise RefusedError(message, status, code or "")
 
     def _once(
         self, request: requests.PreparedRequest, host: str, options: dict[str, Any]
@@ -111,6 +116,11 @@ class Http(requests.Session):
             return super().send(request, **options)
         except requests.RequestException as error:
             raise ConnectionLostError(f"{host}: {_root_cause(error)}") from None
+
+
+def before_markup(text: str) -> str:
+    """Returns a server's words on one line, up to any HTML, which would not help in a message."""
+    return " ".join(re.split(r"<[A-Za-z!?/]", text, maxsplit=1)[0].split())
 
 
 def _root_cause(error: BaseException) -> str:

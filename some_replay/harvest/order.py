@@ -32,6 +32,7 @@ class Order(Struct):
     settings: dict[str, Any]  # the value of each declared parameter
     secrets: tuple[str, ...] = ()  # the names of those that are secret
     is_guarded: bool = False  # it names servers that only an operator of the console vouches for
+    cap: int | None = None  # the most posts to read; it is not among `settings`
 
     def public(self) -> dict[str, Any]:
         settings = {name: self.settings[name] for name in self.settings if name not in self.secrets}
@@ -40,7 +41,7 @@ class Order(Struct):
 
     @property
     def key(self) -> str:
-        """A key that is equal for all runs that ask for the same, whatever their credentials."""
+        """A key shared by all runs that ask for the same, whatever their credentials or cap."""
         asked = {**self.public(), "track": sorted(self.track), "follow": sorted(self.follow)}
         digest = hashlib.sha256(msgspec.json.encode(asked, order="sorted")).hexdigest()
         return f"{self.network}-{digest[:16]}"

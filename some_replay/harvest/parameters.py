@@ -32,6 +32,7 @@ class Parameter(Struct, frozen=True):
     choices: tuple[str, ...] = ()
     minimum: float = 0
     gets_secrets: bool = True  # for a `url`: whether secrets are sent to it
+    is_cap: bool = False  # for a `number`: it is the most posts that a search or timeline may read
 
     def __post_init__(self) -> None:
         if self.type not in get_args(Type) or not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):
@@ -58,6 +59,15 @@ class Parameter(Struct, frozen=True):
             case "choice" if text not in self.choices:
                 raise ValueError(f"one of {', '.join(self.choices)}")
         return text
+
+
+def cap_parameter(default: float | None = None, more_help: str = "") -> Parameter:
+    """Returns the parameter that caps how many posts `walk` reads in a search or timeline."""
+    about = f"In each run of a search or timeline. The next run goes on from there. {more_help}"
+    label = "Most posts to read"
+    return Parameter(
+        "max_posts", label, "number", default, help=about.strip(), minimum=1, is_cap=True
+    )
 
 
 def _url(text: str) -> str:

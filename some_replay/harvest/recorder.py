@@ -12,6 +12,7 @@ from some_replay import times
 from some_replay.fetch.client import Exchange
 from some_replay.fetch.output import write_exchange
 from some_replay.folder import CollectionFolder
+from some_replay.harvest.coverage import Gap
 from some_replay.harvest.failures import Stopped
 from some_replay.harvest.holdings import Holdings
 from some_replay.harvest.order import Order
@@ -51,12 +52,14 @@ class Recorder:
         self.holds = self.holdings.holds
         self.on_links: Callable[[list[Resource]], None] = lambda links: None
         self._spool: HarvestSpool | None = None
+        self._open_gaps = b""
         self._open()
 
     def _open(self) -> None:
         name = f"{self._name}-{next(self._spool_numbers):05}"
         spool = HarvestSpool(self._archive, name, self._operator, has_resources=self._has_resources)
         spool.add("parameters", self._parameters)
+        spool.set_open_gaps(self._open_gaps)
         self._spool, self._listed = spool, set[str]()
         self._opened_at, self._is_empty = time.monotonic(), True
 
@@ -90,12 +93,22 @@ class Recorder:
             self._current.add("log", line.encode("utf-8", "replace"))
         return message
 
-    def gap(self, network: str, start: int, what: str) -> None:
-        span = {"from": times.iso(start), "to": times.iso(times.now())}
+    def gap(self, gap: Gap) -> None:
         with self._lock:
-            entry = {"network": network, **span, "what": self.clean(what)}
-            self._current.add("gaps", msgspec.json.encode(entry) + b"\n")
-        self.log(f"{network}: gap from {span['from']} to {span['to']}: {what}.")
+            self._current.add("gaps", self._line(gap))
+        start, end = map(times.iso, gap.seconds)
+        self.log(f"{gap.network}: gap from {start} to {end}: {gap.what}.")
+
+    def set_open_gaps(self, gaps: list[Gap]) -> None:
+        """Replaces the gaps that are to be published if the run is killed."""
+        if (lines := b"".join(map(self._line, gaps))) != self._open_gaps:
+            self._current.set_open_gaps(lines)
+            self._open_gaps = lines
+
+    def _line(self, gap: Gap) -> bytes:
+        start, end = map(times.iso, gap.seconds)
+        entry = {"network": gap.network, "from": start, "to": end, "what": self.clean(gap.what)}
+        return msgspec.json.encode(entry) + b"\n"
 
     def post(self, kept: Kept) -> None:
         item, contents, now = kept.item, kept.contents, times.now()
@@ -147,6 +160,7 @@ class Recorder:
             self.holdings.closing()
             self._open()
             old.sync()
+            old.set_open_gaps(b"")
             old.close()
         return True
 

@@ -10,7 +10,7 @@ from some_replay import networks
 from some_replay.config import Config
 from some_replay.errors import UserError
 from some_replay.harvest.harvester import Harvester, installed
-from some_replay.harvest.order import Box, Mode, Order, parts_of, tag_in
+from some_replay.harvest.order import LIVE, Box, Mode, Order, parts_of, tag_in
 from some_replay.harvest.parameters import Parameter, Value
 from some_replay.search.words import words
 
@@ -203,8 +203,11 @@ def _fill(
     elif any(home not in (None, chosen[name]) for name, home in homes.items()):
         usual |= {name: _from_environment(harvester).get(name) for name in order.secrets}
     order.settings = usual | own
+    for name in (each.name for each in parameters if each.is_cap):
+        cap = order.settings.pop(name)
+        order.cap = int(cap) if cap and order.mode not in LIVE else None
     for each in parameters:
-        if each.required and order.settings[each.name] is None:
+        if each.required and order.settings.get(each.name, order.cap) is None:
             raise UserError(f"{harvester.title} needs {harvester.name}.{each.name} ({each.label}).")
 
 

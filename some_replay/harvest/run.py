@@ -13,7 +13,7 @@ from some_replay.config import Config
 from some_replay.errors import UserError
 from some_replay.folder import named_collection
 from some_replay.harvest.cursors import Cursors
-from some_replay.harvest.failures import HarvestError, Stopped
+from some_replay.harvest.failures import CapReachedError, HarvestError, Stopped
 from some_replay.harvest.harvester import Harvester, installed
 from some_replay.harvest.indexer import Indexer
 from some_replay.harvest.order import Order
@@ -24,8 +24,8 @@ from some_replay.harvest.session import Progress, Session
 from some_replay.util.report import Report
 
 ROTATE_SECONDS, ROTATE_BYTES = 900, 2**30
-# After the stop: for a last look and page, the server's clean-up, the last pictures, and indexing.
-LOOK_SECONDS, PAGE_SECONDS, FINISH_SECONDS, RESOURCES_SECONDS, INDEX_SECONDS = 5, 1, 3, 5, 60
+# After the stop: for a last look, the server's clean-up, the last pictures, and indexing.
+LOOK_SECONDS, FINISH_SECONDS, RESOURCES_SECONDS, INDEX_SECONDS = 5, 3, 5, 60
 _TICK = 0.2
 
 
@@ -52,29 +52,34 @@ class Run:
         stop_at: float | None,
         report: Report,
         *,
+        due_at: float | None = None,
         rotate_seconds: int = ROTATE_SECONDS,
     ) -> None:
-        """Prepares the run. Raises UserError if it cannot start."""
+        """Prepares the run. Raises UserError if it cannot start.
+
+        A live harvest owes what is posted from `due_at`, when its first run was to start.
+        """
+        due_at = due_at or time.time()
         self._config, self._report, self._rotate_seconds = config, report, rotate_seconds
         self._stop_at, self._is_stopped = stop_at or float("inf"), False
         collection = self._collection = named_collection(config, request.collection)
         collection.create()
-        cursors, self._refused = _open_cursors(collection.path / "cursors", orders)
+        cursors, self._refused = _open_cursors(collection.path / "cursors", orders, due_at)
         orders = [order for order in orders if order.network in cursors]
         parameters: dict[str, object] = {
             "collection": collection.name,
             "started_at": times.iso(times.now()),
             "stop_at": times.iso(int(stop_at)) if stop_at else None,
             "resources": request.resources,
-            "orders": [order.public() for order in orders],
+            "orders": [order.public() | {"max_posts": order.cap} for order in orders],
         }
         recorder = Recorder(collection, orders, parameters, config.settings.operator, report)
         self._recorder, fetch = recorder, config.settings.fetch
-        self._work = [
-            (each, Session(order, each.network, each.applies(order.mode), own, recorder, fetch))
-            for order in orders
-            for each, own in [(installed().plugins[order.network], cursors[order.network])]
-        ]
+        self._work: list[tuple[Harvester, Session]] = []
+        for order in orders:
+            each, own = installed().plugins[order.network], cursors[order.network]
+            terms = (each.applies(order.mode), each.claimed_sources(order), stop_at)
+            self._work.append((each, Session(order, each.network, *terms, own, recorder, fetch)))
         self._lanes = Lanes(config, collection.name, recorder) if request.resources else None
         self._indexer = Indexer(config.root, collection.name, report.skip)
 
@@ -97,6 +102,7 @@ class Run:
         )
         for name, why in self._refused.items():
             self._recorder.skip(f"{name}: failed: {why}")
+        self._save_progress()
         threads = [_start(self._collect, *work) for work in self._work]
         try:
             while not self._is_over() and (
@@ -109,6 +115,7 @@ class Run:
         finally:
             for _, session in self._work:
                 session.end()
+                session.cursors.close()
             self._recorder.close()
         self._indexer.is_due = True
         if not _wait(self._indexer.attend, INDEX_SECONDS):
@@ -124,11 +131,17 @@ class Run:
         return bool(self._lanes and self._lanes.is_busy and can_go_on)
 
     def _tick(self) -> None:
-        self._save_cursors()
+        self._save_progress()
         if self._recorder.rotate(self._rotate_seconds, ROTATE_BYTES):
             self._indexer.is_due = True
         if not self._indexer.attend() and self._indexer.is_current:
             self._recorder.holdings.indexed()
+
+    def _save_progress(self) -> None:
+        """Saves the cursors, and the gaps that a kill would leave."""
+        gaps = [gap for _, session in self._work for gap in session.open_gaps()]
+        self._save_cursors()
+        self._recorder.set_open_gaps(gaps)
 
     def _save_cursors(self) -> None:
         states = [(session.cursors, session.cursors.unsaved()) for _, session in self._work]
@@ -141,7 +154,10 @@ class Run:
     def _collect(self, harvester: Harvester, session: Session) -> None:
         try:
             session.persist(lambda: harvester.run(session))
+            session.complete()
             session.progress.state = "done"
+        except CapReachedError as error:
+            session.give_up(str(error))
         except (Exception, SystemExit) as error:  # a plugin's bug must not stop the others
             is_foreseen = isinstance(error, HarvestError | OSError)
             if not session.ended.is_set():
@@ -153,17 +169,16 @@ class Run:
         session.skip(f"failed: {cause.rstrip('.')}")
 
     def _wind_up(self) -> None:
-        polling = [session for _, session in self._work if session.is_look_due]
-        others = [session for _, session in self._work if session not in polling]
-        for session in polling:
-            session.close()
-        _wait(
-            lambda: any(s.is_between_pages and not s.ended.is_set() for s in others), PAGE_SECONDS
-        )
-        self._end(others)
-        _wait(lambda: any(session.is_look_due for session in polling), LOOK_SECONDS)
-        self._end(polling)
+        sessions = [session for _, session in self._work]
+        # A run whose networks have all failed still owes the rest of its time.
+        end = min(self._stop_at, time.time()) if self._is_stopped else self._stop_at
+        for session in sessions:
+            session.close(end if end < times.END_OF_TIME else time.time())
+        _wait(lambda: any(session.is_look_due for session in sessions), LOOK_SECONDS)
+        for session in sessions:
+            self._end(session)
         self._save_cursors()
+        self._recorder.set_open_gaps([])
         finishing = [_start(self._finish, *work) for work in self._work]
         _wait(lambda: any(thread.is_alive() for thread in finishing), FINISH_SECONDS)
         self._save_cursors()
@@ -176,17 +191,21 @@ class Run:
         for line in summary(self.status):
             self._recorder.log(line)
 
-    def _end(self, sessions: list[Session]) -> None:
-        for session in sessions:
-            progress, is_incomplete = session.progress, session.is_incomplete
-            session.end()
-            if progress.state not in ("done", "failed") and not session.has_connected:
-                self._fail(session, progress.error or "it had not answered when the run ended")
-            elif is_incomplete:
-                progress.state = "incomplete"
-                session.skip("incomplete: the same request goes on from where this run ended")
-            elif progress.state != "failed":
-                progress.state = "done"
+    def _end(self, session: Session) -> None:
+        """Ends a session, and records as gaps what it has not claimed."""
+        progress, gaps = session.progress, session.open_gaps()
+        session.end()
+        for gap in gaps:
+            session.record(gap)
+        if progress.state == "failed":
+            return
+        if progress.state != "done" and not session.has_connected:
+            self._fail(session, progress.error or "it had not answered when the run ended")
+        elif gaps:
+            progress.state = "incomplete"
+            session.skip("incomplete: the same request goes on from where this run ended")
+        else:
+            progress.state, progress.error = "done", ""
 
     def _finish(self, harvester: Harvester, session: Session) -> None:
         try:
@@ -195,7 +214,9 @@ class Run:
             session.skip(f"cleaning up failed: {error}")
 
 
-def _open_cursors(folder: Path, orders: list[Order]) -> tuple[dict[str, Cursors], dict[str, str]]:
+def _open_cursors(
+    folder: Path, orders: list[Order], due_at: float
+) -> tuple[dict[str, Cursors], dict[str, str]]:
     """Returns each network's cursors, and for the others the reason why they cannot be had.
 
     Raises UserError if no network can start.
@@ -204,7 +225,7 @@ def _open_cursors(folder: Path, orders: list[Order]) -> tuple[dict[str, Cursors]
     for order in orders:
         title = installed().plugins[order.network].title
         try:
-            opened[order.network] = Cursors(folder, order.key, title)
+            opened[order.network] = Cursors(folder, order.key, title, due_at)
         except UserError as error:
             errors.append(str(error))
             refused[order.network] = str(error).removeprefix(f"{title}: ")

@@ -13,6 +13,7 @@ from msgspec import Struct, structs
 
 from some_replay.config import FetchSettings
 from some_replay.errors import UnreadableError
+from some_replay.harvest.coverage import ALL, Coverage, Gap
 from some_replay.harvest.cursors import Cursors
 from some_replay.harvest.failures import ConnectionLostError, HarvestError, Stopped
 from some_replay.harvest.http import Http, RequestPolicy
@@ -48,21 +49,26 @@ class Session:
         order: Order,
         network: Network,
         applied: frozenset[Condition],
+        sources: Sequence[str],
+        stop_at: float | None,
         cursors: Cursors,
         recorder: Recorder,
         settings: FetchSettings,
     ) -> None:
         self.order, self.settings, self.cursors = order, order.settings, cursors
         self._network, self._recorder = network, recorder
-        self._sieve, self._lock = Sieve(network, order, applied), threading.RLock()
+        self._sieve, self._lock = Sieve(network, order, applied, cursors.recent), threading.RLock()
         self.policy = RequestPolicy(settings, order.is_guarded, self._hold_back, self.log)
         self.http = Http(self.policy)
         self.progress, self.ended = Progress(), threading.Event()
         self.began_at, self.has_connected = time.time(), False
+        self.has_had_trouble, self.posts_read = False, 0
+        owed = (cursors.claims.began, stop_at) if order.mode in LIVE else (0, self.began_at)
+        self.coverage = Coverage(cursors.claims, sources or [ALL], *owed)
+        self._makes_claims = bool(sources) or order.mode not in LIVE
         self._closing = threading.Event()  # the stop has come
-        self._looking: set[object] = set()
         self._held_back: set[object] = set()
-        self.is_behind = False  # a stream is still giving what was posted a while ago
+        self._given_up = ""  # why, if a source has
 
     def keep(self, message: bytes | Json) -> None:
         """Archives a message's profiles, notices, and the public posts that the order wants."""
@@ -80,10 +86,11 @@ class Session:
                     item, whole if is_all else self._network.read(item.payload)
                 ):
                     self._recorder.post(kept)
+                    self.cursors.recent.note_stored(kept.name)
                     self.progress.posts += item.date is not None
             self.progress.not_public += self._sieve.not_public
             self._sieve.not_public = 0
-            if is_news := bool(whole.notices and not items and self._sieve.is_new(line)):
+            if is_news := bool(whole.notices and not items and self.cursors.recent.is_new(line)):
                 self._recorder.notice(self._network, line)
         marks = (mark for notice in whole.notices if is_news for mark in notice.marks)
         if any(m.state == "deleted" and not m.lifted and self.holds(m.id) for m in marks):
@@ -119,6 +126,11 @@ class Session:
         """
         return self._sieve.is_wanted(self._network.read(message))
 
+    def room(self, most: int) -> int:
+        """Returns how many posts to ask for: `most`, or fewer if the order's cap is near."""
+        cap = self.order.cap
+        return most if cap is None else max(min(most, cap - self.posts_read), 0)
+
     def holds(self, identifier: str) -> bool:
         """Tells whether the collection has this post or account."""
         return self._recorder.holds(self._network.name, identifier)
@@ -143,54 +155,71 @@ class Session:
             raise Stopped
 
     def _hold_back(self, seconds: float) -> None:
-        """Waits for a rate limit, noting that what is posted meanwhile is not collected."""
+        """Waits for a rate limit, which is the cause of any gap if the run ends meanwhile."""
         if seconds <= 0:
             self.wait(0)
             return
+        self.has_had_trouble = True
         with _noted_in(self._held_back):
             self.wait(seconds)
 
-    def poll(self, look: Callable[[], None], seconds: float) -> NoReturn:
-        """Calls `look` now, after each pause of `seconds`, and once more at the stop."""
-        with _noted_in(self._looking):
-            while not self._closing.is_set():
-                look()
-                self._closing.wait(seconds)
+    def poll(self, look: Callable[[], None], seconds: float, source: str = ALL) -> NoReturn:
+        """Calls `look` now, after each pause of `seconds`, and once more at the stop.
+
+        Each look that returns claims the time up to its start.
+        """
+        self._makes_claims, is_last = True, False
+        while not is_last:
             self.wait(0)
+            is_last, began = self.is_stopping, time.time()
             look()
+            self.coverage.claim(began, source)
+            self._closing.wait(seconds)
         self.ended.wait()
         raise Stopped
 
-    def close(self) -> None:
-        """Tells the session that the run is stopping. `end` follows."""
+    @property
+    def is_stopping(self) -> bool:
+        return self._closing.is_set()
+
+    def wait_for_stop(self) -> None:
+        """Waits until the run is stopping, which leaves a few seconds for a last look."""
+        self._closing.wait()
+        self.wait(0)
+
+    def close(self, moment: float) -> None:
+        """Tells the session that the run is stopping, and owes nothing after `moment`."""
+        self.coverage.end = min(self.coverage.end or moment, moment)
         self._closing.set()
+
+    def complete(self) -> None:
+        """Claims all that the run owes, as the harvester has said that there is no more."""
+        self.close(time.time())
+        for source in self.coverage.unclaimed():
+            self.coverage.claim(self.coverage.end or 0, source)
+
+    def give_up(self, cause: str) -> None:
+        """Notes why what is still unclaimed will stay so."""
+        self._given_up = cause
+
+    def open_gaps(self) -> list[Gap]:
+        """Returns the gaps that the run would leave if it ended now."""
+        if not (self._makes_claims or self._held_back) and self.progress.state == "collecting":
+            self.coverage.claim(time.time())
+        cause = self._given_up or self.progress.error or "the run ended before they were read"
+        limit = "a rate limit was being waited out"
+        return self.coverage.gaps(self.order.network, limit if self._held_back else cause)
 
     @property
     def is_look_due(self) -> bool:
-        return bool(self._looking)
-
-    @property
-    def is_between_pages(self) -> bool:
-        states = self.cursors.data.copy().values()
-        return any(isinstance(each, dict) and "next" in each for each in states)
-
-    @property
-    def is_incomplete(self) -> bool:
-        """Whether the harvest would be incomplete if it ended now."""
-        state = self.progress.state
-        is_cut = (
-            self.is_behind
-            or bool(self._looking or self._held_back)
-            or self.is_between_pages
-            or self.order.mode not in LIVE
-            or state == "reconnecting"
-        )
-        return is_cut and state not in ("done", "failed")
+        """Whether a live harvester may yet claim the rest of the run, given a little time."""
+        is_working = self.order.mode in LIVE and not (self.ended.is_set() or self._given_up)
+        return is_working and self._makes_claims and bool(self.coverage.unclaimed())
 
     def end(self) -> None:
         with self._lock:  # so that nothing is half kept
             self.ended.set()
-        self.close()
+        self._closing.set()
 
     def log(self, message: str) -> None:
         self._recorder.log(f"{self.order.network}: {message}")
@@ -203,10 +232,15 @@ class Session:
         self._recorder.unreadable(self.order.network, message)
         self.skip(f"a message is skipped: {cause}")
 
-    def gap(self, start: float, what: str) -> None:
-        """Records that something may be missing from `start` until now."""
+    def gap(self, start: float, what: str, end: float | None = None) -> None:
+        """Records that something may be missing from `start` until `end`, or until now."""
+        with self._lock:
+            self.wait(0)
+            self.record(Gap(self.order.network, start, end or time.time(), what))
+
+    def record(self, gap: Gap) -> None:
         self.progress.gaps += 1
-        self._recorder.gap(self.order.network, int(start), what)
+        self._recorder.gap(gap)
 
     def persist(self, work: Callable[[], None]) -> None:
         """Runs `work`, and again after longer and longer pauses if it loses its connection."""
@@ -217,6 +251,7 @@ class Session:
                 return work()
             except ConnectionLostError as error:
                 self.wait(0)
+                self.has_had_trouble = True
                 went_well = (
                     time.monotonic() - began > _STEADY and self.progress.state == "collecting"
                 )
@@ -231,7 +266,9 @@ class Session:
                     self._recorder.clean(error),
                 )
                 self.log(f"{error}. Trying again in {pause:.0f} s.")
-                self.wait(pause)
+                # The stop cuts a pause short, for one more attempt at what is still owed.
+                (self.ended if self.is_stopping else self._closing).wait(pause)
+                self.wait(0)
 
     def side_by_side(self, works: Sequence[Callable[[], None]]) -> None:
         """Runs each work through `persist` in its own thread. The first failure ends all."""

@@ -1,14 +1,11 @@
 """Decides what is kept of a message from a network."""
 
-from collections import OrderedDict
-
 from msgspec import Struct
 
 from some_replay.harvest.order import Condition, Order
+from some_replay.harvest.recent import Recent
 from some_replay.model import AccountSighting, Contents, Item, Sighting, Unwanted
 from some_replay.networks import Network
-
-_REMEMBERED = 200_000
 
 
 class Kept(Struct):
@@ -16,14 +13,17 @@ class Kept(Struct):
 
     item: Item
     contents: Contents
+    name: bytes  # the same for each delivery of one version of a post
 
 
 class Sieve:
     """Lets through the items that an order asks for, if they are public and new."""
 
-    def __init__(self, network: Network, order: Order, applied: frozenset[Condition]) -> None:
+    def __init__(
+        self, network: Network, order: Order, applied: frozenset[Condition], recent: Recent
+    ) -> None:
         self._network, self._order, self._applied = network, order, applied
-        self._met: OrderedDict[object, None] = OrderedDict()
+        self._recent = recent
         self.not_public = 0
 
     def is_wanted(self, contents: Contents) -> bool:
@@ -36,7 +36,9 @@ class Sieve:
     def sift(self, item: Item, contents: Contents) -> Kept | None:
         """Returns what to archive of an item, or None if unwanted, not public or a repeat."""
         subject = contents.subject
-        if not (subject and self.is_wanted(contents) and self.is_new(_name_of(subject))):
+        if not (subject and self.is_wanted(contents)):
+            return None
+        if not self._recent.is_new(name := _name_of(subject)):
             return None
         hidden = Unwanted(
             {seen.post.id for seen in contents.posts if _is_private(seen)},
@@ -53,25 +55,13 @@ class Sieve:
         if hidden:  # it quotes or answers such a post
             item = self._network.redact(item, hidden)
             contents = self._network.read(item.payload)
-        return Kept(item, contents)
-
-    def is_new(self, name: object) -> bool:
-        """Tells whether a name is met for the first time, and remembers it.
-
-        Two streams of one run may deliver the same message.
-        """
-        if name in self._met:
-            return False
-        self._met[name] = None
-        if len(self._met) > _REMEMBERED:
-            self._met.popitem(last=False)
-        return True
+        return Kept(item, contents, name)
 
 
-def _name_of(subject: Sighting | AccountSighting) -> object:
+def _name_of(subject: Sighting | AccountSighting) -> bytes:
     if isinstance(subject, Sighting):
-        return subject.post.id, subject.post.version
-    return subject.account.id
+        return repr((subject.post.id, subject.post.version)).encode()
+    return repr(subject.account.id).encode()
 
 
 def _original(repost: Sighting, contents: Contents) -> Sighting | None:

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -11,13 +10,15 @@ import requests
 
 from some_replay import times
 from some_replay.errors import UnreadableError
-from some_replay.harvest.failures import ConnectionLostError, HarvestError, RefusedError
+from some_replay.harvest.coverage import ALL
+from some_replay.harvest.failures import ConnectionLostError, HarvestError
 from some_replay.harvest.harvester import Harvester
 from some_replay.harvest.http import Http, json_of, lines_of
 from some_replay.harvest.order import Condition, Mode, Order, parts_of
-from some_replay.harvest.parameters import Parameter
+from some_replay.harvest.parameters import Parameter, cap_parameter
 from some_replay.harvest.session import Session
-from some_replay.harvest.walking import Page, position_of, reach, walk
+from some_replay.harvest.stream import StreamCoverage
+from some_replay.harvest.walking import Page, done_in, position_of, reach, walk
 from some_replay.networks.decoding import Json, load, object_at, objects, text_at
 from some_replay.networks.twitter import Twitter
 from some_replay.networks.twitter.values import id_at, identifier, posted_at
@@ -26,7 +27,7 @@ LONGEST_QUERY = 512
 WIDEST_BOX = 25  # miles
 _TWARCS_SERVER = "https://api.twitter.com"
 _SEARCHABLE = 7 * times.DAY - 600
-_PROMPT_SECONDS = 3  # a first connection that takes longer has missed something
+_SMALLEST_PAGE, _LARGEST_PAGE = 10, 100
 _MILES_PER_DEGREE = 69.1
 
 
@@ -36,10 +37,14 @@ class TwitterHarvester(Harvester):
     parameters = (
         Parameter("token", "Bearer token", "secret", required=True),
         Parameter("server", "API server", "url", "https://api.x.com"),
+        cap_parameter(1000.0, "X charges for each post that is read."),
     )
 
     def applies(self, mode: Mode) -> frozenset[Condition]:
         return frozenset(["follow"] if mode == "timeline" else ["follow", "track", "lang", "bbox"])
+
+    def claimed_sources(self, order: Order) -> list[str]:
+        return [ALL]
 
     def refusal(self, order: Order) -> str | None:
         if order.mode == "timeline":
@@ -61,9 +66,11 @@ class TwitterHarvester(Harvester):
             for account in session.followed(api.look_up):
                 walk(session, account, partial(_page, partial(api.timeline, account)))
         elif order.mode == "search":
+            if order.track:
+                session.log("a search by words gives no retweets.")
             api.search()
         else:
-            api.stream()
+            api.listen()
 
     def finish(self, session: Session) -> None:
         if session.cursors.get("has rules"):
@@ -104,9 +111,12 @@ def _page(
     pages: Callable[[str | None, str | None], Iterator[Json]], token: str | None, done: str
 ) -> Page:
     page = next(pages(token, done.lstrip("0") or None), {})
-    ids = filter(None, (identifier(each.get("id")) for each in objects(page.get("data"))))
+    tweets = objects(page.get("data"))
+    ids = filter(None, (identifier(each.get("id")) for each in tweets))
     newest = max(map(position_of, ids), default=None)
-    return Page([(newest, page)] if newest else [], text_at(page, "meta", "next_token"))
+    return Page(
+        [(newest, page)] if newest else [], text_at(page, "meta", "next_token"), len(tweets)
+    )
 
 
 class _Connection:
@@ -124,18 +134,32 @@ class _Connection:
         if response.status_code not in (200, 201):  # twarc would ask again without a pause
             raise ConnectionLostError(f"{url} answered {response.status_code}")
         if options.get("stream"):
-            self.on_stream()
             vars(response)["iter_lines"] = partial(self._sound_lines, response)
-        elif "data" not in (answer := object_at(json_of(response))) and url.endswith("/tweets"):
-            for error in objects(answer.get("errors")):  # twarc would take it for an empty page
-                self._session.skip(str(error.get("detail") or error))
+        elif url.endswith(("/tweets", "/search/recent", "/users/by")):
+            self._check(object_at(json_of(response)), url)
         return response
+
+    def _check(self, answer: Json, url: str) -> None:
+        """Reports an answer without a list, which twarc would take for an empty page."""
+        if "data" in answer:
+            return
+        errors = [str(each.get("detail") or each) for each in objects(answer.get("errors"))]
+        if errors and url.endswith("/tweets"):  # the account has gone, but the others have not
+            for error in errors:
+                self._session.skip(error)
+        elif not (errors if url.endswith("/users/by") else "meta" in answer and not errors):
+            raise ConnectionLostError(f"an answer holds no list. {' '.join(errors)}".strip(". "))
 
     def _sound_lines(self, response: requests.Response) -> Iterator[bytes]:
         """Yields the well-formed lines of a stream, and reports the others.
 
         twarc would end at a malformed line, and reconnect without telling.
         """
+        try:
+            self.on_stream()
+        except BaseException:
+            response.close()  # a token may have only one connection
+            raise
         for line in lines_of(response):
             try:
                 if line and not object_at(load(line)):
@@ -175,23 +199,29 @@ class _Api:
     def timeline(self, account: str, token: str | None, since: str | None) -> Iterator[Json]:
         # twarc takes a short id for a handle, and would spend a request on every page to be sure.
         self._twarc._ensure_user_id = str
-        yield from self._twarc.timeline(
-            account, since_id=since, pagination_token=token, tweet_fields=self._fields
-        )
+        yield from self._twarc.timeline(account, since, pagination_token=token, **self._paging())
+
+    def _paging(self) -> Json:
+        size = max(self._session.room(_LARGEST_PAGE), _SMALLEST_PAGE)
+        return {"max_results": size, "tweet_fields": self._fields}
 
     def search(self) -> None:
-        for query in _queries(self._session.order):
-            walk(self._session, query, partial(_page, partial(self._search, query)))
+        """Searches back to what is accounted for, and records a gap if that is out of reach."""
+        session, oldest = self._session, times.now() - _SEARCHABLE
+        coverage, queries = session.coverage, _queries(session.order)
+        done = (done_in(session, query) for query in queries)
+        found_at = filter(None, (posted_at(None, each) for each in done if each))
+        reached = coverage.until() if coverage.has_claims else min([coverage.began, *found_at])
+        if reached < oldest:
+            session.gap(reached, "search reaches back only seven days", oldest)
+            coverage.claim(oldest)
+        for query in queries:
+            walk(session, query, partial(_page, partial(self._search, query)))
 
     def _search(self, query: str, token: str | None, since: str | None) -> Iterator[Json]:
-        last = posted_at(None, since) if since else None
-        if last and last < times.now() - _SEARCHABLE:
+        if since and (posted_at(None, since) or math.inf) < times.now() - _SEARCHABLE:
             since = None  # the API refuses an older one
-            if token is None:
-                self._session.gap(last, "search reaches back only seven days")
-        yield from self._twarc.search_recent(
-            query, since_id=since, next_token=token, tweet_fields=self._fields
-        )
+        yield from self._twarc.search_recent(query, since, next_token=token, **self._paging())
 
     def set_rules(self, queries: list[str]) -> None:
         """Replaces this harvest's stream rules with `queries`.
@@ -208,37 +238,28 @@ class _Api:
                 f"a rule was refused: {errors[0].get('title')}: {errors[0].get('details')}"
             )
 
-    def stream(self) -> None:
+    def listen(self) -> None:
         session, queries = self._session, _queries(self._session.order)
-        self.set_rules(queries)
-        self._connection.on_stream = self._catch_up
-        for message in self._twarc.stream(record_keepalive=True, tweet_fields=self._fields):
-            session.cursors["heard"] = int(time.time())
-            if not isinstance(message, dict):
-                continue
-            if "data" not in message:
-                raise ConnectionLostError(f"the stream says {message.get('errors') or message}")
-            if any(rule.get("tag") == self._tag for rule in objects(message.get("matching_rules"))):
-                session.keep(message)
-                for query in (
-                    queries if (tweet := identifier(text_at(message, "data", "id"))) else ()
-                ):
-                    reach(session, query, position_of(tweet))
+        for query in (each for each in queries if each not in session.cursors):
+            reach(session, query, position_of(id_at(session.coverage.began)))
+        search = _Api(session, Http(session.policy)).search  # it may be called from two threads
+        lacking = "retweets, which a search by words leaves out," if session.order.track else None
+        coverage = StreamCoverage(session, ALL, queries, search, lacking=lacking)
+        self._connection.on_stream = coverage.opened
+        session.side_by_side([partial(self._stream, queries, coverage), coverage.last_look])
 
-    def _catch_up(self) -> None:
-        """Searches for what was posted while the stream was down, and records the gap."""
-        session = self._session
-        session.connected()
-        for query in _queries(session.order):
-            if query not in session.cursors:
-                reach(session, query, position_of(id_at(session.began_at)))
-        if time.time() > session.began_at + _PROMPT_SECONDS:
-            session.cursors.setdefault("heard", int(session.began_at))
-        if "heard" in session.cursors:
-            try:
-                self.search()
-            except RefusedError as error:
-                session.gap(session.cursors["heard"], f"posts are missing: {error}")
-            else:
-                session.gap(session.cursors["heard"], "the stream was down, and search stood in")
-        session.cursors["heard"] = int(time.time())
+    def _stream(self, queries: list[str], coverage: StreamCoverage) -> None:
+        self.set_rules(queries)
+        with coverage.connection():
+            for message in self._twarc.stream(record_keepalive=True, tweet_fields=self._fields):
+                coverage.heard(self._take(message) if isinstance(message, dict) else "")
+
+    def _take(self, message: Json) -> str:
+        """Archives a stream's message if it is for this harvest, and returns its position."""
+        if "data" not in message:
+            raise ConnectionLostError(f"the stream says {message.get('errors') or message}")
+        if all(rule.get("tag") != self._tag for rule in objects(message.get("matching_rules"))):
+            return ""
+        self._session.keep(message)
+        tweet = identifier(text_at(message, "data", "id"))
+        return position_of(tweet) if tweet else ""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from some_replay.harvest.failures import RefusedError
+from some_replay.harvest.failures import CapReachedError, RefusedError
 from some_replay.harvest.session import Session
 from some_replay.networks.decoding import Json
 
@@ -13,6 +13,7 @@ class Page(Struct):
     # Each with its position, a text that is greater if later. None stands for one not public.
     entries: list[tuple[str, Json | None]]
     next: str | None  # the token of the page after it
+    size: int | None = None  # how many posts it has, if that is not one for each entry
 
 
 # From a page's token, or None for the first, and the position up to which all has been read.
@@ -43,8 +44,11 @@ def _walk_on(session: Session, source: str, turn: Turn, rewind: Callable[[str], 
     newest, tokens = state.get("newest", done), {token}
     end = done and rewind(done)
     while True:
+        if session.room(1) == 0:
+            raise CapReachedError(f"the run has read its {session.order.cap:,} posts (max_posts)")
         page = turn(token, done)
         session.connected()
+        session.posts_read += page.size or sum(position > done for position, _ in page.entries)
         for position, message in page.entries:
             if position > end:
                 if message is None:
@@ -61,6 +65,9 @@ def _walk_on(session: Session, source: str, turn: Turn, rewind: Callable[[str], 
 
 def reach(session: Session, source: str, position: str) -> None:
     """Moves a source's cursor up to `position`, for a stream that goes on from a walk."""
-    session.cursors[source] = {
-        "done": max(session.cursors.get(source, {}).get("done", ""), position)
-    }
+    session.cursors[source] = {"done": max(done_in(session, source), position)}
+
+
+def done_in(session: Session, source: str) -> str:
+    """Returns the position up to which all of a source's list has been read."""
+    return str(session.cursors.get(source, {}).get("done", ""))

@@ -3,6 +3,7 @@
 import json
 import queue
 import threading
+import time
 from contextlib import suppress
 from datetime import datetime
 from urllib.parse import parse_qs, urlsplit
@@ -10,8 +11,8 @@ from urllib.parse import parse_qs, urlsplit
 from websockets.exceptions import WebSocketException
 from websockets.sync.server import serve
 
-from tests.posts import event
-from tests.standins.server import DROP, PAGE, StandIn
+from tests.posts import event, skeet
+from tests.standins.server import DROP, HANG, StandIn, now_in_iso
 
 
 class Bluesky(StandIn):
@@ -69,13 +70,15 @@ class Bluesky(StandIn):
     def _page(self, handler, name, entries):
         """The cursor counts from the oldest, so new posts do not move it."""
         end = int(handler.query.get("cursor", len(entries)))
-        start = max(end - PAGE, 0)
+        start = max(end - handler.page_size("limit"), 0)
         handler.send({name: entries[start:end][::-1], **({"cursor": str(start)} if start else {})})
 
     def _admit(self, connection, request):
         self.requests.append(("/subscribe", parse_qs(urlsplit(request.path).query), 0))
-        if self.faults["/subscribe"]:
-            response = connection.respond(self.faults["/subscribe"].pop(0), "")
+        if self.faults["/subscribe"] and (fault := self.faults["/subscribe"].pop(0)):
+            if fault is HANG:
+                self.dropped.wait()
+            response = connection.respond(fault if isinstance(fault, int) else 503, "")
             response.headers["Retry-After"] = "1"
             response.headers["Location"] = "/subscribe"
             return response
@@ -83,13 +86,18 @@ class Bluesky(StandIn):
 
     def _subscribe(self, connection):
         query, messages = parse_qs(urlsplit(connection.request.path).query), queue.SimpleQueue()
+        oldest, dropped = (time.time() - 86_400) * 1e6, self.dropped
         with self._lock:
             for each in self.events:
-                if each["time_us"] >= int(query.get("cursor", [2**63])[0]):
+                if each["time_us"] >= max(int(query.get("cursor", [2**63])[0]), oldest):
                     messages.put(each)
             self.listeners.append(("", messages))
         with suppress(WebSocketException, OSError):
             while (message := messages.get()) is not DROP:
+                if message is HANG:
+                    with connection.protocol_mutex:  # so that pings go unanswered too
+                        dropped.wait()
+                    break
                 if isinstance(message, str):
                     connection.send(message)
                 elif self._is_wanted(message, query):
@@ -110,7 +118,11 @@ class Bluesky(StandIn):
     def post(self, *views):
         for view in views:
             self.posts.append(view)
-            self.emit(event(view))
+            self.emit({**event(view), "time_us": int(time.time() * 1e6)})
+
+    def post_now(self, text, **fields):
+        now = now_in_iso()
+        self.post({**skeet(text, createdAt=now, **fields), "indexedAt": now})
 
     def __exit__(self, *_):
         super().__exit__()

@@ -7,13 +7,19 @@ import threading
 import time
 from collections import defaultdict
 from contextlib import suppress
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from some_replay.demo import pictures
 
 DROP = object()  # in a stream, or as a fault: the connection is cut
-PAGE = 3  # posts, whatever was asked for
+HANG = object()  # likewise: nothing more is sent until the stand-in's next `drop`
+PAGE = 3  # posts at most, however many were asked for
+
+
+def now_in_iso():
+    return datetime.fromtimestamp(time.time(), UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
 
 
 def until(condition, seconds=40):
@@ -32,6 +38,7 @@ class Handler(BaseHTTPRequestHandler):
         path, self.lists = unquote(parts.path).rstrip("/"), parse_qs(parts.query)
         self.query = {name: values[0] for name, values in self.lists.items()}
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.dropped = server.dropped
         server.requests.append((path, self.query, time.monotonic()))
         fault = server.faults[path].pop(0) if server.faults[path] else None
         with suppress(OSError):
@@ -49,9 +56,13 @@ class Handler(BaseHTTPRequestHandler):
         return self.send({"error": "Record not found"}, 404)
 
     def fail(self, fault):
-        """Bytes are sent in place of the answer, and a number is its status."""
-        if fault is DROP:
+        """Bytes are sent in place of the answer, a number is its status, and a pair is both."""
+        if fault is HANG:
+            self.dropped.wait()
+        if fault in (DROP, HANG):
             self.close_connection = True
+        elif isinstance(fault, tuple):
+            self.send(*fault, {"Content-Type": "text/html"})
         elif isinstance(fault, bytes):
             self.send(fault)
         else:
@@ -67,6 +78,9 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def page_size(self, name):
+        return min(int(self.query.get(name, PAGE)), PAGE)
+
     def has_token(self):
         if not (is_right := self.headers["Authorization"] == f"Bearer {self.server.token}"):
             self.send({"error": "The access token is invalid"}, 401)
@@ -81,6 +95,9 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         with suppress(OSError):
             while (message := messages.get()) is not DROP:
+                if message is HANG:
+                    self.dropped.wait()
+                    break
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(message), message))
         with suppress(ValueError):
             self.server.listeners.remove(listener)
@@ -97,6 +114,7 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests, self.listeners, self.posts = [], [], []
         self.faults = defaultdict(list)  # by path; None lets a request through
+        self.dropped = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def push(self, message, wants=lambda name: True):
@@ -108,6 +126,8 @@ class StandIn(ThreadingHTTPServer):
         listeners, self.listeners = self.listeners, []
         for _, messages in listeners:
             messages.put(DROP)
+        dropped, self.dropped = self.dropped, threading.Event()
+        dropped.set()
 
     def asked(self, path):
         """The query and time of each request for it."""

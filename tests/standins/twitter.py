@@ -46,9 +46,7 @@ class Twitter(StandIn):
             r"/2/users/(\d+)/tweets": lambda h, number: self._page(
                 h, "pagination_token", lambda tweet: tweet["author_id"] == number
             ),
-            "/2/tweets/search/recent": lambda h: self._page(
-                h, "next_token", lambda tweet: _matches(h.query["query"], tweet)
-            ),
+            "/2/tweets/search/recent": self._search,
             "/2/tweets/search/stream/rules": self._rules,
             "/2/tweets/search/stream": lambda h: h.stream(""),
         }
@@ -56,6 +54,18 @@ class Twitter(StandIn):
             path: lambda h, *groups, route=route: h.has_token() and route(h, *groups)
             for path, route in routes.items()
         }
+
+    def _search(self, handler):
+        query, oldest = handler.query["query"], int(new_tweet("", days_ago=7)["id"])
+        has_words = re.search('["#]', query)
+
+        def is_found(tweet):
+            is_left_out = has_words and tweet["text"].startswith("RT ")
+            return _matches(query, tweet) and int(tweet["id"]) > oldest and not is_left_out
+
+        if int(handler.query.get("since_id", oldest)) < oldest:
+            return handler.send({"title": "Invalid Request"}, 400)
+        return self._page(handler, "next_token", is_found)
 
     def _page(self, handler, token, belongs):
         low, high = int(handler.query.get("since_id", 0)), int(handler.query.get(token, 2**63))
@@ -81,3 +91,6 @@ class Twitter(StandIn):
             if rules := [rule for rule in self.rules if _matches(rule["value"], tweet)]:
                 message = {"data": tweet, "includes": {"users": USERS}, "matching_rules": rules}
                 self.push(b"\r\n" + json.dumps(message).encode() + b"\r\n")
+
+    def post_now(self, text):
+        self.post(new_tweet(text))

@@ -3,18 +3,21 @@
 from functools import partial
 
 from some_replay.harvest.bluesky.api import Api, rewound
+from some_replay.harvest.coverage import ALL
 from some_replay.harvest.harvester import Harvester
 from some_replay.harvest.order import Condition, Mode, Order
-from some_replay.harvest.parameters import Parameter
+from some_replay.harvest.parameters import Parameter, cap_parameter
 from some_replay.harvest.session import Session
 from some_replay.harvest.walking import walk
 from some_replay.networks.bluesky import Bluesky
+
+_PUBLIC_API = "https://public.api.bsky.app"
 
 
 class BlueskyHarvester(Harvester):
     name, title, icon = Bluesky.name, Bluesky.title, Bluesky.icon
     parameters = (
-        Parameter("server", "API server", "url", "https://public.api.bsky.app", gets_secrets=False),
+        Parameter("server", "API server", "url", _PUBLIC_API, gets_secrets=False),
         Parameter(
             "jetstream",
             "Jetstream",
@@ -23,18 +26,29 @@ class BlueskyHarvester(Harvester):
             gets_secrets=False,
         ),
         Parameter(
-            "handle", "Your handle", "secret", help="Bluesky may refuse a search without a login."
+            "handle", "Your handle", "secret", help="Bluesky's own server needs a login to search."
         ),
         Parameter("password", "App password", "secret"),
         Parameter("pds", "Server to log in at", "url", "https://bsky.social"),
+        cap_parameter(),
     )
 
     def applies(self, mode: Mode) -> frozenset[Condition]:
         return frozenset(["follow", "track"] if mode == "search" else ["follow"])
 
+    def claimed_sources(self, order: Order) -> list[str]:
+        return [ALL]
+
     def refusal(self, order: Order) -> str | None:
-        is_half = bool(order.settings["handle"]) != bool(order.settings["password"])
-        return "a login needs both bluesky.handle and bluesky.password" if is_half else None
+        handle, password, server = map(order.settings.get, ("handle", "password", "server"))
+        if bool(handle) != bool(password):
+            return "a login needs both bluesky.handle and bluesky.password"
+        if order.mode == "search" and not password and str(server).lower() == _PUBLIC_API:
+            return (
+                "a search needs a login. Give your handle (bluesky.handle) and an app password "
+                "(bluesky.password)"
+            )
+        return None
 
     def run(self, session: Session) -> None:
         api, order = Api(session), session.order

@@ -15,11 +15,18 @@ from some_replay.networks.decoding import (
     Json,
     every_object,
     object_at,
-    objects,
     text_at,
 )
 
 _LATE_SECONDS = 3600  # by which a post may turn up in search after its own time
+# How the API itself says that an account cannot be shown. Any other refusal says nothing of that.
+_NO_ACCOUNT = (
+    "InvalidRequest",
+    "AccountTakedown",
+    "AccountDeactivated",
+    "BlockedActor",
+    "BlockedByActor",
+)
 
 
 class Api:
@@ -42,7 +49,7 @@ class Api:
         try:
             answer = json_of(self._session.http.get(url, params=parameters, headers=self._headers))
         except RefusedError as error:
-            if "ExpiredToken" in str(error):
+            if error.code == "ExpiredToken":
                 raise ConnectionLostError("the login has expired") from None
             raise
         for thing in every_object([answer]):
@@ -53,11 +60,14 @@ class Api:
     def profile(self, actor: str) -> Json:
         """Returns an account's profile, which is empty if there is no such account."""
         try:
-            return object_at(self.get("actor.getProfile", actor=actor))
+            profile = object_at(self.get("actor.getProfile", actor=actor))
         except RefusedError as error:
-            if error.status in (400, 404):
+            if error.code in _NO_ACCOUNT:
                 return {}
             raise
+        if not text_at(profile, "did"):
+            raise ConnectionLostError("an answer holds no profile")
+        return profile
 
     def look_up(self, handles: list[str]) -> Iterator[tuple[str, str]]:
         for handle in handles:
@@ -66,35 +76,32 @@ class Api:
                 yield handle, did
 
     def post(self, uri: str) -> Json | None:
-        answer = object_at(self.get("feed.getPosts", uris=uri))
-        return next(iter(objects(answer.get("posts"))), None)
+        """Returns a post, or None if the API says that it has none such."""
+        try:
+            entries = _page(self.get("feed.getPosts", uris=uri)).entries
+        except RefusedError as error:
+            if error.code != "InvalidRequest":
+                raise
+            return None
+        return entries[0][1] if entries else None
 
     def feed(self, did: str, token: str | None, _done: str) -> Page:
         try:
-            return _page(self.get("feed.getAuthorFeed", actor=did, limit=100, cursor=token))
+            limit = self._session.room(100)
+            return _page(self.get("feed.getAuthorFeed", actor=did, limit=limit, cursor=token))
         except RefusedError as error:
-            if error.status != 400 or token:
+            if error.code not in _NO_ACCOUNT or token:
                 raise
             self._session.skip(str(error))  # the account has gone, but the others have not
             return Page([], None)
 
-    def search(self, asked: Json, token: str | None, done: str) -> Page:
-        """Returns a page of search results, less the held posts of the period read again."""
-        page, again = self._search(asked, token), done and rewound(done)
-        page.entries = [
-            (position, view)
-            for position, view in page.entries
-            if not (again < position <= done and self._session.holds(text_at(view, "uri") or ""))
-        ]
-        return page
-
-    def _search(self, asked: Json, token: str | None) -> Page:
+    def search(self, asked: Json, token: str | None, _done: str) -> Page:
         """Returns one page of search results, paging by time if a cursor is refused.
 
         Bluesky may refuse a cursor without a login, so a token holds both a time and a cursor.
         """
         until, _, cursor = (token or "").partition(" ")
-        get = partial(self.get, "feed.searchPosts", **asked, limit=100)
+        get = partial(self.get, "feed.searchPosts", **asked, limit=self._session.room(100))
         try:
             page = _page(get(cursor=cursor) if cursor else get(until=until or None))
         except RefusedError as error:

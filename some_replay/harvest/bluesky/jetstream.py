@@ -1,5 +1,7 @@
 """Jetstream, which tells of everything that is done on Bluesky."""
 
+import math
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,7 +9,7 @@ from functools import lru_cache
 from urllib.parse import urlencode
 
 from websockets.exceptions import InvalidStatus, WebSocketException
-from websockets.sync.client import reconnect
+from websockets.sync.client import ClientConnection, reconnect
 
 from some_replay import times
 from some_replay.errors import UnreadableError
@@ -21,7 +23,8 @@ from some_replay.networks.decoding import Json, count_at, load, object_at, text_
 _KEPT_FOR = times.DAY  # the least that Jetstream keeps events
 _MOST_DIDS = 100  # in one URL; more are picked out here
 _PROFILE_SECONDS = 600
-_NEW_SECONDS, _BEHIND_SECONDS, _CLOCKS_DIFFER = 60, 3, 10.0
+_NEW_SECONDS = 60
+_QUIET_SECONDS, _PING_SECONDS = 0.1, 10
 
 
 class _Socket(reconnect):
@@ -36,39 +39,35 @@ class Jetstream:
 
     def listen(self) -> None:
         session = self._session
-        cursor, least_lag = (
-            session.cursors.get("jetstream", int(session.began_at * 1e6)),
-            _CLOCKS_DIFFER,
-        )
+        cursor = session.cursors.get("jetstream", int(session.coverage.began * 1e6))
         for message in self._messages(cursor):
             try:
                 event = object_at(load(message))
                 if (moment := count_at(event, "time_us")) is None:
                     raise UnreadableError("it is no event")
-                lag = time.time() - moment / 1e6
-                least_lag = min(least_lag, lag)  # which may be only the difference of two clocks
-                session.is_behind = lag > least_lag + _BEHIND_SECONDS
                 if moment != cursor:
                     self._take(event, message)
                 session.cursors["jetstream"] = moment
+                session.coverage.claim(moment / 1e6)
             except UnreadableError as error:
                 session.malformed(message, str(error))
+            except RefusedError as error:  # by the API, about one event, which is tried again
+                raise ConnectionLostError(str(error)) from None
 
     def _messages(self, cursor: int) -> Iterator[bytes]:
-        session, url, began = self._session, self._url(cursor), time.time()
+        session, url, oldest = self._session, self._url(cursor), time.time() - _KEPT_FOR
         session.policy.check(url)
         agent = session.policy.settings.user_agent
         try:
             with _Socket(url, max_size=LONGEST_MESSAGE, user_agent_header=agent) as socket:
                 session.connected()
                 session.cursors.setdefault("jetstream", cursor)
-                if began - cursor / 1e6 > _KEPT_FOR:
-                    session.gap(cursor / 1e6, "Jetstream may no longer have the oldest events")
-                while True:
-                    try:
-                        yield socket.recv(1, decode=False)
-                    except TimeoutError:
-                        session.is_behind = False
+                # The cursor stays at the last event, however long it has been quiet since.
+                reached = session.coverage.until() if session.coverage.has_claims else cursor / 1e6
+                if reached < oldest:
+                    session.gap(reached, "Jetstream may no longer have the oldest events", oldest)
+                    session.coverage.claim(oldest)
+                yield from self._receive(socket)
         except InvalidStatus as error:
             status, headers = error.response.status_code, error.response.headers
             if status == 429:
@@ -78,6 +77,22 @@ class Jetstream:
             raise ConnectionLostError(f"Jetstream answered {status}") from None
         except (WebSocketException, OSError) as error:
             raise ConnectionLostError(f"Jetstream: {error}") from None
+
+    def _receive(self, socket: ClientConnection) -> Iterator[bytes]:
+        """Yields each message. While there is none, an answered ping claims the time up to it."""
+        session, pinged_at = self._session, -math.inf
+        pong: threading.Event | None = None
+        while True:
+            is_answered = pong and pong.is_set()  # so all that was sent before it can be received
+            try:
+                yield socket.recv(_QUIET_SECONDS, decode=False)
+            except TimeoutError:
+                if is_answered:
+                    session.coverage.claim(pinged_at)
+                    pong = None
+                session.wait(0)
+                if not pong and (session.is_stopping or time.time() > pinged_at + _PING_SECONDS):
+                    pinged_at, pong = time.time(), socket.ping()
 
     def _url(self, cursor: int) -> str:
         base = self._session.settings["jetstream"].removesuffix("/subscribe")
@@ -100,8 +115,7 @@ class Jetstream:
         elif urls.uri_parts(uri) and (did in self._dids or not self._dids):
             original = text_at(commit, "record", "subject", "uri")
             if commit["collection"] == urls.REPOST and original and urls.uri_parts(original):
-                with suppress(RefusedError):
-                    event[parser.SUBJECT] = self._api.post(original)
+                event[parser.SUBJECT] = self._api.post(original)
             elif not self._is_wanted(message):
                 return
             self._keep(event, did)

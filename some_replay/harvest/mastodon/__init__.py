@@ -2,11 +2,12 @@
 
 import re
 
+from some_replay.harvest.coverage import ALL
 from some_replay.harvest.harvester import Harvester
 from some_replay.harvest.mastodon.api import Api
-from some_replay.harvest.mastodon.live import BEGAN, LiveStream, poll
+from some_replay.harvest.mastodon.live import LiveStream, poll, source_of
 from some_replay.harvest.order import Condition, Mode, Order, parts_of
-from some_replay.harvest.parameters import Parameter
+from some_replay.harvest.parameters import Parameter, cap_parameter
 from some_replay.harvest.session import Session
 from some_replay.harvest.walking import walk
 from some_replay.networks.mastodon import Mastodon
@@ -28,6 +29,7 @@ class MastodonHarvester(Harvester):
             minimum=1,
             help="Where there is no stream.",
         ),
+        cap_parameter(),
     )
 
     def takes(self, handle: str) -> bool:
@@ -36,18 +38,23 @@ class MastodonHarvester(Harvester):
     def applies(self, mode: Mode) -> frozenset[Condition]:
         return frozenset(["follow"])
 
+    def claimed_sources(self, order: Order) -> list[str]:
+        return list(map(source_of, _tags(order))) if _is_streamed(order) else [ALL]
+
     def refusal(self, order: Order) -> str | None:
         if order.mode == "search" and not order.follow and _PUBLIC in _tags(order):
             return "it can be searched only by #hashtag, so each term needs one"
-        if order.mode == "filter" and not order.follow and len(_tags(order)) > MOST_STREAMS:
+        if _is_streamed(order) and len(_tags(order)) > MOST_STREAMS:
             return f"at most {MOST_STREAMS} hashtags can be streamed at once"
         return None
 
     def run(self, session: Session) -> None:
         order = session.order
-        session.cursors.setdefault(BEGAN, int(session.began_at))
-        if order.mode == "filter" and not order.follow:
-            session.side_by_side([LiveStream(session, tag).listen for tag in _tags(order)])
+        if _is_streamed(order):
+            streams = [LiveStream(session, tag) for tag in _tags(order)]
+            session.side_by_side(
+                [work for each in streams for work in (each.listen, each.last_look)]
+            )
             return
         api = Api(session)
         sources = (
@@ -59,6 +66,10 @@ class MastodonHarvester(Harvester):
             poll(session, sources)
         for source, turn in sources.items():
             walk(session, source, turn)
+
+
+def _is_streamed(order: Order) -> bool:
+    return order.mode == "filter" and not order.follow
 
 
 def _tags(order: Order) -> list[str]:

@@ -1,31 +1,36 @@
 """What is being posted: from a stream, or else by polling timelines."""
 
-import time
-from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from urllib.parse import quote
 
 import requests
 
 from some_replay.errors import UnreadableError
+from some_replay.harvest.coverage import ALL
 from some_replay.harvest.failures import RefusedError
 from some_replay.harvest.http import lines_of
 from some_replay.harvest.mastodon.api import Api, public_part
 from some_replay.harvest.session import Session
-from some_replay.harvest.walking import Turn, position_of, reach, walk
+from some_replay.harvest.stream import StreamCoverage
+from some_replay.harvest.walking import Turn, position_of, walk
 from some_replay.networks.decoding import load, object_at, text_at, time_at
 
-BEGAN = "began"  # the cursor that holds when the order was first run
 _SILENCE = 90  # seconds; a server sends a heartbeat every 15
 
 
-def poll(session: Session, sources: dict[str, Turn]) -> None:
-    def look() -> None:
-        for source, turn in sources.items():
-            if source in session.cursors or begin(session, source, turn):
-                walk(session, source, turn)
+def source_of(tag: str) -> str:
+    return f"#{tag}" if tag else "the public stream"
 
-    session.poll(look, session.settings["poll"])
+
+def poll(session: Session, timelines: dict[str, Turn], source: str = ALL) -> None:
+    session.poll(partial(_look, session, timelines), session.settings["poll"], source)
+
+
+def _look(session: Session, timelines: dict[str, Turn]) -> None:
+    for name, turn in timelines.items():
+        if name in session.cursors or begin(session, name, turn):
+            walk(session, name, turn)
 
 
 def begin(session: Session, source: str, turn: Turn) -> bool:
@@ -34,11 +39,12 @@ def begin(session: Session, source: str, turn: Turn) -> bool:
     A live harvest leaves out what was posted before its first run.
     """
     done, token, has_newer = "", None, False
+    began = session.cursors.get("began", int(session.coverage.began))  # a cursor in older files
     while source not in session.cursors:
         page = turn(token, "")
         session.connected()
         for position, status in page.entries:
-            if (time_at(status, "created_at") or 0) >= session.cursors[BEGAN]:
+            if (time_at(status, "created_at") or 0) >= began:
                 has_newer, done = True, ""
             elif status or not has_newer:  # one that is not public has no date here
                 done = done or position
@@ -55,43 +61,43 @@ class LiveStream:
     """
 
     def __init__(self, session: Session, tag: str) -> None:
-        self._session, self._tag, self._source = session, tag, f"#{tag}"
-        self._api = Api(session)
-        self._timeline = self._api.of_tag(tag)
-        self._has_timeline = True
+        self._session, self._tag, self._cursor = session, tag, f"#{tag}"
+        self._api, self._is_polled = Api(session), False
+        self._timelines = {self._cursor: Api(session).of_tag(tag)}  # it may be read meanwhile
+        self._coverage = StreamCoverage(
+            session,
+            source_of(tag),
+            [self._cursor],
+            partial(_look, session, self._timelines),
+            lacking=f"deletions and edits of {source_of(tag)}",
+            owed_from=session.began_at,
+        )
 
     def listen(self) -> None:
         client, session = self._api.client, self._session
         stream = partial(client.stream_hashtag, quote(self._tag, safe=""))
-        self._with_timeline(begin)
+        with suppress(RefusedError):  # the catch-up meets the same refusal, and records the gap
+            begin(session, self._cursor, self._api.of_tag(self._tag))
         try:
-            self._api.call(stream if self._tag else client.stream_public, self, timeout=_SILENCE)
+            with self._coverage.connection():
+                self._api.call(
+                    stream if self._tag else client.stream_public, self, timeout=_SILENCE
+                )
         except RefusedError as error:
             session.log(f"{error}. Reading the timeline instead, which tells of no deletions.")
-            poll(session, {self._source: self._timeline})
+            self._is_polled, self._coverage.lacking = True, None
+            poll(session, self._timelines, source_of(self._tag))
 
-    def _with_timeline(self, step: Callable[[Session, str, Turn], object]) -> None:
-        try:
-            if self._has_timeline:
-                step(self._session, self._source, self._timeline)
-        except RefusedError as error:
-            self._session.log(f"{error}. What the stream misses cannot be read afterwards.")
-            self._has_timeline = False
+    def last_look(self) -> None:
+        self._session.wait_for_stop()
+        if not self._is_polled:
+            self._coverage.last_look()
 
     def handle_stream(self, response: requests.Response) -> None:
-        session, heard = self._session, f"heard {self._source}"
-        session.connected()
-        self._with_timeline(walk)  # once connected, so that nothing falls between the two
-        if heard in session.cursors:
-            lost = "deletions and edits" if self._has_timeline else "posts, deletions and edits"
-            session.gap(
-                session.cursors[heard],
-                f"{lost} of {self._source if self._tag else 'the public stream'} are missing",
-            )
-        session.cursors[heard] = int(time.time())
+        self._coverage.opened()
         event: dict[bytes, list[bytes]] = {}
         for line in lines_of(response):
-            session.cursors[heard] = int(time.time())
+            self._coverage.heard()
             name, _, value = line.partition(b":")
             if line:
                 event.setdefault(name, []).append(value.removeprefix(b" "))
@@ -116,4 +122,4 @@ class LiveStream:
             else:
                 session.leave_out()
             if "id" in status:
-                reach(session, self._source, position_of(status["id"]))
+                self._coverage.heard(position_of(status["id"]))
