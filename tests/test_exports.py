@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import subprocess
 import zipfile
 
@@ -15,7 +16,8 @@ from twarc import expansions, json2csv
 from warcio.archiveiterator import ArchiveIterator
 
 from tests.builders import ADA, BO, jsonl, tweet, url_of, v2_page, v2_tweet, v2_user
-from tests.driving import PROGRAMS, add_here
+from tests.conftest import need
+from tests.driving import PROGRAMS, PROJECT, add_here
 from tests.study import FORMULA, MISSING, PAGE, exported
 
 
@@ -130,6 +132,21 @@ def test_search_documents_end_with_the_pages_and_who_linked_to_them(held):
     source = page["_source"]
     assert source["requested_by"] == [{"twitter": ["Bo_b", "ada"]}]
     assert "ferry sails" in source["content"] and source["domain"] == "news.example"
+
+
+def test_the_manuals_recipe_turns_search_documents_into_a_bulk_request(held):
+    manual = (PROJECT / "docs/exports.md").read_text()
+    (program,) = re.findall(r"jq -c '(.*?)' election.jsonl", manual, re.DOTALL)
+    documents = lines(held, "esdoc", "#ferry")
+    documents.append({**documents[-1], "_id": f"{PAGE}/{'x' * 512}"})
+    bulk = subprocess.check_output([need("jq"), "-c", program], input=jsonl(*documents))
+    sent = [json.loads(line) for line in bulk.splitlines()]
+    actions = [{"_index": f"{held.name}-{d['_type']}", "_id": d["_id"]} for d in documents]
+    del actions[-1]["_id"]
+    assert sent[::2] == [{"index": action} for action in actions]
+    for document, source in zip(documents, sent[1::2], strict=True):
+        assert source.items() >= {"id": document["_id"], **document["_source"]}.items()
+        assert not any(name.startswith("_") for name in source)
 
 
 def test_requests_are_for_what_is_not_held_and_fetch_resources_takes_them(held):

@@ -45,7 +45,7 @@ FORMATS = {
     "wacz": Format("wacz.as_wacz", "wacz", "application/wacz", "To browse in ReplayWeb.page", True),
     "gexf": Format("gexf.as_gexf", "gexf", "application/gexf+xml", "A network, for Gephi", True),
     "graph": Format("graph.as_graph", "graph.jsonl", _LINES, "Edges and users, for Neo4j"),
-    "esdoc": Format("lines.as_documents", "esdoc.jsonl", _LINES, "For Elasticsearch"),
+    "esdoc": Format("lines.as_documents", "esdoc.jsonl", _LINES, "Search documents"),
     "urlrequest": Format("lines.as_requests", "urls.jsonl", _LINES, "Links that are not yet held"),
 }
 

@@ -76,7 +76,7 @@ def as_requests(export: Export) -> Iterator[bytes]:
 
 
 def as_documents(export: Export) -> Iterator[bytes]:
-    """Yields Elasticsearch documents: the posts, then each archived page that they link to."""
+    """Yields search documents: the posts, then each archived page that they link to."""
     resources, index = export.reader.resources, export.reader.collection.name.lower()
 
     def document(type_: str, id_: str, moment: int, source: object) -> bytes:
