@@ -132,7 +132,8 @@ class Records:
     def _of_resource(self, resource: Resource, moment: int) -> Iterator[Written]:
         if not self.is_new(resource.url, moment // times.DAY):
             return
-        for capture in self._reader.requisites.needed_for(resource, moment, self.is_new):
+        needed_for = self._reader.requisites.needed_for
+        for capture in needed_for(resource, moment, self.is_new, self._export.leave_out):
             # A crawl of Twitter's own pages would have to be looked into, as replay does.
             if not networks.serving(capture.url):
                 try:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from email.utils import parsedate_to_datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 from msgspec import Struct, structs
@@ -16,6 +16,7 @@ from some_replay.fetch.plan import GONE, Plan
 from some_replay.fetch.queue import PoliteQueue, Task
 from some_replay.matching.matcher import REDIRECTS, SUCCESSES
 from some_replay.util import webpages
+from some_replay.util.isolation import OverrunError
 from some_replay.util.report import Report
 from some_replay.util.webpages import MAX_PARSED_BYTES, REQUISITE_DEPTH
 from some_replay.views.linked_resources import Kind
@@ -122,14 +123,19 @@ class Fetcher:
             if held[0].status in REDIRECTS and held[0].redirect:
                 self._want(held[0].redirect, depth, (*came_from, target.url))
             elif depth:
-                self._want_all(self._plan.requisites(held[0]), depth - 1)
+                self._want_requisites(url, partial(self._plan.requisites, held[0]), depth - 1)
         elif reason := self._abandoned.get(target.host):
             self._problem(f"{url} was not fetched: {reason}.")
         else:
             self.wanted.append(target.url)
             self._queue.put(Task(target, depth, came_from), first=bool(came_from))
 
-    def _want_all(self, requisites: list[str], depth: int) -> None:
+    def _want_requisites(self, page: str, find: Callable[[], list[str]], depth: int) -> None:
+        try:
+            requisites = find()
+        except OverrunError as error:
+            self._report.skip(f"What {page} loads was not fetched: reading the page {error}.")
+            return
         for url in requisites[:MAX_REQUISITES]:
             self._want(url, depth)
         if len(requisites) > MAX_REQUISITES:
@@ -184,7 +190,7 @@ class Fetcher:
         elif status not in SUCCESSES:
             raise FetchError(f"the server answered {status}")
         elif task.depth:
-            self._want_all(_requisites(exchange), task.depth - 1)
+            self._want_requisites(url, partial(_requisites, exchange), task.depth - 1)
         self.outcome.fetched += 1
         self.outcome.size += exchange.size
 

@@ -16,6 +16,7 @@ from some_replay.indexing.cdxj import CdxjWriter
 from some_replay.indexing.scanned import Scanned
 from some_replay.indexing.scanner import ByteRange, holds_posts, scan
 from some_replay.model import Contents, Location
+from some_replay.networks.limits import take_out_oversized
 from some_replay.util.processes import Workers
 from some_replay.util.report import Report, Tally
 from some_replay.warc import convention
@@ -106,7 +107,9 @@ class Cataloguer:
         if reader is None:
             raise UnreadableError("it holds no posts")
         payload = self.catalog.streams.message(location) if location.line else record.payload()
-        return reader[0].read(payload, reader[1])
+        contents = reader[0].read(payload, reader[1])
+        take_out_oversized(contents)
+        return contents
 
     def _read(self, files: list[ArchiveFile]) -> None:
         total = sum(file.size for file in files)

@@ -17,6 +17,7 @@ from some_replay.indexing.web_records import WebIndexer
 from some_replay.ingest.converter import unusable_posts
 from some_replay.model import AccountSighting, ApiKind, Contents, PostRef, Sighting
 from some_replay.networks import Network, api_of, by_signal
+from some_replay.networks.limits import take_out_oversized
 from some_replay.util.urlkeys import url_key
 from some_replay.warc import convention, extension_headers, writer
 from some_replay.warc.reader import (
@@ -160,6 +161,7 @@ class _Scanner:
             return
         if contents.unusable:
             self._problem(record, unusable_posts(contents))
+        self._limit(record, contents)
         digest = writer.digest(payload).removeprefix("sha1:")
         seen_at = contents.collected_at or convention.record_date(record)
         self.result.rows.add(
@@ -168,6 +170,10 @@ class _Scanner:
 
     def _problem(self, record: Record | Damage, what: str) -> None:
         self.result.problems.append(f"record at byte {record.offset:,} {what}.")
+
+    def _limit(self, record: Record, contents: Contents) -> None:
+        for cause in take_out_oversized(contents):
+            self.result.problems.append(f"in the record at byte {record.offset:,}, {cause}.")
 
     def _read(self, record: Record, signal: str) -> Contents | None:
         network = by_signal()[signal]
@@ -193,6 +199,7 @@ class _Scanner:
             or convention.stated_collection_time(record)
             or self.byte_range.collected_at
         )
+        self._limit(record, contents)
         if not (subject := contents.subject):
             subject = _labelled(record, by_signal()[signal], contents)
             if contents.unusable:

@@ -16,6 +16,7 @@ from some_replay.errors import UnreadableError
 from some_replay.indexing.scanned import Scanned
 from some_replay.ingest.converter import unusable_posts
 from some_replay.model import Location
+from some_replay.networks.limits import take_out_oversized
 from some_replay.util.compression import Break, Chunks
 from some_replay.util.inputs import FREE_BYTES, MOST_GROWTH, bounded
 from some_replay.warc import convention, writer
@@ -128,6 +129,7 @@ def scan_messages(batch: Messages) -> tuple[str, Scanned, bool]:
         result.rows.add_errors(api[0].errors(found[2]))
         if contents.unusable:
             result.problems.append(f"{message} {unusable_posts(contents)}.")
+        result.problems += (f"in {message}, {cause}." for cause in take_out_oversized(contents))
         digest = writer.digest(found[2]).removeprefix("sha1:")
         seen_at = contents.collected_at or batch.seen_at
         where = Where(location.offset, location.length, digest, seen_at, number)

@@ -109,7 +109,11 @@ class WebIndexer:
             return None
         body = record.body(pagetext.MOST_BYTES[mime])
         content_type = entry.record.http_headers.get_header("Content-Type") or ""
-        title, text, encoding = pagetext.read_page(body, mime, content_type)
+        title, text, encoding, problem = pagetext.read_page(body, mime, content_type)
+        if problem:
+            self.result.problems.append(
+                f"{entry['url'][:500]} {problem}. It replays all the same (at byte {offset:,})."
+            )
         return WebPage(
             entry["url"],
             captured_at,

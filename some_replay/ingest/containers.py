@@ -18,7 +18,7 @@ _ZIP_MEMBER, _ZIP_DESCRIPTOR, _ZIP_END = b"PK\3\4", b"PK\7\x08", b"PK\5\6"
 _ZIP_HEADER = struct.Struct("<4sHHHHHIIIHH")
 _ENCRYPTED, _SIZES_FOLLOW = 1, 8
 _READABLE = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2)
-_LEAST_ALLOWANCE = 16 * 2**20
+_MEMBER_COST = 4096  # of an allowance, so that empty members are not free
 
 Members = Iterator[Input | Break]
 Lister = Callable[[Input, FileSlice], Members]
@@ -46,21 +46,27 @@ class _Window(io.RawIOBase):
         return data
 
 
-def _member(container: Input, name: str, size: int, of: int, read: Callable[..., Chunks]) -> Input:
+def _member(
+    container: Input, name: str, size: int, allowance: int, read: Callable[..., Chunks]
+) -> Input:
+    """Returns a member. Its allowance is a share of the container's, so that nesting adds none."""
     parts = (part for part in name.replace("\\", "/").split("/") if part not in ("", "."))
-    allowance = max(container.allowance * size // of, _LEAST_ALLOWANCE)
     return Input(PurePath(container.place, *parts), size, allowance, read)
 
 
 def _tar_members(container: Input, stored: FileSlice) -> Members:
     end = 0
     # Damage is found below, as tarfile says nothing of some.
-    with suppress(tarfile.TarError), tarfile.open(fileobj=_Window(stored), mode="r:") as tar:
+    with (
+        suppress(tarfile.TarError, RecursionError),
+        tarfile.open(fileobj=_Window(stored), mode="r:") as tar,
+    ):
         for info in tar:
             end = info.offset_data + -(-info.size // tarfile.BLOCKSIZE) * tarfile.BLOCKSIZE
             if info.isfile():
                 part = stored.part(info.offset_data, info.size)
-                yield _member(container, info.name, part.size, stored.size, part.chunks)
+                share = container.allowance * part.size // stored.size
+                yield _member(container, info.name, part.size, share, part.chunks)
     closing = b"".join(stored.part(end, tarfile.BLOCKSIZE).chunks())
     if closing != bytes(tarfile.BLOCKSIZE):
         at = min(end, stored.size)
@@ -82,7 +88,9 @@ def _zip_members(container: Input, stored: FileSlice) -> Members:
             "when a download is cut short; the members that remain are read"
         )
         infos = list(_salvaged(stored))
-    if sum(info.file_size for info in infos) > container.allowance:
+    spare = container.allowance - sum(info.file_size + _MEMBER_COST for info in infos)
+    packed = sum(info.compress_size for info in infos) or 1
+    if spare < 0:
         yield Break(TOO_LARGE)
         return
     for info in infos:
@@ -91,7 +99,8 @@ def _zip_members(container: Input, stored: FileSlice) -> Members:
             yield Break(f"{info.filename} is {how}; unpack the ZIP first")
         elif not info.filename.endswith(("/", "\\")):
             read = partial(_read_zipped, stored, info)
-            yield _member(container, info.filename, info.compress_size, stored.size, read)
+            share = info.file_size + spare * info.compress_size // packed
+            yield _member(container, info.filename, info.compress_size, share, read)
 
 
 def _stated_count(stored: FileSlice) -> int:

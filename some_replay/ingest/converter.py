@@ -16,6 +16,7 @@ from some_replay.ingest.account_exports import AccountExport
 from some_replay.ingest.detection import JsonFile
 from some_replay.model import Contents, Item
 from some_replay.networks import NETWORKS, Network, recognise
+from some_replay.networks.limits import take_out_oversized
 from some_replay.util.compression import Break
 from some_replay.util.files import publish, unfinished
 from some_replay.util.inputs import Advance
@@ -211,9 +212,12 @@ def convert_batch(batch: Batch) -> Converted:
             converted.problems.append(
                 f"line {line:,} {unusable_posts(contents)} (at byte {offset:,})."
             )
+        if causes := take_out_oversized(contents):
+            converted.problems += (f"in line {line:,}, {c} (at byte {offset:,})." for c in causes)
+            items = [item for item in items if _has_subject_within_limits(network, item)]
         records += _records(conversion, number, contents, items)
         if not (len(items) == 1 and items[0].payload is data):
-            kept["pages" if items else "notices", network.name].append(data)
+            kept["pages" if items or causes else "notices", network.name].append(data)
         _count(converted, contents)
     converted.is_hopeless = len(kept.get(("unreadable", conversion.network), ())) == BATCH_DOCUMENTS
     converted.records = b"".join(records)
@@ -232,6 +236,13 @@ def _split(usual: Network, data: bytes) -> tuple[Network, Contents, list[Item]]:
         if (other := recognise(data)) is None:
             raise
         return other, *other.split(data)
+
+
+def _has_subject_within_limits(network: Network, item: Item) -> bool:
+    contents = network.read(item.payload)
+    subject = contents.subject
+    take_out_oversized(contents)
+    return contents.subject is subject
 
 
 def unusable_posts(contents: Contents) -> str:
@@ -257,7 +268,7 @@ def _latest_date(contents: Contents) -> int:
     """Returns the latest date in a payload, the earliest that it can have been collected."""
     dates = [seen.post.created_at for seen in contents.posts]
     dates += [seen.account.created_at or 0 for seen in contents.accounts]
-    return max(dates) or times.now()
+    return max(dates, default=0) or times.now()
 
 
 def _count(converted: Converted, contents: Contents) -> None:

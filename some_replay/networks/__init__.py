@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from some_replay.errors import UnavailableError, UnreadableError
 from some_replay.model import AccountRef, ApiKind, FileKind, Ref
 from some_replay.networks.base import Network as Network
+from some_replay.networks.limits import TooLargeError
 from some_replay.util import plugins
 
 
@@ -89,6 +90,8 @@ def recognise(line: bytes) -> Network | None:
     for network in every():
         try:
             contents = network.read(line)
+        except TooLargeError:
+            return network
         except UnreadableError:
             continue
         if contents.posts or contents.accounts or contents.notices:

@@ -1,12 +1,23 @@
 """Turns the HTML in which some networks give a text into plain text and link spans."""
 
+import io
 import re
 from collections.abc import Callable
+from functools import partial
 from html.parser import HTMLParser
 
 import nh3
 
 from some_replay.model import Span
+from some_replay.networks.limits import LONGEST_TEXT, MOST_BYTES, TooLargeError
+from some_replay.util.isolation import OverrunError, isolated
+
+# Parsing can take time in proportion to the square of either. Within both, that is little.
+_FEW_CHARACTERS, _FEW_TAGS = 20_000, 500
+_SECONDS = 2
+_TOO_LONG = (
+    f"its HTML is beyond the limit of {MOST_BYTES:,} characters, or {LONGEST_TEXT:,} as text"
+)
 
 _PARAGRAPHS = {"p", "blockquote", "pre", "ul", "ol", "h1", "h2", "h3", "h4", "h5", "h6"}
 _LINES = {"li", "div"}
@@ -30,18 +41,34 @@ def read_html(
 ) -> tuple[str, tuple[Span, ...]]:
     """Returns the plain text of some HTML, appended to `before`, and the spans of its links.
 
-    No markup is kept: scripts, styles and all but web links are gone with it.
+    No markup is kept: scripts, styles and all but web links are gone with it. Raises
+    UnreadableError if the HTML is beyond the limits.
     """
+    if len(html) > MOST_BYTES or len(before) > LONGEST_TEXT:
+        raise TooLargeError(_TOO_LONG)
+    is_small = len(html) <= _FEW_CHARACTERS and html.count("<") <= _FEW_TAGS
+    try:
+        cleaned = _clean(html) if is_small else isolated(partial(_clean, html), seconds=_SECONDS)
+    except OverrunError as error:
+        raise TooLargeError(f"its HTML is beyond the limits, as it {error}") from None
     reader = _Reader(classify, before)
-    reader.feed(_CLEANER.clean(html))
+    reader.feed(cleaned)
     reader.close()
-    return reader.text, tuple(reader.spans)
+    return reader.text.getvalue(), tuple(reader.spans)
+
+
+def _clean(html: str) -> str:
+    cleaned = _CLEANER.clean(html)
+    if len(cleaned) > MOST_BYTES:  # a link that is left open is repeated in each paragraph
+        raise TooLargeError(_TOO_LONG)
+    return cleaned
 
 
 class _Reader(HTMLParser):
     def __init__(self, classify: Classify, before: str) -> None:
         super().__init__()
-        self.text, self._classify = before, classify
+        self.text, self._classify = io.StringIO(newline=""), classify
+        self.text.write(before)
         self.spans: list[Span] = []
         self._breaks = 2 if before else 0  # line breaks to write, if more text follows
         self._link: dict[str, str | None] | None = None
@@ -59,10 +86,9 @@ class _Reader(HTMLParser):
         if tag != "a":
             self._end_block(tag)
         elif (link := self._link) is not None and (start := self._start) is not None:
-            span = self._classify(
-                self.text[start:], link.get("href") or "", link.get("class") or ""
-            )
-            self.spans += [Span(span.kind, span.value, start, len(self.text))] if span else []
+            self.text.seek(start)
+            span = self._classify(self.text.read(), link.get("href") or "", link.get("class") or "")
+            self.spans += [Span(span.kind, span.value, start, self.text.tell())] if span else []
             self._link = None
 
     def _end_block(self, tag: str) -> None:
@@ -71,8 +97,8 @@ class _Reader(HTMLParser):
     def handle_data(self, data: str) -> None:
         if self._breaks and data.isspace():
             return
-        self.text += "\n" * self._breaks if self.text else ""
+        self.text.write("\n" * self._breaks if self.text.tell() else "")
         self._breaks = 0
         if self._start is None:
-            self._start = len(self.text)
-        self.text += data
+            self._start = self.text.tell()
+        self.text.write(data)

@@ -13,7 +13,8 @@ from msgspec import Struct
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
 
-_MOST_OUT = 2**18
+_MOST_IN, _MOST_OUT = 2**16, 2**18
+_MOST_RETRIES = 100  # members in a row that fail, after each of which its bytes are searched again
 _LOOK_BACK = 2**20  # a cut member is noticed only some way into the one that follows it
 _ERRORS = (zlib.error, lzma.LZMAError, zstd.ZstdError, OSError)  # the last is bz2's
 
@@ -66,12 +67,13 @@ class _Members:
         self._held = b""
         self._held_from = self._position = self._member = 0  # all offsets in the file
         self._engine: Any = None
-        self._is_lost = False
+        self._is_lost, self._failures = False, 0
 
     def take(self, chunk: bytes) -> Chunks:
         self._held += chunk
         while self._position < self._held_from + len(self._held):
-            data = self._held[self._position - self._held_from :]
+            start = self._position - self._held_from
+            data = self._held[start : start + _MOST_IN]
             if self._engine:
                 yield from self._inflate(data)
                 continue
@@ -82,9 +84,10 @@ class _Members:
                     f"what is at byte {self._position:,} is not {self._codec.name}"
                 )
             self._position += len(between)
-            if found < 0:
+            if found >= 0:
+                self._engine, self._member = self._codec.start(), self._position
+            elif not between:
                 break
-            self._engine, self._member = self._codec.start(), self._position
         if len(self._held) > 2 * _LOOK_BACK:
             self._held_from += len(self._held) - _LOOK_BACK
             self._held = self._held[-_LOOK_BACK:]
@@ -108,11 +111,15 @@ class _Members:
         self._position += len(data)
         if self._engine.eof:
             self._position -= len(self._engine.unused_data)
-            self._engine = None
+            self._engine, self._failures = None, 0
 
     def _give_up(self, cause: str) -> Chunks:
         yield from self._lose(f"the {self._codec.name} data from byte {self._member:,} {cause}")
-        self._engine, self._position = None, max(self._member + 1, self._held_from)
+        self._failures += 1
+        # False beginnings can lie so close that searching after each would never end.
+        resume = self._member + 1 if self._failures <= _MOST_RETRIES else self._position + _MOST_IN
+        held_to = self._held_from + len(self._held)
+        self._engine, self._position = None, min(max(resume, self._held_from), held_to)
 
     def _lose(self, cause: str) -> Chunks:
         if not self._is_lost:

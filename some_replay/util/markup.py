@@ -1,5 +1,6 @@
 """Finds links, hashtags, mentions and cashtags in a post's text."""
 
+import heapq
 import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, cast
@@ -43,11 +44,12 @@ def pieces(text: str, links: Sequence[Link] = ()) -> Iterator[Piece]:
 
     Known links are matched first, since they need not look like URLs.
     """
-    while (first := _first_link(text, links)) is not None:
-        before, _, text = text.partition(first.text)
-        yield from _scan(before)
-        yield Piece("url", first.text, first.url, first.label)
-    yield from _scan(text)
+    position = 0
+    for start, link in _placed(text, links) if links else ():
+        yield from _scan(text[position:start])
+        yield Piece("url", link.text, link.url, link.label)
+        position = start + len(link.text)
+    yield from _scan(text[position:])
 
 
 def along(text: str, spans: Sequence[Span]) -> Iterator[Piece]:
@@ -70,14 +72,19 @@ def of_description(account: Account) -> Iterator[Piece]:
     return pieces(text, account.links) if account.spans is None else along(text, account.spans)
 
 
-def _first_link(text: str, links: Sequence[Link]) -> Link | None:
-    """Returns the link that comes first in the text; of several at one place, the longest."""
-    first, place = None, (len(text), 0)
-    for link in links:
-        own = text.find(link.text), -len(link.text)
-        if link.text and own[0] >= 0 and own < place:
-            first, place = link, own
-    return first
+def _placed(text: str, links: Sequence[Link]) -> Iterator[tuple[int, Link]]:
+    """Yields each place where a link is in the text, in order; of several there, the longest."""
+    by_text = {link.text: link for link in reversed(links) if link.text}
+    # Each link's next known place. It is looked for again only when that has been passed.
+    ahead, position = [(-1, -len(written), written) for written in by_text], 0
+    heapq.heapify(ahead)
+    while ahead:
+        start, rank, written = heapq.heappop(ahead)
+        if start >= position:
+            yield start, by_text[written]
+            position = start + len(written)
+        if (start := text.find(written, position)) >= 0:
+            heapq.heappush(ahead, (start, rank, written))
 
 
 def _scan(text: str) -> Iterator[Piece]:

@@ -3,13 +3,18 @@
 import re
 from collections.abc import Iterator
 from email.message import Message
+from functools import partial
 from typing import Any
 from urllib.parse import urldefrag, urljoin
 
+from some_replay.util.isolation import isolated
+
 HTML_TYPES = ("text/html", "application/xhtml+xml")
+PARSED_TYPES = (*HTML_TYPES, "text/css")
 MAX_PARSED_BYTES = 8 * 2**20
 REQUISITE_DEPTH = 3  # a page, its frame, that frame's stylesheet, and its fonts
 
+_MOST_MEMORY = 2**29  # a long base URL multiplies what is found, and all of that is handed back
 _SOURCES = {
     "img, source, script, video, audio, track, embed, iframe, frame, input[type=image]": "src",
     "link[rel~=stylesheet i], link[rel~=icon i], link[rel~=preload i]": "href",
@@ -34,13 +39,28 @@ def resolve(base: str, reference: str | None) -> str | None:
     return url if url.lower().startswith(("http://", "https://")) else None
 
 
+def seconds_for(body: bytes) -> float:
+    """Returns the CPU time that reading a page may take: five times what a huge table needs."""
+    return 1 + 3 * len(body) / 2**20
+
+
 def requisites(url: str, body: bytes, content_type: str) -> list[str]:
-    """Returns the images, styles, scripts, fonts and frames that a page or stylesheet loads."""
+    """Returns the images, styles, scripts, fonts and frames that a page or stylesheet loads.
+
+    Raises OverrunError if they cannot be found within the limits on time and memory.
+    """
     mime = content_type.partition(";")[0].strip().lower()
+    if mime not in PARSED_TYPES:
+        return []
+    work = partial(_requisites, url, body, mime, content_type)
+    return isolated(work, seconds=seconds_for(body), memory=_MOST_MEMORY)
+
+
+def _requisites(url: str, body: bytes, mime: str, content_type: str) -> list[str]:
     references: list[str] = []
     if mime == "text/css":
         references += _in_css(body.decode("utf-8", "replace"))
-    elif mime in HTML_TYPES:
+    else:
         document = parse(body, content_type)[0].document
         base = document.query_selector("base[href]")
         url = (base and resolve(url, base.getattr("href"))) or url

@@ -6,11 +6,12 @@ from some_replay.catalog.captures import Capture
 from some_replay.errors import UnavailableError
 from some_replay.matching.matcher import is_content
 from some_replay.util import webpages
+from some_replay.util.concurrency import cooperative
+from some_replay.util.isolation import OverrunError
 from some_replay.views.linked_resources import LinkedResources, Resource
 from some_replay.views.payloads import Payloads
 from some_replay.views.resources import Resources
 
-_PARSED_TYPES = (*webpages.HTML_TYPES, "text/css")
 _REVISIT = "warc/revisit"
 
 
@@ -19,8 +20,8 @@ class Requisites:
         self._resources, self._linked, self._payloads = resources, linked, payloads
 
     def requisites(self, capture: Capture) -> list[str]:
-        """Returns the URLs that a page or stylesheet loads."""
-        if capture.mime not in _PARSED_TYPES or not is_content(capture):
+        """Returns the URLs that a page or stylesheet loads. May raise OverrunError."""
+        if capture.mime not in webpages.PARSED_TYPES or not is_content(capture):
             return []
         try:
             record = self._payloads.record(capture.location)
@@ -31,11 +32,16 @@ class Requisites:
         return webpages.requisites(capture.url, body, content_type)
 
     def needed_for(
-        self, resource: Resource, moment: int, is_new: Callable[[object], bool]
+        self,
+        resource: Resource,
+        moment: int,
+        is_new: Callable[[object], bool],
+        leave_out: Callable[[str, UnavailableError], object],
     ) -> Iterator[Capture]:
         """Yields a resource's capture, the redirects that lead there, and what it loads.
 
-        Captures for which `is_new` is false are left out.
+        Captures for which `is_new` is false are left out. `leave_out` is told of each page whose
+        requisites cannot be found.
         """
         urls = (resource.url, *resource.other_urls)
         best = self._linked.capture(resource, moment)
@@ -47,7 +53,13 @@ class Requisites:
                 continue
             yield capture
             pending += ((each, depth) for each in self._original(capture))
-            for url in self.requisites(capture) if depth else ():
+            try:
+                loaded = self.requisites(capture) if depth else []
+            except OverrunError as error:
+                cause = UnavailableError(f"Reading the page {error}.")
+                leave_out(f"What {capture.url} loads", cause)
+                continue
+            for url in cooperative(loaded):
                 pending += (
                     (c, depth - 1) for c in self._resources.redirect_chain(url, capture.captured_at)
                 )

@@ -366,7 +366,10 @@ def _broken(parts: list[bytes], cause: str) -> UnreadableError:
 
 
 def _plain(buffer: Buffer, offset: int) -> tuple[Record, int]:
-    head_end = end_of_headers(buffer, offset, offset + MAX_HEAD)
+    # A long head is looked for only up to the next record, or damage would be read many times.
+    head_end = end_of_headers(buffer, offset, offset + _FIRST_FEED) or end_of_headers(
+        buffer, offset, min(offset + MAX_HEAD, _next_plain(buffer, offset + 1))
+    )
     headers, start, length = parse_head(buffer[offset : head_end or offset + _FIRST_FEED])
     end = offset + start + length
     if end > len(buffer):

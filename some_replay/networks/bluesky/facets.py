@@ -8,6 +8,12 @@ from msgspec import Struct, field
 from some_replay.model import Mention, Span
 from some_replay.networks.bluesky import urls
 from some_replay.networks.decoding import Json, count_at, objects, text_at, url_at
+from some_replay.networks.limits import (
+    LONGEST_DESCRIPTION,
+    LONGEST_LIST,
+    LONGEST_TEXT,
+    TooLargeError,
+)
 from some_replay.util import markup
 
 _FEATURE = "app.bsky.richtext.facet#"
@@ -26,6 +32,11 @@ def read(text: str, facets: list[Json]) -> Facets:
 
     What a facet names counts even where its place in the text is impossible.
     """
+    features = sum(len(objects(facet.get("features"))) or 1 for facet in facets)
+    if features > LONGEST_LIST or (features and len(text) > LONGEST_TEXT):
+        raise TooLargeError(
+            f"it is beyond the limit of {LONGEST_LIST:,} facets in {LONGEST_TEXT:,} characters"
+        )
     found, encoded = Facets(), text.encode()
     for facet in facets:
         start, end = (_offset(encoded, facet, name) for name in ("byteStart", "byteEnd"))
@@ -72,7 +83,7 @@ def _placed(span: Span, text: str, start: int, end: int) -> Iterator[Span]:
 def of_description(text: str) -> tuple[Span, ...]:
     """Returns the spans found in a profile's description, which has no facets."""
     spans, start = [], 0
-    for piece in markup.pieces(text):
+    for piece in markup.pieces(text) if len(text) <= LONGEST_DESCRIPTION else ():
         mention = _MENTION.match(text, start) if piece.kind == "mention" else None
         if mention and urls.is_handle(mention[1]):
             spans.append(Span("mention", mention[1], *mention.span()))

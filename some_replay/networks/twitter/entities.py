@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from some_replay.model import Link, Mention, Post
+from some_replay.networks.limits import LONGEST_TEXT
 from some_replay.networks.twitter import cut_texts
 from some_replay.networks.twitter.values import RawId, identifier, unescape
 from some_replay.util import markup
@@ -78,6 +79,8 @@ def set_text(post: Post, text: str, entities: Entities | None, *, may_be_cut: bo
     The post must already have its `repost_of`, and any media whose link `entities` leaves out.
     """
     post.text = text = unescape(text)
+    if len(text) > LONGEST_TEXT:
+        return  # it will not be indexed
     post.stand_in = text.endswith(" Learn more.") and bool(_STAND_IN.match(text))
     if text.startswith("RT @") and (repeated := _REPEATS.match(text)):
         post.repeats = repeated[1].lower()

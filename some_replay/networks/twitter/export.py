@@ -76,6 +76,7 @@ _USER_FIELDS = {  # by file, v1.1's name for each field that is read, and where 
 }
 _MADE = "generationDate"
 _RECORD_KEYS = frozenset({"tweet", "user", "noteTweet", _MADE})
+_MOST_AT_ONCE = 100  # unmatched long texts of one second that are tried; a thread has up to 25
 _SECONDS_APART = 5  # at most, between a tweet and its long text
 
 
@@ -156,7 +157,7 @@ class Composer:
         posted = values.date(text_at(tweet, "created_at")) or 0
         short = text_at(tweet, "full_text") or ""
         for apart in sorted(range(-_SECONDS_APART, _SECONDS_APART + 1), key=abs):
-            for note in self._notes.get(posted + apart, ()):
+            for note in self._notes.get(posted + apart, [])[:_MOST_AT_ONCE]:
                 if cut_texts.is_short_form(short, text_at(note, "core", "text") or ""):
                     self._notes[posted + apart].remove(note)
                     return note

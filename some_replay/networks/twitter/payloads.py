@@ -15,6 +15,7 @@ from some_replay.networks.decoding import (
     object_at,
     objects,
 )
+from some_replay.networks.limits import TooLargeError
 from some_replay.networks.twitter import (
     export,
     graphql,
@@ -29,6 +30,7 @@ from some_replay.networks.twitter import (
 from some_replay.networks.twitter.values import NETWORK
 
 _LISTS = ("statuses", "results", "users", "tweets")  # of v1.1's searches and lists, and scripts'
+_FREE_BYTES, _MOST_GROWTH = 64 * 2**20, 10  # each of a page's records repeats what it refers to
 _decode_v1_tweet = msgspec.json.Decoder(v1_shapes.Tweet, strict=False).decode
 
 
@@ -63,9 +65,11 @@ class _Reading:
         self._url, self._cuts = url, cuts
         self._may_be_graphql = False
         self.items: list[Item] = []
+        self._room = _FREE_BYTES
 
     def of(self, payload: bytes) -> Contents:
         document = load(payload)
+        self._room += _MOST_GROWTH * len(payload)
         if not object_at(document, "__twarc"):  # which spares its large pages the search
             self._may_be_graphql = any(word in payload for word in graphql.TELLTALE_WORDS)
         try:
@@ -83,6 +87,8 @@ class _Reading:
         for part in parts:
             try:
                 whole.extend(self._document(part, msgspec.json.encode(part) if self._cuts else b""))
+            except TooLargeError:
+                raise
             except UnreadableError as cause:
                 whole.unusable, error = whole.unusable + 1, cause
         if error and not (whole.posts or whole.accounts or whole.notices):
@@ -106,7 +112,7 @@ class _Reading:
             return Contents(notices=[notice])
         if answer := v2_records.as_answer(document):
             contents = v2.read(v2_names.typed(answer), self._url)
-            self.items += v2_records.items(answer, contents) if self._cuts else ()
+            self._keep(v2_records.items(answer, contents) if self._cuts else ())
             return contents
         if keys & {"text", "full_text"} and keys & v1.TELLTALE_KEYS:
             contents = v1.read_tweet(conform(document, v1_shapes.Tweet))
@@ -127,8 +133,18 @@ class _Reading:
         return self._each(parts) if parts else Contents(notices=[Notice(NETWORK, "page")])
 
     def _single(self, contents: Contents, signals: tuple[str, str], payload: bytes) -> Contents:
-        self.items += _item(contents, signals, payload) if self._cuts else ()
+        self._keep(_item(contents, signals, payload) if self._cuts else ())
         return contents
+
+    def _keep(self, items: Iterable[Item]) -> None:
+        for item in items:
+            self._room -= len(item.payload)
+            if self._room < 0:
+                raise TooLargeError(
+                    f"its records would take more than {_MOST_GROWTH} times its size plus "
+                    f"{_FREE_BYTES // 2**20} MiB, which is the limit"
+                )
+            self.items.append(item)
 
 
 def _item(contents: Contents, signals: tuple[str, str], payload: bytes) -> list[Item]:

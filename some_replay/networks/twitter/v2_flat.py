@@ -1,9 +1,13 @@
 """Undoes `twarc2 flatten`, which copies each include into the tweets that refer to it."""
 
+import msgspec
+
 from some_replay.networks.decoding import Json, objects
 from some_replay.networks.twitter.v2_names import field, name_in
 
 _MENTION_FIELDS = ("start", "end", "username", "id")
+
+_Includes = dict[str, dict[bytes, Json]]  # by kind, then by their JSON
 
 
 def is_user(thing: Json) -> bool:
@@ -13,25 +17,25 @@ def is_user(thing: Json) -> bool:
 
 def unflatten(flat: Json) -> Json:
     """Returns a flattened tweet or user as the stream would have sent it."""
-    includes: dict[str, list[Json]] = {}
+    includes: _Includes = {}
     answer: Json = {key: flat.pop(key) for key in ("__twarc", "matching_rules") if key in flat}
     lift = _lift_user if is_user(flat) else _lift_tweet
-    return {"data": lift(flat, includes), "includes": includes, **answer}
+    data = lift(flat, includes)
+    listed = {kind: list(things.values()) for kind, things in includes.items()}
+    return {"data": data, "includes": listed, **answer}
 
 
-def _include(includes: dict[str, list[Json]], kind: str, thing: Json) -> None:
-    known = includes.setdefault(kind, [])
-    if thing not in known:
-        known.append(thing)
+def _include(includes: _Includes, kind: str, thing: Json) -> None:
+    includes.setdefault(kind, {}).setdefault(msgspec.json.encode(thing, order="sorted"), thing)
 
 
-def _lift_user(user: Json, includes: dict[str, list[Json]]) -> Json:
+def _lift_user(user: Json, includes: _Includes) -> Json:
     for pinned in objects(user.pop(name_in(user, "pinned_tweet"), None)):
         _include(includes, "tweets", _lift_tweet(pinned, includes))
     return user
 
 
-def _lift_tweet(tweet: Json, includes: dict[str, list[Json]]) -> Json:
+def _lift_tweet(tweet: Json, includes: _Includes) -> Json:
     for role in ("author", "in_reply_to_user"):
         for user in objects(tweet.pop(role, None)):
             tweet.setdefault(f"{role}_id", user.get("id"))

@@ -1,0 +1,82 @@
+"""How large a post or profile of any network may be. Nothing larger enters the indexes.
+
+Parsers still give such a post, as the gate must see all that a payload holds.
+"""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from some_replay.errors import UnreadableError
+from some_replay.model import Account, Contents, Post
+
+LONGEST_TEXT = 150_000  # characters, as are the next two
+LONGEST_DESCRIPTION = 50_000
+LONGEST_NAME = 2000
+LONGEST_LIST = 5000  # of mentions, hashtags and the like
+MOST_LINKS = 2000
+MOST_MEDIA = 200
+MOST_OPTIONS = 1000  # of a poll
+MOST_BYTES = 2**20  # of all that is stored of it
+
+_SMALL, _FEW_MEDIA = 1000, 4  # so few bytes and media are within every limit
+_ITEM_WEIGHT = 100
+_encode = msgspec.msgpack.Encoder().encode
+
+
+class TooLargeError(UnreadableError):
+    """A parser knows what the payload is, but will not read so much."""
+
+
+def take_out_oversized(contents: Contents) -> list[str]:
+    """Removes the posts and profiles that are beyond the limits, and returns why for each.
+
+    A post goes with its author's profile, which alone may say that it is protected.
+    """
+    causes: dict[int, str] = {}  # by the identity of the post or profile
+    for sighted in contents.accounts:
+        if excess := _excess(account := sighted.account):
+            causes[id(account)] = f"account {account.id[:200]} is not indexed, as {excess}"
+    for seen in contents.posts:
+        is_authors = causes and id(seen.author) in causes
+        if excess := "its author's profile is not" if is_authors else _excess(seen.post):
+            causes[id(seen.post)] = f"post {seen.post.id[:200]} is not indexed, as {excess}"
+    if causes:
+        contents.posts = [seen for seen in contents.posts if id(seen.post) not in causes]
+        contents.accounts = [seen for seen in contents.accounts if id(seen.account) not in causes]
+    return list(causes.values())
+
+
+def weight(thing: Post | Account) -> int:
+    """Returns a measure of the work of showing a post or profile, in bytes of plain text."""
+    items = sum(len(each) for each in msgspec.structs.astuple(thing) if type(each) is tuple)
+    return len(_encode(thing)) + _ITEM_WEIGHT * items
+
+
+def _excess(thing: Post | Account) -> str | None:
+    """Returns which limit a post or profile is beyond, or None."""
+    # A payload can name one large attachment many times, so a long list is not encoded unseen.
+    is_few = isinstance(thing, Account) or len(thing.media) <= _FEW_MEDIA
+    if is_few and len(_encode(thing)) <= _SMALL:
+        return None
+    for what, count, most in _measures(thing):
+        if count > most:
+            return f"it has {count:,} {what}, and the limit is {most:,}"
+    return None
+
+
+def _measures(thing: Post | Account) -> Iterator[tuple[str, int, int]]:
+    """Yields each thing that is counted, with its number and its limit."""
+    if isinstance(thing, Post):
+        yield "characters", len(thing.text), LONGEST_TEXT
+        yield "media", len(thing.media), MOST_MEDIA
+        yield "bytes about its media", sum(len(_encode(each)) for each in thing.media), MOST_BYTES
+        yield "poll options", len(thing.poll.options) if thing.poll else 0, MOST_OPTIONS
+    else:
+        yield "characters in its bio", len(thing.description or ""), LONGEST_DESCRIPTION
+        yield "characters in a name", max(len(thing.handle), len(thing.name or "")), LONGEST_NAME
+    yield "links", len(thing.links), MOST_LINKS
+    for name, value in msgspec.structs.asdict(thing).items():
+        if type(value) is tuple:
+            yield name, len(value), LONGEST_LIST
+    yield "bytes in all", len(_encode(thing)), MOST_BYTES
