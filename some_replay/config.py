@@ -48,6 +48,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     withhold_deleted: bool = False
     trust_acl_user: bool = False
     download_limit: Annotated[int, Meta(ge=0)] = 1_000_000
+    request_seconds: Annotated[float, Meta(ge=1, le=86_400)] = 120
     harvest: dict[str, dict[str, str | float | bool]] = field(default_factory=dict)
     fetch: FetchSettings = field(default_factory=FetchSettings)
 

@@ -43,6 +43,13 @@ class UnavailableError(UserError):
     """An index is missing or cannot be read: HTTP 503."""
 
 
+class Stopped(BaseException):
+    """Ends a server's request from outside: HTTP 503.
+
+    It is no Exception, so that the code it passes through does not take it for its own failure.
+    """
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     """Raises UnavailableError in the place of a failure of the disk, SQLite or a worker."""

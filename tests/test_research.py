@@ -2,21 +2,17 @@
 
 import json
 import re
-import socket
 
 import pytest
 from playwright.sync_api import expect
 
 from some_replay.analysis.statistics import KINDS
-from some_replay.config import Config
 from some_replay.errors import UserError
-from some_replay.exports import FORMATS, export
-from some_replay.views.library import Library
+from some_replay.exports import FORMATS
 from some_replay.views.public import COLUMNS
-from some_replay.web.pages.downloads import DownloadReport
 from tests import study
-from tests.builders import ADA, jsonl, tweet, url_of, user
-from tests.driving import PROJECT, Archive, add_here, add_rule, run, serving
+from tests.builders import ADA, tweet, url_of, user
+from tests.driving import PROJECT, Archive, add_rule, run, serving
 from tests.study import MISSING, PAGE
 
 
@@ -68,17 +64,6 @@ def test_under_an_embargo_an_author_counts_as_last_seen_before_it(archive, tmp_p
         f"collections_root: {archive.path.parent}\nembargo: {{after: '2020'}}"
     )
     assert run(tmp_path, "stats", archive.name, "authors_by_followers").stdout == "5\tada\n"
-
-
-def test_a_download_ends_when_its_visitor_leaves(archive, tmp_path):
-    add_here(archive, archive.file(jsonl(*(tweet() for _ in range(300)))))
-    visitor, server = socket.socketpair()
-    report = DownloadReport({"gunicorn.socket": server})
-    reader = Library(Config(archive.root)).reader(archive.name)
-    with visitor:
-        assert b"".join(export.Export(reader, "sqlite", "", report).chunks())
-    with server, pytest.raises(BrokenPipeError):
-        next(export.Export(reader, "sqlite", "", report).chunks())
 
 
 def test_the_command_prints_a_list_or_json_and_names_the_kinds(held):

@@ -1,14 +1,17 @@
 """What a search engine is given, what it is asked, and what it answers."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, Protocol, get_args
+from typing import TYPE_CHECKING, Any, Literal, Protocol, get_args
 
 from msgspec import Struct
 
-from some_replay.catalog.outbox import KeyRange
-from some_replay.catalog.pages import WebPage
-from some_replay.search.documents import Type
-from some_replay.search.query import Query
+if TYPE_CHECKING:  # the processes that only search start sooner without them
+    from some_replay.catalog.outbox import KeyRange
+    from some_replay.catalog.pages import WebPage
+    from some_replay.search.documents import Type
+    from some_replay.search.query import Query
 
 Sort = Literal["newest", "oldest", "relevance", "likes"]
 SORTS: tuple[Sort, ...] = get_args(Sort)

@@ -9,16 +9,17 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import nullcontext
-from contextvars import copy_context
-from typing import Generic, TypeVar
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import Generic, Protocol, TypeVar
 
 T = TypeVar("T")
 
 _TURN = 0.005  # seconds
 THREADS = max(4, os.cpu_count() or 1)
 
-threads: Executor = ThreadPoolExecutor(THREADS)  # a server needs gevent's, which are real ones
+threads: Executor = ThreadPoolExecutor(THREADS)
+_paused: list[None] = []  # one entry for each loop that is pausing
 
 
 def _renew_threads() -> None:
@@ -30,8 +31,41 @@ def _renew_threads() -> None:
 os.register_at_fork(after_in_child=_renew_threads)
 
 
+class Supervised(Protocol):
+    """A server's request, which may be stopped wherever it waits."""
+
+    shields: int  # while there are any, it is not stopped
+
+    def isolate(self, work: Callable[[], T], seconds: float | None) -> T: ...
+
+
+supervised: ContextVar[Supervised | None] = ContextVar("supervised", default=None)
+
+
+def stoppable(work: Callable[[], T], seconds: float | None = None) -> T:
+    """Runs a picklable call that cannot pause: for a server's request, in a child process.
+
+    There it raises OverrunError after `seconds` of CPU time, or else the request's own limit.
+    """
+    request = supervised.get()
+    return request.isolate(work, seconds) if request else work()
+
+
+@contextmanager
+def shielded() -> Iterator[None]:
+    """Keeps the current request from being stopped, while it does work that others wait for."""
+    request = supervised.get()
+    if request:
+        request.shields += 1
+    try:
+        yield
+    finally:
+        if request:
+            request.shields -= 1
+
+
 def in_thread(*works: Callable[[], T]) -> list[T]:
-    """Runs calls that let go of the GIL: all at once, and without holding up other requests."""
+    """Runs calls that let go of the GIL, all at once. Ctrl-C ends the wait for them."""
     return [future.result() for future in [threads.submit(work) for work in works]]
 
 
@@ -41,8 +75,18 @@ def cooperative(items: Iterable[T]) -> Iterator[T]:
     for item in items:
         yield item
         if time.monotonic() > ends:
-            time.sleep(1e-6)  # with 0, gevent would not look at its sockets
+            _pause()
             ends = time.monotonic() + _TURN
+
+
+def _pause() -> None:
+    """Sleeps through the other long loops' turns, so that a short request waits for only one."""
+    seconds = len(_paused) * _TURN + 1e-6  # with 0, gevent would not look at its sockets
+    _paused.append(None)
+    try:
+        time.sleep(seconds)
+    finally:
+        _paused.pop()
 
 
 class VersionedCache(Generic[T]):
@@ -52,14 +96,21 @@ class VersionedCache(Generic[T]):
     """
 
     def __init__(self, *, waits: bool = True) -> None:
-        """With waits=False, concurrent callers each compute the value instead of queueing."""
+        """With waits=False, concurrent callers each compute the value instead of queueing.
+
+        Work that callers queue for is finished even if its own request is stopped. Else impatient
+        visitors could keep it from ever being done.
+        """
         self._known: tuple[object, T] | None = None
-        self._lock = threading.RLock() if waits else nullcontext()
+        self._lock = threading.RLock() if waits else None
 
     def get(self, version: object, work: Callable[[], T]) -> T:
         if (known := self._known) and known[0] == version:
             return known[1]
-        with self._lock:
+        if self._lock is None:
+            known = self._known = version, work()
+            return known[1]
+        with self._lock, shielded():
             if (known := self._known) is None or known[0] != version:
                 known = self._known = version, copy_context().run(work)
             return known[1]

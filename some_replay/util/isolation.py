@@ -32,7 +32,9 @@ def isolated(work: Callable[[], T], *, seconds: float, memory: int = MOST_MEMORY
     CPU time makes the outcome the same on a busy machine. If the caller is interrupted, the call
     is ended too. A child that has answered is kept for the next call.
     """
-    request = pickle.dumps((work, seconds, memory))
+    import cloudpickle  # which also takes closures
+
+    request = cloudpickle.dumps((work, seconds, memory))
     child = _idle_child() or _Child()
     try:
         reply = child.ask(request)

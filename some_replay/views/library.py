@@ -97,7 +97,7 @@ class Reader:
         self.config = library.config
         self.originals = Originals(self.payloads, self.inspector)
         self.requisites = Requisites(self.resources, self.linked, self.payloads)
-        self.last_analysis = VersionedCache[Any]()  # a page and its JSON twin share it
+        self.last_analysis = VersionedCache[Any](waits=False)  # a page and its JSON share it
         self.locate = catalog.locator.locate
 
     def api_errors(self) -> Iterator[tuple[str, ApiError]]:

@@ -14,11 +14,12 @@ from pywb.apps.wbrequestresponse import WbResponse
 from some_replay import times
 from some_replay.archive import Archive
 from some_replay.collection import Collection
-from some_replay.errors import NotArchivedError, UnavailableError, UserError, WithheldError
+from some_replay.errors import NotArchivedError, Stopped, UnavailableError, UserError, WithheldError
 from some_replay.folder import CollectionFolder
 from some_replay.rendering.links import Links
 from some_replay.rendering.presenter import Presenter
 from some_replay.rendering.templates import Templates
+from some_replay.util.isolation import OverrunError
 from some_replay.views.library import Reader
 from some_replay.web import etags
 
@@ -167,7 +168,6 @@ class Site:
         self.templates = Templates(config)
         self.static_prefix = config.pywb_document.get("static_prefix", "static")
         self._versions = etags.Versions(config)
-        self.downloads: set[object] = set()  # that are under way
         self._metadata: dict[str, tuple[int, dict[str, object]]] = {}
 
     def static_version(self) -> str:
@@ -209,7 +209,7 @@ class Site:
             visit = Visit(self, environ, coll)
             try:
                 return self._tagged(visit, page, lambda: page(visit))
-            except Exception as error:
+            except (Exception, Stopped) as error:
                 return visit.problem(*explain(error))
 
         return endpoint
@@ -219,7 +219,7 @@ class Site:
             visit = Visit(self, environ, coll)
             try:
                 return self._tagged(visit, answer, lambda: _as_json(answer(visit)))
-            except Exception as error:
+            except (Exception, Stopped) as error:
                 status, message = explain(error)
                 return _as_json({"error": message}, status)
 
@@ -245,13 +245,17 @@ def hold(reader: Reader) -> None:
         gevent.get_hub().loop.run_callback(reader.release)
 
 
-def explain(error: Exception) -> tuple[int, str]:
+def explain(error: BaseException) -> tuple[int, str]:
     """Returns the status and message for a visitor, and logs what went wrong inside."""
     if isinstance(error, UserError):
         if error.for_operators != str(error):
             _log.warning("%s", error.for_operators)
         statuses = (status for kind, status in _STATUSES.items() if isinstance(error, kind))
         return next(statuses, 400), str(error)
+    if isinstance(error, OverrunError):
+        return 503, f"The search {error}. Ask for less, or ask the archive."
+    if isinstance(error, Stopped):
+        return 503, str(error)
     _log.error("A request failed", exc_info=error)
     return 500, "Something went wrong on the server. Its log has the details."
 

@@ -51,6 +51,8 @@ class Solr:
             "shards.tolerant": "false",
             **plain,
         }
+        if not patient:  # Solr does not notice that we have hung up
+            parameters["timeAllowed"] = str(round(1000 * self.timeout) + 1)
         answer = self._request("select", patient, data=parameters)
         if answer.get("responseHeader", {}).get("partialResults"):
             raise SolrError("Solr gave only part of the answer", "Solr gave partial results")

@@ -1,31 +1,27 @@
 """The embedded engine: tantivy, in a folder of the collection."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
 from some_replay.catalog.database import connect
 from some_replay.catalog.outbox import KeyRange
-from some_replay.errors import UnavailableError, UserError
+from some_replay.errors import UnavailableError
 from some_replay.search.documents import Type, changes
-from some_replay.search.engine import (
-    FACETS,
-    SORT_FIELDS,
-    Buckets,
-    Cursor,
-    Hit,
-    HitPage,
-    Sort,
-    most_frequent,
-)
-from some_replay.search.query import TOO_MANY_WORDS, And, Query, Term
+from some_replay.search.engine import FACETS, Buckets, Cursor, HitPage, Sort
+from some_replay.search.query import And, Query, Term
 from some_replay.search.tantivy import schema
 from some_replay.search.tantivy.files import Mirror
-from some_replay.search.tantivy.search import MOST_BUCKETS, Search, Walk
+from some_replay.search.tantivy.search import OpenIndex, Search
+from some_replay.util.concurrency import stoppable
+
+T = TypeVar("T")
 
 _UNWRITABLE = (
     "The search index cannot be written ({}). If the disk is full, make room and try again."
@@ -84,9 +80,9 @@ class EmbeddedWriter:
 class EmbeddedEngine:
     def __init__(self, folder: Path) -> None:
         self._mirror = None if os.access(folder, os.W_OK) else Mirror(folder)
-        self._index = schema.open_index(self._mirror.folder if self._mirror else folder)
+        self._index = OpenIndex(self._mirror.folder if self._mirror else folder)
         self._meta = folder / "meta.json"
-        self._loaded: object = None
+        self._mirrored: object = None
 
     def version(self) -> object:
         try:
@@ -95,47 +91,28 @@ class EmbeddedEngine:
             raise UnavailableError(schema.UNREADABLE) from None
         return stat.st_mtime_ns, stat.st_ino
 
-    @contextmanager
-    def _searching(self, type_: Type, query: Query) -> Iterator[Search]:
-        if (version := self.version()) != self._loaded:
-            if self._mirror:
-                self._mirror.refresh()
-            with _failing_as(schema.UNREADABLE):
-                self._index.reload()
-            self._loaded = version
-        try:
-            yield Search(self._index.searcher(), And((Term("type", (type_,)), query)))
-        except ValueError as error:
-            if "max expansions" not in str(error):
-                raise
-            raise UserError(TOO_MANY_WORDS) from None
+    def _ask(self, type_: Type, query: Query, question: Callable[[Search], T]) -> T:
+        """Puts a question to a query's matches. tantivy cannot be stopped but with its process."""
+        version = self.version()
+        if self._mirror and version != self._mirrored:
+            self._mirror.refresh()
+            self._mirrored = version
+        matching = And((Term("type", (type_,)), query))
+        return stoppable(partial(OpenIndex.ask, self._index, version, matching, question))
 
     def count(self, type_: Type, query: Query) -> int:
-        with self._searching(type_, query) as search:
-            return search.count()
+        return self._ask(type_, query, Search.count)
 
     def page(
         self, type_: Type, query: Query, sort: Sort, limit: int, after: Cursor | None
     ) -> HitPage:
-        with self._searching(type_, query) as search:
-            if sort == "relevance":
-                total = search.count()
-                start = min(max(after[0], 0), total) if after else 0
-                following = (start + limit, 0) if start + limit < total else None
-                return HitPage(total, search.best(start, limit), following)
-            walk = Walk(search, SORT_FIELDS[sort], ascending=sort == "oldest")
-            found, total = walk.take(limit + 1, after), search.count()
-        following = found[limit - 1][:2] if len(found) > limit else None
-        return HitPage(total, [Hit(key, uid) for _, key, uid in found[:limit]], following)
+        return self._ask(type_, query, methodcaller("page", sort, limit, after))
 
     def facets(self, type_: Type, query: Query, top: int) -> Mapping[str, Buckets]:
-        with self._searching(type_, query) as search:
-            return search.most_frequent(FACETS[type_], top)
+        return self._ask(type_, query, methodcaller("most_frequent", FACETS[type_], top))
 
     def days(self, type_: Type, query: Query) -> Buckets:
-        with self._searching(type_, query) as search:
-            return sorted(search.terms(MOST_BUCKETS, ["day"])["day"])
+        return self._ask(type_, query, Search.days)
 
     def hashtags(self, query: Query, prefix: str, top: int) -> Buckets:
-        with self._searching("post", query) as search:
-            return most_frequent(search.beginning_with("hashtag", prefix), top)
+        return self._ask("post", query, methodcaller("beginning_with", "hashtag", prefix, top))

@@ -1,15 +1,25 @@
 """One query, put to tantivy in as few passes as exact answers allow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import tantivy
 from tantivy import Occur, Order
 
-from some_replay.search.engine import Buckets, Cursor, Hit, most_frequent
-from some_replay.search.query import Query, Range
-from some_replay.search.tantivy.schema import compile_query
+from some_replay.errors import UnavailableError, UserError
+from some_replay.search.engine import (
+    SORT_FIELDS,
+    Buckets,
+    Cursor,
+    Hit,
+    HitPage,
+    Sort,
+    most_frequent,
+)
+from some_replay.search.query import TOO_MANY_WORDS, Query, Range
+from some_replay.search.tantivy.schema import UNREADABLE, compile_query, open_index
 from some_replay.util.concurrency import in_thread
 
 MOST_BUCKETS = 60_000  # tantivy refuses more than 65,000
@@ -20,6 +30,44 @@ _SLOWEST_FIRST = ("mention", "author", "hashtag", "domain", "lang", "kind", "net
 
 Found = tuple[Any, tantivy.DocAddress]
 Placed = tuple[int, int, int]  # the value that a hit is sorted by, its key and its uid
+
+T = TypeVar("T")
+
+
+class OpenIndex:
+    """An index that is open for reading. Sent to a child process, it stays open there."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._index = folder, open_index(folder)
+        self._loaded: object = None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _kept_open, (self._folder,)
+
+    def ask(self, version: object, query: Query, question: Callable[["Search"], T]) -> T:
+        if version != self._loaded:
+            try:
+                self._index.reload()
+            except ValueError:
+                raise UnavailableError(UNREADABLE) from None
+            self._loaded = version
+        try:
+            return question(Search(self._index.searcher(), query))
+        except ValueError as error:
+            if "max expansions" not in str(error):
+                raise
+            raise UserError(TOO_MANY_WORDS) from None
+
+
+_kept: dict[Path, OpenIndex] = {}  # in a child process
+
+
+def _kept_open(folder: Path) -> OpenIndex:
+    if folder not in _kept:
+        for replaced in [each for each in _kept if not each.exists()]:
+            del _kept[replaced]  # or its files would keep their room on the disk
+        _kept[folder] = OpenIndex(folder)
+    return _kept[folder]
 
 
 class Search:
@@ -41,6 +89,19 @@ class Search:
         if self._total is None:
             self.find(1, order_by_field="key")
         return self._total or 0
+
+    def page(self, sort: Sort, limit: int, after: Cursor | None) -> HitPage:
+        if sort == "relevance":
+            total = self.count()
+            start = min(max(after[0], 0), total) if after else 0
+            following = (start + limit, 0) if start + limit < total else None
+            return HitPage(total, self.best(start, limit), following)
+        found = Walk(self, SORT_FIELDS[sort], ascending=sort == "oldest").take(limit + 1, after)
+        following = found[limit - 1][:2] if len(found) > limit else None
+        return HitPage(self.count(), [Hit(key, uid) for _, key, uid in found[:limit]], following)
+
+    def days(self) -> Buckets:
+        return sorted(self.terms(MOST_BUCKETS, ["day"])["day"])
 
     def best(self, start: int, limit: int) -> list[Hit]:
         found = self.find(limit, offset=start)
@@ -79,9 +140,9 @@ class Search:
                 counts |= self.terms(MOST_BUCKETS, [field])
         return {field: most_frequent(counts[field], top) for field in fields}
 
-    def beginning_with(self, field: str, prefix: str) -> Buckets:
+    def beginning_with(self, field: str, prefix: str, top: int) -> Buckets:
         (counts,) = in_thread(partial(self._searcher.terms_with_prefix, field, prefix, self._query))
-        return [pair for pair in counts if pair[1]]
+        return most_frequent([pair for pair in counts if pair[1]], top)
 
 
 class Walk:

@@ -1,12 +1,7 @@
 """An export as the body of a response."""
 
-import errno
 import logging
-import select
-import socket
 from collections.abc import Iterator
-from itertools import chain
-from typing import Any
 
 from msgspec import Struct
 from pywb.apps.wbrequestresponse import WbResponse
@@ -14,51 +9,21 @@ from pywb.apps.wbrequestresponse import WbResponse
 from some_replay import times
 from some_replay.access import robots
 from some_replay.access.gate import Gate
-from some_replay.errors import UnavailableError, UserError
+from some_replay.errors import UserError
 from some_replay.exports import FORMATS
 from some_replay.exports.export import Export
 from some_replay.util.report import Report
 from some_replay.web.site import STRICT_POLICY, Visit
+from some_replay.web.supervisor import REQUEST
 
 _log = logging.getLogger("some_replay")
 
 
 class DownloadReport(Report):
-    """Logs a download's problems, and ends it if the visitor leaves, even before a byte is sent."""
-
-    def __init__(self, environ: dict[str, Any]) -> None:
-        super().__init__()
-        self._socket = environ.get("gunicorn.socket")
-
-    def advance(self, units: int, remaining: int | None = None) -> None:
-        peer = self._socket
-        if (
-            type(peer) is socket.socket
-            and select.select([peer], [], [], 0)[0]
-            and not peer.recv(1, socket.MSG_PEEK)
-        ):
-            raise BrokenPipeError(errno.EPIPE, "the visitor has left")
+    """Logs a download's problems."""
 
     def say(self, message: str) -> None:
         _log.warning("In a download: %s", message)
-
-
-class Download:
-    """The response body of an export. The server closes it when the response ends, in any way."""
-
-    def __init__(self, prepared: Export, running: set[Any]) -> None:
-        self._chunks, self._running = prepared.chunks(), running
-        running.add(self)
-
-    def __iter__(self) -> Iterator[bytes]:
-        return chain([b""], self._chunks)  # the headers go at once
-
-    def close(self) -> None:
-        self._running.discard(self)
-        self._chunks.close()
-
-
-MOST_AT_ONCE = 2  # downloads, in one worker
 
 
 class Offer(Struct):
@@ -88,16 +53,15 @@ def export_of(visit: Visit, format_: str) -> Export:
         args.get("q", ""),
         columns=args.get("columns"),
         network=args.get("network"),
-        report=DownloadReport(visit.environ),
+        report=DownloadReport(),
     )
     visit.reader.gate.check_download(prepared.total)
     return prepared
 
 
 def export(visit: Visit) -> WbResponse:
-    prepared, running = export_of(visit, visit.required("format")), visit.site.downloads
-    if len(running) >= MOST_AT_ONCE:
-        raise UnavailableError("Other downloads are under way. Try again in a little while.")
+    prepared = export_of(visit, visit.required("format"))
+    visit.environ[REQUEST].begin_download()
     name = f"{visit.name}-{times.timestamp(prepared.started)}.{prepared.format.suffix}"
     about = visit.links.own("api/export", format=prepared.name, q=prepared.query)
     headers = [
@@ -109,6 +73,9 @@ def export(visit: Visit) -> WbResponse:
         ("X-Accel-Buffering", "no"),
         robots.HEADER,  # the headers go before it is known whose posts follow
     ]
-    return WbResponse.bin_stream(
-        Download(prepared, running), prepared.format.mime, "200 OK", headers
-    )
+    return WbResponse.bin_stream(_body(prepared), prepared.format.mime, "200 OK", headers)
+
+
+def _body(prepared: Export) -> Iterator[bytes]:
+    yield b""  # the headers go at once
+    yield from prepared.chunks()

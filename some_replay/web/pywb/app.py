@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import gevent
-from gevent.threadpool import ThreadPoolExecutor
 from pywb import DEFAULT_CONFIG
 from pywb.apps.frontendapp import FrontEndApp
 from pywb.apps.wbrequestresponse import WbResponse
@@ -16,10 +15,9 @@ from werkzeug.utils import send_from_directory
 
 from some_replay.archive import Archive
 from some_replay.config import Config
-from some_replay.errors import NotArchivedError
+from some_replay.errors import NotArchivedError, Stopped
 from some_replay.folder import CollectionFolder, collection_at
 from some_replay.rendering.templates import STATIC
-from some_replay.util import concurrency
 from some_replay.util.report import Report
 from some_replay.web import api, middleware
 from some_replay.web.pages import home, search
@@ -29,6 +27,7 @@ from some_replay.web.pywb.fuzzy import Fuzzy
 from some_replay.web.pywb.loopback import Loopback, Unlogged
 from some_replay.web.pywb.replay import Replay
 from some_replay.web.site import Environ, Site, Visit, explain
+from some_replay.web.supervisor import Supervisor
 
 ROOT = "$root"  # pywb's name for a collection served at /
 _A_YEAR = 365 * 86_400
@@ -49,7 +48,7 @@ class App(FrontEndApp):  # type: ignore[misc]
             f"{os.environ.get('no_proxy', os.environ.get('NO_PROXY', ''))},localhost"
         )
         config, library = archive.config, archive.library
-        self.config, concurrency.threads = config, ThreadPoolExecutor(concurrency.THREADS)
+        self.config, self.supervisor = config, Supervisor(config.settings.request_seconds)
         self.site, self.loopback = Site(archive), Loopback()
         for name in ("REPLAY_API", "CDX_API", "RECORD_SERVER"):
             setattr(self, name, self.loopback.address(getattr(self, name)))
@@ -157,12 +156,15 @@ class App(FrontEndApp):  # type: ignore[misc]
     def handle_request(self, environ: Environ, start_response: Any) -> Any:
         """Screens and answers a request. Those inside a proxy's tunnel come here directly."""
         self.site.library.admit(gevent.sleep)
+        request = self.supervisor.begin(environ)
         try:
             refusal = middleware.screen(environ, self.config)
             if refusal is None:
-                return super().handle_request(environ, middleware.with_policy(start_response))
-        except Exception as error:
+                start = middleware.with_policy(start_response)
+                return request.body(super().handle_request(environ, start))
+        except (Exception, Stopped) as error:
             refusal = explain(error)
+        request.end()
         return Visit(self.site, environ).problem(*refusal)(environ, start_response)
 
     def _check_refer_redirect(self, environ: Environ) -> Any:

@@ -1,11 +1,16 @@
 """Range requests, so that video can seek. pywb's own fail on chunked records and at the edges."""
 
 import re
-import shutil
 import tempfile
+from contextlib import closing
+from functools import partial
 from typing import Any
 
 from pywb.utils.io import OffsetLimitReader
+
+from some_replay.util.concurrency import cooperative
+from some_replay.util.inputs import FREE_BYTES
+from some_replay.web.pywb import bodies
 
 _RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
 
@@ -36,14 +41,16 @@ def serve_range(record: Any, header: str) -> bool:
 def _measure(record: Any) -> int:
     headers = record.http_headers
     stated = headers.get_header("Content-Length", "")
-    encoded = headers.get_header("Transfer-Encoding") or headers.get_header("Content-Encoding")
+    encoded = headers.get_header("Content-Encoding")
     if stated.isdecimal() and not encoded:
         return int(stated)
     decoded = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115 - pywb closes it
-    shutil.copyfileobj(record.content_stream(), decoded)
-    record.raw_stream.close()
+    with closing(bodies.content_of(record)) as content:
+        for block in cooperative(iter(partial(content.read, 2**16), b"")):
+            decoded.write(block)
+            if encoded and decoded.tell() > FREE_BYTES:
+                raise bodies.TooHeavyError(f"unpacks to more than {FREE_BYTES // 2**20} MiB")
     size, record.raw_stream = decoded.tell(), decoded
     decoded.seek(0)
-    headers.remove_header("Transfer-Encoding")
     headers.remove_header("Content-Encoding")
     return size

@@ -23,7 +23,7 @@ from some_replay.web import csp
 from some_replay.web.csp import POLICY
 from some_replay.web.pages import not_found
 from some_replay.web.pages.cards import Card, find_card
-from some_replay.web.pywb import banner, ranges, zstd_bodies
+from some_replay.web.pywb import banner, bodies, ranges, rewriting
 from some_replay.web.site import Environ, Site, Visit, explain, hold, redirect, respond
 
 LISTED_CAPTURES = 500
@@ -64,8 +64,7 @@ def _body(record: Any) -> bytes:
     sent = record.raw_stream.read(MOST_INSPECTED + 1)
     record.raw_stream.close()
     record.raw_stream = io.BytesIO(sent)
-    header = record.http_headers.get_header
-    return inspectable(sent, header("Transfer-Encoding", ""), header("Content-Encoding", ""))
+    return inspectable(sent, "", record.http_headers.get_header("Content-Encoding", ""))
 
 
 def _negotiated(response: WbResponse) -> WbResponse:
@@ -87,6 +86,10 @@ class Replay(RewriterApp):  # type: ignore[misc]
     def attach(self, site: Site) -> None:
         self.site = site
         site.templates.pywb = self.jinja_env.jinja_env
+        if self.use_js_obj_proxy:
+            self.js_proxy_rw = rewriting.WithJsProxy(self.replay_mod)
+        else:
+            self.default_rw = rewriting.Bounded(self.replay_mod, self.config)
 
     def render_content(self, wb_url: str, kwargs: Settings, environ: Environ) -> WbResponse:
         visit = environ[_VISIT] = Visit(self.site, environ, kwargs["coll"])
@@ -111,6 +114,10 @@ class Replay(RewriterApp):  # type: ignore[misc]
             response = visit.problem(416, str(error))
             response.status_headers["Content-Range"] = f"bytes */{error.size}"
             return response
+        except bodies.TooHeavyError as error:
+            _log.warning("%s cannot be replayed: it %s.", asked.url, error)
+            original = visit.links.replay(asked.url, times.parse_timestamp(asked.timestamp), "id_")
+            return visit.page("too_heavy.html", 422, cause=error, original=original)
         except WbException:
             raise
         except Exception as error:
@@ -136,6 +143,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
     def _add_custom_params(self, cdx: Any, headers: Any, settings: Settings, record: Any) -> None:
         """Checks a record against the gates. pywb calls this before it serves any record."""
         settings[_IS_ARCHIVED] = True
+        bodies.prepare(record)
         if cdx.get("is_live"):
             return
         csp.disarm(record.http_headers)
@@ -147,7 +155,6 @@ class Replay(RewriterApp):  # type: ignore[misc]
         urls = {cdx["url"], record.rec_headers.get_header("WARC-Refers-To-Target-URI", cdx["url"])}
         is_crawl = not ("signal" in cdx or "derived" in cdx)
         gates.check_record(settings[_ASKED], urls, is_crawl=is_crawl)
-        zstd_bodies.decode(record)
         served_by = (*map(networks.serving, urls), networks.by_signal().get(cdx.get("signal")))
         if network := next(filter(None, served_by), None):
             gates.check_body(network, _body(record), times.parse_timestamp(cdx["timestamp"]) or 0)

@@ -1,0 +1,65 @@
+"""Decodes a record's body for pywb, a piece at a time.
+
+pywb would unpack a whole HTTP chunk or Brotli block at once, however large, and does not know zstd.
+"""
+
+import io
+from collections.abc import Iterator
+from functools import partial
+from typing import IO, Any
+
+from some_replay.util.concurrency import cooperative
+from some_replay.util.inputs import sound
+from some_replay.warc import http_bodies
+
+_BLOCK = 2**16
+
+
+class TooHeavyError(Exception):
+    """A capture is past a limit of replay. The message completes "It ..."."""
+
+
+def prepare(record: Any) -> None:
+    """Takes off a warcio record's body the encodings that are never sent on: chunks and zstd."""
+    headers = record.http_headers
+    transfer, content = headers.get_header("Transfer-Encoding", ""), ""
+    if "zstd" in headers.get_header("Content-Encoding", "").lower():
+        content = headers["Content-Encoding"]
+        headers.remove_header("Content-Encoding")
+    if transfer or content:
+        record.raw_stream = _decoded(record.raw_stream, transfer, content)
+        headers.remove_header("Transfer-Encoding")
+        headers.remove_header("Content-Length")
+
+
+def content_of(record: Any) -> IO[bytes]:
+    """Returns the body of a prepared record, without its compression."""
+    content = record.http_headers.get_header("Content-Encoding")
+    body: IO[bytes] = record.raw_stream
+    return _decoded(body, "", content) if content else body
+
+
+def _decoded(sent: IO[bytes], transfer: str, content: str) -> IO[bytes]:
+    blocks = iter(partial(sent.read, _BLOCK), b"")
+    chunks = http_bodies.decoded(blocks, transfer, content, is_endless=True)
+    return io.BufferedReader(_ChunkReader(cooperative(sound(chunks)), sent), _BLOCK)
+
+
+class _ChunkReader(io.RawIOBase):
+    """Chunks as a file. Closing it closes their source."""
+
+    def __init__(self, chunks: Iterator[bytes], source: IO[bytes]) -> None:
+        self._chunks, self._source, self._left = filter(None, chunks), source, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        left = self._left or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(left))
+        buffer[:size], self._left = left[:size], left[size:]
+        return size
+
+    def close(self) -> None:
+        self._source.close()
+        super().close()

@@ -1,0 +1,214 @@
+"""Stops a request whose visitor has left, that takes too long, or whose place another needs.
+
+A request is stopped by an exception, thrown into it where it waits. Long work therefore either
+pauses now and then (`cooperative`), or waits for a child process (`stoppable`).
+"""
+
+import errno
+import os
+import select
+import socket
+import struct
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import gevent
+from gevent.lock import Semaphore
+from gevent.monkey import get_original
+
+from some_replay.errors import Stopped, UnavailableError
+from some_replay.util.concurrency import cooperative, supervised
+from some_replay.util.isolation import isolated
+from some_replay.web.site import explain
+
+T = TypeVar("T")
+
+REQUEST = "some_replay.request"  # its key in the WSGI environment
+
+MOST_DOWNLOADS = 8
+MOST_CHILDREN = max(8, 2 * (os.cpu_count() or 1))
+CHILD_MEMORY = 2 * 2**30
+
+_TICK = 0.1  # seconds between looks at the requests
+_PIECE = 2**16
+_HUNG_UP = getattr(select, "POLLRDHUP", select.POLLHUP)
+_RESET_ON_CLOSE = struct.pack("ii", 1, 0)
+_poll = get_original("select", "poll")  # gevent's would wait, and does not tell of a hang-up
+
+
+class Request:
+    """A request that is under way."""
+
+    def __init__(self, supervisor: "Supervisor", environ: dict[str, Any]) -> None:
+        self._supervisor, self._greenlet = supervisor, gevent.getcurrent()
+        self.socket: socket.socket | None = environ.get("gunicorn.socket")
+        self.since = time.monotonic()  # when it began, or last handed on or sent a piece
+        self.is_sending = False
+        self.shields = 0
+        self.reason_to_stop = ""
+
+    def isolate(self, work: Callable[[], T], seconds: float | None) -> T:
+        children, limit = self._supervisor.children, self._supervisor.seconds
+        children.take(self, limit)
+        try:
+            return isolated(work, seconds=seconds or limit, memory=CHILD_MEMORY)
+        finally:
+            children.give_up(self)
+
+    def begin_download(self) -> None:
+        """Takes one of the places for downloads, which may work for as long as they need."""
+        downloads = self._supervisor.downloads
+        downloads.take(self, downloads.grace + 1)
+
+    def check(self, has_left: bool) -> None:
+        """Stops the request if there is a reason to. This runs in gevent's hub."""
+        limit = self._supervisor.seconds
+        is_late = time.monotonic() - self.since > limit
+        if self.is_sending:
+            if is_late or self.reason_to_stop:  # it is in the server's code, which expects this
+                self._greenlet.throw(_broken_pipe())
+            return
+        if has_left:
+            self.reason_to_stop = "The connection was closed."
+        elif is_late and self not in self._supervisor.downloads:
+            self.reason_to_stop = (
+                f"This took more than {limit:g} seconds, which is this server's limit. "
+                "Ask for less, or ask the archive."
+            )
+        if self.reason_to_stop and not self.shields:
+            self._greenlet.throw(Stopped(self.reason_to_stop))
+
+    def body(self, chunks: Iterable[bytes]) -> Iterable[bytes]:
+        """Returns a response's body, under supervision unless it is small and complete."""
+        if isinstance(chunks, list) and sum(map(len, chunks)) <= _PIECE:
+            self.end()
+            return chunks
+        # Else megabytes would wait in the kernel, and a slow reader would look like a stalled one.
+        self.set_option(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 2 * _PIECE)
+        return Body(self, chunks)
+
+    def set_option(self, level: int, name: int, value: int | bytes) -> None:
+        if self.socket:
+            with suppress(OSError):  # it is closed, or not TCP
+                self.socket.setsockopt(level, name, value)
+
+    def end(self) -> None:
+        self._supervisor.requests.discard(self)
+        self._supervisor.downloads.give_up(self)
+        supervised.set(None)
+
+
+class Body:
+    """A streamed response. One that does not reach its end resets the connection.
+
+    In HTTP/1.0, which nginx speaks by default, an orderly close would say that it was complete.
+    """
+
+    def __init__(self, request: Request, chunks: Iterable[bytes]) -> None:
+        self._request, self._chunks, self._is_complete = request, chunks, False
+
+    def __iter__(self) -> Iterator[bytes]:
+        request = self._request
+        try:
+            for piece in cooperative(_pieces(self._chunks)):
+                request.is_sending, request.since = True, time.monotonic()
+                yield piece
+                request.is_sending, request.since = False, time.monotonic()
+        except (Exception, Stopped) as error:
+            explain(error)
+            raise _broken_pipe() from None
+        self._is_complete = True
+        request.end()
+
+    def close(self) -> None:
+        self._request.end()
+        if not self._is_complete:
+            self._request.set_option(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE)
+        if hasattr(self._chunks, "close"):
+            self._chunks.close()
+
+
+def _pieces(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    for chunk in chunks:
+        for start in range(0, len(chunk) or 1, _PIECE):  # an empty one sends the headers
+            yield chunk[start : start + _PIECE]
+
+
+def _broken_pipe() -> OSError:
+    """Returns the error on which a WSGI server closes the connection without a word."""
+    return BrokenPipeError(errno.EPIPE, "the response was stopped")
+
+
+class Places:
+    """A limit on how many requests do one thing at once. Nobody can keep others out by staying.
+
+    When all are taken, the request that has been in the way the longest is stopped, once that is
+    more than `grace` seconds.
+    """
+
+    def __init__(
+        self, size: int, grace: float, refusal: str, in_the_way_since: Callable[[Request], float]
+    ) -> None:
+        self.grace, self._refusal, self._in_the_way_since = grace, refusal, in_the_way_since
+        self._free = Semaphore(size)
+        self._holders: dict[Request, float] = {}  # each with the time at which it came
+
+    def __contains__(self, request: Request) -> bool:
+        return request in self._holders
+
+    def take(self, request: Request, patience: float) -> None:
+        ends = time.monotonic() + patience
+        while not self._free.acquire(timeout=5 * _TICK):
+            now = time.monotonic()
+            if now > ends:
+                raise UnavailableError(self._refusal)
+            since = {
+                each: max(came, self._in_the_way_since(each))
+                for each, came in self._holders.items()
+                if not each.reason_to_stop
+            }
+            if since and since[longest := min(since, key=since.__getitem__)] < now - self.grace:
+                longest.reason_to_stop = self._refusal
+        self._holders[request] = time.monotonic()
+
+    def give_up(self, request: Request) -> None:
+        if self._holders.pop(request, None):
+            self._free.release()
+
+
+def _stalled_since(download: Request) -> float:
+    return download.since if download.is_sending else time.monotonic()
+
+
+class Supervisor:
+    """Watches one worker's requests."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.requests: set[Request] = set()
+        busy = "The server is too busy for this. Ask for less, or try again in a little while."
+        self.children = Places(MOST_CHILDREN, 2, busy, lambda _: 0)
+        busy = "Other downloads are under way. Try again in a little while."
+        self.downloads = Places(MOST_DOWNLOADS, 10, busy, _stalled_since)
+        self._timer: Any = None
+
+    def begin(self, environ: dict[str, Any]) -> Request:
+        if self._timer is None:
+            self._timer = gevent.get_hub().loop.timer(_TICK, _TICK, ref=False)
+            self._timer.start(self._check)
+        request = environ[REQUEST] = Request(self, environ)
+        self.requests.add(request)
+        supervised.set(request)
+        return request
+
+    def _check(self) -> None:
+        numbers = {each: each.socket.fileno() if each.socket else -1 for each in self.requests}
+        sockets = _poll()
+        for number in set(numbers.values()) - {-1}:
+            sockets.register(number, _HUNG_UP)
+        closed = dict(sockets.poll(0))
+        for request, number in numbers.items():
+            if request in self.requests:
+                request.check(number in closed)
