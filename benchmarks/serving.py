@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median, quantiles
 
+from benchmarks import trouble
 from benchmarks.harness import Server, command, memory, ours, report, stock_pywb
 from benchmarks.material import NAME, PARTS, Material
 from benchmarks.tweets import Stream
@@ -82,13 +83,19 @@ def pages(material: Material, rounds: int) -> None:
 
 
 def load(material: Material, rounds: int) -> None:
-    """For a minute: 48 connections ask for cards, 8 for CDX and 8 search, while `add` runs."""
+    """For a minute: 48 connections ask for cards, 8 for CDX and 8 search, while `add` runs.
+
+    One more downloads small sets, and the visitors of `trouble` do their worst.
+    """
     root, paths = material.copy(material.large()), replay_paths(material.small())
+    trouble.write_heavy_pages(root / "heavy.warc.gz")
+    command("--root", root, "add", NAME, root / "heavy.warc.gz")
     words = Stream(range(0)).words[:2000]
     searches = [f"/{NAME}/_/api/search?q={word}" for word in words if word.isascii()]
     heavy = [f"/{NAME}/_/api/search?q=is:direct", f"/{NAME}/_/api/search?q=a*"]
     lots = [material.tweets(PARTS * material.unit + n * 5000, 5000) for n in range(20)]
     mix = [paths["cards"]] * 48 + [paths["CDX exact"], paths["CDX prefix"]] * 4 + [searches] * 8
+    mix.append([path.replace("api/search?", "export?format=csv&") for path in searches[-500:]])
 
     def keep_adding(ends: float) -> None:
         while lots and time.perf_counter() < ends:
@@ -102,7 +109,7 @@ def load(material: Material, rounds: int) -> None:
                 if not response.read(2**16) or response.status != 200:
                     raise RuntimeError(f"The download ended early, with status {response.status}")
 
-    with ours(root) as server, ThreadPoolExecutor(len(mix) + 1) as pool:
+    with ours(root) as server, ThreadPoolExecutor(len(mix) + 4) as pool:
         latency(server, heavy)
         alone = visit(server, paths["cards"], 5, "alone")
         searching = pool.submit(visit, server, heavy, 5, "heavy")
@@ -112,12 +119,21 @@ def load(material: Material, rounds: int) -> None:
         _report_delay("an export", alone, visit(server, paths["cards"], 5, "export"))
         exporting.result()
         with memory(server.pid, with_files=False) as samples:
-            adding = pool.submit(keep_adding, time.perf_counter() + 60)
+            ends = time.perf_counter() + 60
+            adding = pool.submit(keep_adding, ends)
+            troubles = {
+                "heavy pages": pool.submit(trouble.open_heavy_pages, server, ends),
+                "stalled downloads": pool.submit(trouble.stall_downloads, server, ends),
+                "abandoned requests": pool.submit(trouble.abandon_searches, server, words, ends),
+            }
             took = list(pool.map(lambda n: visit(server, mix[n], 60, str(n)), range(len(mix))))
         adding.result()
-    cards = [each for connection in took[:48] for each in connection]
+        beside = ", ".join(f"{done.result()} {kind}" for kind, done in troubles.items())
     print(f"mixed load: {sum(map(len, took)):,} requests, none failed; {20 - len(lots)} adds")
-    print(f"  a card took {median(cards):.0f} ms, and 99% under {_slow(cards):.0f} ms")
+    print(f"  beside {beside}")
+    for kind, connections in {"card": took[:48], "search": took[56:64]}.items():
+        times = [each for connection in connections for each in connection]
+        print(f"  a {kind} took {median(times):.0f} ms, and 99% under {_slow(times):.0f} ms")
     quarter = len(samples) // 4
     pair = median(samples[quarter : 2 * quarter]), median(samples[-quarter:])
     report("  memory, last quarter / second", "MB", [pair], "times")

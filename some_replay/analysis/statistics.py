@@ -22,7 +22,7 @@ from some_replay.search.documents import (
 )
 from some_replay.search.parser import MAX_LENGTH, top_level
 from some_replay.search.words import loose_tag, tag
-from some_replay.util.concurrency import cooperative
+from some_replay.util.concurrency import cooperative, heavy
 from some_replay.views.library import Reader
 from some_replay.views.search import one_of
 
@@ -94,7 +94,8 @@ class Statistics:
         """
         kinds = tuple(one_of("The kind", kind, KINDS) for kind in kinds)
         asked = (query, kinds, top, self._gate.version, self._searcher.is_behind)
-        found: Figures = self._last.get(asked, lambda: self._count(query, kinds, top))
+        with heavy():
+            found: Figures = self._last.get(asked, lambda: self._count(query, kinds, top))
         return found
 
     def _count(self, query: str, kinds: tuple[str, ...], top: int) -> Figures:

@@ -9,7 +9,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from typing import Generic, Protocol, TypeVar
 
@@ -36,10 +36,18 @@ class Supervised(Protocol):
 
     shields: int  # while there are any, it is not stopped
 
+    def heavy(self) -> AbstractContextManager[None]: ...
+
     def isolate(self, work: Callable[[], T], seconds: float | None) -> T: ...
 
 
 supervised: ContextVar[Supervised | None] = ContextVar("supervised", default=None)
+
+
+def heavy() -> AbstractContextManager[None]:
+    """Marks work that takes much memory or time. A server does only so much of it at once."""
+    request = supervised.get()
+    return request.heavy() if request else nullcontext()
 
 
 def stoppable(work: Callable[[], T], seconds: float | None = None) -> T:

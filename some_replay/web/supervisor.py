@@ -11,7 +11,7 @@ import socket
 import struct
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import gevent
@@ -28,7 +28,7 @@ T = TypeVar("T")
 REQUEST = "some_replay.request"  # its key in the WSGI environment
 
 MOST_DOWNLOADS = 8
-MOST_CHILDREN = max(8, 2 * (os.cpu_count() or 1))
+MOST_HEAVY = max(8, 2 * (os.cpu_count() or 1))
 CHILD_MEMORY = 2 * 2**30
 
 _TICK = 0.1  # seconds between looks at the requests
@@ -49,18 +49,26 @@ class Request:
         self.shields = 0
         self.reason_to_stop = ""
 
-    def isolate(self, work: Callable[[], T], seconds: float | None) -> T:
-        children, limit = self._supervisor.children, self._supervisor.seconds
-        children.take(self, limit)
+    @contextmanager
+    def heavy(self) -> Iterator[None]:
+        places = self._supervisor.heavy
+        if self in places:
+            yield
+            return
+        places.take(self, self._supervisor.seconds)
         try:
-            return isolated(work, seconds=seconds or limit, memory=CHILD_MEMORY)
+            yield
         finally:
-            children.give_up(self)
+            places.give_up(self)
+
+    def isolate(self, work: Callable[[], T], seconds: float | None) -> T:
+        with self.heavy():
+            return isolated(work, seconds=seconds or self._supervisor.seconds, memory=CHILD_MEMORY)
 
     def begin_download(self) -> None:
         """Takes one of the places for downloads, which may work for as long as they need."""
         downloads = self._supervisor.downloads
-        downloads.take(self, downloads.grace + 1)
+        downloads.take(self, 2 * downloads.grace)
 
     def check(self, has_left: bool) -> None:
         """Stops the request if there is a reason to. This runs in gevent's hub."""
@@ -189,7 +197,7 @@ class Supervisor:
         self.seconds = seconds
         self.requests: set[Request] = set()
         busy = "The server is too busy for this. Ask for less, or try again in a little while."
-        self.children = Places(MOST_CHILDREN, 2, busy, lambda _: 0)
+        self.heavy = Places(MOST_HEAVY, 2, busy, lambda _: 0)
         busy = "Other downloads are under way. Try again in a little while."
         self.downloads = Places(MOST_DOWNLOADS, 10, busy, _stalled_since)
         self._timer: Any = None

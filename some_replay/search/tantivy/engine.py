@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import partial
-from operator import methodcaller
 from pathlib import Path
 from typing import TypeVar
 
@@ -106,13 +105,13 @@ class EmbeddedEngine:
     def page(
         self, type_: Type, query: Query, sort: Sort, limit: int, after: Cursor | None
     ) -> HitPage:
-        return self._ask(type_, query, methodcaller("page", sort, limit, after))
+        return self._ask(type_, query, partial(Search.page, sort=sort, limit=limit, after=after))
 
     def facets(self, type_: Type, query: Query, top: int) -> Mapping[str, Buckets]:
-        return self._ask(type_, query, methodcaller("most_frequent", FACETS[type_], top))
+        return self._ask(type_, query, partial(Search.most_frequent, fields=FACETS[type_], top=top))
 
     def days(self, type_: Type, query: Query) -> Buckets:
         return self._ask(type_, query, Search.days)
 
     def hashtags(self, query: Query, prefix: str, top: int) -> Buckets:
-        return self._ask("post", query, methodcaller("beginning_with", "hashtag", prefix, top))
+        return self._ask("post", query, partial(Search.hashtags, prefix=prefix, top=top))

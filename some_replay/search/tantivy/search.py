@@ -140,8 +140,9 @@ class Search:
                 counts |= self.terms(MOST_BUCKETS, [field])
         return {field: most_frequent(counts[field], top) for field in fields}
 
-    def beginning_with(self, field: str, prefix: str, top: int) -> Buckets:
-        (counts,) = in_thread(partial(self._searcher.terms_with_prefix, field, prefix, self._query))
+    def hashtags(self, prefix: str, top: int) -> Buckets:
+        count = partial(self._searcher.terms_with_prefix, "hashtag", prefix, self._query)
+        (counts,) = in_thread(count)
         return most_frequent([pair for pair in counts if pair[1]], top)
 
 

@@ -4,16 +4,20 @@ They are pure Python and regular expressions, so a large or odd page would hold 
 """
 
 import io
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
+from itertools import chain, islice
 from types import SimpleNamespace
 from typing import IO, Any
 
 from pywb.rewrite.default_rewriter import DefaultRewriter, RewriterWithJSProxy
+from pywb.utils.io import StreamIter
 from warcio.recordloader import ArcWarcRecord
 
-from some_replay.util.concurrency import cooperative, stoppable
+from some_replay.util.concurrency import cooperative, heavy, stoppable
+from some_replay.util.inputs import beginning
 from some_replay.util.isolation import OverrunError
 from some_replay.web.pywb import bodies
 
@@ -41,14 +45,30 @@ class _Record(ArcWarcRecord):  # type: ignore[misc]
     """A record whose body we decode."""
 
     def __init__(self, record: Any) -> None:
-        vars(self).update(vars(record))
+        self.__dict__.update(vars(record))
 
     def content_stream(self) -> IO[bytes]:
         return bodies.content_of(self)
 
 
 def _rewritten(rewriter: Any, rwinfo: Any) -> Iterable[bytes]:
-    content = _read(rwinfo.content_stream)
+    with closing(rwinfo.content_stream) as stream:
+        blocks = cooperative(iter(partial(stream.read, _SMALL), b""))
+        first = list(islice(blocks, 2))
+        if len(first) < 2:
+            return _rewriting(rewriter, rwinfo, b"".join(first))()
+        with heavy():
+            content = beginning(chain(first, blocks), MOST_BYTES + 1)
+            if len(content) > MOST_BYTES:
+                raise bodies.TooHeavyError(f"is larger than {MOST_BYTES // 2**20} MiB")
+            try:
+                return _spooled(stoppable(_rewriting(rewriter, rwinfo, content), MOST_SECONDS))
+            except OverrunError as error:
+                raise bodies.TooHeavyError(f"{error} while its links were rewritten") from None
+
+
+def _rewriting(rewriter: Any, rwinfo: Any, content: bytes) -> Callable[[], list[bytes]]:
+    """Returns a call that rewrites the content, and can be sent to another process."""
     portable = SimpleNamespace(  # all that rewriters ask of pywb's RewriteInfo
         content_stream=io.BytesIO(content),
         text_type=rwinfo.text_type,
@@ -56,23 +76,14 @@ def _rewritten(rewriter: Any, rwinfo: Any) -> Iterable[bytes]:
         url_rewriter=rwinfo.url_rewriter,
         record=SimpleNamespace(rec_headers=rwinfo.record.rec_headers),
     )
-
-    def rewrite() -> list[bytes]:
-        return list(rewriter(portable))
-
-    if len(content) <= _SMALL:
-        return rewrite()
-    try:
-        return stoppable(rewrite, MOST_SECONDS)
-    except OverrunError as error:
-        raise bodies.TooHeavyError(f"{error} when its links were being rewritten") from None
+    return lambda: list(rewriter(portable))
 
 
-def _read(stream: IO[bytes]) -> bytes:
-    blocks, size = [], 0
-    with closing(stream):
-        for block in cooperative(iter(partial(stream.read, 2**16), b"")):
-            blocks.append(block)
-            if (size := size + len(block)) > MOST_BYTES:
-                raise bodies.TooHeavyError(f"is larger than {MOST_BYTES // 2**20} MiB")
-    return b"".join(blocks)
+def _spooled(chunks: list[bytes]) -> Iterable[bytes]:
+    """Returns a body that takes little memory while a slow visitor reads it."""
+    file = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115 - StreamIter closes it
+    for chunk in chunks:
+        file.write(chunk)
+    file.seek(0)
+    body: Iterable[bytes] = StreamIter(file, size=2**16)
+    return body
