@@ -2,12 +2,13 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from datetime import date
+from functools import wraps
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeVar, overload
 
 from msgspec import Struct
 
@@ -46,6 +47,23 @@ _FRESH_SECONDS = 0.001  # less than any takedown takes, and as long as ten hits
 _FIRST_HITS = 100  # as many who search take only a few
 
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _diagnosed(
+    method: Callable[Concatenate["Collection", P], T],
+) -> Callable[Concatenate["Collection", P], T]:
+    """Gives a method's failures a message, which names any damaged index behind them."""
+
+    @wraps(method)
+    def call(self: "Collection", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        with explained(), self._library.diagnosing(self.name):
+            return method(self, *args, **kwargs)
+
+    return call
+
+
 class Exported(Struct, frozen=True):
     posts: int
     skipped: int  # problems, each of which was reported
@@ -76,12 +94,12 @@ class Collection:
 
     # Search
 
-    @explained()
+    @_diagnosed
     def count(self, query: str = "", *, type: str = "post") -> int:
         """Returns how many posts match a query; or accounts, pages or images, by `type`."""
         return self._searchable().searcher.count(_text(query), type)
 
-    @explained()
+    @_diagnosed
     def notices(self, query: str, *, type: str = "post") -> list[QueryNotice]:
         """Returns a query's likely mistakes and, if it finds nothing, the reasons."""
         return self.reader().searcher.notices(_text(query), type) if _text(query).strip() else []
@@ -101,7 +119,7 @@ class Collection:
         self, query: str = ..., *, sort: str = ..., limit: int | None = ..., type: str
     ) -> Iterator[Post | Account | FoundPage | FoundImage]: ...
 
-    @explained()
+    @_diagnosed
     def search(
         self, query: str = "", *, sort: str = "newest", limit: int | None = None, type: str = "post"
     ) -> Iterator[Any]:
@@ -114,7 +132,7 @@ class Collection:
     def _hits(self, results: Results, query: str, sort: str, type_: str) -> Iterator[object]:
         """Yields these and the following hits. Each is judged as the collection then is."""
         checked_at = 0.0
-        with explained():
+        with explained(), self._library.diagnosing(self.name):
             while True:
                 for hit in results.hits:
                     if time.monotonic() - checked_at > _FRESH_SECONDS:
@@ -127,13 +145,13 @@ class Collection:
 
     # One post or account
 
-    @explained()
+    @_diagnosed
     def post(self, url: str) -> Post:
         """Returns a post by any form of its URL. Raises NotArchivedError or WithheldError."""
         reader = self.reader()
         return public_post(reader.citations.post_at(_text(url)), reader.resources)
 
-    @explained()
+    @_diagnosed
     def thread(self, url: str, *, limit: int | None = None, cursor: str | None = None) -> Thread:
         """Returns a post with its ancestors and replies. After `limit` replies, `next` goes on."""
         if limit is not None and limit < 1:
@@ -151,7 +169,7 @@ class Collection:
             page.next,
         )
 
-    @explained()
+    @_diagnosed
     def account(self, url: str, *, at: date | str | None = None) -> Account:
         """Returns the account at a profile's URL, as seen nearest `at`, else as last seen."""
         return public_account(self.reader().citations.profile_at(_text(url), seconds_of(at)))
@@ -162,14 +180,14 @@ class Collection:
         """Returns a top list, such as `tags`, of the directly collected posts that match."""
         return self.top_lists([kind], query, top).lists[kind]
 
-    @explained()
+    @_diagnosed
     def top_lists(self, kinds: Iterable[str], query: str = "", top: int = 10) -> Figures:
         """Returns several top lists from one pass over the posts, and how many those are."""
         if top < 1:
             raise UserError("top must be 1 or more.")
         return Statistics(self._searchable()).of(_text(query), kinds, top)
 
-    @explained()
+    @_diagnosed
     def to_arrow(self, query: str = "", columns: Columns = None) -> "pyarrow.Table":
         """Returns the matching posts, oldest first, with the columns of a Parquet export."""
         import pyarrow  # slow to import
@@ -192,7 +210,7 @@ class Collection:
         frame: pandas.DataFrame = table.to_pandas(types_mapper=whole_numbers.get)
         return frame
 
-    @explained()
+    @_diagnosed
     def export(
         self,
         format: str,
@@ -209,7 +227,7 @@ class Collection:
         save(export, Path(path).expanduser(), force=force)
         return Exported(export.total, self._report.skipped - skipped)
 
-    @explained()
+    @_diagnosed
     def prepare_export(
         self,
         format: str,
@@ -246,11 +264,16 @@ class Collection:
             yield Takedowns(self._folder, catalog, gate, self._report)
 
     @explained()
-    def index(self, *, rebuild: bool = False) -> Tally:
-        """Indexes what is new, changed or gone in archive/; with `rebuild`, every file again."""
+    def index(self, *, rebuild: bool = False, quick: bool = False) -> Tally:
+        """Indexes what is new, changed or gone in archive/; with `rebuild`, every file again.
+
+        Damaged indexes are rebuilt. With `quick`, large ones are not read through for damage.
+        """
         from some_replay import updates  # slow to import, and readers do not need it
 
-        return updates.index(self._folder, self._library.config, self._report, rebuild=rebuild)
+        return updates.index(
+            self._folder, self._library.config, self._report, rebuild=rebuild, quick=quick
+        )
 
     @explained()
     def verify(self) -> "Findings":

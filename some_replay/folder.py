@@ -29,6 +29,8 @@ class CollectionFolder:
         self.archive = path / "archive"
         self.indexes = path / "indexes"
         self.derived = path / "derived"
+        # While this exists, the CDXJ and Solr may be ahead of the catalog that is in use.
+        self.rebuilding = self.derived / "rebuilding"
         self.withheld = path / WITHHELD
         self.withheld_lock = path / ".withheld-lock"  # also the sign that there has been a list
         self.restrictions = path / RESTRICTIONS
@@ -63,7 +65,7 @@ class CollectionFolder:
         except FileNotFoundError:
             return None
         try:
-            name = os.read(current, 100).decode()
+            name = os.read(current, 100).decode(errors="replace").replace("\0", "")
         finally:
             os.close(current)
         is_wanted = name.startswith("v" if of_any_format else f"v{FORMAT}-")

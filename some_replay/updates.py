@@ -1,16 +1,16 @@
 """`add` and `index`, from start to finish. Neither may publish what was hidden."""
 
-import sqlite3
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 from msgspec import structs
 
 from some_replay.access.inheritance import Inheritance
+from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
-from some_replay.errors import UserError
+from some_replay.errors import DamagedError, UserError
 from some_replay.folder import CollectionFolder
 from some_replay.indexing.indexer import index_collection
 from some_replay.ingest.converter import Converter
@@ -46,12 +46,17 @@ def add(
 
 
 def index(
-    collection: CollectionFolder, config: Config, report: Report, *, rebuild: bool = False
+    collection: CollectionFolder,
+    config: Config,
+    report: Report,
+    *,
+    rebuild: bool = False,
+    quick: bool = False,
 ) -> Tally:
-    """Indexes what is new, changed or gone in a collection's archive/ folder."""
+    """Indexes what is new, changed or gone in archive/, and rebuilds indexes that are damaged."""
     skipped = report.skipped
     with collection.locked(report), Workers(config.settings.processes) as workers:
-        tally = _index(config, collection, workers, report, rebuild=rebuild)
+        tally = _index(config, collection, workers, report, rebuild=rebuild, every_byte=not quick)
     return structs.replace(tally, skipped=report.skipped - skipped)
 
 
@@ -62,23 +67,30 @@ def _index(
     report: Report,
     *,
     rebuild: bool = False,
+    every_byte: bool = False,
     added: Sequence[str] = (),
 ) -> Tally:
     keep = partial(_keep_hidden, config, collection)
-    tally = index_collection(config, collection, workers, report, keep, rebuild, added)
-    # A collection whose list or rules cannot be read is closed, and says so to every reader.
-    with suppress(UserError):
+    run = partial(index_collection, config, collection, workers, report, keep, added=added)
+    try:
+        tally = run(rebuild=rebuild, every_byte=every_byte)
+    except DamagedError:  # found on the way, where a quick look had shown none
+        tally = run(every_byte=True)
+    try:
         tally.protected = keep()
+    except UserError as error:
+        report.skip(
+            f"Why posts are hidden could not be stored. {error.for_operators} "
+            f"Then run `some-replay index {collection.name}`."
+        )
     return tally
 
 
 def _keep_hidden(config: Config, collection: CollectionFolder) -> int:
     """Stores why things are hidden now. Returns how many posts are withheld as protected."""
-    library = Library(config)
-    with suppress(sqlite3.DatabaseError):  # a damaged catalog is about to be replaced
-        if catalog := library.catalog(collection):
-            with closing(catalog):
-                gate = library.gate(collection, catalog)
-                gate.keep()
-                return gate.count_protected()
-    return 0
+    if (generation := collection.generation()) is None:
+        return 0
+    with closing(Catalog(generation / "catalog.db")) as catalog:
+        gate = Library(config).gate(collection, catalog)
+        gate.keep()
+        return gate.count_protected()

@@ -14,10 +14,10 @@ from some_replay.catalog import outbox, restrictions, writer
 from some_replay.indexing import cataloguer, cdxj, indexer, search_sync
 from some_replay.ingest import converter, importer, ledger
 from some_replay.search.tantivy import engine
-from some_replay.util import files
+from some_replay.util import files, manifest
 
 WRITING = (folder, files, converter, importer, ledger, outbox, restrictions, writer, engine)
-WRITING += (updates, cataloguer, cdxj, search_sync, indexer)
+WRITING += (updates, cataloguer, cdxj, search_sync, indexer, manifest)
 FILES = {module.__file__: Path(module.__file__).name for module in WRITING}
 
 if __name__ == "__main__":

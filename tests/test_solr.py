@@ -12,7 +12,7 @@ import pytest
 
 from tests import language
 from tests.builders import html_record, jsonl, photo, tweet, url_of
-from tests.driving import PROJECT, Archive, run, serving
+from tests.driving import PROJECT, Archive, http, run, serving
 from tests.posts import skeet, toot
 from tests.solr import PASSWORD, USER, configure_guarded, guarded_solr
 from tests.test_access import add_rule
@@ -160,7 +160,10 @@ def test_index_fills_solr_with_what_was_indexed_before_it_or_lost_from_it(tmp_pa
     with on_solr(tmp_path, node) as archive:
         assert len(archive.ids("hello")) == 2  # serve has indexed
         node.request(f"{tmp_path.name}/update", {"delete": {"query": "*:*"}}, commit="true")
+        assert "only 0 of its 2 posts" in archive.api("search", 503)["error"]
+        assert http.get(f"{archive.server}/_/health").json()["status"] == "damaged"
         archive.run("index")
+        assert http.get(f"{archive.server}/_/health").json()["status"] == "ok"
         assert len(archive.ids("hello")) == 2
     assert len(documents(node, tmp_path.name, "text:hello")) == 2
 

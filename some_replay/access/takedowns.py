@@ -39,8 +39,12 @@ class Takedowns:
                     listed.add(self._same(subject))
                     new.append(withheld_list.new_line(subject, times.iso(times.now()), reason, url))
             self._list.write([*self._list.lines(), *new])
-        with suppress(UnavailableError):  # the collection is closed, and says why to any reader
+        try:
             self._gate.keep()
+        except UnavailableError as error:
+            self._report.skip(
+                f"The list is changed, but what goes with it is not stored. {error.for_operators}"
+            )
         return len(new)
 
     def release(self, urls: Sequence[str]) -> int:

@@ -46,6 +46,14 @@ class Outbox(Queries):
         ((mark, swept),) = self._all("SELECT mark, swept FROM engine")
         return mark, bool(swept)
 
+    def sent(self) -> int:
+        """Returns the least number of posts that the engine must have now."""
+        return 0 if self.has_items() else self._value("SELECT posts FROM engine") or 0
+
+    def note_sent(self, posts: int) -> None:
+        self._db.execute("UPDATE engine SET posts = ?1 WHERE posts != ?1", (posts,))
+        self._db.commit()
+
     def has_items(self) -> bool:
         return any(self._value(f"SELECT 1 FROM outbox_{kind} LIMIT 1") for kind in _EVERY_KEY)
 
@@ -72,14 +80,14 @@ class Outbox(Queries):
         if self.engine() is not None:  # a new catalog has everything queued already
             self.queue_everything()
         self._db.execute("DELETE FROM engine")
-        self._db.execute("INSERT INTO engine VALUES (?, ?, 0)", (engine, os.urandom(6).hex()))
+        self._db.execute("INSERT INTO engine VALUES (?, ?, 0, 0)", (engine, os.urandom(6).hex()))
         revise(self._db)
         self._db.commit()
 
     def clear(self) -> None:
         for kind in _EVERY_KEY:
             self._db.execute(f"DELETE FROM outbox_{kind}")
-        self._db.execute("UPDATE engine SET swept = 1 WHERE NOT swept")
+        self._db.execute("UPDATE engine SET swept = 1, posts = 0")
         revise(self._db)
         self._db.commit()
 

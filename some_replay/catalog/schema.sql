@@ -207,6 +207,9 @@ INSERT INTO revision VALUES (randomblob(8));
 CREATE TABLE outbox_posts (key INTEGER PRIMARY KEY);
 CREATE TABLE outbox_accounts (key INTEGER PRIMARY KEY);
 CREATE TABLE outbox_pages (key INTEGER PRIMARY KEY);
-CREATE TABLE engine (name TEXT NOT NULL, mark TEXT NOT NULL, swept INTEGER NOT NULL);
+CREATE TABLE engine (
+    name TEXT NOT NULL, mark TEXT NOT NULL, swept INTEGER NOT NULL,
+    posts INTEGER NOT NULL  -- how many Solr should have; 0 where they were not counted
+);
 CREATE TABLE outbox_runs (name TEXT PRIMARY KEY);
 CREATE TABLE stale_files (name TEXT PRIMARY KEY, was_indexed INTEGER NOT NULL);

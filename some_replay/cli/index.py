@@ -12,18 +12,19 @@ from some_replay.errors import UserError
 @click.command()
 @click.argument("collection", required=False)
 @click.option("--rebuild", is_flag=True, help="Read every file again, into fresh indexes.")
+@click.option("--quick", is_flag=True, help="Do not read large indexes through for damage.")
 @click.pass_obj
-def index(root: Path, collection: str | None, rebuild: bool) -> int:
-    """Index what is new, changed or gone in archive/. Default: every collection."""
+def index(root: Path, collection: str | None, rebuild: bool, quick: bool) -> int:
+    """Index what is new, changed or gone, and mend damaged indexes. Default: every collection."""
     archive = some_replay.open(root)
     names = [collection] if collection else list(archive)
     if not names:
         raise UserError(f"No collections in {archive.config.collections_dir}. Make one with `add`.")
-    return max(index_one(root, name, rebuild=rebuild) for name in names)
+    return max(index_one(root, name, rebuild=rebuild, quick=quick) for name in names)
 
 
-def index_one(root: Path, name: str, *, rebuild: bool = False) -> int:
+def index_one(root: Path, name: str, *, rebuild: bool = False, quick: bool = False) -> int:
     with opened(root) as (archive, report):
-        tally = archive[name].index(rebuild=rebuild)
+        tally = archive[name].index(rebuild=rebuild, quick=quick)
     report.summarise(name, tally)
     return report.status

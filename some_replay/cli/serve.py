@@ -62,9 +62,9 @@ def become_server(root: Path, listener: socket.socket, workers: int, path: str) 
         collection = archive.library.collection(name)
         is_ready = False
         with suppress(UserError, sqlite3.Error):
-            is_ready = archive[name].reader().is_searchable
+            is_ready = archive[name].reader().is_searchable and not archive.library.damage(name)
         if collection.archive.is_dir() and not is_ready:
-            # It was made by wb-manager, by another version, or for another engine.
+            # It was made by wb-manager, by another version or for another engine, or is damaged.
             if os.access(collection.path, os.W_OK):
                 index_one(root, name)
             else:

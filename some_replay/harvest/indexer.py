@@ -10,7 +10,10 @@ from pathlib import Path
 class Indexer:
     def __init__(self, root: Path, collection: str, tell: Callable[[str], None]) -> None:
         module = [sys.executable, "-P", "-m", "some_replay"]
-        self._command, self._tell = [*module, "--root", str(root), "index", collection], tell
+        self._command, self._tell = (
+            [*module, "--root", str(root), "index", "--quick", collection],
+            tell,
+        )
         self._process: subprocess.Popen[bytes] | None = None
         self._output = tempfile.TemporaryFile()  # noqa: SIM115 - it lasts as long as the run
         self.is_due = True

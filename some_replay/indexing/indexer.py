@@ -6,25 +6,29 @@ interrupted run is finished by the next.
 
 import shutil
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
+import msgspec
+
 from some_replay.catalog.database import connect
-from some_replay.catalog.reader import Catalog
 from some_replay.catalog.restrictions import Restrictions
 from some_replay.catalog.writer import CatalogWriter
 from some_replay.config import Config
-from some_replay.errors import UnavailableError
 from some_replay.folder import CollectionFolder
 from some_replay.indexing.cataloguer import Cataloguer
-from some_replay.indexing.cdxj import MAIN, CdxjWriter
+from some_replay.indexing.cdxj import CdxjWriter
+from some_replay.indexing.integrity import CATALOG_FILES, Integrity
 from some_replay.indexing.search_sync import SearchSync
 from some_replay.ingest.harvest_spool import publish_spools
-from some_replay.search.tantivy.engine import EmbeddedEngine
+from some_replay.ingest.ledger import Ledger
 from some_replay.util.files import flush
 from some_replay.util.processes import Workers
 from some_replay.util.report import Report, Tally
+
+# What comes of reading a corrupt catalog, or decoding its rows.
+_UNREADABLE = (sqlite3.DatabaseError, msgspec.DecodeError, ValueError, TypeError, LookupError)
 
 
 def index_collection(
@@ -33,63 +37,85 @@ def index_collection(
     workers: Workers,
     report: Report,
     before_loss: Callable[[], object],
+    *,
     rebuild: bool = False,
+    every_byte: bool = False,
     added: Sequence[str] = (),
 ) -> Tally:
-    """Indexes a collection whose lock the caller holds.
+    """Indexes a collection whose lock the caller holds, and rebuilds indexes that are damaged.
 
-    `before_loss` is called while the catalog still has what is about to be dropped. Damage in
-    `added` files is reported even if they are not new.
+    `before_loss` is called while the catalog still has what is about to be dropped. With
+    `every_byte`, even large indexes are read through for damage. Damage in `added` files is
+    reported even if they are not new.
     """
     publish_spools(collection)
     restrictions = Restrictions(collection.restrictions)
     if earlier := collection.generation(of_any_format=True):
-        with suppress(sqlite3.DatabaseError), closing(connect(earlier / "catalog.db")) as db:
+        with suppress(*_UNREADABLE), closing(connect(earlier / "catalog.db")) as db:
             restrictions.copy_from(db, earlier.name)
     current = collection.generation()
-    # While this exists, the CDXJ may be ahead of the catalog that is in use.
-    rebuilding = collection.derived / "rebuilding"
-    intact = current and not rebuilding.exists() and _is_intact(collection, current)
-    if not (intact or rebuild) and (collection.derived / "current").exists():
-        report.say(
-            f'The indexes of "{collection.name}" are incomplete or of another format: rebuilding.'
-        )
-        rebuild = True
-    if rebuild:
-        before_loss()
+    flaw = None if rebuild else _flaw(collection, every_byte)
+    if flaw:
+        report.say(f"{flaw}: rebuilding.")
+    if flaw or rebuild:
+        _keep_what_is_readable(before_loss, report)
     _remove_generations(collection, but=current)
-    generation = current if current and not rebuild else collection.next_generation()
+    generation = collection.next_generation() if flaw or rebuild or not current else current
+    integrity, is_new = Integrity(collection, generation), generation != current
+    if not is_new:
+        integrity.catalog.open(*CATALOG_FILES)
     with closing(CatalogWriter(generation / "catalog.db")) as catalog:
-        cdxj = CdxjWriter(collection.indexes, generation / "spool", catalog)
-        cdxj.publish()  # whatever an interrupted run left queued
+        cdxj = CdxjWriter(collection.indexes, generation / "spool", catalog, integrity.cdxj)
+        if not is_new:
+            cdxj.publish()  # whatever an interrupted run left queued
         restrictions.copy_into(catalog)
         tally = Cataloguer(collection, catalog, cdxj, workers, report).update(added, before_loss)
         restrictions.copy_from(catalog.db, generation.name)
-        if rebuild:
-            rebuilding.touch()
-        cdxj.publish(from_scratch=rebuild or not (collection.indexes / MAIN).exists())
-        SearchSync(config, collection, generation, catalog.outbox, workers, report).sync()
-    if generation != current:
+        if is_new:
+            collection.rebuilding.touch()
+            ours = {*catalog.signatures(), *_files_of(collection, earlier)}
+            cdxj.publish_anew(None if rebuild else ours)
+        else:
+            cdxj.publish()
+        SearchSync(config, collection, integrity, catalog.outbox, workers, report).sync()
+    if is_new:
         flush(generation / "catalog.db")
+    integrity.catalog.record(CATALOG_FILES, skips_large=not (is_new or every_byte))
+    if is_new:
         collection.use_generation(generation)
-    rebuilding.unlink(missing_ok=True)
+    collection.rebuilding.unlink(missing_ok=True)
     _remove_generations(collection, but=generation)
     return tally
+
+
+def _flaw(collection: CollectionFolder, every_byte: bool) -> str | None:
+    """Returns why the indexes in use cannot be built on, or None if they can or there are none."""
+    current = collection.generation()
+    if current and not collection.rebuilding.exists():
+        damage = Integrity(collection, current).damage(is_locked=True, every_byte=every_byte)
+        return next((error.found for error in damage), None)
+    if (collection.derived / "current").exists():
+        return f'The indexes of "{collection.name}" are incomplete or of another format'
+    return None
+
+
+def _keep_what_is_readable(before_loss: Callable[[], object], report: Report) -> None:
+    try:
+        before_loss()
+    except _UNREADABLE:
+        report.say("The old catalog cannot be read. What restrictions.db has stays hidden.")
+
+
+def _files_of(collection: CollectionFolder, generation: Path | None) -> Iterable[str]:
+    """Returns the names of the WARCs that a generation had, some of which may be gone."""
+    if generation is None:
+        return ()
+    with suppress(*_UNREADABLE), closing(connect(generation / "catalog.db")) as db:
+        return [name for (name,) in db.execute("SELECT name FROM files")]
+    return Ledger(collection.ledger).checksums
 
 
 def _remove_generations(collection: CollectionFolder, *, but: Path | None) -> None:
     for folder in collection.derived.glob("v*-*/"):
         if folder != but:
             shutil.rmtree(folder)
-
-
-def _is_intact(collection: CollectionFolder, generation: Path) -> bool:
-    if not ((generation / "catalog.db").exists() and (collection.indexes / MAIN).exists()):
-        return False
-    try:
-        outbox = Catalog(generation / "catalog.db").outbox
-        if outbox.engine() == "embedded" and outbox.sync_run()[1]:
-            EmbeddedEngine(generation / "search")
-    except (UnavailableError, sqlite3.DatabaseError):
-        return False
-    return True

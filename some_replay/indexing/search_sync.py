@@ -1,15 +1,16 @@
 """Sends the search engine the documents that are queued in the catalog's outbox."""
 
 import shutil
-from pathlib import Path
 
 from some_replay.catalog.outbox import Outbox
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
 from some_replay.folder import CollectionFolder
+from some_replay.indexing.integrity import Integrity
 from some_replay.search.engine import Writer
 from some_replay.search.query import EVERYTHING
 from some_replay.search.tantivy.engine import EmbeddedWriter
+from some_replay.search.tantivy.files import REWRITTEN, index_files
 from some_replay.util.processes import Workers
 from some_replay.util.report import Report
 
@@ -25,26 +26,37 @@ class SearchSync:
         self,
         config: Config,
         collection: CollectionFolder,
-        generation: Path,
+        integrity: Integrity,
         outbox: Outbox,
         workers: Workers,
         report: Report,
     ) -> None:
         self._config, self._collection, self._outbox = config, collection, outbox
         self._workers, self._report = workers, report
+        self._manifest, generation = integrity.search, integrity.generation
         self._catalog, self._folder = generation / "catalog.db", generation / "search"
 
     def sync(self) -> None:
         engine = self._config.engine_name(self._collection.name)
-        if self._outbox.engine() != engine:
+        is_new = self._outbox.engine() != engine
+        if self._config.solr_urls:
+            self._manifest.path.unlink(missing_ok=True)
+        elif is_new or self._outbox.has_items():
+            self._manifest.open(*REWRITTEN)
+        if is_new:
             shutil.rmtree(self._folder, ignore_errors=True)
             self._outbox.start_over(engine)
         if self._config.solr_urls:
             self._sync_solr(engine)
-        elif self._outbox.has_items() or not self._folder.exists():
+        else:
+            self._sync_embedded()
+
+    def _sync_embedded(self) -> None:
+        if self._outbox.has_items() or not self._folder.exists():
             is_large = self._outbox.count() > _LARGE  # each thread leaves a segment of its own
             threads = min(self._workers.processes, _MOST_THREADS) if is_large else 1
             self._send(EmbeddedWriter(self._folder, self._catalog, threads))
+        self._manifest.record(index_files(self._folder))
 
     def _sync_solr(self, engine: str) -> None:
         # These import requests, which takes a while.
@@ -63,13 +75,20 @@ class SearchSync:
                 )
                 self._send(SolrWriter(solr, translator, sweep=not is_swept))
 
+        def is_complete() -> bool:
+            count = SolrEngine(solr, name, Catalog(self._catalog), lambda: False).count
+            return (count("post", EVERYTHING), count("page", EVERYTHING)) == totals
+
+        totals = self._outbox.totals()
         try:
             send_outbox()
-            count = SolrEngine(solr, name, Catalog(self._catalog), lambda: False).count
-            if (count("post", EVERYTHING), count("page", EVERYTHING)) != self._outbox.totals():
+            if not is_complete():
                 self._report.say(f'Solr does not hold what "{name}" does: sending it all.')
                 self._outbox.start_over(engine)
                 send_outbox()
+                if not is_complete():
+                    self._report.skip(f'Solr still does not hold what "{name}" does. See its log.')
+            self._outbox.note_sent(totals[0])
         except SolrError as error:
             self._report.skip(
                 f"{error.for_operators} Replay is up to date; the next `index` updates search."

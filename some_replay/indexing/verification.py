@@ -16,11 +16,13 @@ from some_replay.folder import CollectionFolder
 from some_replay.indexing import comparison
 from some_replay.indexing.cataloguer import RANGE_BYTES, Cataloguer
 from some_replay.indexing.cdxj import CdxjWriter
+from some_replay.indexing.integrity import Integrity
 from some_replay.ingest.ledger import Ledger
 from some_replay.search.engine import Engine
 from some_replay.search.tantivy.engine import EmbeddedEngine
 from some_replay.search.tantivy.files import corrupt_files
 from some_replay.util.files import exclusively
+from some_replay.util.manifest import Manifest
 from some_replay.util.processes import Workers
 from some_replay.util.report import Report
 from some_replay.util.scratch import scratch_folder
@@ -113,13 +115,15 @@ def _check_indexes(
     if generation is None:
         yield f"There are no indexes of this version. Run `some-replay index {name}`."
         return
+    yield from map(str, Integrity(collection, generation).damage(is_locked=True, every_byte=True))
     with scratch_folder() as scratch:
         fresh, used = scratch / "catalog.db", generation / "catalog.db"
         with closing(CatalogWriter(fresh)) as catalog:
-            cdxj = CdxjWriter(scratch, scratch / "spool", catalog)
+            manifest = Manifest(scratch / "cdxj.json", scratch)
+            cdxj = CdxjWriter(scratch, scratch / "spool", catalog, manifest)
             Restrictions(collection.restrictions).copy_into(catalog)
             Cataloguer(collection, catalog, cdxj, workers, _Progress(report)).update()
-            cdxj.publish(from_scratch=True)
+            cdxj.publish_anew()
             for segments in catalog.streams.with_unread():
                 first = next(each for each in segments if not each.is_read).location
                 yield f"{first.filename}: an earlier segment of its stream is missing."

@@ -1,10 +1,9 @@
 """Opens collections for reading, and keeps them open."""
 
-import os
 import sqlite3
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import suppress
-from functools import cached_property
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,8 +12,9 @@ from some_replay.access.inspector import Inspector
 from some_replay.access.routes import RouteGates, folders_behind
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
-from some_replay.errors import NotArchivedError, UnavailableError
+from some_replay.errors import DamagedError, NotArchivedError, UnavailableError
 from some_replay.folder import CollectionFolder, collection_names, existing_collection
+from some_replay.indexing.integrity import Integrity, is_symptom
 from some_replay.model import ApiError
 from some_replay.search.engine import Engine
 from some_replay.search.tantivy.engine import EmbeddedEngine
@@ -77,6 +77,8 @@ class Reader:
     ) -> None:
         self.collection, self.generation, self._library = collection, catalog.path.parent, library
         self.catalog, self.gate = catalog, gate
+        self.integrity = library.integrity(collection, self.generation)
+        self.diagnosing = partial(library.diagnosing, collection.name)
         self._engine: tuple[str, Engine] | None = None
         self.hold, self.release = catalog.hold, catalog.release
         self.posts = Posts(catalog, gate)
@@ -92,7 +94,8 @@ class Reader:
         self.citations = Citations(catalog, gate, self.posts, self.accounts, self.payloads)
         self.derived = DerivedCaptures(catalog, self.posts, self.accounts)
         hits = Hits(catalog, gate, self.posts, self.accounts)
-        self.searcher = Searcher(self._open_engine, catalog, self.accounts, hits)
+        disagree = partial(self.integrity.disagree, catalog)
+        self.searcher = Searcher(self._open_engine, catalog, self.accounts, hits, disagree)
         self.is_shown = hits.is_shown
         self.config = library.config
         self.originals = Originals(self.payloads, self.inspector)
@@ -118,11 +121,26 @@ class Reader:
             raise UnavailableError(
                 f'"{name}" is not indexed for this search engine. Run `some-replay index {name}`.'
             )
+        try:
+            return self._library.checked(self._checked_engine)
+        except DamagedError:
+            self._engine = None  # its files may be put back as new ones
+            raise
+
+    def _checked_engine(self) -> Engine:
+        if not self.config.solr_urls:
+            self.integrity.check(self.integrity.search)
         mark, _ = self.catalog.outbox.sync_run()
         if self._engine is None or self._engine[0] != mark:
             engines = self._library.engines
-            self._engine = mark, engines.open(name, self.generation, self.catalog, self.gate)
-        return self._engine[1]
+            self._engine = (
+                mark,
+                engines.open(self.collection.name, self.generation, self.catalog, self.gate),
+            )
+        engine = self._engine[1]
+        if self.config.solr_urls:
+            self.integrity.check_solr(self.catalog, engine)
+        return engine
 
 
 class Library:
@@ -131,6 +149,7 @@ class Library:
     def __init__(self, config: Config, *, is_public: bool = False) -> None:
         self.config, self._is_public = config, is_public
         self._readers: dict[tuple[Path, str, str | None], Reader] = {}
+        self._integrities: dict[Path, Integrity] = {}
         self.engines = Engines(config)
         self._rules: Rules | None = None
         self._checked: dict[Hashable, Any] | None = None
@@ -188,13 +207,13 @@ class Library:
         return self.checked(self._gates, route, user)
 
     def _gates(self, route: str, user: str | None) -> RouteGates:
-        if (self.config.pywb.collections or {}).get(route) == "$all":
-            folders = [
-                (f, name) for name in self.names() for f in folders_behind(self.config, name)
-            ]
-        else:
-            folders = [(folder, route) for folder in folders_behind(self.config, route)]
-        return RouteGates([self._inspector(*pair, user) for pair in folders])
+        return RouteGates([self._inspector(*pair, user) for pair in self._folders(route)])
+
+    def _folders(self, route: str) -> list[tuple[CollectionFolder, str]]:
+        """Returns the folders behind a route, each with the name whose rules it is under."""
+        is_all = (self.config.pywb.collections or {}).get(route) == "$all"
+        names = self.names() if is_all else [route]
+        return [(folder, name) for name in names for folder in folders_behind(self.config, name)]
 
     def _inspector(self, folder: CollectionFolder, route: str, user: str | None) -> Inspector:
         if folder.derived.exists() or folder.withheld.exists() or folder.restrictions.exists():
@@ -205,11 +224,50 @@ class Library:
         return Inspector(gate, None)
 
     def catalog(self, collection: CollectionFolder) -> Catalog | None:
+        """Opens a collection's catalog, or returns None if it has none that is sound."""
         generation = collection.generation()
         with suppress(sqlite3.DatabaseError):
-            if generation:
+            if generation and not self.integrity(collection, generation).catalog.fault():
                 return Catalog(generation / "catalog.db", is_mapped=self._is_public)
         return None
+
+    def integrity(self, collection: CollectionFolder, generation: Path) -> Integrity:
+        known = self._integrities.get(collection.path)
+        if known is None or known.generation != generation:
+            known = self._integrities[collection.path] = Integrity(collection, generation)
+        return known
+
+    def _integrities_behind(self, route: str) -> Iterator[Integrity]:
+        for folder, _ in self._folders(route):
+            if generation := folder.generation():
+                yield self.integrity(folder, generation)
+
+    def damage(self, name: str) -> DamagedError | None:
+        """Returns what is known, or a quick look shows, to be wrong with a collection's indexes."""
+        folder = self.collection(name)
+        generation = folder.generation()
+        return self.integrity(folder, generation).known_damage() if generation else None
+
+    def check_captures(self, route: str) -> None:
+        """Raises DamagedError unless all captures under one of pywb's names can be listed."""
+        self.checked(self._check_captures, route)
+
+    def _check_captures(self, route: str) -> None:
+        for integrity in self._integrities_behind(route):
+            integrity.check(integrity.catalog)
+            integrity.check(integrity.cdxj)
+
+    @contextmanager
+    def diagnosing(self, route: str) -> Iterator[None]:
+        """Raises DamagedError in the place of a failure that damage to an index explains."""
+        try:
+            yield
+        except BaseException as error:
+            if is_symptom(error):
+                for integrity in self._integrities_behind(route):
+                    if damage := integrity.diagnose():
+                        raise damage from error
+            raise
 
     def gate(
         self,
@@ -225,9 +283,15 @@ class Library:
         if user and not self._reader(collection, route, None).gate.has_rules_for(user):
             user = None
         key, generation = (collection.path, route, user), collection.generation()
+        if generation:
+            integrity = self.integrity(collection, generation)
+            try:
+                integrity.check(integrity.catalog)
+            except DamagedError:
+                self._readers.pop(key, None)  # the file may be put back as a new one
+                raise
         reader = self._readers.get(key)
-        is_current = reader and reader.generation == generation
-        if not (reader and is_current and os.access(reader.generation, os.F_OK)):
+        if not (reader and reader.generation == generation):
             if (catalog := self.catalog(collection)) is None:
                 name = collection.name
                 raise UnavailableError(

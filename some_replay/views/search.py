@@ -9,7 +9,7 @@ from some_replay.catalog.reader import Catalog
 from some_replay.errors import UserError
 from some_replay.search import query_text
 from some_replay.search.documents import TYPES, Type
-from some_replay.search.engine import SORTS, Buckets, Engine
+from some_replay.search.engine import SORTS, Buckets, Cursor, Engine, HitPage, Sort
 from some_replay.search.highlight import Highlighter
 from some_replay.search.parser import Parsed, read
 from some_replay.search.query import And, Not, Query, Term
@@ -71,7 +71,10 @@ class Searcher:
         catalog: Catalog,
         accounts: Accounts,
         hits: Hits,
+        disagree: Callable[[int], None],
     ) -> None:
+        """`disagree` is given the catalog's version when the engine's answer does not fit it."""
+        self._disagree = disagree
         self._engine, self._catalog, self._accounts, self._hits = engine, catalog, accounts, hits
         # Visitors must not queue for a Solr that is slow to fail.
         self._overview = VersionedCache[Summary](waits=False)
@@ -109,10 +112,23 @@ class Searcher:
     ) -> Results:
         kind, query = self._ask(text, type_)
         order = one_of("sort", "newest" if (kind, sort) == ("page", "likes") else sort, SORTS)
-        page = self._engine().page(kind, query, order, limit, read_cursor(cursor))
+        page = self._page(kind, query, order, limit, read_cursor(cursor))
         highlighter = Highlighter(query)
         hits = self._hits.show(kind, page.hits, highlighter)
-        return Results(page.total, hits, write_cursor(page.next), highlighter)
+        gone = len(page.hits) - len(hits)  # withheld or removed since the engine was asked or told
+        return Results(page.total - gone, hits, write_cursor(page.next), highlighter)
+
+    def _page(
+        self, kind: Type, query: Query, sort: Sort, limit: int, after: Cursor | None
+    ) -> HitPage:
+        """Returns the engine's hits. Raises DamagedError if they cannot be true."""
+        version, was_behind = self._catalog.version(), self.is_behind
+        page = self._engine().page(kind, query, sort, limit, after)
+        is_short = not (after or page.next) and len(page.hits) != page.total
+        unknown = kind == "post" and self._catalog.reach.absent({hit.key for hit in page.hits})
+        if (is_short or unknown) and not was_behind:
+            self._disagree(version)
+        return page
 
     def every(self, text: str, sort: str = "newest", type_: str = "post") -> Iterator[Any]:
         """Yields all hits, from one page after another."""
@@ -129,10 +145,10 @@ class Searcher:
 
     def _keys(self, kind: Type, query: Query) -> Iterator[list[int]]:
         query = self._visible(kind, query)
-        page = self._engine().page(kind, query, "oldest", _BATCH, None)
+        page = self._page(kind, query, "oldest", _BATCH, None)
         yield [hit.key for hit in page.hits]
         while page.next:
-            page = self._engine().page(kind, query, "oldest", _BATCH, page.next)
+            page = self._page(kind, query, "oldest", _BATCH, page.next)
             yield [hit.key for hit in page.hits]
 
     def linking_to(self, url: str, limit: int) -> tuple[str, int, list[PostView]]:

@@ -230,9 +230,10 @@ class Site:
     ) -> WbResponse:
         """Uses an ETag where the gate and the catalog settle the answer. Solr has its own state."""
         is_settled = visit.name and page.__name__ not in etags.UNTAGGED and visit.is_indexed
-        if is_settled and not self.library.config.solr_urls:
-            return visit.unless_unchanged(answer)
-        return answer()
+        with self.library.diagnosing(visit.name):
+            if is_settled and not self.library.config.solr_urls:
+                return visit.unless_unchanged(answer)
+            return answer()
 
 
 def _as_json(body: object, status: int = 200) -> WbResponse:

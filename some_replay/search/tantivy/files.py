@@ -9,6 +9,9 @@ from pathlib import Path
 
 from some_replay.util.scratch import scratch_folder
 
+REWRITTEN = ("meta.json", ".managed.json")  # the others never change
+
+_PARTS = ("idx", "pos", "term", "store", "fast", "fieldnorm")  # of every segment
 _TRAILER = struct.Struct("<II")  # the length of a file's footer, and a fixed number
 
 
@@ -30,21 +33,29 @@ class Mirror:
                 (self.folder / path.name).symlink_to(path)
 
 
+def index_files(folder: Path) -> list[str]:
+    """Returns the names of an index's files, without the locks that readers make."""
+    return sorted({*REWRITTEN, *(path.name for path in folder.glob("[!.]*"))})
+
+
 def corrupt_files(folder: Path) -> list[Path]:
-    """Returns the index files in use that fail the CRC in their footer.
+    """Returns the index files in use that are missing, or fail the CRC in their footer.
 
     tantivy does not check that on reading.
     """
     try:
-        segments = json.loads((folder / "meta.json").read_bytes())["segments"]
-        names = [segment["segment_id"].replace("-", "") for segment in segments]
-    except (OSError, ValueError, LookupError):
+        names = []
+        for segment in json.loads((folder / "meta.json").read_bytes())["segments"]:
+            deleted = [f"{each['opstamp']}.del" for each in [segment["deletes"]] if each]
+            stem = segment["segment_id"].replace("-", "")
+            names += (f"{stem}.{suffix}" for suffix in (*_PARTS, *deleted))
+    except (OSError, ValueError, LookupError, TypeError):
         return [folder / "meta.json"]
-    return [path for name in names for path in folder.glob(f"{name}.*") if not _is_sound(path)]
+    return [folder / name for name in names if not _is_sound(folder / name)]
 
 
 def _is_sound(path: Path) -> bool:
-    with path.open("rb") as file, suppress(OSError, ValueError, LookupError, struct.error):
+    with suppress(OSError, ValueError, LookupError, struct.error), path.open("rb") as file:
         end = file.seek(-_TRAILER.size, 2)
         length, _ = _TRAILER.unpack(file.read())
         size = file.seek(end - length)

@@ -17,10 +17,15 @@ def front_page(site: Site, environ: Environ, declared: list[str]) -> WbResponse:
 
 
 def health(visit: Visit) -> dict[str, object]:
-    """Reports that the server is up, and which collections it cannot open. It asks no engine."""
-    states = {}
-    for name in visit.site.library.names():
-        states[name] = "ok" if Visit(visit.site, visit.environ, name).is_indexed else "unavailable"
+    """Reports which collections the server cannot open, and any damage. It does not ask Solr."""
+    library, states, damaged = visit.site.library, {}, {}
+    for name in library.names():
+        if damage := library.damage(name):
+            damaged[name] = str(damage)
+        is_ready = not damage and Visit(visit.site, visit.environ, name).is_indexed
+        states[name] = "ok" if is_ready else "unavailable"
+    if damaged:
+        return {"status": "damaged", "collections": states, "damaged": damaged}
     return {"status": "ok", "collections": states}
 
 

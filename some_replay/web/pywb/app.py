@@ -15,7 +15,11 @@ from werkzeug.utils import send_from_directory
 
 from some_replay.archive import Archive
 from some_replay.config import Config
+<<<<<<< HEAD
 from some_replay.errors import NotArchivedError, Stopped
+=======
+from some_replay.errors import DamagedError, NotArchivedError
+>>>>>>> 253b201 (Notice damaged indexes, report them, and rebuild them)
 from some_replay.folder import CollectionFolder, collection_at
 from some_replay.rendering.templates import STATIC
 from some_replay.util.report import Report
@@ -125,6 +129,10 @@ class App(FrontEndApp):  # type: ignore[misc]
     def serve_cdx(self, environ: Environ, coll: str = ROOT) -> Any:
         if not self.is_valid_coll(coll):
             self.raise_not_found(environ, "coll_not_found", coll)
+        try:
+            self.site.library.check_captures(coll)
+        except DamagedError as error:
+            return WbResponse.json_response({"message": str(error)}, "503 Service Unavailable")
         is_plain = self.site.library.checked(_has_plain_indexes, collection_at(self.config, coll))
         cdx = CdxApi(self.loopback.ask, self.query_limit)
         return cdx.answer(environ, coll, pages_itself=not is_plain)

@@ -105,7 +105,8 @@ class Replay(RewriterApp):  # type: ignore[misc]
             if not asked.is_url_query():
                 is_listing = asked.is_query() or bool(kwargs.get("output"))
                 _check_access(self._gates(visit), asked.url, is_listing=is_listing)
-            response = self._answer(visit, asked, kwargs) if has_cards else None
+            with self.site.library.diagnosing(visit.name):
+                response = self._answer(visit, asked, kwargs) if has_cards else None
             response = response or self._from_pywb(visit, wb_url, asked, kwargs)
             return _negotiated(response) if "HTTP_ACCEPT_DATETIME" in environ else response
         except NotFoundException as miss:
@@ -130,6 +131,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
         return library.gates(visit.name, visit.user)
 
     def _from_pywb(self, visit: Visit, wb_url: str, asked: WbUrl, settings: Settings) -> WbResponse:
+        self.site.library.check_captures(visit.name)
         settings = {**settings, _VISIT: visit, _ASKED: asked.url}
         response = super().render_content(wb_url, settings, visit.environ)
         if _IS_ARCHIVED in settings and not visit.is_proxied:

@@ -1,0 +1,210 @@
+"""A damaged index gives no wrong answer: it is named, shown by health, and rebuilt."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+import some_replay
+from tests.builders import jsonl, tweet, url_of, web_record
+from tests.driving import Archive, add_here, http, serving
+
+POSTS = [tweet(f"hello {number}") for number in range(40)]
+PAGE = "http://a.example/"
+REMOTE = 'example,far)/ 20200101000000 {"url": "http://far.example/", "filename": "far.warc.gz"}'
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A server of its own, since health is of all its collections."""
+    root = tmp_path_factory.mktemp("site")
+    sound = Archive(root, "sound", None)
+    add_here(sound, sound.file(jsonl(*POSTS), "posts"), sound.file(web_record(PAGE)))
+    some_replay.open(root)["sound"].withhold(url_of(POSTS[0]))
+    with serving(root) as server:
+        sound = Archive(root, "sound", server)
+        yield sound, said(sound)
+    assert "Traceback" not in (root / "server.log").read_text()
+
+
+@pytest.fixture
+def copy(site):
+    archive = Archive(site[0].root, "copy", site[0].server)
+    shutil.copytree(site[0].path, archive.path)
+    yield archive
+    shutil.rmtree(archive.path)
+
+
+def said(archive):
+    rows = [(row["urlkey"], row["offset"]) for row in archive.cdx("twitter.com/*")]
+    return archive.ids("hello"), rows, archive.cdxj(), archive.get(f"2021id_/{PAGE}").content
+
+
+def health(archive):
+    return http.get(f"{archive.server}/_/health").json()
+
+
+def mend(archive, **options):
+    with some_replay.open(archive.root) as opened:
+        assert not opened[archive.name].index(**options).skipped
+
+
+def cut(path):
+    os.truncate(path, path.stat().st_size // 2)
+
+
+def emptied(path):
+    os.truncate(path, 0)
+
+
+def overwritten(path):
+    with path.open("r+b") as file:
+        size = path.stat().st_size
+        file.seek(size // 3)
+        file.write(b"\xa5" * (size // 3))
+
+
+def rotted(path):
+    """As a disk does it: the size and time stay."""
+    before = path.stat()
+    overwritten(path)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def renamed_inside(path):
+    path.write_bytes(path.read_bytes().replace(b"posts.warc", b"pests.warc", 1))
+
+
+CDXJ, CATALOG, SEARCH = "indexes/index.cdxj", "derived/*/catalog.db", "derived/*/search/"
+HARMS = [
+    *((CDXJ, harm) for harm in (cut, emptied, os.unlink, rotted, renamed_inside)),
+    *((CATALOG, harm) for harm in (cut, os.unlink, rotted)),
+    (f"{SEARCH}*.fast", overwritten),
+    (f"{SEARCH}*.idx", rotted),
+    (f"{SEARCH}*.term", cut),
+    (f"{SEARCH}*.pos", os.unlink),
+    (f"{SEARCH}.managed.json", cut),
+    ("derived/*/search.json", cut),
+]
+NEEDS = {"CDXJ": ["cdx?url=twitter.com/*", f"2021id_/{PAGE}", f"*/{PAGE}"]}
+NEEDS["search"] = ["_/api/search?q=hello", "_/search?q=hello", "_/export?format=ids"]
+NEEDS["catalog"] = [*NEEDS["CDXJ"], *NEEDS["search"], f"mp_/{url_of(POSTS[1])}"]
+
+
+@pytest.mark.parametrize(("pattern", "harm"), HARMS)
+def test_damage_is_refused_reported_and_mended(site, copy, pattern, harm):
+    assert said(copy) == site[1] and health(copy)["status"] == "ok"
+    harm(next(copy.path.glob(pattern)))
+    needs = NEEDS[{CDXJ: "CDXJ", CATALOG: "catalog"}.get(pattern, "search")]
+    for path in NEEDS["catalog"]:
+        answer = copy.get(path, 503 if path in needs else 200)
+        assert ("some-replay index copy" in answer.text) == (path in needs)
+    state = health(copy)
+    assert state["collections"] == {"copy": "unavailable", "sound": "ok"}
+    assert state["status"] == "damaged" and list(state["damaged"]) == ["copy"]
+    mend(copy)
+    assert said(copy) == site[1] and health(copy)["status"] == "ok"
+
+
+def test_commands_name_a_corrupt_search_index_and_add_mends_it(copy, tmp_path):
+    overwritten(next(copy.path.glob(f"{SEARCH}*.fast")))
+    for command in (("export", "-f", "csv", "-o", tmp_path / "out"), ("search", "hello")):
+        assert "`some-replay index copy`" in copy.run(*command, status=2).stderr
+    assert 'search index of "copy" is damaged' in copy.run("verify", status=1).stdout
+    assert "rebuilding" in add_here(copy, copy.file(jsonl(tweet()))).text
+    assert len(copy.ids("hello")) == len(POSTS)
+
+
+def test_a_server_mends_damage_as_it_starts(site, tmp_path):
+    cut(shutil.copytree(site[0].path, tmp_path / "collections/sound") / CDXJ)
+    with serving(tmp_path) as server:
+        assert said(Archive(tmp_path, "sound", server)) == site[1]
+
+
+def test_mending_keeps_other_peoples_lines_and_files(site, copy):
+    (theirs := copy.path / "indexes/theirs.cdxj").write_text(REMOTE[:40])
+    assert health(copy)["status"] == "ok"
+    (copy.path / CDXJ).write_text(f"{site[1][2][0]}\n{REMOTE}\nexample,gone)/ 2020")
+    mend(copy)
+    assert theirs.read_text() == REMOTE[:40]
+    assert (copy.path / CDXJ).read_text().splitlines() == sorted([*site[1][2], REMOTE])
+
+
+def test_a_takedown_can_be_made_while_the_catalog_is_damaged_and_outlasts_it(copy):
+    overwritten(next(copy.path.glob(CATALOG)))
+    copy.run("withhold", url_of(POSTS[1]))
+    mend(copy)
+    assert sorted(copy.ids()) == [post["id_str"] for post in POSTS[2:]]
+
+
+@pytest.fixture
+def large(copy, monkeypatch):
+    """To this process, the indexes are too large to be read at every look."""
+    monkeypatch.setattr("some_replay.util.manifest.SMALL", 0)
+    add_here(copy, copy.file(jsonl(tweet("new"))))
+    return copy
+
+
+@pytest.mark.parametrize("pattern", [CDXJ, CATALOG, f"{SEARCH}*.fast"])
+def test_index_reads_large_files_through(large, pattern):
+    before = said(large)
+    rotted(max(large.path.glob(pattern), key=os.path.getsize))
+    assert some_replay.open(large.root).library.damage("copy") is None
+    mend(large)
+    assert said(large) == before
+
+
+def test_a_failure_on_a_large_index_is_traced_to_its_damage(large):
+    rotted(next(large.path.glob(CATALOG)))
+    archive = some_replay.open(large.root)
+    with pytest.raises(some_replay.UnavailableError, match="`some-replay index copy`"):
+        archive["copy"].to_arrow()
+    assert archive.library.damage("copy")
+
+
+def test_add_does_not_merge_a_large_cdxj_that_has_rotted(large):
+    before = large.cdxj()
+    rotted(large.path / CDXJ)
+    assert "rebuilding" in add_here(large, large.file(web_record(f"{PAGE}2"))).text
+    assert set(large.cdxj()) > set(before)
+
+
+def test_neither_a_small_add_nor_a_search_of_a_copy_reads_large_indexes(large, monkeypatch):
+    read, manifest = [], sys.modules["some_replay.util.manifest"]
+    monkeypatch.setattr("some_replay.indexing.cdxj.SMALL", 0)
+    monkeypatch.setattr(
+        manifest, "_crc", lambda path, crc=manifest._crc: (read.append(path), crc(path))[1]
+    )
+    had = {*large.path.glob(f"{SEARCH}*.fast"), large.path / CDXJ, *large.path.glob(CATALOG)}
+    add_here(large, large.file(web_record(f"{PAGE}2")))
+    assert read and not had.intersection(read)
+    root, _ = large.inbox / "root", read.clear()
+    shutil.copytree(large.path, root / "collections/copy", copy_function=shutil.copy)
+    assert some_replay.open(root)["copy"].count("new") == 1 and not read
+
+
+def test_no_alarm_is_raised_while_files_are_added_and_indexes_rebuilt(copy):
+    files = [copy.file(jsonl(tweet(f"more {number}"))) for number in range(6)]
+    script = (
+        "import sys, some_replay; archive = some_replay.open(sys.argv[1])\n"
+        "for path in sys.argv[2:]: archive.add('copy', path)\n"
+        "archive['copy'].index(rebuild=True)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script, copy.root, *files]) as writer:
+        while writer.poll() is None:
+            assert health(copy)["status"] == "ok" and copy.cdx(PAGE)
+            found = copy.api("search", limit=100)
+            assert found["total"] == len(found["hits"])
+    assert writer.returncode == 0 and len(copy.ids("more")) == len(files)
+
+
+def test_index_says_so_if_it_cannot_store_why_posts_are_hidden(copy):
+    copy.run("withhold", "twitter.com/ada")
+    with closing(sqlite3.connect(copy.path / "restrictions.db")) as db:
+        db.executescript("DELETE FROM links")
+        db.execute("CREATE TRIGGER full BEFORE INSERT ON links BEGIN SELECT raise(ABORT, ''); END")
+    assert "could not be stored" in copy.run("index", status=1).stderr
