@@ -6,6 +6,7 @@ import time
 import pytest
 
 from some_replay import times
+from tests.driving import words
 from tests.harvesting import covers, texts, written
 from tests.operating import Operator, add_operators, console, no_run_left, stored
 from tests.posts import GULL, TERN, WREN, event, skeet, toot
@@ -124,7 +125,9 @@ def test_a_half_disabled_feed_is_a_gap_unless_the_token_may_see_it(
     assert ["other servers" in gap["what"] for gap in harvests.gaps] == [True] * (2 - count)
 
 
-def test_a_schedule_owes_what_is_posted_from_when_its_first_run_was_due(tmp_path, bluesky):
+def test_a_schedule_owes_its_time_from_when_it_was_due_and_says_if_it_falls_short(
+    tmp_path, bluesky
+):
     add_operators(tmp_path, "ada")
     for text, ago in (("before", 3800), ("missed run", 3600), ("late run", 30)):
         bluesky.posts.append(view := skeet(f"#ferry {text}"))
@@ -136,7 +139,15 @@ def test_a_schedule_owes_what_is_posted_from_when_its_first_run_was_due(tmp_path
         until(lambda: bluesky.listeners)
         ada.submit("/jobs/1/stop")
         ada.wait_for(1, "Stopped")
-    assert texts(tmp_path) == ["#ferry late run", "#ferry missed run"]
+        bluesky.posts += [skeet("bus") for _ in range(4)]
+        ada.start(bluesky, mode="search", track="bus", **{"bluesky.max_posts": "2"})
+        assert [words(td) for td in ada.wait_for(2, "Incomplete").select("[data-network] td")] == [
+            "2",
+            "0",
+            "1",
+            "0",
+        ]
+    assert texts(tmp_path, "#ferry") == ["#ferry late run", "#ferry missed run"]
 
 
 @pytest.mark.parametrize(

@@ -81,12 +81,12 @@ def test_a_mastodon_stream_survives_bad_events_and_a_drop(tmp_path, mastodon):
     assert "mastodon: 6 post(s), 1 deletion(s)" in metadata(tmp_path, "log")
 
 
-def test_mastodon_is_polled_for_plain_words_where_it_will_not_stream(tmp_path, mastodon):
-    with harvesting(tmp_path, [mastodon], "--track=last ferry", "--set=mastodon.token=wrong"):
-        until(lambda: "Reading the timeline instead" in (tmp_path / "log").read_text())
+def test_mastodon_is_polled_for_plain_words_where_it_will_not_stream(harvests, mastodon):
+    with harvests.running([mastodon], track="last ferry", settings={"mastodon.token": "wrong"}):
+        until(lambda: len(mastodon.asked("/api/v1/timelines/public")) > 1)
         mastodon.post(toot("the last bus"), toot("a ferryman at last"), toot("Ferry, the LAST!"))
-        until(lambda: b"LAST" in written(tmp_path))
-    assert texts(tmp_path) == ["Ferry, the LAST!"]
+    assert harvests.texts() == ["Ferry, the LAST!"] and harvests.gaps == []
+    assert "Reading the timeline instead" in harvests.said
 
 
 def test_mastodon_accounts_are_followed_with_their_public_boosts(tmp_path, mastodon):
@@ -118,11 +118,9 @@ def test_bluesky_is_searched_by_time_where_it_refuses_a_cursor(harvests, bluesky
     assert all("until" in query and "cursor" not in query for query, _ in bluesky.asked(path)[2:])
 
 
-def test_a_twitter_timeline_that_is_refused_is_named(tmp_path, twitter):
+def test_a_twitter_timeline_that_is_refused_is_named(harvests, twitter):
     twitter.faults["/2/users/101/tweets"] += [b'{"errors": [{"detail": "Not authorized"}]}']
-    assert "Not authorized" in harvest(
-        tmp_path, [twitter], "--mode=timeline", "--follow=ada", status=1
-    )
+    assert "Not authorized" in harvests.run([twitter], mode="timeline", follow="ada")
 
 
 def test_a_long_tweet_comes_whole(harvests, twitter):
@@ -153,12 +151,12 @@ def test_what_is_posted_before_a_server_first_answers_is_collected(
     assert harvests.texts() == ["#ferry meanwhile"] * 6
 
 
-def test_a_polled_timeline_is_read_once_more_at_the_stop(tmp_path, mastodon):
+def test_a_polled_timeline_is_read_once_more_at_the_stop(tmp_path, harvests, mastodon):
     mastodon.posts.append(toot("earlier"))
-    with harvesting(tmp_path, [mastodon], "--follow=tern", "--set=mastodon.poll=600"):
+    with harvests.running([mastodon], follow="tern", settings={"mastodon.poll": "600"}):
         until(lambda: any('"done"' in f.read_text() for f in tmp_path.glob("*/*/cursors/*.json")))
         mastodon.posts.append(toot("at the end"))
-    assert texts(tmp_path) == ["at the end"]
+    assert harvests.texts() == ["at the end"]
 
 
 def test_a_repeated_bluesky_search_finds_a_post_that_turned_up_late(harvests, bluesky):
@@ -179,11 +177,11 @@ def test_a_twitter_run_leaves_the_rules_of_another_collections(tmp_path, twitter
         assert twitter.rules == rules
 
 
-def test_a_token_that_names_a_file_is_not_read_from_it(tmp_path, mastodon):
-    (tmp_path / "secret").write_text(mastodon.token)
-    token = f"--set=mastodon.token={tmp_path / 'secret'}"
-    with harvesting(tmp_path, [mastodon], "--track=#a", token):
-        until(lambda: "401" in (tmp_path / "log").read_text())
+def test_a_token_that_names_a_file_is_not_read_from_it(tmp_path, harvests, mastodon):
+    (secret := tmp_path / "secret").write_text(mastodon.token)
+    with harvests.running([mastodon], track="#a", settings={"mastodon.token": str(secret)}):
+        until(lambda: len(mastodon.asked("/api/v1/timelines/tag/a")) > 1)
+    assert "401" in harvests.said
 
 
 def test_jetstream_is_resumed_from_its_cursor(tmp_path, bluesky):
@@ -221,9 +219,9 @@ def test_jetstream_is_resumed_from_its_cursor(tmp_path, bluesky):
     assert texts(tmp_path, "-is:deleted") == ["ferry between runs"]
 
 
-def test_jetstream_is_not_followed_to_another_address(tmp_path, bluesky):
+def test_jetstream_is_not_followed_to_another_address(harvests, bluesky):
     bluesky.faults["/subscribe"] += [302]
-    assert "answered 302" in harvest(tmp_path, [bluesky], "--track=a", "--for=20s", status=2)
+    assert "failed: Jetstream answered 302" in harvests.run([bluesky], track="a")
     assert len(bluesky.asked("/subscribe")) == 1
 
 
@@ -283,7 +281,7 @@ def test_shared_parameters_become_twitters_operators(harvests, twitter):
     ]
 
 
-def test_what_a_timeline_cannot_be_asked_for_is_applied_here(tmp_path, twitter):
+def test_what_a_timeline_cannot_be_asked_for_is_applied_here(harvests, twitter):
     def at(longitude):
         return {"geo": {"coordinates": {"type": "Point", "coordinates": [longitude, 55.1]}}}
 
@@ -294,22 +292,18 @@ def test_what_a_timeline_cannot_be_asked_for_is_applied_here(tmp_path, twitter):
         new_tweet("ferry in English", lang="en", **at(12.1)),
         new_tweet("bus here", lang="da", **at(12.1)),
     ]
-    options = ("--follow=ada", "--track=ferry", "--lang=da", "--bbox=12,55,13,56")
-    harvest(tmp_path, [twitter], "--mode=timeline", *options)
-    assert texts(tmp_path) == ["ferry here"]
+    asked = {"follow": "ada", "track": "ferry", "lang": "da", "bbox": "12,55,13,56"}
+    harvests.run([twitter], mode="timeline", **asked)
+    assert harvests.texts() == ["ferry here"]
 
 
-def test_real_posts_pass_through_the_clients(tmp_path, corpus, mastodon, bluesky):
+def test_real_posts_pass_through_the_clients(harvests, corpus, mastodon, bluesky):
     lines = (corpus / "mastodon/mastodon-statuses.jsonl").read_text().splitlines()
     mastodon.posts += {each["id"]: each for each in map(json.loads, lines)}.values()
     entries = json.loads((corpus / "bluesky/bluesky-posts.json").read_text())
     bluesky.posts += {(v := each.get("post", each))["uri"]: v for each in entries}.values()
     public = [v for v in bluesky.posts if "!no-unauthenticated" not in str(v["author"]["labels"])]
     wanted = sum("e" in view["record"]["text"].lower() for view in public)
-    assert f"bluesky: {wanted} post(s)" in harvest(
-        tmp_path, [bluesky], "--mode=search", "--track=e"
-    )
-    said = harvest(
-        tmp_path, [mastodon], "--mode=timeline", "--follow=halcy,halcy@icosahedron.website"
-    )
+    assert f"bluesky: {wanted} post(s)" in harvests.run([bluesky], mode="search", track="e")
+    said = harvests.run([mastodon], mode="timeline", follow="halcy,halcy@icosahedron.website")
     assert "mastodon: 2 post(s), 0 deletion(s), 0 gap(s), 2 not public" in said

@@ -11,7 +11,9 @@ from some_replay.console.store import Store
 from some_replay.harvest.request import Request
 from some_replay.harvest.run import RunStatus
 
-State = Literal["running", "stopping", "finished", "stopped", "failed", "interrupted", "missed"]
+State = Literal[
+    "running", "stopping", "finished", "incomplete", "stopped", "failed", "interrupted", "missed"
+]
 _ACTIVE = "state IN ('running', 'stopping')"
 _FORGET_SECRETS = f"""UPDATE jobs SET secrets = '{{}}' WHERE secrets != '{{}}' AND next_at IS NULL
 AND id NOT IN (SELECT job FROM runs WHERE {_ACTIVE})"""

@@ -57,7 +57,9 @@ class _Worker:
         note = "Something was skipped: see the log." if self._log.skipped else ""
         if "incomplete" in states:
             note = "It ended before it had everything. “Start one like it” goes on from there."
-        return "stopped" if self._is_stopped else "finished", note
+        if self._is_stopped:
+            return "stopped", note
+        return "finished" if states == {"done"} else "incomplete", note
 
     def _stop(self, *_: object) -> None:
         self._is_stopped = True
