@@ -6,6 +6,8 @@ import time
 import pytest
 
 from some_replay import times
+from some_replay.harvest.harvester import installed
+from some_replay.harvest.mastodon import MastodonHarvester
 from tests.driving import words
 from tests.harvesting import covers, texts, written
 from tests.operating import Operator, add_operators, console, no_run_left, stored
@@ -270,3 +272,26 @@ def test_no_message_shows_a_servers_html(request, harvests, network, path, statu
     (server := request.getfixturevalue(network)).faults[path] += [(PAGE_404[0], status)]
     said = harvests.run([server], mode="search", track="#ferry")
     assert str(status) in said and "<" not in said
+
+
+class Unclaiming(MastodonHarvester):
+    """A plugin's harvester that only keeps what its stream gives."""
+
+    def claimed_sources(self, order):
+        return []
+
+    def run(self, session):
+        session.keep(toot("#ferry"))
+        session.http.get(f"{session.settings['server']}{TAG}")
+        session.wait(100)
+
+
+@pytest.mark.parametrize(("faults", "state"), [([], "done"), ([401], "failed")])
+def test_a_plugin_that_claims_nothing_covers_the_time_for_which_it_is_connected(
+    harvests, mastodon, monkeypatch, faults, state
+):
+    monkeypatch.setitem(installed().plugins, "mastodon", Unclaiming())
+    mastodon.faults[TAG] += faults
+    with harvests.running([mastodon], track="#ferry", stop_at=time.time() + 3600) as thread:
+        until(lambda: not thread.is_alive() if faults else mastodon.asked(TAG))
+    assert harvests.states == {"mastodon": state} and len(harvests.gaps) == bool(faults)

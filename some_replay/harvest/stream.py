@@ -36,7 +36,7 @@ class StreamCoverage:
         `lacking` says what only the stream can give. That is not owed before `owed_from`.
         """
         self._session, self._source, self._lists = session, source, lists
-        self._read_lists, self.lacking, self._owed_from = read_lists, lacking, owed_from
+        self._read_lists, self._lacking, self._owed_from = read_lists, lacking, owed_from
         self._heard, self._reading = f"heard {source}".strip(), threading.Lock()
         self._opened_at: float | None = None
         self._is_settled, self._newest = False, ""
@@ -107,14 +107,15 @@ class StreamCoverage:
     def _record_lack(self, now: float, *, is_connecting: bool) -> None:
         """Records that the lists stood in until now, and so what only the stream has is missing.
 
-        That begins with the first connection, if nothing has held it up.
+        That is owed only from the first connection, if nothing has held it up.
         """
         session = self._session
         heard = session.cursors.get(self._heard, 0)
         owed_from = max(self._owed_from, 0 if heard else session.coverage.began)
-        is_prompt = heard < owed_from > now - _PROMPT and not session.has_had_trouble
-        if self.lacking and is_connecting and is_prompt:
-            session.log(f"{self.lacking} are collected from {times.iso(int(now))}.")
-        elif self.lacking:
-            session.gap(max(heard, owed_from), f"{self.lacking} are missing: there was no stream")
+        is_first = heard < owed_from
+        is_prompt = is_first and now - owed_from < _PROMPT and not session.has_had_trouble
+        if self._lacking and is_connecting and is_prompt:
+            session.log(f"{self._lacking} are collected from {times.iso(int(now))}.")
+        elif self._lacking:
+            session.gap(max(heard, owed_from), f"{self._lacking} are missing: there was no stream")
         session.cursors[self._heard] = now

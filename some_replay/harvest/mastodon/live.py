@@ -63,21 +63,22 @@ class LiveStream:
     def __init__(self, session: Session, tag: str) -> None:
         self._session, self._tag, self._cursor = session, tag, f"#{tag}"
         self._api, self._is_polled = Api(session), False
-        self._timelines = {self._cursor: Api(session).of_tag(tag)}  # it may be read meanwhile
+        timeline = Api(session).of_tag(tag)  # with its own client, for the last look's thread
         self._coverage = StreamCoverage(
             session,
             source_of(tag),
             [self._cursor],
-            partial(_look, session, self._timelines),
+            partial(_look, session, {self._cursor: timeline}),
             lacking=f"deletions and edits of {source_of(tag)}",
             owed_from=session.began_at,
         )
 
     def listen(self) -> None:
-        client, session = self._api.client, self._session
+        client, session, self._is_polled = self._api.client, self._session, False
+        timeline = self._api.of_tag(self._tag)
         stream = partial(client.stream_hashtag, quote(self._tag, safe=""))
         with suppress(RefusedError):  # the catch-up meets the same refusal, and records the gap
-            begin(session, self._cursor, self._api.of_tag(self._tag))
+            begin(session, self._cursor, timeline)
         try:
             with self._coverage.connection():
                 self._api.call(
@@ -85,8 +86,8 @@ class LiveStream:
                 )
         except RefusedError as error:
             session.log(f"{error}. Reading the timeline instead, which tells of no deletions.")
-            self._is_polled, self._coverage.lacking = True, None
-            poll(session, self._timelines, source_of(self._tag))
+            self._is_polled = True
+            poll(session, {self._cursor: timeline}, source_of(self._tag))
 
     def last_look(self) -> None:
         self._session.wait_for_stop()
