@@ -43,13 +43,6 @@ class UnavailableError(UserError):
     """An index is missing or cannot be read: HTTP 503."""
 
 
-<<<<<<< HEAD
-class Stopped(BaseException):
-    """Ends a server's request from outside: HTTP 503.
-
-    It is no Exception, so that the code it passes through does not take it for its own failure.
-    """
-=======
 class DamagedError(UnavailableError):
     """An index is not as it was written. `index` mends that."""
 
@@ -60,7 +53,13 @@ class DamagedError(UnavailableError):
 
     def __reduce__(self) -> tuple[type, tuple[str, str]]:
         return type(self), (self.found, self.collection)
->>>>>>> 253b201 (Notice damaged indexes, report them, and rebuild them)
+
+
+class Stopped(BaseException):
+    """Ends a server's request from outside: HTTP 503.
+
+    It is no Exception, so that the code it passes through does not take it for its own failure.
+    """
 
 
 @contextmanager

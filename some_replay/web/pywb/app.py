@@ -15,11 +15,7 @@ from werkzeug.utils import send_from_directory
 
 from some_replay.archive import Archive
 from some_replay.config import Config
-<<<<<<< HEAD
-from some_replay.errors import NotArchivedError, Stopped
-=======
-from some_replay.errors import DamagedError, NotArchivedError
->>>>>>> 253b201 (Notice damaged indexes, report them, and rebuild them)
+from some_replay.errors import DamagedError, NotArchivedError, Stopped
 from some_replay.folder import CollectionFolder, collection_at
 from some_replay.rendering.templates import STATIC
 from some_replay.util.report import Report
