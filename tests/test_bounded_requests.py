@@ -44,7 +44,8 @@ def heavy_records():
     row = b'<tr><td><a href="/row">1</a></td><td>2</td></tr>'
     yield web_record("http://example.org/table", b"<table>" + row * ROWS, "text/html")
     for kind, (_, mime, content, _) in REWRITTEN.items():
-        yield web_record(f"http://example.org/{kind}", content + b"\n" * 2**15, mime)
+        yield web_record(f"http://example.org/{kind}", content, mime)
+    yield web_record("http://example.org/odd.css", b"url(" + b" " * 8000, "text/css")
     bomb = gzip.compress(b"<html>") + gzip.compress(MIB) * 600
     yield web_record("http://example.org/gzip", bomb, "text/html", Content_Encoding="gzip")
     packer = brotlicffi.Compressor(quality=2)
@@ -148,7 +149,7 @@ def test_a_range_of_a_body_that_unpacks_to_too_much_is_refused(site):
 
 
 @pytest.mark.parametrize("kind", REWRITTEN)
-def test_a_large_file_of_each_kind_is_rewritten(site, kind):
+def test_a_file_of_each_kind_is_rewritten(site, kind):
     modifier, _, _, expected = REWRITTEN[kind]
     assert expected in site.get(f"{modifier}/http://example.org/{kind}").text
 
@@ -172,10 +173,13 @@ def test_visitors_who_stay_do_not_keep_a_search_out(site):
         assert site.ids("ordinary") == [POST["id_str"]]
 
 
-def test_a_request_past_the_deadline_is_stopped_and_says_so(impatient):
-    assert "more than 2 seconds" in words(
-        impatient.html(f"_/search?q={quote(SLOW_QUERY)}", 503).main
-    )
+@pytest.mark.parametrize(
+    "path",
+    [f"_/search?q={quote(SLOW_QUERY)}", "cs_/http://example.org/odd.css"],
+    ids=["search", "css"],
+)
+def test_a_request_past_the_deadline_is_stopped_and_says_so(impatient, path):
+    assert "more than 2 seconds" in words(impatient.html(path, 503).main)
     assert cpu_until_idle(impatient) < 1
 
 

@@ -1,14 +1,14 @@
 """pywb's content rewriters, within limits, and beside the server rather than in it.
 
-They are pure Python and regular expressions, so a large or odd page would hold up every request.
+They are pure Python and regular expressions. A large page takes them seconds, and a few odd
+kilobytes can take minutes.
 """
 
 import io
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from functools import partial
-from itertools import chain, islice
 from types import SimpleNamespace
 from typing import IO, Any
 
@@ -24,7 +24,7 @@ from some_replay.web.pywb import bodies
 MOST_BYTES = 64 * 2**20
 MOST_SECONDS = 30
 
-_SMALL = 2**13  # a body of this size is rewritten in a moment, whatever is in it
+_BLOCK = 2**16
 
 
 class Bounded(DefaultRewriter):  # type: ignore[misc]
@@ -52,31 +52,21 @@ class _Record(ArcWarcRecord):  # type: ignore[misc]
 
 
 def _rewritten(rewriter: Any, rwinfo: Any) -> Iterable[bytes]:
-    with closing(rwinfo.content_stream) as stream:
-        blocks = cooperative(iter(partial(stream.read, _SMALL), b""))
-        first = list(islice(blocks, 2))
-        if len(first) < 2:
-            return _rewriting(rewriter, rwinfo, b"".join(first))()
-        with heavy():
-            content = beginning(chain(first, blocks), MOST_BYTES + 1)
-            if len(content) > MOST_BYTES:
-                raise bodies.TooHeavyError(f"is larger than {MOST_BYTES // 2**20} MiB")
-            try:
-                return _spooled(stoppable(_rewriting(rewriter, rwinfo, content), MOST_SECONDS))
-            except OverrunError as error:
-                raise bodies.TooHeavyError(f"{error} while its links were rewritten") from None
-
-
-def _rewriting(rewriter: Any, rwinfo: Any, content: bytes) -> Callable[[], list[bytes]]:
-    """Returns a call that rewrites the content, and can be sent to another process."""
-    portable = SimpleNamespace(  # all that rewriters ask of pywb's RewriteInfo
-        content_stream=io.BytesIO(content),
-        text_type=rwinfo.text_type,
-        charset=rwinfo.charset,
-        url_rewriter=rwinfo.url_rewriter,
-        record=SimpleNamespace(rec_headers=rwinfo.record.rec_headers),
-    )
-    return lambda: list(rewriter(portable))
+    with closing(rwinfo.content_stream) as stream, heavy():
+        content = beginning(cooperative(iter(partial(stream.read, _BLOCK), b"")), MOST_BYTES + 1)
+        if len(content) > MOST_BYTES:
+            raise bodies.TooHeavyError(f"is larger than {MOST_BYTES // 2**20} MiB")
+        portable = SimpleNamespace(  # all that rewriters ask of pywb's RewriteInfo
+            content_stream=io.BytesIO(content),
+            text_type=rwinfo.text_type,
+            charset=rwinfo.charset,
+            url_rewriter=rwinfo.url_rewriter,
+            record=SimpleNamespace(rec_headers=rwinfo.record.rec_headers),
+        )
+        try:
+            return _spooled(stoppable(lambda: list(rewriter(portable)), MOST_SECONDS))
+        except OverrunError as error:
+            raise bodies.TooHeavyError(f"{error} while its links were rewritten") from None
 
 
 def _spooled(chunks: list[bytes]) -> Iterable[bytes]:
@@ -85,5 +75,5 @@ def _spooled(chunks: list[bytes]) -> Iterable[bytes]:
     for chunk in chunks:
         file.write(chunk)
     file.seek(0)
-    body: Iterable[bytes] = StreamIter(file, size=2**16)
+    body: Iterable[bytes] = StreamIter(file, size=_BLOCK)
     return body
