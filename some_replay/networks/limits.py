@@ -3,23 +3,27 @@
 Parsers still give such a post, as the gate must see all that a payload holds.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
 from some_replay.errors import UnreadableError
-from some_replay.model import Account, Contents, Post
+from some_replay.model import Account, Contents, Link, Post
+from some_replay.util import markup
 
 LONGEST_TEXT = 150_000  # characters, as are the next two
 LONGEST_DESCRIPTION = 50_000
 LONGEST_NAME = 2000
 LONGEST_LIST = 5000  # of mentions, hashtags and the like
 MOST_LINKS = 2000
+MOST_REPEATED = 50_000  # bytes, where a text has a link more often than it is listed
 MOST_MEDIA = 200
 MOST_OPTIONS = 1000  # of a poll
 MOST_BYTES = 2**20  # of all that is stored of it
 
-_SMALL, _FEW_MEDIA = 1000, 4  # so few bytes and media are within every limit
+PAGE_WEIGHT = 16 * 2**20  # at which a list of up to 1,000 ends early; see `weight`
+
+_SMALL, _FEW_MEDIA = 1000, 4  # so few bytes and media are not looked into
 _ITEM_WEIGHT = 100
 _encode = msgspec.msgpack.Encoder().encode
 
@@ -80,3 +84,11 @@ def _measures(thing: Post | Account) -> Iterator[tuple[str, int, int]]:
         if type(value) is tuple:
             yield name, len(value), LONGEST_LIST
     yield "bytes in all", len(_encode(thing)), MOST_BYTES
+    if thing.links and thing.spans is None:
+        text = thing.text if isinstance(thing, Post) else thing.description or ""
+        shown = _link_bytes(link for _, link in markup.placed(text, thing.links))
+        yield "bytes of repeated links", shown - _link_bytes(thing.links), MOST_REPEATED
+
+
+def _link_bytes(links: Iterable[Link]) -> int:
+    return sum(len(link.url) + _ITEM_WEIGHT for link in links)

@@ -1,8 +1,10 @@
 """What the card templates ask for beyond the post itself."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from html import escape
+from operator import itemgetter
 
 from markupsafe import Markup
 from msgspec import Struct
@@ -12,11 +14,13 @@ from some_replay.catalog.posts import PostSeen
 from some_replay.matching.links import host_of
 from some_replay.model import Account, Link, Media, Post, PostRef
 from some_replay.networks import NETWORKS, Network, locate
+from some_replay.rendering.abridgement import Abridger
 from some_replay.rendering.links import Links
 from some_replay.search.highlight import Highlighter, Match
 from some_replay.search.shown import link_label, links_apart, without_scheme
 from some_replay.search.words import tag
 from some_replay.util import markup
+from some_replay.util.concurrency import cooperative
 from some_replay.util.markup import Piece
 from some_replay.views.citations import pinned
 from some_replay.views.library import Reader
@@ -41,6 +45,7 @@ class Presenter:
     def __init__(self, reader: Reader, links: Links) -> None:
         self._reader, self._links = reader, links
         self.highlighter: Highlighter | None = None  # set on pages of search results
+        self.abridged = Abridger()
         self.quoted = reader.posts.quoted
         self.addressee = reader.posts.addressee
 
@@ -65,8 +70,9 @@ class Presenter:
         ):
             pieces.pop()
         # What the network did not take for an entity, such as a tag cut short, stays text.
+        listed = _entities(post)
         for number, (piece, spans) in enumerate(pieces):
-            if piece.kind not in ("text", "url") and not _is_entity(piece, post):
+            if piece.kind in listed and tag(piece.value) not in listed[piece.kind]:
                 pieces[number] = Piece("text", piece.text), spans
         return self._with_links(pieces, post, quote)
 
@@ -167,18 +173,16 @@ class Presenter:
         spans, start, marked = self.highlighter.spans(text, lang), 0, []
         for piece in pieces:
             end = start + len(piece.text)
-            inside = [
-                (max(a, start) - start, min(b, end) - start)
-                for a, b in spans
-                if a < end and b > start
-            ]
+            first = bisect_right(spans, start, key=itemgetter(1))
+            touched = spans[first : bisect_left(spans, end, key=itemgetter(0))]
+            inside = [(max(a, start) - start, min(b, end) - start) for a, b in touched]
             marked.append((piece, inside))
             start = end
         return marked
 
     def _join(self, pieces: list[tuple[Piece, list[Match]]], network: str, moment: int) -> str:
         """Returns the pieces as HTML. The methods that it calls return HTML too."""
-        return "".join([self._piece(piece, spans, network, moment) for piece, spans in pieces])
+        return "".join([self._piece(*each, network, moment) for each in cooperative(pieces)])
 
     def _piece(self, piece: Piece, spans: list[Match], network: str, moment: int) -> str:
         if piece.kind == "url":
@@ -206,10 +210,12 @@ class Presenter:
         return f'<a href="{href}" title="{title}" dir="ltr">{label}</a>'
 
 
-def _is_entity(piece: Piece, post: Post) -> bool:
-    named = {"hashtag": post.hashtags, "cashtag": post.cashtags}.get(piece.kind)
-    values = [mention.handle for mention in post.mentions] if named is None else named
-    return piece.value in values or tag(piece.value) in map(tag, values)
+def _entities(post: Post) -> dict[str, set[str]]:
+    return {
+        "hashtag": set(map(tag, post.hashtags)),
+        "cashtag": set(map(tag, post.cashtags)),
+        "mention": {tag(mention.handle) for mention in post.mentions},
+    }
 
 
 def _with_marks(text: str, spans: list[Match]) -> str:

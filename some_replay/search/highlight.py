@@ -9,6 +9,7 @@ import regex
 from some_replay.search.query import And, Or, Part, Phrase, Query, Term
 from some_replay.search.words import GAP, alphabet_of, loose_tag, readings, spaced, spellings
 from some_replay.util import markup
+from some_replay.util.concurrency import cooperative
 
 Match = tuple[int, int]  # in characters; the end is not included
 
@@ -71,7 +72,7 @@ class Highlighter:
         self, located: list[tuple[str, Match]], alphabet: str | None
     ) -> Iterator[Match]:
         plain = [word for word, _ in located]
-        for (*leading, final), is_prefix in self._forms(alphabet):
+        for (*leading, final), is_prefix in cooperative(self._forms(alphabet)):
             for last in range(len(leading), len(plain)):
                 ends = plain[last].startswith(final) if is_prefix else plain[last] == final
                 if ends and plain[last - len(leading) : last] == leading:
@@ -98,7 +99,8 @@ def _wanted(query: Query) -> Iterator[Query]:
 
 def _places(text: str) -> list[Match]:
     """Returns where each of a text's words is, which is found by folding letter by letter."""
-    letters = [(each, c.span()) for c in _CLUSTER.finditer(text) for each in _folded(c[0])]
+    clusters = cooperative(_CLUSTER.finditer(text))
+    letters = [(each, c.span()) for c in clusters for each in _folded(c[0])]
     runs = (
         list(run) for is_gap, run in groupby(letters, lambda each: each[0] == " ") if not is_gap
     )

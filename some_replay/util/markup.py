@@ -2,6 +2,7 @@
 
 import heapq
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal, cast
 
@@ -12,6 +13,7 @@ from some_replay.model import Account, Link, Span
 
 Kind = Literal["text", "url", "hashtag", "mention", "cashtag", "anchor", "warning"]
 
+_SHORT_LINK = 32
 _TAG = r"[\p{L}\p{M}\p{Nd}_\u200c\u200d\u00b7\u30fb\u30a0\u301c\uff5e\u05be\u05f3\u05f4\u0f0b]"
 _URL = r"[\w\-~:/?#\[\]@!$&'*+,;=%.]"
 _ENTITY = regex.compile(
@@ -45,7 +47,7 @@ def pieces(text: str, links: Sequence[Link] = ()) -> Iterator[Piece]:
     Known links are matched first, since they need not look like URLs.
     """
     position = 0
-    for start, link in _placed(text, links) if links else ():
+    for start, link in placed(text, links) if links else ():
         yield from _scan(text[position:start])
         yield Piece("url", link.text, link.url, link.label)
         position = start + len(link.text)
@@ -72,19 +74,33 @@ def of_description(account: Account) -> Iterator[Piece]:
     return pieces(text, account.links) if account.spans is None else along(text, account.spans)
 
 
-def _placed(text: str, links: Sequence[Link]) -> Iterator[tuple[int, Link]]:
+def placed(text: str, links: Sequence[Link]) -> Iterator[tuple[int, Link]]:
     """Yields each place where a link is in the text, in order; of several there, the longest."""
     by_text = {link.text: link for link in reversed(links) if link.text}
-    # Each link's next known place. It is looked for again only when that has been passed.
-    ahead, position = [(-1, -len(written), written) for written in by_text], 0
-    heapq.heapify(ahead)
+    # One search serves all shortened links, of which a text can have many. Others have their own.
+    lengths: dict[str, set[int]] = defaultdict(set)
+    for written in by_text:
+        is_short = len(written) <= _SHORT_LINK and written.startswith("http")
+        lengths["http" if is_short else written].add(len(written))
+    ahead: list[tuple[int, int, str]] = []  # the next find of each search, as a heap
+
+    def search(beginning: str, start: int) -> None:
+        while (start := text.find(beginning, start)) >= 0:
+            candidates = (text[start : start + length] for length in lengths[beginning])
+            if longest := max((len(each) for each in candidates if each in by_text), default=0):
+                heapq.heappush(ahead, (start, -longest, beginning))
+                return
+            start += 1
+
+    for beginning in lengths:
+        search(beginning, 0)
+    position = 0
     while ahead:
-        start, rank, written = heapq.heappop(ahead)
+        start, rank, beginning = heapq.heappop(ahead)
         if start >= position:
-            yield start, by_text[written]
-            position = start + len(written)
-        if (start := text.find(written, position)) >= 0:
-            heapq.heappush(ahead, (start, rank, written))
+            position = start - rank
+            yield start, by_text[text[start:position]]
+        search(beginning, position)
 
 
 def _scan(text: str) -> Iterator[Piece]:

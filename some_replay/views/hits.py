@@ -10,6 +10,7 @@ from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.reader import Catalog
 from some_replay.matching.links import link_identity
 from some_replay.model import Media
+from some_replay.networks.limits import PAGE_WEIGHT, weight
 from some_replay.search import query_text
 from some_replay.search.documents import TYPES, Type, image_number, page_language, uid_of
 from some_replay.search.engine import Hit
@@ -22,6 +23,7 @@ from some_replay.views.posts import Posts, PostView
 
 MOST_REDIRECTS = 20  # that are traced back from one page
 
+_LEAST_SHOWN = 50
 _RUN = 200
 _MOST_RUNS = 20
 
@@ -83,6 +85,20 @@ class Hits:
             return list(self._pages(hits, highlighter))
         return list(self._images(hits) if type_ == "image" else self._account_hits(hits))
 
+    def show_first(
+        self, type_: Type, hits: list[Hit], highlighter: Highlighter
+    ) -> tuple[list[Any], int]:
+        """Returns what `show` gives for as many hits as a page can carry, and their number."""
+        shown: list[Any] = []
+        room = PAGE_WEIGHT
+        for start in cooperative(range(0, len(hits), _LEAST_SHOWN)):
+            if room < 0:
+                return shown, start
+            some = self.show(type_, hits[start : start + _LEAST_SHOWN], highlighter)
+            shown += some
+            room -= sum(map(_weight, some))
+        return shown, len(hits)
+
     def is_shown(self, hit: object) -> bool:
         """Tells whether what `show` gave a while ago may still be shown."""
         match hit:
@@ -122,3 +138,12 @@ class Hits:
                 lang = page_language(page)
                 snippet = highlighter.snippet(page.text, lang)
                 yield PageHit(page.url, page.captured_at, page.mime, page.title, snippet, lang)
+
+
+def _weight(hit: object) -> int:
+    match hit:
+        case (PostView() as view) | ImageHit(view):
+            return weight(view.content)
+        case AccountSeen(account):
+            return weight(account)
+    return 0

@@ -15,6 +15,7 @@ from some_replay.catalog.threads import Position
 from some_replay.errors import NotArchivedError, UserError, WithheldError
 from some_replay.model import Account, Post, PostRef
 from some_replay.networks import NETWORKS, Network
+from some_replay.networks.limits import PAGE_WEIGHT, weight
 from some_replay.util.concurrency import RecentCache, cooperative
 from some_replay.views.cursors import write_cursor
 
@@ -93,12 +94,19 @@ class Posts:
     ) -> PostPage:
         """Returns the first `limit` posts that may be shown of a list, after `start`.
 
-        `positions(after, count)` gives the list's next `count` positions.
+        There are fewer if they are very long. `positions(after, count)` gives the list's next
+        `count` positions.
         """
         views: list[PostView] = []
+        room = PAGE_WEIGHT * max(limit // 1000, 1)
         while len(views) <= limit:
             rows = positions(start, limit + 1)
-            views += self.visible(key for _, key in rows)
+            for view in self.visible(key for _, key in rows):
+                views.append(view)
+                if room < 0:
+                    limit = min(limit, len(views) - 1)
+                    break
+                room -= weight(view.content)
             if len(rows) <= limit:
                 break
             start = rows[-1]

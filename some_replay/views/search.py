@@ -114,7 +114,9 @@ class Searcher:
         order = one_of("sort", "newest" if (kind, sort) == ("page", "likes") else sort, SORTS)
         page = self._page(kind, query, order, limit, read_cursor(cursor))
         highlighter = Highlighter(query)
-        hits = self._hits.show(kind, page.hits, highlighter)
+        hits, taken = self._hits.show_first(kind, page.hits, highlighter)
+        if taken < len(page.hits):  # only the engine can tell where a shorter page ends
+            return self.search(text, sort, taken, cursor, type_)
         gone = len(page.hits) - len(hits)  # withheld or removed since the engine was asked or told
         return Results(page.total - gone, hits, write_cursor(page.next), highlighter)
 
