@@ -9,8 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from some_replay.config import Config, read_mapping
-from some_replay.errors import NotArchivedError, UserError
-from some_replay.util.files import exclusively, publish, unfinished, visible_files
+from some_replay.errors import NotArchivedError, UnavailableError, UserError
+from some_replay.util.files import exclusively, is_locked, publish, unfinished, visible_files
 from some_replay.util.report import Report
 from some_replay.util.scratch import sweep
 
@@ -18,6 +18,7 @@ FORMAT = 12  # of everything under derived/; another number means a rebuild
 LEDGER, WITHHELD, RESTRICTIONS = "added.jsonl", "withheld.txt", "restrictions.db"
 ARCHIVE_SUFFIXES = (".warc.gz", ".warc", ".arc.gz", ".arc")
 
+_LOCK = ".lock"
 _is_name = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII).fullmatch
 _RESERVED = frozenset({"static", "collinfo.json", "favicon.ico"})  # they are URLs already
 
@@ -62,12 +63,17 @@ class CollectionFolder:
         """
         try:
             current = os.open(self._current, os.O_RDONLY)
+            try:
+                name = os.read(current, 100).decode(errors="replace").replace("\0", "")
+            finally:
+                os.close(current)
         except FileNotFoundError:
             return None
-        try:
-            name = os.read(current, 100).decode(errors="replace").replace("\0", "")
-        finally:
-            os.close(current)
+        except OSError as error:
+            detail = f"{self._current}: {error.strerror}."
+            raise UnavailableError(
+                f'The indexes of "{self.name}" cannot be read.', detail
+            ) from None
         is_wanted = name.startswith("v" if of_any_format else f"v{FORMAT}-")
         return _within(self.derived, name) if is_wanted else None
 
@@ -85,8 +91,13 @@ class CollectionFolder:
             partial.write_text(path.name)
             publish(partial, Path(self._current))
 
+    @property
+    def is_locked(self) -> bool:
+        """Whether a command is changing the collection."""
+        return is_locked(self.path / _LOCK)
+
     @contextmanager
-    def locked(self, report: Report, name: str = ".lock") -> Iterator[None]:
+    def locked(self, report: Report, name: str = _LOCK) -> Iterator[None]:
         """Holds the collection's lock, so that one command changes it while others wait."""
         if self.generation() and not self.archive.is_dir():
             raise UserError(

@@ -351,3 +351,11 @@ def test_awkward_sites_neither_stall_a_run_nor_pass_for_success(archive, site, f
     for _ in range(2):
         assert f"{site.url}/a was not fetched: its redirects go round" in fetch(status=1).stderr
     assert archive.get(f"id_/{site.url}/hinted").content == b"late"
+
+
+def test_a_page_that_takes_too_long_to_parse_is_kept_and_named(archive, site, fetch):
+    attributes = b"<p " + b" ".join(b"a%x" % n for n in range(50_000)) + b">"
+    site.routes = {"/slow": answer(attributes, "text/html"), "/next": answer()}
+    link_to(archive, site, "/slow", "/next")
+    assert f"What {site.url}/slow loads was not fetched" in fetch(status=1).stderr
+    assert archive.get(f"id_/{site.url}/slow").content == attributes and "/next" in site.paths

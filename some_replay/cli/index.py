@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 import some_replay
-from some_replay.cli.output import opened
-from some_replay.errors import UserError
+from some_replay.cli.output import opened, printable
+from some_replay.errors import UserError, explained
 
 
 @click.command()
@@ -20,7 +20,21 @@ def index(root: Path, collection: str | None, rebuild: bool, quick: bool) -> int
     names = [collection] if collection else list(archive)
     if not names:
         raise UserError(f"No collections in {archive.config.collections_dir}. Make one with `add`.")
-    return max(index_one(root, name, rebuild=rebuild, quick=quick) for name in names)
+    if collection:
+        return index_one(root, collection, rebuild=rebuild, quick=quick)
+    statuses = {index_or_explain(root, name, rebuild=rebuild, quick=quick) for name in names}
+    return statuses.pop() if len(statuses) == 1 else 1
+
+
+def index_or_explain(root: Path, name: str, **options: bool) -> int:
+    """Indexes one of several collections. Whatever goes wrong, it says so and returns."""
+    try:
+        with explained():
+            return index_one(root, name, **options)
+    except Exception as error:
+        cause = error.for_operators if isinstance(error, UserError) else repr(error)
+        click.echo(printable(f'"{name}" is not indexed. {cause}'), err=True)
+        return 2
 
 
 def index_one(root: Path, name: str, *, rebuild: bool = False, quick: bool = False) -> int:

@@ -3,18 +3,14 @@
 import errno
 import os
 import socket
-import sqlite3
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
 import click
 
-import some_replay
 from some_replay.cli.add import add_files
-from some_replay.cli.index import index_one
 from some_replay.errors import UserError
 
 
@@ -54,21 +50,15 @@ def listen(bind: str, port: int) -> socket.socket:
 
 
 def become_server(root: Path, listener: socket.socket, workers: int, path: str) -> NoReturn:
-    archive = some_replay.open(root)
-    config = archive.config
+    from some_replay.cli.background import start_indexing
+    from some_replay.config import load_config
+    from some_replay.folder import collection_names
+
+    config = load_config(root.expanduser())
     if not config.root.is_dir():
         raise UserError(f"{root}: no such folder.")
-    for name in archive:
-        collection = archive.library.collection(name)
-        is_ready = False
-        with suppress(UserError, sqlite3.Error):
-            is_ready = archive[name].reader().is_searchable and not archive.library.damage(name)
-        if collection.archive.is_dir() and not is_ready:
-            # It was made by wb-manager, by another version or for another engine, or is damaged.
-            if os.access(collection.path, os.W_OK):
-                index_one(root, name)
-            else:
-                click.echo(f'"{name}" needs indexing, but its folder is read-only.', err=True)
+    if collection_names(config):
+        start_indexing(config.root)
     host, port = listener.getsockname()[:2]
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/{path}"
     listener.set_inheritable(True)

@@ -116,11 +116,8 @@ class Reader:
         )
 
     def _open_engine(self) -> Engine:
-        name = self.collection.name
         if not self.is_searchable:
-            raise UnavailableError(
-                f'"{name}" is not indexed for this search engine. Run `some-replay index {name}`.'
-            )
+            raise _not_indexed(self.collection, "for this search engine")
         try:
             return self._library.checked(self._checked_engine)
         except DamagedError:
@@ -293,11 +290,15 @@ class Library:
         reader = self._readers.get(key)
         if not (reader and reader.generation == generation):
             if (catalog := self.catalog(collection)) is None:
-                name = collection.name
-                raise UnavailableError(
-                    f'"{name}" is not indexed for this version yet. Run `some-replay index {name}`.'
-                )
+                raise _not_indexed(collection, "for this version yet")
             gate = self.gate(collection, catalog, route, user)
             reader = self._readers[key] = Reader(self, collection, catalog, gate)
         reader.gate.refresh()
         return reader
+
+
+def _not_indexed(collection: CollectionFolder, how: str) -> UnavailableError:
+    name = collection.name
+    if collection.is_locked:
+        return UnavailableError(f'"{name}" is being indexed. Try again later.')
+    return UnavailableError(f'"{name}" is not indexed {how}. Run `some-replay index {name}`.')

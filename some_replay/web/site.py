@@ -85,6 +85,15 @@ class Visit:
         except (NotArchivedError, UnavailableError):
             return False
 
+    @property
+    def is_usable(self) -> bool:
+        """The same, for pages about all collections, which no fault in one of them may fail."""
+        try:
+            return self.is_indexed
+        except Exception as error:
+            explain(error)
+            return False
+
     @lazy
     def _pairs(self) -> list[tuple[str, str]]:
         return parse_qsl(
@@ -120,7 +129,7 @@ class Visit:
     def metadata(self) -> dict[str, object]:
         try:
             return self.site.metadata(self.site.library.collection(self.name))
-        except NotArchivedError:
+        except (NotArchivedError, OSError):  # a title is not worth a failure
             return {}
 
     @property

@@ -1,10 +1,11 @@
 """The front page, a collection's home page, health, and the routes of all pages."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from pywb.apps.wbrequestresponse import WbResponse
 
-from some_replay.errors import UnavailableError
+from some_replay.errors import NotArchivedError, UnavailableError, UserError
 from some_replay.views.search import Summary
 from some_replay.web.pages import about, charts, details, downloads, search, stats
 from some_replay.web.site import Environ, Site, Visit, explain
@@ -20,21 +21,24 @@ def health(visit: Visit) -> dict[str, object]:
     """Reports which collections the server cannot open, and any damage. It does not ask Solr."""
     library, states, damaged = visit.site.library, {}, {}
     for name in library.names():
-        if damage := library.damage(name):
-            damaged[name] = str(damage)
-        is_ready = not damage and Visit(visit.site, visit.environ, name).is_indexed
+        with suppress(UserError, OSError):  # it cannot be opened, as the next line finds
+            if damage := library.damage(name):
+                damaged[name] = str(damage)
+        is_ready = name not in damaged and Visit(visit.site, visit.environ, name).is_usable
         states[name] = "ok" if is_ready else "unavailable"
     if damaged:
         return {"status": "damaged", "collections": states, "damaged": damaged}
     return {"status": "ok", "collections": states}
 
 
-def _overview(visit: Visit) -> Summary | None:
+def _overview(visit: Visit) -> Summary | str | None:
+    """Returns a collection's overview, or why there is none; None if only pywb knows it."""
     try:
         return visit.reader.searcher.overview()
-    except Exception as error:  # one broken collection must not hide the others
-        explain(error)
+    except NotArchivedError:
         return None
+    except Exception as error:  # one broken collection must not hide the others
+        return explain(error)[1]
 
 
 def home(visit: Visit) -> WbResponse:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from http import HTTPStatus
 from typing import Any
 
 from msgspec import Struct, structs
@@ -14,6 +15,7 @@ from some_replay.search.documents import TYPES
 from some_replay.search.engine import Buckets
 from some_replay.search.operators import HAS, KINDS
 from some_replay.search.parser import parse, top_level
+from some_replay.util.isolation import OverrunError
 from some_replay.views.as_json import LINKING_POSTS
 from some_replay.views.search import Results
 from some_replay.web.pages import box, charts, downloads, notices
@@ -201,8 +203,11 @@ def in_each_collection(site: Site, environ: Environ) -> list[tuple[Visit, Result
             results = visit.reader.searcher.search(query, "relevance", HITS_PER_COLLECTION)
             visit.show.highlighter = results.highlighter
             found.append((visit, results))
-        except UnavailableError as error:
-            found.append((visit, explain(error)[1]))
+        except Exception as error:  # one broken collection must not hide the others
+            status, message = explain(error)
+            if status == HTTPStatus.BAD_REQUEST or isinstance(error, OverrunError):
+                raise  # the query is at fault
+            found.append((visit, message))
     if found and all(isinstance(results, str) for _, results in found):
         raise UnavailableError(str(found[0][1]))
     return sorted(found, key=lambda pair: -pair[1].total if isinstance(pair[1], Results) else 1)
@@ -211,11 +216,10 @@ def in_each_collection(site: Site, environ: Environ) -> list[tuple[Visit, Result
 def everywhere(visit: Visit) -> WbResponse:
     """Searches every collection. With `go`, as the box sends it, opens what only one holds."""
     query, site = visit.args.get("q", "").strip(), visit.site
-    visits = [Visit(site, visit.environ, name) for name in site.library.names()]
-    visits = [each for each in visits if each.is_indexed]
     try:
         if "go" in visit.args:
-            named = box.destination(visits, query)
+            visits = (Visit(site, visit.environ, name) for name in site.library.names())
+            named = box.destination([each for each in visits if each.is_usable], query)
             return redirect(named or visit.links.search(box.query_in(query)))
         found = in_each_collection(site, visit.environ)
         shared, own = notices.in_all_collections(query, found)
@@ -227,7 +231,7 @@ def everywhere(visit: Visit) -> WbResponse:
         found=found,
         notices=shared,
         own_notices=own,
-        places=box.places(visits, query),
+        places=box.places([each for each, hits in found if not isinstance(hits, str)], query),
     )
 
 

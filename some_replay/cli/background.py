@@ -1,0 +1,111 @@
+"""Indexes the collections that `serve` cannot serve as they are, while it serves the others.
+
+Each collection has a process, so that its hanging or crashing is its own trouble. They all hold a
+pipe open for as long as they are worth waiting for, and end when the server's pipe closes.
+"""
+
+import multiprocessing
+import os
+import select
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, suppress
+from multiprocessing.connection import wait
+from multiprocessing.synchronize import Semaphore
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import some_replay
+from some_replay.cli.index import index_or_explain
+from some_replay.errors import UserError
+from some_replay.util.report import Report
+
+if TYPE_CHECKING:
+    from some_replay.views.library import Library
+
+PATIENCE = 15  # seconds that the server's start waits, at most
+SMALL = 32 * 2**20  # bytes of WARCs, for a collection to be waited for
+
+_STEP_SMALL, _STEP_LARGE = 10, 600  # seconds, after which one more goes ahead without its turn
+
+
+def start_indexing(root: Path) -> None:
+    """Starts the indexing, and waits a while for those collections that will soon be ready."""
+    lifeline, held = os.pipe()
+    os.set_inheritable(held, True)  # by the server that this process becomes
+    indexing = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, root],
+        stdin=lifeline,
+        stdout=subprocess.PIPE,
+        env={**os.environ, "TERM": "dumb"},  # progress bars would draw over each other
+        start_new_session=True,
+    )
+    os.close(lifeline)
+    select.select([indexing.stdout], [], [], PATIENCE)
+
+
+def main(root: Path) -> None:
+    context, archive = multiprocessing.get_context("fork"), some_replay.open(root)
+    turns = context.Semaphore(os.cpu_count() or 1), context.Semaphore(1)
+    running = {}
+    for rank, name in enumerate(archive, 1):
+        process = context.Process(target=_prepare, args=(archive.library, name, rank, *turns))
+        process.start()
+        running[process.sentinel] = name, process
+    _let_the_server_start()
+    while running:
+        ended = wait([0, *running])
+        if 0 in ended:
+            os.killpg(0, signal.SIGTERM)  # the next run finishes an interrupted one
+        for name, process in map(running.pop, ended):  # type: ignore[arg-type]
+            process.join()
+            if process.exitcode:
+                click.echo(f'"{name}" is not indexed, as its process was ended.', err=True)
+
+
+def _prepare(library: "Library", name: str, rank: int, small: Semaphore, large: Semaphore) -> None:
+    folder, is_small = library.collection(name), True
+    with suppress(UserError, OSError):  # indexing says what is wrong
+        if not folder.archive.is_dir() or _is_ready(library, name):
+            return
+        if not os.access(folder.path, os.W_OK):
+            click.echo(f'"{name}" needs indexing, but its folder is read-only.', err=True)
+            return
+        sizes = ((folder.archive / each).stat().st_size for each in folder.archive_files())
+        is_small = sum(sizes) <= SMALL
+        if folder.is_locked or not is_small:
+            click.echo(f'"{name}" will be served when it has been indexed.', err=True)
+            _let_the_server_start()
+            with folder.locked(Report()):  # waiting for another command must not use up a turn
+                if _is_ready(library, name):
+                    return
+    turns, step = (small, _STEP_SMALL) if is_small else (large, _STEP_LARGE)
+    has_turn = turns.acquire(timeout=step * rank)
+    index_or_explain(library.config.root, name)
+    if has_turn:
+        turns.release()
+
+
+def _is_ready(library: "Library", name: str) -> bool:
+    """Tells whether a collection has sound indexes, of this version and for this search engine."""
+    try:
+        catalog = library.catalog(library.collection(name))
+        if catalog is None or library.damage(name):
+            return False
+        with closing(catalog):
+            return catalog.outbox.engine() == library.config.engine_name(name)
+    except sqlite3.Error:
+        return False
+
+
+def _let_the_server_start() -> None:
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
