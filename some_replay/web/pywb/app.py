@@ -15,7 +15,7 @@ from werkzeug.utils import send_from_directory
 
 from some_replay.archive import Archive
 from some_replay.config import Config
-from some_replay.errors import DamagedError, NotArchivedError, Stopped
+from some_replay.errors import NotArchivedError, Stopped, UnavailableError
 from some_replay.folder import CollectionFolder, collection_at
 from some_replay.rendering.templates import STATIC
 from some_replay.util.report import Report
@@ -127,7 +127,7 @@ class App(FrontEndApp):  # type: ignore[misc]
             self.raise_not_found(environ, "coll_not_found", coll)
         try:
             self.site.library.check_captures(coll)
-        except DamagedError as error:
+        except UnavailableError as error:
             return WbResponse.json_response({"message": str(error)}, "503 Service Unavailable")
         is_plain = self.site.library.checked(_has_plain_indexes, collection_at(self.config, coll))
         cdx = CdxApi(self.loopback.ask, self.query_limit)
