@@ -13,14 +13,18 @@ import pytest
 from playwright.sync_api import expect
 
 from some_replay import times
+from some_replay.config import load_config
 from some_replay.console.jobs import Jobs
 from some_replay.console.store import Store
+from some_replay.harvest.cursors import Cursors
+from some_replay.harvest.request import Request, orders_for
 from tests.driving import words
 from tests.operating import PASSWORD, Operator, add_operators, console, no_run_left, parsed, stored
 from tests.posts import toot
 from tests.standins.server import until
 
 LATER = "2090-01-01T00:00"
+NOW = {"start": "", "duration": "90s", "resources": []}
 TOKEN = "mastodon.token"
 _names = (f"c{number}" for number in itertools.count())
 
@@ -54,6 +58,9 @@ class Ada(Operator):
 
     def tokens(self):
         return [json.loads(each).get(TOKEN) for each in self.jobs("secrets")]
+
+    def shown(self, selector):
+        return [words(each) for each in self.page(f"/jobs/{self.jobs()[0]}").select(selector)]
 
     def like(self, job):
         return self.get(f"{self.url}/new?like={job}")
@@ -93,8 +100,8 @@ def test_a_token_outlasts_refusals_in_neither_page_nor_file(ada, mastodon):
     ada.answer(second, duration="1h")
     ada.answer(second, duration="2h", without=TOKEN)
     ada.answer(second, duration="3h", **{TOKEN: "another"})
-    assert "type “Access token” again" in problem(ada.answer(second, duration="4h", draft="lost"))
     assert ada.tokens() == [secret, None, "another"]
+    assert "type “Access token” again" in problem(ada.answer(second, duration="4h", draft="lost"))
 
 
 def test_a_copy_has_its_originals_token_or_asks_for_it(ada, mastodon):
@@ -185,24 +192,36 @@ def test_an_open_job_page_keeps_its_runs_and_open_logs_when_another_begins(ada, 
         expect(page.locator(".run:has([open]) .fault")).to_have_text("first")
 
 
-def test_an_error_goes_once_it_is_over_and_a_busy_network_fails_alone(ada, mastodon, bluesky):
-    def shown(job, selector):
-        return [words(each) for each in ada.page(f"/jobs/{job}").select(selector)]
-
+def test_an_error_goes_once_it_is_over(ada, bluesky):
     bluesky.faults["/subscribe"].append(503)
-    now = {"start": "", "duration": "90s", "resources": []}
-    for _ in "ab":  # a double click
-        ada.fill(bluesky, **now)
-    (first,) = ada.jobs()
-    until(lambda: shown(first, "tbody th") == ["Bluesky collecting"])
-    assert len(bluesky.asked("/subscribe")) == 2 and shown(first, ".fault") == []
-    ada.fill(bluesky, mastodon, **now)
-    second = ada.jobs()[1]
-    until(lambda: mastodon.listeners or shown(second, ".state") == ["Failed"])
+    ada.fill(bluesky, **NOW)
+    until(lambda: ada.shown("tbody th") == ["Bluesky collecting"])
+    assert len(bluesky.asked("/subscribe")) == 2 and ada.shown(".fault") == []
+    ada.fill(bluesky, **NOW)  # a slow double click, on a job that has begun
+    assert len(ada.jobs()) == 1
+
+
+def test_a_busy_network_fails_alone(ada, mastodon, bluesky):
+    request = Request(ada.collection, ["bluesky"], track="#ferry", settings=bluesky.settings)
+    (order,) = orders_for(request, load_config(ada.root), is_trusted=True)
+    cursors = Cursors(ada.root / "collections" / ada.collection / "cursors", order.key, "")
+    ada.fill(bluesky, mastodon, **NOW)
+    until(lambda: mastodon.listeners or ada.shown(".state") == ["Failed"])
+    assert ada.shown(".state") == ["Running"]
     mastodon.post(toot("#ferry"))
-    assert shown(second, ".state") == ["Running"]
-    until(lambda: shown(second, "[data-network=mastodon] td")[:1] == ["1"])
-    assert shown(second, ".fault") == ["Bluesky: the same harvest is running already."]
+    until(lambda: ada.shown("[data-network=mastodon] td")[:1] == ["1"])
+    assert ada.shown(".fault") == ["Bluesky: the same harvest is running already."]
+    cursors.close()
+
+
+def test_a_run_with_gaps_says_so_and_a_killed_one_claims_no_number(ada, mastodon):
+    ada.fill(mastodon)
+    for state, gaps in (("interrupted", 0), ("stopped", 2), ("stopped", 0)):
+        status = json.dumps({"networks": {"mastodon": {"state": "collecting", "gaps": gaps}}})
+        row = f"(NULL, {ada.jobs()[0]}, '{state}', 1, 2, 2, '{status}', '')"
+        stored(ada.root, f"INSERT INTO runs VALUES {row}")
+    assert ada.shown("td:nth-of-type(3)") == ["0", "2", "?"]
+    assert ["may be missing" in each for each in ada.shown(".run")] == [False, True, False]
 
 
 def test_jobs_of_release_1_keep_their_secrets_and_learn_that_they_were_cancelled(tmp_path):
