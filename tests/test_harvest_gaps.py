@@ -81,6 +81,23 @@ def test_a_proxys_404_is_not_taken_for_a_deleted_account(request, harvests, netw
     assert harvests.states == {network: "failed"} and len(harvests.gaps) == 1
 
 
+@pytest.mark.parametrize(
+    ("network", "path", "account"),
+    [
+        ("mastodon", "/api/v1/accounts/lookup", "tern"),
+        ("bluesky", PROFILE, WREN["handle"]),
+        ("twitter", "/2/users/by", "ada"),
+    ],
+)
+def test_an_account_is_looked_up_again_after_an_answer_without_one(
+    request, harvests, network, path, account
+):
+    (server := request.getfixturevalue(network)).post_now("ferry")
+    server.faults[path] += [b'{"error": "busy"}']
+    harvests.run([server], mode="timeline", follow=account)
+    assert harvests.texts() == ["ferry"]
+
+
 @pytest.mark.parametrize("has_connected", [False, True])
 def test_a_mastodon_stream_that_hangs_is_made_up_for_at_the_stop(harvests, mastodon, has_connected):
     mastodon.faults[path := "/api/v1/streaming/hashtag"] += [None if has_connected else HANG]

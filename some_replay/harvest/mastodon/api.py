@@ -77,8 +77,10 @@ class Api:
                 if not _is_gone(error):
                     raise
             else:
+                if "id" not in account:
+                    raise ConnectionLostError("an answer is no account")
                 self._session.keep(account)
-                yield handle, str(account.get("id"))
+                yield handle, str(account["id"])
 
     def of_tag(self, tag: str) -> Turn:
         of_hashtag = partial(self.client.timeline_hashtag, quote(tag, safe=""))

@@ -40,7 +40,7 @@ def begin(session: Session, source: str, turn: Turn) -> bool:
     """
     done, token, has_newer = "", None, False
     began = session.cursors.get("began", int(session.coverage.began))  # a cursor in older files
-    while source not in session.cursors:
+    while True:
         page = turn(token, "")
         session.connected()
         for position, status in page.entries:
@@ -49,9 +49,9 @@ def begin(session: Session, source: str, turn: Turn) -> bool:
             elif status or not has_newer:  # one that is not public has no date here
                 done = done or position
         if done or page.next in (None, token):
-            session.cursors[source] = {"done": done}
+            session.cursors.setdefault(source, {"done": done})
+            return has_newer
         token = page.next
-    return has_newer
 
 
 class LiveStream:
@@ -77,8 +77,9 @@ class LiveStream:
         client, session, self._is_polled = self._api.client, self._session, False
         timeline = self._api.of_tag(self._tag)
         stream = partial(client.stream_hashtag, quote(self._tag, safe=""))
-        with suppress(RefusedError):  # the catch-up meets the same refusal, and records the gap
-            begin(session, self._cursor, timeline)
+        if self._cursor not in session.cursors:
+            with suppress(RefusedError):  # the catch-up meets the same refusal, and records the gap
+                begin(session, self._cursor, timeline)
         try:
             with self._coverage.connection():
                 self._api.call(
