@@ -107,6 +107,7 @@ class Collection:
     @overload
     def search(
         self,
+        /,
         query: str = ...,
         *,
         sort: str = ...,
@@ -116,7 +117,7 @@ class Collection:
 
     @overload
     def search(
-        self, query: str = ..., *, sort: str = ..., limit: int | None = ..., type: str
+        self, /, query: str = ..., *, sort: str = ..., limit: int | None = ..., type: str
     ) -> Iterator[Post | Account | FoundPage | FoundImage]: ...
 
     @_diagnosed
@@ -195,7 +196,10 @@ class Collection:
         from some_replay.exports.tables import arrow_batches, arrow_schema
 
         export = self.prepare_export("parquet", query, columns=columns)
-        return pyarrow.Table.from_batches(arrow_batches(export), arrow_schema(export))
+        export.check()
+        table = pyarrow.Table.from_batches(arrow_batches(export), arrow_schema(export))
+        export.confirm()
+        return table
 
     def to_pandas(self, query: str = "", columns: Columns = None) -> "pandas.DataFrame":
         """Returns the same as a DataFrame. Counts stay whole numbers, though some are missing."""
@@ -220,10 +224,16 @@ class Collection:
         columns: Columns = None,
         network: str | None = None,
         force: bool = False,
+        allow_incomplete: bool = False,
     ) -> Exported:
-        """Writes the matching posts to a file, which exists only once it is whole."""
+        """Writes the matching posts to a file, which exists only once it is whole.
+
+        With `allow_incomplete`, what cannot be read is reported and left out, and not an error.
+        """
         skipped = self._report.skipped
-        export = self.prepare_export(format, query, columns=columns, network=network)
+        export = self.prepare_export(
+            format, query, columns=columns, network=network, allow_incomplete=allow_incomplete
+        )
         save(export, Path(path).expanduser(), force=force)
         return Exported(export.total, self._report.skipped - skipped)
 
@@ -235,11 +245,20 @@ class Collection:
         *,
         columns: Columns = None,
         network: str | None = None,
+        allow_incomplete: bool = False,
         report: Report | None = None,
     ) -> Export:
         """Checks an export, whose `chunks()` then yields its bytes."""
         reader, report = self._searchable(), report or self._report
-        return Export(reader, format, _text(query), report, columns=columns, network=network)
+        return Export(
+            reader,
+            format,
+            _text(query),
+            report,
+            columns=columns,
+            network=network,
+            allow_incomplete=allow_incomplete,
+        )
 
     # Changes
 

@@ -59,7 +59,7 @@ def with_plugins(folder, entry_points):
     (info := folder / "broken-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: broken\nVersion: 1\n")
     (info / "entry_points.txt").write_text(entry_points)
-    return {**os.environ, "PYTHONPATH": str(folder)}
+    return {**os.environ, "PYTHONPATH": f"{folder}{os.pathsep}{PROJECT}"}
 
 
 def test_broken_plugins_are_reported_and_skipped(tmp_path, bluesky):
@@ -110,18 +110,28 @@ class Board(JsonNetwork):
 """
 
 
-def test_a_plugins_numeric_ids_are_searched_and_its_relations_exported(tmp_path):
+def test_a_plugins_numeric_ids_are_searched_and_exported_apart_from_equal_ones_of_tweets(tmp_path):
     env = with_plugins(tmp_path, "[some_replay.networks]\nboard = board:Board\n")
     (tmp_path / "board.py").write_text(NUMBERED)
     archive = Archive(tmp_path, "c", None)
-    archive.run("add", archive.file(jsonl({"board_post": "5"}, tweet(by=user(78, "bo")))), env=env)
-    for query in ("from:77", "conversation_id:5", "from:78"):
-        assert archive.run("search", query, "--count", env=env).stdout == "1\n"
+    archive.run(
+        "add", archive.file(jsonl({"board_post": "5"}, tweet(id=5, by=user(77, "bo")))), env=env
+    )
+    for query in ("from:77", "conversation_id:5"):
+        assert archive.run("search", query, "--count", env=env).stdout == "2\n"
     graph = archive.run("export", "-f", "graph", "-o", "-", env=env).stdout
-    assert {"from": "78", "type": "follows", "to": "77"} in map(json.loads, graph.splitlines())
+    assert {"from": "board:78", "type": "follows", "to": "board:77"} in map(
+        json.loads, graph.splitlines()
+    )
     archive.run("export", "-f", "sqlite", "-o", tmp_path / "out.db", env=env)
     with closing(sqlite3.connect(tmp_path / "out.db")) as db:
-        assert db.execute("SELECT * FROM liked_tweet").fetchall() == [("78", "5")]
+        assert db.execute("SELECT * FROM liked_tweet").fetchall() == [("board:78", "board:5")]
+        assert db.execute("SELECT id, author_id FROM tweet ORDER BY 1").fetchall() == [
+            ("5", "77"),
+            ("board:5", "board:77"),
+        ]
+    nodes = archive.run("export", "-f", "gexf", "-o", "-", env=env).stdout
+    assert 'id="77" label="bo"' in nodes and 'id="board:77" label="board:ada"' in nodes
 
 
 FAULTY = """

@@ -71,6 +71,10 @@ class Catalog(Queries):
     def has_file(self, name: str) -> bool:
         return bool(self._value("SELECT 1 FROM files WHERE name = ?", name))
 
+    def signatures(self) -> dict[str, str]:
+        """Returns the name of each indexed file, with a text that begins with its size and time."""
+        return dict(self._all("SELECT name, signature FROM files"))
+
     def files(self) -> dict[str, int]:
         """Returns the name of each indexed file, with its size when it was indexed."""
         return dict(self._all("SELECT name, cast(signature AS INTEGER) FROM files"))

@@ -26,6 +26,9 @@ from some_replay.exports import FORMATS
 @click.option("--columns", help="For csv, xlsx and parquet: which ones, with commas between.")
 @click.option("--network", help="For gexf: accounts (the default) or hashtags.")
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
+@click.option(
+    "--allow-incomplete", is_flag=True, help="Leave out what cannot be read, and list it."
+)
 @click.pass_obj
 def export(
     root: Path,
@@ -36,15 +39,21 @@ def export(
     columns: str | None,
     network: str | None,
     force: bool,
+    allow_incomplete: bool,
 ) -> int:
     """Write the posts of a collection or a query in a format that other tools open."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl-C
-    options: dict[str, Any] = {"columns": columns, "network": network}
+    options: dict[str, Any] = {
+        "columns": columns,
+        "network": network,
+        "allow_incomplete": allow_incomplete,
+    }
     with opened(root) as (archive, report):
         report.advise(archive[collection], query)
         if output == Path("-"):
             prepared = archive[collection].prepare_export(format_, query, **options)
             sys.stdout.buffer.writelines(prepared.chunks())
+            sys.stdout.buffer.flush()
             posts = prepared.total
         else:
             posts = archive[collection].export(format_, output, query, force=force, **options).posts

@@ -19,6 +19,7 @@ class Format(NamedTuple):
     mime: str
     summary: str
     is_traced: bool = False  # the file holds its own provenance, and needs no .about.json
+    reads_warcs: bool = False  # the others need only the indexes
 
 
 _LINES = "application/x-ndjson"
@@ -35,17 +36,21 @@ FORMATS = {
         True,
     ),
     "sqlite": Format(
-        "tidy.as_database", "sqlite", "application/vnd.sqlite3", "A tidy database", True
+        "tidy.as_database", "sqlite", "application/vnd.sqlite3", "A tidy database", True, True
     ),
-    "jsonl": Format("lines.as_payloads", "jsonl", _LINES, "The original JSON"),
+    "jsonl": Format("lines.as_payloads", "jsonl", _LINES, "The original JSON", reads_warcs=True),
     "ids": Format("lines.as_ids", "txt", "text/plain", "Ids, for sharing"),
     "warc": Format(
-        "warc.as_warc", "warc.gz", "application/gzip", "Records, with linked resources", True
+        "warc.as_warc", "warc.gz", "application/gzip", "Records, with linked resources", True, True
     ),
-    "wacz": Format("wacz.as_wacz", "wacz", "application/wacz", "To browse in ReplayWeb.page", True),
+    "wacz": Format(
+        "wacz.as_wacz", "wacz", "application/wacz", "To browse in ReplayWeb.page", True, True
+    ),
     "gexf": Format("gexf.as_gexf", "gexf", "application/gexf+xml", "A network, for Gephi", True),
     "graph": Format("graph.as_graph", "graph.jsonl", _LINES, "Edges and users, for Neo4j"),
-    "esdoc": Format("lines.as_documents", "esdoc.jsonl", _LINES, "Search documents"),
+    "esdoc": Format(
+        "lines.as_documents", "esdoc.jsonl", _LINES, "Search documents", reads_warcs=True
+    ),
     "urlrequest": Format("lines.as_requests", "urls.jsonl", _LINES, "Links that are not yet held"),
 }
 

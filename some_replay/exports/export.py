@@ -1,15 +1,21 @@
 """One export: which posts it is of, and what it says about itself."""
 
+from array import array
+from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 
 from some_replay import __version__, times
-from some_replay.errors import UserError
+from some_replay.catalog.keys import key_of
+from some_replay.errors import UnavailableError, UserError, explained
 from some_replay.exports import FORMATS, writer_of
 from some_replay.exports.scratch import PIECE
+from some_replay.model import AccountRef, Item, Location, PostRef
+from some_replay.search import query_text
 from some_replay.util.concurrency import cooperative
 from some_replay.util.files import nameless
 from some_replay.util.report import Report
@@ -24,6 +30,11 @@ GRAPHS = ("accounts", "hashtags")
 SHEET_ROWS = 1_048_576
 
 _PER_REPORT = 100
+_CHANGED = "The export is stopped: posts in it were withheld or lost while it ran. Try again."
+_ADVICE = (
+    "If a WARC is lost for good, `some-replay index {name}` drops its posts. To export the rest "
+    "as it is, use --allow-incomplete, or allow_incomplete=True."
+)
 
 
 class Export:
@@ -36,8 +47,9 @@ class Export:
         *,
         columns: str | Sequence[str] | None = None,
         network: str | None = None,
+        allow_incomplete: bool = False,
     ) -> None:
-        """Raises UserError for any request that can be refused, before a byte is written."""
+        """Raises UserError for a request that is wrong in itself. `check` looks at the archive."""
         self.reader, self.name, self.query, self.report = reader, format_, query.strip(), report
         self._writer, self.format = writer_of(format_), FORMATS[format_]
         if columns and format_ not in TABLES:
@@ -47,40 +59,139 @@ class Export:
         self.columns = _chosen(columns) if columns else list(COLUMNS)
         self.network = one_of("The network", network or GRAPHS[0], GRAPHS)
         self.started, self.total = times.now(), reader.searcher.count(query)
+        self.left_out = 0
+        self._allows_gaps = allow_incomplete
+        self._keys: array[int] | None = None
+        self._gaps = self._written = 0  # in the pass that is under way
+        self._is_rehearsal = self._is_behind = False
+        self._is_mixed = cache(self._shares_collection)
+        self.check_record = lru_cache(8)(self._check_record)  # one page's posts come together
         if format_ == "xlsx" and self.total >= SHEET_ROWS:
             raise UserError(
                 f"{self.total:,} posts are more than the {SHEET_ROWS - 1:,} that a sheet holds. "
                 "Narrow the query, or use csv or parquet."
             )
 
+    def check(self) -> None:
+        """Settles which posts there are. Raises UnavailableError if not all can be exported.
+
+        Where something may be lacking, the export is first rehearsed, and its bytes thrown away.
+        So it is refused before its first byte, or else knows its true count from the start.
+        """
+        if self._keys is not None:
+            return
+        searcher, collection = self.reader.searcher, self.reader.collection
+        # What a running `add` has yet to finish is not part of the collection.
+        if searcher.is_behind and not collection.is_locked and searcher.is_behind:
+            advice = f"Run `some-replay index {collection.name}`."
+            self.leave_out("What the search index lacks", advice)
+            self._is_behind = True
+        self._keys = array("q", chain.from_iterable(cooperative(searcher.keys(self.query))))
+        self.total = len(self._keys)
+        if (self.format.reads_warcs and self.altered_files) or self._allows_gaps:
+            self._is_rehearsal = True
+            try:
+                deque(self._pass(), maxlen=0)
+                self.total, self.left_out = self._written, self._gaps
+            except BaseException:
+                self._keys = None
+                raise
+            finally:
+                self._is_rehearsal = False
+
     def chunks(self) -> Generator[bytes, None, None]:
-        """Yields the export's bytes, in pieces that are large enough to send."""
-        held = bytearray()
-        for part in cooperative(self._writer(self)):
-            held += part
-            if len(held) >= PIECE:
-                yield bytes(held)
-                held.clear()
-        yield bytes(held)
+        """Yields the export's bytes, in pieces that are large enough to send.
+
+        If it ends without an error, they are all that `provenance` says.
+        """
+        with explained(), self.reader.diagnosing():
+            self.check()
+            held = bytearray()
+            for part in self._pass():
+                held += part
+                if len(held) >= PIECE:
+                    yield bytes(held)
+                    held.clear()
+            yield bytes(held)
+
+    def _pass(self) -> Iterator[bytes]:
+        self._gaps, self._written = int(self._is_behind), 0
+        yield from cooperative(self._writer(self))
+        self.confirm()
+
+    def confirm(self) -> None:
+        """Raises UnavailableError unless all that was written may stand. Call it last."""
+        self.reader.gate.refresh()
+        hidden = self.reader.gate.hidden_posts
+        if hidden and not hidden.keys().isdisjoint(self._keys or ()):
+            raise UnavailableError(_CHANGED)
+        if self.format.reads_warcs and self.reader.payloads.altered_files() - self.altered_files:
+            raise UnavailableError("The export is stopped: a WARC changed while it ran.")
+        if not self._is_rehearsal and (self._written, self._gaps) != (self.total, self.left_out):
+            raise UnavailableError(_CHANGED)
 
     def posts(self) -> Iterator[PostView]:
-        """Yields the matching posts, oldest first.
-
-        Afterwards `total` is how many were yielded, even if the collection changed meanwhile.
-        """
-        self.report.begin("Exporting", self.total)
-        count = 0
-        for keys in self.reader.searcher.keys(self.query):
-            for view in self.reader.posts.visible(keys):
+        """Yields the posts that `check` settled on, oldest first."""
+        keys = self._keys or array("q")
+        self.report.begin("Checking" if self._is_rehearsal else "Exporting", len(keys))
+        for start in range(0, len(keys), _PER_REPORT):
+            self.reader.gate.refresh()  # a takedown need not wait for hours of exporting
+            some, count = keys[start : start + _PER_REPORT], 0
+            for view in self.reader.posts.visible(some):
                 count += 1
-                if count % _PER_REPORT == 0:
-                    self.report.advance(_PER_REPORT)
-                    self.reader.gate.refresh()  # a takedown need not wait for hours of exporting
                 yield view
-        self.total = count
+            if count < len(some):
+                raise UnavailableError(_CHANGED)
+            self._written += count
+            self.report.advance(count)
 
-    def leave_out(self, url: str, error: UserError) -> None:
-        self.report.skip(f"{url} is left out. {error}")
+    def leave_out(self, what: str, cause: object) -> None:
+        """Notes a gap in the export. Raises UnavailableError unless gaps are allowed."""
+        if not self._allows_gaps:
+            name = self.reader.collection.name
+            raise UnavailableError(
+                f"The export would be incomplete. {what} would be left out. {cause}",
+                _ADVICE.format(name=name),
+            )
+        self._gaps += 1
+        if self._is_rehearsal or self._keys is None:
+            self.report.skip(f"{what} is left out. {cause}")
+
+    def uncount_post(self) -> None:
+        """Notes that nothing was written of the post that `posts` gave last."""
+        self._written -= 1
+
+    @cached_property
+    def altered_files(self) -> set[str]:
+        """The WARCs that are missing or unreadable, or whose size or time is not as indexed."""
+        return self.reader.payloads.altered_files()
+
+    def _check_record(self, location: Location) -> None:
+        if location.filename in self.altered_files:
+            self.reader.payloads.check(location)
+
+    def original(
+        self, ref: PostRef | AccountRef, view: PostView, location: Location
+    ) -> Item | None:
+        """Returns the payload of a post or of its author, or None if that is left out."""
+        try:
+            self.check_record(location)
+            return self.reader.originals.of(ref, location, view.post.created_at)
+        except UnavailableError as error:
+            self.leave_out(f"A record of {view.url}", error)
+            return None
+
+    def id(self, network: str, identifier: str) -> str:
+        """Returns a post's or account's id, after its network's name if another's could equal it.
+
+        URIs are unique, and ids that are their own keys, as tweets' are, stay as they are.
+        """
+        is_unique = ":" in identifier or key_of(network, identifier) >= 0
+        return identifier if is_unique or not self._is_mixed(network) else f"{network}:{identifier}"
+
+    def _shares_collection(self, network: str) -> bool:
+        others = f"-{query_text.facet_filter('network', network)}"
+        return any(self.reader.searcher.count(others, type_) for type_ in ("post", "account"))
 
     @property
     def provenance(self) -> dict[str, str | int]:
@@ -90,6 +201,7 @@ class Export:
             "format": self.name,
             "exported_at": times.iso(self.started),
             "count": self.total,
+            **({"left_out": self.left_out} if self.left_out else {}),
             "software": f"some-replay {__version__}",
         }
 

@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 import msgspec
 
-from some_replay.catalog.keys import key_of
+from some_replay.catalog.keys import key_of, optional_key
 from some_replay.exports import people
 from some_replay.exports.export import Export
 from some_replay.exports.scratch import scratch_database
@@ -18,7 +18,7 @@ from some_replay.views.posts import PostView
 _KINDS = get_args(people.Kind)
 _MOST_TAGS = 50  # of one post: their pairs grow with the square
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
-_SCHEMA = """CREATE TABLE nodes (id PRIMARY KEY, network, label, posts) WITHOUT ROWID;
+_SCHEMA = """CREATE TABLE nodes (id PRIMARY KEY, key, label, posts) WITHOUT ROWID;
 CREATE TABLE edges (source, target, kind, count, PRIMARY KEY (source, target, kind)) WITHOUT ROWID
 """
 _NODE = """INSERT INTO nodes VALUES (?, ?, ?, ?)
@@ -38,9 +38,9 @@ def as_gexf(export: Export) -> Iterator[bytes]:
             db.executemany(_NODE, nodes)
             db.executemany(_EDGE, edges)
         yield _head(export, is_directed).encode()
-        for node, network, label, posts in db.execute("SELECT * FROM nodes"):
+        for node, key, label, posts in db.execute("SELECT * FROM nodes"):
             figures = {"posts": posts}
-            if network and (seen := export.reader.accounts.last_shown(key_of(network, node))):
+            if key is not None and (seen := export.reader.accounts.last_shown(key)):
                 label, figures["followers"] = seen.account.handle, seen.counts.followers
             yield _element("node", {"id": node, "label": label or node}, figures)
         yield b"</nodes>\n<edges>\n"
@@ -56,12 +56,15 @@ def _of_accounts(export: Export, view: PostView) -> tuple[Rows, Rows]:
     post = view.post
     if not post.author_id:
         return [], []
-    nodes: Rows = [(post.author_id, post.network, view.author and view.author.handle, 1)]
+    author = export.id(post.network, post.author_id)
+    nodes: Rows = [
+        (author, key_of(post.network, post.author_id), view.author and view.author.handle, 1)
+    ]
     edges: Rows = []
     for kind, other in people.addressed(export.reader, view):
-        node = other.id or f"@{str(other.handle).lower()}"
-        nodes.append((node, other.id and post.network, other.handle, 0))
-        edges.append((post.author_id, node, kind))
+        node = export.id(post.network, other.id) if other.id else f"@{str(other.handle).lower()}"
+        nodes.append((node, optional_key(post.network, other.id), other.handle, 0))
+        edges.append((author, node, kind))
     return nodes, edges
 
 

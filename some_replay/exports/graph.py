@@ -1,6 +1,7 @@
 """Edges and users as JSON lines, for loading into Neo4j."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from some_replay import times
 from some_replay.catalog.keys import key_of
@@ -18,11 +19,10 @@ def as_graph(export: Export) -> Iterator[bytes]:
             yield from _of_post(export, view, met)
         for tie in met.relations():
             if tie.kind != "repost":  # a retweet is a post here, and such a list names none
-                yield _edge(
-                    tie.account_id, "like" if tie.kind == "like" else "follows", tie.target_id
-                )
+                type_ = "like" if tie.kind == "like" else "follows"
+                yield _edge(export, tie.network, tie.account_id, type_, tie.target_id)
         for network, account_id, handle in met.accounts():
-            user = {"id": account_id, "screen_name": handle}
+            user = {"id": export.id(network, account_id), "screen_name": handle}
             if seen := export.reader.accounts.last_shown(key_of(network, account_id)):
                 account = seen.account
                 user |= {
@@ -38,17 +38,20 @@ def as_graph(export: Export) -> Iterator[bytes]:
 
 def _of_post(export: Export, view: PostView, met: Members) -> Iterator[bytes]:
     post = view.post
+    edge = partial(_edge, export, post.network)
     if post.author_id:
         met.add_account(post.network, post.author_id, None)
-        yield _edge(post.author_id, "author", post.id)
+        yield edge(post.author_id, "author", post.id)
     targets = {"retweet": post.repost_of, "reply": post.reply_to, "quote": post.quote_of}
-    yield from (_edge(post.id, type_, target) for type_, target in targets.items() if target)
+    yield from (edge(post.id, type_, target) for type_, target in targets.items() if target)
     mentions = () if post.repost_of else post.mentions
     named = (people.person(export.reader, post.network, m.account_id, m.handle) for m in mentions)
     for account_id, handle in {each.id: each.handle for each in named if each and each.id}.items():
         met.add_account(post.network, account_id, handle)
-        yield _edge(post.id, "mention", account_id)
+        yield edge(post.id, "mention", account_id)
 
 
-def _edge(source: str, type_: str, target: str) -> bytes:
-    return line({"from": source, "type": type_, "to": target})
+def _edge(export: Export, network: str, source: str, type_: str, target: str) -> bytes:
+    return line(
+        {"from": export.id(network, source), "type": type_, "to": export.id(network, target)}
+    )

@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 
 from some_replay import times
-from some_replay.errors import UnavailableError
 from some_replay.exports.export import Export
 from some_replay.exports.scratch import scratch_database
 from some_replay.matching.links import host_of
@@ -49,12 +48,10 @@ def _marks(export: Export, view: PostView) -> dict[str, Any]:
 
 
 def _original(export: Export, view: PostView) -> Item | None:
-    ref = PostRef(view.post.network, view.post.id)
-    try:
-        return export.reader.originals.of(ref, view.shown.location, view.post.created_at)
-    except UnavailableError as error:
-        export.leave_out(view.url, error)
-        return None
+    item = export.original(PostRef(view.post.network, view.post.id), view, view.shown.location)
+    if item is None:
+        export.uncount_post()
+    return item
 
 
 def _who(view: PostView) -> str:
@@ -90,11 +87,12 @@ def as_documents(export: Export) -> Iterator[bytes]:
         for view in export.posts():
             post = view.post
             network = NETWORKS[post.network]
+            id_ = export.id(post.network, post.id)
             if network.as_document is None:
-                yield document(network.noun, post.id, post.created_at, public_post(view, resources))
+                yield document(network.noun, id_, post.created_at, public_post(view, resources))
             elif item := _original(export, view):
                 source = network.as_document(item.payload)
-                yield document(network.name, post.id, post.created_at, source)
+                yield document(network.name, id_, post.created_at, source)
             for _, page in filter(
                 None, (resources.page(k, post.created_at) for k in view.content.links)
             ):

@@ -97,9 +97,8 @@ def as_xlsx(export: Export) -> Iterator[bytes]:
 def _sheet_text(value: str | list[str], export: Export, row: int) -> str:
     text = value if isinstance(value, str) else " ".join(value)
     if len(text) > _LONGEST_CELL:
-        export.report.skip(
-            f"Row {row + 1:,} has a text that is cut, at the most that a cell holds."
-        )
+        cause = "It is longer than a cell holds; csv and parquet have no such limit."
+        export.leave_out(f"The end of a text in row {row + 1:,}", cause)
     # XlsxWriter takes text between these tags for its own XML.
     return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
 

@@ -1,8 +1,8 @@
 """The tidy database. Rows are in the column order of tidy.sql."""
 
 import sqlite3
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -11,11 +11,12 @@ from typing import Any
 from some_replay import times
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.keys import key_of
+from some_replay.errors import UnavailableError
 from some_replay.exports import people
 from some_replay.exports.export import Export
 from some_replay.exports.members import Members, members
 from some_replay.exports.scratch import contents_of, scratch_database
-from some_replay.model import Account, Link, Post
+from some_replay.model import Account, Link, Location, Post
 from some_replay.search.words import tag
 from some_replay.util import markup
 from some_replay.util.scratch import scratch_folder
@@ -24,6 +25,10 @@ from some_replay.views.posts import PostView
 SCHEMA_VERSION = 1
 
 _TIES = {"like": "liked_tweet", "repost": "retweeted_by", "follow": "follows"}
+_IDS = {
+    *("id", "tweet_id", "referenced_id", "conversation_id"),
+    *("user_id", "author_id", "in_reply_to_user_id", "follower_id", "followed_id"),
+}
 _IS_REFERRED_TO = """SELECT 1 FROM tweet_reference WHERE referenced_id = :id
 UNION ALL SELECT 1 FROM user WHERE id = :id"""
 
@@ -52,17 +57,38 @@ def _most(values: Any) -> Any:
 class _Rows:
     def __init__(self, export: Export, met: Members, db: sqlite3.Connection) -> None:
         self._export, self._reader, self._met, self._db = export, export.reader, met, db
-        self._file_of = lru_cache(maxsize=None)(export.reader.provenance.source_file)
+        self._file_of = cache(self._source_file)
+        self._id_places = cache(self._find_ids)
+
+    def _source_file(self, warc: str) -> str:
+        if warc in self._export.altered_files:
+            try:
+                self._reader.payloads.head(Location(warc, 0, 0))
+            except UnavailableError as error:
+                self._export.leave_out(f"The name of the source of {warc}", error)
+        return self._reader.provenance.source_file(warc)
+
+    def _find_ids(self, table: str) -> list[int]:
+        columns = self._db.execute("SELECT cid + 1, name FROM pragma_table_info(?)", (table,))
+        return [place for place, name in columns if name in _IDS]
+
+    def _of(self, network: str, rows: Iterable[Row]) -> Iterator[Row]:
+        """Yields one network's rows, with ids that no other network's equal."""
+        for row in rows:
+            values = list(row)
+            for place in self._id_places(row[0]):
+                values[place] = row[place] and self._export.id(network, row[place])
+            yield tuple(values)
 
     def __iter__(self) -> Iterator[Row]:
         for view in self._export.posts():
             self._met.add_post(view.key)
             for rows in (self._tweet, self._observations, self._mentions, self._attachments):
-                yield from rows(view)
+                yield from self._of(view.post.network, rows(view))
         for tie in self._met.relations():
-            yield _TIES[tie.kind], tie.account_id, tie.target_id
+            yield from self._of(tie.network, [(_TIES[tie.kind], tie.account_id, tie.target_id)])
         for network, account_id, _ in self._met.accounts():
-            yield from self._user(network, account_id)
+            yield from self._of(network, self._user(network, account_id))
         for warc, error in self._reader.api_errors():
             asked = {"id": error.resource_id}
             if not self._export.query or self._db.execute(_IS_REFERRED_TO, asked).fetchone():

@@ -76,8 +76,13 @@ class Records:
 
     def of_post(self, view: PostView, *, is_context: bool = False) -> Iterator[Written]:
         self.is_new(view.key)
+        written = 0
         for seen in self._reader.provenance.telling(view):
-            yield from self._of_sighting(view, seen, is_context)
+            for record in self._of_sighting(view, seen, is_context):
+                written += 1
+                yield record
+        if not (written or is_context):
+            self._export.uncount_post()
         if view.author and not view.shown.author and self.is_new("author", view.author.id):
             yield from self._of_author(view, view.author)
         for other in (view.original, self._reader.posts.quoted(view)):
@@ -103,23 +108,16 @@ class Records:
         extension = ExtensionHeaders(seen.seen_at, seen.estimated, is_context or not seen.direct)
         extension.deleted, extension.protected = status.deleted, status.protected
         extension.deleted_at, extension.reason = status.deleted_at, status.reason
-        if item := self._item(PostRef(post.network, post.id), view, seen.location):
+        if item := self._export.original(PostRef(post.network, post.id), view, seen.location):
             yield self._written(item, post.created_at, seen.location, extension)
 
     def _of_author(self, view: PostView, author: Account) -> Iterator[Written]:
         """Yields the author's profile record, for a post that came without one."""
         ref = AccountRef(view.post.network, id=view.post.author_id)
         seen = self._reader.accounts.sighting_near(author, view.post.created_at)
-        if seen and (item := self._item(ref, view, seen.location)):
+        if seen and (item := self._export.original(ref, view, seen.location)):
             extension = ExtensionHeaders(seen.seen_at, seen.estimated)
             yield self._written(item, seen.seen_at, seen.location, extension)
-
-    def _item(self, ref: PostRef | AccountRef, view: PostView, location: Location) -> Item | None:
-        try:
-            return self._reader.originals.of(ref, location, view.post.created_at)
-        except UnavailableError as error:
-            self._export.leave_out(f"A record of {view.url}", error)
-            return None
 
     def _written(
         self, item: Item, date: int, source: Location, extension: ExtensionHeaders
@@ -143,6 +141,7 @@ class Records:
 
     def _copy(self, capture: Capture) -> Written:
         """Returns a capture's record as it was, but without cookies."""
+        self._export.check_record(capture.location)
         record, body = self._reader.payloads.body(capture.location)
         http = _COOKIE.sub(b"", record.http_head())
         stated = {name: record.header(name.lower().encode()) for name in _KEPT_HEADERS}

@@ -7,7 +7,8 @@ from some_replay.catalog.reader import Catalog
 from some_replay.errors import UnavailableError, UnreadableError
 from some_replay.model import AccountRef, Item, Location, PostRef, Unwanted
 from some_replay.networks import NETWORKS, Network
-from some_replay.warc import convention
+from some_replay.util.concurrency import cooperative
+from some_replay.warc import convention, fixity
 from some_replay.warc.storage import Storage
 
 
@@ -15,6 +16,23 @@ class Payloads:
     def __init__(self, storage: Storage, catalog: Catalog, inspector: Inspector) -> None:
         self.record, self.head, self.body = storage.record, storage.head, storage.body
         self._streams, self._inspector = catalog.streams, inspector
+        self._storage, self._signatures = storage, catalog.signatures
+
+    def altered_files(self) -> set[str]:
+        """Returns the WARCs that may no longer hold what was indexed."""
+        signatures = cooperative(self._signatures().items())
+        return {name for name, text in signatures if not self._storage.is_as(name, text)}
+
+    def check(self, location: Location) -> None:
+        """Raises UnavailableError unless the record that was indexed is still there."""
+        if location.line:  # the catalog has a stream's messages
+            return
+        record = self.record(location)
+        is_plain = record.whole and not location.filename.endswith(".gz")  # gzip has its own CRC
+        if record.length != location.length or (
+            is_plain and fixity.digests_hold(record.data, record) is False
+        ):
+            raise _changed(location)
 
     def payload(self, location: Location, moment: int) -> bytes:
         """Returns a whole payload or message.
@@ -33,8 +51,12 @@ class Payloads:
         record = self.head(location) if location.line else self.record(location)
         reader = convention.network_of(record)
         if reader is None:
-            raise UnavailableError(f"{location.filename} has changed since it was indexed.")
+            raise _changed(location)
         return *reader, self._streams.message(location) if location.line else record.payload()
+
+
+def _changed(location: Location) -> UnavailableError:
+    return UnavailableError(f"{location.filename} has changed since it was indexed.")
 
 
 class Originals:

@@ -68,6 +68,7 @@ class Requisites:
         """Returns the capture whose body a revisit repeats, in a list; for others, an empty one."""
         if revisit.mime != _REVISIT:
             return []
+        each = revisit
         try:
             head = self._payloads.head(revisit.location)
             url, digest = head.header(b"warc-refers-to-target-uri"), b"warc-payload-digest"
@@ -76,5 +77,5 @@ class Requisites:
                 if each.mime != _REVISIT and stated in ("", head.header(digest)):
                     return [each]
         except UnavailableError:
-            pass
+            return [each]  # it may be the one, and whoever copies it will find that it is lost
         return []

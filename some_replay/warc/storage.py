@@ -1,5 +1,6 @@
 """Fetches single records, from archive/ or from where pywb's `archive_paths` says WARCs are."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, nullcontext, suppress
 from pathlib import Path
@@ -35,6 +36,20 @@ class Storage:
             if "://" in path or path.startswith("/")
         ]
         self._folder = collection.archive
+
+    def is_as(self, filename: str, signature: str) -> bool:
+        """Tells whether a WARC can be read, and has the size and time that a signature begins with.
+
+        One that may be kept elsewhere is taken on trust.
+        """
+        path = self._folder / filename
+        try:
+            stat = path.stat()
+        except OSError:
+            return bool(self._prefixes)
+        return signature.startswith(f"{stat.st_size} {int(stat.st_mtime)} ") and os.access(
+            path, os.R_OK
+        )
 
     def record(self, location: Location) -> Record:
         with suppress(OSError, UnreadableError):

@@ -127,7 +127,9 @@ def stats(visit: Visit) -> Json:
 
 def export(visit: Visit) -> Json:
     """Returns the note of what a download is of, to be kept beside it."""
-    about = export_of(visit, visit.args.get("format", "ids")).provenance
+    prepared = export_of(visit, visit.args.get("format", "ids"))
+    prepared.check()
+    about = prepared.provenance
     notices = visit.reader.searcher.notices(str(about["query"]), total=int(about["count"]))
     return {**about, "format": visit.args.get("format"), "notices": notices}
 

@@ -44,7 +44,7 @@ def corrupt_files(folder: Path) -> list[Path]:
     tantivy does not check that on reading.
     """
     try:
-        names = []
+        names: list[str] = []
         for segment in json.loads((folder / "meta.json").read_bytes())["segments"]:
             deleted = [f"{each['opstamp']}.del" for each in [segment["deletes"]] if each]
             stem = segment["segment_id"].replace("-", "")

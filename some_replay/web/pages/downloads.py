@@ -62,6 +62,7 @@ def export_of(visit: Visit, format_: str) -> Export:
 def export(visit: Visit) -> WbResponse:
     prepared = export_of(visit, visit.required("format"))
     visit.environ[REQUEST].begin_download()
+    prepared.check()
     name = f"{visit.name}-{times.timestamp(prepared.started)}.{prepared.format.suffix}"
     about = visit.links.own("api/export", format=prepared.name, q=prepared.query)
     headers = [
