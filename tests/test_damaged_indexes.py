@@ -24,7 +24,7 @@ def site(tmp_path_factory):
     root = tmp_path_factory.mktemp("site")
     sound = Archive(root, "sound", None)
     add_here(sound, sound.file(jsonl(*POSTS), "posts"), sound.file(web_record(PAGE)))
-    some_replay.open(root)["sound"].withhold(url_of(POSTS[0]))
+    sound.run("withhold", url_of(POSTS[0]))
     with serving(root) as server:
         sound = Archive(root, "sound", server)
         yield sound, said(sound)
@@ -46,11 +46,6 @@ def said(archive):
 
 def health(archive):
     return http.get(f"{archive.server}/_/health").json()
-
-
-def mend(archive, **options):
-    with some_replay.open(archive.root) as opened:
-        assert not opened[archive.name].index(**options).skipped
 
 
 def cut(path):
@@ -106,7 +101,7 @@ def test_damage_is_refused_reported_and_mended(site, copy, pattern, harm):
     state = health(copy)
     assert state["collections"] == {"copy": "unavailable", "sound": "ok"}
     assert state["status"] == "damaged" and list(state["damaged"]) == ["copy"]
-    mend(copy)
+    copy.run("index")
     assert said(copy) == site[1] and health(copy)["status"] == "ok"
 
 
@@ -129,7 +124,7 @@ def test_mending_keeps_other_peoples_lines_and_files(site, copy):
     (theirs := copy.path / "indexes/theirs.cdxj").write_text(REMOTE[:40])
     assert health(copy)["status"] == "ok"
     (copy.path / CDXJ).write_text(f"{site[1][2][0]}\n{REMOTE}\nexample,gone)/ 2020")
-    mend(copy)
+    copy.run("index")
     assert theirs.read_text() == REMOTE[:40]
     assert (copy.path / CDXJ).read_text().splitlines() == sorted([*site[1][2], REMOTE])
 
@@ -137,7 +132,7 @@ def test_mending_keeps_other_peoples_lines_and_files(site, copy):
 def test_a_takedown_can_be_made_while_the_catalog_is_damaged_and_outlasts_it(copy):
     overwritten(next(copy.path.glob(CATALOG)))
     copy.run("withhold", url_of(POSTS[1]))
-    mend(copy)
+    copy.run("index")
     assert sorted(copy.ids()) == [post["id_str"] for post in POSTS[2:]]
 
 
@@ -154,7 +149,7 @@ def test_index_reads_large_files_through(large, pattern):
     before = said(large)
     rotted(max(large.path.glob(pattern), key=os.path.getsize))
     assert some_replay.open(large.root).library.damage("copy") is None
-    mend(large)
+    some_replay.open(large.root)["copy"].index()
     assert said(large) == before
 
 

@@ -145,7 +145,7 @@ def test_a_download_that_fails_midway_does_not_end_cleanly(copy):
     before = copy.late.stat()  # with its size and time as they were, nothing gives it away
     copy.late.write_bytes(bytes(before.st_size))
     os.utime(copy.late, ns=(before.st_atime_ns, before.st_mtime_ns))
-    with pytest.raises(OSError, match="Connection broken|prematurely"):
+    with pytest.raises(OSError, match=r"Connection broken|prematurely"):
         copy.get("_/export?format=jsonl")
     address = urlsplit(copy.server)
     with socket.create_connection((address.hostname, address.port), 30) as client:
