@@ -126,6 +126,11 @@ def html_record(url, title, body, **options):
     return web_record(url, page.encode(), "text/html; charset=utf-8", **options)
 
 
+def costly_page():
+    """Parses to 20 million elements, as each paragraph repeats all that were left open."""
+    return b"<p>" + b"".join(b"<b a=%d>" % n for n in range(2000)) + b"<p>x" * 10_000
+
+
 def pdf(text):
     content = f"BT /F1 12 Tf 20 20 Td ({text}) Tj ET"
     font = "<</F1 <</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>"

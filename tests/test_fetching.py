@@ -17,7 +17,7 @@ from warcio.archiveiterator import ArchiveIterator
 from some_replay.demo import pictures
 from some_replay.fetch.addresses import AddressPolicy
 from some_replay.fetch.fetcher import retry_after
-from tests.builders import tweet, url_of, user
+from tests.builders import costly_page, tweet, url_of, user
 from tests.conftest import need
 from tests.driving import PROGRAMS, run
 from tests.local_site import answer, endless, in_turn, local_site, redirect
@@ -353,9 +353,8 @@ def test_awkward_sites_neither_stall_a_run_nor_pass_for_success(archive, site, f
     assert archive.get(f"id_/{site.url}/hinted").content == b"late"
 
 
-def test_a_page_that_takes_too_long_to_parse_is_kept_and_named(archive, site, fetch):
-    attributes = b"<p " + b" ".join(b"a%x" % n for n in range(50_000)) + b">"
-    site.routes = {"/slow": answer(attributes, "text/html"), "/next": answer()}
+def test_a_page_that_is_too_costly_to_parse_is_kept_and_named(archive, site, fetch):
+    site.routes = {"/slow": answer(costly_page(), "text/html"), "/next": answer()}
     link_to(archive, site, "/slow", "/next")
     assert f"What {site.url}/slow loads was not fetched" in fetch(status=1).stderr
-    assert archive.get(f"id_/{site.url}/slow").content == attributes and "/next" in site.paths
+    assert archive.get(f"id_/{site.url}/slow").content == costly_page() and "/next" in site.paths

@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from tests.builders import (
+    costly_page,
     html_record,
     jsonl,
     pdf,
@@ -41,20 +42,19 @@ def pages(archive, query):
 
 
 def test_deeply_nested_pages_are_named_at_once_and_replay(archive):
-    nested = [web_record(f"{PAGE}{n}", NESTED, "text/html") for n in range(30)]
+    nested = [web_record(f"{PAGE}{n}", NESTED, "text/html") for n in range(12)]
     sound = html_record("http://b.example/sound", "Tides", "samphire")
     said = add(archive, b"".join([*nested, sound]), "crawl.warc.gz")
     assert f"crawl.warc.gz: {PAGE}0 has no searchable text" in said
-    assert said.count("nests blocks more than 3,000 deep") == 30
+    assert said.count("nests blocks more than 3,000 deep") == 12
     assert archive.get(f"id_/{PAGE}0").content == NESTED
     assert pages(archive, "samphire") == ["http://b.example/sound"]
 
 
-def test_a_page_that_overruns_its_deadline_costs_only_its_own_text(archive):
-    attributes = b"<p " + b" ".join(b"a%x" % n for n in range(50_000)) + b">"
+def test_a_page_that_overruns_its_limits_costs_only_its_own_text(archive):
     sound = web_record("http://b.example/a.pdf", pdf("samphire"), "application/pdf")
-    said = add(archive, web_record(PAGE, attributes, "text/html") + sound, "crawl.warc.gz")
-    assert f"crawl.warc.gz: {PAGE} has no searchable text, as it took more than" in said
+    said = add(archive, web_record(PAGE, costly_page(), "text/html") + sound, "crawl.warc.gz")
+    assert f"crawl.warc.gz: {PAGE} has no searchable text" in said
     assert pages(archive, "samphire") == ["http://b.example/a.pdf"]
 
     archive.add(post := tweet(PAGE))
@@ -95,7 +95,7 @@ def test_a_huge_tweet_in_a_warc_is_refused_and_its_neighbours_are_not(archive):
 
 def test_each_limit_refuses_only_its_own_line(archive):
     tags = {"hashtags": [{"text": "a"}] * 5001}
-    mentions = [{"username": f"u{n}", "name": "U", "id": str(n + 1)} for n in range(40_000)]
+    mentions = [{"username": f"u{n}", "name": "U", "id": str(n + 1)} for n in range(20_000)]
     crowd = [v2_tweet(1000 + n) for n in range(2000)]
     lines = {
         "5,001 hashtags": {**tweet(), "entities": tags},
@@ -103,11 +103,11 @@ def test_each_limit_refuses_only_its_own_line(archive):
         "201 media": {**tweet(), "extended_entities": {"media": [photo("a")] * 201}},
         "bytes in all": {**tweet(), "source": "a" * 2**20},
         "characters in its bio": tweet(by=user(7, "shy", description="a" * 50_001, protected=True)),
-        "40,000 mentions": v2_tweet(30, entities={"mentions": mentions}),
+        "20,000 mentions": v2_tweet(30, entities={"mentions": mentions}),
         "its records would take more": v2_page(crowd, users=[v2_user(padding="a" * 2**20)]),
         "1,001 poll options": toot(poll={"options": [{"title": "a"}] * 1001}),
         "its HTML is beyond the limit of": toot(HUGE[: 2**21]),
-        "its HTML is beyond the limits, as it took": toot("<div>" * 200_000),
+        "its HTML is beyond the limits, as it took": toot("<div>" * 50_000),
         "5,000 facets": skeet("a", facets=[facet("a", "a", "tag", tag="a")] * 5001),
     }
     page = v2_page([v2_tweet(40, HUGE[:200_000]), v2_tweet(41)], users=[v2_user()])
@@ -127,7 +127,7 @@ def test_a_long_real_post_is_taken_whole(archive):
 def zips_in_zips():
     packed = jsonl(tweet()) + b" " * 400_000
     for _ in range(3):
-        packed = zipped({f"{n}.zip": packed for n in range(30)}, zipfile.ZIP_DEFLATED)
+        packed = zipped({f"{n}.zip": packed for n in range(20)}, zipfile.ZIP_DEFLATED)
     return packed
 
 

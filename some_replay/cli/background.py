@@ -45,6 +45,7 @@ def start_indexing(root: Path) -> None:
         start_new_session=True,
     )
     os.close(lifeline)
+    assert indexing.stdout
     select.select([indexing.stdout], [], [], PATIENCE)
 
 

@@ -10,11 +10,9 @@ import nh3
 
 from some_replay.model import Span
 from some_replay.networks.limits import LONGEST_TEXT, MOST_BYTES, TooLargeError
-from some_replay.util.isolation import OverrunError, isolated
+from some_replay.util.isolation import OverrunError
+from some_replay.util.webpages import within_limits
 
-# Parsing can take time in proportion to the square of either. Within both, that is little.
-_FEW_CHARACTERS, _FEW_TAGS = 20_000, 500
-_SECONDS = 2
 _TOO_LONG = (
     f"its HTML is beyond the limit of {MOST_BYTES:,} characters, or {LONGEST_TEXT:,} as text"
 )
@@ -46,9 +44,8 @@ def read_html(
     """
     if len(html) > MOST_BYTES or len(before) > LONGEST_TEXT:
         raise TooLargeError(_TOO_LONG)
-    is_small = len(html) <= _FEW_CHARACTERS and html.count("<") <= _FEW_TAGS
     try:
-        cleaned = _clean(html) if is_small else isolated(partial(_clean, html), seconds=_SECONDS)
+        cleaned = within_limits(partial(_clean, html), html.encode())
     except OverrunError as error:
         raise TooLargeError(f"its HTML is beyond the limits, as it {error}") from None
     reader = _Reader(classify, before)

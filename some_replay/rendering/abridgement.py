@@ -7,7 +7,7 @@ from msgspec import structs
 from some_replay.model import Account, Link, Post, Span
 from some_replay.networks.limits import weight
 
-ORDINARY = 10_000  # the weight up to which nothing is abridged
+ORDINARY = 20_000  # the weight up to which nothing is abridged
 ALLOWANCE = 300_000  # for the heavier ones on a page, together
 KEPT_CHARACTERS, KEPT_ITEMS = 1000, 4
 

@@ -38,7 +38,7 @@ def read_page(body: bytes, mime: str, content_type: str) -> PageText:
             # The rest of the time is for the page that is being read when `seconds` are over.
             return isolated(partial(_pdf, body, seconds), seconds=1.5 * seconds)
         _check_depth(body)
-        return isolated(partial(_html, body, content_type), seconds=webpages.seconds_for(body))
+        return webpages.within_limits(partial(_html, body, content_type), body)
     except OverrunError as error:
         return PageText(problem=f"has no searchable text, as it {error}")
 

@@ -1,20 +1,23 @@
 """Reads archived HTML and CSS, to find what a page needs in order to display."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from email.message import Message
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urldefrag, urljoin
 
-from some_replay.util.isolation import isolated
+from some_replay.util.isolation import MOST_MEMORY, isolated
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 PARSED_TYPES = (*HTML_TYPES, "text/css")
 MAX_PARSED_BYTES = 8 * 2**20
 REQUISITE_DEPTH = 3  # a page, its frame, that frame's stylesheet, and its fonts
 
-_MOST_MEMORY = 2**29  # a long base URL multiplies what is found, and all of that is handed back
+T = TypeVar("T")
+
+_FEW_BYTES, _FEW_TAGS = 20_000, 500
+_REQUISITES_MEMORY = 2**29  # a long base URL multiplies what is found, which is all handed back
 _SOURCES = {
     "img, source, script, video, audio, track, embed, iframe, frame, input[type=image]": "src",
     "link[rel~=stylesheet i], link[rel~=icon i], link[rel~=preload i]": "href",
@@ -39,9 +42,15 @@ def resolve(base: str, reference: str | None) -> str | None:
     return url if url.lower().startswith(("http://", "https://")) else None
 
 
-def seconds_for(body: bytes) -> float:
-    """Returns the CPU time that reading a page may take: five times what a huge table needs."""
-    return 1 + 3 * len(body) / 2**20
+def within_limits(parse: Callable[[], T], html: bytes, *, memory: int = MOST_MEMORY) -> T:
+    """Runs a picklable call that parses some HTML or CSS. Raises OverrunError beyond the limits.
+
+    Parsing can take time in proportion to the square of the bytes or the tags. With few of both,
+    that is less than a child process costs. More get five times what a huge table needs.
+    """
+    if len(html) <= _FEW_BYTES and html.count(b"<") <= _FEW_TAGS:
+        return parse()
+    return isolated(parse, seconds=1 + 3 * len(html) / 2**20, memory=memory)
 
 
 def requisites(url: str, body: bytes, content_type: str) -> list[str]:
@@ -53,7 +62,7 @@ def requisites(url: str, body: bytes, content_type: str) -> list[str]:
     if mime not in PARSED_TYPES:
         return []
     work = partial(_requisites, url, body, mime, content_type)
-    return isolated(work, seconds=seconds_for(body), memory=_MOST_MEMORY)
+    return within_limits(work, body, memory=_REQUISITES_MEMORY)
 
 
 def _requisites(url: str, body: bytes, mime: str, content_type: str) -> list[str]:
@@ -71,12 +80,15 @@ def _requisites(url: str, body: bytes, mime: str, content_type: str) -> list[str
 def parse(body: bytes, content_type: str) -> tuple[Any, str]:
     """Returns an HTML page's tree and its encoding."""
     from resiliparse.parse.encoding import detect_encoding  # slow to import
-    from resiliparse.parse.html import HTMLTree
+    from resiliparse.parse.html import HTMLParserException, HTMLTree
 
     header = Message()
     header["Content-Type"] = content_type
     charset = header.get_content_charset() or detect_encoding(body, from_html_meta=True)
-    return HTMLTree.parse_from_bytes(body, charset or "utf-8"), charset or "utf-8"
+    try:
+        return HTMLTree.parse_from_bytes(body, charset or "utf-8"), charset or "utf-8"
+    except HTMLParserException as error:  # no HTML is invalid, so there is one cause
+        raise MemoryError from error
 
 
 def _in_html(document: Any) -> Iterator[str]:
