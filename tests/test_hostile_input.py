@@ -28,6 +28,7 @@ from tests.posts import facet, skeet, toot
 
 PAGE = "http://b.example/page"
 NESTED = b"<html><body>" + b"<div>" * 400_000
+HEADS = b"WARC/1.0\nWARC-A: b\n" * 2000 + b"a\n" * 500_000
 HUGE = "word " * 4_200_000
 
 
@@ -141,7 +142,7 @@ def gzipped_page(body):
         (zips_in_zips, 2),
         (lambda: gzipped_page(gzip.compress(b"") * 80_000), 0),
         (lambda: gzipped_page(b"\x1f\x8b\x08\x08" * 250_000), 0),
-        (lambda: gzip.decompress(web_record(PAGE)) + b"WARC/1.0\nWARC-A: b\n" * 8000, 1),
+        (lambda: gzip.decompress(web_record(PAGE)) + HEADS, 1),
     ],
     ids=["zips in zips", "empty members", "false members", "endless heads"],
 )

@@ -20,7 +20,10 @@ def longest(**fields):
 @pytest.fixture(scope="module")
 def heavy(tmp_path_factory):
     root, first = tmp_path_factory.mktemp("longest"), longest()
-    replies = (longest(in_reply_to_status_id_str=first["id_str"]) for _ in range(COUNT - 1))
+    reply = {"in_reply_to_status_id_str": first["id_str"]}
+    # These weigh as much as the longest, and are quicker to index.
+    replies = [tweet("ebb", source="a" * 400_000, **reply) for _ in range(COUNT - 4)]
+    replies += (longest(**reply) for _ in range(3))
     (root / "posts").write_bytes(jsonl(first, *replies))
     run_capped(root, "add", "c", root / "posts", seconds=20)
     with serving_capped(root, seconds=20) as server:
@@ -49,7 +52,7 @@ def test_json_ends_a_page_early_and_loses_nothing(heavy, endpoint, key, total):
         pages.append(heavy.api(endpoint, url=heavy.first, limit=1000, cursor=cursor))
     posts = [post for page in pages for post in page[key]]
     assert len(pages) > 1 and len({post["id"] for post in posts}) == len(posts) == total
-    assert all(post["text"] == TEXT for post in posts)
+    assert {post["text"] for post in posts} == {TEXT, "ebb"}
 
 
 def test_a_link_that_the_text_repeats_counts_each_time(archive):
