@@ -201,6 +201,13 @@ def test_tweets_from_just_before_the_stream_opens_are_searched_for(harvests, twi
     assert harvests.texts() == ["early", "streamed"] and harvests.gaps == []
 
 
+def test_a_stream_is_not_opened_until_its_rules_are_confirmed(harvests, twitter):
+    twitter.faults[f"{X_STREAM}/rules"] += [None, b'{"error": "busy"}']
+    with harvests.running([twitter], follow="ada"):
+        until(lambda: twitter.listeners)
+        assert len(twitter.rules) == 2
+
+
 def test_a_tweet_that_search_was_slow_to_show_is_not_passed_by_the_stream(harvests, twitter):
     with harvests.running([twitter], follow="ada", due_at=time.time() - 5):
         until(lambda: has_caught_up(harvests))

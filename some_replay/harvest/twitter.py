@@ -144,10 +144,12 @@ class _Connection:
         if "data" in answer:
             return
         errors = [str(each.get("detail") or each) for each in objects(answer.get("errors"))]
+        if errors and url.endswith("/users/by"):  # `followed` names those that were not found
+            return
         if errors and url.endswith("/tweets"):  # the account has gone, but the others have not
             for error in errors:
                 self._session.skip(error)
-        elif not (errors if url.endswith("/users/by") else "meta" in answer and not errors):
+        elif errors or "meta" not in answer:
             raise ConnectionLostError(f"an answer holds no list. {' '.join(errors)}".strip(". "))
 
     def _sound_lines(self, response: requests.Response) -> Iterator[bytes]:
@@ -232,11 +234,15 @@ class _Api:
         if ours := [rule["id"] for rule in rules if rule.get("tag") == self._tag]:
             self._twarc.delete_stream_rule_ids(ours)
         self._session.cursors["has rules"] = bool(queries)
-        new = [{"value": query, "tag": self._tag} for query in queries]
-        if new and (errors := objects(self._twarc.add_stream_rules(new).get("errors"))):
+        if not queries:
+            return
+        answer = self._twarc.add_stream_rules([{"value": q, "tag": self._tag} for q in queries])
+        if errors := objects(answer.get("errors")):
             raise HarvestError(
                 f"a rule was refused: {errors[0].get('title')}: {errors[0].get('details')}"
             )
+        if "data" not in answer:  # the stream would then be silent
+            raise ConnectionLostError("an answer does not confirm the stream's rules")
 
     def listen(self) -> None:
         session, queries = self._session, _queries(self._session.order)
