@@ -31,6 +31,8 @@ PATIENCE = 15  # seconds that the server's start waits, at most
 SMALL = 32 * 2**20  # bytes of WARCs, for a collection to be waited for
 
 _STEP_SMALL, _STEP_LARGE = 10, 600  # seconds, after which one more goes ahead without its turn
+# Progress bars would draw over each other, and a stopped pool warns as it cleans up.
+_QUIET = {"TERM": "dumb", "PYTHONWARNINGS": "ignore:resource_tracker"}
 
 
 def start_indexing(root: Path) -> None:
@@ -41,7 +43,7 @@ def start_indexing(root: Path) -> None:
         [sys.executable, "-P", "-m", __name__, root],
         stdin=lifeline,
         stdout=subprocess.PIPE,
-        env={**os.environ, "TERM": "dumb"},  # progress bars would draw over each other
+        env={**os.environ, **_QUIET},
         start_new_session=True,
     )
     os.close(lifeline)
