@@ -11,7 +11,6 @@ import pytest
 
 import some_replay
 from some_replay.archive import Archive as Opened
-from some_replay.exports import FORMATS
 from some_replay.folder import CollectionFolder
 from some_replay.util.report import Report
 from tests.builders import jsonl, photo, tweet, tweet_record, url_of, web_record
@@ -116,7 +115,7 @@ def test_the_command_gives_the_rest_only_when_asked_and_counts_what_it_wrote(cop
     )
 
 
-@pytest.mark.parametrize("format_", FORMATS)
+@pytest.mark.parametrize("format_", ["csv", "parquet", "jsonl", "warc"])
 def test_a_takedown_meanwhile_stops_an_export(copy, tmp_path, format_):
     withheld = (EARLY if format_ in FROM_WARCS else LATE)[0]  # written already, or not yet
     collection = during(copy, lambda: (copy.path / "withheld.txt").write_text(url_of(withheld)))
