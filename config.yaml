@@ -11,6 +11,7 @@ some_replay:
   # withhold_deleted: false   # deleted posts are shown with a label
   # trust_acl_user: false     # whether a proxy sets X-Pywb-ACL-User
   # download_limit: 1000000    # posts in one download; 0 allows none
+  # request_seconds: 120      # how long a request may take
   # archive_id: library.example   # names this archive in PWID citations
   # fuzzy_rules: rules.yaml       # more rules for matching URLs; see docs/resources.md
   # solr_url: http://localhost:8983/solr/some-replay   # or a list; see docs/solr.md

@@ -32,6 +32,7 @@ MOST_HEAVY = max(8, 2 * (os.cpu_count() or 1))
 CHILD_MEMORY = 2 * 2**30
 
 _TICK = 0.1  # seconds between looks at the requests
+_LONG_RUN, _STALL = 2, 10  # seconds
 _PIECE = 2**16
 _HUNG_UP = getattr(select, "POLLRDHUP", select.POLLHUP)
 _RESET_ON_CLOSE = struct.pack("ii", 1, 0)
@@ -55,7 +56,7 @@ class Request:
         if self in places:
             yield
             return
-        places.take(self, self._supervisor.seconds)
+        places.take(self)
         try:
             yield
         finally:
@@ -67,8 +68,7 @@ class Request:
 
     def begin_download(self) -> None:
         """Takes one of the places for downloads, which may work for as long as they need."""
-        downloads = self._supervisor.downloads
-        downloads.take(self, 2 * downloads.grace)
+        self._supervisor.downloads.take(self, 2 * _STALL)
 
     def check(self, has_left: bool) -> None:
         """Stops the request if there is a reason to. This runs in gevent's hub."""
@@ -149,45 +149,53 @@ def _broken_pipe() -> OSError:
     return BrokenPipeError(errno.EPIPE, "the response was stopped")
 
 
+Arrivals = dict[Request, float]  # the requests that hold a place, each with when it took it
+
+
 class Places:
     """A limit on how many requests do one thing at once. Nobody can keep others out by staying.
 
-    When all are taken, the request that has been in the way the longest is stopped, once that is
-    more than `grace` seconds.
+    `in_the_way` says which holders may be stopped for those who wait, the first choice first.
     """
 
     def __init__(
-        self, size: int, grace: float, refusal: str, in_the_way_since: Callable[[Request], float]
+        self, size: int, refusal: str, in_the_way: Callable[[Arrivals], list[Request]]
     ) -> None:
-        self.grace, self._refusal, self._in_the_way_since = grace, refusal, in_the_way_since
-        self._free = Semaphore(size)
-        self._holders: dict[Request, float] = {}  # each with the time at which it came
+        self._refusal, self._in_the_way = refusal, in_the_way
+        self._free, self._waiting = Semaphore(size), 0
+        self._holders: Arrivals = {}
 
     def __contains__(self, request: Request) -> bool:
         return request in self._holders
 
-    def take(self, request: Request, patience: float) -> None:
-        ends = time.monotonic() + patience
-        while not self._free.acquire(timeout=5 * _TICK):
-            now = time.monotonic()
-            if now > ends:
+    def take(self, request: Request, patience: float | None = None) -> None:
+        self._waiting += 1
+        try:
+            if not self._free.acquire(timeout=patience):
                 raise UnavailableError(self._refusal)
-            since = {
-                each: max(came, self._in_the_way_since(each))
-                for each, came in self._holders.items()
-                if not each.reason_to_stop
-            }
-            if since and since[longest := min(since, key=since.__getitem__)] < now - self.grace:
-                longest.reason_to_stop = self._refusal
+        finally:
+            self._waiting -= 1
         self._holders[request] = time.monotonic()
 
     def give_up(self, request: Request) -> None:
         if self._holders.pop(request, None):
             self._free.release()
 
+    def make_room(self) -> None:
+        if self._waiting and self._free.locked():
+            for holder in self._in_the_way(self._holders)[: self._waiting]:
+                holder.reason_to_stop = self._refusal
 
-def _stalled_since(download: Request) -> float:
-    return download.since if download.is_sending else time.monotonic()
+
+def _long_running(holders: Arrivals) -> list[Request]:
+    """Returns all of them, oldest first, if no place has changed hands for a while."""
+    is_stuck = time.monotonic() - max(holders.values(), default=0) > _LONG_RUN
+    return list(holders) if is_stuck else []
+
+
+def _stalled(holders: Arrivals) -> list[Request]:
+    before = time.monotonic() - _STALL
+    return [each for each in holders if each.is_sending and each.since < before]
 
 
 class Supervisor:
@@ -197,9 +205,9 @@ class Supervisor:
         self.seconds = seconds
         self.requests: set[Request] = set()
         busy = "The server is too busy for this. Ask for less, or try again in a little while."
-        self.heavy = Places(MOST_HEAVY, 2, busy, lambda _: 0)
+        self.heavy = Places(MOST_HEAVY, busy, _long_running)
         busy = "Other downloads are under way. Try again in a little while."
-        self.downloads = Places(MOST_DOWNLOADS, 10, busy, _stalled_since)
+        self.downloads = Places(MOST_DOWNLOADS, busy, _stalled)
         self._timer: Any = None
 
     def begin(self, environ: dict[str, Any]) -> Request:
@@ -212,6 +220,8 @@ class Supervisor:
         return request
 
     def _check(self) -> None:
+        self.heavy.make_room()
+        self.downloads.make_room()
         numbers = {each: each.socket.fileno() if each.socket else -1 for each in self.requests}
         sockets = _poll()
         for number in set(numbers.values()) - {-1}:
