@@ -231,6 +231,22 @@ def test_a_catch_up_by_words_records_that_retweets_are_missing(harvests, twitter
     assert harvests.texts() == FIVE and covers(gap, moment) and "retweets" in gap["what"]
 
 
+def test_a_catch_up_on_x_ends_at_the_cap_and_the_stream_goes_on(harvests, twitter):
+    asked = {"follow": "ada", "settings": {"twitter.max_posts": "3"}}
+    with harvests.running([twitter], **asked):
+        until(lambda: has_caught_up(harvests))
+        post_five(harvests, twitter)  # the last look meets these again
+        until(lambda: b"#ferry 4" in written(harvests.root))
+    assert harvests.gaps == []
+    moment = post_five(harvests, twitter)
+    with harvests.running([twitter], **asked):
+        until(lambda: b"#ferry 2" in written(harvests.root))
+        twitter.post_now("streamed")
+    (gap,) = harvests.gaps
+    assert covers(gap, moment) and "max_posts" in gap["what"] and "incomplete" in harvests.said
+    assert harvests.texts() == sorted([*FIVE, *FIVE[2:], "streamed"])
+
+
 @pytest.mark.parametrize(
     ("network", "asked", "pause"),
     [

@@ -255,11 +255,11 @@ def test_bluesky_may_be_searched_with_a_login_or_on_another_server(tmp_path, set
     assert orders_for(request, Config(tmp_path), is_trusted=True)
 
 
-@pytest.mark.parametrize(("mode", "cap"), [("search", 1000), ("timeline", 1000), ("filter", None)])
-def test_reading_from_x_is_capped_by_default(tmp_path, mode, cap):
+@pytest.mark.parametrize("mode", ["search", "timeline", "filter", "follow"])
+def test_reading_from_x_is_capped_by_default(tmp_path, mode):
     request = Request("new", ["twitter"], mode, "a", "ada", settings=TOKEN)
     (order,) = orders_for(request, Config(tmp_path), is_trusted=True)
-    assert order.cap == cap
+    assert order.cap == 1000
 
 
 def test_a_request_has_the_same_cursors_as_in_the_first_release(tmp_path):

@@ -18,6 +18,7 @@ class Harvester(ABC):
     parameters: tuple[Parameter, ...] = ()
     has_places = False  # whether its posts can say where they were made
     has_languages = True
+    caps_catch_up = False  # whether its cap on posts holds in `filter` and `follow` too
     is_narrow = False  # whether its own parameters say what to collect, without `track`
 
     @property

@@ -205,7 +205,8 @@ def _fill(
     order.settings = usual | own
     for name in (each.name for each in parameters if each.is_cap):
         cap = order.settings.pop(name)
-        order.cap = int(cap) if cap and order.mode not in LIVE else None
+        is_capped = order.mode not in LIVE or harvester.caps_catch_up
+        order.cap = int(cap) if cap and is_capped else None
     for each in parameters:
         if each.required and order.settings.get(each.name, order.cap) is None:
             raise UserError(f"{harvester.title} needs {harvester.name}.{each.name} ({each.label}).")

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -11,7 +12,7 @@ import requests
 from some_replay import times
 from some_replay.errors import UnreadableError
 from some_replay.harvest.coverage import ALL
-from some_replay.harvest.failures import ConnectionLostError, HarvestError
+from some_replay.harvest.failures import CapReachedError, ConnectionLostError, HarvestError
 from some_replay.harvest.harvester import Harvester
 from some_replay.harvest.http import Http, json_of, lines_of
 from some_replay.harvest.order import Condition, Mode, Order, parts_of
@@ -33,11 +34,11 @@ _MILES_PER_DEGREE = 69.1
 
 class TwitterHarvester(Harvester):
     name, title, icon = Twitter.name, "Twitter/X", Twitter.icon
-    has_places = True
+    has_places = caps_catch_up = True
     parameters = (
         Parameter("token", "Bearer token", "secret", required=True),
         Parameter("server", "API server", "url", "https://api.x.com"),
-        cap_parameter(1000.0, "X charges for each post that is read."),
+        cap_parameter(1000.0, "Also when a stream catches up. X charges for each post that is read."),
     )
 
     def applies(self, mode: Mode) -> frozenset[Condition]:
@@ -220,6 +221,18 @@ class _Api:
         for query in queries:
             walk(session, query, partial(_page, partial(self._search, query)))
 
+    def catch_up(self) -> None:
+        """Searches for what the stream has not given. Whatever is beyond the cap becomes a gap."""
+        session, began = self._session, time.time()
+        try:
+            self.search()
+        except CapReachedError as error:
+            session.gap(session.coverage.until(), f"posts are missing: {error}")
+            session.skip("the catch-up is incomplete: a search with a higher cap can get the rest")
+            for query in _queries(session.order):
+                reach(session, query, position_of(id_at(began)))
+        session.posts_read = 0
+
     def _search(self, query: str, token: str | None, since: str | None) -> Iterator[Json]:
         if since and (posted_at(None, since) or math.inf) < times.now() - _SEARCHABLE:
             since = None  # the API refuses an older one
@@ -248,7 +261,7 @@ class _Api:
         session, queries = self._session, _queries(self._session.order)
         for query in (each for each in queries if each not in session.cursors):
             reach(session, query, position_of(id_at(session.coverage.began)))
-        search = _Api(session, Http(session.policy)).search  # it may be called from two threads
+        search = _Api(session, Http(session.policy)).catch_up  # two threads may call it
         lacking = "retweets, which a search by words leaves out," if session.order.track else None
         coverage = StreamCoverage(session, ALL, queries, search, lacking=lacking)
         self._connection.on_stream = coverage.opened

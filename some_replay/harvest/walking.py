@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from some_replay.harvest.failures import CapReachedError, RefusedError
+from some_replay.harvest.order import LIVE
 from some_replay.harvest.session import Session
 from some_replay.networks.decoding import Json
 
@@ -45,10 +46,10 @@ def _walk_on(session: Session, source: str, turn: Turn, rewind: Callable[[str], 
     end = done and rewind(done)
     while True:
         if session.room(1) == 0:
-            raise CapReachedError(f"the run has read its {session.order.cap:,} posts (max_posts)")
+            raise CapReachedError(f"the cap is {session.order.cap:,} posts (max_posts)")
         page = turn(token, done)
         session.connected()
-        session.posts_read += page.size or sum(position > done for position, _ in page.entries)
+        stored = session.progress.posts
         for position, message in page.entries:
             if position > end:
                 if message is None:
@@ -56,6 +57,10 @@ def _walk_on(session: Session, source: str, turn: Turn, rewind: Callable[[str], 
                 else:
                     session.keep(message)
                 newest = max(newest, position)
+        read = page.size or sum(position > done for position, _ in page.entries)
+        # A catch-up also meets what its stream has given, which must not use up the cap.
+        is_catch_up = session.order.mode in LIVE
+        session.posts_read += session.progress.posts - stored if is_catch_up else read
         if not page.next or page.next in tokens or (page.entries and page.entries[-1][0] <= end):
             break
         tokens.add(token := page.next)
