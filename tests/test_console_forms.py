@@ -90,6 +90,13 @@ def test_a_harvest_runs_until_its_end_or_the_form_says_that_it_would_not(ada, ma
     assert len(ada.jobs()) == 2
 
 
+def test_a_refusal_names_fields_as_the_form_labels_them(ada, mastodon, bluesky):
+    half = ada.fill(bluesky, **{"bluesky.handle": "me.example"})
+    assert problem(half) == "Bluesky: a login needs both “Your handle” and “App password”."
+    assert problem(ada.fill(mastodon, **{"mastodon.server": ""})) == "Mastodon needs “Server”."
+    assert "“Seconds between looks” must" in problem(ada.fill(mastodon, **{"mastodon.poll": "x"}))
+
+
 def test_a_token_outlasts_refusals_in_neither_page_nor_file(ada, mastodon):
     secret = "typed-only-once"
     first = ada.fill(mastodon, lang="danish", **{TOKEN: secret})

@@ -1,5 +1,6 @@
 """Turns the fields of the form for a new harvest into a job, and a job back into fields."""
 
+import re
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -54,8 +55,19 @@ def read(
         **{name: fields.get(name, "").strip() for name in _CONDITIONS},
     )
     named_collection(config, request.collection)
-    orders_for(structs.replace(request, settings=settings | secrets), config, is_trusted=False)
+    try:
+        orders_for(structs.replace(request, settings=settings | secrets), config, is_trusted=False)
+    except UserError as error:
+        raise UserError(_with_labels(str(error))) from None
     return request, secrets, _schedule(fields, request)
+
+
+def _with_labels(message: str) -> str:
+    """Returns a message with the form's labels in place of the names that `--set` takes."""
+    for name, each in declared().items():
+        named = rf"(?<= ){re.escape(name)}\b( \({re.escape(each.label)}\))?"
+        message = re.sub(named, f"“{each.label}”".replace("\\", r"\\"), message)
+    return message
 
 
 def _ask_again(name: str) -> NoReturn:

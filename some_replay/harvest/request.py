@@ -216,4 +216,5 @@ def _value(harvester: Harvester, parameter: Parameter, text: str | None) -> Valu
     try:
         return parameter.parse(text.strip()) if text else parameter.default
     except ValueError as expected:
-        raise UserError(f"{harvester.name}.{parameter.name} must be {expected}.") from None
+        name = f"{harvester.name}.{parameter.name}"
+        raise UserError(f"{harvester.title}: {name} must be {expected}.") from None

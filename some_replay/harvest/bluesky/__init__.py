@@ -44,10 +44,7 @@ class BlueskyHarvester(Harvester):
         if bool(handle) != bool(password):
             return "a login needs both bluesky.handle and bluesky.password"
         if order.mode == "search" and not password and str(server).lower() == _PUBLIC_API:
-            return (
-                "a search needs a login. Give your handle (bluesky.handle) and an app password "
-                "(bluesky.password)"
-            )
+            return "a search needs a login: give bluesky.handle and bluesky.password (App password)"
         return None
 
     def run(self, session: Session) -> None:
