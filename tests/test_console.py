@@ -141,11 +141,13 @@ def test_runs_outlive_the_console_but_not_their_stop_time_and_a_dead_one_is_noti
         bluesky.post(skeet("#ferry before the kill"))
         mastodon.post(toot("#ferry without a console"))
         until(lambda: b"kill" in written(tmp_path))
+        until(lambda: stored(tmp_path, "SELECT 1 FROM runs WHERE job = 1 AND status NOT NULL"))
         doomed.kill()
         until(lambda: stored(tmp_path, "SELECT state FROM runs WHERE job = 3") == [("finished",)])
         with console(tmp_path) as ada.url:
             states = [words(each) for each in ada.page().select(".state")]
             assert states == ["Running", "Finished", "Interrupted"]
+            assert words(ada.page("/jobs/1").select_one("td.gaps")) == "1"
             ada.submit("/jobs/2/stop")
             ada.wait_for(2, "Stopped")
     assert texts(tmp_path) == ["#ferry before the kill", "#ferry without a console"]

@@ -221,7 +221,7 @@ def test_a_busy_network_fails_alone(ada, mastodon, bluesky):
     cursors.close()
 
 
-def test_a_run_with_gaps_says_so_and_a_killed_one_claims_no_number(ada, mastodon):
+def test_a_run_with_gaps_says_so_and_one_killed_without_a_count_claims_none(ada, mastodon):
     ada.fill(mastodon)
     for state, gaps in (("interrupted", 0), ("stopped", 2), ("stopped", 0)):
         status = json.dumps({"networks": {"mastodon": {"state": "collecting", "gaps": gaps}}})

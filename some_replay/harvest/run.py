@@ -139,7 +139,10 @@ class Run:
 
     def _save_progress(self) -> None:
         """Saves the cursors, and the gaps that a kill would leave."""
-        gaps = [gap for _, session in self._work for gap in session.open_gaps()]
+        gaps = []
+        for _, session in self._work:
+            gaps += (own := session.open_gaps())
+            session.progress.open_gaps = len(own)
         self._save_cursors()
         self._recorder.set_open_gaps(gaps)
 
@@ -195,6 +198,7 @@ class Run:
         """Ends a session, and records as gaps what it has not claimed."""
         progress, gaps = session.progress, session.open_gaps()
         session.end()
+        progress.open_gaps = 0
         for gap in gaps:
             session.record(gap)
         if progress.state == "failed":

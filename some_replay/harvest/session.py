@@ -39,6 +39,7 @@ class Progress(Struct):
     gaps: int = 0
     not_public: int = 0
     error: str = ""
+    open_gaps: int = 0  # those that a kill would add to `gaps`
 
 
 class Session:

@@ -38,7 +38,9 @@ class TwitterHarvester(Harvester):
     parameters = (
         Parameter("token", "Bearer token", "secret", required=True),
         Parameter("server", "API server", "url", "https://api.x.com"),
-        cap_parameter(1000.0, "Also when a stream catches up. X charges for each post that is read."),
+        cap_parameter(
+            1000.0, "Also when a stream catches up. X charges for each post that is read."
+        ),
     )
 
     def applies(self, mode: Mode) -> frozenset[Condition]:
