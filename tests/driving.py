@@ -18,7 +18,7 @@ from some_replay.config import Config, Settings
 from some_replay.folder import CollectionFolder
 from some_replay.util.report import Report
 from tests.builders import jsonl
-from tests.forking import run_forked
+from tests.forking import Forked, run_forked
 
 PROGRAMS = Path(sys.executable).parent
 PROJECT = Path(__file__).parent.parent
@@ -47,7 +47,11 @@ def checked(done, status):
 def running(command, log, pattern=r"Serving (http://[^/]+)", **options):
     """Starts a server, and gives what `pattern` finds in its output."""
     with log.open("w") as output:
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, **options)
+        if command[0] == PROGRAMS / "some-replay" and "serve" in command and not options:
+            process = Forked(command, [log, log])  # it turns into a fresh interpreter by itself
+        else:
+            command = list(map(str, command))
+            process = subprocess.Popen(command, stdout=output, stderr=output, **options)
     try:
         deadline = time.monotonic() + 90
         while not (found := re.search(pattern, log.read_text())):

@@ -15,26 +15,45 @@ _CONTEXT.set_forkserver_preload(
     [
         *("tests.forking", "some_replay.cli", "some_replay.archive", "some_replay.updates"),
         *("some_replay.matching.rules", "pywb.indexer.archiveindexer"),
+        *("some_replay.networks.bluesky", "some_replay.networks.mastodon", "importlib.metadata"),
     ]
 )
 
 
-def run_forked(command, timeout, prepare=bool):
-    """Gives what `subprocess.run` would, with the output captured as text.
+class Forked:
+    """A running command, with the methods of `subprocess.Popen` that the tests use.
 
-    `prepare` is called in the new process, before the command.
+    `outputs` are the files for its standard output and error. `prepare` is called in the new
+    process, before the command.
     """
+
+    def __init__(self, command, outputs, prepare=bool):
+        self.args = list(map(str, command))
+        arguments = (self.args, dict(os.environ), outputs, prepare)
+        self._process = _CONTEXT.Process(target=_main, args=arguments)
+        self._process.start()
+
+    def poll(self):
+        return self._process.exitcode
+
+    def terminate(self):
+        self._process.terminate()
+
+    def wait(self, timeout):
+        self._process.join(timeout)
+        if self.poll() is None:
+            self._process.kill()
+            raise subprocess.TimeoutExpired(self.args, timeout)
+        return self.poll()
+
+
+def run_forked(command, timeout, prepare=bool):
+    """Gives what `subprocess.run` would, with the output captured as text."""
     with tempfile.TemporaryDirectory() as folder:
         outputs = [Path(folder, name) for name in ("stdout", "stderr")]
-        arguments = (list(map(str, command)), dict(os.environ), outputs, prepare)
-        process = _CONTEXT.Process(target=_main, args=arguments)
-        process.start()
-        process.join(timeout)
-        if process.exitcode is None:
-            process.kill()
-            raise subprocess.TimeoutExpired(command, timeout)
+        status = Forked(command, outputs, prepare).wait(timeout)
         texts = (path.read_text() for path in outputs)
-        return subprocess.CompletedProcess(command, process.exitcode, *texts)
+        return subprocess.CompletedProcess(command, status, *texts)
 
 
 def _main(command, environment, outputs, prepare):

@@ -1,30 +1,36 @@
-"""Runs the command, and sends it SIGKILL as it reaches a line of the code that writes.
-
-`python -m tests.killing FILE:LINE:TIME ARGUMENTS...`. With `-` for the place it prints every one.
-"""
+"""Runs the command, and sends it SIGKILL as it reaches a line of the code that writes."""
 
 import os
 import signal
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
-from some_replay import cli, folder, updates
+from some_replay import folder, updates
 from some_replay.catalog import outbox, restrictions, writer
 from some_replay.indexing import cataloguer, cdxj, indexer, search_sync
 from some_replay.ingest import converter, importer, ledger
 from some_replay.search.tantivy import engine
 from some_replay.util import files, manifest
+from tests.forking import run_forked
 
 WRITING = (folder, files, converter, importer, ledger, outbox, restrictions, writer, engine)
 WRITING += (updates, cataloguer, cdxj, search_sync, indexer, manifest)
 FILES = {module.__file__: Path(module.__file__).name for module in WRITING}
 
-if __name__ == "__main__":
+
+def killed(archive, place, command, *arguments):
+    """`place` is FILE:LINE:TIME. With `-`, the command lives, and prints each place it reaches."""
+    words = ["some-replay", "--root", archive.root, command, archive.name, *arguments]
+    return run_forked(words, 120, partial(_kill_at, place))
+
+
+def _kill_at(fatal):
     # Small limits, so that a small collection goes through every step that a large one does.
     cataloguer.COMMIT_BYTES = cdxj.SMALL = cdxj.RUN_BYTES = 1
     search_sync.DOCUMENTS_PER_BATCH = 20
-    fatal, reached = sys.argv.pop(1), Counter()
+    reached = Counter()
 
     def trace(frame, event, _):
         if name := FILES.get(frame.f_code.co_filename):
@@ -37,4 +43,3 @@ if __name__ == "__main__":
         return None
 
     sys.settrace(trace)
-    cli.main()

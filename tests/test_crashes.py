@@ -6,7 +6,6 @@ import random
 import resource
 import shutil
 import subprocess
-import sys
 from collections import defaultdict
 
 import pytest
@@ -32,7 +31,8 @@ from tests.builders import (
     web_record,
     zipped,
 )
-from tests.driving import PROGRAMS, PROJECT, Archive, add_here, answers, running
+from tests.driving import PROGRAMS, Archive, add_here, answers, running
+from tests.killing import killed
 
 FULL = tweet("a long text with an ending", by=BO, favorite_count=5, seen="2021-01-22")
 PLACED = tweet(coordinates={"coordinates": [1, 2]})
@@ -69,12 +69,6 @@ def outcome(archive):
     }
     generations = len(list(archive.path.glob("derived/*/")))
     return answers(archive), found.faults, names - {"recent.cdxj"}, generations
-
-
-def killed(archive, place, command, *arguments):
-    arguments = [place, "--root", archive.root, command, archive.name, *arguments]
-    program = [sys.executable, "-m", "tests.killing"]
-    return subprocess.run([*program, *arguments], cwd=PROJECT, capture_output=True, text=True)
 
 
 def prepare_add(archive):
