@@ -21,6 +21,13 @@ from tests.driving import PROJECT, http
 
 PREFIX = Path(os.environ.get("SOLR_PREFIX", PROJECT / ".solr"))
 USER, PASSWORD = "librarian", "s3cret/p@ss"
+# Solr's defaults suit a server that runs for months, and these one that runs for a minute.
+_THRIFTY = {
+    "GC_TUNE": "-XX:+UseSerialGC -XX:TieredStopAtLevel=1"
+    " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",
+    "SOLR_LOG_LEVEL": "WARN",
+    "SOLR_REQUESTLOG_ENABLED": "false",
+}
 
 
 def _free_port():
@@ -49,8 +56,8 @@ class Node:
             "SOLR_PID_DIR": folder,
             "SOLR_LOGS_DIR": folder,
             "SOLR_ULIMIT_CHECKS": "false",
-            # The first starts it sooner. docs/solr.md asks for the second.
-            "SOLR_OPTS": "-XX:TieredStopAtLevel=1 -Dsolr.max.booleanClauses=100000",
+            "SOLR_OPTS": "-Dsolr.max.booleanClauses=100000",  # as docs/solr.md asks
+            **_THRIFTY,
             **(environment or {}),
         }
         command = [program, "start", "-f", "--force", "-p", self.port, "--solr-home", self.home]

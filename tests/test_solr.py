@@ -17,6 +17,7 @@ from tests.posts import skeet, toot
 from tests.solr import PASSWORD, USER, configure_guarded, guarded_solr
 from tests.test_access import add_rule
 
+CORE = "shared"
 PAGE = html_record("https://news.example/tide", "Spring tide", "The quay flooded.")
 
 
@@ -33,6 +34,19 @@ def on_solr(root, node, core=None, **settings):
     with serving(root) as server:
         yield Archive(root, "posts", server)
     assert "Traceback" not in (root / "server.log").read_text()
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, node):
+    with on_solr(tmp_path_factory.mktemp("site"), node, CORE) as site:
+        yield site
+
+
+@pytest.fixture
+def archive(site, node, tmp_path):
+    """A new collection, which has the core to itself."""
+    node.request(f"{CORE}/update", {"delete": {"query": "*:*"}}, commit="true")
+    return Archive(site.root, tmp_path.name, site.server)
 
 
 def documents(node, core, query="*:*"):
@@ -63,24 +77,22 @@ def titles(archive, query):
     return sorted(hit["title"] for hit in archive.api("search", q=query, type="page")["hits"])
 
 
-def test_other_networks_posts_are_searched_and_withheld(tmp_path, node):
+def test_other_networks_posts_are_searched_and_withheld(archive, node):
     first, status = skeet("ferry #a"), toot("ferry #a")
-    with on_solr(tmp_path, node) as archive:
-        archive.add(tweet("ferry"), first, reply := skeet("ferry", parent=first), status)
-        assert archive.ids("ferry network:mastodon from:tern@home.example") == [status["url"]]
-        assert archive.ids(f"conversation_id:{first['uri']}") == [reply["uri"], first["uri"]]
-        archive.run("withhold", status["account"]["url"])
-        authors = archive.api("search", q="#a")["facets"]["author"]
-        assert authors == [{"value": first["author"]["handle"], "count": 1}]
-    assert len(documents(node, tmp_path.name, 'type:"Bluesky Post"')) == 2
+    archive.add(tweet("ferry"), first, reply := skeet("ferry", parent=first), status)
+    assert archive.ids("ferry network:mastodon from:tern@home.example") == [status["url"]]
+    assert archive.ids(f"conversation_id:{first['uri']}") == [reply["uri"], first["uri"]]
+    archive.run("withhold", status["account"]["url"])
+    authors = archive.api("search", q="#a")["facets"]["author"]
+    assert authors == [{"value": first["author"]["handle"], "count": 1}]
+    assert len(documents(node, CORE, 'type:"Bluesky Post"')) == 2
 
 
-def test_a_post_has_the_fields_that_solrwayback_reads(tmp_path, node):
+def test_a_post_has_the_fields_that_solrwayback_reads(archive, node):
     post = tweet("Hi #Tides https://www.News.example/A/", media=[photo("P")])
-    with on_solr(tmp_path, node) as archive:
-        archive.add(post)
-        (row,) = archive.cdx(url_of(post))
-    (document,) = documents(node, tmp_path.name, 'type:"Twitter Tweet"')
+    archive.add(post)
+    (row,) = archive.cdx(url_of(post))
+    (document,) = documents(node, CORE, 'type:"Twitter Tweet"')
     assert document == {
         **document,
         "id": record_id("20210121120000", url_of(post)),
@@ -96,50 +108,46 @@ def test_a_post_has_the_fields_that_solrwayback_reads(tmp_path, node):
         "links_images": ["http://pbs.twimg.com/media/p.jpg"],
         "tw_tweet_id": post["id_str"],
     }
-    assert documents(node, tmp_path.name, "text:hi") == [document]
+    assert documents(node, CORE, "text:hi") == [document]
 
 
-def test_other_indexers_pages_are_shown_and_never_changed(tmp_path, node):
+def test_other_indexers_pages_are_shown_and_never_changed(archive, node):
     theirs = [
         their_page("https://news.example/tide", "Their tide", source_file="ours.warc.gz"),
-        their_page("https://news.example/more", "More", collection="posts"),
+        their_page("https://news.example/more", "More", collection=archive.name),
         their_page("https://news.example/else", "Elsewhere", collection="another"),
     ]
-    with on_solr(tmp_path, node) as archive:
-        node.request(f"{tmp_path.name}/update", theirs, commit="true")
-        before = documents(node, tmp_path.name)
-        archive.add(tweet("https://news.example/more"))
-        archive.add_warc(PAGE, name="ours.warc.gz")
-        assert titles(archive, "flooded") == ["More", "Spring tide"]
-        assert "Linked from 1 post" in archive.get("_/search?q=more&type=page").text
+    node.request(f"{CORE}/update", theirs, commit="true")
+    before = documents(node, CORE)
+    archive.add(tweet("https://news.example/more"))
+    archive.add_warc(PAGE, name="ours.warc.gz")
+    assert titles(archive, "flooded") == ["More", "Spring tide"]
+    assert "Linked from 1 post" in archive.get("_/search?q=more&type=page").text
 
-        add_rule(archive, "https://news.example/more", "block")
-        assert titles(archive, "flooded") == ["Spring tide"]
+    add_rule(archive, "https://news.example/more", "block")
+    assert titles(archive, "flooded") == ["Spring tide"]
 
-        for file in (archive.path / "archive").iterdir():
-            file.unlink()
-        archive.run("index")
-        archive.run("index", "--rebuild")
-    assert documents(node, tmp_path.name) == before
+    for file in (archive.path / "archive").iterdir():
+        file.unlink()
+    archive.run("index")
+    archive.run("index", "--rebuild")
+    assert documents(node, CORE) == before
 
 
-def test_a_page_stays_ours_when_another_indexer_overwrites_its_record(tmp_path, node):
-    with on_solr(tmp_path, node) as archive:
-        archive.add_warc(PAGE, name="ours.warc.gz")
-        theirs = their_page("https://news.example/tide", "Theirs", source_file="ours.warc.gz")
-        (record,) = documents(node, tmp_path.name, 'type:"Web Page"')
-        assert (record["id"], record["title"]) == (theirs["id"], "Spring tide")
-        node.request(f"{tmp_path.name}/update", [theirs], commit="true")
-        assert (
-            titles(archive, "flooded")
-            == titles(archive, "link:news.example/tide")
-            == ["Spring tide"]
-        )
+def test_a_page_stays_ours_when_another_indexer_overwrites_its_record(archive, node):
+    archive.add_warc(PAGE, name="ours.warc.gz")
+    theirs = their_page("https://news.example/tide", "Theirs", source_file="ours.warc.gz")
+    (record,) = documents(node, CORE, 'type:"Web Page"')
+    assert (record["id"], record["title"]) == (theirs["id"], "Spring tide")
+    node.request(f"{CORE}/update", [theirs], commit="true")
+    assert (
+        titles(archive, "flooded") == titles(archive, "link:news.example/tide") == ["Spring tide"]
+    )
 
-        lost = {"delete": {"query": "sr_type_s:page"}}
-        node.request(f"{tmp_path.name}/update", lost, commit="true")
-        archive.run("index")
-        assert titles(archive, "flooded") == ["Spring tide"]
+    lost = {"delete": {"query": "sr_type_s:page"}}
+    node.request(f"{CORE}/update", lost, commit="true")
+    archive.run("index")
+    assert titles(archive, "flooded") == ["Spring tide"]
 
 
 def test_a_schema_with_only_the_stock_dynamic_fields_will_do(tmp_path, node):
