@@ -5,6 +5,7 @@ import html
 import json
 import re
 import subprocess
+from collections import Counter, defaultdict
 
 import pytest
 from requests.adapters import HTTPAdapter, Retry
@@ -101,24 +102,25 @@ def test_the_text_is_the_longest_that_the_source_gives(corpus, everything):
 
 
 def test_our_cdxj_agrees_with_cdxj_indexer(corpus, everything):
-    def essentials(lines, name):
-        rows = [(*line.split(" ", 2)[:2], json.loads(line.split(" ", 2)[2])) for line in lines]
-        return sorted(
-            (key, at, row["offset"], row["length"])
-            for key, at, row in rows
-            if row["filename"] == name
-        )
+    def essentials(lines):
+        by_file = defaultdict(Counter)
+        for key, at, fields in (line.split(" ", 2) for line in lines):
+            row = json.loads(fields)
+            by_file[row["filename"]][key, at, row["offset"], row["length"]] += 1
+        return by_file
 
     dirty = ("notices_20191209-1200.warc.gz", "rest_20221108-2116.warc.gz")  # null ids in URLs
     warcs = [*(corpus / "so-me").glob("*.warc.gz"), *(corpus / "web").iterdir()]
-    ours = everything.cdxj()
-    for warc in (warc for warc in warcs if warc.name not in dirty):
-        # -p keys POST requests by their body, as pywb does.
-        post = ["-p"] if warc.name == "post-test.warc.gz" else []
-        theirs = subprocess.check_output([PROGRAMS / "cdxj-indexer", *post, warc], text=True)
-        assert essentials(ours, warc.name) == essentials(theirs.splitlines(), warc.name) != [], (
-            warc.name
-        )
+    warcs = [warc for warc in warcs if warc.name not in dirty]
+    (posts,) = (warc for warc in warcs if warc.name == "post-test.warc.gz")
+    theirs = []
+    # -p keys POST requests by their body, as pywb does.
+    for arguments in ({*warcs} - {posts}, ["-p", posts]):
+        command = [PROGRAMS / "cdxj-indexer", *arguments]
+        theirs += subprocess.check_output(command, text=True).splitlines()
+    ours, theirs = essentials(everything.cdxj()), essentials(theirs)
+    for warc in warcs:
+        assert ours[warc.name] == theirs[warc.name] != {}, warc.name
 
 
 def test_web_records_get_the_lines_that_pywb_writes(corpus, everything):
