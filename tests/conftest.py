@@ -1,5 +1,7 @@
+import gc
 import itertools
 import os
+import re
 import shutil
 
 import pytest
@@ -16,9 +18,23 @@ from tests.standins.twitter import Twitter
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+gc.set_threshold(100_000)  # as the command has it, for tests do its work in this process too
+
 _names = (f"c{number}" for number in itertools.count())
 
+DISABLED_FEATURES = [
+    # Each new context would load the address bar's pages, and start a process that it never uses.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "WebUIReloadButton"),
+    *("InitialWebUI", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"),
+    # Chromium heeds only the last such list, so this one repeats what Playwright turns off.
+    *("AimEnabled", "LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying"),
+    *("OptimizationHints", "PreconnectToSearch", "PaintHolding", "ThirdPartyStoragePartitioning"),
+    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "DestroyProfileOnBrowserClose"),
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "AvoidCorsURLLoaderRestartOnRedirect"),
+    "SuppressFullscreenFromUnfocusedView",
+]
 CHROMIUM_FLAGS = [
+    f"--disable-features={','.join(DISABLED_FEATURES)}",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
@@ -26,6 +42,10 @@ CHROMIUM_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would go through all that the tests import
 
 
 def need(*programs):
@@ -96,7 +116,8 @@ def page(chromium, demo):
         faults.append(f"request for {route.request.url}")
         route.abort()
 
-    context.route(lambda url: not url.startswith(f"{demo.server}/"), refuse)
+    # Playwright's driver matches a pattern by itself; a function would bring every request here.
+    context.route(re.compile(f"^(?!{re.escape(demo.server)}/)"), refuse)
     context.on("weberror", lambda error: faults.append(str(error.error)))
     context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
     yield context.new_page()
