@@ -1,6 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8080
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install
 
 .PHONY: run test lint bench solr replayweb
 
@@ -35,9 +36,9 @@ replayweb: .replayweb/package
 .venv/ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(INSTALL) --quiet --constraint constraints.txt --editable .
 	@touch $@
 
 .venv/ready-dev: .venv/ready
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
