@@ -35,6 +35,7 @@ _TICK = 0.1  # seconds between looks at the requests
 _LONG_RUN, _STALL = 2, 10  # seconds
 _PIECE = 2**16
 _HUNG_UP = getattr(select, "POLLRDHUP", select.POLLHUP)
+_NOTSENT_LOWAT = getattr(socket, "TCP_NOTSENT_LOWAT", 25)  # Linux's; conda's Python lacks the name
 _RESET_ON_CLOSE = struct.pack("ii", 1, 0)
 _poll = get_original("select", "poll")  # gevent's would wait, and does not tell of a hang-up
 
@@ -94,7 +95,7 @@ class Request:
             self.end()
             return chunks
         # Else megabytes would wait in the kernel, and a slow reader would look like a stalled one.
-        self.set_option(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 2 * _PIECE)
+        self.set_option(socket.IPPROTO_TCP, _NOTSENT_LOWAT, 2 * _PIECE)
         return Body(self, chunks)
 
     def set_option(self, level: int, name: int, value: int | bytes) -> None:
