@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -149,11 +150,16 @@ def suggest(visit: Visit) -> Json:
 
 
 def openapi(visit: Visit) -> Json:
+    return {**_description(), "servers": [{"url": visit.links.front_page}]}
+
+
+@cache
+def _description() -> Json:
     document = read_mapping(Path(__file__).with_name("openapi.yaml"))
     public = (Post, Account, Thread, FoundPage, FoundImage)
     _, schemas = msgspec.json.schema_components(public, ref_template="#/components/schemas/{name}")
     document["components"]["schemas"] |= schemas
-    return {**document, "servers": [{"url": visit.links.front_page}]}
+    return document
 
 
 def post(visit: Visit) -> Post:
