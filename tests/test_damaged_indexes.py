@@ -8,8 +8,12 @@ import sys
 from contextlib import closing
 
 import pytest
+from pywb.manager.manager import CollectionsManager
 
 import some_replay
+from some_replay.search.query import EVERYTHING
+from some_replay.search.tantivy.search import OpenIndex
+from some_replay.util.isolation import isolated
 from tests.builders import jsonl, tweet, url_of, web_record
 from tests.driving import Archive, add_here, http, serving
 
@@ -66,13 +70,17 @@ def rotted(path):
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
+def without_last_line(path):
+    path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:-1]))
+
+
 def renamed_inside(path):
     path.write_bytes(path.read_bytes().replace(b"posts.warc", b"pests.warc", 1))
 
 
 CDXJ, CATALOG, SEARCH = "indexes/index.cdxj", "derived/*/catalog.db", "derived/*/search/"
 HARMS = [
-    *((CDXJ, harm) for harm in (cut, os.unlink, rotted, renamed_inside)),
+    *((CDXJ, harm) for harm in (cut, without_last_line, os.unlink, rotted, renamed_inside)),
     *((CATALOG, harm) for harm in (cut, rotted)),
     (f"{SEARCH}*.fast", overwritten),
     (f"{SEARCH}*.term", cut),
@@ -124,6 +132,27 @@ def test_mending_keeps_other_peoples_lines_and_files(site, copy):
     assert (copy.path / CDXJ).read_text().splitlines() == sorted([*site[1][2], REMOTE])
 
 
+def test_what_wb_manager_indexes_is_served_at_once(copy, monkeypatch):
+    monkeypatch.chdir(copy.root)
+    manager = CollectionsManager("copy")
+    added = str(copy.file(web_record(f"{PAGE}2", b"two"), "two.warc.gz"))
+    for change in (lambda: manager.add_archives([added]), manager.reindex):
+        change()
+        assert copy.get(f"2021id_/{PAGE}2").content == b"two" and health(copy)["status"] == "ok"
+    assert "another program" in add_here(copy, copy.file(jsonl(tweet()))).text
+    assert len(copy.cdx(f"{PAGE}2")) == 1
+
+
+def test_a_rebuild_keeps_the_lines_of_warcs_elsewhere_but_not_of_removed_ones(site, copy):
+    ours = [line for line in site[1][2] if PAGE in line]
+    twin = f'{ours[0].split(" {")[0]} {{"url": "{PAGE}", "filename": "far.warc.gz"}}'
+    (copy.path / CDXJ).write_text("\n".join(sorted([*site[1][2], twin, REMOTE])) + "\n")
+    shutil.rmtree(copy.path / "derived")
+    (copy.path / "archive/posts.warc.gz").unlink()
+    some_replay.open(copy.root)["copy"].index(rebuild=True)
+    assert {*ours, twin, REMOTE} <= {*copy.cdxj()} and "/status/" not in str(copy.cdxj())
+
+
 def test_a_takedown_can_be_made_while_the_catalog_is_damaged_and_outlasts_it(copy):
     overwritten(next(copy.path.glob(CATALOG)))
     copy.run("withhold", url_of(POSTS[1]))
@@ -154,6 +183,15 @@ def test_a_failure_on_a_large_index_is_traced_to_its_damage(large):
     with pytest.raises(some_replay.UnavailableError, match="`some-replay index copy`"):
         archive["copy"].to_arrow()
     assert archive.library.damage("copy")
+
+
+def test_a_panic_of_tantivys_is_an_error_that_can_leave_its_process(copy):
+    def panic(_):
+        raise type("PanicException", (BaseException,), {})("index out of bounds")
+
+    index = OpenIndex(next(copy.path.glob(SEARCH)))
+    with pytest.raises(RuntimeError, match="out of bounds"):
+        isolated(lambda: index.ask(1, EVERYTHING, panic), seconds=30)
 
 
 def test_add_does_not_merge_a_large_cdxj_that_has_rotted(large):

@@ -62,19 +62,19 @@ class CdxjWriter:
             pending = sum(map(_size, [recent, *self._runs()]))
             rewrite = any(stale.values()) or _size(main) < max(SMALL, 8 * pending)
             # What is merged gets a new checksum, which would vouch for any damage in it.
-            if rewrite and (fault := self._manifest.fault(every_byte=True)):
+            if rewrite and (fault := self._manifest.fault(is_locked=True, every_byte=True)):
                 raise DamagedError(f"The CDXJ is damaged: {fault}")
             old = [main, recent] if rewrite else [recent]
             with self._merged(self._runs(), [_without(path, stale) for path in old]) as lines:
                 self._replace(MAIN if rewrite else RECENT, lines)
         self._finish()
 
-    def publish_anew(self, ours: Names[str] | None = None) -> None:
+    def publish_anew(self, ours: Names[str]) -> None:
         """Replaces the index files with the committed runs of a new catalog.
 
-        Given the names of the collection's WARCs, it keeps the sound lines about any others.
+        `ours` are the names of the collection's WARCs. Sound lines about any others are kept.
         """
-        old = [] if ours is None else [_without(self.indexes / n, ours) for n in (MAIN, RECENT)]
+        old = [_without(self.indexes / name, ours) for name in (MAIN, RECENT)]
         others = filter(_is_whole, heapq.merge(*old))
         with self._merged(self._runs(), []) as lines:
             first = list(islice(others, 1))
@@ -146,11 +146,11 @@ def _is_whole(line: bytes) -> bool:
 
 
 def _with_others(ours: Iterable[bytes], others: Iterable[bytes]) -> Iterator[bytes]:
-    """Yields both, sorted, but no other line with the URL and time of one of ours.
+    """Yields both, sorted, but no other line that differs from one of ours in its file alone.
 
     That would be our own, with its file's name damaged.
     """
     marked = heapq.merge(((line, True) for line in ours), ((line, False) for line in others))
-    for _, alike in groupby(marked, lambda pair: pair[0].split(b" ", 2)[:2]):
+    for _, alike in groupby(marked, lambda pair: pair[0].rsplit(_FILENAME, 1)[0]):
         group = list(alike)
         yield from [line for line, is_ours in group if is_ours] or [line for line, _ in group]

@@ -73,8 +73,7 @@ def index_collection(
         restrictions.copy_from(catalog.db, generation.name)
         if is_new:
             collection.rebuilding.touch()
-            ours = {*catalog.signatures(), *_files_of(collection, earlier)}
-            cdxj.publish_anew(None if rebuild else ours)
+            cdxj.publish_anew({*catalog.signatures(), *_files_of(collection, earlier)})
         else:
             cdxj.publish()
         SearchSync(config, collection, integrity, catalog.outbox, workers, report).sync()
@@ -107,11 +106,10 @@ def _keep_what_is_readable(before_loss: Callable[[], object], report: Report) ->
 
 
 def _files_of(collection: CollectionFolder, generation: Path | None) -> Iterable[str]:
-    """Returns the names of the WARCs that a generation had, some of which may be gone."""
-    if generation is None:
-        return ()
-    with suppress(*_UNREADABLE), closing(connect(generation / "catalog.db")) as db:
-        return [name for (name,) in db.execute("SELECT name FROM files")]
+    """Returns the names of the WARCs that were last indexed, some of which may be gone."""
+    if generation:
+        with suppress(*_UNREADABLE), closing(connect(generation / "catalog.db")) as db:
+            return [name for (name,) in db.execute("SELECT name FROM files")]
     return Ledger(collection.ledger).checksums
 
 

@@ -22,7 +22,7 @@ _DIAGNOSIS_SECONDS = 600
 
 def is_symptom(error: BaseException) -> bool:
     """Tells whether a failure is unexplained, and so may come of reading a damaged index."""
-    if isinstance(error, DamagedError) or type(error).__name__ == "PanicException":  # tantivy's
+    if isinstance(error, DamagedError):
         return True
     return isinstance(error, Exception) and not isinstance(error, UserError | OSError)
 
@@ -37,7 +37,7 @@ class Integrity:
         self.search = Manifest(
             generation / "search.json", search, lambda: not corrupt_files(search)
         )
-        self.cdxj = Manifest(collection.derived / "cdxj.json", collection.indexes)
+        self.cdxj = Manifest(collection.derived / "cdxj.json", collection.indexes, is_shared=True)
         self._called = {self.catalog: "catalog", self.search: "search index", self.cdxj: "CDXJ"}
         self._disagreement: tuple[bytes, str] | None = None  # the catalog's revision, and a fault
         self._next_diagnosis = 0.0

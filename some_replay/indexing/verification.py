@@ -123,7 +123,7 @@ def _check_indexes(
             cdxj = CdxjWriter(scratch, scratch / "spool", catalog, manifest)
             Restrictions(collection.restrictions).copy_into(catalog)
             Cataloguer(collection, catalog, cdxj, workers, _Progress(report)).update()
-            cdxj.publish_anew()
+            cdxj.publish_anew(())
             for segments in catalog.streams.with_unread():
                 first = next(each for each in segments if not each.is_read).location
                 yield f"{first.filename}: an earlier segment of its stream is missing."

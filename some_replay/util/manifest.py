@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +23,7 @@ class Version(Struct, frozen=True, array_like=True):
     size: int
     modified: int
     crc: int | None  # None for a large file that was changed in place
+    lines: int | None = None  # of a file that other programs may add lines to
 
 
 class Entries(Struct):
@@ -39,11 +40,19 @@ class Manifest:
 
     A writer notes each change before it makes it, so neither a running nor a killed one causes
     an alarm. `inspect` tells from the files' own structure whether they are sound, for when no
-    checksum is known.
+    checksum is known. With `is_shared`, they are text that another program may rewrite: readers
+    accept its version, unless that has lost lines.
     """
 
-    def __init__(self, path: Path, folder: Path, inspect: Callable[[], bool] = lambda: True):
-        self.path, self._folder, self._inspect = path, folder, inspect
+    def __init__(
+        self,
+        path: Path,
+        folder: Path,
+        inspect: Callable[[], bool] = lambda: True,
+        *,
+        is_shared: bool = False,
+    ) -> None:
+        self.path, self._folder, self._inspect, self._is_shared = path, folder, inspect, is_shared
         self._loaded: tuple[Stamp | None, Entries | None] = (None, None)
         self._verdicts: dict[str, tuple[list[Version | None], Stamp | None, str | None]] = {}
         self._reading = threading.Lock()
@@ -94,7 +103,11 @@ class Manifest:
         if stamp is None:
             fault = None if None in versions else f"{name} is missing"
         elif not alike:
-            fault = f"{name} does not have the size that it was written with"
+            counts = [each.lines for each in versions if each and each.lines is not None]
+            if not counts or in_thread(partial(_lines, self._folder / name))[0] < min(counts):
+                fault = f"{name} does not have the size that it was written with"
+            elif is_locked:  # nothing vouches for what it holds
+                fault = f"{name} was changed by another program"
         else:
             is_small = sum(each[-1].size for each in entries.files.values() if each[-1]) <= SMALL
             is_newer = all(each.modified != stamp[1] for each in alike)
@@ -123,7 +136,7 @@ class Manifest:
     def expect(self, name: str, replacement: Path | None) -> None:
         """Notes that a file is about to be replaced at one stroke, or removed."""
         entries = self._entries(afresh=True) or Entries()
-        coming = _version(replacement, []) if replacement else None
+        coming = self._version(replacement, []) if replacement else None
         files = {**entries.files, name: [*entries.files.get(name, ()), coming]}
         self._save(Entries(files, inode=entries.inode))
 
@@ -131,7 +144,7 @@ class Manifest:
         """Notes the files as they are now. With `skips_large`, a large one gets no checksum."""
         entries, files = self._entries(afresh=True) or Entries(), {}
         for name in names:
-            found = _version(self._folder / name, entries.files.get(name, []), skips_large)
+            found = self._version(self._folder / name, entries.files.get(name, []), skips_large)
             files[name] = [found] if found is None or found.size else [None, found]
         if (new := Entries(files, inode=_inode(self._folder))) != entries:
             self._save(new)
@@ -141,15 +154,17 @@ class Manifest:
             written.write_bytes(msgspec.json.encode(entries))
             publish(written, self.path)
 
-
-def _version(path: Path, known: list[Version | None], skips_large: bool = False) -> Version | None:
-    if (stamp := _stamp(path)) is None:
-        return None
-    size, modified = stamp[:2]
-    same = [each for each in known if each and (each.size, each.modified) == (size, modified)]
-    if len(same) == 1:
-        return same[0]
-    return Version(size, modified, None if skips_large and size > SMALL else _crc(path))
+    def _version(
+        self, path: Path, known: list[Version | None], skips_large: bool = False
+    ) -> Version | None:
+        if (stamp := _stamp(path)) is None:
+            return None
+        size, modified = stamp[:2]
+        same = [each for each in known if each and (each.size, each.modified) == (size, modified)]
+        if len(same) == 1:
+            return same[0]
+        crc = None if skips_large and size > SMALL else _crc(path)
+        return Version(size, modified, crc, _lines(path) if self._is_shared else None)
 
 
 def _stamp(path: Path | str) -> Stamp | None:
@@ -162,6 +177,17 @@ def _stamp(path: Path | str) -> Stamp | None:
 
 def _inode(folder: Path) -> int:
     return folder.stat().st_ino
+
+
+def _lines(path: Path) -> int:
+    """Returns a text file's number of lines, or -1 if it ends within one or cannot be read."""
+    count, last = 0, b"\n"
+    with suppress(OSError), path.open("rb", buffering=0) as file:
+        while piece := file.read(2**18):
+            count, last = count + piece.count(b"\n"), piece[-1:]
+        if last == b"\n":
+            return count
+    return -1
 
 
 def _crc(path: Path) -> int:

@@ -1,6 +1,7 @@
 """One query, put to tantivy in as few passes as exact answers allow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -34,9 +35,21 @@ Placed = tuple[int, int, int]  # the value that a hit is sorted by, its key and 
 T = TypeVar("T")
 
 
+@contextmanager
+def _without_panic() -> Iterator[None]:
+    """Raises RuntimeError for a panic of tantivy's, which is no Exception and cannot be pickled."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # nor can its class be imported
+            raise
+        raise RuntimeError(f"tantivy failed: {error}") from None
+
+
 class OpenIndex:
     """An index that is open for reading. Sent to a child process, it stays open there."""
 
+    @_without_panic()
     def __init__(self, folder: Path) -> None:
         self._folder, self._index = folder, open_index(folder)
         self._loaded: object = None
@@ -44,6 +57,7 @@ class OpenIndex:
     def __reduce__(self) -> tuple[object, ...]:
         return _kept_open, (self._folder,)
 
+    @_without_panic()
     def ask(self, version: object, query: Query, question: Callable[["Search"], T]) -> T:
         if version != self._loaded:
             try:

@@ -200,7 +200,8 @@ def in_each_collection(site: Site, environ: Environ) -> list[tuple[Visit, Result
     for name in site.library.names():
         visit = Visit(site, environ, name)
         try:
-            results = visit.reader.searcher.search(query, "relevance", HITS_PER_COLLECTION)
+            with site.library.diagnosing(name):
+                results = visit.reader.searcher.search(query, "relevance", HITS_PER_COLLECTION)
             visit.show.highlighter = results.highlighter
             found.append((visit, results))
         except Exception as error:  # one broken collection must not hide the others
