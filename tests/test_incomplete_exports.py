@@ -5,7 +5,8 @@ import json
 import os
 import shutil
 import socket
-from urllib.parse import urlsplit
+import zipfile
+from urllib.parse import urljoin, urlsplit
 
 import pytest
 
@@ -14,7 +15,7 @@ from some_replay.archive import Archive as Opened
 from some_replay.folder import CollectionFolder
 from some_replay.util.report import Report
 from tests.builders import jsonl, photo, tweet, tweet_record, url_of, web_record
-from tests.driving import Archive, add_here
+from tests.driving import Archive, add_here, http, serving
 from tests.study import exported
 from tests.test_side_doors import original_and_revisit
 
@@ -140,12 +141,25 @@ def test_an_add_and_a_rebuild_meanwhile_leave_an_export_as_it_began(copy, tmp_pa
     assert list(map(json.loads, (tmp_path / "out").read_text().splitlines())) == EARLY + LATE
 
 
-def test_a_download_that_fails_midway_does_not_end_cleanly(copy):
+@pytest.mark.parametrize("is_old_http", [False, True])
+def test_a_download_that_fails_midway_breaks_off_and_the_next_says_why(copy, is_old_http):
     before = copy.late.stat()  # with its size and time as they were, nothing gives it away
     copy.late.write_bytes(bytes(before.st_size))
     os.utime(copy.late, ns=(before.st_atime_ns, before.st_mtime_ns))
-    with pytest.raises(OSError, match=r"Connection broken|prematurely"):
-        copy.get("_/export?format=jsonl")
+    if is_old_http:
+        download_as_nginx_does(copy)
+    else:
+        with pytest.raises(OSError, match=r"Connection broken|prematurely"):
+            copy.get("_/export?format=jsonl")
+    assert "allow_incomplete=true" in copy.get("_/export?format=jsonl", 503).text
+    rest = copy.get("_/export?format=jsonl&allow_incomplete=true")
+    assert list(map(json.loads, rest.text.splitlines())) == EARLY
+    assert "-incomplete.jsonl" in rest.headers["Content-Disposition"]
+    note = http.get(urljoin(rest.url, rest.links["describedby"]["url"])).json()
+    assert (note["count"], note["left_out"]) == (len(EARLY), len(LATE))
+
+
+def download_as_nginx_does(copy):
     address = urlsplit(copy.server)
     with socket.create_connection((address.hostname, address.port), 30) as client:
         client.sendall(f"GET /{copy.name}/_/export?format=jsonl HTTP/1.0\r\n\r\n".encode())
@@ -153,7 +167,9 @@ def test_a_download_that_fails_midway_does_not_end_cleanly(copy):
             answer.read()
 
 
-def test_an_export_waits_for_no_running_add_but_is_refused_after_a_killed_one(copy, monkeypatch):
+def test_an_export_waits_for_no_running_add_but_is_refused_after_a_killed_one(
+    copy, monkeypatch, tmp_path
+):
     def die(_):
         raise KeyboardInterrupt
 
@@ -163,12 +179,18 @@ def test_an_export_waits_for_no_running_add_but_is_refused_after_a_killed_one(co
     assert f"some-replay index {copy.name}" in copy.get("_/export?format=ids", 503).text
     with CollectionFolder(copy.path).locked(Report()):
         assert len(copy.get("_/export?format=ids").text.split()) == 120
+    shutil.copytree(copy.path, tmp_path / "collections/again")
+    with serving(tmp_path) as server:
+        assert (
+            len(Archive(tmp_path, "again", server).get("_/export?format=ids").text.split()) == 121
+        )
 
 
-def test_a_text_too_long_for_excel_is_not_cut_unasked(tmp_path):
+def test_a_text_too_long_for_excel_says_that_it_is_cut(tmp_path):
     archive = Archive(tmp_path, "long", None)
     add_here(archive, archive.file(jsonl(tweet("word " * 7000))))
     collection = some_replay.open(tmp_path)["long"]
-    with pytest.raises(some_replay.UnavailableError, match="longer than a cell"):
-        collection.export("xlsx", tmp_path / "out")
-    assert collection.export("xlsx", tmp_path / "out", allow_incomplete=True).skipped == 1
+    assert collection.export("xlsx", tmp_path / "out").skipped == 1
+    with zipfile.ZipFile(tmp_path / "out") as book:
+        assert b"no such limit.]</t>" in book.read("xl/worksheets/sheet1.xml")
+        assert b"cut_cells" in book.read("xl/worksheets/sheet2.xml")

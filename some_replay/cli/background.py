@@ -84,8 +84,9 @@ def _prepare(library: "Library", name: str, rank: int, small: Semaphore, large: 
             click.echo(f'"{name}" will be served when it has been indexed.', err=True)
             _let_the_server_start()
             with folder.locked(Report()):  # waiting for another command must not use up a turn
-                if _is_ready(library, name):
-                    return
+                pass
+            if _is_ready(library, name):
+                return
     turns, step = (small, _STEP_SMALL) if is_small else (large, _STEP_LARGE)
     has_turn = turns.acquire(timeout=step * rank)
     index_or_explain(library.config.root, name)
@@ -94,13 +95,17 @@ def _prepare(library: "Library", name: str, rank: int, small: Semaphore, large: 
 
 
 def _is_ready(library: "Library", name: str) -> bool:
-    """Tells whether a collection has sound indexes, of this version and for this search engine."""
+    """Tells whether a collection has sound indexes, of this version and for this search engine.
+
+    What a killed command left unfinished is not sound.
+    """
     try:
-        catalog = library.catalog(library.collection(name))
+        catalog = library.catalog(folder := library.collection(name))
         if catalog is None or library.damage(name):
             return False
         with closing(catalog):
-            return catalog.outbox.engine() == library.config.engine_name(name)
+            is_abandoned = catalog.outbox.has_items() and not folder.is_locked
+            return catalog.outbox.engine() == library.config.engine_name(name) and not is_abandoned
     except sqlite3.Error:
         return False
 

@@ -31,9 +31,10 @@ SHEET_ROWS = 1_048_576
 
 _PER_REPORT = 100
 _CHANGED = "The export is stopped: posts in it were withheld or lost while it ran. Try again."
+_WAY_OUT = "To get the rest, add &allow_incomplete=true to a download's address."
 _ADVICE = (
-    "If a WARC is lost for good, `some-replay index {name}` drops its posts. To export the rest "
-    "as it is, use --allow-incomplete, or allow_incomplete=True."
+    "The command takes --allow-incomplete, and Python allow_incomplete=True. If a WARC is lost "
+    "for good, `some-replay index {name}` drops its posts."
 )
 
 
@@ -88,7 +89,8 @@ class Export:
             self._is_behind = True
         self._keys = array("q", chain.from_iterable(cooperative(searcher.keys(self.query))))
         self.total = len(self._keys)
-        if (self.format.reads_warcs and self.altered_files) or self._allows_gaps:
+        is_in_doubt = self.format.reads_warcs and (self.reader.had_gap or self.altered_files)
+        if is_in_doubt or self._allows_gaps:
             self._is_rehearsal = True
             try:
                 deque(self._pass(), maxlen=0)
@@ -148,10 +150,11 @@ class Export:
     def leave_out(self, what: str, cause: object) -> None:
         """Notes a gap in the export. Raises UnavailableError unless gaps are allowed."""
         if not self._allows_gaps:
-            name = self.reader.collection.name
+            # A download that breaks off cannot say why. The visitor's next try is refused in time.
+            self.reader.had_gap |= self._keys is not None
             raise UnavailableError(
-                f"The export would be incomplete. {what} would be left out. {cause}",
-                _ADVICE.format(name=name),
+                f"The export would be incomplete. {what} would be left out. {cause} {_WAY_OUT}",
+                _ADVICE.format(name=self.reader.collection.name),
             )
         self._gaps += 1
         if self._is_rehearsal or self._keys is None:

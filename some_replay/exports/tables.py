@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 _ROWS_PER_GROUP = 20_000
+_WHY_CUT = "It is longer than a cell holds; csv and parquet have no such limit."
 _LONGEST_CELL = 32_767
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _BEFORE_FORMULA = re.compile(r"""(?<=[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])""")
@@ -73,6 +74,7 @@ def as_xlsx(export: Export) -> Iterator[bytes]:
         for column, name in enumerate(export.columns):
             sheet.set_column(column, column, 80 if name == "text" else 21)
             sheet.write_string(0, column, name, bold)
+        cut = 0
         for number, row in enumerate(_rows(export), 1):
             if number >= SHEET_ROWS:
                 raise UserError("The collection has grown meanwhile, past what a sheet holds.")
@@ -80,25 +82,29 @@ def as_xlsx(export: Export) -> Iterator[bytes]:
                 if value is None or value == []:
                     continue
                 if type_ in ("text", "texts"):
-                    sheet.write_string(number, column, _sheet_text(value, export, number), as_text)
+                    text = value if isinstance(value, str) else " ".join(value)
+                    if len(text) > _LONGEST_CELL:
+                        cut += 1
+                        export.report.skip(f"Row {number + 1:,} has a text that is cut. {_WHY_CUT}")
+                    sheet.write_string(number, column, _for_cell(text), as_text)
                 elif type_ == "time":
                     moment = datetime.fromtimestamp(value, UTC).replace(tzinfo=None)
                     sheet.write_datetime(number, column, moment, date)
                 else:
                     sheet.write(number, column, bool(value) if type_ == "flag" else value)
-        for number, (name, value) in enumerate(export.provenance.items()):
+        note = export.provenance | ({"cut_cells": cut} if cut else {})
+        for number, (name, value) in enumerate(note.items()):
             about.write_string(number, 0, name, bold)
-            about.write_string(number, 1, _sheet_text(str(value), export, 0), as_text)
+            about.write_string(number, 1, _for_cell(str(value)), as_text)
         about.set_column(0, 1, 30)
         book.close()
         yield from contents_of(folder / "book")
 
 
-def _sheet_text(value: str | list[str], export: Export, row: int) -> str:
-    text = value if isinstance(value, str) else " ".join(value)
+def _for_cell(text: str) -> str:
     if len(text) > _LONGEST_CELL:
-        cause = "It is longer than a cell holds; csv and parquet have no such limit."
-        export.leave_out(f"The end of a text in row {row + 1:,}", cause)
+        mark = f"… [Cut. {_WHY_CUT}]"
+        return text[: _LONGEST_CELL - len(mark)] + mark
     # XlsxWriter takes text between these tags for its own XML.
     return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
 

@@ -101,6 +101,7 @@ class Reader:
         self.originals = Originals(self.payloads, self.inspector)
         self.requisites = Requisites(self.resources, self.linked, self.payloads)
         self.last_analysis = VersionedCache[Any](waits=False)  # a page and its JSON share it
+        self.had_gap = False  # an export has failed for want of a record
         self.locate = catalog.locator.locate
 
     def api_errors(self) -> Iterator[tuple[str, ApiError]]:

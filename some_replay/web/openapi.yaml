@@ -74,6 +74,7 @@ paths:
         - *collection
         - {$ref: "#/components/parameters/q"}
         - {name: format, in: query, schema: {type: string}}
+        - {name: allow_incomplete, in: query, schema: {type: boolean}}
       responses:
         default: *error
         "200":
@@ -223,6 +224,7 @@ components:
         format: {type: [string, "null"]}
         exported_at: {type: string, format: date-time}
         count: {type: integer}
+        left_out: {type: integer}
         software: *text
         notices: *notices
     Search:

@@ -53,6 +53,7 @@ def export_of(visit: Visit, format_: str) -> Export:
         args.get("q", ""),
         columns=args.get("columns"),
         network=args.get("network"),
+        allow_incomplete=args.get("allow_incomplete", "").lower() == "true",
         report=DownloadReport(),
     )
     visit.reader.gate.check_download(prepared.total)
@@ -63,8 +64,9 @@ def export(visit: Visit) -> WbResponse:
     prepared = export_of(visit, visit.required("format"))
     visit.environ[REQUEST].begin_download()
     prepared.check()
-    name = f"{visit.name}-{times.timestamp(prepared.started)}.{prepared.format.suffix}"
-    about = visit.links.own("api/export", format=prepared.name, q=prepared.query)
+    mark, rest = ("-incomplete", {"allow_incomplete": "true"}) if prepared.left_out else ("", {})
+    name = f"{visit.name}-{times.timestamp(prepared.started)}{mark}.{prepared.format.suffix}"
+    about = visit.links.own("api/export", format=prepared.name, q=prepared.query, **rest)
     headers = [
         ("Content-Disposition", f'attachment; filename="{name}"'),
         ("Link", f'<{about}>; rel="describedby"'),
