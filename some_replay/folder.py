@@ -99,7 +99,7 @@ class CollectionFolder:
     @contextmanager
     def locked(self, report: Report, name: str = _LOCK) -> Iterator[None]:
         """Holds the collection's lock, so that one command changes it while others wait."""
-        if self.generation() and not self.archive.is_dir():
+        if self.generation(of_any_format=True) and not self.archive.is_dir():
             raise UserError(
                 f"{self.archive} is missing. Indexing without it would empty the indexes."
             )

@@ -153,6 +153,14 @@ def test_a_rebuild_keeps_the_lines_of_warcs_elsewhere_but_not_of_removed_ones(si
     assert {*ours, twin, REMOTE} <= {*copy.cdxj()} and "/status/" not in str(copy.cdxj())
 
 
+def test_a_copy_without_warcs_is_not_emptied_by_an_upgrade(site, copy):
+    shutil.rmtree(copy.path / "archive")
+    (copy.path / "derived/current").write_text("v10-00000000")
+    with pytest.raises(some_replay.UserError, match="would empty"):
+        some_replay.open(copy.root)["copy"].index()
+    assert copy.cdxj() == site[1][2]
+
+
 def test_a_takedown_can_be_made_while_the_catalog_is_damaged_and_outlasts_it(copy):
     overwritten(next(copy.path.glob(CATALOG)))
     copy.run("withhold", url_of(POSTS[1]))
