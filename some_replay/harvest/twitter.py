@@ -39,7 +39,7 @@ class TwitterHarvester(Harvester):
         Parameter("token", "Bearer token", "secret", required=True),
         Parameter("server", "API server", "url", "https://api.x.com"),
         cap_parameter(
-            1000.0, "Also when a stream catches up. X charges for each post that is read."
+            1000.0, "A catch-up stops there too, and leaves a gap. X charges for each post read."
         ),
     )
 
