@@ -159,7 +159,7 @@ class Manifest:
     ) -> Version | None:
         if (stamp := _stamp(path)) is None:
             return None
-        size, modified = stamp[:2]
+        size, modified = stamp[:2] if stamp[0] else (0, 0)  # SQLite touches its empty log
         same = [each for each in known if each and (each.size, each.modified) == (size, modified)]
         if len(same) == 1:
             return same[0]
