@@ -13,10 +13,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from urllib.parse import quote, urlsplit
 
 import brotlicffi
+import gevent
 import psutil
 import pytest
 
-from some_replay.web.supervisor import MOST_DOWNLOADS, MOST_HEAVY
+from some_replay.web.supervisor import MOST_DOWNLOADS, MOST_HEAVY, Request, Supervisor
 from tests.builders import jsonl, tweet, url_of, web_record
 from tests.driving import Archive, run, words
 from tests.limits import serving_capped
@@ -171,6 +172,20 @@ def test_visitors_who_stay_do_not_keep_a_search_out(site):
         [first, *_], _, _ = select.select(slow, [], [], 60)
         assert first.recv(12) == b"HTTP/1.1 503"
         assert site.ids("ordinary") == [POST["id_str"]]
+
+
+def test_work_that_cannot_be_stopped_is_not_chosen_to_make_room(monkeypatch):
+    monkeypatch.setattr("some_replay.web.supervisor._LONG_RUN", 0)
+    supervisor = Supervisor(60)
+    *holders, newcomer = (Request(supervisor, {}) for _ in range(MOST_HEAVY + 1))
+    for each in holders:
+        supervisor.heavy.take(each)
+    holders[0].shields = 1
+    waiting = gevent.spawn(supervisor.heavy.take, newcomer)
+    gevent.sleep(0)
+    supervisor.heavy.make_room()
+    waiting.kill()
+    assert [each for each in holders if each.reason_to_stop] == [holders[1]]
 
 
 @pytest.mark.parametrize(

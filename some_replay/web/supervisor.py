@@ -189,9 +189,9 @@ class Places:
 
 
 def _long_running(holders: Arrivals) -> list[Request]:
-    """Returns all of them, oldest first, if no place has changed hands for a while."""
+    """Returns all that can be stopped, oldest first, if no place has changed hands for a while."""
     is_stuck = time.monotonic() - max(holders.values(), default=0) > _LONG_RUN
-    return list(holders) if is_stuck else []
+    return [each for each in holders if not each.shields] if is_stuck else []
 
 
 def _stalled(holders: Arrivals) -> list[Request]:
