@@ -59,8 +59,8 @@ def weight(thing: Post | Account) -> int:
 
 def _excess(thing: Post | Account) -> str | None:
     """Returns which limit a post or profile is beyond, or None."""
-    # A payload can name one large attachment many times, so a long list is not encoded unseen.
-    is_few = isinstance(thing, Account) or len(thing.media) <= _FEW_MEDIA
+    # A payload can name one large attachment or poll many times, so those are counted first.
+    is_few = isinstance(thing, Account) or (len(thing.media) <= _FEW_MEDIA and not thing.poll)
     if is_few and len(_encode(thing)) <= _SMALL:
         return None
     for what, count, most in _measures(thing):

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec import structs
+
 from some_replay.errors import UnknownShapeError, UnreadableError
 from some_replay.model import (
     Account,
@@ -86,12 +88,15 @@ def _ties(url: str, contents: Contents) -> list[Tie]:
 
 
 class _Context:
-    """The things in an answer that its tweets refer to by id."""
+    """The things in an answer that its tweets refer to by id.
+
+    Each is read once, as any number of tweets may refer to it.
+    """
 
     def __init__(self, answer: shapes.Answer, accounts: dict[str | None, Account]) -> None:
         self.accounts = accounts
-        self.media = {media.media_key: media for media in answer.includes.media}
-        self.polls = {poll.id: poll for poll in answer.includes.polls}
+        self.media = {media.media_key: _media(media) for media in answer.includes.media}
+        self.polls = {poll.id: _poll(poll) for poll in answer.includes.polls}
         self.places = {place.id: place for place in answer.includes.places}
 
     def sighting(self, tweet: shapes.Tweet, direct: bool) -> Sighting | None:
@@ -123,9 +128,7 @@ class _Context:
             reply_settings=tweet.reply_settings,
         )
         for poll in filter(None, map(self.polls.get, tweet.attachments.poll_ids)):
-            labels = tuple(option.label for option in poll.options)
-            post.poll = Poll(labels, values.date(poll.end_datetime))
-            counts.votes = values.votes([option.votes for option in poll.options])
+            post.poll, counts.votes = poll
         return Sighting(post, self.accounts.get(author_id), counts, direct)
 
     def _set_references(self, post: Post, tweet: shapes.Tweet) -> None:
@@ -151,19 +154,8 @@ class _Context:
         stand_ins = [link for link in entities.links(tweet.entities) if _is_media(link)]
         text, page = (stand_ins[-1].text, stand_ins[-1].url) if stand_ins else (None, None)
         post.links = tuple(link for link in post.links if link.text != text)
-        post.media = tuple(self._media(key, text) for key in tweet.attachments.media_keys)
-        for media in post.media:
-            media.page = page
-
-    def _media(self, key: str, text: str | None) -> Media:
-        source = self.media.get(key)
-        if source is None:
-            return Media(_TYPE_BY_KEY_PREFIX.get(key.partition("_")[0], "photo"), None, text)
-        media = Media(TYPES.get(source.type, "photo"), source.url, text, alt=source.alt_text)
-        media.width, media.height = count(source.width), count(source.height)
-        if media.type != "photo":
-            set_video(media, source.preview_image_url, source.variants)
-        return media
+        found = (self.media.get(key) or _unlisted(key) for key in tweet.attachments.media_keys)
+        post.media = tuple(structs.replace(media, text=text, page=page) for media in found)
 
     def _place(self, geo: shapes.Geo) -> Place | None:
         place = Place(None, point=on_earth(geo.coordinates.coordinates if geo.coordinates else ()))
@@ -173,6 +165,24 @@ class _Context:
             if named.geo:
                 place.box = box_around([named.geo.bbox[:2], named.geo.bbox[2:]])
         return place if place.point or geo.place_id else None
+
+
+def _media(source: shapes.Media) -> Media:
+    media = Media(TYPES.get(source.type, "photo"), source.url, None, alt=source.alt_text)
+    media.width, media.height = count(source.width), count(source.height)
+    if media.type != "photo":
+        set_video(media, source.preview_image_url, source.variants)
+    return media
+
+
+def _unlisted(key: str) -> Media:
+    return Media(_TYPE_BY_KEY_PREFIX.get(key.partition("_")[0], "photo"), None, None)
+
+
+def _poll(source: shapes.Poll) -> tuple[Poll, tuple[int, ...]]:
+    """Returns a poll and its votes."""
+    poll = Poll(tuple(option.label for option in source.options), values.date(source.end_datetime))
+    return poll, values.votes([option.votes for option in source.options])
 
 
 def _set_annotations(post: Post, tweet: shapes.Tweet) -> None:
