@@ -27,7 +27,7 @@ class PageText(NamedTuple):
     title: str | None = None
     text: str = ""
     encoding: str | None = None
-    problem: str | None = None  # if a limit has cost text; completes "the page ..."
+    problem: str | None = None  # if text is lost; completes "the page ..."
 
 
 def read_page(body: bytes, mime: str, content_type: str) -> PageText:
@@ -73,12 +73,9 @@ def _html(body: bytes, content_type: str) -> PageText:
 
 
 def _pdf(body: bytes, seconds: float) -> PageText:
-    """Returns a PDF's title and text, as far as they can be read.
-
-    An unreadable PDF has no text. It is archived, and replays, all the same.
-    """
+    """Returns a PDF's title and text, as far as they can be read."""
     from pypdf import PdfReader  # slow to import
-    from pypdf.errors import LimitReachedError
+    from pypdf.errors import FileNotDecryptedError, LimitReachedError
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     title, cause, deadline = "", None, time.process_time() + seconds
@@ -97,9 +94,13 @@ def _pdf(body: bytes, seconds: float) -> PageText:
         raise
     except LimitReachedError:
         cause = "has a part that is too large to unpack"
+    except FileNotDecryptedError:
+        cause = "needs a password"
     except Exception:  # pypdf raises many kinds
         if len(body) >= MOST_BYTES[PDF]:
             cause = f"is larger than {MOST_BYTES[PDF] // 2**20} MiB"
+        elif b"%PDF-" in body[:1024]:  # else it is only labelled as one
+            cause = "is damaged or cut short"
     after = f" after its page {len(parts):,}" if parts else ""
     problem = cause and f"has no searchable text{after}, as it {cause}"
     return _tidied(title, " ".join(parts), None, problem)
