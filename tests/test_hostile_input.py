@@ -1,9 +1,12 @@
 """Input that is made to be costly is refused quickly and by name, and costs nothing else."""
 
 import gzip
+import io
 import json
+import random
 import zipfile
 
+import pypdf
 import pytest
 
 from tests.builders import (
@@ -72,6 +75,30 @@ def test_a_pdf_that_is_cut_off_says_so(archive, monkeypatch):
     assert f"{PAGE} has no searchable text, as it took more than" in report.text
 
 
+def test_a_pdf_that_cannot_be_read_says_why(archive):
+    def encrypted(password):
+        writer, file = pypdf.PdfWriter(io.BytesIO(pdf("samphire"))), io.BytesIO()
+        writer.encrypt(password, "owner", algorithm="AES-128")
+        writer.write(file)
+        return file.getvalue()
+
+    bodies = {"cut": pdf("a")[:200], "locked": encrypted("a"), "open": encrypted(""), "no": b"Gone"}
+    records = (web_record(f"{PAGE}/{name}", bodies[name], "application/pdf") for name in bodies)
+    said = add_here(archive, archive.file(b"".join(records))).text
+    assert "/cut has no searchable text, as it is damaged or cut short" in said
+    assert "/locked has no searchable text, as it needs a password" in said
+    assert said.count("no searchable text") == 2
+
+
+def test_a_poll_or_video_is_read_once_however_often_it_is_named(archive):
+    poll = {"id": "1", "options": [{"label": "a", "votes": 1}] * 20_000}
+    variants = [{"content_type": "video/mp4", "url": "https://a.example/v"}] * 3000
+    video = {"media_key": "7_1", "type": "video", "variants": variants}
+    named = {"poll_ids": ["1"] * 20_000, "media_keys": ["7_1"] * 300}
+    page = v2_page([v2_tweet(50, attachments=named)], polls=[poll], media=[video])
+    assert "post 50 is not indexed" in add(archive, jsonl(page), seconds=5)
+
+
 def test_a_huge_tweet_is_refused_and_kept(archive):
     before, after = tweet("word before"), tweet("word after")
     huge = {**tweet(), "text": HUGE}
@@ -132,8 +159,24 @@ def zips_in_zips():
     return packed
 
 
-def gzipped_page(body):
-    return web_record(PAGE, body, "text/html", Content_Encoding="gzip")
+def gzipped_page(body, encoding="gzip"):
+    return web_record(PAGE, body, "text/html", Content_Encoding=encoding)
+
+
+def layers_of_nothing():
+    body = gzip.compress(b"")
+    for _ in range(3):
+        body = gzip.compress(body * 5000)
+    return gzipped_page(body, "gzip, gzip, gzip, gzip")
+
+
+@pytest.mark.parametrize("layers", [1, 2])
+def test_a_large_page_that_is_said_to_be_packed_twice_is_whole(archive, layers):
+    body = content = random.Random(1).randbytes(2**21) + bytes(2**24)
+    for _ in range(layers):
+        body = gzip.compress(body, 1)
+    add_here(archive, archive.file(web_record(PAGE, body, "a/b", Content_Encoding="gzip, gzip")))
+    assert archive.get(f"id_/{PAGE}", headers={"Range": "bytes=0-"}, status=206).content == content
 
 
 @pytest.mark.parametrize(
@@ -142,9 +185,10 @@ def gzipped_page(body):
         (zips_in_zips, 2),
         (lambda: gzipped_page(gzip.compress(b"") * 80_000), 0),
         (lambda: gzipped_page(b"\x1f\x8b\x08\x08" * 250_000), 0),
+        (layers_of_nothing, 0),
         (lambda: gzip.decompress(web_record(PAGE)) + HEADS, 1),
     ],
-    ids=["zips in zips", "empty members", "false members", "endless heads"],
+    ids=["zips in zips", "empty members", "false members", "layers", "endless heads"],
 )
 def test_packing_cannot_multiply_the_work(archive, make, status):
     said = add(archive, make(), status=status, seconds=5)

@@ -62,6 +62,15 @@ def test_a_chunked_body_that_cannot_be_decoded_does_not_pass_inspection():
         inspectable(chunked(b"\xffDCB" + bytes(200)), "chunked", "dcb")
 
 
+def test_a_body_with_too_much_in_its_layers_is_neither_passed_nor_replayed_in_part(archive):
+    sent = gzip.compress(gzip.compress(b"<p>" * 2**20, 0))
+    with pytest.raises(WithheldError):
+        inspectable(sent, "", "gzip, gzip")
+    record = web_record("http://b.example/", sent, "text/css", Content_Encoding="gzip, gzip")
+    add_here(archive, archive.file(record))
+    archive.get("cs_/http://b.example/", 422)
+
+
 def test_encoded_answers_give_their_posts_and_are_refused_once_one_is_withheld(archive):
     posts = {f"{forms.GRAPHQL}&n={n}": tweet(f"number {n}") for n in range(3)}
     packings = [("zstd", bytes), ("zstd", chunked), ("gzip", bytes)]
@@ -78,7 +87,7 @@ def test_encoded_answers_give_their_posts_and_are_refused_once_one_is_withheld(a
     assert "All about clover" in archive.get("mp_/https://bees.example/").text
     for url, post in posts.items():
         assert post["text"] in archive.get(f"id_/{url_of(post)}").text
-        archive.get(f"id_/{url}")
+        assert archive.get(f"id_/{url}").headers["X-Archive-Orig-Transfer-Encoding"] == "chunked"
     with some_replay.open(archive.root) as root:
         root[archive.name].withhold(map(url_of, posts.values()))
     for url in posts:

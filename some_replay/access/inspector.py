@@ -89,12 +89,13 @@ class Inspector:
 
 def inspectable(sent: bytes, transfer_encoding: str, content_encoding: str) -> bytes:
     """Returns an HTTP body without its encodings. Raises WithheldError if it cannot be checked."""
+    refusal = WithheldError(
+        "This record cannot be checked for withheld posts: it is too large, or its encoding is "
+        "unknown. The posts in it are shown one by one."
+    )
     decoded = http_bodies.decoded([sent], transfer_encoding, content_encoding, is_endless=True)
-    body = beginning(decoded, MOST_INSPECTED + 1)
+    body = beginning(http_bodies.readable(decoded, refusal), MOST_INSPECTED + 1)
     is_opaque = content_encoding.lower() not in ("", "identity") and body == sent and b"\0" in body
     if max(len(sent), len(body)) > MOST_INSPECTED or is_opaque:
-        raise WithheldError(
-            "This record cannot be checked for withheld posts: it is too large, or its encoding is "
-            "unknown. The posts in it are shown one by one."
-        )
+        raise refusal
     return body

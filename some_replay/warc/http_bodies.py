@@ -3,7 +3,8 @@
 import re
 import zlib
 from codecs import getincrementaldecoder
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 
 from some_replay.util.compression import GZIP, ZSTD, Break, Chunks, feed, inflated
@@ -16,6 +17,8 @@ _WITHOUT_MAGIC = ("br", "deflate")
 _UNSUPPORTED = frozenset({"compress", "x-compress", "dcb", "dcz", "sdch", "aes128gcm"})
 _NOT_TEXT = re.compile("[\0-\x08\x0e-\x1f\ufffd]")
 _MOST_ENCODINGS = 4
+_FREE_NESTED = 2**20  # bytes
+_TOO_NESTED = Break("its layers of compression unpack to too much")
 
 
 def decoded(blocks: Iterable[bytes], transfer: str, content: str, *, is_endless: bool) -> Chunks:
@@ -28,23 +31,57 @@ def decoded(blocks: Iterable[bytes], transfer: str, content: str, *, is_endless:
     if _UNSUPPORTED.intersection(encodings):
         return iter(blocks)
     body: Chunks = unchunked(blocks) if "chunked" in encodings else iter(blocks)
+    room = _Room()
     for encoding in reversed(encodings[:_MOST_ENCODINGS]):
-        body = _decompressed(body, encoding, is_endless)
+        first = next(filter(None, body), b"")
+        body = chain([first], body)
+        if undo := _decompressor(encoding, first):
+            body = undo(room.metered(body), is_endless=is_endless)
     return body
 
 
-def _decompressed(body: Chunks, encoding: str, is_endless: bool) -> Chunks:
-    """Undoes one encoding, unless the body's first bytes show that the crawler did."""
-    first = next(filter(None, body), b"")
-    body = chain([first], body)
+def readable(chunks: Chunks, refusal: Exception) -> Iterator[bytes]:
+    """Yields what a client could decode of a body. Raises `refusal` where we give up before it."""
+    for chunk in chunks:
+        if chunk is _TOO_NESTED:
+            raise refusal
+        if isinstance(chunk, bytes):
+            yield chunk
+
+
+class _Room:
+    """Limits what the inner layers of a body's compression may take in.
+
+    Compressed data hardly shrinks again, unless it is made to multiply the work and give nothing.
+    """
+
+    def __init__(self) -> None:
+        self._left, self._has_outermost = _FREE_NESTED, False
+
+    def metered(self, body: Chunks) -> Chunks:
+        """Returns the input of the next layer. The outermost makes room, and the others use it."""
+        gain, self._has_outermost = -1 if self._has_outermost else _MOST_ENCODINGS, True
+        return self._counted(body, gain)
+
+    def _counted(self, body: Chunks, gain: int) -> Chunks:
+        for chunk in body:
+            self._left += 0 if isinstance(chunk, Break) else gain * len(chunk)
+            if self._left < 0:
+                yield _TOO_NESTED
+                return
+            yield chunk
+
+
+def _decompressor(encoding: str, first: bytes | Break) -> Callable[..., Chunks] | None:
+    """Returns what undoes an encoding, unless the body's first bytes show that the crawler did."""
     if not (first and isinstance(first, bytes)):
-        return body
+        return None
     if (codec := _CODECS.get(encoding)) and codec.magic.startswith(first[: len(codec.magic)]):
-        return inflated(body, codec, is_endless=is_endless)
+        return partial(inflated, codec=codec)
     # These two take much plain text for the start of their data, and make nonsense of it.
     if encoding in _WITHOUT_MAGIC and _NOT_TEXT.search(_start_as_text(first)):
-        return _undone(body, encoding, first, is_endless)
-    return body
+        return partial(_undone, encoding=encoding, first=first)
+    return None
 
 
 def _start_as_text(data: bytes) -> str:

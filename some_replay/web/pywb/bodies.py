@@ -9,7 +9,6 @@ from functools import partial
 from typing import IO, Any
 
 from some_replay.util.concurrency import cooperative
-from some_replay.util.inputs import sound
 from some_replay.warc import http_bodies
 
 _BLOCK = 2**16
@@ -28,8 +27,10 @@ def prepare(record: Any) -> None:
         headers.remove_header("Content-Encoding")
     if transfer or content:
         record.raw_stream = _decoded(record.raw_stream, transfer, content)
-        headers.remove_header("Transfer-Encoding")
-        headers.remove_header("Content-Length")
+        for name in ("Transfer-Encoding", "Content-Length"):
+            if value := headers.get_header(name):
+                headers.add_header(f"X-Archive-Orig-{name}", value)  # as pywb does
+            headers.remove_header(name)
 
 
 def content_of(record: Any) -> IO[bytes]:
@@ -40,9 +41,10 @@ def content_of(record: Any) -> IO[bytes]:
 
 
 def _decoded(sent: IO[bytes], transfer: str, content: str) -> IO[bytes]:
-    blocks = iter(partial(sent.read, _BLOCK), b"")
+    blocks = cooperative(iter(partial(sent.read, _BLOCK), b""))  # many may unpack to nothing
     chunks = http_bodies.decoded(blocks, transfer, content, is_endless=True)
-    return io.BufferedReader(_ChunkReader(cooperative(sound(chunks)), sent), _BLOCK)
+    body = http_bodies.readable(chunks, TooHeavyError("has layers that unpack to too much"))
+    return io.BufferedReader(_ChunkReader(cooperative(body), sent), _BLOCK)
 
 
 class _ChunkReader(io.RawIOBase):
