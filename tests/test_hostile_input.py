@@ -63,7 +63,7 @@ def test_a_page_that_overruns_its_limits_costs_only_its_own_text(archive):
 
     archive.add(post := tweet(PAGE))
     export = ("export", archive.name, "-f", "warc", "-o", archive.inbox / "out.warc.gz")
-    said = run_capped(archive.root, *export, status=1, seconds=10).stderr
+    said = run_capped(archive.root, *export, "--allow-incomplete", status=1, seconds=10).stderr
     assert f"What {PAGE} loads is left out" in said
     assert post["id_str"].encode() in gzip.decompress(export[-1].read_bytes())
 
