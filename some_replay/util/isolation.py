@@ -141,6 +141,7 @@ def _answer(request: bytes, own_memory: tuple[int, int]) -> bytes:
 def _serve() -> None:
     """Answers calls until the parent closes the pipe, as it does by ending."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    os.nice(5)  # several busy children must leave a server's worker its core
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     own_memory = resource.getrlimit(resource.RLIMIT_DATA)
     replies = os.fdopen(os.dup(1), "wb")
