@@ -216,3 +216,14 @@ def test_a_stalled_response_is_broken_off_and_does_not_look_complete(impatient, 
         assert broken.poll(30_000)
         with pytest.raises(ConnectionResetError):
             visitor.makefile("rb").read()
+
+
+def test_a_download_does_not_look_complete_when_the_server_is_stopped(root, tmp_path):
+    Archive(root, "heavy", None).with_settings(tmp_path)
+    with served(tmp_path) as archive:
+        with asking(archive, "_/export?format=ids&q=ordinary", "1.0") as visitor:
+            assert visitor.makefile("rb").read().endswith(f"\n{POST['id_str']}\n".encode())
+        visitor = asking(archive, "_/export?format=jsonl", "1.0")
+        assert visitor.recv(12).endswith(b" 200")
+    with visitor, pytest.raises(ConnectionResetError):
+        visitor.makefile("rb").read()

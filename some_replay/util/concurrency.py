@@ -18,7 +18,7 @@ T = TypeVar("T")
 _TURN = 0.005  # seconds
 THREADS = max(4, os.cpu_count() or 1)
 
-threads: Executor = ThreadPoolExecutor(THREADS)
+threads: Executor = ThreadPoolExecutor(THREADS)  # a server needs gevent's, which are real ones
 _paused: list[None] = []  # one entry for each loop that is pausing
 
 
@@ -73,7 +73,7 @@ def shielded() -> Iterator[None]:
 
 
 def in_thread(*works: Callable[[], T]) -> list[T]:
-    """Runs calls that let go of the GIL, all at once. Ctrl-C ends the wait for them."""
+    """Runs calls that let go of the GIL: all at once, and without holding up other requests."""
     return [future.result() for future in [threads.submit(work) for work in works]]
 
 

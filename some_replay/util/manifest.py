@@ -11,7 +11,7 @@ import msgspec
 from isal.isal_zlib import crc32
 from msgspec import Struct
 
-from some_replay.util.concurrency import in_thread
+from some_replay.util.concurrency import in_thread, shielded
 from some_replay.util.files import publish, unfinished
 
 SMALL = 32 * 2**20  # so much is read in a few milliseconds
@@ -86,7 +86,7 @@ class Manifest:
         for name, versions in entries.files.items():
             stamp = _stamp(f"{self._folder}/{name}")
             if every_byte or self._verdicts.get(name, ())[:2] != (versions, stamp):
-                with nullcontext() if every_byte else self._reading:
+                with nullcontext() if every_byte else self._reading, shielded():
                     self._judge(entries, name, stamp, is_locked, every_byte)
             if fault := self._verdicts[name][2]:
                 return fault

@@ -36,7 +36,7 @@ _LONG_RUN, _STALL = 2, 10  # seconds
 _PIECE = 2**16
 _HUNG_UP = getattr(select, "POLLRDHUP", select.POLLHUP)
 _NOTSENT_LOWAT = getattr(socket, "TCP_NOTSENT_LOWAT", 25)  # Linux's; conda's Python lacks the name
-_RESET_ON_CLOSE = struct.pack("ii", 1, 0)
+_RESET_ON_CLOSE, _ORDERLY_CLOSE = struct.pack("ii", 1, 0), struct.pack("ii", 0, 0)
 _poll = get_original("select", "poll")  # gevent's would wait, and does not tell of a hang-up
 
 
@@ -110,13 +110,14 @@ class Request:
 
 
 class Body:
-    """A streamed response. One that does not reach its end resets the connection.
+    """A streamed response. Until its end, a close resets the connection, even by a killed worker.
 
     In HTTP/1.0, which nginx speaks by default, an orderly close would say that it was complete.
     """
 
     def __init__(self, request: Request, chunks: Iterable[bytes]) -> None:
-        self._request, self._chunks, self._is_complete = request, chunks, False
+        self._request, self._chunks = request, chunks
+        request.set_option(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE)
 
     def __iter__(self) -> Iterator[bytes]:
         request = self._request
@@ -128,13 +129,11 @@ class Body:
         except (Exception, Stopped) as error:
             explain(error)
             raise _broken_pipe() from None
-        self._is_complete = True
+        request.set_option(socket.SOL_SOCKET, socket.SO_LINGER, _ORDERLY_CLOSE)
         request.end()
 
     def close(self) -> None:
         self._request.end()
-        if not self._is_complete:
-            self._request.set_option(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE)
         if hasattr(self._chunks, "close"):
             self._chunks.close()
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import gevent
+from gevent.threadpool import ThreadPoolExecutor
 from pywb import DEFAULT_CONFIG
 from pywb.apps.frontendapp import FrontEndApp
 from pywb.apps.wbrequestresponse import WbResponse
@@ -18,6 +19,7 @@ from some_replay.config import Config
 from some_replay.errors import NotArchivedError, Stopped, UnavailableError
 from some_replay.folder import CollectionFolder, collection_at
 from some_replay.rendering.templates import STATIC
+from some_replay.util import concurrency
 from some_replay.util.report import Report
 from some_replay.web import api, middleware
 from some_replay.web.pages import home, search
@@ -49,6 +51,7 @@ class App(FrontEndApp):  # type: ignore[misc]
         )
         config, library = archive.config, archive.library
         self.config, self.supervisor = config, Supervisor(config.settings.request_seconds)
+        concurrency.threads = ThreadPoolExecutor(concurrency.THREADS)
         self.site, self.loopback = Site(archive), Loopback()
         for name in ("REPLAY_API", "CDX_API", "RECORD_SERVER"):
             setattr(self, name, self.loopback.address(getattr(self, name)))
