@@ -19,13 +19,14 @@ _TURN = 0.005  # seconds
 THREADS = max(4, os.cpu_count() or 1)
 
 threads: Executor = ThreadPoolExecutor(THREADS)  # a server needs gevent's, which are real ones
-_paused: list[None] = []  # one entry for each loop that is pausing
+_paused: list[threading.Event] = []  # the loops that wait for their turn, in order
 
 
 def _renew_threads() -> None:
     """Replaces the pool in a forked process, which has none of its threads."""
     global threads
     threads = ThreadPoolExecutor(THREADS)
+    _paused.clear()
 
 
 os.register_at_fork(after_in_child=_renew_threads)
@@ -88,13 +89,16 @@ def cooperative(items: Iterable[T]) -> Iterator[T]:
 
 
 def _pause() -> None:
-    """Sleeps through the other long loops' turns, so that a short request waits for only one."""
-    seconds = len(_paused) * _TURN + 1e-6  # with 0, gevent would not look at its sockets
-    _paused.append(None)
+    """Lets others run. Long loops go on one at a time, so a short request waits for only one."""
+    _paused.append(turn := threading.Event())
     try:
-        time.sleep(seconds)
+        if _paused[0] is not turn:
+            turn.wait()
+        time.sleep(1e-6)  # with 0, gevent would not look at its sockets
     finally:
-        _paused.pop()
+        _paused.remove(turn)
+        for following in _paused[:1]:
+            following.set()
 
 
 class VersionedCache(Generic[T]):
