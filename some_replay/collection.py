@@ -281,6 +281,10 @@ class Collection:
         with closing(catalog) if catalog else nullcontext():
             gate = self._library.gate(self._folder, catalog)
             yield Takedowns(self._folder, catalog, gate, self._report)
+        if self._library.config.solr_urls:
+            from some_replay import updates  # slow to import, and readers do not need it
+
+            updates.send_takedowns(self._folder, self._library.config, self._report)
 
     @explained()
     def index(self, *, rebuild: bool = False, quick: bool = False) -> Tally:

@@ -1,18 +1,21 @@
-"""`add` and `index`, from start to finish. Neither may publish what was hidden."""
+"""`add`, `index` and sending takedowns to Solr. None may publish what was hidden."""
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from msgspec import structs
 
 from some_replay.access.inheritance import Inheritance
+from some_replay.access.omissions import omissions
+from some_replay.catalog.outbox import Kind, Omissions
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
 from some_replay.errors import DamagedError, UserError
 from some_replay.folder import CollectionFolder
-from some_replay.indexing.indexer import index_collection
+from some_replay.indexing.indexer import index_collection, sync_search
+from some_replay.indexing.search_sync import unsent
 from some_replay.ingest.converter import Converter
 from some_replay.ingest.importer import Importer
 from some_replay.ingest.ledger import Ledger
@@ -35,7 +38,7 @@ def add(
     skipped = report.skipped
     sources, origins = find_sources(paths, report)
     inheritance = Inheritance(config, collection, origins)
-    with collection.locked(report), Workers(config.settings.processes) as workers:
+    with _locked(collection, config, report), Workers(config.settings.processes) as workers:
         inheritance.apply(report)
         converter = Converter(config.settings.operator, workers, report)
         ledger = Ledger(collection.ledger)
@@ -55,9 +58,56 @@ def index(
 ) -> Tally:
     """Indexes what is new, changed or gone in archive/, and rebuilds indexes that are damaged."""
     skipped = report.skipped
-    with collection.locked(report), Workers(config.settings.processes) as workers:
+    with _locked(collection, config, report), Workers(config.settings.processes) as workers:
         tally = _index(config, collection, workers, report, rebuild=rebuild, every_byte=not quick)
     return structs.replace(tally, skipped=report.skipped - skipped)
+
+
+def send_takedowns(collection: CollectionFolder, config: Config, report: Report) -> None:
+    """Brings Solr into line with the withheld list, or says what is left. It waits for no lock."""
+    try:
+        if collection.is_locked:
+            raise UserError(
+                f'Another command is using "{collection.name}". If that is `add` or `index`, it '
+                "updates Solr as it ends."
+            )
+        with _locked(collection, config, report):
+            sync_search(config, collection, report, partial(_omissions, config, collection))
+    except UserError as error:
+        report.skip(unsent(collection, error, _count_unsent(config, collection)))
+
+
+def _count_unsent(config: Config, collection: CollectionFolder) -> dict[Kind, int]:
+    library = Library(config)
+    if catalog := library.catalog(collection):
+        with closing(catalog), suppress(UserError):
+            now = omissions(library.gate(collection, catalog), catalog)
+            return {kind: len(keys) for kind, keys in catalog.outbox.changed_by(now).items()}
+    return {}
+
+
+@contextmanager
+def _locked(collection: CollectionFolder, config: Config, report: Report) -> Iterator[None]:
+    """Holds the collection's lock, then sends Solr the takedowns that found it taken."""
+    with collection.locked(report):
+        listed = _list_as_written(collection)
+        yield
+    # Whoever has the lock now reads the list after this.
+    if config.solr_urls and listed != _list_as_written(collection) and not collection.is_locked:
+        send_takedowns(collection, config, report)
+
+
+def _list_as_written(collection: CollectionFolder) -> tuple[int, int] | None:
+    with suppress(OSError):
+        stat = collection.withheld.stat()
+        return stat.st_ino, stat.st_mtime_ns
+    return None
+
+
+@contextmanager
+def _omissions(config: Config, collection: CollectionFolder, path: Path) -> Iterator[Omissions]:
+    with closing(Catalog(path)) as catalog:
+        yield omissions(Library(config).gate(collection, catalog), catalog)
 
 
 def _index(
@@ -71,7 +121,8 @@ def _index(
     added: Sequence[str] = (),
 ) -> Tally:
     keep = partial(_keep_hidden, config, collection)
-    run = partial(index_collection, config, collection, workers, report, keep, added=added)
+    omit = partial(_omissions, config, collection)
+    run = partial(index_collection, config, collection, workers, report, keep, omit, added=added)
     try:
         tally = run(rebuild=rebuild, every_byte=every_byte)
     except DamagedError:  # found on the way, where a quick look had shown none

@@ -1,7 +1,8 @@
-"""What is particular to Solr: its fields, other people's documents, credentials and outages."""
+"""What is particular to Solr: its fields, others' documents, takedowns, credentials and outages."""
 
 import base64
 import hashlib
+import json
 import re
 import shutil
 import signal
@@ -10,9 +11,17 @@ from urllib.parse import quote
 
 import pytest
 
+import some_replay
+from some_replay import updates
+from some_replay.config import load_config
+from some_replay.folder import CollectionFolder
+from some_replay.search.documents import TYPES
+from some_replay.search.solr.client import Solr
+from some_replay.util.report import Report
 from tests import language
-from tests.builders import html_record, jsonl, photo, tweet, url_of
+from tests.builders import BO, html_record, jsonl, photo, tweet, url_of, user, web_record
 from tests.driving import PROJECT, Archive, http, run, serving
+from tests.forms import event
 from tests.posts import skeet, toot
 from tests.solr import PASSWORD, USER, configure_guarded, guarded_solr
 from tests.test_access import add_rule
@@ -220,3 +229,214 @@ def test_a_refused_connection_is_explained_without_the_credentials(
 def test_shards_are_refused_on_standalone_solr(tmp_path, node):
     configure_guarded(tmp_path, node, "sharded")
     assert "need SolrCloud" in run(tmp_path, "solr", "init", "--shards", 2, status=2).stderr
+
+
+KEEPER = user(7654321, "keeper", description="okapi keeper")
+PICTURE = "https://pbs.twimg.com/media/Zebra.jpg"
+
+
+def traces(node, word):
+    """The documents that a raw query finds by a word, or that show it."""
+    found = documents(node, CORE, f"text:{word} OR sr_words_ws:*{word}*")
+    shown = (each for each in documents(node, CORE) if word in json.dumps(each).lower())
+    return {each["id"] for each in (*found, *shown)}
+
+
+def zebra_posts(author=KEEPER):
+    """A post, its retweet, a typed copy, and a quote whose record holds it."""
+    secret = tweet("zebra #zebra crossing ahead", by=author, media=[photo("Zebra", "zebra")])
+    copy = {**tweet(by=BO), "full_text": "RT @keeper: zebra #zebra crossing ah…"}
+    return secret, tweet(by=BO, retweet_of=secret), copy, tweet("look", quote_of=secret)
+
+
+def playable(node):
+    """The ids of the tweets whose records SolrWayback would open."""
+    found = documents(node, CORE, "record_type:response OR source_file_path:*")
+    return {each["tw_tweet_id"] for each in found if "tw_tweet_id" in each}
+
+
+def totals(archive):
+    answers = [archive.api("search", type=type_) for type_ in TYPES]
+    assert not any(each["behind"] for each in answers)
+    return [each["total"] for each in answers]
+
+
+@pytest.mark.parametrize("subject", ["post", "account"])
+def test_a_takedown_leaves_solr_and_a_release_returns(archive, node, subject):
+    secret, *_, quote = posts = zebra_posts()
+    archive.add(*posts, other := tweet("other"))
+    target = url_of(secret) if subject == "post" else "x.com/keeper"
+    before = traces(node, "zebra"), traces(node, "okapi"), playable(node), totals(archive)
+    assert tuple(map(len, before[:3])) == (4, 1, 5) and before[3] == [5, 3, 0, 1]
+
+    archive.run("withhold", target)
+    assert traces(node, "zebra") == set()
+    assert traces(node, "okapi") == (before[1] if subject == "post" else set())
+    assert playable(node) == {other["id_str"]} and len(traces(node, "look")) == 1
+    assert totals(archive) == [2, 3 if subject == "post" else 2, 0, 0]
+    assert archive.ids("look") == [quote["id_str"]]
+    assert "sending it all" not in archive.run("index").stderr
+    archive.run("verify")
+
+    archive.run("release", target)
+    assert (traces(node, "zebra"), traces(node, "okapi"), playable(node), totals(archive)) == before
+
+
+@pytest.mark.parametrize("cause", ["listed", "protected", "protected since", "deleted"])
+def test_what_is_withheld_is_never_sent(archive, node, tmp_path, monkeypatch, cause):
+    sent, add = [], Solr.add
+    monkeypatch.setattr(Solr, "add", lambda solr, some: (sent.extend(some), add(solr, some)))
+    configure_guarded(tmp_path, node, CORE, withhold_deleted=cause == "deleted")
+    secret, *_ = posts = zebra_posts({**KEEPER, "protected": cause == "protected"})
+    notices = {
+        "protected since": [event("user_protect", user={"id": KEEPER["id_str"]})],
+        "deleted": [event("delete", tweet={"id": secret["id_str"]})],
+    }
+    with some_replay.open(tmp_path) as opened:
+        opened.add("c", [archive.file(jsonl(tweet("first")))])
+        if cause == "listed":
+            opened["c"].withhold(url_of(secret))
+        opened.add("c", [archive.file(jsonl(*posts, *notices.get(cause, ())))])
+        opened["c"].index(rebuild=True)
+        assert opened["c"].count("") == 2
+    assert b"look" in b"".join(sent) and b"zebra" not in b"".join(sent).lower()
+    assert traces(node, "zebra") == set()
+
+
+def test_a_notice_removes_what_solr_has_and_a_rule_does_not(archive, node):
+    archive.add(*zebra_posts())
+    (archive.path / "acl/rules.aclj").write_text('com,twitter)/keeper - {"access": "block"}')
+    archive.run("index")
+    assert traces(node, "zebra") and archive.ids("zebra") == []
+    archive.add(event("user_protect", user={"id": KEEPER["id_str"]}))
+    assert traces(node, "zebra") == set()
+
+
+def test_a_visible_post_does_not_lead_to_the_record_of_a_withheld_retweet(archive, node):
+    alone, collected = tweet("alone"), tweet("collected")
+    locked = {**KEEPER, "protected": True}
+    archive.add(collected, *(tweet(by=locked, retweet_of=each) for each in (alone, collected)))
+    assert playable(node) == {collected["id_str"]}
+    assert archive.ids("alone") == [alone["id_str"]]
+
+
+def test_no_post_names_a_withheld_picture(archive, node):
+    archive.add(post := tweet("see", media=[photo("Zebra")]))
+    archive.run("withhold", f"{PICTURE}:large")
+    archive.add(tweet(by=BO, retweet_of=post), tweet(media=[photo("Kept")]))
+    (named,) = documents(node, CORE, "links_images:*")
+    assert named["links_images"] == ["http://pbs.twimg.com/media/kept.jpg"]
+    assert len(archive.ids("see")) == 2
+    archive.run("release", f"{PICTURE}:large")
+    assert len(documents(node, CORE, "links_images:*zebra*")) == 2
+
+
+def test_the_next_index_sends_a_list_that_was_edited_by_hand(archive, node):
+    secret, *_ = posts = zebra_posts()
+    archive.add(*posts)
+    listed = archive.path / "withheld.txt"
+    listed.write_text("not a URL")
+    assert "Still to be sent" in archive.add(tweet("zebra again", by=KEEPER), status=1).stderr
+    assert traces(node, "again") == set()  # the line may have been meant to hide it
+    listed.write_text("x.com/keeper")
+    archive.run("index")
+    assert traces(node, "zebra") == set()
+    listed.write_text("")
+    assert archive.api("search")["behind"]
+    archive.run("index")
+    assert totals(archive)[0] == 5 and secret["id_str"] in archive.ids("zebra")
+
+
+def test_another_indexers_documents_of_what_is_withheld_go_too(archive, node):
+    url, name = "https://news.example/zebra", archive.name
+    secret, *_, quote = posts = zebra_posts()
+    archive.add(*posts)
+    archive.add_warc(html_record(url, "Zebra", "Stripes"), web_record(PICTURE), name="ours.warc.gz")
+    (row,) = archive.cdx(url_of(quote))
+    place = {"source_file": row["filename"], "source_file_offset": row["offset"]}
+    inside = {"collection": "theirs", "source_file_path": f"{archive.path}/archive/ours.warc.gz"}
+    withheld = [
+        their_page(url, "Zebra", source_file="ours.warc.gz"),
+        their_page("http://www.news.example/zebra?utm_source=x", "Zebra", collection=name),
+        their_page(PICTURE, "Zebra", **inside),
+        their_page("https://api.twitter.com/1.1/search/tweets.json", "Zebra", **place),
+    ]
+    kept = [
+        their_page("https://news.example/more", "Kept", collection=name),
+        their_page("http://[odd/%", "Kept", collection=name),
+        {"id": "bare", "title": "Kept", "collection": name},
+        their_page(url, "Kept", id="another", collection="another", source_file="ours.warc.gz"),
+    ]
+    node.request(f"{CORE}/update", withheld + kept, commit="true")
+    assert "4 document(s) of another" in archive.run("withhold", url, url_of(secret)).stderr
+    assert traces(node, "zebra") == {"another"}
+
+    node.request(f"{CORE}/update", withheld)  # it runs again, and does not commit
+    assert "sending it all" not in archive.run("index").stderr
+    node.request(f"{CORE}/update", {"commit": {}})
+    assert traces(node, "zebra") == {"another"} and len(traces(node, "kept")) == 4
+
+    archive.run("release", url)
+    assert [each["url"] for each in documents(node, CORE, 'type:"Web Page"')] == [url]
+    assert titles(archive, "stripes") == ["Zebra"]
+
+
+def test_a_takedown_holds_here_and_is_sent_later_when_solr_is_down(archive, node, tmp_path):
+    secret, *_ = posts = zebra_posts()
+    archive.add(*posts)
+    configure_guarded(tmp_path, node, CORE, solr_timeout=0.5)
+    (tmp_path / "collections").symlink_to(archive.path.parent)
+    node.signal(signal.SIGSTOP)
+    try:
+        said = run(tmp_path, "withhold", archive.name, "x.com/keeper", status=1).stderr
+        archive.get(f"mp_/{url_of(secret)}", 451)
+    finally:
+        node.signal(signal.SIGCONT)
+    assert "Still to be sent to Solr: changes to 4 posts, 1 account." in said
+    assert traces(node, "zebra") and archive.ids("zebra") == []
+    archive.run("index")
+    assert traces(node, "zebra") == set()
+
+
+def test_a_takedown_does_not_wait_for_a_running_command_which_sends_it(archive, node):
+    secret, *_ = posts = zebra_posts()
+    archive.add(*posts)
+    said = []
+
+    class Interrupted(Report):
+        def begin(self, step, total):
+            if step == "Updating search" and not said:  # it has read the list already
+                said.append(archive.run("withhold", url_of(secret), status=1).stderr)
+                archive.get(f"mp_/{url_of(secret)}", 451)
+
+    updates.add(
+        CollectionFolder(archive.path),
+        [archive.file(jsonl(tweet()))],
+        load_config(archive.root),
+        Interrupted(),
+    )
+    assert "Still to be sent to Solr: changes to 4 posts." in said[0]
+    assert traces(node, "zebra") == set() and totals(archive)[0] == 2
+
+
+def test_a_collection_that_is_gone_is_cleared_on_request(archive, node, tmp_path):
+    archive.add(tweet("zebra"))
+    Archive(archive.root, f"{archive.name}-2", None).add(tweet("kept"))
+    theirs = [
+        their_page(PICTURE, "Zebra", source_file_path=f"{archive.path}/archive/a.warc.gz"),
+        their_page("https://news.example/", "Kept", collection=archive.name),
+    ]
+    node.request(f"{CORE}/update", theirs, commit="true")
+    clear, before = ("solr", "clear", archive.name), documents(node, CORE)
+    assert "still exists" in run(archive.root, *clear, "--yes", status=2).stderr
+    configure_guarded(tmp_path, node, CORE)
+    assert "another archive's" in run(tmp_path, *clear, "--yes", status=2).stderr
+
+    shutil.rmtree(archive.path)
+    assert run(archive.root, "solr", "clear").stdout == f"{archive.name}\t2\n"
+    said = run(archive.root, *clear, input="n\n", status=2).stderr
+    assert "2 document(s)" in said and "1 more" in said and documents(node, CORE) == before
+    run(archive.root, *clear, "--yes")
+    assert traces(node, "zebra") == set() and len(traces(node, "kept")) == 2
+    run(tmp_path, "solr", "clear", f"{archive.name}-2", "--yes", "--from-elsewhere")
+    assert [each["id"] for each in documents(node, CORE)] == [theirs[1]["id"]]

@@ -253,6 +253,16 @@ class Gate:
         can_refuse = self._rules.exist or self._table.withheld
         return bool(can_refuse) and self.capture(url, moment) in REFUSED
 
+    @property
+    def withheld_files(self) -> list[str]:
+        """The listed URLs, and those of the withheld posts' and accounts' media."""
+        return [*self._table.withheld.urls, *self._table.withheld.files]
+
+    @property
+    def withholds_anything(self) -> bool:
+        """Whether any capture may be hidden for another cause than a rule or being private."""
+        return bool(self._table.withheld or self._table.withheld.locked_handles)
+
     def allows_link(self, url: str) -> bool:
         """Tells whether a list may name a URL. A link to a login's pages gives nothing away."""
         return is_private(url) or self.url(url) == "allow"

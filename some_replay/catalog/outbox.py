@@ -3,8 +3,8 @@
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -16,6 +16,7 @@ from some_replay.catalog.posts import decode_post
 from some_replay.model import Account, Post
 
 Kind = Literal["posts", "accounts", "pages"]
+Omitted = Literal[Kind, "records", "pictures", "files"]
 
 _EVERY_KEY: dict[Kind, str] = {
     "posts": "SELECT key FROM posts ORDER BY key",
@@ -31,6 +32,36 @@ class KeyRange(NamedTuple):
     first: int
     last: int
     size: int
+
+
+class Omissions(NamedTuple):
+    """What Solr must not hold, as the gate has decided it.
+
+    `posts`, `accounts` and `pages` have no documents. The posts in `records` do not say where
+    their record is, and those in `pictures` name no pictures. `files` are the withheld URLs that
+    `pictures` were found by.
+    """
+
+    keys: Mapping[Omitted, set[Any]]
+    # Judges another indexer's document by its URL, time, WARC and offset. None if all may stay.
+    covers: Callable[[str, int, str, int], bool] | None
+
+
+_QUEUE_OF: dict[Omitted, Kind] = {"records": "posts", "pictures": "posts"}
+_QUEUE_OF |= {kind: kind for kind in _EVERY_KEY}
+
+_RECORDS_WITH = """SELECT name, offset FROM (
+    SELECT file, offset FROM json_each(?) CROSS JOIN sightings ON post = value
+    UNION SELECT file, offset FROM account_sightings WHERE profile IN (
+        SELECT key FROM profiles WHERE account IN (SELECT value FROM json_each(?)))
+) CROSS JOIN files ON id = file"""
+_AT_OFFSETS = """SELECT post, name, offset FROM sightings CROSS JOIN files ON id = file
+WHERE offset IN (SELECT value FROM json_each(?))"""
+
+
+def in_words(counts: Mapping[Kind, int]) -> str:
+    """Returns numbers of posts, accounts and pages, for a message."""
+    return ", ".join(f"{n:,} {kind[:-1] if n == 1 else kind}" for kind, n in counts.items() if n)
 
 
 class Outbox(Queries):
@@ -58,12 +89,56 @@ class Outbox(Queries):
         return any(self._value(f"SELECT 1 FROM outbox_{kind} LIMIT 1") for kind in _EVERY_KEY)
 
     def count(self) -> int:
-        return sum(self._value(f"SELECT count(*) FROM outbox_{kind}") for kind in _EVERY_KEY)
+        return sum(self.counts().values())
+
+    def counts(self) -> dict[Kind, int]:
+        return {kind: self._value(f"SELECT count(*) FROM outbox_{kind}") for kind in _EVERY_KEY}
+
+    def queued(self, kind: Kind) -> set[int]:
+        return set(self._column(f"SELECT key FROM outbox_{kind}"))
 
     def totals(self) -> tuple[int, int]:
         """Returns how many posts and how many pages the engine should have."""
         posts = self._value("SELECT count(*) FROM posts")
-        return posts, self._value("SELECT count(DISTINCT key) FROM pages")
+        pages = self._value("SELECT count(DISTINCT key) FROM pages")
+        return posts - len(self.omitted("posts")), pages - len(self.omitted("pages"))
+
+    def omitted(self, kind: Omitted, within: KeyRange | None = None) -> set[Any]:
+        sql = "SELECT key FROM omitted WHERE kind = ?"
+        if within is None:
+            return set(self._column(sql, (kind,)))
+        return set(self._column(f"{sql} AND key BETWEEN ? AND ?", (kind, *within[1:3])))
+
+    def changed_by(self, omissions: Omissions) -> dict[Kind, set[int]]:
+        """Returns the keys whose documents differ between these omissions and those noted."""
+        changed: dict[Kind, set[int]] = {kind: set() for kind in _EVERY_KEY}
+        for kind, queue in _QUEUE_OF.items():
+            changed[queue] |= omissions.keys[kind] ^ self.omitted(kind)
+        return changed
+
+    def omit(self, omissions: Omissions) -> None:
+        """Notes what Solr is to lack from now on, and queues the documents that this changes."""
+        changes = self._db.total_changes
+        for queue, keys in self.changed_by(omissions).items():
+            sql = f"INSERT OR IGNORE INTO outbox_{queue} SELECT value FROM json_each(?)"
+            self._db.execute(sql, (json_list(keys),))
+        for kind, keys in omissions.keys.items():
+            known = self.omitted(kind)
+            gone, new = ([(kind, key) for key in each] for each in (known - keys, keys - known))
+            self._db.executemany("DELETE FROM omitted WHERE kind = ? AND key = ?", gone)
+            self._db.executemany("INSERT INTO omitted VALUES (?, ?)", new)
+        if self._db.total_changes != changes:
+            revise(self._db)
+        self._db.commit()
+
+    def records_with(self, posts: set[int], accounts: set[int]) -> set[tuple[str, int]]:
+        """Returns the file and offset of each record that shows any of these."""
+        return set(self._all(_RECORDS_WITH, (json_list(posts), json_list(accounts))))
+
+    def posts_in(self, records: Collection[tuple[str, int]]) -> set[int]:
+        """Returns the posts that these records show. It reads all sightings."""
+        rows = self._all(_AT_OFFSETS, (json_list({offset for _, offset in records}),))
+        return {post for post, name, offset in rows if (name, offset) in records}
 
     def batches(self, size: int, pages: int) -> Iterator[KeyRange]:
         for kind in _EVERY_KEY:
@@ -80,6 +155,7 @@ class Outbox(Queries):
         if self.engine() is not None:  # a new catalog has everything queued already
             self.queue_everything()
         self._db.execute("DELETE FROM engine")
+        self._db.execute("DELETE FROM omitted")
         self._db.execute("INSERT INTO engine VALUES (?, ?, 0, 0)", (engine, os.urandom(6).hex()))
         revise(self._db)
         self._db.commit()

@@ -211,5 +211,7 @@ CREATE TABLE engine (
     name TEXT NOT NULL, mark TEXT NOT NULL, swept INTEGER NOT NULL,
     posts INTEGER NOT NULL  -- how many Solr should have; 0 where they were not counted
 );
+-- What Solr lacks on purpose, once the outbox is sent. See Omissions in outbox.py.
+CREATE TABLE omitted (kind TEXT, key, PRIMARY KEY (kind, key)) WITHOUT ROWID;
 CREATE TABLE outbox_runs (name TEXT PRIMARY KEY);
 CREATE TABLE stale_files (name TEXT PRIMARY KEY, was_indexed INTEGER NOT NULL);

@@ -14,7 +14,7 @@ from some_replay.catalog.reader import Catalog
 from some_replay.catalog.writer import TABLES_BY_FILE
 from some_replay.indexing.cdxj import MAIN, RECENT, quoted_filename
 from some_replay.indexing.search_sync import DOCUMENTS_PER_BATCH, PAGES_PER_BATCH
-from some_replay.search.documents import TYPES, Type, changes
+from some_replay.search.documents import TYPES, Type, changes, omitted_uids
 from some_replay.search.engine import Engine
 from some_replay.search.query import EVERYTHING, Term
 
@@ -71,16 +71,18 @@ def _lines(path: Path) -> Iterator[bytes]:
         yield from file
 
 
-def search(fresh: Path, engine: Engine) -> Iterator[str]:
+def search(fresh: Path, used: Path, engine: Engine) -> Iterator[str]:
     """Yields how the engine's documents differ from those of a fresh catalog.
 
     A new catalog has every document queued in its outbox.
     """
     keys: dict[Type, set[int]] = defaultdict(set)
     flags = Counter({"deleted": 0})
-    with closing(connect(fresh)) as db:
+    with closing(connect(fresh)) as db, closing(connect(used)) as in_use:
         for batch in Catalog(fresh).outbox.batches(DOCUMENTS_PER_BATCH, PAGES_PER_BATCH):
-            for document in (each for change in changes(db, batch) for each in change.documents):
+            omitted = omitted_uids(in_use, batch)
+            sent = (change for change in changes(db, batch) if change.uid not in omitted)
+            for document in (each for change in sent for each in change.documents):
                 keys[document.type].add(document.key)
                 flags.update(document.flag if document.type == "post" else ())
     held = {type_: set(_keys(engine, type_)) for type_ in TYPES}

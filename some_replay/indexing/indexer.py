@@ -16,11 +16,12 @@ from some_replay.catalog.database import connect
 from some_replay.catalog.restrictions import Restrictions
 from some_replay.catalog.writer import CatalogWriter
 from some_replay.config import Config
+from some_replay.errors import UserError
 from some_replay.folder import CollectionFolder
 from some_replay.indexing.cataloguer import Cataloguer
 from some_replay.indexing.cdxj import CdxjWriter
 from some_replay.indexing.integrity import CATALOG_FILES, Integrity
-from some_replay.indexing.search_sync import SearchSync
+from some_replay.indexing.search_sync import Omit, SearchSync
 from some_replay.ingest.harvest_spool import publish_spools
 from some_replay.ingest.ledger import Ledger
 from some_replay.util.files import flush
@@ -37,6 +38,7 @@ def index_collection(
     workers: Workers,
     report: Report,
     before_loss: Callable[[], object],
+    omit: Omit,
     *,
     rebuild: bool = False,
     every_byte: bool = False,
@@ -76,7 +78,7 @@ def index_collection(
             cdxj.publish_anew({*catalog.signatures(), *_files_of(collection, earlier)})
         else:
             cdxj.publish()
-        SearchSync(config, collection, integrity, catalog.outbox, workers, report).sync()
+        SearchSync(config, collection, integrity, catalog.outbox, workers, report, omit).sync()
     if is_new:
         flush(generation / "catalog.db")
     integrity.catalog.record(CATALOG_FILES, skips_large=not (is_new or every_byte))
@@ -85,6 +87,21 @@ def index_collection(
     collection.rebuilding.unlink(missing_ok=True)
     _remove_generations(collection, but=generation)
     return tally
+
+
+def sync_search(config: Config, collection: CollectionFolder, report: Report, omit: Omit) -> None:
+    """Updates the search engine alone, for a collection whose lock the caller holds."""
+    generation = collection.generation()
+    if generation is None or _flaw(collection, every_byte=False):
+        raise UserError(f'"{collection.name}" needs indexing.')
+    integrity = Integrity(collection, generation)
+    integrity.catalog.open(*CATALOG_FILES)
+    with (
+        closing(CatalogWriter(generation / "catalog.db")) as catalog,
+        Workers(config.settings.processes) as workers,
+    ):
+        SearchSync(config, collection, integrity, catalog.outbox, workers, report, omit).sync()
+    integrity.catalog.record(CATALOG_FILES, skips_large=True)
 
 
 def _flaw(collection: CollectionFolder, every_byte: bool) -> str | None:

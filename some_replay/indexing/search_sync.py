@@ -1,10 +1,14 @@
 """Sends the search engine the documents that are queued in the catalog's outbox."""
 
 import shutil
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
 
-from some_replay.catalog.outbox import Outbox
+from some_replay.catalog.outbox import Kind, Omissions, Outbox, in_words
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
+from some_replay.errors import UserError
 from some_replay.folder import CollectionFolder
 from some_replay.indexing.integrity import Integrity
 from some_replay.search.engine import Writer
@@ -20,6 +24,18 @@ PAGES_PER_BATCH = 200
 _LARGE = 50_000
 _MOST_THREADS = 4
 
+# Asks the gate about the catalog at a path. The gate is in a layer above this one.
+Omit = Callable[[Path], AbstractContextManager[Omissions]]
+
+
+def unsent(collection: CollectionFolder, cause: UserError, counts: Mapping[Kind, int]) -> str:
+    """Returns the message that says why Solr is behind, and by how much."""
+    owed = f"changes to {in_words(counts)}" if any(counts.values()) else "whatever has changed"
+    return (
+        f"{cause.for_operators} Replay and takedowns are in effect here. Still to be sent to Solr: "
+        f"{owed}. The next `some-replay index {collection.name}` sends that."
+    )
+
 
 class SearchSync:
     def __init__(
@@ -30,9 +46,10 @@ class SearchSync:
         outbox: Outbox,
         workers: Workers,
         report: Report,
+        omit: Omit,
     ) -> None:
         self._config, self._collection, self._outbox = config, collection, outbox
-        self._workers, self._report = workers, report
+        self._workers, self._report, self._omit = workers, report, omit
         self._manifest, generation = integrity.search, integrity.generation
         self._catalog, self._folder = generation / "catalog.db", generation / "search"
 
@@ -47,7 +64,11 @@ class SearchSync:
             shutil.rmtree(self._folder, ignore_errors=True)
             self._outbox.start_over(engine)
         if self._config.solr_urls:
-            self._sync_solr(engine)
+            try:
+                with self._omit(self._catalog) as omissions:
+                    self._sync_solr(engine, omissions)
+            except UserError as error:  # also if the gate cannot tell what is withheld
+                self._report.skip(unsent(self._collection, error, self._outbox.counts()))
         else:
             self._sync_embedded()
 
@@ -58,16 +79,18 @@ class SearchSync:
             self._send(EmbeddedWriter(self._folder, self._catalog, threads))
         self._manifest.record(index_files(self._folder))
 
-    def _sync_solr(self, engine: str) -> None:
+    def _sync_solr(self, engine: str, omissions: Omissions) -> None:
         # These import requests, which takes a while.
-        from some_replay.search.solr.client import Solr, SolrError
+        from some_replay.search.solr.client import Solr
         from some_replay.search.solr.engine import SolrEngine
         from some_replay.search.solr.fields import Schema
+        from some_replay.search.solr.removal import remove_others
         from some_replay.search.solr.writer import SolrWriter, Translator
 
         solr, name = Solr(self._config), self._collection.name
 
         def send_outbox() -> None:
+            self._outbox.omit(omissions)
             mark, is_swept = self._outbox.sync_run()
             if self._outbox.has_items() or not is_swept:
                 translator = Translator(
@@ -79,20 +102,22 @@ class SearchSync:
             count = SolrEngine(solr, name, Catalog(self._catalog), lambda: False).count
             return (count("post", EVERYTHING), count("page", EVERYTHING)) == totals
 
+        send_outbox()
+        if omissions.covers:
+            warcs = Catalog(self._catalog).files()
+            if removed := remove_others(solr, self._collection, warcs, omissions.covers):
+                self._report.say(
+                    f"Removed from Solr as withheld: {removed:,} document(s) of another indexer. "
+                    "After a release, run that indexer again to have them all back."
+                )
         totals = self._outbox.totals()
-        try:
+        if not is_complete():
+            self._report.say(f'Solr does not hold what "{name}" does: sending it all.')
+            self._outbox.start_over(engine)
             send_outbox()
             if not is_complete():
-                self._report.say(f'Solr does not hold what "{name}" does: sending it all.')
-                self._outbox.start_over(engine)
-                send_outbox()
-                if not is_complete():
-                    self._report.skip(f'Solr still does not hold what "{name}" does. See its log.')
-            self._outbox.note_sent(totals[0])
-        except SolrError as error:
-            self._report.skip(
-                f"{error.for_operators} Replay is up to date; the next `index` updates search."
-            )
+                self._report.skip(f'Solr still does not hold what "{name}" does. See its log.')
+        self._outbox.note_sent(totals[0])
 
     def _send(self, writer: Writer) -> None:
         batches = list(self._outbox.batches(DOCUMENTS_PER_BATCH, PAGES_PER_BATCH))

@@ -156,6 +156,6 @@ def _check_search(
             return
         else:
             engine = EmbeddedEngine(generation / "search")
-        yield from comparison.search(fresh, engine)
+        yield from comparison.search(fresh, generation / "catalog.db", engine)
     except UnavailableError as error:
         yield f"The search index cannot be checked: {error.for_operators}"

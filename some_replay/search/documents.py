@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import compress
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 from zlib import crc32
 
 from msgspec import Struct, structs
@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 from some_replay.catalog.keys import bare_link, key_of
 from some_replay.catalog.outbox import (
     KeyRange,
+    Outbox,
     OutboxAccount,
     OutboxPost,
     outbox_accounts,
@@ -102,6 +103,12 @@ class Replacement(Struct, gc=False):
 
 def uid_of(type_: Type, key: int) -> int:
     return key if type_ == "post" else -1 - hashed(f"{type_} {key}".encode())
+
+
+def omitted_uids(db: sqlite3.Connection, batch: KeyRange) -> set[int]:
+    """Returns the uids of a batch that are withheld from Solr. For the embedded engine, none is."""
+    type_ = cast(Type, batch.kind.removesuffix("s"))
+    return {uid_of(type_, key) for key in Outbox(db).omitted(batch.kind, batch)}
 
 
 def image_number(key: int) -> int:

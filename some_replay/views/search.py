@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
+from some_replay.access.omissions import omits_what_is_shown
 from some_replay.catalog.reader import Catalog
 from some_replay.errors import UserError
 from some_replay.search import query_text
@@ -79,12 +80,16 @@ class Searcher:
         # Visitors must not queue for a Solr that is slow to fail.
         self._overview = VersionedCache[Summary](waits=False)
         self._latest = VersionedCache[list[PostView]](waits=False)
+        self._lacks_released = VersionedCache[bool]()
         self._lookups = CollectionLookups(catalog, hits.gate, accounts, self._keys, self._version)
 
     @property
     def is_behind(self) -> bool:
         """Whether the engine has yet to be sent the latest changes."""
-        return self._catalog.outbox.has_items()
+        catalog, gate = self._catalog, self._hits.gate
+        return catalog.outbox.has_items() or self._lacks_released.get(
+            gate.version, lambda: omits_what_is_shown(gate, catalog)
+        )
 
     def count(self, text: str, type_: str = "post") -> int:
         return self._engine().count(*self._ask(text, type_))

@@ -133,12 +133,12 @@ def _buckets(answer: dict[str, Any], name: str) -> Buckets:
 def _hit(doc: dict[str, Any]) -> Hit:
     if KEY in doc:
         return Hit(doc[KEY], doc[UID])
-    url, date, mime, title, text = (_single(doc.get(field)) for field in _PAGE_FIELDS)
+    url, date, mime, title, text = (single(doc.get(field)) for field in _PAGE_FIELDS)
     page = WebPage(
         url, times.parse_iso(date) or 0, mime or "text/html", title or None, " ".join(text.split())
     )
     return Hit(0, 0, page)
 
 
-def _single(value: object) -> str:
+def single(value: object) -> str:
     return " ".join(map(str, value)) if isinstance(value, list) else str(value or "")

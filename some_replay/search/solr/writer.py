@@ -11,10 +11,10 @@ import msgspec
 from msgspec import Struct
 
 from some_replay.catalog.database import connect
-from some_replay.catalog.outbox import KeyRange, OutboxPost
+from some_replay.catalog.outbox import KeyRange, Outbox, OutboxPost
 from some_replay.catalog.pages import WebPage
 from some_replay.catalog.posts import PostQueries
-from some_replay.search.documents import Replacement, changes
+from some_replay.search.documents import Replacement, changes, omitted_uids
 from some_replay.search.solr import discovery
 from some_replay.search.solr.client import Solr
 from some_replay.search.solr.discovery import Fields
@@ -26,6 +26,12 @@ from some_replay.util import concurrency
 PER_REQUEST = 1000
 
 _AT_ONCE = 2  # Solr gives each request one core
+
+# SolrWayback passes over a document without the last two, and so does not miss the others.
+_LEADING_TO_RECORD = (
+    *("source_file_path", "source_file", "source_file_offset", "hash"),
+    *("record_type", "status_code"),
+)
 
 _encode = msgspec.json.Encoder().encode
 
@@ -43,11 +49,18 @@ class Translator(Struct):
 
     def __call__(self, batch: KeyRange) -> Prepared:
         with closing(connect(self.catalog)) as db:
-            posts = PostQueries(db)
-            return [
-                (change.uid, {doc["id"]: _encode(doc) for doc in self._translate(posts, change)})
-                for change in changes(db, batch)
-            ]
+            posts, omitted = PostQueries(db), Outbox(db).omitted
+            absent = omitted_uids(db, batch)
+            records, pictures = omitted("records", batch), omitted("pictures", batch)
+            prepared: Prepared = []
+            for change in changes(db, batch):
+                documents = [] if change.uid in absent else list(self._translate(posts, change))
+                if change.uid in records:
+                    documents = _without(documents, _LEADING_TO_RECORD)
+                if change.uid in pictures:
+                    documents = _without(documents, ("links_images",))
+                prepared.append((change.uid, {doc["id"]: _encode(doc) for doc in documents}))
+            return prepared
 
     def _translate(self, posts: PostQueries, change: Replacement) -> Iterator[Fields]:
         ours = {OWNER: self.collection, MARK: self.mark, UID: change.uid}
@@ -67,6 +80,10 @@ class Translator(Struct):
     def _declared(self, record: Fields) -> Fields:
         record["collection"], declared = self.collection, self.schema.fields
         return {k: value for k, value in record.items() if k in declared and (value or value == 0)}
+
+
+def _without(documents: list[Fields], names: tuple[str, ...]) -> list[Fields]:
+    return [{k: value for k, value in each.items() if k not in names} for each in documents]
 
 
 class SolrWriter:
