@@ -121,6 +121,17 @@ def web_record(url, body=b"x", mime="image/jpeg", *, date=NOON, status="200 OK",
     return record(headers, f"{head}\r\n".encode() + body)
 
 
+def posted(url, form, answer, *, date=NOON):
+    """A form's POST request, and the response to it."""
+    shared, name = {"WARC-Target-URI": url, "WARC-Date": date}, f"<urn:uuid:{uuid.uuid4()}>"
+    request = "POST / HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n"
+    request += f"Content-Length: {len(form)}\r\n\r\n{form}"
+    response = f"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n\r\n{answer}"
+    return record(
+        {**shared, "WARC-Type": "request", "WARC-Record-ID": name}, request.encode()
+    ) + record({**shared, "WARC-Type": "response", "WARC-Concurrent-To": name}, response.encode())
+
+
 def html_record(url, title, body, **options):
     page = f"<title>{title}</title><nav>Menu</nav><main><p>{body}</p></main>"
     return web_record(url, page.encode(), "text/html; charset=utf-8", **options)

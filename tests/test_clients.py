@@ -21,6 +21,7 @@ def test_cdx_toolkit_lists_and_fetches_captures(demo):
     assert sorted(capture["url"].rpartition("/")[2] for capture in captures) == sorted(
         demo.ids("from:ingrid_at_sea")
     )
+    assert len(list(client.iter("twitter.com/ingrid_at_sea/*", limit=1000))) == len(captures)
     assert client.get_size_estimate("twitter.com/*", as_pages=True) == 1
     (capture,) = client.get(captures[0]["url"], limit=1)
     assert capture["url"].rpartition("/")[2].encode() in capture.content

@@ -47,9 +47,10 @@ class WebIndexer:
                 data = b"".join(r.data[: r.block_end] + b"\r\n\r\n" for r in records)
                 entries = list(_entries(io.BytesIO(data)))
             else:
+                has_request = _can_read_together(records, record)
                 with self.path.open("rb") as file:
-                    file.seek(record.offset)
-                    entries = list(islice(_entries(file, append_post=False), 1))
+                    file.seek((records[0] if has_request else record).offset)
+                    entries = list(islice(_entries(file, append_post=has_request), 1))
         except Exception as error:  # pywb's parser raises many kinds
             self.result.problems.append(
                 f"record at byte {record.offset:,} is skipped: {_why(error)}."
@@ -130,6 +131,13 @@ def _is_pair(first: Record, second: Record) -> bool:
     kinds = [record.header(b"warc-type") for record in (first, second)]
     linked = second.headers.get(b"warc-concurrent-to") == first.headers.get(b"warc-record-id")
     return linked and first.url == second.url and kinds.count("request") == 1
+
+
+def _can_read_together(records: list[Record], response: Record) -> bool:
+    """Tells whether a large response has a request that fits in memory, with no damage between."""
+    first, last = records[0], records[-1]
+    is_adjacent = last.offset <= first.offset + first.length + len(b"\r\n\r\n")
+    return is_adjacent and any(each.whole for each in records if each is not response)
 
 
 def _entries(stream: IO[bytes], *, append_post: bool = True) -> Iterator[Any]:

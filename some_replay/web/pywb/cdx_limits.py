@@ -6,6 +6,7 @@ from typing import Any
 
 import regex
 from pywb.warcserver.index.cdxobject import CDXException, CDXObject
+from pywb.warcserver.index.cdxops import CDXFilter
 from pywb.warcserver.index.query import CDXQuery
 
 from some_replay.util.concurrency import cooperative
@@ -15,14 +16,15 @@ MOST_ROWS = 100_000
 _SECONDS_PER_MATCH = 0.05
 _PATTERN = regex.compile(r"(!?)~(?:([^:]*):)?(.*)", regex.DOTALL)
 _REPEATS = regex.compile(r"\{\s*(\d+)")
-_SET_ASIDE = "_patterns"
+_SET_ASIDE, _EARLY = "_patterns", "_early_filters"
 
 Params = dict[str, Any]
 
 
 def paced(rows: Iterable[CDXObject], params: Params) -> Iterator[CDXObject]:
     query = CDXQuery(dict(params))
-    is_held = query.closest or query.resolve_revisits or (query.reverse and query.limit > MOST_ROWS)
+    is_long = query.limit > MOST_ROWS + 1  # the one more shows whether an answer is cut
+    is_held = query.closest or query.resolve_revisits or (query.reverse and is_long)
     for number, row in enumerate(cooperative(rows), 1):
         if is_held and number > MOST_ROWS and not query.is_exact:
             raise CDXException(f"More than {MOST_ROWS:,} rows would be sorted. Ask for fewer URLs.")
@@ -35,6 +37,23 @@ def set_patterns_aside(params: Params) -> None:
     filters = [filters] if isinstance(filters, str) else filters
     params[_SET_ASIDE] = list(filter(None, map(_PATTERN.fullmatch, filters)))
     params["filter"] = [each for each in filters if not _PATTERN.fullmatch(each)]
+
+
+def choose_early_filters(query: CDXQuery) -> None:
+    """Notes the filters that may run before rows are parsed, derived or judged, which is slow.
+
+    They are those on `mime` and `status`, which only `resolveRevisits` changes on the way. An exact
+    query has none, as it looks for other URLs if it finds no row.
+    """
+    is_replaced = query.params.get("content_type")  # pywb puts that in the place of all filters
+    if not (query.is_exact or query.resolve_revisits or query.page_count or is_replaced):
+        filters = map(CDXFilter, query.filters)
+        query.params[_EARLY] = [each for each in filters if each.field in ("mime", "status")]
+
+
+def early_filters(params: Params) -> list[CDXFilter]:
+    filters: list[CDXFilter] = params.get(_EARLY, [])
+    return filters
 
 
 def filtered(rows: Iterator[CDXObject], params: Params) -> Iterator[CDXObject]:

@@ -13,7 +13,7 @@ from warcio.timeutils import timestamp_now
 from some_replay import networks
 from some_replay.matching.matcher import Matcher, is_content, is_redirect
 from some_replay.matching.rules import Rules
-from some_replay.web.pywb.cdx_limits import set_patterns_aside
+from some_replay.web.pywb.cdx_limits import choose_early_filters, set_patterns_aside
 
 Params = dict[str, Any]
 
@@ -56,6 +56,7 @@ class Fuzzy:
         is_post = params.get("alt_url", url) != url  # a POST, whose body is part of its key
         if is_post:
             return self._theirs(source, params)  # type: ignore[no-any-return]
+        choose_early_filters(query)
         asked = self._rules.parse(url)
         if (
             not (asked and query.is_exact and to_bool(params.get("allowFuzzy", True)))

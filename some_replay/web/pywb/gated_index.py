@@ -1,5 +1,7 @@
 """Puts the gate between pywb and its indexes, for replay, CDX and TimeMaps alike."""
 
+import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -16,6 +18,8 @@ from some_replay.web.pywb import cdx_limits
 from some_replay.web.site import ACL_USER
 
 Params = dict[str, Any]
+
+_METHOD = re.compile(r"[?&](__wb_method=(?:post|put|patch|delete|head|options))\b")
 
 
 def install(warcserver: Any, library: Library) -> None:
@@ -46,7 +50,8 @@ def handlers(route: Any) -> list[Any]:
 class Gated(BaseAggregator):  # type: ignore[misc]
     """An index source that gives only the rows which the gate lets be listed.
 
-    Rows are judged before any filter or limit, so that those cannot reveal what is hidden.
+    Rows are judged before any limit, sorting or regular expression, so that those cannot reveal
+    what is hidden. An early filter looks at one row, and can only drop it.
     """
 
     def __init__(self, source: Any, library: Library, route: str | None, own: Any) -> None:
@@ -60,7 +65,10 @@ class Gated(BaseAggregator):  # type: ignore[misc]
         rows = self._own.wrap_iter(rows, user) if self._own else rows
         if not self._route and params["param.coll"] != "*":
             self._library.gates(params["param.coll"], user)  # if it is closed, say so at once
-        rows = self._judged(cdx_limits.paced(rows, params), user)
+        rows = cdx_limits.paced(rows, params)
+        for accepts in cdx_limits.early_filters(params):
+            rows = filter(accepts, rows)
+        rows = self._judged(rows, user)
         if params.get("mode") != "resource":
             rows = cdx_limits.filtered(_without_requests(rows, params), params)
         return rows, errors
@@ -91,12 +99,25 @@ def _without_requests(rows: Iterable[CDXObject], params: Params) -> Iterator[CDX
     for row in rows:
         for name in [name for name in row if name.startswith("req.")]:
             del row[name]
-        if "__wb_method=" in row.get("urlkey", ""):
-            row.pop("requestBody", None)
+        if "__wb_" in row.get("urlkey", "") or "requestBody" in row:
             try:
-                row["urlkey"] = url_key(row["url"])
+                _replace_body(row)
             except UnreadableError:
                 continue
             if not params["key"] <= row["urlkey"].encode() < params["end_key"]:
                 continue
         yield row
+
+
+def _replace_body(row: CDXObject) -> None:
+    """Puts a name for the row's record wherever the row has the body of its request.
+
+    The name is made from the record's place. A hash of the body would let a password be guessed.
+    """
+    found = _METHOD.search(row["urlkey"])
+    url = f"{row['url']}{'&' if '?' in row['url'] else '?'}"
+    url += found[1] if found else "__wb_method=post"
+    if row.get("requestBody") or row["urlkey"] not in (url_key(url), url_key(row["url"])):
+        place = ascii([row.get(name) for name in ("filename", "offset", "timestamp")])
+        row["requestBody"] = f"__wb_record={hashlib.sha256(place.encode()).hexdigest()[:16]}"
+        row["urlkey"] = url_key(f"{url}&{row['requestBody']}")

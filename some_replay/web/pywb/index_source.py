@@ -5,10 +5,15 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
+from pywb.utils.binsearch import iter_range
+from pywb.utils.format import to_bool
+from pywb.utils.wbexception import NotFoundException
 from pywb.warcserver.index.aggregator import DirectoryIndexSource
 from pywb.warcserver.index.cdxobject import CDXObject
+from pywb.warcserver.index.indexsource import FileIndexSource
 
 from some_replay import times
 from some_replay.errors import NotArchivedError, UnavailableError
@@ -17,10 +22,14 @@ from some_replay.util.concurrency import cooperative
 from some_replay.util.urlkeys import url_key
 from some_replay.views.derived_captures import Derived
 from some_replay.views.library import Library, Reader
+from some_replay.web.pywb.cdx import FOR_CLIENT
+from some_replay.web.pywb.cdx_limits import early_filters
 from some_replay.web.pywb.gated_index import user_of
 from some_replay.web.site import hold
 
 Params = dict[str, Any]
+
+_DERIVED_FIELDS = {"mime": "application/json", "status": "200"}
 
 
 def install(warcserver: Any, library: Library) -> None:
@@ -37,19 +46,57 @@ def install(warcserver: Any, library: Library) -> None:
     handler.resource_loaders[0].cdx_source = handler.index_source  # it finds revisits' originals
 
 
+class IndexFile(FileIndexSource):  # type: ignore[misc]
+    """A CDX or CDXJ file, whose lines are not parsed if they lack a text that a filter asks for."""
+
+    def load_index(self, params: Params) -> Iterable[CDXObject]:
+        wanted = next((each for each in early_filters(params) if not each.invert), None)
+        if wanted is None:
+            return super().load_index(params)  # type: ignore[no-any-return]
+        try:
+            # It is opened at once, as a merge may remove it.
+            return _rows_with(
+                wanted.filter_str.encode(), Path(self.filename_template).open("rb"), params
+            )
+        except OSError:
+            raise NotFoundException(self.filename_template) from None
+
+
+def _rows_with(text: bytes, file: IO[bytes], params: Params) -> Iterator[CDXObject]:
+    with file:
+        for line in cooperative(iter_range(file, params["key"], params["end_key"])):
+            if text in line or b"\\" in line:  # JSON may spell the text with escapes
+                yield CDXObject(line)
+
+
 class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
+    INDEX_SOURCES = tuple(
+        (suffixes, IndexFile if source is FileIndexSource else source)
+        for suffixes, source in DirectoryIndexSource.INDEX_SOURCES
+    )
+
     def __init__(self, library: Library, **options: Any) -> None:
         super().__init__(**options)
         self.library = library
 
     def load_index(self, params: Params) -> tuple[Iterator[CDXObject], Any]:
         rows, errors = super().load_index(params)
+        if any(to_bool(params.get(name)) for name in ("showNumPages", "showPagedIndex")):
+            return rows, errors  # ZipNum answers these with rows that are not captures
+        if not self._wants_derived(params):
+            return _once(rows), errors
         # pywb's `$all`, or a folder that only pywb has indexed, has no derived captures.
         with suppress(NotArchivedError, UnavailableError):
             reader = self.library.reader(params["param.coll"], user_of(params))
             hold(reader)
             return _once(self._with_derived(rows, reader, params), has_derived=True), errors
         return _once(rows), errors
+
+    def _wants_derived(self, params: Params) -> bool:
+        is_for_client = FOR_CLIENT in params or "memento_format" in params  # CDX or a TimeMap
+        if is_for_client and not self.library.config.settings.cdx_derived:
+            return False
+        return all(accepts(_DERIVED_FIELDS) for accepts in early_filters(params))
 
     def _with_derived(
         self, rows: Iterable[CDXObject], reader: Reader, params: Params
@@ -74,8 +121,7 @@ class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
 def _row(capture: Derived, collection: str) -> CDXObject:
     fields = {
         "url": capture.url,
-        "mime": "application/json",
-        "status": "200",
+        **_DERIVED_FIELDS,
         "length": str(capture.location.length),
         "offset": str(capture.location.offset),
         "filename": capture.location.filename,
