@@ -24,6 +24,8 @@ from some_replay.web.csp import POLICY
 from some_replay.web.pages import not_found
 from some_replay.web.pages.cards import Card, find_card
 from some_replay.web.pywb import banner, bodies, ranges, rewriting
+from some_replay.web.pywb.cdx import cut_timemap
+from some_replay.web.pywb.cdx_limits import MOST_ROWS
 from some_replay.web.site import Environ, Site, Visit, explain, hold, redirect, respond
 
 LISTED_CAPTURES = 500
@@ -269,6 +271,10 @@ class Replay(RewriterApp):  # type: ignore[misc]
                 is_memento=not is_timegate,
             )  # fmt: skip
         return response
+
+    def handle_timemap(self, wb_url: WbUrl, kwargs: Settings, full_prefix: str) -> WbResponse:
+        settings = {**kwargs, "limit": MOST_ROWS + 1}
+        return cut_timemap(super().handle_timemap(wb_url, settings, full_prefix))
 
     def handle_query(self, environ: Environ, wb_url: WbUrl, kwargs: Settings, prefix: str) -> Any:
         if "*?" in environ.get("REQUEST_URI", ""):  # the form on a declared collection's page
