@@ -1,9 +1,13 @@
 """Measures of the server: cards and CDX, pages, and a mixed load."""
 
+import io
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median, quantiles
+
+import psutil
+from warcio import StatusAndHeaders, WARCWriter
 
 from benchmarks import trouble
 from benchmarks.harness import Server, command, memory, ours, report, stock_pywb
@@ -13,6 +17,7 @@ from benchmarks.visitors import connect, latency, replay_paths, requests_per_sec
 
 SECONDS_OF_LOAD = 4
 HOURLY_WARCS, HOURS_PER_ADD = 3000, 100
+SITE_CAPTURES = 20_000
 WITHHELD = 10_000
 PROLIFIC = 300_000  # the rank of an account that no other tweet has
 
@@ -30,6 +35,42 @@ def replay(material: Material, rounds: int) -> None:
     for title, root in (("", material.medium()), (" with pictures", material.illustrated())):
         with stock_pywb(root) as theirs, ours(root) as server:
             _compare(f"{title} / stock pywb", root, theirs, server, rounds)
+    _whole_sites(material, rounds)
+
+
+def _whole_sites(material: Material, rounds: int) -> None:
+    """Lists the HTML of a site of tweets, a mixed site and one of pages only, in CPU seconds."""
+    root = material.copy(material.medium())
+    sites = {"twitter.com": (10, 1), "mixed.example": (SITE_CAPTURES, 4)}
+    sites["pages.example"] = (SITE_CAPTURES, 1)
+    with (root / "sites.warc.gz").open("wb") as file:
+        writer = WARCWriter(file, gzip=True)
+        for host, (captures, per_page) in sites.items():
+            for n in range(captures):
+                mime = "image/png" if n % per_page else "text/html"
+                http = StatusAndHeaders("200 OK", [("Content-Type", mime)], "HTTP/1.1")
+                url, body = f"https://{host}/files/{n}", io.BytesIO(b"content")
+                writer.write_record(
+                    writer.create_warc_record(url, "response", body, http_headers=http)
+                )
+    command("--root", root, "add", NAME, root / "sites.warc.gz")
+    with stock_pywb(root) as theirs, ours(root) as server:
+        for host in sites:
+            path = f"/{NAME}/cdx?url={host}/*&filter=mime:text/html"
+            pairs = [(_cpu(theirs, path), _cpu(server, path)) for _ in range(rounds + 1)]
+            report(f"CDX, HTML of {host} / stock pywb", "CPU s", pairs[1:], "times")
+
+
+def _cpu(server: Server, path: str) -> float:
+    """Returns the CPU seconds that a server's processes spend on a request."""
+    parent = psutil.Process(server.pid)
+
+    def used() -> float:
+        return sum(sum(each.cpu_times()[:2]) for each in (parent, *parent.children(recursive=True)))
+
+    before = used()
+    latency(server, [path])
+    return used() - before
 
 
 def hourly(material: Material, rounds: int) -> None:
