@@ -91,6 +91,11 @@ class Config(Struct):
         return settings if isinstance(settings, dict) else {}
 
     @property
+    def ui(self) -> dict[str, Any]:
+        """pywb's settings for its logo and banner."""
+        return dict(self.pywb_document.get("ui") or {})
+
+    @property
     def collections_dir(self) -> Path:
         return self.root / self.pywb.collections_root
 

@@ -20,6 +20,8 @@ from some_replay.rendering import formats
 
 STATIC = Path(__file__).parents[1] / "web" / "static"
 
+FRAGMENTS = ("head.html", "header.html", "footer.html")  # pywb's, which our layout includes too
+
 Stamp = list[tuple[str, int, int]]
 
 
@@ -53,6 +55,13 @@ class Templates:
         self._environments: dict[str, Environment] = {}
         self._folders: dict[str, list[str]] = {}
         self._stamps: dict[str, list[Stamp]] = {}
+        self._own_files: dict[str, dict[str, Path]] = {}
+        self.counterparts: dict[str, str] = {  # our pages, and pywb's for the same purpose
+            "collections.html": "index.html",
+            "collection.html": "search.html",
+            "miss.html": config.pywb_document.get("not_found_html", "not_found.html"),
+            "problem.html": config.pywb_document.get("error_html", "error.html"),
+        }
         self.pywb: Any = None  # its Jinja environment, whose helpers its own templates need
 
     def render(self, collection: str, template: str, /, **values: object) -> str:
@@ -66,7 +75,21 @@ class Templates:
         if self._stamps.get(collection) != stamps:
             self._stamps[collection] = stamps
             self._environments.pop(collection, None)
+            self._own_files.pop(collection, None)
         return stamps
+
+    def own_files(self, collection: str) -> dict[str, Path]:
+        """Returns the site's own templates that apply to a collection, by name."""
+        if collection not in self._own_files:
+            folders = map(Path, reversed(self._overrides(collection)))
+            paths = (path for folder in folders for path in sorted(folder.glob("*")))
+            self._own_files[collection] = {path.name: path for path in paths}
+        return self._own_files[collection]
+
+    def in_place_of(self, collection: str, page: str) -> str | None:
+        """Returns the template that the site wrote for pywb, if it stands in for a page of ours."""
+        own, theirs = self.own_files(collection), self.counterparts.get(page)
+        return theirs if theirs in own and page not in own else None
 
     def _overrides(self, collection: str) -> list[str]:
         """Returns the folders that may hold templates in the place of ours."""
@@ -93,4 +116,5 @@ class Templates:
             environment.globals.update(self.pywb.globals)
             environment.filters.update(self.pywb.filters)
         environment.filters.update(formats.FILTERS)
+        environment.globals.update(ui=self._config.ui, own_templates=self.own_files(collection))
         return environment

@@ -9,12 +9,10 @@ from typing import Any
 from some_replay.access import robots
 from some_replay.access.rules import believes_acl_user
 from some_replay.config import Config
-from some_replay.web.site import ACL_USER, Environ
+from some_replay.web.site import ACL_USER, PYWB_POLICY, Environ
 
 MOST_POSTED = 8 * 2**20
 
-# For pywb's own pages, which a declared collection still has, and for static files.
-_OTHERS_POLICY = "default-src 'self' 'unsafe-inline' data: blob:; form-action 'self'"
 _PREFIX = re.compile(r"(/[\w~-][\w.~-]*)+", re.ASCII)
 _HOST = re.compile(r"[\w.:\[\]-]*", re.ASCII)
 
@@ -83,7 +81,7 @@ def with_policy(start_response: Any) -> Callable[..., Any]:
             "content-security-policy",
             "x-dns-prefetch-control",
         }:
-            headers = [*headers, ("Content-Security-Policy", _OTHERS_POLICY)]
+            headers = [*headers, ("Content-Security-Policy", PYWB_POLICY)]
         if robots.is_noindex.get():
             headers = [*headers, robots.HEADER]
         return start_response(status, headers, *more)

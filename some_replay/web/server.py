@@ -22,6 +22,7 @@ from gunicorn.glogging import Logger
 from gunicorn.workers.ggevent import GeventWorker
 
 from some_replay.errors import UserError
+from some_replay.web import startup_notices
 from some_replay.web.pywb.app import App, public_archive
 
 
@@ -91,6 +92,8 @@ def main(root: str, socket_fd: str, workers: str, greeting: str) -> None:
         sys.exit(2)
     trial.warcserver_server.stop()
     trial.warcserver_server.ge.kill()
+    for notice in startup_notices.notices(trial.site):
+        print(notice, file=sys.stderr)
     print(greeting, file=sys.stderr, flush=True)
     Server(root, int(socket_fd), int(workers)).run()
 

@@ -30,7 +30,10 @@ Endpoint = Callable[..., WbResponse]
 
 # Nothing from another host, and no inline script: a slip in escaping could run nothing.
 STRICT_POLICY = "default-src 'self'; base-uri 'none'; object-src 'none'; form-action 'self'"
+# For pywb's own pages, those that a site wrote for it, and static files.
+PYWB_POLICY = "default-src 'self' 'unsafe-inline' data: blob:; form-action 'self'"
 
+_OUR_FIELDS = ("title", "description", "desc", "starting_pages")
 _STATUSES = {NotArchivedError: 404, WithheldError: 451, UnavailableError: 503}
 _links = lru_cache(maxsize=256)(Links)
 _STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
@@ -127,10 +130,19 @@ class Visit:
 
     @lazy
     def metadata(self) -> dict[str, object]:
+        """The fields of metadata.yaml, over any that config.yaml gives the collection."""
+        declared = self.site.library.config.declared(self.name).get("metadata")
+        fields = declared if isinstance(declared, dict) else {}
         try:
-            return self.site.metadata(self.site.library.collection(self.name))
+            return fields | self.site.metadata(self.site.library.collection(self.name))
         except (NotArchivedError, OSError):  # a title is not worth a failure
-            return {}
+            return fields
+
+    @property
+    def own_fields(self) -> list[tuple[str, str]]:
+        """The metadata that means nothing to us, as texts. pywb shows it on a collection's page."""
+        fields = (pair for pair in self.metadata.items() if pair[0] not in _OUR_FIELDS)
+        return [(str(key), _as_text(value)) for key, value in fields if value not in (None, "")]
 
     @property
     def title(self) -> str:
@@ -162,13 +174,27 @@ class Visit:
             policy = policy.replace("'self'", f"'self' {self._host}")
         return respond(html.encode("utf-8", "replace"), "text/html", status, policy)
 
+    def sites_own(self, page: str, status: int = 200, **values: Any) -> WbResponse | None:
+        """Returns the page that the site wrote for pywb in the place of ours, if there is one.
+
+        `values` are those that pywb gives that template.
+        """
+        self.site.templates_stamp(self.name)
+        if theirs := self.site.templates.in_place_of(self.name, page):
+            try:
+                return self.page(theirs, status, PYWB_POLICY, **values)
+            except Exception as error:  # a template can raise anything, and ours still works
+                _log.warning("%s is not used, as it fails: %s", theirs, error)
+        return None
+
     def unless_unchanged(self, answer: Callable[[], WbResponse]) -> WbResponse:
         """Gives the answer an ETag that follows the collection, or answers 304 in its place."""
         state = self.site.library.checked(self.site.state, self.reader, self.name)
         return etags.unless_unchanged(self.environ, state, answer)
 
     def problem(self, status: int, message: str) -> WbResponse:
-        return self.page("problem.html", status, code=HTTPStatus(status), message=message)
+        theirs = self.sites_own("problem.html", status, err_msg=message, err_status=status)
+        return theirs or self.page("problem.html", status, code=HTTPStatus(status), message=message)
 
 
 class Site:
@@ -243,6 +269,12 @@ class Site:
             if is_settled and not self.library.config.solr_urls:
                 return visit.unless_unchanged(answer)
             return answer()
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict):
+        value = [f"{key}: {each}" for key, each in value.items()]
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def _as_json(body: object, status: int = 200) -> WbResponse:

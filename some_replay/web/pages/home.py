@@ -13,8 +13,11 @@ from some_replay.web.site import Environ, Site, Visit, explain
 
 def front_page(site: Site, environ: Environ, declared: list[str]) -> WbResponse:
     names = sorted({*site.library.names(), *declared})
-    collections = [(visit, _overview(visit)) for visit in (Visit(site, environ, n) for n in names)]
-    return Visit(site, environ).page("collections.html", collections=collections)
+    front, visits = Visit(site, environ), [Visit(site, environ, name) for name in names]
+    metadata = {visit.name: visit.metadata for visit in visits}
+    if theirs := front.sites_own("collections.html", routes=names, all_metadata=metadata):
+        return theirs
+    return front.page("collections.html", collections=[(each, _overview(each)) for each in visits])
 
 
 def health(visit: Visit) -> dict[str, object]:
@@ -42,6 +45,12 @@ def _overview(visit: Visit) -> Summary | str | None:
 
 
 def home(visit: Visit) -> WbResponse:
+    values = {"coll": visit.name, "metadata": visit.metadata}
+    settings = {**visit.site.library.config.declared(visit.name), **values}
+    if theirs := visit.sites_own(
+        "collection.html", wb_prefix=visit.links.home, coll_config=settings, **values
+    ):
+        return theirs
     reader, starting_pages = visit.reader, _starting_pages(visit)
     try:
         overview = reader.searcher.overview()

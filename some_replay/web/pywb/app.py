@@ -122,8 +122,7 @@ class App(FrontEndApp):  # type: ignore[misc]
         if coll in self.warcserver.fixed_routes:
             return dict(super().get_coll_config(coll))
         metadata = self.site.metadata(collection_at(self.config, coll))
-        ui = dict(self.warcserver.config.get("ui") or {})
-        return {"coll": coll, "type": "replay", "metadata": metadata, "ui": ui}
+        return {"coll": coll, "type": "replay", "metadata": metadata, "ui": self.config.ui}
 
     def serve_cdx(self, environ: Environ, coll: str = ROOT) -> Any:
         if not self.is_valid_coll(coll):

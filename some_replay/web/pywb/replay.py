@@ -293,6 +293,8 @@ class Replay(RewriterApp):  # type: ignore[misc]
 
     def _not_found_response(self, environ: Environ, url: str) -> WbResponse:
         visit = environ.get(_VISIT) or Visit(self.site, environ)
+        if theirs := visit.sites_own("miss.html", 404, url=url, err_msg="Not Found"):
+            return theirs
         # A page's missing images and scripts are many, and nobody reads their error pages.
         is_read = environ.get("HTTP_SEC_FETCH_DEST", "document") in ("document", "iframe")
         offers = not_found.offers(visit, url) if is_read else {}

@@ -1,0 +1,61 @@
+"""What `serve` says at its start about the parts of a pywb site that work differently here."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from some_replay.config import Config
+from some_replay.rendering.templates import FRAGMENTS, Templates
+from some_replay.web.site import Site, Visit
+
+_UNUSED = {
+    "frame_insert.html": "is not used. Override frame.html instead",
+    "banner.html": "is not used. Override banner_layout.html instead",
+    "query.html": "is used only for pywb's search form. The calendar is calendar.html",
+    "base.html": "applies only to pywb's pages. Ours extend layout.html",
+}
+_INLINE = re.compile(r"(?i)<style\b|<script\b(?![^>]*\bsrc=)|<[^>]*\s(?:style|on[a-z]+)=")
+_OTHER_HOST = re.compile(r"""(?i)(?:\bsrc|<link\b[^>]*\bhref)=["']?(?:https?:)?//""")
+_MARKUP = re.compile(r"<[a-zA-Z][^<>]*>")
+
+
+def notices(site: Site) -> Iterator[str]:
+    """Yields a sentence for each template, logo or field that does not work as under pywb."""
+    config = site.library.config
+    for name in ("", *site.library.names()):
+        for path in site.templates.own_files(name).values():
+            if not name or path.is_relative_to(config.collections_dir):
+                shown = path.relative_to(config.root) if path.is_relative_to(config.root) else path
+                yield from (f"{shown} {each}." for each in _limits(site.templates, name, path))
+        for key, text in Visit(site, {}, name).own_fields if name else ():
+            if _MARKUP.search(text):
+                yield f'The metadata field `{key}` of "{name}" is shown as text, not as HTML.'
+    yield from _missing_logo(config)
+
+
+def _limits(templates: Templates, collection: str, path: Path) -> Iterator[str]:
+    if path.name in _UNUSED:
+        yield _UNUSED[path.name]
+        return
+    replaced = [ours for ours, theirs in templates.counterparts.items() if theirs == path.name]
+    if replaced and not templates.in_place_of(collection, replaced[0]):
+        yield f"is not used, as there is a {replaced[0]} too"
+    elif replaced or path.name in FRAGMENTS:
+        try:
+            text = path.read_text(errors="replace")
+        except OSError as error:
+            yield f"cannot be read: {error.strerror}"
+            return
+        if replaced == ["collection.html"]:
+            yield "takes the place of our home page. Link to _/search from it for searching posts"
+        if _OTHER_HOST.search(text):
+            yield "loads files from another host, which is blocked. Copy them into static/"
+        if not replaced and _INLINE.search(text):
+            yield "has inline scripts or styles, which our pages block. Move them into static/"
+
+
+def _missing_logo(config: Config) -> Iterator[str]:
+    static = config.root / config.pywb_document.get("static_dir", "static")
+    logo = str(config.ui.get("logo") or "")
+    if logo and not logo.startswith(("pywb-logo", "_/")) and not Path(f"{static}/{logo}").exists():
+        yield f"ui.logo cannot be shown: there is no {logo} in {static}."
