@@ -1,16 +1,15 @@
 """Keeps the collection's CDXJ sorted and in at most two files, since pywb opens all of them."""
 
 import heapq
-import json
 import os
 from collections.abc import Callable, Iterable, Iterator
-from collections.abc import Collection as Names
 from contextlib import ExitStack, contextmanager
 from itertools import chain, groupby, islice
 from pathlib import Path
 
 from some_replay.catalog.writer import CatalogWriter
 from some_replay.errors import DamagedError
+from some_replay.indexing.foreign_lines import ForeignLines, quoted, quoted_filename
 from some_replay.util.files import publish, unfinished
 from some_replay.util.manifest import Manifest
 from some_replay.util.scratch import sweep
@@ -19,8 +18,6 @@ MAIN, RECENT = "index.cdxj", "recent.cdxj"
 SMALL = 16 * 2**20  # a main file below this is always rewritten
 RUN_BYTES = 48 * 2**20
 MOST_OPEN = 200
-
-_FILENAME = b'"filename": '
 
 
 class CdxjWriter:
@@ -35,6 +32,7 @@ class CdxjWriter:
         self.indexes, self.spool, self.catalog, self._manifest = indexes, spool, catalog, manifest
         self._lines: list[bytes] = []
         self._size = 0
+        self._foreign = ForeignLines(indexes)
         spool.mkdir(exist_ok=True)
 
     def add(self, lines: list[bytes]) -> None:
@@ -60,26 +58,43 @@ class CdxjWriter:
         if stale or self._runs():
             main, recent = self.indexes / MAIN, self.indexes / RECENT
             pending = sum(map(_size, [recent, *self._runs()]))
-            rewrite = any(stale.values()) or _size(main) < max(SMALL, 8 * pending)
+            names = quoted(stale)
+            shared = names & self._foreign.files
+            rewrite = shared or any(stale.values()) or _size(main) < max(SMALL, 8 * pending)
             # What is merged gets a new checksum, which would vouch for any damage in it.
             if rewrite and (fault := self._manifest.fault(is_locked=True, every_byte=True)):
                 raise DamagedError(f"The CDXJ is damaged: {fault}")
             old = [main, recent] if rewrite else [recent]
-            with self._merged(self._runs(), [_without(path, stale) for path in old]) as lines:
+            kept = [_lines(path, lambda line: quoted_filename(line) not in names) for path in old]
+            with self._merged(self._runs(), kept) as lines:
+                if shared:
+                    others = self._others([name for name in stale if stale[name]], among=shared)
+                    lines = self._foreign.merged(lines, others, self.catalog.signatures())
                 self._replace(MAIN if rewrite else RECENT, lines)
         self._finish()
 
-    def publish_anew(self, ours: Names[str]) -> None:
-        """Replaces the index files with the committed runs of a new catalog.
+    def publish_anew(self, ours: Iterable[str], *, is_damaged: bool = False) -> None:
+        """Replaces our lines in the index files with the committed runs of a new catalog.
 
-        `ours` are the names of the collection's WARCs. Sound lines about any others are kept.
+        `ours` names the WARCs whose lines we wrote, but for those known to be another's.
         """
-        old = [_without(self.indexes / name, ours) for name in (MAIN, RECENT)]
-        others = filter(_is_whole, heapq.merge(*old))
+        others = self._others(ours)
         with self._merged(self._runs(), []) as lines:
-            first = list(islice(others, 1))
-            self._replace(MAIN, _with_others(lines, chain(first, others)) if first else lines)
+            if first := list(islice(others, 1)):
+                others, read = chain(first, others), self.catalog.signatures()
+                lines = self._foreign.merged(lines, others, read, is_damaged=is_damaged)
+            self._replace(MAIN, lines)
         self._finish()
+
+    def _others(self, ours: Iterable[str], among: set[bytes] | None = None) -> Iterator[bytes]:
+        """Yields the lines that we may not have written, about any WARC or about those `among`."""
+        names, namesakes = quoted(ours), frozenset(self._foreign.namesakes)
+
+        def is_wanted(line: bytes) -> bool:
+            name = quoted_filename(line)
+            return (among is None or name in among) and (name not in names or line in namesakes)
+
+        return heapq.merge(*(_lines(self.indexes / name, is_wanted) for name in (MAIN, RECENT)))
 
     def _runs(self) -> list[Path]:
         return [self.spool / name for name in self.catalog.outbox_runs()]
@@ -120,37 +135,8 @@ def _write(path: Path, lines: Iterable[bytes], announce: Callable[[Path], object
         publish(partial, path)
 
 
-def quoted_filename(line: bytes) -> bytes:
-    return line.rpartition(_FILENAME)[2].partition(b', "')[0].rstrip(b"}\r\n")
-
-
-def _without(path: Path, filenames: Names[str]) -> Iterator[bytes]:
-    """Yields the lines of a CDXJ file that are not about the named files.
-
-    That includes any lines that wb-manager wrote about remote WARCs.
-    """
-    if not path.exists():
-        return
-    quoted = {json.dumps(name).encode() for name in filenames}
-    with path.open("rb") as file:
-        for line in file:
-            if quoted_filename(line) not in quoted:
-                yield line if line.endswith(b"\n") else line + b"\n"
-
-
-def _is_whole(line: bytes) -> bool:
-    try:
-        return isinstance(json.loads(line.decode().split(" ", 2)[2]), dict)
-    except (ValueError, IndexError):
-        return False
-
-
-def _with_others(ours: Iterable[bytes], others: Iterable[bytes]) -> Iterator[bytes]:
-    """Yields both, sorted, but no other line that differs from one of ours in its file alone.
-
-    That would be our own, with its file's name damaged.
-    """
-    marked = heapq.merge(((line, True) for line in ours), ((line, False) for line in others))
-    for _, alike in groupby(marked, lambda pair: pair[0].rsplit(_FILENAME, 1)[0]):
-        group = list(alike)
-        yield from [line for line, is_ours in group if is_ours] or [line for line, _ in group]
+def _lines(path: Path, is_wanted: Callable[[bytes], bool]) -> Iterator[bytes]:
+    if path.exists():
+        with path.open("rb") as file:
+            whole = (line if line.endswith(b"\n") else line + b"\n" for line in file)
+            yield from filter(is_wanted, whole)

@@ -1,7 +1,6 @@
 """Says how the indexes in use differ from ones made afresh."""
 
 import heapq
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
@@ -12,7 +11,8 @@ from pathlib import Path
 from some_replay.catalog.database import connect
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.writer import TABLES_BY_FILE
-from some_replay.indexing.cdxj import MAIN, RECENT, quoted_filename
+from some_replay.indexing.cdxj import MAIN, RECENT
+from some_replay.indexing.foreign_lines import ForeignLines, quoted, quoted_filename
 from some_replay.indexing.search_sync import DOCUMENTS_PER_BATCH, PAGES_PER_BATCH
 from some_replay.search.documents import TYPES, Type, changes, omitted_uids
 from some_replay.search.engine import Engine
@@ -51,7 +51,7 @@ def catalogs(fresh: Path, used: Path) -> Iterator[str]:
 
 def cdxj(fresh: Path, used: Path, filenames: dict[str, int]) -> Iterator[str]:
     """Yields the faults of the CDXJ in use. Lines about WARCs kept elsewhere are not judged."""
-    ours = {json.dumps(name).encode() for name in filenames}
+    ours, namesakes = quoted(filenames), ForeignLines(used).namesakes
     paths = [path for path in (used / MAIN, used / RECENT) if path.exists()]
     for path in paths:
         if any(one > other for one, other in pairwise(_lines(path))):
@@ -59,7 +59,12 @@ def cdxj(fresh: Path, used: Path, filenames: dict[str, int]) -> Iterator[str]:
             return
     wanted = ((line, "fresh") for line in _lines(fresh / MAIN))
     held = (
-        ((line, "used") for line in _lines(path) if quoted_filename(line) in ours) for path in paths
+        (
+            (line, "used")
+            for line in _lines(path)
+            if quoted_filename(line) in ours and line not in namesakes
+        )
+        for path in paths
     )
     alike = groupby(heapq.merge(wanted, *held), itemgetter(0))
     sides = Counter(tuple({side for _, side in group}) for _, group in alike)

@@ -6,7 +6,7 @@ interrupted run is finished by the next.
 
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -25,6 +25,7 @@ from some_replay.indexing.search_sync import Omit, SearchSync
 from some_replay.ingest.harvest_spool import publish_spools
 from some_replay.ingest.ledger import Ledger
 from some_replay.util.files import flush
+from some_replay.util.manifest import Manifest
 from some_replay.util.processes import Workers
 from some_replay.util.report import Report, Tally
 
@@ -75,7 +76,7 @@ def index_collection(
         restrictions.copy_from(catalog.db, generation.name)
         if is_new:
             collection.rebuilding.touch()
-            cdxj.publish_anew({*catalog.signatures(), *_files_of(collection, earlier)})
+            _replace_lines(collection, earlier, cdxj, integrity.cdxj)
         else:
             cdxj.publish()
         SearchSync(config, collection, integrity, catalog.outbox, workers, report, omit).sync()
@@ -122,12 +123,29 @@ def _keep_what_is_readable(before_loss: Callable[[], object], report: Report) ->
         report.say("The old catalog cannot be read. What restrictions.db has stays hidden.")
 
 
-def _files_of(collection: CollectionFolder, generation: Path | None) -> Iterable[str]:
-    """Returns the names of the WARCs that were last indexed, some of which may be gone."""
+def _replace_lines(
+    collection: CollectionFolder, earlier: Path | None, cdxj: CdxjWriter, manifest: Manifest
+) -> None:
+    """Gives the CDXJ a new catalog's lines, in the place of those that we wrote before."""
+    now, before = cdxj.catalog.signatures(), _signatures(collection, earlier)
+    is_damaged = bool(earlier and manifest.fault(every_byte=True))
+    # Unless the files are as we left them, another program may have lines about the same names.
+    if not (earlier and (is_damaged or not manifest.fault(is_locked=True, every_byte=True))):
+        before = {name: was for name, was in before.items() if _has_changed(was, now.get(name))}
+    unreadable = set(collection.archive_files()) - now.keys()  # their lines cannot be made again
+    cdxj.publish_anew(before.keys() - unreadable, is_damaged=is_damaged)
+
+
+def _has_changed(signature: str, now: str | None) -> bool:
+    return now is None or signature not in ("", now)
+
+
+def _signatures(collection: CollectionFolder, generation: Path | None) -> dict[str, str]:
+    """Returns the WARCs that were last indexed, with their signatures if those are known."""
     if generation:
         with suppress(*_UNREADABLE), closing(connect(generation / "catalog.db")) as db:
-            return [name for (name,) in db.execute("SELECT name FROM files")]
-    return Ledger(collection.ledger).checksums
+            return dict(db.execute("SELECT name, signature FROM files"))
+    return dict.fromkeys(Ledger(collection.ledger).checksums, "")
 
 
 def _remove_generations(collection: CollectionFolder, *, but: Path | None) -> None:
