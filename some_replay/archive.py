@@ -55,7 +55,7 @@ class Archive:
 
     def as_seen_by(self, name: str, user: str | None) -> Collection:
         """Returns a collection under the access rules for one of pywb's ACL users."""
-        return Collection(self.library, self.library.collection(name), self._report, user)
+        return Collection(self.library, name, self._report, user)
 
     @explained()
     def add(

@@ -17,7 +17,6 @@ from some_replay.access.takedowns import Takedowns
 from some_replay.analysis.statistics import Figures, Statistics, Top
 from some_replay.errors import UserError, explained
 from some_replay.exports.export import Export, save
-from some_replay.folder import CollectionFolder
 from some_replay.util.report import Report, Tally
 from some_replay.views.as_json import public_hit
 from some_replay.views.library import Library, Reader
@@ -73,9 +72,9 @@ class Collection:
     """What a collection may show. Each call sees the takedowns and files that came before it."""
 
     def __init__(
-        self, library: Library, folder: CollectionFolder, report: Report, user: str | None = None
+        self, library: Library, name: str, report: Report, user: str | None = None
     ) -> None:
-        self.name, self._folder = folder.name, folder
+        self.name, self._folder = name, library.collection(name)
         self._library, self._report, self._user = library, report, user
 
     def __repr__(self) -> str:

@@ -3,19 +3,21 @@
 import difflib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from zlib import crc32
 
 from some_replay.config import Config, read_mapping
+from some_replay.declarations import LEDGER, RESTRICTIONS, WITHHELD, Source, declaration
 from some_replay.errors import NotArchivedError, UnavailableError, UserError
 from some_replay.util.files import exclusively, is_locked, publish, unfinished, visible_files
 from some_replay.util.report import Report
 from some_replay.util.scratch import sweep
 
 FORMAT = 12  # of everything under derived/; another number means a rebuild
-LEDGER, WITHHELD, RESTRICTIONS = "added.jsonl", "withheld.txt", "restrictions.db"
+DECLARED = "declared-"  # begins the name of a folder under derived/
 ARCHIVE_SUFFIXES = (".warc.gz", ".warc", ".arc.gz", ".arc")
 
 _LOCK = ".lock"
@@ -24,12 +26,16 @@ _RESERVED = frozenset({"static", "collinfo.json", "favicon.ico"})  # they are UR
 
 
 class CollectionFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, sources: Sequence[Source] = ()) -> None:
+        """With `sources`, the WARCs and their index are another program's, and are only read."""
+        self.sources = sources
         self.path = path
         self.name = path.name
-        self.archive = path / "archive"
-        self.indexes = path / "indexes"
         self.derived = path / "derived"
+        if sources:  # what was read under one declaration must not be shown under another, or none
+            self.derived /= f"{DECLARED}{crc32(repr(sources).encode()):08x}"
+        self.archive = (self.derived if sources else path) / "archive"
+        self.indexes = (self.derived if sources else path) / "indexes"
         # While this exists, the CDXJ and Solr may be ahead of the catalog that is in use.
         self.rebuilding = self.derived / "rebuilding"
         self.withheld = path / WITHHELD
@@ -55,6 +61,17 @@ class CollectionFolder:
         start = len(str(self.archive)) + 1
         names = (str(path)[start:] for path in visible_files(self.archive))
         return [name for name in names if name.lower().endswith(ARCHIVE_SUFFIXES)]
+
+    def listing(self, filename: str) -> Path:
+        """Returns the file with the sorted offsets of a WARC's records that the sources list."""
+        return self.archive / f"{filename}.offsets"
+
+    def check_takes_warcs(self) -> None:
+        if self.sources:
+            raise UserError(
+                f'"{self.name}" has its own index and WARCs in config.yaml, which are only read. '
+                "Choose another collection."
+            )
 
     def generation(self, *, of_any_format: bool = False) -> Path | None:
         """Returns the folder with the catalog and search index in use, or None.
@@ -99,7 +116,7 @@ class CollectionFolder:
     @contextmanager
     def locked(self, report: Report, name: str = _LOCK) -> Iterator[None]:
         """Holds the collection's lock, so that one command changes it while others wait."""
-        if self.generation(of_any_format=True) and not self.archive.is_dir():
+        if self.generation(of_any_format=True) and not (self.sources or self.archive.is_dir()):
             raise UserError(
                 f"{self.archive} is missing. Indexing without it would empty the indexes."
             )
@@ -112,23 +129,31 @@ class CollectionFolder:
 
 
 def collection_names(config: Config) -> list[str]:
-    folders = config.collections_dir.glob("*/")
-    return sorted(folder.name for folder in folders if _is_name(folder.name))
+    names = {folder.name for folder in config.collections_dir.glob("*/")}
+    names.update(n for n in config.pywb.collections or () if declaration(config, n).sources)
+    return sorted(filter(_is_name, names))
 
 
 def named_collection(config: Config, name: str) -> CollectionFolder:
-    """Returns the collection of that name, whether or not it exists yet."""
+    """Returns the collection of that name to put WARCs into, whether or not it exists yet."""
     if not _is_name(name) or name in _RESERVED:
         raise UserError(
             f'"{name}" cannot name a collection. Use ASCII letters, digits, "-", "_" and ".", '
             f"and none of: {', '.join(sorted(_RESERVED))}."
         )
-    return CollectionFolder(config.collections_dir / name)
+    collection = collection_at(config, name)
+    collection.check_takes_warcs()
+    return collection
 
 
 def existing_collection(config: Config, name: str) -> CollectionFolder:
-    if _is_name(name) and (collection := collection_at(config, name)).exists:
-        return collection
+    """Returns the folder of that name, or the one for which config.yaml makes it another name."""
+    if _is_name(name):
+        if (collection := collection_at(config, name)).exists or collection.sources:
+            return collection
+        members = [collection_at(config, each) for each in declaration(config, name).members]
+        if len(members) == 1 and members[0].exists and not members[0].sources:
+            return members[0]
     names = collection_names(config)
     if close := difflib.get_close_matches(name, names, n=1):
         advice = f'Did you mean "{close[0]}"?'
@@ -138,7 +163,8 @@ def existing_collection(config: Config, name: str) -> CollectionFolder:
 
 
 def collection_at(config: Config, name: str) -> CollectionFolder:
-    return _collection(config.root, config.pywb.collections_root, name)
+    sources = declaration(config, name).sources if name in (config.pywb.collections or ()) else ()
+    return _collection(config.root, config.pywb.collections_root, name, tuple(sources))
 
 
 # Every request needs these, and paths are slow to make.
@@ -146,5 +172,5 @@ _within = lru_cache(maxsize=1024)(Path.joinpath)
 
 
 @lru_cache(maxsize=1024)
-def _collection(root: Path, *parts: str) -> CollectionFolder:
-    return CollectionFolder(root.joinpath(*parts))
+def _collection(root: Path, above: str, name: str, sources: tuple[Source, ...]) -> CollectionFolder:
+    return CollectionFolder(root / above / name, sources)

@@ -79,6 +79,7 @@ def test_one_collections_rules_do_not_close_anothers_records_on_a_shared_route(t
         "archive_paths": [each["archive_paths"] for each in paths.values()],
     }
     routes = {"dark": {**paths["dark"], "default_access": "block"}, "all": "$all", "both": group}
+    routes["shut"] = {**group, "default_access": "block"}
     (tmp_path / "config.yaml").write_text(json.dumps({"collections": routes}))
     news, dark, closed = Archive(tmp_path, "news", None), Archive(tmp_path, "dark", None), tweet()
     add_here(news, news.file(jsonl(PUBLIC, OLD), "open"))
@@ -88,6 +89,19 @@ def test_one_collections_rules_do_not_close_anothers_records_on_a_shared_route(t
         for route in (Archive(tmp_path, name, server) for name in ("all", "both")):
             answers = (route.get(f"id_/{url_of(post)}", None) for post in (PUBLIC, closed, OLD))
             assert [answer.status_code for answer in answers] == [200, 451, 451]
+            answers = (route.get(f"mp_/{url_of(post)}", None) for post in (PUBLIC, closed, OLD))
+            assert [answer.status_code for answer in answers] == [200, 451, 451]
+            assert route.card(url_of(PUBLIC)) and route.html("_/go?q=hello").select("article")
+        Archive(tmp_path, "shut", server).get(f"mp_/{url_of(PUBLIC)}", 451)
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_every_route_has_cards_and_search(declared, route):
+    archive = declared(route)
+    assert archive.card(url_of(PUBLIC)) and archive.html("").select_one("#box")
+    archive.get(f"mp_/{url_of(SECRET)}", 451)
+    archive.get(f"mp_/{url_of(OLD)}", 404)
+    assert [archive.api("search", q=query)["total"] for query in ("hello", "hush")] == [2, 0]
 
 
 def test_a_wildcard_is_no_collection(declared):
@@ -113,6 +127,11 @@ def proxying(tmp_path_factory):
 def test_a_trusted_proxy_can_name_the_user(proxying):
     for user, status in (("staff", 200), ("guest", 451)):
         proxying.get("id_/http://blocked.example/", status, headers={"X-Pywb-ACL-User": user})
+
+
+def test_a_closed_folder_has_cards_and_search_under_its_declared_name(proxying):
+    assert proxying.card(url_of(PUBLIC)) and PUBLIC["id_str"] in proxying.ids()
+    assert "/shown/" in http.get(f"{proxying.server}/_/search?q=hello").text
 
 
 def test_folders_that_are_not_declared_stay_closed_if_pywb_is_told_so(proxying):

@@ -1,20 +1,20 @@
 """Carries takedowns, notices and rules along with WARCs that are added from another collection."""
 
-import re
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
 from some_replay.access.gate import Gate
-from some_replay.access.rules import rule_lines
+from some_replay.access.rules import allows, rule_lines
 from some_replay.access.subjects import lines_of
 from some_replay.access.withheld_list import WithheldList, entries_in
 from some_replay.catalog.database import connect
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.restrictions import Link, Restrictions
 from some_replay.config import Config, load_config
+from some_replay.declarations import RESTRICTIONS, WITHHELD
 from some_replay.errors import UnavailableError, UserError
-from some_replay.folder import RESTRICTIONS, WITHHELD, CollectionFolder
+from some_replay.folder import CollectionFolder
 from some_replay.ingest.origins import Origins
 from some_replay.util.compression import Break
 from some_replay.util.files import publish, unfinished
@@ -72,7 +72,7 @@ class Inheritance:
         elif file.place.suffix == ".aclj":
             # One that allows could open what this collection's own rules close.
             lines = rule_lines(content.decode("utf-8-sig", "replace"))
-            self._rules += (line for line in lines if not _allows(line))
+            self._rules += (line for line in lines if not allows(line))
 
     def apply(self, report: Report) -> None:
         """Writes it into the collection. This comes before the WARCs are copied."""
@@ -133,10 +133,6 @@ def _content(file: Input) -> bytes:
             raise UserError(f"{file.place}: {chunk.cause}. Without it, hidden posts could show.")
         chunks.append(chunk)
     return b"".join(chunks)
-
-
-def _allows(rule: str) -> bool:
-    return re.search(r'"access"\s*:\s*"allow', rule) is not None
 
 
 def _lacking(held: list[str], offered: list[str]) -> list[str]:

@@ -9,10 +9,9 @@ from some_replay import networks
 from some_replay.access import Verdict, strictest
 from some_replay.access.inspector import Inspector
 from some_replay.config import Config
+from some_replay.declarations import folders_around
 from some_replay.errors import WithheldError
-from some_replay.folder import CollectionFolder, collection_at, collection_names
-
-_PARTS = ("indexes", "archive")
+from some_replay.folder import CollectionFolder, collection_at
 
 
 class RouteGates:
@@ -65,15 +64,15 @@ def folders_behind(config: Config, route: str) -> list[CollectionFolder]:
     declared = (config.pywb.collections or {}).get(route)
     if declared is None:
         return [collection_at(config, route)]
-    ours = {(config.collections_dir / name).resolve(): name for name in collection_names(config)}
-    found = [config.collections_dir / route] if route in ours.values() else []
-    for path in _local_paths(config, declared):
-        places = (path, *path.parents)
-        inside = [name for real, name in ours.items() if real in places or path in real.parents]
-        found += [config.collections_dir / name for name in inside]
-        if not inside:  # a folder elsewhere, which may be laid out as pywb's are
-            found += [place.parent for place in places[:2] if place.name in _PARTS]
-    return list(map(CollectionFolder, dict.fromkeys(found or [config.collections_dir / route])))
+    own = config.collections_dir / route
+    found = [own] if collection_at(config, route).exists else []
+    found += (
+        each for path in _local_paths(config, declared) for each in folders_around(config, path)
+    )
+    return [
+        collection_at(config, path.name) if path.parent == own.parent else CollectionFolder(path)
+        for path in dict.fromkeys(found or [own])
+    ]
 
 
 def _local_paths(config: Config, declared: Any) -> Iterator[Path]:

@@ -11,8 +11,12 @@ from typing import Any
 from some_replay import times
 from some_replay.access import Verdict
 from some_replay.config import Config
+from some_replay.declarations import declaration, folders_of
 from some_replay.errors import UnavailableError, UserError
 from some_replay.model import Ref
+
+# After a route's name, this adds the rules of its sequence's steps. In replay, pywb applies those.
+WITH_STEPS = "/steps"
 
 _RELATIVE = re.compile(r"""["'](newer|older)["']""")
 _USER = re.compile(r'"user"\s*:\s*"([^"]*)"')
@@ -28,11 +32,16 @@ class AccessRules:
         locate: Callable[[str], Ref | None],
     ) -> None:
         """Takes the rules of the folder's own name, and of `route`, which it is served under."""
-        own, served = (config.declared(name) for name in (folder.name, route))
+        name = route.removesuffix(WITH_STEPS)
+        own, served = config.declared(folder.name), config.declared(name)
+        steps = declaration(config, name).step_rules if name != route else {}
         self._own, self._declared = folder / config.pywb.acl_paths, list[Path]()
-        for paths in (each.get("acl_paths") or [] for each in (own, served)):
+        sources = declaration(config, folder.name).sources
+        around = {each for source in sources for each in folders_of(config, source)} - {folder}
+        self._beside_sources = [each / config.pywb.acl_paths for each in around]
+        for paths in (each.get("acl_paths") or [] for each in (own, served, steps)):
             self._declared += [config.root / p for p in ([paths] if type(paths) is str else paths)]
-        settings = {**config.pywb_document, **own, **served}
+        settings = {**config.pywb_document, **own, **served, **steps}
         self._default, self._embargo = (
             settings.get("default_access", "allow"),
             settings.get("embargo"),
@@ -59,12 +68,16 @@ class AccessRules:
             place.stat()  # rules that are lost must not pass for none
         places = (self._own, *self._declared)
         files = sorted({file for place in places for file in _rule_files(place)})
-        stamps = [(file, file.stat().st_mtime_ns, file.stat().st_size) for file in files]
+        beside = sorted(
+            {f for place in self._beside_sources for f in _rule_files(place)} - {*files}
+        )
+        stamps = [(f, f.stat().st_mtime_ns, f.stat().st_size) for f in (*files, *beside)]
         version = stamps, self._hour()
         if version == self.version:
             return
-        texts = (file.read_text("utf-8-sig", "replace") for file in files)
-        lines = [line for text in texts for line in rule_lines(text)]
+        lines, theirs = _lines_of(files), _lines_of(beside)
+        is_alone = not lines and len(self._beside_sources) == 1  # else it could undo another's rule
+        lines += (line for line in theirs if is_alone or not allows(line))
         prefixes = tuple(line.split()[0].removesuffix("###") for line in lines)
         has_rules = prefixes or self._embargo or self._default != "allow"
         self._checker = self._new_checker(lines) if has_rules else None
@@ -121,6 +134,14 @@ def believes_acl_user(config: Config) -> bool:
 def rule_lines(text: str) -> list[str]:
     """Returns the lines of an .aclj file that are neither empty nor comments."""
     return [line for line in map(str.strip, text.splitlines()) if line and line[0] != "#"]
+
+
+def allows(rule: str) -> bool:
+    return re.search(r'"access"\s*:\s*"allow', rule) is not None
+
+
+def _lines_of(files: list[Path]) -> list[str]:
+    return [line for file in files for line in rule_lines(file.read_text("utf-8-sig", "replace"))]
 
 
 def _verdict(access: str) -> Verdict:

@@ -73,23 +73,27 @@ def main(root: Path) -> None:
 def _prepare(library: "Library", name: str, rank: int, small: Semaphore, large: Semaphore) -> None:
     folder, is_small = library.collection(name), True
     with suppress(UserError, OSError):  # indexing says what is wrong
-        if not folder.archive.is_dir() or _is_ready(library, name):
+        is_ready = _is_ready(library, name)
+        # Another program's index may have changed, and nobody runs our `index` for that.
+        if not folder.sources and (is_ready or not folder.archive.is_dir()):
             return
-        if not os.access(folder.path, os.W_OK):
-            click.echo(f'"{name}" needs indexing, but its folder is read-only.', err=True)
+        if not os.access(next(filter(Path.exists, (folder.path, *folder.path.parents))), os.W_OK):
+            if not is_ready:
+                click.echo(f'"{name}" needs indexing, but its folder is read-only.', err=True)
             return
-        sizes = ((folder.archive / each).stat().st_size for each in folder.archive_files())
-        is_small = sum(sizes) <= SMALL
+        names = folder.archive_files() if folder.archive.is_dir() else []
+        sizes = ((folder.archive / each).stat().st_size for each in names)
+        is_small = is_ready or sum(sizes) <= SMALL
         if folder.is_locked or not is_small:
             click.echo(f'"{name}" will be served when it has been indexed.', err=True)
             _let_the_server_start()
             with folder.locked(Report()):  # waiting for another command must not use up a turn
                 pass
-            if _is_ready(library, name):
+            if not folder.sources and _is_ready(library, name):
                 return
     turns, step = (small, _STEP_SMALL) if is_small else (large, _STEP_LARGE)
     has_turn = turns.acquire(timeout=step * rank)
-    index_or_explain(library.config.root, name)
+    index_or_explain(library.config.root, name, quick=bool(folder.sources))
     if has_turn:
         turns.release()
 

@@ -39,6 +39,7 @@ def fetch_resources(
     listed = list(requested(requests)) if requests else None
     config = load_config(root)
     held_in = existing_collection(config, collection)
+    held_in.check_takes_warcs()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl-C
     with ConsoleReport() as report:
         fetch = Fetch(config, held_in, report, query, listed, images_only, retry_gone)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from zlib import crc32
 
 from msgspec import Struct, structs
 
@@ -69,6 +70,8 @@ class Cataloguer:
             try:
                 stat = path.stat()
                 signature = f"{stat.st_size} {int(stat.st_mtime)} {convention.stated_beside(path)}"
+                if self.collection.sources:
+                    signature += f" {crc32(self.collection.listing(name).read_bytes())}"
                 file = ArchiveFile(name, stat.st_size, signature)
                 if known.get(name) != file.signature:
                     name.encode()
@@ -134,8 +137,10 @@ class Cataloguer:
         collected_at = convention.file_collection_time(path)
         shared = file.size > RANGE_BYTES and holds_posts(path)
         step = RANGE_BYTES if shared else file.size or 1
+        listing = self.collection.listing(file.name) if self.collection.sources else None
         for start in range(0, file.size, step):
-            yield ByteRange(path, file.name, start, min(start + step, file.size), collected_at)
+            end = min(start + step, file.size)
+            yield ByteRange(path, file.name, start, end, collected_at, listing=listing)
 
     def _read_stream(self, segments: list[Segment], asked_about: set[str]) -> None:
         readable = stream_scanner.readable(segments)

@@ -21,6 +21,7 @@ from some_replay.folder import CollectionFolder
 from some_replay.indexing.cataloguer import Cataloguer
 from some_replay.indexing.cdxj import CdxjWriter
 from some_replay.indexing.integrity import CATALOG_FILES, Integrity
+from some_replay.indexing.linked_warcs import link_warcs
 from some_replay.indexing.search_sync import Omit, SearchSync
 from some_replay.ingest.harvest_spool import publish_spools
 from some_replay.ingest.ledger import Ledger
@@ -52,6 +53,8 @@ def index_collection(
     reported even if they are not new.
     """
     publish_spools(collection)
+    if collection.sources:
+        link_warcs(collection, report)
     restrictions = Restrictions(collection.restrictions)
     if earlier := collection.generation(of_any_format=True):
         with suppress(*_UNREADABLE), closing(connect(earlier / "catalog.db")) as db:

@@ -1,6 +1,8 @@
 """Reads one byte range of one file into catalog rows and CDXJ lines. Workers run this."""
 
-from collections.abc import Iterator
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from json.encoder import encode_basestring_ascii as _quoted
@@ -47,6 +49,7 @@ class ByteRange(Struct):
     end: int
     collected_at: int | None  # of the whole file
     start_is_exact: bool = False
+    listing: Path | None = None  # the sorted offsets of the only records to read
 
 
 def holds_posts(path: Path) -> bool:
@@ -72,6 +75,7 @@ class _Scanner:
         self.result = Scanned(Rows(file_id(byte_range.name)), byte_range.start, byte_range.end)
         self.filename = _quoted(byte_range.name)
         self.web = WebIndexer(byte_range.path, byte_range.name, self.result)
+        self.listed = array("Q", byte_range.listing.read_bytes()) if byte_range.listing else None
 
     def scan(self, buffer: Buffer) -> None:
         byte_range = self.byte_range
@@ -89,16 +93,19 @@ class _Scanner:
     def _marked_records(self, buffer: Buffer) -> Iterator[tuple[Record, str]]:
         """Yields each record that has a known signal, and handles the others on the way."""
         for record in read_records(buffer, self.result.first):
+            signal = None if isinstance(record, Damage) else convention.signal_of(record)
+            if signal and record.offset >= self.byte_range.end:
+                self.result.last = record.offset
+                return
+            if self.listed is not None and not _is_listed(record, self.listed):
+                continue
             if isinstance(record, Damage):
                 self._problem(record, record.cause)
                 self._salvage(buffer, record)
-            elif not (signal := convention.signal_of(record)):
-                self._unmarked(record)
-            elif record.offset < self.byte_range.end:
+            elif signal:
                 yield record, signal
             else:
-                self.result.last = record.offset
-                return
+                self._unmarked(record)
 
     def _unmarked(self, record: Record) -> None:
         if extension_headers.is_derived(record):
@@ -244,6 +251,14 @@ class _Scanner:
             f'"filename": {self.filename}, "signal": "{signal}"{more}}}\n'.encode()
         )
         return url
+
+
+def _is_listed(record: Record | Damage, offsets: Sequence[int]) -> bool:
+    """Tells whether an index lists a record. None lists requests, or a record's later segments."""
+    if isinstance(record, Record) and record.header(b"warc-type") in ("request", "continuation"):
+        return not convention.signal_of(record)
+    place = bisect_left(offsets, record.offset)
+    return place < len(offsets) and offsets[place] == record.offset
 
 
 def _is_answer(record: Record) -> bool:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 
-from some_replay.folder import LEDGER, RESTRICTIONS, WITHHELD, CollectionFolder
+from some_replay.declarations import LEDGER, RESTRICTIONS, WITHHELD
+from some_replay.folder import CollectionFolder
 from some_replay.util.files import visible_files
 from some_replay.util.inputs import Input, file_input
 

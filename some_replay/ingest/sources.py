@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import TypeVar
 
+from some_replay.declarations import LEDGER
 from some_replay.errors import UserError
-from some_replay.folder import LEDGER
 from some_replay.ingest.account_exports import AccountExport
 from some_replay.ingest.containers import Lister, lister_of
 from some_replay.ingest.detection import (

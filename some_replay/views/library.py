@@ -10,10 +10,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from some_replay.access.gate import Gate
 from some_replay.access.inspector import Inspector
 from some_replay.access.routes import RouteGates, folders_behind
+from some_replay.access.rules import WITH_STEPS
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
+from some_replay.declarations import ALL, declaration
 from some_replay.errors import DamagedError, NotArchivedError, UnavailableError
-from some_replay.folder import CollectionFolder, collection_names, existing_collection
+from some_replay.folder import (
+    CollectionFolder,
+    collection_at,
+    collection_names,
+    existing_collection,
+)
 from some_replay.indexing.integrity import Integrity, is_symptom
 from some_replay.model import ApiError
 from some_replay.search.engine import Engine
@@ -182,23 +189,47 @@ class Library:
         return self._rules
 
     def names(self) -> list[str]:
-        """Returns the names of the collection folders that are served under their own names."""
-        pywb, names = self.config.pywb, collection_names(self.config)
-        is_open = pywb.enable_auto_colls or not self._is_public
-        return names if is_open else [name for name in names if name in (pywb.collections or ())]
+        """Returns the names under which folders are served: their own, or else a declared one."""
+        pywb, folders = self.config.pywb, collection_names(self.config)
+        if pywb.enable_auto_colls or not self._is_public:
+            return folders
+        declared = pywb.collections or {}
+        closed = [[name] for name in folders if name not in declared]
+        return sorted(
+            n for n in declared if n in folders or declaration(self.config, n).members in closed
+        )
+
+    def members(self, route: str) -> list[tuple[str, str]]:
+        """Returns the served folders that a name spans, each with the name whose rules it is under.
+
+        A name that has a folder to itself has none.
+        """
+        declared = self.config.pywb.collections or {}
+        if route not in declared or route in (names := self.names()):
+            return []
+        if declared[route] == ALL:
+            return [(name, name) for name in names if not collection_at(self.config, name).sources]
+        members = declaration(self.config, route).members
+        return [(name, route) for name in members if name in names] if members[1:] else []
 
     def collection(self, name: str) -> CollectionFolder:
         return self.checked(self._collection, name)
 
     def _collection(self, name: str) -> CollectionFolder:
         is_open = self.config.pywb.enable_auto_colls or not self._is_public
-        if not (is_open or name in self.names()):
+        if not (is_open or name in (self.config.pywb.collections or ())):
             raise NotArchivedError(f'No collection "{name}".')
         return existing_collection(self.config, name)
 
-    def reader(self, name: str, user: str | None = None) -> Reader:
-        """Returns a collection as it is now. Raises UserError if it is unknown or not indexed."""
-        return self.checked(self._reader, self.collection(name), name, user)
+    def reader(self, name: str, user: str | None = None, route: str = "") -> Reader:
+        """Returns a collection as it is now. Raises UserError if it is unknown or not indexed.
+
+        It is under the rules of `route` too, if that is another name that it is served under.
+        """
+        route = route or name
+        if "sequence" in self.config.declared(route):
+            route += WITH_STEPS
+        return self.checked(self._reader, self.collection(name), route, user)
 
     def gates(self, route: str, user: str | None) -> RouteGates:
         """Returns the gates of everything that pywb serves under this name."""
@@ -209,12 +240,16 @@ class Library:
 
     def _folders(self, route: str) -> list[tuple[CollectionFolder, str]]:
         """Returns the folders behind a route, each with the name whose rules it is under."""
-        is_all = (self.config.pywb.collections or {}).get(route) == "$all"
+        is_all = (self.config.pywb.collections or {}).get(route) == ALL
         names = self.names() if is_all else [route]
         return [(folder, name) for name in names for folder in folders_behind(self.config, name)]
 
     def _inspector(self, folder: CollectionFolder, route: str, user: str | None) -> Inspector:
-        if folder.derived.exists() or folder.withheld.exists() or folder.restrictions.exists():
+        # What pywb replays from another's index need not wait for our first reading of it.
+        is_ours = (
+            folder.generation(of_any_format=True) if folder.sources else folder.derived.exists()
+        )
+        if is_ours or folder.withheld.exists() or folder.restrictions.exists():
             # Without its catalog, we could not tell which media are withheld.
             return self.checked(self._reader, folder, route, user).inspector
         gate = self.gate(folder, None, route, user)

@@ -56,8 +56,9 @@ class lazy(Generic[T]):
 class Visit:
     """One request, to one collection or (with no name) to the site."""
 
-    def __init__(self, site: "Site", environ: Environ, name: str = "") -> None:
-        self.site, self.environ, self.name = site, environ, name
+    def __init__(self, site: "Site", environ: Environ, name: str = "", route: str = "") -> None:
+        """`route` is another name that the collection was reached by, whose rules apply too."""
+        self.site, self.environ, self.name, self._route = site, environ, name, route
         self.settings = site.library.config.settings
         self.user = environ.get(ACL_USER)
         # In proxy mode a page is at its original URL, and our files on the proxy's own host.
@@ -78,7 +79,7 @@ class Visit:
 
     @lazy
     def reader(self) -> Reader:
-        return self.collection.reader()
+        return self.site.library.reader(self.name, self.user, self._route)
 
     @property
     def is_indexed(self) -> bool:

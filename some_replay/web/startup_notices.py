@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from some_replay.config import Config
+from some_replay.declarations import declaration
+from some_replay.errors import NotArchivedError
 from some_replay.rendering.templates import FRAGMENTS, Templates
+from some_replay.views.library import Library
 from some_replay.web.site import Site, Visit
 
 _UNUSED = {
@@ -20,7 +23,7 @@ _MARKUP = re.compile(r"<[a-zA-Z][^<>]*>")
 
 
 def notices(site: Site) -> Iterator[str]:
-    """Yields a sentence for each template, logo or field that does not work as under pywb."""
+    """Yields a sentence for each index that we cannot read, and template or field that differs."""
     config = site.library.config
     for name in ("", *site.library.names()):
         for path in site.templates.own_files(name).values():
@@ -31,6 +34,21 @@ def notices(site: Site) -> Iterator[str]:
             if _MARKUP.search(text):
                 yield f'The metadata field `{key}` of "{name}" is shown as text, not as HTML.'
     yield from _missing_logo(config)
+    for name in config.pywb.collections or ():
+        yield from _without_cards(site.library, name)
+
+
+def _without_cards(library: Library, name: str) -> Iterator[str]:
+    found = declaration(library.config, name)
+    yield from (f'"{name}" has no cards or search for one index: {why}.' for why in found.left_out)
+    try:
+        library.collection(name)
+    except NotArchivedError:
+        if found.sources or len(found.members) > len(library.members(name)):
+            yield (
+                f'"{name}" lacks cards and search. They need a plain name for it, and for each '
+                "folder of a group to be served under its own."
+            )
 
 
 def _limits(templates: Templates, collection: str, path: Path) -> Iterator[str]:

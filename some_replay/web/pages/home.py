@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from pywb.apps.wbrequestresponse import WbResponse
 
@@ -15,8 +16,11 @@ def front_page(site: Site, environ: Environ, declared: list[str]) -> WbResponse:
     names = sorted({*site.library.names(), *declared})
     front, visits = Visit(site, environ), [Visit(site, environ, name) for name in names]
     metadata = {visit.name: visit.metadata for visit in visits}
-    if theirs := front.sites_own("collections.html", routes=names, all_metadata=metadata):
-        return theirs
+    theirs = front.sites_own("collections.html", routes=names, all_metadata=metadata)
+    return theirs or listing(front, visits)
+
+
+def listing(front: Visit, visits: list[Visit]) -> WbResponse:
     return front.page("collections.html", collections=[(each, _overview(each)) for each in visits])
 
 
@@ -44,12 +48,16 @@ def _overview(visit: Visit) -> Summary | str | None:
         return explain(error)[1]
 
 
-def home(visit: Visit) -> WbResponse:
-    values = {"coll": visit.name, "metadata": visit.metadata}
+def sites_own_home(visit: Visit) -> WbResponse | None:
+    values: dict[str, Any] = {"coll": visit.name, "metadata": visit.metadata}
     settings = {**visit.site.library.config.declared(visit.name), **values}
-    if theirs := visit.sites_own(
+    return visit.sites_own(
         "collection.html", wb_prefix=visit.links.home, coll_config=settings, **values
-    ):
+    )
+
+
+def home(visit: Visit) -> WbResponse:
+    if theirs := sites_own_home(visit):
         return theirs
     reader, starting_pages = visit.reader, _starting_pages(visit)
     try:

@@ -22,7 +22,7 @@ from some_replay.rendering.templates import STATIC
 from some_replay.util import concurrency
 from some_replay.util.report import Report
 from some_replay.web import api, middleware
-from some_replay.web.pages import home, search
+from some_replay.web.pages import home, search, spanning
 from some_replay.web.pywb import banner, gated_index, index_source
 from some_replay.web.pywb.cdx import CdxApi
 from some_replay.web.pywb.fuzzy import Fuzzy
@@ -91,10 +91,11 @@ class App(FrontEndApp):  # type: ignore[misc]
     def _make_coll_routes(self, coll_prefix: str) -> list[Rule]:
         routes: list[Rule] = super()._make_coll_routes(coll_prefix)
         if coll_prefix:
-            for path, page in home.ROUTES.items():
-                routes.append(Rule(f"{coll_prefix}/_/{path}", endpoint=self.site.html(page)))
-            for path, answer in api.ROUTES.items():
-                routes.append(Rule(f"{coll_prefix}/_/api/{path}", endpoint=self.site.json(answer)))
+            ours = {path: self.site.html(page) for path, page in home.ROUTES.items()}
+            ours |= {f"api/{path}": self.site.json(answer) for path, answer in api.ROUTES.items()}
+            for path, endpoint in ours.items():
+                answer = spanning.or_site_wide(self.site, path, endpoint)
+                routes.append(Rule(f"{coll_prefix}/_/{path}", endpoint=answer))
             routes.append(
                 Rule(f"{coll_prefix}/_/api/<path:_>", endpoint=self.site.json(api.unknown))
             )
@@ -109,9 +110,12 @@ class App(FrontEndApp):  # type: ignore[misc]
         return home.front_page(self.site, environ, self.warcserver.list_fixed_routes())
 
     def serve_coll_page(self, environ: Environ, coll: str = ROOT) -> Any:
-        if coll in self.warcserver.list_fixed_routes() and coll not in self.site.library.names():
-            return super().serve_coll_page(environ, coll)
-        return self.site.html(home.home)(environ, coll)
+        visit = Visit(self.site, environ, coll)
+        if coll not in self.warcserver.list_fixed_routes() or visit.is_usable:
+            return self.site.html(home.home)(environ, coll)
+        if members := spanning.members(visit):
+            return home.sites_own_home(visit) or home.listing(Visit(self.site, environ), members)
+        return super().serve_coll_page(environ, coll)
 
     def serve_listing(self, environ: Environ) -> Any:
         fixed = self.warcserver.list_fixed_routes()
@@ -185,7 +189,7 @@ def _has_plain_indexes(collection: CollectionFolder) -> bool:
 
     ZipNum and remote ones page themselves.
     """
-    indexes = collection.indexes
+    indexes = collection.path / "indexes"
     return indexes.is_dir() and not {".idx", ".summary"} & {f.suffix for f in indexes.iterdir()}
 
 

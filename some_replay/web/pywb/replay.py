@@ -21,7 +21,7 @@ from some_replay.model import Link, SearchRef
 from some_replay.views.citations import LostSightingError, pin_in, pinned
 from some_replay.web import csp
 from some_replay.web.csp import POLICY
-from some_replay.web.pages import not_found
+from some_replay.web.pages import not_found, spanning
 from some_replay.web.pages.cards import Card, find_card
 from some_replay.web.pywb import banner, bodies, ranges, rewriting
 from some_replay.web.pywb.cdx import cut_timemap
@@ -108,7 +108,10 @@ class Replay(RewriterApp):  # type: ignore[misc]
                 is_listing = asked.is_query() or bool(kwargs.get("output"))
                 _check_access(self._gates(visit), asked.url, is_listing=is_listing)
             with self.site.library.diagnosing(visit.name):
-                response = self._answer(visit, asked, kwargs) if has_cards else None
+                if has_cards:
+                    response = self._answer(visit, asked, kwargs)
+                else:
+                    response = spanning.card(visit, asked) if is_replay else None
             response = response or self._from_pywb(visit, wb_url, asked, kwargs)
             return _negotiated(response) if "HTTP_ACCEPT_DATETIME" in environ else response
         except NotFoundException as miss:

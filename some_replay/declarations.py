@@ -1,0 +1,144 @@
+"""What a name under `collections:` in config.yaml is made of, as far as we can read it."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, field
+
+from some_replay.config import Config
+
+# The files by which a folder is known to be one of ours.
+LEDGER, WITHHELD, RESTRICTIONS = "added.jsonl", "withheld.txt", "restrictions.db"
+ALL = "$all"
+ZIPNUM_SUFFIXES = (".idx", ".summary")
+
+_RULES = ("acl_paths", "embargo", "default_access")
+
+
+class Source(Struct, frozen=True):
+    """An index that another program keeps, and where its WARCs are."""
+
+    index: Path  # a file, or a folder of them
+    archives: tuple[str, ...]  # those of its `archive_paths` that are on this machine
+
+
+class Declaration(Struct):
+    """The parts of a declared name that get cards and search: members or sources, never both."""
+
+    members: list[str] = field(default_factory=list)  # collection folders, served whole
+    sources: list[Source] = field(default_factory=list)
+    step_rules: dict[str, Any] = field(default_factory=dict)  # that a sequence gives all of them
+    left_out: list[str] = field(default_factory=list)  # each other index, and why
+
+
+class _Part(Struct):
+    index: Any  # as config.yaml has it
+    archives: tuple[str, ...]
+    rules: dict[str, Any]
+
+
+def declaration(config: Config, name: str) -> Declaration:
+    """Sorts out a name's indexes. The result is empty for `$all` and for undeclared names."""
+    found, declared = Declaration(), (config.pywb.collections or {}).get(name)
+    if declared is None or declared == ALL:
+        return found
+    usable: list[tuple[_Part, str | Source]] = []
+    for part in _parts(config, declared, {}):
+        try:
+            usable.append((part, _member_or_source(config, name, part)))
+        except ValueError as error:
+            found.left_out.append(f"{_shown(part.index)} {error}")
+        except OSError as error:  # one collection's trouble must not stop the others
+            found.left_out.append(f"{_shown(part.index)} cannot be reached: {error.strerror}")
+    usable.sort(key=lambda pair: (pair[1] != name, isinstance(pair[1], Source)))
+    found.step_rules = usable[0][0].rules if usable else {}
+    has_folders = _holds_warcs(config.collections_dir / name) or any(
+        isinstance(each, str) for _, each in usable
+    )
+    for part, each in usable:
+        if part.rules != found.step_rules or part.rules.keys() & config.declared(name).keys():
+            found.left_out.append(f"{_shown(part.index)} is under other access rules than the rest")
+        elif isinstance(each, str):
+            found.members += [each] * (each not in found.members)
+        elif has_folders:
+            found.left_out.append(f"{_shown(part.index)} shares the name with a collection folder")
+        else:
+            found.sources.append(each)
+    return found
+
+
+def folders_around(config: Config, path: Path) -> list[Path]:
+    """Returns the collection folders that a resolved path leads into or lies above.
+
+    Failing those, it returns any folder elsewhere that is laid out as pywb's are.
+    """
+    places = (path, *path.parents)
+    ours = ((folder, folder.resolve()) for folder in sorted(config.collections_dir.glob("*/")))
+    inside = [folder for folder, real in ours if real in places or path in real.parents]
+    return inside or [place.parent for place in places[:2] if place.name in ("indexes", "archive")]
+
+
+def folders_of(config: Config, source: Source) -> set[Path]:
+    paths = (source.index, *(Path(each.partition("*")[0]).resolve() for each in source.archives))
+    return {folder for path in paths for folder in folders_around(config, path)}
+
+
+def _parts(config: Config, declared: Any, rules: dict[str, Any]) -> Iterator[_Part]:
+    """Yields each index of a collection, reading its keys in pywb's order."""
+    settings = declared if isinstance(declared, dict) else {"index": declared}
+    paths = settings.get("archive_paths") or config.pywb.archive_paths
+    local = (_local(config, each) for each in (paths if isinstance(paths, list) else [paths]))
+    archives = tuple(filter(None, local))
+    if index := settings.get("index") or settings.get("index_paths"):
+        yield _Part(index, archives, rules)
+    elif isinstance(steps := settings.get("sequence"), list):
+        for step in (each for each in steps if isinstance(each, dict)):
+            yield from _parts(config, step, {key: step[key] for key in _RULES if step.get(key)})
+    elif isinstance(group := settings.get("index_group"), dict):
+        yield from (_Part(index, archives, rules) for index in group.values())
+
+
+def _member_or_source(config: Config, name: str, part: _Part) -> str | Source:
+    """Returns a collection folder's name or a source. Raises ValueError with why it is neither."""
+    is_file = isinstance(part.index, dict) and part.index.get("type") == "file"
+    path = _local(config, part.index.get("path") if is_file else part.index)
+    if not path or path.endswith(ZIPNUM_SUFFIXES):
+        raise ValueError("is not a CDX or CDXJ index on this machine")
+    source = Source(Path(path).resolve(), part.archives)
+    archives = {Path(each).resolve() for each in part.archives}
+    indexes = source.index.parent if source.index.name == "index.cdxj" else source.index
+    own = config.collections_dir / name
+    folders = sorted(folders_of(config, source))
+    for folder in (own, *(each for each in folders if each.parent == config.collections_dir)):
+        is_whole = indexes == (folder / "indexes").resolve()
+        if is_whole and ((folder / "archive").resolve() in archives or _holds_warcs(folder)):
+            return folder.name
+    for folder in (each for each in folders if each != own):
+        has_lists = (folder / WITHHELD).exists() or (folder / RESTRICTIONS).exists()
+        if has_lists or folder.parent == config.collections_dir:
+            raise ValueError(f"shares files with {folder}, whose takedowns would be missed")
+    if not archives:
+        raise ValueError("has its WARCs on another machine")
+    return source
+
+
+def _holds_warcs(folder: Path) -> bool:
+    return os.path.lexists(folder / LEDGER) or any(folder.glob("archive/*"))
+
+
+def _local(config: Config, path: object) -> str | None:
+    """Returns a path made absolute, or None if it is none on this machine."""
+    if not isinstance(path, str) or "://" in (path := path.removeprefix("file://")):
+        return None
+    # A final slash must stay, as pywb puts a file's name right after it.
+    return None if path.startswith("$") else os.path.join(config.root, path)  # noqa: PTH118
+
+
+def _shown(index: object) -> str:
+    """Returns an index's name for a message, without any password in it."""
+    if isinstance(index, dict):
+        return str(index.get("path") or f"the {index.get('type')} index")
+    return re.sub(r"(?<=://)[^/]*@|\?.*", "", str(index))

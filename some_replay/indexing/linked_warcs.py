@@ -1,0 +1,125 @@
+"""Makes a declared collection's archive folder: links to the WARCs that its indexes name.
+
+pywb serves only the records that those indexes list, and the WARCs may hold others. So beside
+each link goes a listing of the records' offsets, and no other record is read.
+"""
+
+import os
+import shutil
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from some_replay.declarations import ZIPNUM_SUFFIXES, Source
+from some_replay.errors import UserError
+from some_replay.folder import ARCHIVE_SUFFIXES, DECLARED, CollectionFolder
+from some_replay.util.files import publish, unfinished, visible_files
+from some_replay.util.report import Report
+
+
+def link_warcs(collection: CollectionFolder, report: Report) -> None:
+    """Brings the links and listings into line with the indexes, which are only read."""
+    for other in collection.derived.parent.glob(f"{DECLARED}*"):
+        if other != collection.derived:
+            shutil.rmtree(other)
+    indexes = {source: _index_files(source, report) for source in collection.sources}
+    stats = [(file, file.stat()) for files in indexes.values() for file in files]
+    stamp = repr([(file, stat.st_size, stat.st_mtime_ns) for file, stat in stats])
+    linked = collection.derived / "linked"
+    if linked.exists() and linked.read_text() == stamp and _are_sound(collection):
+        return
+    linked.unlink(missing_ok=True)
+    targets: dict[str, Path] = {}
+    offsets: dict[str, array[int]] = defaultdict(lambda: array("Q"))
+    names: dict[Path, str] = {}
+    missing = []
+    for number, (source, files) in enumerate(indexes.items(), 1):
+        for filename, listed in _records(files).items():
+            name = filename if filename not in targets else f"{number}/{filename}"
+            if target := _find(source, filename, collection.archive / name):
+                name = names.setdefault(target, name)
+                targets[name] = target
+                offsets[name] += listed
+            else:
+                missing.append(filename)
+    _write(collection, targets, offsets)
+    if missing:
+        report.say(
+            f'"{collection.name}" has no cards or search for {len(missing):,} file(s) that are not '
+            f"WARCs on this machine, such as {missing[0]}."
+        )
+    else:
+        linked.write_text(stamp)
+
+
+def _are_sound(collection: CollectionFolder) -> bool:
+    names = collection.archive_files()
+    return bool(names) and all((collection.archive / name).exists() for name in names)
+
+
+def _index_files(source: Source, report: Report) -> list[Path]:
+    if not source.index.exists():
+        raise UserError(f"The index {source.index} is missing.")
+    files = sorted(source.index.iterdir()) if source.index.is_dir() else [source.index]
+    for file in (each for each in files if each.suffix in ZIPNUM_SUFFIXES):
+        report.say(f"{file} is a ZipNum index. What only it lists has no cards or search.")
+    return [file for file in files if file.suffix in (".cdx", ".cdxj")]
+
+
+def _records(indexes: list[Path]) -> dict[str, "array[int]"]:
+    """Returns the offsets of the records that some index files list, by their WARC's name."""
+    from pywb.warcserver.index.cdxobject import CDXException, CDXObject  # slow to import
+
+    found: dict[str, array[int]] = defaultdict(lambda: array("Q"))
+    for index in indexes:
+        with index.open("rb") as lines:
+            for line in lines:
+                try:
+                    row = CDXObject(line)
+                    offset = array("Q", [int(row["offset"])])
+                    found[str(row["filename"])] += offset
+                except (CDXException, LookupError, ValueError, TypeError, OverflowError):
+                    continue  # a header, or a line that pywb could not serve either
+    return found
+
+
+def _find(source: Source, filename: str, link: Path) -> Path | None:
+    """Returns the WARC of that name, or where it last was: its disk may not be mounted."""
+    is_plain = all(part and part[0] != "." for part in filename.split("/"))
+    if not (is_plain and filename.lower().endswith(ARCHIVE_SUFFIXES)):
+        return None
+    if found := next(filter(os.path.isfile, _candidates(source, filename)), None):
+        return Path(found).resolve()
+    with suppress(OSError, ValueError):
+        return link.readlink()
+    return None
+
+
+def _candidates(source: Source, filename: str) -> Iterator[str]:
+    from pywb.warcserver.resource.pathresolvers import DefaultResolverMixin
+
+    for resolver in DefaultResolverMixin.make_resolvers(source.archives):
+        paths = resolver(filename, {})
+        for path in [paths] if isinstance(paths, str) else paths:
+            yield path.removeprefix("file://")
+
+
+def _write(
+    collection: CollectionFolder, targets: dict[str, Path], offsets: dict[str, "array[int]"]
+) -> None:
+    wanted = {collection.archive / name for name in targets} | {*map(collection.listing, targets)}
+    for path in set(visible_files(collection.archive)) - wanted:
+        path.unlink()
+    for name, target in targets.items():
+        link, listing = collection.archive / name, collection.listing(name)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        content = array("Q", sorted(set(offsets[name]))).tobytes()
+        if not (listing.exists() and listing.read_bytes() == content):
+            with unfinished(listing) as partial:
+                partial.write_bytes(content)
+                publish(partial, listing)
+        if not (link.is_symlink() and link.readlink() == target):
+            link.unlink(missing_ok=True)
+            link.symlink_to(target)
