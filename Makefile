@@ -3,7 +3,7 @@ PORT ?= 8080
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install
 
-.PHONY: run test lint bench solr replayweb
+.PHONY: run test lint bench solr replayweb warc-indexer
 
 run: .venv/ready
 	$(BIN)/some-replay $(if $(FILES),serve $(FILES),demo) --port $(PORT)
@@ -18,7 +18,7 @@ lint: .venv/ready-dev
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
-bench: .venv/ready-dev solr
+bench: .venv/ready-dev solr warc-indexer
 	$(BIN)/python -m benchmarks
 
 solr: .solr/ready
@@ -26,6 +26,14 @@ solr: .solr/ready
 .solr/ready: tests/programs.txt
 	micromamba create --quiet --yes --prefix "$(CURDIR)/.solr" --override-channels --channel conda-forge --file $<
 	@touch $@
+
+warc-indexer: .warc-indexer/run
+
+.warc-indexer/run: indexers/maven/pom.xml indexers/maven/run
+	rm -rf .warc-indexer
+	mvn --batch-mode --quiet --strict-checksums --file $< --global-settings indexers/maven/settings.xml \
+		-Dmaven.artifact.threads=16 -DoutputDirectory="$(CURDIR)/.warc-indexer"
+	install indexers/maven/run $@
 
 replayweb: .replayweb/package
 

@@ -42,7 +42,9 @@ services:
   # COLLECTION=NAME docker compose run --rm warc-indexer
   warc-indexer:
     profiles: [discovery]
-    image: ukwa/webarchive-discovery
+    build:
+      context: ..
+      dockerfile: docker/warc-indexer.Dockerfile
     environment:
       COLLECTION: ${COLLECTION:-tweets}
       SOLR_URL: *solr-url
@@ -52,12 +54,10 @@ services:
       - >-
         find "/data/collections/$$COLLECTION/archive" -type f
         '(' -name '*.warc' -o -name '*.warc.gz' -o -name '*.arc' -o -name '*.arc.gz' ')'
-        -exec java -jar /jars/warc-indexer.jar -c /etc/warc-indexer.conf
-        -s "$$SOLR_URL" --collection "$$COLLECTION" {} +
+        -exec /opt/.warc-indexer/run -s "$$SOLR_URL" --collection "$$COLLECTION" {} +
     volumes:
       # At the same path as in `replay`, so that both write the same source_file_path.
       - data:/data:ro
-      - ../indexers/warc-indexer.conf:/etc/warc-indexer.conf:ro
     depends_on:
       solr:
         condition: service_healthy
