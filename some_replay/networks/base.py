@@ -1,5 +1,6 @@
 """The interface that a network implements. Most of its methods have a default."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -37,6 +38,9 @@ class Network(ABC):
     signals: frozenset[str]  # the `format=` and X-WARC-signal values of its records
     notices_signal: str  # marks a metadata record that holds one notice per line
     field_names: tuple[bytes, ...] = ()  # give away its posts even in a form that cannot be read
+    # These match, from its start, every URL that `is_private` or `may_hold_posts`, or that a post
+    # or account has. warc-indexer is kept off them, so Java must be able to read them too.
+    reserved_urls: tuple[re.Pattern[str], ...] = ()
     # From a post's payload, its `_source` in an esdoc export, if that is not to be our own JSON.
     as_document: Callable[[bytes], dict[str, Any]] | None = None
 

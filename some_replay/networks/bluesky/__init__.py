@@ -9,6 +9,7 @@ class Bluesky(JsonNetwork):
     title = "Bluesky"
     icon = "M7 18a4 4 0 0 1-.6-7.95 5.5 5.5 0 0 1 10.7-1.03A4.5 4.5 0 0 1 17 18z"
     domains = ("bsky.app",)
+    reserved_urls = urls.RESERVED
     field_names = (b"app.bsky.feed.post",)
 
     read_object = staticmethod(parser.read)

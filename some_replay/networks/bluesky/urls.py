@@ -30,6 +30,7 @@ _OWN_HOST = re.compile(
     r"(?i)https?://(?:(?:(?:www|staging|main|embed|api|public\.api)\.)?bsky\.app\.?(?::\d+)?(?:[/?#]|$)"
     r"|(?:[\w.-]+\.)?bsky\.(?:social|network|chat)(?::\d+)?/xrpc/(?!com\.atproto\.sync\.getBlob))"
 )
+RESERVED: tuple[re.Pattern[str], ...] = (_OWN_HOST,)
 _PRIVATE = re.compile(
     r"[^?#]*/xrpc/(?:chat\.|com\.atproto\.server\.|app\.bsky\.(?:notification|bookmark)\."
     r"|app\.bsky\.(?:actor\.\w+Preferences|graph\.get\w*(?:Mutes|Blocks)))"

@@ -9,6 +9,7 @@ class Mastodon(JsonNetwork):
     title = "Mastodon"
     icon = "M12 4l8 6-3 9H7l-3-9zM12 4l5 15L4 10h16L7 19z"
     repost, reposted = "boost", "boosted"
+    reserved_urls = urls.RESERVED
     field_names = (b"reblogs_count",)
 
     read_object = staticmethod(parser.read)

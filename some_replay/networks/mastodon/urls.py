@@ -28,6 +28,13 @@ _WITH_POSTS = re.compile(
     r"|api/v2/(?:search|notifications)|api/v1/(?:statuses|timelines"
     r"|accounts|conversations|notifications|bookmarks|favourites|trends/statuses))(?:[/?#]|$)"
 )
+_PRIVATE = re.compile(r"(?s).*/api/v1/accounts/verify_credentials")
+# Where Mastodon, GoToSocial, Pleroma, Misskey and Pixelfed show a post or an account.
+_POST_OR_ACCOUNT = re.compile(
+    r"(?i)https?://[^/]+/(?:(?:@|(?:ap/)?users/)[^/?#]+(?:/\d+|/statuses/\w+)?"
+    r"|(?:objects|notice|notes)/(?=[a-z]*\d)(?:\w{10,32}|[\da-f-]{36})|p/[^/]+/\d{15,20})/?$"
+)
+RESERVED: tuple[re.Pattern[str], ...] = (_WITH_POSTS, _PRIVATE, _POST_OR_ACCOUNT)
 _POST_LINK = re.compile(rb"https?://[\w.:-]+/(?:@[\w.-]+|users/[\w.-]+/statuses)/\d+")
 
 
@@ -97,11 +104,11 @@ def handle_in(url: str) -> str | None:
 
 
 def is_private(url: str) -> bool:
-    return "/api/v1/accounts/verify_credentials" in url
+    return bool(_PRIVATE.match(url))
 
 
 def may_hold_posts(url: str) -> bool:
-    return bool(_WITH_POSTS.match(url))
+    return bool(_WITH_POSTS.match(url)) or is_private(url)
 
 
 def post_urls_in(text: bytes) -> set[str]:

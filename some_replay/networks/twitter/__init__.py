@@ -24,6 +24,7 @@ class Twitter(Network):
     repost, reposted = "retweet", "retweeted"
     noun = "tweet"
     domains = urls.DOMAINS
+    reserved_urls = urls.RESERVED
     signals = frozenset(
         signal for form in (v1, v2_records, graphql, export) for signal in (form.TWEET, form.USER)
     )
@@ -54,7 +55,7 @@ class Twitter(Network):
             "tw_tweet_id": post.id,
             "tw_reply_to_tweet_id": post.reply_to,
             "tw_user_id": int(post.author_id) if post.author_id else None,
-            "tw_user_mentions": [mention.handle[:300] for mention in content.mentions],
+            "tw_user_mentions": [mention.handle[:300].lower() for mention in content.mentions],
         }
 
     read = staticmethod(payloads.read)

@@ -40,8 +40,9 @@ _PRIVATE_PAGE = re.compile(
     r"(?i)(?:messages|settings|notifications|account|compose|i/(?:bookmarks|chat|notifications))(?:/|$)"
 )
 _OWN_HOST = re.compile(
-    r"(?i)https?://(?:[^/?#]*[.@])?(?:(?:twitter|x)\.com|syndication\.twimg\.com)\.?(?::\d+)?(?:[/?#]|$)"
+    r"(?i)https?:/+(?:[^/?#]*[.@])?(?:(?:twitter|x)\.com|syndication\.twimg\.com)\.?(?::\d+)?(?:[/?#]|$)"
 )
+RESERVED: tuple[re.Pattern[str], ...] = (_OWN_HOST,)
 _MEDIA = re.compile(
     r"(?i)(?:https?://)?[\w.-]*twimg\.com(?::\d+)?/+(?:sticky/(?P<stock>)|media/(?P<photo>[\w-]+)"
     r"|tweet_video(?:_thumb)?/(?P<gif>[\w-]+)|(?:ext_tw|amplify)_video(?:_thumb)?/(?P<video>\d+)"
