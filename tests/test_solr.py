@@ -160,10 +160,10 @@ def test_a_page_stays_ours_when_another_indexer_overwrites_its_record(archive, n
 
 
 def test_a_schema_with_only_the_stock_dynamic_fields_will_do(tmp_path, node):
-    """Ours, less what a library's may lack: `*_ws`, the catch-all and the tweet fields."""
+    """Ours, less what a library's lacks: the catch-all and the tweet fields."""
     conf = shutil.copytree(PROJECT / "indexers/solr", node.home / "configsets/stock") / "conf"
     schema = (conf / "schema.xml").read_text()
-    (conf / "schema.xml").write_text(re.sub(r'<\w+ name="(\*_ws|\*|tw_\w+)".*', "", schema))
+    (conf / "schema.xml").write_text(re.sub(r'<\w+ name="(\*|tw_\w+)".*', "", schema))
     node.request("admin/cores", action="CREATE", name="library", configSet="stock")
     with on_solr(tmp_path, node, "library") as archive:
         archive.add(*language.POSTS)

@@ -22,8 +22,15 @@
   </query>
 
   <requestHandler name="/select" class="solr.SearchHandler">
+    <!-- SolrWayback relies on these. some-replay's own queries do not. -->
     <lst name="defaults">
+      <str name="defType">edismax</str>
       <str name="df">text</str>
+      <str name="qf">text title^2 description url_search^0.5</str>
+      <str name="q.op">AND</str>
+      <str name="facet.mincount">1</str>
+      <str name="hl.fl">content</str>
+      <str name="hl.encoder">html</str>
     </lst>
   </requestHandler>
 </config>

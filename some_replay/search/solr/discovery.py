@@ -13,14 +13,17 @@ from some_replay import times
 from some_replay.catalog.outbox import OutboxPost
 from some_replay.catalog.pages import WebPage
 from some_replay.catalog.posts import PostSeen
+from some_replay.errors import UnreadableError
 from some_replay.matching.links import host_of
 from some_replay.networks import NETWORKS
+from some_replay.search.solr.url_norm import url_norm
 from some_replay.search.words import tag
 from some_replay.util.pagetext import PDF
+from some_replay.warc.reader import Record, read_head
 
 Fields = dict[str, Any]
 
-_AFTER_HOST = re.compile(r"(?:\w+://)?[^/?#]*([^#]*)")
+_LARGEST_INT = 2**31 - 1
 _LONGEST_URL = 8000  # Solr refuses a document with a huge term
 
 
@@ -29,6 +32,7 @@ def of_post(queued: OutboxPost, seen: PostSeen, archive: Path) -> Fields:
     network = NETWORKS[post.network]
     url = seen.url or network.post_url(post.id, author.handle if author else None)
     pictures = (media.poster or media.url for media in content.media)
+    head = _head(archive / seen.location.filename, seen.location.offset)
     return {
         **_of_record(
             url,
@@ -37,6 +41,7 @@ def of_post(queued: OutboxPost, seen: PostSeen, archive: Path) -> Fields:
             seen.location.offset,
             seen.digest,
         ),
+        **(_of_payload(head) if head else {}),
         "type": f"{network.title} {network.noun.title()}",
         "content_type_norm": "text",
         "content_type": "application/json",
@@ -46,15 +51,15 @@ def of_post(queued: OutboxPost, seen: PostSeen, archive: Path) -> Fields:
         "content": content.text,
         "author": author.handle if author else None,
         "keywords": list(dict.fromkeys(map(tag, content.hashtags))),
-        "links": [url_norm(link.url) for link in content.links],
-        "links_images": [url_norm(picture) for picture in pictures if picture],
+        "links": [_link(link.url) for link in content.links],
+        "links_images": [_link(picture) for picture in pictures if picture],
         **network.solr_fields(post, content),
     }
 
 
 def of_page(page: WebPage, archive: Path) -> Fields:
     is_pdf = page.mime == PDF
-    return {
+    fields = {
         **_of_record(
             page.url, page.captured_at, f"{archive}/{page.filename}", page.offset, page.digest
         ),
@@ -65,16 +70,20 @@ def of_page(page: WebPage, archive: Path) -> Fields:
         "title": page.title,
         "content": page.text,
     }
+    if head := _head(archive / page.filename, page.offset):
+        # warc-indexer keeps the fractions of a second that the catalog does not.
+        fields["id"] = _id(page.url, re.sub(r"\D", "", head.header(b"warc-date")))
+        fields |= _of_payload(head)
+    return fields
 
 
 def _of_record(url: str, moment: int, warc: str, offset: int, digest: str | None) -> Fields:
     stamp, host = times.timestamp(moment), ascii_host(url)
     domain, suffix = _registered(host)
-    url_hash = hashlib.md5(url.encode("utf-8", "replace"), usedforsecurity=False).digest()
     return {
-        "id": f"{stamp}/{base64.b64encode(url_hash).decode()}",
+        "id": _id(url, stamp),
         "url": url[:_LONGEST_URL],
-        "url_norm": _norm(url, host),
+        "url_norm": url_norm(url),
         "source_file_path": warc,
         "source_file": warc.rpartition("/")[2],
         "source_file_offset": offset,
@@ -90,19 +99,30 @@ def _of_record(url: str, moment: int, warc: str, offset: int, digest: str | None
     }
 
 
-def url_norm(url: str) -> str:
-    """Returns a URL as the `url_norm` field holds it.
+def _of_payload(head: Record) -> Fields:
+    length = head.block_end - head.block_start - len(head.http_head())
+    return {
+        "content_length": min(length, _LARGEST_INT),
+        "content_type_served": head.http_header(b"content-type")[:200],
+    }
 
-    That is in lower case, with http and an ASCII host, and without `www.`, a port or a last slash.
-    A bare host keeps its slash.
-    """
-    return _norm(url, ascii_host(url))
+
+def _head(warc: Path, offset: int) -> Record | None:
+    """Returns a record's headers, or None if its file has changed since it was catalogued."""
+    try:
+        return read_head(warc, offset)
+    except (OSError, UnreadableError):
+        return None
 
 
-def _norm(url: str, host: str) -> str:
-    rest = _AFTER_HOST.match(url)
-    path = (rest[1] if rest else "").lower().rstrip("/")
-    return f"http://{host}{'' if path.startswith('/') else '/'}{path}"[:_LONGEST_URL]
+def _id(url: str, stamp: str) -> str:
+    url_hash = hashlib.md5(url.encode("utf-8", "replace"), usedforsecurity=False).digest()
+    return f"{stamp}/{base64.b64encode(url_hash).decode()}"
+
+
+def _link(url: str) -> str:
+    """Returns the `url_norm` that a crawler's capture of a link would have."""
+    return url_norm(url if url.isascii() else url.replace(host_of(url), ascii_host(url), 1))
 
 
 def ascii_host(url: str) -> str:

@@ -113,7 +113,7 @@ class SolrEngine:
     def _select(self, type_: Type, query: Query, **request: Any) -> dict[str, Any]:
         self._schema = self._schema or Schema.of(self._solr)
         ours = all_of(term(OWNER, self._collection), term(name_of("type"), type_))
-        matching = queries.of_ours(query, self._schema.words)
+        matching = queries.of_ours(query)
         if type_ == "page" and self._shows_others():
             theirs = queries.others_pages(self._collection, self._catalog.pages.files())
             others = all_of(theirs, queries.of_others(query))

@@ -11,6 +11,7 @@ from some_replay.search.solr.client import Solr, SolrError
 
 OWNER = "sr_collection_s"  # marks a document as ours
 MARK = "sr_filling_s"
+WORDS = "sr_words_ws"  # the field for all our words
 
 WORD_FIELDS = {"text": "zt", "url": "zu", "place": "zp"}  # and how each one's words begin
 
@@ -29,7 +30,7 @@ _LISTS = (
     *("kind", "flag", "hashtag", "mention", "cashtag"),
     *("domain", "link", "address", "context", "entity"),
 )
-_NEEDED = ("*_s", "*_ss", "*_l")
+_NEEDED = ("*_s", "*_ss", "*_l", "*_ws")
 _UNUSUAL = re.compile(r"[^a-z0-9 ]")
 _LONGEST_WORD = 200  # Solr's tokenizers cut a word at 255 characters
 
@@ -62,7 +63,7 @@ class Schema(Struct):
     """The fields that the Solr collection's schema has."""
 
     fields: frozenset[str]
-    words: str  # the field for all our words
+    name: str
 
     @classmethod
     def of(cls, solr: Solr) -> "Schema":
@@ -74,7 +75,7 @@ class Schema(Struct):
         if not (dynamic.issuperset(_NEEDED) and "crawl_date" in fields):
             cause = "the Solr collection has neither our schema nor webarchive-discovery's"
             raise SolrError(cause, f"{solr.urls[0]}: {cause}")
-        return cls(fields, "sr_words_ws" if "*_ws" in dynamic else "text")
+        return cls(fields, schema.get("name", ""))
 
     def own_fields(self, document: Document) -> dict[str, Any]:
         fields = {
@@ -86,5 +87,5 @@ class Schema(Struct):
         words += spelled("url", document.url) if document.url else ()
         words += spelled("place", document.place) if document.place else ()
         if words:
-            fields[self.words] = " ".join(words)
+            fields[WORDS] = " ".join(words)
         return fields

@@ -6,7 +6,7 @@ from typing import Any
 from some_replay import networks, times
 from some_replay.search.query import And, Not, Or, Part, Phrase, Query, Range, Respelled, Term
 from some_replay.search.solr.discovery import ascii_host
-from some_replay.search.solr.fields import OWNER, WORD_FIELDS, escaped, name_of, spelled
+from some_replay.search.solr.fields import OWNER, WORD_FIELDS, WORDS, escaped, name_of, spelled
 
 Json = Any
 Leaf = Term | Phrase | Part | Respelled | Range
@@ -32,8 +32,8 @@ def all_of(*parts: Json, but: tuple[Json, ...] = ()) -> Json:
     return {"bool": {"must": list(parts) or [ALL], **({"must_not": list(but)} if but else {})}}
 
 
-def of_ours(query: Query, words: str) -> Json:
-    """Compiles a query for our own documents, whose words are in the field `words`."""
+def of_ours(query: Query) -> Json:
+    """Compiles a query for our own documents."""
 
     def leaf(part: Leaf) -> Json:
         match part:
@@ -51,10 +51,10 @@ def of_ours(query: Query, words: str) -> Json:
             case Respelled():
                 pattern, start = part.pattern(escaped), WORD_FIELDS["text"]
                 return (
-                    {"lucene": {"query": f"{words}:/{start}({pattern})/"}} if pattern else NOTHING
+                    {"lucene": {"query": f"{WORDS}:/{start}({pattern})/"}} if pattern else NOTHING
                 )
             case Phrase():
-                return _phrase(words, spelled(part.field, " ".join(part.words)), part.prefix)
+                return _phrase(WORDS, spelled(part.field, " ".join(part.words)), part.prefix)
 
     return _compile(query, leaf)
 

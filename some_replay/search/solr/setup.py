@@ -13,7 +13,9 @@ from some_replay.errors import UserError
 from some_replay.search.solr.client import Solr, SolrError
 from some_replay.search.solr.fields import Schema
 
-CONFIGSET = "some-replay"
+# Also the schema's name. It changes with the configset, or Solr would reuse its copy of an old one.
+CONFIGSET = "some-replay-2"
+_EARLIER = ("some-replay",)
 
 
 def create_collection(solr: Solr, shards: int, replicas: int) -> str:
@@ -27,7 +29,12 @@ def create_collection(solr: Solr, shards: int, replicas: int) -> str:
     else:
         names = list(solr.call("../admin/cores", action="STATUS", indexInfo="false")["status"])
     if name in names:
-        Schema.of(solr)
+        if Schema.of(solr).name in _EARLIER:
+            return (
+                f"{url} has an earlier schema of ours, which will do for our search but not for"
+                " SolrWayback. To upgrade, give solr_url a new name, then run `some-replay solr"
+                " init` and `some-replay index`. Nothing was changed."
+            )
         return f"{url} exists already, and its schema will do. Nothing was changed."
     if is_cloud:
         _create_in_cloud(solr, name, shards, replicas)
