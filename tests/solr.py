@@ -1,4 +1,4 @@
-"""Starts and stops real Solr nodes. `make solr` installs Solr where these look for it."""
+"""Runs real Solr nodes and warc-indexer, from where `make solr warc-indexer` installs them."""
 
 import base64
 import hashlib
@@ -20,6 +20,7 @@ from tests.conftest import need
 from tests.driving import PROJECT, http
 
 PREFIX = Path(os.environ.get("SOLR_PREFIX", PROJECT / ".solr"))
+INDEXER = PROJECT / ".warc-indexer/run"
 USER, PASSWORD = "librarian", "s3cret/p@ss"
 # Solr's defaults suit a server that runs for months, and these one that runs for a minute.
 _THRIFTY = {
@@ -147,3 +148,11 @@ def configure_guarded(root, node, core, password=PASSWORD, **settings):
     url = node.url.replace("://", f"://{USER}:{quote(password, safe='')}@")
     settings = {"solr_ca_file": node.request_options["verify"], **settings}
     configure(root, f"{url}/{core}", **settings)
+
+
+def run_warc_indexer(solr_url, collection, *warcs):
+    """The real program with our configuration, as docs/solr.md runs it."""
+    command = [need(str(INDEXER)), "-s", solr_url, "--collection", collection, *warcs]
+    environment = {**os.environ, "JDK_JAVA_OPTIONS": _THRIFTY["GC_TUNE"]}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
