@@ -101,6 +101,27 @@ def test_posts_to_one_url_are_told_apart_by_nothing_that_their_bodies_give(archi
         assert answer.text == form[-1]
 
 
+def test_other_indexers_post_rows_are_listed_without_their_bodies(archive):
+    add_here(archive, archive.file(web_record(PAGE)))
+    rows = {
+        "": ', "requestBody": "hunter"',
+        "?__wb_method=options": "",
+        "?__wb_post_data=hunter": "",
+    }
+    (archive.path / "indexes/theirs.cdxj").write_text(
+        "".join(
+            f'example,a)/{query} 2020 {{"url": "http://a.example/"{more}}}\n'
+            for query, more in rows.items()
+        )
+    )
+    listed = archive.cdx("a.example/*")
+    assert len(listed) == 3 and "hunter" not in str(listed)
+    assert [row["urlkey"] for row in listed[:2]] == [
+        "example,a)/",
+        "example,a)/?__wb_method=options",
+    ]
+
+
 def test_a_post_with_a_large_response_is_keyed_by_its_body(archive, monkeypatch):
     monkeypatch.setattr("some_replay.warc.reader.MAX_KEPT", 1000)
     answers = {f"n={n}": str(n) * 2**21 for n in (1, 2)}

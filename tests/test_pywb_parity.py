@@ -49,7 +49,8 @@ ALIKE = [
     *(f"zip/cdx?url=z.example/*&{more}" for more in ("", "page=9", "pageSize=1&page=1")),
     *(f"zip/cdx?url=z.example/*&showNumPages=true{more}" for more in ("", "&pageSize=1")),
     *(f"c/timemap/{kind}/{url}" for kind in ("link", "cdxj", "json") for url in (PAGE, TWEET)),
-    "c/timemap/link/http://none.example/",
+    *(f"c/timemap/link/http://{url}" for url in ("none.example/", "b.example/xy", "b.example/*")),
+    "collinfo.json",
     *(f"c/{at}{mod}/{PAGE}" for at in ("", "2019", "20210101000000") for mod in ("mp_", "id_")),
     *(f"c/2019{mod}/{PAGE}" for mod in ("if_", "fr_", "oe_")),
     *(f"c/2020{end}" for end in (f"js_/{SITE}/a.js", f"cs_/{SITE}/a.css", f"im_/{SITE}/a.png")),
@@ -80,6 +81,8 @@ UNLIKE = {
         f"c/*/{PAGE}": (200, 200),
         "c/": (200, 200),
         "c/mp_/http://none.example/": (404, 404),
+        "c/mp_/http://b.example/xy": (451, 451),
+        "c/mp_/http://b.example/z": (404, 404),
     },
     "TimeGate": {Ask(f"c/{PAGE}", IN_2019): (200, 302)},
     "Matching": {
@@ -134,6 +137,11 @@ def fill(root):
     revisit["WARC-Payload-Digest"] = f"sha1:{json.loads(line.split(' ', 2)[2])['digest']}"
     head = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
     add_here(archive, archive.file(record(revisit | dates, head)))
+
+    rules = {"z": "exclude", "xy": "block"}  # pywb wants them in reverse order
+    (archive.path / "acl/rules.aclj").write_text(
+        "".join(f'example,b)/{end} - {{"access": "{rule}"}}\n' for end, rule in rules.items())
+    )
 
     zipped = Archive(root, "zip", None)
     add_here(zipped, zipped.file(web_record(PAGE)))

@@ -117,7 +117,9 @@ def _replace_body(row: CDXObject) -> None:
     found = _METHOD.search(row["urlkey"])
     url = f"{row['url']}{'&' if '?' in row['url'] else '?'}"
     url += found[1] if found else "__wb_method=post"
-    if row.get("requestBody") or row["urlkey"] not in (url_key(url), url_key(row["url"])):
+    is_in_key = row["urlkey"] not in (url_key(url), url_key(row["url"]))
+    if is_in_key or row.get("requestBody"):
         place = ascii([row.get(name) for name in ("filename", "offset", "timestamp")])
         row["requestBody"] = f"__wb_record={hashlib.sha256(place.encode()).hexdigest()[:16]}"
+    if is_in_key:
         row["urlkey"] = url_key(f"{url}&{row['requestBody']}")
