@@ -39,8 +39,8 @@ class CdxApi:
         pairs = parse_qsl(environ.get("QUERY_STRING", ""), keep_blank_values=True)
         pairs = [pair for pair in pairs if not pair[0].startswith(_INTERNAL)]
         asked = dict(pairs)
-        if error := _mistake(asked):
-            return _json(400, message=error)
+        if mistake := _mistake(asked):
+            return _json(400, message=mistake)
         limit = int(asked.get("limit") or 0) or _UNLIMITED
         paging = () if pages_itself else ("page", "showNumPages")
         pairs = [pair for pair in pairs if pair[0] not in ("limit", *paging)]
