@@ -10,8 +10,14 @@ from tests.driving import Archive, add_here, http, serving, words
 
 POST = tweet()
 PAGE = '{%% extends "base.html" %%}{%% block body %%}<main>%s</main>{%% endblock %%}'
+PATHS = ("index_paths", "indexes"), ("archive_paths", "archive")
 FILES = {
-    "config.yaml": json.dumps({"ui": {"logo": "crest.svg", "logo_home_url": "/welcome"}}),
+    "config.yaml": json.dumps(
+        {
+            "ui": {"logo": "crest.svg", "logo_home_url": "/welcome"},
+            "collections": {"second": {key: f"collections/plain/{to}/" for key, to in PATHS}},
+        }
+    ),
     "static/crest.svg": "<svg/>",
     "templates/index.html": PAGE
     % "{% for r in routes %}{{ r }}={{ all_metadata[r].title }} {% endfor %}",
@@ -42,7 +48,7 @@ def site(tmp_path_factory):
 def test_their_pages_are_served_with_pywbs_variables(site):
     plain, styled = site
     front = BeautifulSoup(http.get(plain.server).text, "html.parser")
-    assert words(front.main) == "plain=Plain styled=Styled"
+    assert words(front.main) == "plain=Plain second=Plain styled=Styled"
     assert words(styled.html("").main) == "Styled at /styled/"
     assert "Unnamed" not in styled.get("").text
     missing = styled.html("mp_/http://a.example/?a&lt", 404)
@@ -64,6 +70,11 @@ def test_our_pages_have_their_logo_footer_and_fields_under_our_policy(site):
     fields = [each.text for each in home.select("#metadata dt, #metadata dd")]
     assert fields == ["curator", "<b>Kim</b>", "subjects", "a, b"]
     assert "unsafe" not in site[0].get("").headers["Content-Security-Policy"]
+
+
+def test_fields_are_not_shown_under_a_name_where_pywb_shows_none(site):
+    home = Archive(site[0].root, "second", site[0].server).html("")
+    assert home.h1.text == "Plain" and "Kim" not in home.text
 
 
 def test_what_cannot_be_honoured_is_named_once_at_start(site):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from http import HTTPStatus
 from typing import Any, Generic, TypeVar
@@ -131,17 +132,21 @@ class Visit:
 
     @lazy
     def metadata(self) -> dict[str, object]:
-        """The fields of metadata.yaml, over any that config.yaml gives the collection."""
-        declared = self.site.library.config.declared(self.name).get("metadata")
-        fields = declared if isinstance(declared, dict) else {}
-        try:
-            return fields | self.site.metadata(self.site.library.collection(self.name))
-        except (NotArchivedError, OSError):  # a title is not worth a failure
+        """The fields that may be shown: ours, and those that pywb shows under this name."""
+        config, fields = self.site.library.config, {}
+        with suppress(NotArchivedError, OSError):  # a title is not worth a failure
+            fields = self.site.metadata(self.site.library.collection(self.name))
+        if self.name not in (config.pywb.collections or ()):
             return fields
+        declared = config.declared(self.name).get("metadata")
+        ours = {key: fields[key] for key in _OUR_FIELDS if key in fields}
+        return declared | ours if isinstance(declared, dict) else ours
 
     @property
     def own_fields(self) -> list[tuple[str, str]]:
         """The metadata that means nothing to us, as texts. pywb shows it on a collection's page."""
+        if "search.html" in self.site.templates.own_files(self.name):  # which may leave it out
+            return []
         fields = (pair for pair in self.metadata.items() if pair[0] not in _OUR_FIELDS)
         return [(str(key), _as_text(value)) for key, value in fields if value not in (None, "")]
 

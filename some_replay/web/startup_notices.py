@@ -34,6 +34,13 @@ def notices(site: Site) -> Iterator[str]:
             if _MARKUP.search(text):
                 yield f'The metadata field `{key}` of "{name}" is shown as text, not as HTML.'
     yield from _missing_logo(config)
+    archives, indexes = config.pywb.archive_paths, config.pywb_document.get("index_paths")
+    folders = [Path(each) for each in ([archives] if isinstance(archives, str) else archives)]
+    if Path("archive") not in folders or Path(str(indexes or "indexes")) != Path("indexes"):
+        yield (
+            "Cards and search use each folder's archive/ and indexes/, not the top-level "
+            "archive_paths and index_paths. Declare such a collection under `collections:`."
+        )
     for name in config.pywb.collections or ():
         yield from _without_cards(site.library, name)
 
