@@ -290,3 +290,31 @@ def test_a_collection_with_the_released_schema_is_upgraded_under_a_new_name(tmp_
     run(tmp_path, "solr", "init")
     run(tmp_path, "index")
     assert len(documents(node, "new", "content_type_served:application*")) == 1
+
+
+def test_nothing_withheld_can_be_found_by_a_raw_query(held, cores, node):
+    """It changes one of the cores, so it comes last."""
+    archive = Archive(held.root.with_name("root-ours"), NAME, None)
+    (story,) = documents(node, "ours", "resourcename:story")
+    long = next(url for url in AWKWARD if len(url) > 2000)
+    words = ("faceless", "quay.jpg", "a ferry", "dredging", "longlong", "breakwater")
+
+    def findable():
+        everything = json.dumps(documents(node, "ours")).lower()
+        return [word for word in words if word in everything]
+
+    assert findable() == list(words)
+    theirs = "https://library.example/Køge/harbour"
+    urls = ("x.com/faceless", story["url"], "https://a.example/plan.pdf", long, theirs)
+    archive.run("withhold", *urls)
+    assert findable() == []
+
+    warcs = (archive.path / "archive").glob("*arc*")
+    again = [path for path in warcs if path.name in ("crawl.warc.gz", story["source_file"])]
+    run_warc_indexer(f"{node.url}/ours", NAME, *again)
+    assert "dredging" in findable()
+    archive.run("index")
+    assert (
+        findable() == [] and documents(node, "ours", "text:dredging OR sr_words_ws:*dredg*") == []
+    )
+    assert len(documents(node, "ours", "title:awkward")) == len(AWKWARD)

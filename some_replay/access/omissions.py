@@ -19,7 +19,10 @@ def omissions(gate: Gate, catalog: Catalog) -> Omissions:
     posts.difference_update(catalog.reach.absent(posts))
     records, files = catalog.outbox.records_with(posts, accounts), set(gate.withheld_files)
     beside = catalog.outbox.posts_in(records) - posts if records else set()
-    names = {(name.rpartition("/")[2], offset) for name, offset in records}
+    # warc-indexer cuts a long URL short, so a page is known by its record too.
+    pages = filter(None, map(catalog.pages.get, gate.hidden_pages))
+    places = (*records, *((page.filename, page.offset) for page in pages))
+    names = {(name.rpartition("/")[2], offset) for name, offset in places}
 
     def covers(url: str, moment: int, warc: str, offset: int) -> bool:
         is_withheld = gate.capture(url, moment) == "withhold" or not gate.allows_crawl(url)

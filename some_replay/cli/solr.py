@@ -45,15 +45,15 @@ def clear(root: Path, collection: str | None, yes: bool, from_elsewhere: bool) -
 
     config = _config(root)
     server = Solr(config)
+    here = collection_names(config)
     if collection is None:
-        here = collection_names(config)
         for name, count in collections_in(server):
             if name not in here:
                 click.echo(f"{name}\t{count}")
         return
-    folder = named_collection(config, collection)
-    if folder.exists or folder.path.is_symlink():
-        raise UserError(f'"{collection}" still exists, at {folder.path}. Nothing was deleted.')
+    # A link may lead to a disk that is not mounted.
+    if collection in here or (folder := named_collection(config, collection)).path.is_symlink():
+        raise UserError(f'"{collection}" still exists. Nothing was deleted.')
     left = Leftovers(server, folder)
     click.echo(left.describe(), err=True)
     if not (left.ours or left.others):

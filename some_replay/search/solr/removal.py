@@ -90,7 +90,7 @@ def _by_others(query: Json) -> Json:
 
 
 def _inside(collection: CollectionFolder) -> Json:
-    return {"prefix": {"f": _PATH, "query": f"{collection.archive}/"}}
+    return {"prefix": {"f": _PATH, "query": f"{collection.path}/"}}
 
 
 def _commit(solr: Solr) -> None:
