@@ -5,7 +5,9 @@ from urllib.parse import urljoin
 
 import brotlicffi
 import pytest
+from pywb.apps.wbrequestresponse import WbResponse
 
+from some_replay.web.pywb.cdx import cut_timemap
 from tests.builders import BO, posted, tweet, url_of, web_record
 from tests.driving import Archive, add_here, http, serving
 
@@ -149,13 +151,14 @@ def test_a_filter_on_type_or_status_gives_the_rows_that_it_would_pick_from_all(a
             assert archive.cdx("twitter.com/*", filter=f"{sign}{field}:{text}") == expected
 
 
-def test_a_timemap_that_is_cut_says_so(archive):
-    add_here(archive, archive.file(web_record(PAGE)))
-    line = 'example,a)/ 20200101000000 {"url": "http://a.example/", "offset": "%06d"}\n'
-    (archive.path / "indexes/many.cdxj").write_text("".join(line % n for n in range(100_001)))
-    cut = archive.get("timemap/link/http://a.example/", 206)
-    assert cut.headers["X-Truncated-Rows"] == "100000" == str(cut.text.count('rel="memento"'))
-    assert cut.text.endswith('"\n')
+@pytest.mark.parametrize(("rows", "status"), [(100_000, "200"), (100_001, "206")])
+def test_a_timemap_that_is_cut_says_so(rows, status):
+    """Without a server, which would take ten seconds to list so many."""
+    links = ",\n".join(["<self>", "<timegate>", "<original>", *["<memento>"] * rows]) + "\n"
+    answer = cut_timemap(WbResponse.text_response(links, content_type="application/link-format"))
+    body, headers = b"".join(answer.body), answer.status_headers
+    assert headers.get_statuscode() == status and headers["Content-Length"] == str(len(body))
+    assert body.count(b"<memento>") == 100_000 and body.endswith(b">\n")
 
 
 @pytest.fixture(scope="module")
