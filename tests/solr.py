@@ -153,6 +153,7 @@ def configure_guarded(root, node, core, password=PASSWORD, **settings):
 def run_warc_indexer(solr_url, collection, *warcs):
     """The real program with our configuration, as docs/solr.md runs it."""
     command = [need(str(INDEXER)), "-s", solr_url, "--collection", collection, *warcs]
-    environment = {**os.environ, "JDK_JAVA_OPTIONS": _THRIFTY["GC_TUNE"]}
+    # Bytecode is verified here, since that loads classes which the POM might have left out.
+    environment = {**os.environ, "JDK_JAVA_OPTIONS": "-XX:+UseSerialGC -XX:TieredStopAtLevel=1"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]

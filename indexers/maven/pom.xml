@@ -31,7 +31,6 @@
         <exclusion><groupId>org.apache.logging.log4j</groupId><artifactId>log4j-core</artifactId></exclusion>
         <exclusion><groupId>org.apache.lucene</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.apache.solr</groupId><artifactId>solr-core</artifactId></exclusion>
-        <exclusion><groupId>org.apache.zookeeper</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.eclipse.jetty</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.eclipse.jetty.http2</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.netpreserve.commons</groupId><artifactId>commons-web</artifactId></exclusion>
