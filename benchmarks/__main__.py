@@ -22,6 +22,7 @@ MEASURES = {
         searching.search,
         serving.load,
         searching.solr,
+        searching.warc_indexer,
         ingesting.exports,
     )
 }

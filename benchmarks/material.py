@@ -2,12 +2,13 @@
 
 import io
 import os
+import random
 import re
 import shutil
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from warcio.statusandheaders import StatusAndHeaders
@@ -15,6 +16,7 @@ from warcio.warcwriter import WARCWriter
 
 from benchmarks.harness import command
 from benchmarks.tweets import Stream
+from some_replay.demo.pictures import avatar
 from some_replay.warc.reader import mapped, read_records
 
 NAME = "bench"  # of the collection in each root
@@ -76,6 +78,10 @@ class Material:
 
         return sorted(self._made(f"warcs-{count}", make).iterdir())
 
+    def crawl(self) -> Path:
+        """A web crawl: a page and a picture for every 100 tweets of a small collection."""
+        return self._made("crawl.warc.gz", partial(_write_crawl, self.unit // 100))
+
     def unindexed(self, name: str, warcs: list[Path]) -> Path:
         """A new root, whose collection links to these."""
         root = self.scratch(name)
@@ -123,6 +129,31 @@ def _write_pictures(source: Path, warc: Path) -> None:
     with source.open() as lines, warc.open("wb") as file:
         writer = WARCWriter(file, gzip=True)
         for url in sorted({url for line in lines for url in pattern.findall(line)}):
-            http = StatusAndHeaders("200 OK", [("Content-Type", "image/jpeg")], "HTTP/1.1")
-            body = io.BytesIO(b"a picture")
-            writer.write_record(writer.create_warc_record(url, "response", body, http_headers=http))
+            _write_response(writer, url, "image/jpeg", b"a picture")
+
+
+def _write_crawl(pages: int, warc: Path) -> None:
+    chance, words, picture = random.Random(1), Stream(range(0)).words, avatar(1)
+    weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
+
+    def prose(length: int) -> str:
+        return " ".join(chance.choices(words, cum_weights=weights, k=length))
+
+    with warc.open("wb") as file:
+        writer = WARCWriter(file, gzip=True)
+        for number in range(pages):
+            site = f"https://site{number % 50}.example"
+            menu = "".join(
+                f'<a href="/{chance.randrange(pages)}">{prose(2)}</a>' for _ in range(40)
+            )
+            text = "".join(f"<p>{prose(60)}</p>" for _ in range(12))
+            page = f'<!DOCTYPE html><meta charset="utf-8"><title>{prose(6)}</title>'
+            page += f'<nav>{menu}</nav><main><img src="/{number}.jpg">{text}</main>'
+            _write_response(writer, f"{site}/{number}", "text/html", page.encode())
+            _write_response(writer, f"{site}/{number}.jpg", "image/jpeg", picture)
+
+
+def _write_response(writer: WARCWriter, url: str, mime: str, body: bytes) -> None:
+    http = StatusAndHeaders("200 OK", [("Content-Type", mime)], "HTTP/1.1")
+    record = writer.create_warc_record(url, "response", io.BytesIO(body), http_headers=http)
+    writer.write_record(record)

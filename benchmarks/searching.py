@@ -1,4 +1,4 @@
-"""Measures against the search engines' own libraries."""
+"""Measures against the search engines' own libraries, and against warc-indexer."""
 
 import json
 import os
@@ -12,17 +12,18 @@ from typing import Any
 import pysolr
 import tantivy
 
-from benchmarks.harness import command, ours, report, serving
+from benchmarks.harness import command, ours, report, serving, timed
 from benchmarks.material import NAME, Material
 from benchmarks.tweets import Stream
 from benchmarks.visitors import ask, connect
 from some_replay.catalog.outbox import Outbox
-from some_replay.config import load_config
+from some_replay.config import bundled, load_config
 from some_replay.search.solr.client import Solr
 from some_replay.search.solr.fields import Schema
 from some_replay.search.solr.writer import Translator
 
 SOLR = Path(os.environ.get("SOLR_PREFIX", Path(__file__).parents[1] / ".solr"))
+INDEXER = Path(__file__).parents[1] / ".warc-indexer/run"
 COMMON_WORDS = 10
 PER_REQUEST = 1000
 
@@ -62,14 +63,44 @@ def solr(material: Material, rounds: int) -> None:
         documents: list[dict[str, Any]] = []
         for number in range(rounds + 1):  # the first warms Solr up
             root = material.unindexed("out", material.large_warcs()[:1])
-            cores = [f"{url}/{who}{number}" for who in ("peer", "ours")]
-            for core in cores:
-                (root / "config.yaml").write_text(f"some_replay: {{solr_url: '{core}'}}")
-                command("--root", root, "solr", "init")
+            peers_core = _new_cores(root, url, str(number))
             took = command("--root", root, "index")
             documents = documents or list(_documents(root))
-            pairs.append((_posting(cores[0], documents), took))
+            pairs.append((_posting(peers_core, documents), took))
     report("index into Solr / pysolr", "s", pairs[1:], "times")
+
+
+def warc_indexer(material: Material, rounds: int) -> None:
+    """Each takes the same WARC into an empty core. warc-indexer is let onto the tweets for this.
+
+    They are a tenth of a small collection, as it would take about an hour over all of one.
+    """
+    folder = material.scratch("solr")
+    conf = folder / "everything.conf"
+    conf.write_text(
+        f'include file("{bundled("indexers") / "warc-indexer.conf"}")\n'
+        "warc.index.extract.url_exclude = []\n"
+        "warc.solr.field_setup.fields.content.rewrites = []\n"
+    )
+    with _solr_node(folder) as url:
+        for kind, warc in (("tweets", material.small_warcs(20)[0]), ("web", material.crawl())):
+            pairs = []
+            for number in range(rounds):
+                root = material.unindexed("out", [warc])
+                core = _new_cores(root, url, f"{kind}{number}")
+                peer = timed(str(INDEXER), "-c", conf, "-s", core, warc)
+                if not pysolr.Solr(core).search("*:*", rows=0).hits:
+                    raise RuntimeError("warc-indexer has indexed nothing.")
+                pairs.append((peer, command("--root", root, "index")))
+            report(f"index {kind} into Solr / warc-indexer", "s", pairs, "faster")
+
+
+def _new_cores(root: Path, url: str, name: str) -> str:
+    """Creates a core for the root, and one for the peer, whose URL it returns."""
+    for who in ("peer", "ours"):
+        (root / "config.yaml").write_text(f"some_replay: {{solr_url: '{url}/{who}{name}'}}")
+        command("--root", root, "solr", "init")
+    return f"{url}/peer{name}"
 
 
 def _documents(root: Path) -> Iterator[dict[str, Any]]:
