@@ -155,3 +155,17 @@ def test_warcs_cannot_be_put_into_it(tmp_path):
     lay_out(tmp_path, legacy=PATHS)
     for command in (("add", "legacy", tmp_path / "data/warcs"), ("fetch-resources", "legacy")):
         assert "only read" in run(tmp_path, *command, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("outer", "step", "shown"),
+    [
+        ({"embargo": {"before": "2020"}}, {"embargo": {"after": "2099"}}, {"open", "blocked"}),
+        ({"default_access": "block"}, {"default_access": "allow"}, set()),
+    ],
+)
+def test_a_steps_rules_do_not_lift_those_around_it(tmp_path, outer, step, shown):
+    lay_out(tmp_path)
+    config = {**outer, "collections": {"steps": {"sequence": [{**PATHS, **step}]}}}
+    (tmp_path / "config.yaml").write_text(json.dumps(config))
+    assert texts(tmp_path, "steps") == shown

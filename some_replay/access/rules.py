@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from some_replay import times
-from some_replay.access import Verdict
+from some_replay.access import Verdict, strictest
 from some_replay.config import Config
 from some_replay.declarations import declaration, folders_of
 from some_replay.errors import UnavailableError, UserError
@@ -35,6 +35,8 @@ class AccessRules:
         name = route.removesuffix(WITH_STEPS)
         own, served = config.declared(folder.name), config.declared(name)
         steps = declaration(config, name).step_rules if name != route else {}
+        # A step's rules come on top of the name's, as in replay, and must not take their place.
+        self._outer = AccessRules(config, folder, name, user, locate) if steps else None
         self._own, self._declared = folder / config.pywb.acl_paths, list[Path]()
         sources = declaration(config, folder.name).sources
         around = {each for source in sources for each in folders_of(config, source)} - {folder}
@@ -64,6 +66,8 @@ class AccessRules:
             raise UnavailableError("The access rules cannot be read.", f"{error}.") from None
 
     def _read(self) -> None:
+        if self._outer:
+            self._outer.refresh()
         for place in self._declared:
             place.stat()  # rules that are lost must not pass for none
         places = (self._own, *self._declared)
@@ -79,7 +83,7 @@ class AccessRules:
         is_alone = not lines and len(self._beside_sources) == 1  # else it could undo another's rule
         lines += (line for line in theirs if is_alone or not allows(line))
         prefixes = tuple(line.split()[0].removesuffix("###") for line in lines)
-        has_rules = prefixes or self._embargo or self._default != "allow"
+        has_rules = prefixes or self._embargo or self._default != "allow" or self._outer
         self._checker = self._new_checker(lines) if has_rules else None
         self._depends_on_time = any(map(_RELATIVE.search, (*lines, repr(self._embargo))))
         self.users = set(_USER.findall("\n".join(lines)))
@@ -87,7 +91,9 @@ class AccessRules:
 
     def _hour(self) -> int:
         """Returns a number that changes hourly while any rule is about a capture's age."""
-        return times.now() // 3600 if self._depends_on_time else 0
+        if self._depends_on_time:
+            return times.now() // 3600
+        return self._outer._hour() if self._outer else 0
 
     def _new_checker(self, lines: list[str]) -> Any:
         from some_replay.access.checker import Checker  # imports pywb, which is slow
@@ -103,12 +109,14 @@ class AccessRules:
             return "allow"
         row = {"url": url, "timestamp": times.timestamp(moment)}
         checked = next(self._checker.wrap_iter([row], self._user), None)
-        return _verdict(checked["access"] if checked else "exclude")
+        verdict = _verdict(checked["access"] if checked else "exclude")
+        return strictest(verdict, self._outer.verdict(url, moment)) if self._outer else verdict
 
     def hidden_periods(self, url: str) -> list[tuple[range, Verdict]]:
         """Returns the times at which a capture of the URL is not allowed, with their verdicts."""
-        steps = self._checker.steps(url, 1, times.END_OF_TIME) if self._checker else []
-        periods = (range(*ends) for ends in pairwise([0, *steps, 2**62]))
+        checkers = [each._checker for each in (self, self._outer) if each and each.exist]
+        steps = {step for each in checkers for step in each.steps(url, 1, times.END_OF_TIME)}
+        periods = (range(*ends) for ends in pairwise([0, *sorted(steps), 2**62]))
         judged = ((each, self.verdict(url, each.start or 1)) for each in periods)
         return [pair for pair in judged if pair[1] != "allow"]
 
@@ -120,10 +128,11 @@ class AccessRules:
         """Judges a URL by the rules that name no time."""
         if self._checker is None:
             return "allow"
+        outer = self._outer.url_verdict(url) if self._outer else "allow"
         rule = self._checker.find_access_rule(url)
         if rule.keys() & {"before", "after", "newer", "older", "default"}:
-            return "allow"
-        return _verdict(rule.get("access", "exclude"))
+            return outer
+        return strictest(outer, _verdict(rule.get("access", "exclude")))
 
 
 def believes_acl_user(config: Config) -> bool:
