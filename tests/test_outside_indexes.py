@@ -169,3 +169,9 @@ def test_a_steps_rules_do_not_lift_those_around_it(tmp_path, outer, step, shown)
     config = {**outer, "collections": {"steps": {"sequence": [{**PATHS, **step}]}}}
     (tmp_path / "config.yaml").write_text(json.dumps(config))
     assert texts(tmp_path, "steps") == shown
+
+
+def test_a_takedown_need_not_wait_for_the_first_index(tmp_path):
+    lay_out(tmp_path, legacy=PATHS)
+    some_replay.open(tmp_path)["legacy"].withhold(url_of(OPEN))
+    assert texts(tmp_path, "legacy") == {"old", "blocked"}

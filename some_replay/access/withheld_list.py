@@ -53,6 +53,7 @@ class WithheldList:
     def locked(self, report: Report) -> AbstractContextManager[None]:
         """Takes the list's own lock: a takedown must not wait for hours of indexing."""
         if self.version() is None:
+            self.path.parent.mkdir(parents=True, exist_ok=True)  # a declared name may have none
             self.path.touch()
         self._lock.touch()
         return exclusively(self._lock, self.path.name, report)
