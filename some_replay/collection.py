@@ -15,6 +15,7 @@ from msgspec import Struct
 from some_replay import times
 from some_replay.access.takedowns import Takedowns
 from some_replay.analysis.statistics import Figures, Statistics, Top
+from some_replay.declarations import sharing_an_index
 from some_replay.errors import UserError, explained
 from some_replay.exports.export import Export, save
 from some_replay.util.report import Report, Tally
@@ -265,7 +266,13 @@ class Collection:
     def withhold(self, urls: str | Iterable[str], reason: str = "") -> int:
         """Takes down posts, accounts or other URLs. Returns how many entries are new."""
         with self._takedowns() as takedowns:
-            return takedowns.withhold(_texts(urls), _text(reason or ""))
+            count = takedowns.withhold(_texts(urls), _text(reason or ""))
+        for name in sharing_an_index(self._library.config, self._folder.name):
+            self._report.say(
+                f'"{name}" serves the same index, and this takedown does not hold there. '
+                "Withhold it under that name too."
+            )
+        return count
 
     @explained()
     def release(self, urls: str | Iterable[str]) -> int:

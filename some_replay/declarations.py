@@ -86,6 +86,20 @@ def folders_of(config: Config, source: Source) -> set[Path]:
     return {folder for path in paths for folder in folders_around(config, path)}
 
 
+def sharing_an_index(config: Config, name: str) -> list[str]:
+    """Returns the other declared names that serve an index among this one's sources."""
+    ours = [source.index for source in declaration(config, name).sources]
+
+    def is_shared(part: _Part) -> bool:
+        if not (path := _index_path(config, part)):
+            return False
+        index = Path(os.path.realpath(path))
+        return any(index in (each, each.parent) or index.parent == each for each in ours)
+
+    declared = (config.pywb.collections or {}).items()
+    return [n for n, d in declared if n != name and any(map(is_shared, _parts(config, d, {})))]
+
+
 def _parts(config: Config, declared: Any, rules: dict[str, Any]) -> Iterator[_Part]:
     """Yields each index of a collection, reading its keys in pywb's order."""
     settings = declared if isinstance(declared, dict) else {"index": declared}
@@ -103,8 +117,7 @@ def _parts(config: Config, declared: Any, rules: dict[str, Any]) -> Iterator[_Pa
 
 def _member_or_source(config: Config, name: str, part: _Part) -> str | Source:
     """Returns a collection folder's name or a source. Raises ValueError with why it is neither."""
-    is_file = isinstance(part.index, dict) and part.index.get("type") == "file"
-    path = _local(config, part.index.get("path") if is_file else part.index)
+    path = _index_path(config, part)
     if not path or path.endswith(ZIPNUM_SUFFIXES):
         raise ValueError("is not a CDX or CDXJ index on this machine")
     source = Source(Path(path).resolve(), part.archives)
@@ -123,6 +136,11 @@ def _member_or_source(config: Config, name: str, part: _Part) -> str | Source:
     if not archives:
         raise ValueError("has its WARCs on another machine")
     return source
+
+
+def _index_path(config: Config, part: _Part) -> str | None:
+    is_file = isinstance(part.index, dict) and part.index.get("type") == "file"
+    return _local(config, part.index.get("path") if is_file else part.index)
 
 
 def _holds_warcs(folder: Path) -> bool:

@@ -175,3 +175,10 @@ def test_a_takedown_need_not_wait_for_the_first_index(tmp_path):
     lay_out(tmp_path, legacy=PATHS)
     some_replay.open(tmp_path)["legacy"].withhold(url_of(OPEN))
     assert texts(tmp_path, "legacy") == {"old", "blocked"}
+
+
+def test_a_takedown_names_the_others_that_serve_the_same_index(tmp_path):
+    group = {"index_group": {"a": "data/cdx/a.cdxj"}, "archive_paths": "data/warcs/"}
+    lay_out(tmp_path, legacy=PATHS, group=group, apart={**PATHS, "index_paths": "data/b.cdx"})
+    said = run(tmp_path, "withhold", "legacy", url_of(OPEN)).stderr
+    assert '"group" serves the same index' in said and "apart" not in said
