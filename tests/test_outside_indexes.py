@@ -182,3 +182,14 @@ def test_a_takedown_names_the_others_that_serve_the_same_index(tmp_path):
     lay_out(tmp_path, legacy=PATHS, group=group, apart={**PATHS, "index_paths": "data/b.cdx"})
     said = run(tmp_path, "withhold", "legacy", url_of(OPEN)).stderr
     assert '"group" serves the same index' in said and "apart" not in said
+
+
+def test_a_link_to_another_collections_warc_does_not_pass_its_takedowns(tmp_path):
+    lay_out(tmp_path, legacy=PATHS)
+    (theirs := tmp_path / "collections/other/archive").mkdir(parents=True)
+    link = tmp_path / "data/warcs/a.warc.gz"
+    link.symlink_to(link.rename(theirs / link.name))
+    run(tmp_path, "index", "other")
+    run(tmp_path, "withhold", "other", url_of(OPEN))
+    assert "another collection's" in run(tmp_path, "index", "legacy").stderr
+    assert "open" not in texts(tmp_path, "legacy")

@@ -38,7 +38,8 @@ def link_warcs(collection: CollectionFolder, report: Report) -> None:
     for number, (source, files) in enumerate(indexes.items(), 1):
         for filename, listed in _records(files).items():
             name = filename if filename not in targets else f"{number}/{filename}"
-            if target := _find(source, filename, collection.archive / name):
+            target = _find(source, filename, collection.archive / name)
+            if target and not _is_anothers(collection, target):
                 name = names.setdefault(target, name)
                 targets[name] = target
                 offsets[name] += listed
@@ -48,10 +49,16 @@ def link_warcs(collection: CollectionFolder, report: Report) -> None:
     if missing:
         report.say(
             f'"{collection.name}" has no cards or search for {len(missing):,} file(s) that are not '
-            f"WARCs on this machine, such as {missing[0]}."
+            f"WARCs on this machine, or are another collection's, such as {missing[0]}."
         )
     else:
         linked.write_text(stamp)
+
+
+def _is_anothers(collection: CollectionFolder, warc: Path) -> bool:
+    """Tells whether a WARC lies in another collection's folder, whose takedowns would be missed."""
+    is_inside = collection.path.parent.resolve() in warc.parents
+    return is_inside and collection.path.resolve() not in warc.parents
 
 
 def _are_sound(collection: CollectionFolder) -> bool:
