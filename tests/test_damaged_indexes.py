@@ -244,3 +244,25 @@ def test_index_says_so_if_it_cannot_store_why_posts_are_hidden(copy):
         db.executescript("DELETE FROM links")
         db.execute("CREATE TRIGGER full BEFORE INSERT ON links BEGIN SELECT raise(ABORT, ''); END")
     assert "could not be stored" in copy.run("index", status=1).stderr
+
+
+def test_a_file_that_is_replaced_as_announced_while_it_is_read_is_no_damage(tmp_path, monkeypatch):
+    from some_replay.util import manifest
+
+    index, coming, record = (tmp_path / name for name in ("index", "coming", "manifest"))
+    index.write_text("a\n")
+    coming.write_text("a\nb\n")
+    writer = manifest.Manifest(record, tmp_path)
+    writer.record(["index"])
+    writer.expect("index", coming)
+
+    def replacing(path, real=manifest._crc):
+        if coming.exists():
+            coming.replace(index)
+        return real(path)
+
+    monkeypatch.setattr(manifest, "_crc", replacing)
+    reader = manifest.Manifest(record, tmp_path)
+    assert reader.fault() is None and not coming.exists()
+    index.write_text("a\nc\n")
+    assert "has changed" in reader.fault(every_byte=True)

@@ -89,7 +89,8 @@ class Manifest:
                 with nullcontext() if every_byte else self._reading, shielded():
                     self._judge(entries, name, stamp, is_locked, every_byte)
             if fault := self._verdicts[name][2]:
-                return fault
+                is_replaced = _stamp(f"{self._folder}/{name}") != stamp  # while it was being read
+                return self._compare(entries, is_locked, every_byte) if is_replaced else fault
         return None
 
     def _judge(
