@@ -99,6 +99,16 @@ class Visit:
             explain(error)
             return False
 
+    def follow_rebuild(self) -> bool:
+        """Takes up the new indexes if a rebuild has removed those in use. Tells whether it did."""
+        reader = vars(self).get("reader")
+        if reader is None or reader.collection.generation() == reader.generation:
+            return False
+        for name in ("reader", "show"):
+            vars(self).pop(name, None)
+        self.site.library.admit(gevent.sleep)
+        return True
+
     @lazy
     def _pairs(self) -> list[tuple[str, str]]:
         return parse_qsl(
@@ -271,10 +281,15 @@ class Site:
     ) -> WbResponse:
         """Uses an ETag where the gate and the catalog settle the answer. Solr has its own state."""
         is_settled = visit.name and page.__name__ not in etags.UNTAGGED and visit.is_indexed
-        with self.library.diagnosing(visit.name):
-            if is_settled and not self.library.config.solr_urls:
-                return visit.unless_unchanged(answer)
-            return answer()
+        try:
+            with self.library.diagnosing(visit.name):
+                if is_settled and not self.library.config.solr_urls:
+                    return visit.unless_unchanged(answer)
+                return answer()
+        except UnavailableError:
+            if not visit.follow_rebuild():
+                raise
+        return self._tagged(visit, page, answer)
 
 
 def _as_text(value: object) -> str:
