@@ -15,6 +15,8 @@ State = Literal["deleted", "protected", "geo_scrubbed"]  # the last: geodata is 
 FileKind = Literal["avatar", "banner", "photo", "video"]
 ApiKind = Literal["answer", "stream"]
 TieKind = Literal["like", "repost", "follow"]
+Medium = Literal["page", "table", "scraper"]  # a source that is not the network's own data
+Lack = Literal["counts", "links", "media", "place", "profile", "quote", "reply", "repost"]
 
 _STATES = get_args(State)
 _is_direct = attrgetter("direct")
@@ -87,6 +89,14 @@ class Topic(Stored):
     name: str | None
 
 
+class Transcription(Stored):
+    """The source of a post that is not known from the network's own data."""
+
+    medium: Medium
+    kind: str  # its name for readers, such as `rtweet`
+    lacks: tuple[Lack, ...] = ()  # what it cannot tell
+
+
 class Post(Stored):
     """What cannot change about a post.
 
@@ -125,6 +135,7 @@ class Post(Stored):
     edited_at: int | None = None  # if the network says that this version is an edit
     arrived_at: int | None = None  # when it reached the network, which may not say so
     files: tuple[str, ...] = ()  # the URLs of its media in every version and on every server
+    transcription: Transcription | None = None
 
     @property
     def answers_another(self) -> bool:

@@ -10,6 +10,7 @@ from some_replay.networks.twitter import (
     extraction,
     graphql,
     payloads,
+    transcripts,
     urls,
     v1,
     v2_records,
@@ -26,7 +27,9 @@ class Twitter(Network):
     domains = urls.DOMAINS
     reserved_urls = urls.RESERVED
     signals = frozenset(
-        signal for form in (v1, v2_records, graphql, export) for signal in (form.TWEET, form.USER)
+        signal
+        for form in (v1, v2_records, graphql, export, transcripts)
+        for signal in (form.TWEET, form.USER)
     )
     notices_signal = "twitter_notices"
     field_names: tuple[bytes, ...] = (
@@ -42,7 +45,7 @@ class Twitter(Network):
 
     def key(self, identifier: str) -> int:
         """Returns the id itself, which keeps the catalog in the order of time."""
-        return int(identifier)
+        return super().key(identifier) if identifier[0] == "@" else int(identifier)
 
     def id_of(self, key: int) -> str | None:
         return str(key) if key >= 0 else None
@@ -54,7 +57,7 @@ class Twitter(Network):
         return {
             "tw_tweet_id": post.id,
             "tw_reply_to_tweet_id": post.reply_to,
-            "tw_user_id": int(post.author_id) if post.author_id else None,
+            "tw_user_id": int(author) if self.is_id(author := post.author_id or "") else None,
             "tw_user_mentions": [mention.handle[:300].lower() for mention in content.mentions],
         }
 

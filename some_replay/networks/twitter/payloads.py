@@ -20,6 +20,7 @@ from some_replay.networks.twitter import (
     export,
     graphql,
     notices,
+    transcripts,
     urls,
     v1,
     v1_shapes,
@@ -53,7 +54,7 @@ def _common_case(payload: bytes) -> Contents | None:
     """
     try:
         tweet = _decode_v1_tweet(payload)
-        if tweet.user is not None and (tweet.text or tweet.full_text):
+        if tweet.user is not None and (tweet.text or tweet.full_text) and not tweet.transcript:
             return v1.read_tweet(tweet)
     except (ValueError, RecursionError):
         pass
@@ -97,6 +98,8 @@ class _Reading:
 
     def _document(self, document: Json, payload: bytes) -> Contents:
         keys = document.keys()
+        if transcripts.KEY in keys:
+            return self._single(_v1(document), (transcripts.TWEET, transcripts.USER), payload)
         if "acct" in keys:  # Mastodon's accounts have much in common with v2's users
             raise UnknownShapeError("it is not a tweet, a user or a notice")
         if self._may_be_graphql:
@@ -114,13 +117,9 @@ class _Reading:
             contents = v2.read(v2_names.typed(answer), self._url)
             self._keep(v2_records.items(answer, contents) if self._cuts else ())
             return contents
-        if keys & {"text", "full_text"} and keys & v1.TELLTALE_KEYS:
-            contents = v1.read_tweet(conform(document, v1_shapes.Tweet))
-        elif "screen_name" in keys:
-            contents = v1.read_user(conform(document, v1_shapes.UserWithStatus))
-        else:
-            return self._listing(document)
-        return self._single(contents, (v1.TWEET, v1.USER), payload)
+        if _is_v1_tweet(document) or "screen_name" in keys:
+            return self._single(_v1(document), (v1.TWEET, v1.USER), payload)
+        return self._listing(document)
 
     def _listing(self, document: Json) -> Contents:
         if lists := [document[key] for key in _LISTS if isinstance(document.get(key), list)]:
@@ -145,6 +144,16 @@ class _Reading:
                     f"{_FREE_BYTES // 2**20} MiB, which is the limit"
                 )
             self.items.append(item)
+
+
+def _is_v1_tweet(document: Json) -> bool:
+    return bool(document.keys() & {"text", "full_text"} and document.keys() & v1.TELLTALE_KEYS)
+
+
+def _v1(document: Json) -> Contents:
+    if "screen_name" in document and not _is_v1_tweet(document):
+        return v1.read_user(conform(document, v1_shapes.UserWithStatus))
+    return v1.read_tweet(conform(document, v1_shapes.Tweet))
 
 
 def _item(contents: Contents, signals: tuple[str, str], payload: bytes) -> list[Item]:

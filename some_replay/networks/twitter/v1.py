@@ -12,6 +12,7 @@ from some_replay.model import (
     Poll,
     Post,
     Sighting,
+    Transcription,
 )
 from some_replay.networks.decoding import Json
 from some_replay.networks.twitter import entities, values
@@ -35,7 +36,7 @@ def read_tweet(tweet: shapes.Tweet) -> Contents:
 
 def read_user(user: shapes.UserWithStatus) -> Contents:
     contents = Contents()
-    if not _add_user(contents, user, direct=True):
+    if not _add_user(contents, user, user.transcript, direct=True):
         raise UnreadableError("the user has no usable id or handle")
     if user.status:
         user.status.user = user.status.user or user
@@ -64,7 +65,7 @@ def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post
     if not direct and tweet.text is None and tweet.full_text is None:
         return None  # only a reference
     user = tweet.user
-    author = _add_user(contents, user, direct=False) if user else None
+    author = _add_user(contents, user, tweet.transcript, direct=False) if user else None
     author_id = author.id if author else identifier(user.id_str or user.id) if user else None
     post = Post(
         NETWORK, tweet_id, created_at, author_id, tweet.lang, values.client_name(tweet.source)
@@ -81,6 +82,10 @@ def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post
     contents.posts.append(Sighting(post, author, counts, direct))
 
     original, quoted = tweet.retweeted_status, tweet.quoted_status
+    if mark := tweet.transcript:
+        post.transcription = Transcription(mark.medium, mark.kind[:100], mark.lacks)
+        for inner in filter(None, (original, quoted)):
+            inner.transcript = inner.transcript or mark
     if not original:
         if tweet.retweeted_status_id_str:
             post.repost_of = identifier(tweet.retweeted_status_id_str)
@@ -159,12 +164,16 @@ def _place(tweet: shapes.Tweet) -> Place | None:
     return place if place.name or place.point else None
 
 
-def _add_user(contents: Contents, user: shapes.User, *, direct: bool) -> Account | None:
+def _add_user(
+    contents: Contents, user: shapes.User, transcript: shapes.Transcript | None, *, direct: bool
+) -> Account | None:
     user_id = identifier(user.id_str or user.id)
+    if transcript and not user_id:
+        user_id = values.provisional_id(user.screen_name)
     if not (user_id and user.screen_name):
         return None
     # In a whole profile a field that is null or missing is empty. Exports hold only part of one.
-    blank = None if user.followers_count is None else ""
+    blank = None if user.followers_count is None or transcript else ""
     account = Account(
         NETWORK,
         user_id,

@@ -1,5 +1,8 @@
 """The fields of API v1.1 (and v1) that we read."""
 
+from msgspec import field
+
+from some_replay.model import Lack, Medium
 from some_replay.networks.twitter.entities import Entities, Shape, UserEntities
 from some_replay.networks.twitter.media import Point, Variant
 from some_replay.networks.twitter.values import RawId
@@ -54,6 +57,14 @@ class Place(Shape):
     country: str | None = None
     country_code: str | None = None
     bounding_box: Polygon | None = None
+
+
+class Transcript(Shape):
+    """Our own mark: see transcripts.py."""
+
+    medium: Medium = field(name="from")
+    kind: str = ""
+    lacks: tuple[Lack, ...] = ()
 
 
 class User(Shape):
@@ -124,7 +135,9 @@ class Tweet(Text):
     quote_count: int | None = None
     impression_count: int | None = None  # these two come from GraphQL
     reply_settings: str | None = None
+    transcript: Transcript | None = field(default=None, name="__transcript")
 
 
 class UserWithStatus(User):
     status: Tweet | None = None
+    transcript: Transcript | None = field(default=None, name="__transcript")
