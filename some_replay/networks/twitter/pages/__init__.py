@@ -1,0 +1,43 @@
+"""Transcribes Twitter's web pages, and the JSON in which they load more HTML.
+
+Each era of markup has a module. A page is read by the first that finds something in it.
+"""
+
+from some_replay.errors import UnreadableError
+from some_replay.networks.decoding import every_object, load
+from some_replay.networks.twitter.pages import origin, stream
+from some_replay.networks.twitter.pages.page import Era, Page
+from some_replay.util import webpages
+
+__all__ = ["Page", "transcribe"]
+
+ERAS: tuple[Era, ...] = (stream.ERA,)
+
+_HTML_KEYS = ("items_html", "page", "html")
+
+
+def transcribe(body: bytes, content_type: str) -> Page:
+    """Returns what a page shows, which is nothing if its markup is unknown.
+
+    Parsing HTML can take very long, so a stranger's page needs `webpages.within_limits`.
+    """
+    if body[:64].lstrip().startswith(b"{"):
+        body, content_type = _html_in(body), "text/html; charset=utf-8"
+    root = webpages.parse(body, content_type)[0].document
+    page = Page()
+    for era in ERAS:
+        if any(word in body for word in era.telltales):
+            page = era.read(root)
+            if page.tweets or page.users:
+                break
+    url, page.captured_at = origin.of(root, body)
+    page.url = url or page.url
+    return page
+
+
+def _html_in(body: bytes) -> bytes:
+    try:
+        parts = [each.get(key) for each in every_object([load(body)]) for key in _HTML_KEYS]
+    except UnreadableError:
+        return b""
+    return "".join(part for part in parts if isinstance(part, str)).encode(errors="replace")

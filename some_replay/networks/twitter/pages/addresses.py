@@ -1,0 +1,45 @@
+"""Restores the URLs in a page, which an archive or a browser may have rewritten."""
+
+import re
+
+from some_replay.networks.twitter.urls import SITE
+
+_ARCHIVED = re.compile(
+    r"(?:(?:https?:)?//[^/]+)?(?:/[\w-]+){1,3}/(?P<time>\d{14})(?:[a-z]{2}_)?/"
+    r"(?:(?P<scheme>https?:)/*|//)"
+)
+_STATUS = re.compile(r"(?:^|/)(\w{1,50})/status(?:es)?/(\d{1,19})(?!\d)", re.ASCII)
+_SIZE = re.compile(r":(?:thumb|small|medium|large|orig)$")
+_FORMAT = re.compile(r"\?(?:.*&)?format=(\w+).*")
+_AVATAR_SIZE = re.compile(r"_(?:bigger|mini|reasonably_small|x96|\d+x\d+)(?=(?:\.\w+)?$)")
+
+
+def original(reference: str | None) -> str | None:
+    """Returns the web URL that an attribute had on Twitter's site, or None if that is lost."""
+    if not reference:
+        return None
+    if archived := _ARCHIVED.match(reference):
+        return f"{archived['scheme'] or 'https:'}//{reference[archived.end() :]}"
+    if reference.startswith(("https://", "http://")):
+        return reference
+    if reference.startswith("/"):
+        return f"https:{reference}" if reference.startswith("//") else SITE + reference[1:]
+    return None
+
+
+def status(reference: str | None) -> tuple[str, str] | None:
+    """Returns the handle and the id in a link to a tweet."""
+    found = _STATUS.search(reference or "")
+    return (found[1], found[2]) if found else None
+
+
+def picture(reference: str | None) -> str | None:
+    """Returns a photo's or poster's URL as the API spells it, without a size."""
+    url = original(reference)
+    return _SIZE.sub("", _FORMAT.sub(r".\1", url)) if url and ".twimg.com/" in url else url
+
+
+def avatar(reference: str | None) -> str | None:
+    """Returns an avatar's URL in the size that the API names."""
+    url = original(reference)
+    return _AVATAR_SIZE.sub("_normal", url) if url else None
