@@ -18,8 +18,15 @@ TieKind = Literal["like", "repost", "follow"]
 Medium = Literal["page", "table", "scraper"]  # a source that is not the network's own data
 Lack = Literal["counts", "links", "media", "place", "profile", "quote", "reply", "repost"]
 
+PROVISIONAL = "handle:"
+
 _STATES = get_args(State)
 _is_direct = attrgetter("direct")
+
+
+def provisional_id(handle: str) -> str:
+    """Returns what stands for the id of an account that is known only by its handle."""
+    return PROVISIONAL + handle.lower()
 
 
 class Stored(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -136,12 +143,24 @@ class Post(Stored):
     arrived_at: int | None = None  # when it reached the network, which may not say so
     files: tuple[str, ...] = ()  # the URLs of its media in every version and on every server
     transcription: Transcription | None = None
+    transcribed: tuple[str, ...] = ()  # without that: the fields that only a transcript gave
+    author_handle: str | None = None  # in lower case, if no source gives the author's id
+
+    @property
+    def is_self_reply(self) -> bool:
+        if self.reply_to_account_id:
+            return self.reply_to_account_id == self.author_id
+        return (self.reply_to_handle or "").lower() == self.author_handle
+
+    @property
+    def is_reply(self) -> bool:
+        """Whether the post answers a post. A page may tell only whose post that is."""
+        return bool(self.reply_to or (self.transcription and self.reply_to_handle))
 
     @property
     def answers_another(self) -> bool:
         """Whether the post is a reply, other than one in the author's own thread."""
-        is_reply = bool(self.reply_to or self.reply_to_account_id)
-        return is_reply and self.reply_to_account_id != self.author_id
+        return bool(self.reply_to_account_id or self.is_reply) and not self.is_self_reply
 
     def short_links(self) -> dict[str, str | None]:
         """Returns where each shortened link leads.
@@ -172,6 +191,12 @@ class Account(Stored):
     spans: tuple[Span, ...] | None = None  # in the description
     stills: tuple[str, ...] = ()  # the URLs of a moving avatar or banner as a still picture
     noindex: bool = False  # its owner asks to be left out of search engines
+    is_by_handle: bool = False  # its source gives no id: see catalog/attribution.py
+
+    @property
+    def stated_id(self) -> str:
+        """The id as its record is read, whichever account the catalog has given it to."""
+        return provisional_id(self.handle) if self.is_by_handle else self.id
 
     def short_links(self) -> dict[str, str]:
         return _shortened((*self.links, self.website) if self.website else self.links)

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, TypeVar, cast
 
+from some_replay import networks
 from some_replay.access.copies import CopyFinder, original_of
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.restrictions import Link
-from some_replay.model import Post
+from some_replay.model import Post, provisional_id
 
 Source = TypeVar("Source", int, str)
 Target = TypeVar("Target", int, str)
@@ -68,6 +69,15 @@ class Closure:
     def handles(self, accounts: set[int]) -> set[str]:
         """Returns every handle that the accounts have had."""
         return self.follow("handle", accounts, self._reach.handles(accounts))
+
+    def namesakes(self, accounts: set[int], handles: Iterable[str] = ()) -> set[int]:
+        """Returns the provisional accounts that may be any of these, or have those handles."""
+        return {
+            network.key(provisional_id(handle))
+            for handle in self._reach.seen_without_id(self.handles(accounts).union(handles))
+            for network in networks.every()
+            if network.is_handle(handle)
+        }
 
     def lost_posts(self, kind: Kind, accounts: set[int], hidden: Iterable[int]) -> list[int]:
         """Links the accounts to their posts among `hidden`. Returns those that are no longer held.

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from some_replay import networks
 from some_replay.errors import UnreadableError
-from some_replay.model import AccountRef, PostRef
+from some_replay.model import PROVISIONAL, AccountRef, PostRef
 
 Subject = PostRef | AccountRef | str  # the last is any other URL
 
@@ -30,8 +30,15 @@ def subject_of(url: str) -> Subject | None:
         return None
     ref = networks.locate(url) or networks.locate(url.rstrip(".,;:!)]>\"'"))  # out of a sentence
     if isinstance(ref, AccountRef):
-        return AccountRef(ref.network, ref.handle and ref.handle.lower(), ref.id)
+        return account_subject(ref)
     return ref if isinstance(ref, PostRef) else url
+
+
+def account_subject(ref: AccountRef) -> AccountRef:
+    """Returns an account as the list names it: never by a provisional id, which may not last."""
+    if ref.id and ref.id.startswith(PROVISIONAL):
+        return AccountRef(ref.network, ref.id.removeprefix(PROVISIONAL))
+    return AccountRef(ref.network, ref.handle and ref.handle.lower(), ref.id)
 
 
 def url_of(subject: Subject) -> str:

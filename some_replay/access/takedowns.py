@@ -6,7 +6,7 @@ from contextlib import suppress
 from some_replay import times
 from some_replay.access import withheld_list
 from some_replay.access.gate import Gate
-from some_replay.access.subjects import Subject, subject_of, url_of, urls_on
+from some_replay.access.subjects import Subject, account_subject, subject_of, url_of, urls_on
 from some_replay.access.withheld import meanings
 from some_replay.access.withheld_list import Takedown, WithheldList
 from some_replay.catalog.keys import key_of
@@ -82,7 +82,7 @@ class Takedowns:
             if accounts
             else []
         )
-        return [AccountRef(ref.network, id=each.account.id) for each in seen if each]
+        return [account_subject(AccountRef(ref.network, id=s.account.id)) for s in seen if s]
 
     def _names(self, subject: Subject) -> list[object]:
         return [

@@ -69,6 +69,7 @@ class Withheld:
         self.posts |= closure.follow("listed post", listed, posts)
         accounts += reach.holders(self.handles)
         self.accounts |= closure.follow("listed account", {*listed, *self.handles}, accounts)
+        self.accounts |= closure.namesakes(self.accounts, self.handles)
         authored = reach.by_authors(self.accounts)
         self.posts.update(authored, closure.lost_posts("post", self.accounts, authored))
         self.posts.update(reach.repeating_handles(self.handles))
@@ -84,6 +85,7 @@ class Withheld:
         reach = catalog.reach
         seen = set(reach.seen_protected(is_post=False))
         marked = {account for account, _, _ in reach.marked_accounts("protected")}
+        seen |= closure.namesakes(seen | marked)
         # A post that came without its author's profile is taken to be as the account was at worst.
         # So is the missing original of a retweet, whose text the retweet has.
         bare = reach.posts(reach.without_original(closure.repeating(seen)))
@@ -103,7 +105,9 @@ class Withheld:
         marked = {account for account, _, _ in marks}
         self.posts.update(deleted, closure.lost_posts("deleted post", marked, deleted))
         gone = {account for account, _, is_back in marks if not is_back}
-        self.accounts |= gone
+        namesakes = closure.namesakes(gone)
+        self.posts.update(catalog.reach.by_authors(namesakes))
+        self.accounts |= gone | namesakes
         self._add_handles(gone, catalog, closure)
         for account, at, is_back in marks:
             if is_back and at:  # only what it posted until then is deleted

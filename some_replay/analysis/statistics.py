@@ -16,7 +16,6 @@ from some_replay.search.documents import (
     Referent,
     addressee,
     domains,
-    is_self_reply,
     link_identities,
     reposted,
 )
@@ -241,7 +240,7 @@ def _values(
     if content.lang:
         yield "languages", [content.lang.lower()]
     yield "authors_by_tweets", _account(post.network, Referent(post.author_id, None))
-    if not is_self_reply(post):
+    if not post.is_self_reply:
         yield "authors_by_replies", _account(post.network, addressee(post))
     if post.repost_of:
         yield "authors_by_retweets", _account(post.network, reposted(post, content))

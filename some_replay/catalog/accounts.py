@@ -55,8 +55,14 @@ class AccountSeen(Struct):
         said, at = self.stated, self.location
         counts = [-1 if each is None else each for each in structs.astuple(self.counts)]
         stated = (
-            *(said.id, said.handle, said.name, said.description, said.location, said.avatar),
-            *(said.banner, said.website and said.website.text, said.verified, said.protected),
+            *(said.stated_id, said.handle, said.name, said.description, said.location),
+            *(
+                said.avatar,
+                said.banner,
+                said.website and said.website.text,
+                said.verified,
+                said.protected,
+            ),
         )
         content = f"{short_hash((*stated, *counts), 8)}{(sum(counts) + 4) % 10_000:04}"
         return Pin(self.seen_at, content, short_hash((at.filename, at.offset, at.line), 4))

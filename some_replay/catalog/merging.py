@@ -1,28 +1,41 @@
 """Puts one post together from sightings that each show only part of it.
 
 Each part is a maximum, so the result is the same in whatever order the sightings are merged.
+What the network's own data says beats what a page or table says, which only fills its gaps.
 """
+
+from functools import partial
 
 from msgspec import msgpack, structs
 
-from some_replay.model import Media, Post
+from some_replay.model import Media, Post, Transcription
 
 _TEXT = (
     *("text", "hashtags", "mentions", "links", "cashtags"),
     *("truncated", "stand_in", "repeats", "spans"),
 )
-_SEPARATE = [name for name in Post.__struct_fields__ if name not in (*_TEXT, "media", "files")]
+_APART = (*_TEXT, "media", "files", "author_id", "author_handle", "transcription", "transcribed")
+_SEPARATE = [name for name in Post.__struct_fields__ if name not in _APART]
 
 
 def merge(one: Post, other: Post) -> Post:
     files = tuple(sorted({*one.files, *other.files}))
     if one.version != other.version:
         return structs.replace(max(one, other, key=_lateness), files=files)
-    parts = {
-        name: max(getattr(one, name), getattr(other, name), key=_fullness) for name in _SEPARATE
-    }
-    best_text = max(one, other, key=_text_rank)
-    return structs.replace(best_text, media=_media(one.media, other.media), files=files, **parts)
+    best = {name: max(one, other, key=partial(_part_rank, name)) for name in _SEPARATE}
+    best["text"], author = max(one, other, key=_text_rank), max(one, other, key=_author_rank)
+    transcription = _transcription(one.transcription, other.transcription)
+    transcribed = (n for n, post in best.items() if getattr(post, n) and not _is_original(n, post))
+    return structs.replace(
+        best["text"],
+        **{name: getattr(best[name], name) for name in _SEPARATE},
+        media=_media(one.media, other.media),
+        files=files,
+        author_id=author.author_id,
+        author_handle=author.author_handle,
+        transcription=transcription,
+        transcribed=() if transcription else tuple(transcribed),
+    )
 
 
 def _lateness(post: Post) -> tuple[int, int, int]:
@@ -34,13 +47,39 @@ def _fullness(value: object) -> tuple[bool, int, bytes]:
     return bool(value), len(encoded), encoded
 
 
+def _is_original(name: str, post: Post) -> bool:
+    """Tells whether a part of a post is from the network's own data."""
+    return post.transcription is None and name not in post.transcribed
+
+
+def _part_rank(name: str, post: Post) -> tuple[object, ...]:
+    value = getattr(post, name)
+    return bool(value), bool(value) and _is_original(name, post), _fullness(value)
+
+
+def _author_rank(post: Post) -> tuple[object, ...]:
+    """Returns a sort key by which an author's id beats a handle, and that beats nothing."""
+    if post.author_handle:
+        return 1, post.author_handle
+    return 2 if post.author_id else 0, _fullness(post.author_id)
+
+
 def _text_rank(post: Post) -> tuple[object, ...]:
     """Returns a sort key by which the best text of a post is the greatest.
 
-    The author's words beat a notice in their place; then uncut beats cut, and long beats short.
+    The author's words beat a notice in their place; then uncut beats cut, the network's own data
+    beats a transcript, and long beats short.
     """
-    with_entities = [getattr(post, name) for name in _TEXT]
-    return not post.stand_in, not post.truncated, len(post.text), _fullness(with_entities)
+    is_original = bool(post.text) and _is_original("text", post)
+    fullness = _fullness([getattr(post, name) for name in _TEXT])
+    return not post.stand_in, not post.truncated, is_original, len(post.text), fullness
+
+
+def _transcription(one: Transcription | None, other: Transcription | None) -> Transcription | None:
+    if not (one and other):
+        return None
+    lacks = tuple(sorted({*one.lacks} & {*other.lacks}))
+    return structs.replace(min(one, other, key=lambda each: (each.medium, each.kind)), lacks=lacks)
 
 
 def _media(one: tuple[Media, ...], other: tuple[Media, ...]) -> tuple[Media, ...]:

@@ -12,7 +12,7 @@ from some_replay.catalog.accounts import NEWEST_FIRST, decode_account
 from some_replay.catalog.compliance import UNMARKED, ComplianceQueries
 from some_replay.catalog.database import Queries, json_list, revise
 from some_replay.catalog.pages import PageQueries, WebPage
-from some_replay.catalog.posts import decode_post
+from some_replay.catalog.posts import IS_TRANSCRIPT, decode_post
 from some_replay.model import Account, Post
 
 Kind = Literal["posts", "accounts", "pages"]
@@ -174,8 +174,8 @@ WHERE queued.key BETWEEN ? AND ?"""
 
 _ORIGINALS = "SELECT posts.key, body FROM json_each(?) CROSS JOIN posts ON posts.key = value"
 
-_SIGHTINGS = """
-SELECT post, counted, seen_at, likes, reposts, profile
+_SIGHTINGS = f"""
+SELECT post, counted, seen_at, likes, reposts, profile, {IS_TRANSCRIPT}
 FROM outbox_posts AS queued CROSS JOIN sightings ON post = queued.key AND direct = ?
 WHERE queued.key BETWEEN ? AND ? ORDER BY queued.key"""
 
@@ -236,11 +236,13 @@ def outbox_posts(
     elsewhere = json_list({row[2] for row in rows if row[2] and row[2] not in posts})
     posts |= {key: decode_post(body) for key, body in db.execute(_ORIGINALS, (elsewhere,))}
     # A post's last row is the one to show.
-    embedded, direct = (
-        {row[0]: row for row in db.execute(_SIGHTINGS, (each, *span))} for each in (0, 1)
-    )
+    sightings = [db.execute(_SIGHTINGS, (each, *span)).fetchall() for each in (0, 1)]
+    embedded, direct = ({row[0]: row for row in each} for each in sightings)
     shown = embedded | direct
-    profiles = json_list({row[5] or 0 for row in shown.values()})
+    authors = {key: row[5] for key, row in shown.items()}
+    if any(row[6] for row in shown.values()):  # a card's author is not taken from a transcript
+        authors |= {row[0]: row[5] for each in sightings for row in each if not row[6]}
+    profiles = json_list(filter(None, set(authors.values())))
     verified = {key for (key,) in db.execute(_VERIFIED, (profiles,))}
     for key, body, repost_of in rows:
         if body is None:
@@ -251,7 +253,8 @@ def outbox_posts(
             post.place = None
         latest = max(seen[:5], embedded[key][:5]) if key in embedded else seen
         content, flags = posts.get(repost_of, post), (key in direct, status.deleted)
-        yield key, OutboxPost(key, post, content, *flags, latest[3], latest[4], seen[5] in verified)
+        is_verified = authors[key] in verified
+        yield key, OutboxPost(key, post, content, *flags, latest[3], latest[4], is_verified)
 
 
 def outbox_accounts(

@@ -14,7 +14,9 @@ from some_replay.model import Account, Counts, Location, Post
 from some_replay.util.concurrency import cooperative
 
 decode_post = msgspec.msgpack.Decoder(Post).decode
-_decode_others = msgspec.json.Decoder(tuple[tuple[int, ...], int | None, str | None, Any]).decode
+_Others = tuple[tuple[int, ...], int | None, str | None, int | None, bool]
+_decode_others = msgspec.json.Decoder(_Others).decode
+IS_TRANSCRIPT = "ifnull(others GLOB '*true]', false)"  # of a sighting
 
 _SIGHTING = """
 SELECT direct, seen_at, estimated, likes, reposts, replies, quotes, others,
@@ -60,6 +62,7 @@ class PostSeen(Struct):
     url: str | None  # of the record, if it is the post's own
     author: Account | None
     counted: bool  # it has counts, and they are not partial
+    is_transcript: bool = False
 
     def recency(self) -> tuple[bool, int, int, int]:
         return self.counted, self.seen_at, self.counts.likes or 0, self.counts.reposts or 0
@@ -118,6 +121,11 @@ class PostQueries(Queries):
         sql = f"{_SIGHTING} AND direct = ?3 AND json_extract(others, '$[3]') = ?2 {_LATEST_FIRST}"
         rows = (row for d in (1, 0) for row in self._all(f"{sql} LIMIT 1", (key, version, d)))
         return next(map(_seen, rows), None)
+
+    def not_transcribed(self, key: int) -> PostSeen | None:
+        """Returns the latest sighting in the network's own data, preferring a direct one."""
+        sql = f"{_SIGHTING} AND direct = ?2 AND NOT {IS_TRANSCRIPT} {_LATEST_FIRST} LIMIT 1"
+        return next((_seen(row) for d in (1, 0) for row in self._all(sql, (key, d))), None)
 
     def pinned(self, key: int, pin: Pin) -> PostSeen | None:
         then = self._all(f"{_MAY_BE_PINNED} {_AT}", (key, pin.content, pin.seen_at))
@@ -198,6 +206,7 @@ def _seen(row: Any) -> PostSeen:
     (direct, seen_at, estimated), (digest, url, profile, counted) = row[:3], row[12:16]
     author = decode_account(profile) if profile else None
     counts, location = _counts(*row[3:8]), Location(*row[8:12])
+    flags = counted == 1, bool(row[7]) and row[7].endswith("true]")
     return PostSeen(
-        direct == 1, seen_at, estimated == 1, counts, location, digest, url, author, counted == 1
+        direct == 1, seen_at, estimated == 1, counts, location, digest, url, author, *flags
     )

@@ -126,6 +126,11 @@ class ReachQueries(Queries):
         sql = "SELECT DISTINCT account, handle FROM profiles WHERE account IN asked"
         return self._rows(sql, accounts)
 
+    def seen_without_id(self, handles: Iterable[str]) -> list[str]:
+        """Returns those of the handles that some source gave without an account's id."""
+        sql = "SELECT value FROM asked WHERE EXISTS (SELECT 1 FROM by_handle WHERE handle = value)"
+        return [handle for (handle,) in self._rows(sql, handles)]
+
     def profiles(self, accounts: Iterable[int]) -> Iterator[tuple[int, Account]]:
         rows = self._rows("SELECT account, body FROM profiles WHERE account IN asked", accounts)
         return ((account, decode_account(body)) for account, body in rows)

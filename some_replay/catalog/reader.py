@@ -57,8 +57,11 @@ class Catalog(Queries):
         post, sightings = self.posts.with_latest_sightings(key)
         if post is None:
             return None
-        if post.version:  # the record that stands for it must have the words that are shown
-            alike = self.posts.of_version(key, post.version) or sightings[0]
+        # The record that stands for a post must have the words that are shown.
+        alike = self.posts.of_version(key, post.version) if post.version else None
+        if sightings[0].is_transcript and not post.transcription:
+            alike = self.posts.not_transcribed(key)
+        if alike:
             sightings = [structs.replace(alike, direct=sightings[0].direct), *sightings]
         author = sightings[0].author
         if author is None and post.author_id:

@@ -102,6 +102,7 @@ class Rows:
         self.unusual_urls: list[Row] = []
         self.short_links: set[Row] = set()
         self.aliases: set[Row] = set()
+        self.by_handle: set[Row] = set()
         self.marks: list[Row] = []
         self.seen_protected: set[Row] = set()
         self.versions: set[Row] = set()
@@ -184,10 +185,12 @@ class Rows:
         likes, reposts = counts.likes, counts.reposts
         others = ""
         is_full = counts.views is not None or counts.reply_settings is not None
-        if is_full or counts.votes or post.version:
+        if is_full or counts.votes or post.version or post.transcription:
             rest = (counts.votes, counts.views, counts.reply_settings, post.version)
-            others = _as_json(rest).decode()
+            others = _as_json((*rest, bool(post.transcription))).decode()
         key, checksum = self.add_body(post)
+        if post.author_handle:
+            self.by_handle.add((post.author_handle, 1, key, self.file))
         if seen.direct:
             self.direct.add(key)
         (self.sightings if seen_at else self.undated_sightings).extend(
@@ -268,6 +271,8 @@ class Rows:
             account.created_at or 0,
             body,
         )
+        if account.is_by_handle:
+            self.by_handle.add((account.handle.lower(), 0, profile, self.file))
         if account.protected:
             self.seen_protected.add((0, key))
         if account.links or account.website:

@@ -46,7 +46,7 @@ CREATE TABLE sightings (
     estimated INTEGER NOT NULL,
     checksum INTEGER NOT NULL,  -- of the body as this sighting had it
     profile INTEGER,
-    others TEXT,  -- JSON: votes, views, reply settings, and the version
+    others TEXT,  -- JSON: votes, views, reply settings, the version, and `true` for a transcript
     digest TEXT,  -- of the record's payload
     url TEXT,  -- set when the record is this post's own, and so is in the CDXJ under this URL
     line INTEGER,  -- in a stream, the message's number
@@ -71,6 +71,13 @@ CREATE TABLE aliases (
     PRIMARY KEY (alias, is_post, key, file)
 ) WITHOUT ROWID;
 CREATE INDEX aliases_by_key ON aliases (key);
+
+-- The posts and profiles whose source gave a handle and no account id. See attribution.py.
+CREATE TABLE by_handle (
+    handle TEXT, is_post INTEGER, key INTEGER, file INTEGER,
+    PRIMARY KEY (handle, is_post, key, file)
+) WITHOUT ROWID;
+CREATE INDEX by_handle_by_key ON by_handle (key, is_post);
 
 -- Each distinct version of a profile.
 CREATE TABLE profiles (

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from some_replay.catalog.aliases import AliasWriter
+from some_replay.catalog.attribution import Attribution
 from some_replay.catalog.database import connect, json_list, revise
 from some_replay.catalog.keys import file_id
 from some_replay.catalog.outbox import Outbox
@@ -19,7 +20,7 @@ from some_replay.util.report import Tally
 
 TABLES_BY_FILE = (
     *("sightings", "account_sightings", "versions", "relations", "captures", "pages"),
-    *("segments", "messages", "problems", "errors", "unusual_urls", "aliases"),
+    *("segments", "messages", "problems", "errors", "unusual_urls", "aliases", "by_handle"),
 )
 
 # In a file without posts, the newest of so many accounts is near the time of collection. Of a few,
@@ -117,7 +118,7 @@ class CatalogWriter:
             self._run("schema.sql")
         self.db.executescript(_SCRATCH)
         self._path = path
-        self._aliases = AliasWriter(self.db)
+        self._aliases, self._attribution = AliasWriter(self.db), Attribution(self.db)
         self.outbox, self.streams = Outbox(self.db), StreamQueries(self.db)
         self.tally = Tally()
         self._newest = self._written_at = self._changes = 0
@@ -129,7 +130,8 @@ class CatalogWriter:
 
     def commit(self) -> None:
         self._aliases.apply()
-        if not self._is_new:  # a new catalog queues everything in `finish`
+        if not self._is_new:  # for a new catalog, `finish` does both at once
+            self._attribution.apply()
             self.db.execute(_QUEUE_MARKED)
         if self.db.total_changes != self._changes:
             revise(self.db)
@@ -166,6 +168,8 @@ class CatalogWriter:
         self._insert("short_links", rows.short_links)
         self._insert("aliases", rows.aliases)
         self._aliases.have_changed |= bool(rows.aliases)
+        self._insert("by_handle", rows.by_handle)
+        self._attribution.note(row[0] for row in rows.by_handle)
         self._insert("captures", rows.captures)
         self._insert("pages", rows.pages)
         self._note([row[0] for row in rows.pages], "outbox_pages")
@@ -267,6 +271,7 @@ class CatalogWriter:
         """Forgets these files. Returns the posts to put together again, and from which records."""
         files = json_list(map(file_id, names))
         self._aliases.forget(files)
+        self._attribution.doubt_all()
         for statement in _RETIRE:
             self.db.execute(statement, {"files": files})
         rows = self.db.execute(
@@ -282,6 +287,7 @@ class CatalogWriter:
         counting = _COUNT_ALL if self._is_new else _COUNT_SEEN
         if self._is_new:
             self._run("indexes.sql")
+            self._attribution.apply()
             self.outbox.queue_everything()
             self.db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
             self._is_new = False

@@ -113,9 +113,10 @@ class Records:
 
     def _of_author(self, view: PostView, author: Account) -> Iterator[Written]:
         """Yields the author's profile record, for a post that came without one."""
-        ref = AccountRef(view.post.network, id=view.post.author_id)
-        seen = self._reader.accounts.sighting_near(author, view.post.created_at)
-        if seen and (item := self._export.original(ref, view, seen.location)):
+        if not (seen := self._reader.accounts.sighting_near(author, view.post.created_at)):
+            return
+        ref = AccountRef(author.network, id=seen.stated.stated_id)
+        if item := self._export.original(ref, view, seen.location):
             extension = ExtensionHeaders(seen.seen_at, seen.estimated)
             yield self._written(item, seen.seen_at, seen.location, extension)
 

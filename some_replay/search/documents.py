@@ -152,7 +152,7 @@ def _of_post(
         doc.source = plain_name(post.source) or None
     if post.reply_to_account_id or post.reply_to_handle:
         doc.to_account, doc.to_handle = _refer(doc, "to", addressee(post))
-        doc.flag += ("self_reply",) if is_self_reply(post) else ()
+        doc.flag += ("self_reply",) if post.is_self_reply else ()
     if post.place:
         _set_place(doc, post.place)
     if post.repost_of:
@@ -170,10 +170,6 @@ def _of_post(
 
 def addressee(post: Post) -> Referent:
     return Referent(post.reply_to_account_id, post.reply_to_handle)
-
-
-def is_self_reply(post: Post) -> bool:
-    return post.reply_to_account_id is not None and post.reply_to_account_id == post.author_id
 
 
 def reposted(post: Post, content: Post) -> Referent:
@@ -298,7 +294,7 @@ def _set_url(doc: Document, url: str) -> None:
 def _kinds(post: Post) -> tuple[str, ...]:
     if post.repost_of:
         return ("retweet",)
-    if post.reply_to:
+    if post.is_reply:
         return ("reply", "quote") if post.quote_of else ("reply",)
     return ("quote",) if post.quote_of else ("original",)
 

@@ -15,7 +15,7 @@ from some_replay.catalog.pins import Pin
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.threads import LAST
 from some_replay.errors import NotArchivedError, UserError, WithheldError
-from some_replay.model import Account, AccountRef, Tab
+from some_replay.model import PROVISIONAL, Account, AccountRef, Tab
 from some_replay.networks import NETWORKS
 from some_replay.times import DAY
 from some_replay.util.concurrency import RecentCache, VersionedCache, cooperative
@@ -203,7 +203,12 @@ class Accounts:
 
     def keys(self, ref: AccountRef) -> list[int]:
         """Returns the key of every account that a reference can mean."""
-        return [key_of(ref.network, ref.id)] if ref.id else self._accounts.holders(ref.handle or "")
+        if not ref.id:
+            return self._accounts.holders(ref.handle or "")
+        key = key_of(ref.network, ref.id)
+        if ref.id.startswith(PROVISIONAL) and not self._accounts.handles(key):  # now attributed
+            return self._accounts.holders(ref.id.removeprefix(PROVISIONAL))
+        return [key]
 
     def is_shared(self, handle: str) -> bool:
         return len(self._accounts.holders(handle)) > 1

@@ -104,8 +104,8 @@ def _stated(account: Account) -> dict[str, Value]:
 def _essence(field: str, value: Value) -> Value:
     if not isinstance(value, str):
         return value
-    if field in ("avatar", "banner"):  # the same picture has been served from several hosts
-        return value.split("/", 3)[-1]
+    if field in ("avatar", "banner"):  # the same picture comes in several sizes, from several hosts
+        return networks.media_key(value) or value.split("/", 3)[-1]
     if field == "website":
         return value.split("://", 1)[-1].rstrip("/")
     return " ".join(_LINK.sub("link", value).split())  # some sources shorten links, and some do not

@@ -56,6 +56,15 @@ def _is_protected(view: PostView) -> bool:
     return view.status.protected or bool(view.author and view.author.protected)
 
 
+def _transcribed_from(view: PostView) -> str | None:
+    source = view.post.transcription
+    return f"{source.medium}: {source.kind}" if source else None
+
+
+def _lacks(view: PostView) -> list[str]:
+    return list(view.post.transcription.lacks) if view.post.transcription else []
+
+
 class Author(Struct, frozen=True):
     """Who made a post, as its record showed them."""
 
@@ -118,6 +127,8 @@ class Post(Struct, frozen=True):
     longitude: Annotated[float | None, Read(lambda v: _point(v, 0))]
     latitude: Annotated[float | None, Read(lambda v: _point(v, 1))]
     protected: Annotated[bool, Read(_is_protected)]
+    transcribed_from: Annotated[str | None, Read(_transcribed_from)]
+    lacks: Annotated[list[str], Read(_lacks)]
 
 
 class Account(Struct, frozen=True):

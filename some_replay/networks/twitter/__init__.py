@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from some_replay.model import Post
+from some_replay.model import PROVISIONAL, Post
 from some_replay.networks.base import Network
 from some_replay.networks.twitter import (
     api_errors,
@@ -45,19 +45,21 @@ class Twitter(Network):
 
     def key(self, identifier: str) -> int:
         """Returns the id itself, which keeps the catalog in the order of time."""
-        return super().key(identifier) if identifier[0] == "@" else int(identifier)
+        return super().key(identifier) if identifier.startswith(PROVISIONAL) else int(identifier)
 
     def id_of(self, key: int) -> str | None:
         return str(key) if key >= 0 else None
 
     def is_id(self, text: str) -> bool:
+        if text.startswith(PROVISIONAL):
+            return urls.is_handle(text.removeprefix(PROVISIONAL))
         return text.isascii() and text.isdigit() and len(text) < 20 and int(text) < 2**63
 
     def solr_fields(self, post: Post, content: Post) -> dict[str, Any]:
         return {
             "tw_tweet_id": post.id,
             "tw_reply_to_tweet_id": post.reply_to,
-            "tw_user_id": int(author) if self.is_id(author := post.author_id or "") else None,
+            "tw_user_id": int(author) if (author := post.author_id or "").isdigit() else None,
             "tw_user_mentions": [mention.handle[:300].lower() for mention in content.mentions],
         }
 

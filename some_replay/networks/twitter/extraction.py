@@ -8,9 +8,17 @@ from typing import Any
 import msgspec
 
 from some_replay.errors import UnreadableError
-from some_replay.model import AccountRef, Item, PostRef, Sighting, Unwanted
-from some_replay.networks.decoding import Json, every_object, load, object_at, objects
-from some_replay.networks.twitter import cards, export, graphql, payloads, v2_records
+from some_replay.model import (
+    PROVISIONAL,
+    AccountRef,
+    Item,
+    PostRef,
+    Sighting,
+    Unwanted,
+    provisional_id,
+)
+from some_replay.networks.decoding import Json, every_object, load, object_at, objects, text_at
+from some_replay.networks.twitter import cards, export, graphql, payloads, transcripts, v2_records
 from some_replay.networks.twitter.v2_flat import is_user
 from some_replay.networks.twitter.values import identifier
 
@@ -29,7 +37,8 @@ def extract(items: list[Item], ref: PostRef | AccountRef) -> Item | None:
 
     `items` are what `split` made of the record.
     """
-    holding = [item for item in items if str(ref.id).encode() in item.payload]
+    named = b"" if str(ref.id).startswith(PROVISIONAL) else str(ref.id).encode()
+    holding = [item for item in items if named in item.payload]
     for item in holding:
         if _is_about(item, ref):
             return item
@@ -50,9 +59,10 @@ def _is_about(item: Item, ref: PostRef | AccountRef) -> bool:
 
 def _inner(item: Item, ref: PostRef | AccountRef) -> Iterator[Json]:
     document = load(item.payload)
+    mark = {key: document[key] for key in document.keys() & {transcripts.KEY}}
     for thing in every_object(document):
         if _id(thing) == ref.id:
-            yield _page_of(thing, document) if item.signal in _V2 else thing
+            yield _page_of(thing, document) if item.signal in _V2 else mark | thing
         elif _id(status := object_at(thing, "status")) == ref.id:  # a v1.1 user's latest tweet
             yield {"user": {key: thing[key] for key in thing if key != "status"}, **status}
 
@@ -70,9 +80,9 @@ def _page_of(thing: Json, document: Json) -> Json:
 
 def _id(thing: Json) -> str | None:
     legacy = object_at(thing, "legacy")
-    return identifier(
-        thing.get("rest_id") or thing.get("id_str") or legacy.get("id_str") or thing.get("id")
-    )
+    stated = thing.get("rest_id") or thing.get("id_str") or legacy.get("id_str") or thing.get("id")
+    handle = None if stated else text_at(thing, "screen_name")
+    return provisional_id(handle) if handle else identifier(stated)
 
 
 def own_ids_in(payload: bytes) -> set[str]:
@@ -114,7 +124,9 @@ def _pruned(value: Any, unwanted: Unwanted) -> Any:
         return value
     if (card := cards.unified_card(value)) and (rest := _pruned(card, unwanted)) != card:
         return {**value, "string_value": msgspec.json.encode(rest).decode()}
-    dropped = _GEODATA if _id(value) in unwanted.places else ()
+    dropped = {*_GEODATA} if _id(value) in unwanted.places else set()
+    if _id(object_at(value, "user")) in unwanted.accounts:  # which may be no more than a handle
+        dropped.add("user")
     return {
         key: _pruned(each, unwanted)
         for key, each in value.items()

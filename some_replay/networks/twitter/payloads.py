@@ -42,7 +42,8 @@ def read(payload: bytes, url: str = "") -> Contents:
 def split(line: bytes) -> tuple[Contents, list[Item]]:
     check_depth(line)
     if contents := _common_case(line):
-        return contents, _item(contents, (v1.TWEET, v1.USER), line)
+        form = transcripts if contents.posts[0].post.transcription else v1
+        return contents, _item(contents, (form.TWEET, form.USER), line)
     reading = _Reading("", cuts=True)
     return reading.of(line), reading.items
 
@@ -54,7 +55,7 @@ def _common_case(payload: bytes) -> Contents | None:
     """
     try:
         tweet = _decode_v1_tweet(payload)
-        if tweet.user is not None and (tweet.text or tweet.full_text) and not tweet.transcript:
+        if tweet.user is not None and (tweet.text or tweet.full_text):
             return v1.read_tweet(tweet)
     except (ValueError, RecursionError):
         pass

@@ -3,7 +3,16 @@
 import re
 from urllib.parse import parse_qs, unquote, urlencode
 
-from some_replay.model import AccountRef, ApiKind, FileKind, PostRef, Ref, SearchRef, Tab
+from some_replay.model import (
+    PROVISIONAL,
+    AccountRef,
+    ApiKind,
+    FileKind,
+    PostRef,
+    Ref,
+    SearchRef,
+    Tab,
+)
 from some_replay.networks.twitter.values import NETWORK, identifier
 
 SITE = "https://twitter.com/"
@@ -168,4 +177,6 @@ def locate(url: str) -> Ref | None:
 def _account(handle: str | None, raw_id: str | None) -> AccountRef | None:
     if account_id := identifier(raw_id):
         return AccountRef(NETWORK, id=account_id)
+    if raw_id and raw_id.startswith(PROVISIONAL) and _is_handle(raw_id.removeprefix(PROVISIONAL)):
+        return AccountRef(NETWORK, id=raw_id.lower())
     return AccountRef(NETWORK, handle=handle) if handle else None

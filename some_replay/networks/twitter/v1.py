@@ -13,11 +13,13 @@ from some_replay.model import (
     Post,
     Sighting,
     Transcription,
+    provisional_id,
 )
 from some_replay.networks.decoding import Json
 from some_replay.networks.twitter import entities, values
 from some_replay.networks.twitter import v1_shapes as shapes
 from some_replay.networks.twitter.media import TYPES, box_around, on_earth, set_video
+from some_replay.networks.twitter.urls import is_handle
 from some_replay.networks.twitter.values import NETWORK, count, identifier
 
 TWEET = "twitter_tweet"
@@ -82,10 +84,8 @@ def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post
     contents.posts.append(Sighting(post, author, counts, direct))
 
     original, quoted = tweet.retweeted_status, tweet.quoted_status
-    if mark := tweet.transcript:
-        post.transcription = Transcription(mark.medium, mark.kind[:100], mark.lacks)
-        for inner in filter(None, (original, quoted)):
-            inner.transcript = inner.transcript or mark
+    if tweet.transcript:
+        _note_transcript(contents.posts[-1], tweet, tweet.transcript)
     if not original:
         if tweet.retweeted_status_id_str:
             post.repost_of = identifier(tweet.retweeted_status_id_str)
@@ -98,6 +98,18 @@ def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post
     if quoted:
         _add_tweet(contents, quoted, direct=False)
     return post
+
+
+def _note_transcript(seen: Sighting, tweet: shapes.Tweet, mark: shapes.Transcript) -> None:
+    seen.post.transcription = Transcription(mark.medium, mark.kind[:100], mark.lacks)
+    seen.counts.is_partial = None in (seen.counts.likes, seen.counts.reposts)
+    if author := seen.author:
+        if author.is_by_handle:
+            seen.post.author_handle = author.handle.lower()
+        elif (tweet.in_reply_to_screen_name or "").lower() == author.handle.lower():
+            tweet.in_reply_to_user_id = author.id
+    for inner in filter(None, (tweet.retweeted_status, tweet.quoted_status)):
+        inner.transcript = inner.transcript or mark
 
 
 def _set_content(post: Post, tweet: shapes.Tweet, counts: Counts) -> None:
@@ -168,8 +180,8 @@ def _add_user(
     contents: Contents, user: shapes.User, transcript: shapes.Transcript | None, *, direct: bool
 ) -> Account | None:
     user_id = identifier(user.id_str or user.id)
-    if transcript and not user_id:
-        user_id = values.provisional_id(user.screen_name)
+    if is_by_handle := bool(not user_id and transcript and is_handle(user.screen_name or "")):
+        user_id = provisional_id(user.screen_name or "")
     if not (user_id and user.screen_name):
         return None
     # In a whole profile a field that is null or missing is empty. Exports hold only part of one.
@@ -189,6 +201,7 @@ def _add_user(
         user.protected,
         entities.links(user.entities.description) if user.entities else (),
         user.lang,
+        is_by_handle=is_by_handle,
     )
     counts = AccountCounts(
         count(user.followers_count),

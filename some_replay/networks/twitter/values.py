@@ -17,7 +17,6 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 _MINUTES = {f" {minute // 60:02}:{minute % 60:02}:": 60 * minute for minute in range(24 * 60)}
 _SECONDS = {f"{second:02} +0000 ": second for second in range(60)}
 _TOO_HIGH = str(2**63)
-_HANDLE = re.compile(r"\w{1,50}", re.ASCII)
 _TAG = re.compile(r"<[^<>]*>")
 
 
@@ -25,11 +24,6 @@ def identifier(value: object) -> str | None:
     if type(value) is str and value.isascii() and value.isdigit() and len(value) < 20:
         return value.lstrip("0") or None if len(value) < 19 or value < _TOO_HIGH else None
     return str(value) if type(value) is int and 0 < value < 2**63 else None
-
-
-def provisional_id(handle: str | None) -> str | None:
-    """Returns what stands for the id of an account that is known only by its handle."""
-    return f"@{handle.lower()}" if handle and _HANDLE.fullmatch(handle) else None
 
 
 def count(value: int | None) -> int | None:
