@@ -4,8 +4,6 @@ Each part is a maximum, so the result is the same in whatever order the sighting
 What the network's own data says beats what a page or table says, which only fills its gaps.
 """
 
-from functools import partial
-
 from msgspec import msgpack, structs
 
 from some_replay.model import Media, Post, Transcription
@@ -22,7 +20,7 @@ def merge(one: Post, other: Post) -> Post:
     files = tuple(sorted({*one.files, *other.files}))
     if one.version != other.version:
         return structs.replace(max(one, other, key=_lateness), files=files)
-    best = {name: max(one, other, key=partial(_part_rank, name)) for name in _SEPARATE}
+    best = {name: _with_best(name, one, other) for name in _SEPARATE}
     best["text"], author = max(one, other, key=_text_rank), max(one, other, key=_author_rank)
     transcription = _transcription(one.transcription, other.transcription)
     transcribed = (n for n, post in best.items() if getattr(post, n) and not _is_original(n, post))
@@ -52,9 +50,16 @@ def _is_original(name: str, post: Post) -> bool:
     return post.transcription is None and name not in post.transcribed
 
 
-def _part_rank(name: str, post: Post) -> tuple[object, ...]:
-    value = getattr(post, name)
-    return bool(value), bool(value) and _is_original(name, post), _fullness(value)
+def _with_best(name: str, one: Post, other: Post) -> Post:
+    """Returns the post that has the better value in a field."""
+
+    def rank(post: Post) -> tuple[object, ...]:
+        value = getattr(post, name)
+        return bool(value), bool(value) and _is_original(name, post), _fullness(value)
+
+    if getattr(one, name) == getattr(other, name):  # as nearly all are, and ranking is slow
+        return one if _is_original(name, one) else other
+    return max(one, other, key=rank)
 
 
 def _author_rank(post: Post) -> tuple[object, ...]:
