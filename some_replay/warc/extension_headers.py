@@ -9,6 +9,8 @@ from some_replay.warc.reader import Record
 
 SOURCE = "Some-Replay-Source"  # the file and offset that an exported record was made from
 DERIVED = "Some-Replay-Derived"  # on a page that we rendered, which is no capture
+# On a capture from another web archive: its address there, and when it was brought here.
+RECOVERED_FROM, RECOVERED_AT = "WARC-Source-URI", "WARC-Creation-Date"
 
 _FLAGS, _DELETED_AT = "Some-Replay-Flags", "Some-Replay-Deleted-At"
 _NAMES = ("estimated", "embedded", "deleted", "protected")
