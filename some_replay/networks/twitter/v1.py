@@ -86,6 +86,8 @@ def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post
     original, quoted = tweet.retweeted_status, tweet.quoted_status
     if tweet.transcript:
         _note_transcript(contents.posts[-1], tweet, tweet.transcript)
+        if tweet.replied_status:
+            _add_tweet(contents, tweet.replied_status, direct=False)
     if not original:
         if tweet.retweeted_status_id_str:
             post.repost_of = identifier(tweet.retweeted_status_id_str)
@@ -108,7 +110,7 @@ def _note_transcript(seen: Sighting, tweet: shapes.Tweet, mark: shapes.Transcrip
             seen.post.author_handle = author.handle.lower()
         elif (tweet.in_reply_to_screen_name or "").lower() == author.handle.lower():
             tweet.in_reply_to_user_id = author.id
-    for inner in filter(None, (tweet.retweeted_status, tweet.quoted_status)):
+    for inner in filter(None, (tweet.retweeted_status, tweet.quoted_status, tweet.replied_status)):
         inner.transcript = inner.transcript or mark
 
 

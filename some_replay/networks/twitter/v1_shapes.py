@@ -116,6 +116,7 @@ class Tweet(Text):
     extended_tweet: Text | None = None
     retweeted_status: "Tweet | None" = None
     quoted_status: "Tweet | None" = None
+    replied_status: "Tweet | None" = None  # only in a transcript
     retweeted_status_id_str: RawId = None  # from the website, which may not give the original
     quoted_status_id_str: RawId = None
     quoted_status_id: RawId = None
