@@ -10,6 +10,7 @@ some_replay:
   # show_protected: false     # posts from protected accounts; see docs/access.md
   # withhold_deleted: false   # deleted posts are shown with a label
   # trust_acl_user: false     # whether a proxy sets X-Pywb-ACL-User
+  # trusted_hosts: []         # mirrors and web archives whose copies of tweets are believed
   # download_limit: 1000000    # posts in one download; 0 allows none
   # request_seconds: 120      # how long a request may take
   # archive_id: library.example   # names this archive in PWID citations

@@ -15,6 +15,7 @@ from some_replay.errors import UserError
 
 _PERIODS = frozenset({"before", "after", "newer", "older"})
 _ACCESS_SETTINGS = ("show_protected", "withhold_deleted", "trust_acl_user", "download_limit")
+_HOST = r"\A[A-Za-z0-9][A-Za-z0-9.-]*(:\d+)?\Z"
 
 
 class FetchSettings(Struct, forbid_unknown_fields=True):
@@ -48,6 +49,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     show_protected: bool = False
     withhold_deleted: bool = False
     trust_acl_user: bool = False
+    trusted_hosts: list[Annotated[str, Meta(pattern=_HOST)]] = field(default_factory=list)
     download_limit: Annotated[int, Meta(ge=0)] = 1_000_000
     request_seconds: Annotated[float, Meta(ge=1, le=86_400)] = 120
     harvest: dict[str, dict[str, str | float | bool]] = field(default_factory=dict)

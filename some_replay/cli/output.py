@@ -78,6 +78,7 @@ class ConsoleReport(Report):
             *([counted(tally.profiles, "profile")] if tally.profiles else []),
             *([counted(tally.relations, "relation")] if tally.relations else []),
             *([counted(tally.web_captures, "web capture")] if tally.web_captures else []),
+            *([f"{counted(tally.empty_pages, 'page')} without posts"] if tally.empty_pages else []),
             counted(tally.notices, "notice"),
             *([f"{counted(self.ignored, 'file')} ignored"] if self.ignored else []),
             f"{self.skipped:,} skipped",

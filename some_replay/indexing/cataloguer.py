@@ -1,5 +1,6 @@
 """Reads what is new in archive/ into the catalog and the CDXJ's runs, and drops what has gone."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from zlib import crc32
@@ -18,9 +19,11 @@ from some_replay.indexing.scanned import Scanned
 from some_replay.indexing.scanner import ByteRange, holds_posts, scan
 from some_replay.model import Contents, Location
 from some_replay.networks.limits import take_out_oversized
+from some_replay.networks.trust import Trust
 from some_replay.util.processes import Workers
 from some_replay.util.report import Report, Tally
 from some_replay.warc import convention
+from some_replay.warc.payloads import reader_of
 from some_replay.warc.reader import read_head, read_record
 
 RANGE_BYTES = 4 * 2**20
@@ -41,9 +44,11 @@ class Cataloguer:
         cdxj: CdxjWriter,
         workers: Workers,
         report: Report,
+        trust: Trust,
     ) -> None:
         self.collection, self.catalog, self.cdxj = collection, catalog, cdxj
-        self.workers, self.report = workers, report
+        self.workers, self.report, self.trust = workers, report, trust
+        self._mirror_pages = Counter[str]()
         self._uncommitted = 0
         self._is_one_commit = False
 
@@ -60,7 +65,17 @@ class Cataloguer:
         for segments in self.catalog.streams.with_unread():
             self._read_stream(segments, {*added, *(file.name for file in new)})
         self._commit()
+        self._name_mirrors()
         return self.catalog.finish()
+
+    def _name_mirrors(self) -> None:
+        if pages := self._mirror_pages:
+            hosts = ", ".join(sorted(self.trust.hosts | pages.keys()))
+            self.report.say(
+                f"{pages.total():,} page(s) from {', '.join(sorted(pages))} look like a mirror's, "
+                "such as Nitter's, and were not read for posts. If you trust them, put "
+                f"`trusted_hosts: [{hosts}]` under `some_replay:` in config.yaml, and run `index`."
+            )
 
     def _plan(self) -> tuple[list[ArchiveFile], list[str]]:
         """Returns the files to read, and the changed or removed ones to forget first."""
@@ -106,11 +121,11 @@ class Cataloguer:
     def _contents_at(self, location: Location) -> Contents:
         path = self.collection.archive / location.filename
         record = (read_head if location.line else read_record)(path, location.offset)
-        reader = convention.network_of(record)
+        reader = reader_of(record, self.trust)
         if reader is None:
             raise UnreadableError("it holds no posts")
-        payload = self.catalog.streams.message(location) if location.line else record.payload()
-        contents = reader[0].read(payload, reader[1])
+        message = self.catalog.streams.message
+        contents = reader.contents(message(location) if location.line else reader.payload(record))
         take_out_oversized(contents)
         return contents
 
@@ -140,7 +155,7 @@ class Cataloguer:
         listing = self.collection.listing(file.name) if self.collection.sources else None
         for start in range(0, file.size, step):
             end = min(start + step, file.size)
-            yield ByteRange(path, file.name, start, end, collected_at, listing=listing)
+            yield ByteRange(path, file.name, start, end, collected_at, self.trust, listing=listing)
 
     def _read_stream(self, segments: list[Segment], asked_about: set[str]) -> None:
         readable = stream_scanner.readable(segments)
@@ -168,6 +183,8 @@ class Cataloguer:
     def _take(self, name: str, scanned: Scanned) -> None:
         self.catalog.add(scanned.rows)
         self.cdxj.add(scanned.lines)
+        self.catalog.tally.empty_pages += scanned.empty_pages
+        self._mirror_pages += scanned.mirror_pages
         self.catalog.add_problems(name, scanned.problems)
         for problem in scanned.problems:
             self.report.skip(f"{name}: {problem}")

@@ -25,6 +25,7 @@ from some_replay.indexing.linked_warcs import link_warcs
 from some_replay.indexing.search_sync import Omit, SearchSync
 from some_replay.ingest.harvest_spool import publish_spools
 from some_replay.ingest.ledger import Ledger
+from some_replay.networks.trust import Trust
 from some_replay.util.files import flush
 from some_replay.util.manifest import Manifest
 from some_replay.util.processes import Workers
@@ -75,7 +76,8 @@ def index_collection(
         if not is_new:
             cdxj.publish()  # whatever an interrupted run left queued
         restrictions.copy_into(catalog)
-        tally = Cataloguer(collection, catalog, cdxj, workers, report).update(added, before_loss)
+        cataloguer = Cataloguer(collection, catalog, cdxj, workers, report, Trust.of(config))
+        tally = cataloguer.update(added, before_loss)
         restrictions.copy_from(catalog.db, generation.name)
         if is_new:
             collection.rebuilding.touch()

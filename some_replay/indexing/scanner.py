@@ -20,8 +20,11 @@ from some_replay.ingest.converter import unusable_posts
 from some_replay.model import AccountSighting, ApiKind, Contents, PostRef, Sighting
 from some_replay.networks import Network, api_of, by_signal
 from some_replay.networks.limits import take_out_oversized
+from some_replay.networks.trust import Original, Trust
 from some_replay.util.urlkeys import url_key
+from some_replay.util.webpages import HTML_TYPES
 from some_replay.warc import convention, extension_headers, writer
+from some_replay.warc.payloads import PayloadReader, content_type_of, is_answer, unmarked_reader_of
 from some_replay.warc.reader import (
     HEAD_BYTES,
     Buffer,
@@ -48,6 +51,7 @@ class ByteRange(Struct):
     start: int
     end: int
     collected_at: int | None  # of the whole file
+    trust: Trust
     start_is_exact: bool = False
     listing: Path | None = None  # the sorted offsets of the only records to read
 
@@ -74,7 +78,7 @@ class _Scanner:
         self.byte_range = byte_range
         self.result = Scanned(Rows(file_id(byte_range.name)), byte_range.start, byte_range.end)
         self.filename = _quoted(byte_range.name)
-        self.web = WebIndexer(byte_range.path, byte_range.name, self.result)
+        self.web = WebIndexer(byte_range.path, byte_range.name, byte_range.trust, self.result)
         self.listed = array("Q", byte_range.listing.read_bytes()) if byte_range.listing else None
 
     def scan(self, buffer: Buffer) -> None:
@@ -111,7 +115,10 @@ class _Scanner:
         if extension_headers.is_derived(record):
             return
         self.web.add(record)
-        if api := api_of(record.url):
+        reader = unmarked_reader_of(record, self.byte_range.trust)
+        if reader and reader.page:
+            self._add_page(record, reader, reader.page)
+        elif reader and (api := api_of(record.url)):
             self._from_api(record, *api)
         elif record.url.startswith("metadata:") and "&output=pages&" in record.url:
             self._add_errors(record)
@@ -122,6 +129,24 @@ class _Scanner:
             for network in networks.every():
                 self.result.rows.add_errors(network.errors(line))
 
+    def _add_page(self, record: Record, reader: PayloadReader, page: Original) -> None:
+        """Reads the posts in a crawled page. They become derived captures."""
+        try:
+            contents = reader.contents(reader.payload(record))
+        except UnreadableError as error:
+            self.result.problems.append(
+                f"{record.url[:500]} gives no posts, as {error}. It replays all the same "
+                f"(at byte {record.offset:,})."
+            )
+            return
+        if not (contents.posts or contents.accounts):
+            is_html = content_type_of(record).lower().startswith(HTML_TYPES)
+            self.result.empty_pages += is_html or bool(page.network.locate(page.url))
+            return
+        # Pins are made of it, so it must not change when a later version transcribes more.
+        digest = record.header(b"warc-payload-digest") or writer.digest(record.payload())
+        self._add_derived(record, contents, digest, page.captured_at)
+
     def _from_api(self, record: Record, network: Network, kind: ApiKind) -> None:
         """Reads an API response as a harvester or browser got it.
 
@@ -129,7 +154,7 @@ class _Scanner:
         """
         if kind == "stream" or b"warc-segment-number" in record.headers:
             self._note_segment(record)
-        elif _is_answer(record):
+        elif is_answer(record):
             self._add_answer(record, network)
 
     def _salvage(self, buffer: Buffer, damage: Damage) -> None:
@@ -148,7 +173,7 @@ class _Scanner:
         """Leaves the record to be read message by message, when every file has been scanned."""
         number, rows = record.header(b"warc-segment-number"), self.result.rows
         place = (rows.file, record.offset, record.length, 0)
-        if _is_answer(record):
+        if is_answer(record):
             origin = record.header(b"warc-record-id") if number else f"{place}"
             rows.segments.append((origin, 1, *place))
         elif number.isdecimal() and len(number) < 10 and int(number) > 1:
@@ -166,14 +191,20 @@ class _Scanner:
             self._problem(record, f"gives only the posts that are whole: {error}")
             self._note_segment(record)
             return
+        self._add_derived(record, contents, writer.digest(payload), contents.collected_at)
+
+    def _add_derived(
+        self, record: Record, contents: Contents, digest: str, seen_at: int | None
+    ) -> None:
+        """Adds the sightings in a web capture, which is the own record of none of them."""
         if contents.unusable:
             self._problem(record, unusable_posts(contents))
         self._limit(record, contents)
-        digest = writer.digest(payload).removeprefix("sha1:")
-        seen_at = contents.collected_at or convention.record_date(record)
-        self.result.rows.add(
-            contents, Where(record.offset, record.length, digest, seen_at), None, None
-        )
+        seen_at = seen_at or convention.record_date(record)
+        where = Where(record.offset, record.length, digest.removeprefix("sha1:"), seen_at)
+        if flagged := extension_headers.flagged(record):
+            where.estimated = flagged.estimated
+        self.result.rows.add(contents, where, None, None)
 
     def _problem(self, record: Record | Damage, what: str) -> None:
         self.result.problems.append(f"record at byte {record.offset:,} {what}.")
@@ -259,11 +290,6 @@ def _is_listed(record: Record | Damage, offsets: Sequence[int]) -> bool:
         return not convention.signal_of(record)
     place = bisect_left(offsets, record.offset)
     return place < len(offsets) and offsets[place] == record.offset
-
-
-def _is_answer(record: Record) -> bool:
-    status = record.http_head()[:16].split()[1:2]
-    return record.header(b"warc-type") == "response" and status == [b"200"]
 
 
 def _named_by(url: str, network: Network, subject: Sighting | AccountSighting) -> PostRef | None:

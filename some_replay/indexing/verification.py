@@ -18,6 +18,7 @@ from some_replay.indexing.cataloguer import RANGE_BYTES, Cataloguer
 from some_replay.indexing.cdxj import CdxjWriter
 from some_replay.indexing.integrity import Integrity
 from some_replay.ingest.ledger import Ledger
+from some_replay.networks.trust import Trust
 from some_replay.search.engine import Engine
 from some_replay.search.tantivy.engine import EmbeddedEngine
 from some_replay.search.tantivy.files import corrupt_files
@@ -122,7 +123,9 @@ def _check_indexes(
             manifest = Manifest(scratch / "cdxj.json", scratch)
             cdxj = CdxjWriter(scratch, scratch / "spool", catalog, manifest)
             Restrictions(collection.restrictions).copy_into(catalog)
-            Cataloguer(collection, catalog, cdxj, workers, _Progress(report)).update()
+            Cataloguer(
+                collection, catalog, cdxj, workers, _Progress(report), Trust.of(config)
+            ).update()
             cdxj.publish_anew(())
             for segments in catalog.streams.with_unread():
                 first = next(each for each in segments if not each.is_read).location

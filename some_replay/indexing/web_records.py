@@ -10,6 +10,7 @@ from typing import IO, Any
 from some_replay import networks, times
 from some_replay.catalog.pages import WebPage, page_row, redirect_key
 from some_replay.indexing.scanned import Scanned
+from some_replay.networks.trust import Trust, host_of
 from some_replay.util import pagetext, webpages
 from some_replay.warc.reader import Record
 
@@ -17,8 +18,8 @@ from some_replay.warc.reader import Record
 class WebIndexer:
     """Hands pywb one record, or one request and its response, so that a bad one costs no others."""
 
-    def __init__(self, path: Path, name: str, result: Scanned) -> None:
-        self.path, self.name, self.result = path, name, result
+    def __init__(self, path: Path, name: str, trust: Trust, result: Scanned) -> None:
+        self.path, self.name, self.trust, self.result = path, name, trust, result
         self.waiting: Record | None = None
 
     def add(self, record: Record) -> None:
@@ -83,7 +84,7 @@ class WebIndexer:
         captured_at = times.parse_timestamp(entry["timestamp"]) or 0
         redirect = webpages.resolve(entry["url"], http.get_header("Location"))
         # A post is found as a post. As a page's text, it could not be withheld.
-        is_page = status == 200 and not networks.serving(entry["url"])
+        is_page = status == 200 and not self.trust.serving(entry["url"])
         page = self._page(entry, record, captured_at) if is_page else None
         rows = self.result.rows
         rows.captures.append(
@@ -109,6 +110,8 @@ class WebIndexer:
         if mime not in pagetext.MOST_BYTES:
             return None
         body = record.body(pagetext.MOST_BYTES[mime])
+        if any(network.is_mirror_page(body) for network in networks.every()):
+            self.result.mirror_pages.update(filter(None, [host_of(entry["url"])]))
         content_type = entry.record.http_headers.get_header("Content-Type") or ""
         title, text, encoding, problem = pagetext.read_page(body, mime, content_type)
         if problem:

@@ -111,6 +111,27 @@ class Network(ABC):
         """Returns what `as_line` gave, with these keys added to the post's JSON object."""
         return msgspec.json.encode({**load(line), **marks})
 
+    # Its web pages
+
+    def shows_posts(self, url: str) -> bool:
+        """Tells whether a URL is of a page that `transcribe` reads. No stranger may control it."""
+        return False
+
+    def transcribe(self, url: str, body: bytes, content_type: str) -> bytes:
+        """Returns a payload with a page's posts and profile, which is empty if it shows none.
+
+        Raises OverrunError beyond the limits of `webpages.within_limits`.
+        """
+        return b""
+
+    def mirrored(self, path: str) -> str | None:
+        """Returns the URL of the page that a mirror of the site has at this path, or None."""
+        return None
+
+    def is_mirror_page(self, body: bytes) -> bool:
+        """Tells at a glance whether a page seems to be from a mirror of the site."""
+        return False
+
     # The URLs of posts and accounts
 
     @abstractmethod

@@ -17,6 +17,7 @@ class Tally(Struct):
     notices: int = 0
     protected: int = 0  # posts that are withheld as such, in the whole collection
     skipped: int = 0  # problems, each of which was reported
+    empty_pages: int = 0  # of a network's own site, which gave no post or profile
 
 
 class Report:

@@ -23,6 +23,7 @@ from some_replay.folder import (
 )
 from some_replay.indexing.integrity import Integrity, is_symptom
 from some_replay.model import ApiError
+from some_replay.networks.trust import Trust
 from some_replay.search.engine import Engine
 from some_replay.search.tantivy.engine import EmbeddedEngine
 from some_replay.util.concurrency import VersionedCache
@@ -96,7 +97,8 @@ class Reader:
         self.short_links = ShortLinks(catalog, self.posts, self.accounts)
         self.linked = LinkedResources(catalog, gate, self.posts, self.resources)
         self.inspector = Inspector(gate, catalog)
-        self.payloads = Payloads(Storage(library.config, collection), catalog, self.inspector)
+        storage = Storage(library.config, collection)
+        self.payloads = Payloads(storage, catalog, self.inspector, Trust.of(library.config))
         self.provenance = Provenance(catalog, self.payloads)
         self.citations = Citations(catalog, gate, self.posts, self.accounts, self.payloads)
         self.derived = DerivedCaptures(catalog, self.posts, self.accounts)

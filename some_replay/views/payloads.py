@@ -1,22 +1,31 @@
 """Stored payloads, straight from the WARCs."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from some_replay.access.inspector import Inspector
 from some_replay.catalog.reader import Catalog
 from some_replay.errors import UnavailableError, UnreadableError
 from some_replay.model import AccountRef, Item, Location, PostRef, Unwanted
 from some_replay.networks import NETWORKS, Network
-from some_replay.util.concurrency import cooperative
-from some_replay.warc import convention, fixity
+from some_replay.networks.trust import Trust
+from some_replay.util.concurrency import RecentCache, cooperative
+from some_replay.warc import fixity
+from some_replay.warc.payloads import PayloadReader, reader_of
+from some_replay.warc.reader import Record
 from some_replay.warc.storage import Storage
+
+_PAGES_KEPT = 256  # an export comes back to a page for each of its posts
 
 
 class Payloads:
-    def __init__(self, storage: Storage, catalog: Catalog, inspector: Inspector) -> None:
+    def __init__(
+        self, storage: Storage, catalog: Catalog, inspector: Inspector, trust: Trust
+    ) -> None:
         self.record, self.head, self.body = storage.record, storage.head, storage.body
         self._streams, self._inspector = catalog.streams, inspector
         self._storage, self._signatures = storage, catalog.signatures
+        self._trust, self._version = trust, catalog.version
+        self._transcripts = RecentCache[bytes](_PAGES_KEPT)
 
     def altered_files(self) -> set[str]:
         """Returns the WARCs that may no longer hold what was indexed."""
@@ -49,10 +58,26 @@ class Payloads:
         The gate has not checked the payload, so it must not be given out as it is.
         """
         record = self.head(location) if location.line else self.record(location)
-        reader = convention.network_of(record)
+        reader = reader_of(record, self._trust)
         if reader is None:
             raise _changed(location)
-        return *reader, self._streams.message(location) if location.line else record.payload()
+        if location.line:
+            return reader.network, reader.url, self._streams.message(location)
+        payload = self._of_page(reader, record, location) if reader.page else record.payload()
+        return reader.network, reader.url, payload
+
+    def _of_page(self, reader: PayloadReader, record: Record, location: Location) -> bytes:
+        try:
+            payload = self._transcripts.get(
+                self._version(), location, partial(reader.payload, record)
+            )
+        except UnreadableError as error:
+            raise UnavailableError(
+                f"A page in {location.filename} cannot be read: {error}."
+            ) from None
+        if not payload:
+            raise _changed(location)
+        return payload
 
 
 def _changed(location: Location) -> UnavailableError:

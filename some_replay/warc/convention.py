@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from some_replay import times
-from some_replay.networks import Network, api_of, by_signal
+from some_replay.networks import by_signal
 from some_replay.warc.reader import Record, mapped, read_records
 
 SOFTWARE = "some-replay"
@@ -26,17 +26,6 @@ def signal_of(record: Record) -> str | None:
     # Any web server can send these markers, and so could put words in an account's mouth.
     signal = signal or _marked(_http_markers(record))
     return signal if signal and by_signal()[signal].owns(record.url) else None
-
-
-def network_of(record: Record) -> tuple[Network, str] | None:
-    """Returns the network that reads a record's payload, and the URL to give it.
-
-    Returns None if the record is not from an API.
-    """
-    if signal := signal_of(record):
-        return by_signal()[signal], ""
-    api = api_of(record.url)
-    return (api[0], record.url) if api else None
 
 
 def _http_markers(record: Record) -> bytes:

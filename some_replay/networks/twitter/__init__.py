@@ -1,4 +1,4 @@
-"""Twitter: API v1.1 and v2, the website's own API, and account exports."""
+"""Twitter: API v1.1 and v2, the website and its own API, and account exports."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from some_replay.model import PROVISIONAL, Post
 from some_replay.networks.base import Network
 from some_replay.networks.twitter import (
     api_errors,
+    crawls,
     export,
     extraction,
     graphql,
@@ -70,6 +71,10 @@ class Twitter(Network):
     redact = staticmethod(extraction.redact)
     as_line = staticmethod(extraction.as_line)
     marked = staticmethod(extraction.marked)
+    shows_posts = staticmethod(urls.shows_posts)
+    transcribe = staticmethod(crawls.transcribe)
+    mirrored = staticmethod(urls.mirrored)
+    is_mirror_page = staticmethod(crawls.is_mirror_page)
     owns = staticmethod(urls.is_on_site)
     api_kind = staticmethod(urls.api_kind)
     is_private = staticmethod(urls.is_private)

@@ -18,19 +18,35 @@ from some_replay.networks.twitter.values import NETWORK, identifier
 SITE = "https://twitter.com/"
 DOMAINS: tuple[str, ...] = ("twitter.com", "x.com")
 
+_ANY_CASE = re.IGNORECASE | re.ASCII  # or a dotless i in a stranger's host would pass for an i
 _HOSTS = ("twitter.com", "mobile.twitter.com", "x.com", "mobile.x.com")
 _TABS: dict[str | None, Tab] = {"with_replies": "replies", "media": "media"}
 _ON_SITE = re.compile(
     r"(?:https?:/+)?(?:(?:www\d*|mobile|m)\.)?(?:twitter|x)\.com\.?(?::(?:80|443))?"
     r"(?=[/?#]|$)/*(?:(?:\?[^#]*)?#!/*)?(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?",
-    re.IGNORECASE,
+    _ANY_CASE,
 )
-_POST = re.compile(r"(?:i/web/|[^/]*/)?status(?:es)?/(\d+)(?:/.*|\.json)?", re.IGNORECASE)
-_PROFILE = re.compile(r"@?(\w{1,50})(?:/(with_replies|media))?", re.ASCII)
+# Crawlers take the quotation mark or bracket after a link for a part of it.
+_POST = re.compile(r"(?s)(?:i/web/|[^/]*/)?status(?:es)?/(\d+)(?:\W.*)?", _ANY_CASE)
+_PROFILE = re.compile(
+    r"""(?s)@?(\w{1,50})(?:/(with_replies|media))?(?:/?["'<>)\],;\s].*)?""", re.ASCII
+)
+# Under /i/ are also the API, redirects, and cards and players, whose content is other sites'.
+_NO_PAGE = re.compile(
+    r"i/(?!(?:web/)?status|user/|profiles/show|search|timeline|moments|lists|events|[^/]+/conversation)",
+    _ANY_CASE,
+)
+_EMBED = re.compile(
+    r"https?://(?:(?P<json>cdn\.syndication\.twimg\.com|syndication\.(?:twitter|x)\.com)(?::\d+)?"
+    r"/(?:tweet|timeline|srv/timeline|widgets/)|(?:publish|api)\.(?:twitter|x)\.com(?::\d+)?"
+    r"/(?:[\d.]+/statuses/)?oembed)",
+    _ANY_CASE,
+)
+_MIRRORED = re.compile(r"/(?!pic/|video/)\w{1,50}(?:[/?#]|$)", re.ASCII)
 _API = re.compile(
     r"https?://(?:(?:api|stream|userstream)\.(?:twitter|x)\.com|(?:www\.|mobile\.)?(?:twitter|x)\.com"
     r"(?::443)?/i/api)(?::(?:80|443))?/(?P<path>[^?#]*)",
-    re.IGNORECASE,
+    _ANY_CASE,
 )
 _STREAMS = re.compile(
     r"1(?:\.1)?/(?:statuses/(?:filter|sample|firehose)|user)\.json|2/tweets/\w+/stream"
@@ -94,6 +110,23 @@ def full_avatar(url: str) -> str:
 
 def is_on_site(url: str) -> bool:
     return bool(_ON_SITE.match(url))
+
+
+def shows_posts(url: str) -> bool:
+    if page := _ON_SITE.match(url):
+        return not (_NO_PAGE.match(page["path"]) or is_private(url))
+    return bool(_EMBED.match(url))
+
+
+def gives_tweet_json(url: str) -> bool:
+    """Tells whether JSON from a page's URL may be a tweet's own, and not only wrap HTML."""
+    embed = _EMBED.match(url)
+    return bool(embed["json"]) if embed else isinstance(locate(url), PostRef)
+
+
+def mirrored(path: str) -> str | None:
+    """Nitter has the site's paths, and two of its own for media."""
+    return SITE + path[1:] if _MIRRORED.match(path) else None
 
 
 def api_kind(url: str) -> ApiKind | None:

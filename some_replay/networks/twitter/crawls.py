@@ -1,0 +1,32 @@
+"""Makes a payload of what a crawler got from Twitter's site: a page, or the JSON behind one."""
+
+from contextlib import suppress
+from functools import partial
+
+import msgspec
+
+from some_replay.errors import UnknownShapeError
+from some_replay.networks.twitter import pages, payloads, urls
+from some_replay.util import webpages
+
+_BEGINNING = 2**13
+
+
+def transcribe(url: str, body: bytes, content_type: str) -> bytes:
+    """Returns tweets' own JSON as it is, and else the JSON of the page's transcripts, if any."""
+    if body[:64].lstrip().startswith((b"{", b"[")) and urls.gives_tweet_json(url):
+        with suppress(UnknownShapeError):
+            if payloads.read(body).posts:
+                return body
+    return webpages.within_limits(partial(_transcripts, body, content_type), body)
+
+
+def _transcripts(body: bytes, content_type: str) -> bytes:
+    page = pages.transcribe(body, content_type)
+    is_empty = not (page.tweets or page.users)
+    return b"" if is_empty else msgspec.json.encode({"tweets": page.tweets, "users": page.users})
+
+
+def is_mirror_page(body: bytes) -> bool:
+    """Tells by its head whether a page looks like Nitter's."""
+    return b'property="og:site_name" content="Nitter"' in body[:_BEGINNING]
