@@ -15,7 +15,7 @@ _USER_EVENTS: dict[str, tuple[State, str, bool]] = {  # the state, its reason, a
 }
 _ABOUT_THE_STREAM = ("limit", "disconnect", "warning", "control", "info", "error")
 _IN_BOTH = ("delete", "scrub_geo", "user_withheld", *_USER_EVENTS)
-_STREAM_KINDS = (*_IN_BOTH, "status_withheld", *_ABOUT_THE_STREAM)
+STREAM_KINDS = (*_IN_BOTH, "status_withheld", *_ABOUT_THE_STREAM)
 _COMPLIANCE_KINDS = {*_IN_BOTH, "withheld", "drop", "undrop", *v2_names.both("tweet_edit")}
 _BATCH_STATES: dict[str | None, State] = {"protected": "protected", "scrub_geo": "geo_scrubbed"}
 _SHARED_IDS = 10**10  # below this, a number can be the id of both a tweet and a user
@@ -25,7 +25,7 @@ def read(document: Json) -> Notice | None:
     keys = document.keys()
     if keys & {"text", "full_text", "screen_name", "username"}:
         return None
-    for kind in _STREAM_KINDS:
+    for kind in STREAM_KINDS:
         if isinstance(document.get(kind), dict):
             return _stream_notice(kind, document[kind])
     if keys >= {"id", "action", "reason"}:
@@ -54,7 +54,7 @@ def _stream_notice(kind: str, body: Json) -> Notice:
         return identifier(about.get(f"{name}_str") or about.get(name))
 
     account_id = field("user_id") or field("id")
-    marks = _marks(kind, field("id"), account_id, field("up_to_status_id"))
+    marks = marks_of(kind, field("id"), account_id, field("up_to_status_id"))
     return Notice(NETWORK, kind, marks, from_milliseconds(body.get("timestamp_ms")))
 
 
@@ -62,11 +62,11 @@ def _compliance_event(kind: str, event: Json) -> Notice:
     """Returns the notice for an event of the v2 compliance stream."""
     tweet, up_to = (v2_names.field(event, name) for name in ("tweet", "up_to_tweet_id"))
     ids = (dig(tweet, "id"), dig(event, "user", "id"), up_to)
-    marks = _marks(kind, *map(identifier, ids))
+    marks = marks_of(kind, *map(identifier, ids))
     return Notice(NETWORK, kind, marks, date(text_at(event, "event_at")))
 
 
-def _marks(
+def marks_of(
     kind: str, post_id: str | None, account_id: str | None, up_to: str | None
 ) -> tuple[Mark, ...]:
     if kind == "delete" and post_id:

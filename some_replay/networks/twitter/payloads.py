@@ -6,6 +6,7 @@ import msgspec
 
 from some_replay.errors import UnknownShapeError, UnreadableError
 from some_replay.model import Contents, Item, Notice, Sighting
+from some_replay.networks import mongo
 from some_replay.networks.decoding import (
     TOO_DEEP,
     Json,
@@ -20,6 +21,7 @@ from some_replay.networks.twitter import (
     export,
     graphql,
     notices,
+    scrapers,
     transcripts,
     urls,
     v1,
@@ -28,6 +30,7 @@ from some_replay.networks.twitter import (
     v2_names,
     v2_records,
 )
+from some_replay.networks.twitter.scrapers import syndication
 from some_replay.networks.twitter.values import NETWORK
 
 _LISTS = ("statuses", "results", "users", "tweets")  # of v1.1's searches and lists, and scripts'
@@ -55,7 +58,8 @@ def _common_case(payload: bytes) -> Contents | None:
     """
     try:
         tweet = _decode_v1_tweet(payload)
-        if tweet.user is not None and (tweet.text or tweet.full_text):
+        is_v1 = tweet.transcript or not syndication.has_its_date(tweet.created_at)
+        if tweet.user is not None and (tweet.text or tweet.full_text) and is_v1:
             return v1.read_tweet(tweet)
     except (ValueError, RecursionError):
         pass
@@ -72,9 +76,13 @@ class _Reading:
     def of(self, payload: bytes) -> Contents:
         document = load(payload)
         self._room += _MOST_GROWTH * len(payload)
-        if not object_at(document, "__twarc"):  # which spares its large pages the search
+        # twarc's large pages are spared these searches. mongoexport adds an `_id` to each.
+        is_twarcs = bool(object_at(document, "__twarc")) and "_id" not in document
+        if not is_twarcs:
             self._may_be_graphql = any(word in payload for word in graphql.TELLTALE_WORDS)
         try:
+            if not is_twarcs and (plain := mongo.unwrapped(document, payload)):
+                document, payload = plain, msgspec.json.encode(plain)
             if isinstance(document, list):
                 return self._each(objects(document))
             if not isinstance(document, dict):
@@ -88,7 +96,7 @@ class _Reading:
         whole, error = Contents(), None
         for part in parts:
             try:
-                whole.extend(self._document(part, msgspec.json.encode(part) if self._cuts else b""))
+                whole.extend(self._part(part))
             except TooLargeError:
                 raise
             except UnreadableError as cause:
@@ -97,10 +105,17 @@ class _Reading:
             raise error
         return whole
 
+    def _part(self, part: Json) -> Contents:
+        return self._document(part, msgspec.json.encode(part) if self._cuts else b"")
+
     def _document(self, document: Json, payload: bytes) -> Contents:
         keys = document.keys()
         if transcripts.KEY in keys:
             return self._single(_v1(document), (transcripts.TWEET, transcripts.USER), payload)
+        if isinstance(translated := scrapers.translate(document), Notice):
+            return Contents(notices=[translated])
+        if translated:
+            return self._part(translated)
         if "acct" in keys:  # Mastodon's accounts have much in common with v2's users
             raise UnknownShapeError("it is not a tweet, a user or a notice")
         if self._may_be_graphql:
