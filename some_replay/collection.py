@@ -15,7 +15,6 @@ from msgspec import Struct
 from some_replay import times
 from some_replay.access.takedowns import Takedowns
 from some_replay.analysis.statistics import Figures, Statistics, Top
-from some_replay.declarations import sharing_an_index
 from some_replay.errors import UserError, explained
 from some_replay.exports.export import Export, save
 from some_replay.util.report import Report, Tally
@@ -266,13 +265,7 @@ class Collection:
     def withhold(self, urls: str | Iterable[str], reason: str = "") -> int:
         """Takes down posts, accounts or other URLs. Returns how many entries are new."""
         with self._takedowns() as takedowns:
-            count = takedowns.withhold(_texts(urls), _text(reason or ""))
-        for name in sharing_an_index(self._library.config, self._folder.name):
-            self._report.say(
-                f'"{name}" serves the same index, and this takedown does not hold there. '
-                "Withhold it under that name too."
-            )
-        return count
+            return takedowns.withhold(_texts(urls), _text(reason or ""))
 
     @explained()
     def release(self, urls: str | Iterable[str]) -> int:
@@ -290,7 +283,8 @@ class Collection:
         if self._library.config.solr_urls:
             from some_replay import updates  # slow to import, and readers do not need it
 
-            updates.send_takedowns(self._folder, self._library.config, self._report)
+            for folder in (self._folder, *self._library.heeding(self._folder)):
+                updates.send_takedowns(folder, self._library.config, self._report)
 
     @explained()
     def index(self, *, rebuild: bool = False, quick: bool = False) -> Tally:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,7 @@ class Declaration(Struct):
 class _Part(Struct):
     index: Any  # as config.yaml has it
     archives: tuple[str, ...]
+    remote_archives: list[str]
     rules: dict[str, Any]
 
 
@@ -86,33 +88,58 @@ def folders_of(config: Config, source: Source) -> set[Path]:
     return {folder for path in paths for folder in folders_around(config, path)}
 
 
-def sharing_an_index(config: Config, name: str) -> list[str]:
-    """Returns the other declared names that serve an index among this one's sources."""
-    ours = [source.index for source in declaration(config, name).sources]
+def sharing_files(config: Config) -> dict[str, list[str]]:
+    """Returns, for each declared name, the others with an index or a store of WARCs in common."""
+    declared = config.pywb.collections or {}
+    places = {name: tuple(_outside_places(config, declared[name])) for name in declared}
 
-    def is_shared(part: _Part) -> bool:
-        if not (path := _index_path(config, part)):
-            return False
-        index = Path(os.path.realpath(path))
-        return any(index in (each, each.parent) or index.parent == each for each in ours)
+    def reaches(one: str, other: str) -> bool:
+        return any(place.startswith(places[one]) for place in places[other])
 
-    declared = (config.pywb.collections or {}).items()
-    return [n for n, d in declared if n != name and any(map(is_shared, _parts(config, d, {})))]
+    return {
+        name: [n for n in declared if n != name and (reaches(name, n) or reaches(n, name))]
+        for name in declared
+    }
+
+
+def _outside_places(config: Config, declared: Any) -> set[str]:
+    """Returns where a name's indexes and WARCs are, each with a final slash.
+
+    Collection folders are left out: their takedowns hold under every name anyway.
+    """
+    places, stores = set(), set()
+    for part in _parts(config, declared, {}):
+        if index := _index_path(config, part):
+            places.add(os.path.realpath(index))
+        elif "://" in str(part.index):
+            places.add(str(part.index))
+        places.update(part.remote_archives)
+        stores.update(os.path.realpath(each.partition("*")[0]) for each in part.archives)
+    if not (default := config.root / "archive").exists():  # pywb gives it to every name
+        stores.discard(os.path.realpath(default))
+    for store in stores:
+        places.add(store)
+        with suppress(OSError), os.scandir(store) as files:
+            places.update(str(Path(each).resolve().parent) for each in files if each.is_symlink())
+    inside = f"{config.collections_dir.resolve()}/"
+    ended = (f"{place.rstrip('/')}/" for place in places)
+    return {place for place in ended if not place.startswith(inside)}
 
 
 def _parts(config: Config, declared: Any, rules: dict[str, Any]) -> Iterator[_Part]:
     """Yields each index of a collection, reading its keys in pywb's order."""
     settings = declared if isinstance(declared, dict) else {"index": declared}
     paths = settings.get("archive_paths") or config.pywb.archive_paths
-    local = (_local(config, each) for each in (paths if isinstance(paths, list) else [paths]))
-    archives = tuple(filter(None, local))
+    paths = paths if isinstance(paths, list) else [paths]
+    archives = tuple(filter(None, (_local(config, each) for each in paths)))
+    remote = [str(each) for each in paths if "://" in str(each) and not _local(config, each)]
     if index := settings.get("index") or settings.get("index_paths"):
-        yield _Part(index, archives, rules)
+        yield _Part(index, archives, remote, rules)
     elif isinstance(steps := settings.get("sequence"), list):
         for step in (each for each in steps if isinstance(each, dict)):
             yield from _parts(config, step, {key: step[key] for key in _RULES if step.get(key)})
     elif isinstance(group := settings.get("index_group"), dict):
-        yield from (_Part(index, archives, rules) for index in group.values())
+        yield from (_Part(index, archives, remote, rules) for index in group.values())
 
 
 def _member_or_source(config: Config, name: str, part: _Part) -> str | Source:

@@ -89,11 +89,12 @@ def _count_unsent(config: Config, collection: CollectionFolder) -> dict[Kind, in
 @contextmanager
 def _locked(collection: CollectionFolder, config: Config, report: Report) -> Iterator[None]:
     """Holds the collection's lock, then sends Solr the takedowns that found it taken."""
+    folders = [collection, *Library(config).sharers(collection.name)] if config.solr_urls else []
     with collection.locked(report):
-        listed = _list_as_written(collection)
+        listed = list(map(_list_as_written, folders))
         yield
     # Whoever has the lock now reads the list after this.
-    if config.solr_urls and listed != _list_as_written(collection) and not collection.is_locked:
+    if listed != list(map(_list_as_written, folders)) and not collection.is_locked:
         send_takedowns(collection, config, report)
 
 

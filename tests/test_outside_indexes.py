@@ -1,6 +1,7 @@
 """Collections that config.yaml declares with an index and WARCs of their own."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -177,11 +178,40 @@ def test_a_takedown_need_not_wait_for_the_first_index(tmp_path):
     assert texts(tmp_path, "legacy") == {"old", "blocked"}
 
 
-def test_a_takedown_names_the_others_that_serve_the_same_index(tmp_path):
-    group = {"index_group": {"a": "data/cdx/a.cdxj"}, "archive_paths": "data/warcs/"}
-    lay_out(tmp_path, legacy=PATHS, group=group, apart={**PATHS, "index_paths": "data/b.cdx"})
-    said = run(tmp_path, "withhold", "legacy", url_of(OPEN)).stderr
-    assert '"group" serves the same index' in said and "apart" not in said
+def test_a_takedown_holds_under_every_name_over_the_same_files_until_it_is_released(site):
+    """`stored` has the same index but no catalog, and `group` has no rules."""
+    ruled = some_replay.open(site("ruled").root)["ruled"]
+
+    def answers():
+        for archive in map(site, ("group", "steps")):
+            yield archive.get(f"mp_/{url_of(OPEN)}", None).status_code == 200
+            yield archive.get(f"id_/{url_of(OPEN)}", None).status_code == 200
+            yield OPEN["id_str"] in archive.ids()
+            yield OPEN["id_str"] in archive.get("_/export?format=csv").text
+        for archive in map(site, ("group", "steps", "stored")):
+            yield bool(archive.cdx(url_of(OPEN)))
+
+    ruled.withhold(url_of(OPEN))
+    try:
+        assert not any(answers())
+        site("group").get(f"id_/{url_of(BLOCKED)}")
+        said = run(site("group").root, "release", "group", url_of(OPEN), status=1).stderr
+        assert "Release it there: ruled." in said
+    finally:
+        ruled.release(url_of(OPEN))
+    assert all(answers())
+
+
+@pytest.mark.parametrize(
+    ("store", "is_shared"), [("data/warcs", True), ("links", True), ("copy", False)]
+)
+def test_a_takedown_follows_the_warcs_under_another_index(tmp_path, store, is_shared):
+    lay_out(tmp_path, legacy=PATHS, other={"index_paths": "cdx", "archive_paths": f"{store}/"})
+    shutil.copytree(tmp_path / "data/cdx", tmp_path / "cdx")
+    shutil.copytree(tmp_path / "data/warcs", tmp_path / "copy")
+    shutil.copytree(tmp_path / "data/warcs", tmp_path / "links", copy_function=os.symlink)
+    some_replay.open(tmp_path)["legacy"].withhold(url_of(OPEN))
+    assert ("open" not in texts(tmp_path, "other")) == is_shared
 
 
 def test_a_link_to_another_collections_warc_does_not_pass_its_takedowns(tmp_path):

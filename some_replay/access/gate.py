@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from some_replay.access.rules import AccessRules
 from some_replay.access.subjects import Subject
 from some_replay.access.table import Table
 from some_replay.access.withheld import Withheld
-from some_replay.access.withheld_list import WithheldList
+from some_replay.access.withheld_list import SharedLists, WithheldList
 from some_replay.catalog.keys import key_of, optional_key
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.restrictions import Link, Restrictions
@@ -41,14 +41,16 @@ class Gate:
         matching: Callable[[], "Rules"],
         route: str = "",
         user: str | None = None,
+        sharers: Sequence[CollectionFolder] = (),  # whose takedowns hold here too
     ) -> None:
+        self.sharers = sharers
         self._config, self._collection = config, collection
         self._catalog, self._matching = catalog, matching
         self.locate: Callable[[str], Ref | None] = (
             catalog.locator.locate if catalog else networks.locate
         )
         self._rules = AccessRules(config, collection.path, route, user, self.locate)
-        self._list = WithheldList(collection)
+        self._list, self._shared = WithheldList(collection), SharedLists(sharers)
         self._listed: tuple[object, list[Subject]] = (None, [])
         self._robots = Robots(catalog)
         self._tables = VersionedCache[Table]()
@@ -59,8 +61,9 @@ class Gate:
         self._rules.refresh()
         if self._catalog:
             self._catalog.release()  # another request's snapshot
-        if (version := self._list.version()) != self._listed[0]:
-            self._listed = version, [entry.subject for entry in self._list.entries()]
+        if (version := (self._list.version(), self._shared.version())) != self._listed[0]:
+            entries = (*self._list.entries(), *self._shared.entries())
+            self._listed = version, [entry.subject for entry in entries]
 
     @property
     def version(self) -> object:
@@ -81,7 +84,8 @@ class Gate:
     def _work_out(self) -> Table:
         table = Table(Withheld(self._listed[1], self.identity))
         if self._catalog:
-            kept = Restrictions(self._collection.restrictions).links()
+            folders = (self._collection, *self.sharers)
+            kept = [link for each in folders for link in Restrictions(each.restrictions).links()]
             table.fill(self._catalog, kept, self._rules, self._config.settings)
         return table
 
@@ -109,6 +113,11 @@ class Gate:
     def is_of(self, collection: str | None) -> bool:
         return collection == self._collection.name
 
+    @property
+    def knows_sources(self) -> bool:
+        """Whether it has a catalog of the outside WARCs that its name is declared with."""
+        return bool(self._collection.sources and self._catalog)
+
     def may_hold(self, filename: str) -> bool:
         """Tells whether a WARC may be this collection's, and so be under its rules."""
         is_here = os.path.lexists(self._collection.archive / filename)
@@ -123,7 +132,10 @@ class Gate:
 
     @cached_property
     def _ruleless(self) -> "Gate":
-        return Gate(self._config, self._collection, self._catalog, self._matching)  # not refreshed
+        """The same gate, whose rules are never read."""
+        return Gate(
+            self._config, self._collection, self._catalog, self._matching, sharers=self.sharers
+        )
 
     # Posts
 

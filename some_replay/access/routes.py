@@ -1,7 +1,7 @@
 """The gates behind a name that pywb serves, which may span several collections."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +17,10 @@ from some_replay.folder import CollectionFolder, collection_at
 class RouteGates:
     """A route's gates. What one withholds, all do, but its rules cover only its own records."""
 
-    def __init__(self, inspectors: list[Inspector]) -> None:
-        self.inspectors = inspectors
+    def __init__(self, inspectors: list[Inspector], sharers: Sequence[Inspector] = ()) -> None:
+        """`sharers` are those of other names over the same files, without their rules."""
+        self.inspectors, self._sharers = inspectors, sharers
+        self._judges = (*inspectors, *sharers)
         self._by_file: dict[tuple[str, str | None], RouteGates] = {}
 
     def for_record(self, filename: str, collection: str | None = None) -> "RouteGates":
@@ -32,30 +34,31 @@ class RouteGates:
         return self._by_file[filename, collection]
 
     def _with_rules_of(self, owners: list[Inspector]) -> "RouteGates":
-        return RouteGates([e if e in owners else e.without_rules() for e in self.inspectors])
+        inspectors = [each if each in owners else each.without_rules() for each in self.inspectors]
+        return RouteGates(inspectors, self._sharers)
 
     def url(self, url: str) -> Verdict:
         """Judges a request before it is known which collection's record will answer it."""
-        if len(self.inspectors) == 1:
+        if len(self._judges) == 1:
             return self.inspectors[0].gate.url(url)
         verdicts = [each.gate.url(url) for each in self.inspectors]
         if "allow" in verdicts:
             verdicts = [each.gate.without_rules().url(url) for each in self.inspectors]
-        return strictest(*verdicts)
+        return strictest(*verdicts, *(each.gate.url(url) for each in self._sharers))
 
     def capture(self, url: str, moment: int) -> Verdict:
-        return strictest(*(each.gate.capture(url, moment) for each in self.inspectors))
+        return strictest(*(each.gate.capture(url, moment) for each in self._judges))
 
     def check_record(self, asked: str, urls: set[str], *, is_crawl: bool) -> None:
         """Raises WithheldError unless a record with these URLs may answer that request."""
-        for gate in (each.gate for each in self.inspectors):
+        for gate in (each.gate for each in self._judges):
             if any(gate.url(url) != "allow" for url in {asked, *urls}) or (
                 is_crawl and not all(map(gate.allows_crawl, urls))
             ):
                 raise WithheldError(f"{asked} is withheld from public view.")
 
     def check_body(self, network: networks.Network, body: bytes, moment: int) -> None:
-        for each in self.inspectors:
+        for each in self._judges:
             each.check_body(network, body, moment)
 
 

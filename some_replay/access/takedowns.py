@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 
 from some_replay import times
 from some_replay.access import withheld_list
@@ -64,13 +65,30 @@ class Takedowns:
                 gone |= found
             self._list.write(_without(self._list.lines(), entries, gone))
         self._gate.refresh()
-        for url, _ in given:
-            if self._gate.url(url) != "allow":
+        for url, named in given:
+            if others := self._listed_elsewhere(named):
+                self._report.say(
+                    f"{url} is still withheld under a name that serves the same files. "
+                    f"Release it there: {', '.join(others)}."
+                )
+            elif self._gate.url(url) != "allow":
                 self._report.say(
                     f"{url} is still hidden: with its account or original, as protected or "
                     "deleted, or by an access rule."
                 )
         return len(gone)
+
+    def _listed_elsewhere(self, subject: Subject) -> list[str]:
+        """Returns the other collections whose lists have the subject, and hold here."""
+        names = set(self._names(subject))
+        return [name for name, listed in self._shared_names.items() if names & listed]
+
+    @cached_property
+    def _shared_names(self) -> dict[str, set[object]]:
+        return {
+            other.name: {n for e in WithheldList(other).entries() for n in self._names(e.subject)}
+            for other in self._gate.sharers
+        }
 
     def _same(self, subject: Subject) -> object:
         return self._gate.identity(subject) if isinstance(subject, str) else subject

@@ -1,7 +1,7 @@
 """withheld.txt: what has been taken down, when, and why."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 
 from msgspec import Struct
@@ -72,3 +72,21 @@ class WithheldList:
             partial.write_text("".join(f"{line}\n" for line in lines), "utf-8", "replace")
             partial.chmod(self.path.stat().st_mode)
             publish(partial, self.path)
+
+
+class SharedLists:
+    """The lists of the other names that serve a collection's index or WARCs."""
+
+    def __init__(self, sharers: Sequence[CollectionFolder]) -> None:
+        self._lists = [(WithheldList(each), each.restrictions) for each in sharers]
+
+    def version(self) -> object:
+        """Returns a value that changes with a list, or with what is stored as going with it."""
+        return tuple(
+            (version, links.stat().st_mtime_ns if links.exists() else None)
+            for listed, links in self._lists
+            if (version := listed.version())
+        )
+
+    def entries(self) -> list[Takedown]:
+        return [entry for listed, _ in self._lists for entry in listed.entries()]

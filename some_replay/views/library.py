@@ -13,7 +13,7 @@ from some_replay.access.routes import RouteGates, folders_behind
 from some_replay.access.rules import WITH_STEPS
 from some_replay.catalog.reader import Catalog
 from some_replay.config import Config
-from some_replay.declarations import ALL, declaration
+from some_replay.declarations import ALL, declaration, sharing_files
 from some_replay.errors import DamagedError, NotArchivedError, UnavailableError
 from some_replay.folder import (
     CollectionFolder,
@@ -236,7 +236,34 @@ class Library:
         return self.checked(self._gates, route, user)
 
     def _gates(self, route: str, user: str | None) -> RouteGates:
-        return RouteGates([self._inspector(*pair, user) for pair in self._folders(route)])
+        inspectors = [self._inspector(*pair, user) for pair in self._folders(route)]
+        if any(each.gate.is_of(route) and each.gate.knows_sources for each in inspectors):
+            return RouteGates(inspectors)
+        # Without a catalog of the shared files, it takes theirs to tell what goes with a takedown.
+        sharers = (each for each in self.sharers(route) if each.withheld.exists())
+        return RouteGates(
+            inspectors, [self._inspector(each, each.name, None).without_rules() for each in sharers]
+        )
+
+    def sharers(self, name: str) -> list[CollectionFolder]:
+        """Returns the folders with the takedowns of the names that serve this name's files too."""
+        is_declared = name in (self.config.pywb.collections or ())
+        return self._sharers[name] if is_declared else []
+
+    def heeding(self, collection: CollectionFolder) -> list[CollectionFolder]:
+        """Returns the other indexed collections in which this one's takedowns hold."""
+        names = (n for n in self._sharers if collection.name in (e.name for e in self._sharers[n]))
+        return [each for name in names if (each := collection_at(self.config, name)).generation()]
+
+    @cached_property
+    def _sharers(self) -> dict[str, list[CollectionFolder]]:
+        config, sharing = self.config, sharing_files(self.config)
+        lists = {name: {name, *declaration(config, name).members} for name in sharing}
+        found = {name: {n for other in sharing[name] for n in lists[other]} for name in sharing}
+        return {
+            name: [collection_at(config, each) for each in sorted(names - {name})]
+            for name, names in found.items()
+        }
 
     def _folders(self, route: str) -> list[tuple[CollectionFolder, str]]:
         """Returns the folders behind a route, each with the name whose rules it is under."""
@@ -309,7 +336,8 @@ class Library:
         route: str = "",
         user: str | None = None,
     ) -> Gate:
-        return Gate(self.config, collection, catalog, self.rules, route, user)
+        sharers = self.sharers(collection.name)
+        return Gate(self.config, collection, catalog, self.rules, route, user, sharers)
 
     def _reader(self, collection: CollectionFolder, route: str, user: str | None) -> Reader:
         # Each user that a rule names has a reader. All others share one.
