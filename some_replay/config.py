@@ -39,6 +39,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     processes: Annotated[int, Meta(ge=1)] | None = None
     page_size: Annotated[int, Meta(ge=1, le=200)] = 20
     archive_id: str | None = None
+    public_metadata: list[str] = field(default_factory=list)
     cdx_derived: bool = True
     fuzzy_rules: str | dict[str, Any] | None = None
     solr_url: str | list[str] | None = None

@@ -14,6 +14,7 @@ PATHS = ("index_paths", "indexes"), ("archive_paths", "archive")
 FILES = {
     "config.yaml": json.dumps(
         {
+            "some_replay": {"public_metadata": ["curator", "subjects"]},
             "ui": {"logo": "crest.svg", "logo_home_url": "/welcome"},
             "collections": {"second": {key: f"collections/plain/{to}/" for key, to in PATHS}},
         }
@@ -24,7 +25,8 @@ FILES = {
     "templates/footer.html": '<p id="ours" style="color: red">{{ _("The Library") }}</p>',
     "templates/head.html": '<script src="https://counter.example/a.js"></script>',
     "templates/frame_insert.html": "unused",
-    "collections/plain/metadata.yaml": "title: Plain\ncurator: <b>Kim</b>\nsubjects: [a, b]",
+    "collections/plain/metadata.yaml": "title: Plain\ncurator: <b>Kim</b>\nsubjects: [a, b]\n"
+    "note: Hush",
     "collections/plain/templates/not_found.html": "{{ broken.template }}",
     "collections/styled/metadata.yaml": "title: Styled\ndonor: Unnamed",
     "collections/styled/templates/search.html": PAGE % "{{ metadata.title }} at {{ wb_prefix }}",
@@ -72,6 +74,11 @@ def test_our_pages_have_their_logo_footer_and_fields_under_our_policy(site):
     assert "unsafe" not in site[0].get("").headers["Content-Security-Policy"]
 
 
+def test_a_field_that_is_not_listed_stays_private(site):
+    for path in ("", "_/search", "*/http://a.example/", f"2021/{url_of(POST)}"):
+        assert "Hush" not in site[0].get(path, None).text
+
+
 def test_fields_are_not_shown_under_a_name_where_pywb_shows_none(site):
     home = Archive(site[0].root, "second", site[0].server).html("")
     assert home.h1.text == "Plain" and "Kim" not in home.text
@@ -85,6 +92,7 @@ def test_what_cannot_be_honoured_is_named_once_at_start(site):
         "templates/head.html loads files from another host",
         "collections/styled/templates/search.html takes the place",
         '`curator` of "plain" is shown as text',
+        'not shown: note. To publish them, put `public_metadata: ["curator", "subjects", "note"]`',
     ):
         assert said.count(notice) == 1
     assert "index.html" not in said and "ui.logo" not in said

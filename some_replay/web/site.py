@@ -16,7 +16,7 @@ from some_replay import times
 from some_replay.archive import Archive
 from some_replay.collection import Collection
 from some_replay.errors import NotArchivedError, Stopped, UnavailableError, UserError, WithheldError
-from some_replay.folder import CollectionFolder
+from some_replay.folder import CollectionFolder, collection_at
 from some_replay.rendering.links import Links
 from some_replay.rendering.presenter import Presenter
 from some_replay.rendering.templates import Templates
@@ -142,7 +142,7 @@ class Visit:
 
     @lazy
     def metadata(self) -> dict[str, object]:
-        """The fields that may be shown: ours, and those that pywb shows under this name."""
+        """Our fields, and those that pywb gives a site's own templates under this name."""
         config, fields = self.site.library.config, {}
         with suppress(NotArchivedError, OSError):  # a title is not worth a failure
             fields = self.site.metadata(self.site.library.collection(self.name))
@@ -153,12 +153,22 @@ class Visit:
         return declared | ours if isinstance(declared, dict) else ours
 
     @property
-    def own_fields(self) -> list[tuple[str, str]]:
+    def own_fields(self) -> dict[str, str]:
         """The metadata that means nothing to us, as texts. pywb shows it on a collection's page."""
         if "search.html" in self.site.templates.own_files(self.name):  # which may leave it out
-            return []
+            return {}
         fields = (pair for pair in self.metadata.items() if pair[0] not in _OUR_FIELDS)
-        return [(str(key), _as_text(value)) for key, value in fields if value not in (None, "")]
+        return {str(key): _as_text(value) for key, value in fields if value not in (None, "")}
+
+    @property
+    def public_fields(self) -> dict[str, str]:
+        """Those for the home page. A folder's may be private notes, so they must be asked for."""
+        folder = collection_at(self.site.library.config, self.name)
+        if folder.sources or not folder.exists:  # they are from config.yaml, and only for show
+            return self.own_fields
+        return {
+            k: text for k, text in self.own_fields.items() if k in self.settings.public_metadata
+        }
 
     @property
     def title(self) -> str:

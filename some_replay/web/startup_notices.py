@@ -1,5 +1,6 @@
 """What `serve` says at its start about the parts of a pywb site that work differently here."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,9 +31,7 @@ def notices(site: Site) -> Iterator[str]:
             if not name or path.is_relative_to(config.collections_dir):
                 shown = path.relative_to(config.root) if path.is_relative_to(config.root) else path
                 yield from (f"{shown} {each}." for each in _limits(site.templates, name, path))
-        for key, text in Visit(site, {}, name).own_fields if name else ():
-            if _MARKUP.search(text):
-                yield f'The metadata field `{key}` of "{name}" is shown as text, not as HTML.'
+    yield from _about_metadata(site)
     yield from _missing_logo(config)
     archives, indexes = config.pywb.archive_paths, config.pywb_document.get("index_paths")
     folders = [Path(each) for each in ([archives] if isinstance(archives, str) else archives)]
@@ -43,6 +42,23 @@ def notices(site: Site) -> Iterator[str]:
         )
     for name in config.pywb.collections or ():
         yield from _without_cards(site.library, name)
+
+
+def _about_metadata(site: Site) -> Iterator[str]:
+    private: dict[str, None] = {}
+    for visit in (Visit(site, {}, name) for name in site.library.names()):
+        for key, text in visit.own_fields.items():
+            if key not in visit.public_fields:
+                private[key] = None
+            elif _MARKUP.search(text):
+                yield f'The metadata field `{key}` of "{visit.name}" is shown as text, not as HTML.'
+    if private:
+        keys = [*site.library.config.settings.public_metadata, *private]
+        yield (
+            f"These metadata fields are not shown: {', '.join(private)}. To publish them, put "
+            f"`public_metadata: {json.dumps(keys, ensure_ascii=False)}` under `some_replay:` in "
+            "config.yaml."
+        )
 
 
 def _without_cards(library: Library, name: str) -> Iterator[str]:
