@@ -72,6 +72,20 @@ def declaration(config: Config, name: str) -> Declaration:
     return found
 
 
+def is_only_a_name(config: Config, name: str) -> bool:
+    """Tells whether a name stands for other folders, and its own has nothing to serve or hide.
+
+    That folder may be there for the name's templates.
+    """
+    declared, folder = (config.pywb.collections or {}).get(name), config.collections_dir / name
+    if declared is None or _holds_warcs(folder) or any(folder.glob(f"{config.pywb.acl_paths}/*")):
+        return False
+    if any(os.path.lexists(folder / each) for each in (WITHHELD, RESTRICTIONS)):
+        return False
+    members = declaration(config, name).members
+    return declared == ALL or (bool(members) and name not in members)
+
+
 def folders_around(config: Config, path: Path) -> list[Path]:
     """Returns the collection folders that a resolved path leads into or lies above.
 

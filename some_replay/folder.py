@@ -10,7 +10,14 @@ from pathlib import Path
 from zlib import crc32
 
 from some_replay.config import Config, read_mapping
-from some_replay.declarations import LEDGER, RESTRICTIONS, WITHHELD, Source, declaration
+from some_replay.declarations import (
+    LEDGER,
+    RESTRICTIONS,
+    WITHHELD,
+    Source,
+    declaration,
+    is_only_a_name,
+)
 from some_replay.errors import NotArchivedError, UnavailableError, UserError
 from some_replay.util.files import exclusively, is_locked, publish, unfinished, visible_files
 from some_replay.util.report import Report
@@ -131,7 +138,7 @@ class CollectionFolder:
 def collection_names(config: Config) -> list[str]:
     names = {folder.name for folder in config.collections_dir.glob("*/")}
     names.update(n for n in config.pywb.collections or () if declaration(config, n).sources)
-    return sorted(filter(_is_name, names))
+    return sorted(name for name in names if _is_name(name) and not is_only_a_name(config, name))
 
 
 def named_collection(config: Config, name: str) -> CollectionFolder:
@@ -149,7 +156,8 @@ def named_collection(config: Config, name: str) -> CollectionFolder:
 def existing_collection(config: Config, name: str) -> CollectionFolder:
     """Returns the folder of that name, or the one for which config.yaml makes it another name."""
     if _is_name(name):
-        if (collection := collection_at(config, name)).exists or collection.sources:
+        collection = collection_at(config, name)
+        if collection.sources or (collection.exists and not is_only_a_name(config, name)):
             return collection
         members = [collection_at(config, each) for each in declaration(config, name).members]
         if len(members) == 1 and members[0].exists and not members[0].sources:

@@ -41,6 +41,8 @@ def site(root, **config):
 @pytest.fixture(scope="module")
 def declared(tmp_path_factory):
     root = site(tmp_path_factory.mktemp("declared"), collections=ROUTES, embargo={"before": "2020"})
+    for name in ("all", "alias"):  # such a folder must not stand in the way of the name's cards
+        (root / "collections" / name / "templates").mkdir(parents=True)
     with serving(root) as server:
         yield lambda name: Archive(root, name, server)
 

@@ -9,7 +9,7 @@ from some_replay import networks
 from some_replay.access import Verdict, strictest
 from some_replay.access.inspector import Inspector
 from some_replay.config import Config
-from some_replay.declarations import folders_around
+from some_replay.declarations import folders_around, is_only_a_name
 from some_replay.errors import WithheldError
 from some_replay.folder import CollectionFolder, collection_at
 
@@ -68,7 +68,8 @@ def folders_behind(config: Config, route: str) -> list[CollectionFolder]:
     if declared is None:
         return [collection_at(config, route)]
     own = config.collections_dir / route
-    found = [own] if collection_at(config, route).exists else []
+    is_a_folder = collection_at(config, route).exists and not is_only_a_name(config, route)
+    found = [own] if is_a_folder else []
     found += (
         each for path in _local_paths(config, declared) for each in folders_around(config, path)
     )
