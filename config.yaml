@@ -13,6 +13,7 @@ some_replay:
   # download_limit: 1000000    # posts in one download; 0 allows none
   # request_seconds: 120      # how long a request may take
   # archive_id: library.example   # names this archive in PWID citations
+  # public_metadata: []           # your own fields of metadata.yaml that home pages show
   # cdx_derived: true         # whether CDX and TimeMaps list derived captures
   # fuzzy_rules: rules.yaml       # more rules for matching URLs; see docs/resources.md
   # solr_url: http://localhost:8983/solr/some-replay   # or a list; see docs/solr.md
