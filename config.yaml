@@ -14,7 +14,7 @@ some_replay:
   # request_seconds: 120      # how long a request may take
   # archive_id: library.example   # names this archive in PWID citations
   # public_metadata: []           # your own fields of metadata.yaml that home pages show
-  # cdx_derived: true         # whether CDX and TimeMaps list derived captures
+  # cdx_derived: true             # whether CDX and TimeMaps list derived captures
   # fuzzy_rules: rules.yaml       # more rules for matching URLs; see docs/resources.md
   # solr_url: http://localhost:8983/solr/some-replay   # or a list; see docs/solr.md
   # solr_timeout: 10              # seconds

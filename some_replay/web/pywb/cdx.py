@@ -16,6 +16,7 @@ from pywb.apps.wbrequestresponse import WbResponse
 from pywb.utils.format import to_bool
 from pywb.warcserver.index.cdxobject import CDXException
 
+from some_replay.exports.scratch import PIECE, pieces_of
 from some_replay.web.pywb.cdx_limits import MOST_ROWS
 from some_replay.web.site import Environ, respond
 
@@ -23,7 +24,6 @@ PAGE_ROWS = 50_000
 FOR_CLIENT = "_for_client"  # marks a query whose rows go to a CDX client, not to a page of ours
 
 _UNLIMITED = 2**62
-_BLOCK = 2**16
 _LINKS_ABOVE_MEMENTOS = 3  # self, timegate and original
 _INTERNAL = ("_", "param.", "alt_url", "custom_ops", "memento_format")  # pywb's, to itself
 
@@ -89,7 +89,7 @@ class CdxApi:
         if not _is_ok(response):
             return response
         with ExitStack() as on_failure:
-            spool = on_failure.enter_context(SpooledTemporaryFile(_BLOCK))
+            spool = on_failure.enter_context(SpooledTemporaryFile(PIECE))
             rows = iter(response.body)
             for row in islice(rows, self._most_rows - 1):
                 spool.write(row)
@@ -100,7 +100,7 @@ class CdxApi:
                     response.status_headers["Link"] = f'<?{urlencode(rest)}>; rel="next"'
             spool.write(_as_last(last[0], response) if last else b"")
             response.status_headers["Content-Length"] = str(spool.tell())
-            response.body = _blocks(spool)
+            response.body = _sent_and_closed(spool)
             on_failure.pop_all()
         return response
 
@@ -150,11 +150,9 @@ def _is_ok(response: WbResponse) -> bool:
     return bool(response.status_headers.get_statuscode() == "200")
 
 
-def _blocks(spool: IO[bytes]) -> Iterable[bytes]:
+def _sent_and_closed(spool: IO[bytes]) -> Iterable[bytes]:
     with spool:
-        spool.seek(0)
-        while block := spool.read(_BLOCK):
-            yield block
+        yield from pieces_of(spool)
 
 
 def _mistake(asked: dict[str, str]) -> str | None:
