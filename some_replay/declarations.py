@@ -102,6 +102,20 @@ def folders_of(config: Config, source: Source) -> set[Path]:
     return {folder for path in paths for folder in folders_around(config, path)}
 
 
+def archive_paths(config: Config, name: str) -> list[str]:
+    """Returns everywhere that pywb seeks the WARCs of a collection folder, under any name."""
+    paths, folder = config.pywb.archive_paths, config.collections_dir / name
+    found = [
+        each.removeprefix("file://") if "://" in each else f"{folder / each}/"
+        for each in ([paths] if isinstance(paths, str) else paths)
+    ]
+    for other, declared in (config.pywb.collections or {}).items():
+        if name in declaration(config, other).members:
+            for part in _parts(config, declared, {}):
+                found += (*part.archives, *part.remote_archives)
+    return [each.replace("{coll}", name) for each in found]
+
+
 def sharing_files(config: Config) -> dict[str, list[str]]:
     """Returns, for each declared name, the others with an index or a store of WARCs in common."""
     declared = config.pywb.collections or {}
@@ -121,7 +135,7 @@ def _outside_places(config: Config, declared: Any) -> set[str]:
 
     Collection folders are left out: their takedowns hold under every name anyway.
     """
-    places, stores = set(), set()
+    places, stores = set[str](), set[str]()
     for part in _parts(config, declared, {}):
         if index := _index_path(config, part):
             places.add(os.path.realpath(index))

@@ -101,3 +101,18 @@ def test_a_rebuild_keeps_the_lines_of_a_warc_that_is_out_of_reach(managed):
 def test_lines_about_records_that_we_cannot_read_stay(managed):
     (managed.path / "archive/a.warc.gz").write_bytes(b"in a format that we do not know")
     assert set(managed.cdxj()) == managed.index()
+
+
+@pytest.mark.parametrize("rebuild", [False, True])
+def test_our_lines_follow_a_warc_to_another_of_the_archive_paths_and_back(managed, rebuild):
+    (cold := managed.root / "cold").mkdir()
+    (managed.root / "config.yaml").write_text(json.dumps({"archive_paths": ["archive", str(cold)]}))
+    before, warc = managed.index(), managed.path / "archive/a.warc.gz"
+    moved = warc.rename(cold / warc.name)
+    assert managed.index(rebuild=rebuild) == before == managed.index(rebuild=True)
+    assert some_replay.open(managed.root)["old"].verify().faults == []
+    moved.rename(warc)
+    managed.index()
+    assert managed.cdxj() == sorted(before)
+    warc.unlink()
+    assert managed.index() == set()

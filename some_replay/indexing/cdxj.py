@@ -27,8 +27,15 @@ class CdxjWriter:
     """
 
     def __init__(
-        self, indexes: Path, spool: Path, catalog: CatalogWriter, manifest: Manifest
+        self,
+        indexes: Path,
+        spool: Path,
+        catalog: CatalogWriter,
+        manifest: Manifest,
+        is_elsewhere: Callable[[str], bool] = lambda _: False,
     ) -> None:
+        """`is_elsewhere` tells which WARCs have left but still replay, and so keep their lines."""
+        self._is_elsewhere = is_elsewhere
         self.indexes, self.spool, self.catalog, self._manifest = indexes, spool, catalog, manifest
         self._lines: list[bytes] = []
         self._size = 0
@@ -56,6 +63,7 @@ class CdxjWriter:
         """Merges the committed runs into indexes/. Safe to repeat after a crash."""
         stale = self.catalog.stale_files()
         if stale or self._runs():
+            stale = {name: stale[name] for name in self._without_moved(stale)}
             main, recent = self.indexes / MAIN, self.indexes / RECENT
             pending = sum(map(_size, [recent, *self._runs()]))
             names = quoted(stale)
@@ -78,13 +86,17 @@ class CdxjWriter:
 
         `ours` names the WARCs whose lines we wrote, but for those known to be another's.
         """
-        others = self._others(ours)
+        others = self._others(self._without_moved(ours))
         with self._merged(self._runs(), []) as lines:
             if first := list(islice(others, 1)):
                 others, read = chain(first, others), self.catalog.signatures()
                 lines = self._foreign.merged(lines, others, read, is_damaged=is_damaged)
             self._replace(MAIN, lines)
         self._finish()
+
+    def _without_moved(self, warcs: Iterable[str]) -> set[str]:
+        names = set(warcs)
+        return names - self._foreign.adopt(filter(self._is_elsewhere, names))
 
     def _others(self, ours: Iterable[str], among: set[bytes] | None = None) -> Iterator[bytes]:
         """Yields the lines that we may not have written, about any WARC or about those `among`."""

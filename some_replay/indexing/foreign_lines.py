@@ -70,6 +70,18 @@ class ForeignLines:
                 yield from sorted(lines)
         self._save()
 
+    def adopt(self, filenames: Iterable[str]) -> set[str]:
+        """Counts our lines about these WARCs as another's from now on, and returns the names.
+
+        It leaves out a WARC with a namesake, as that is the file which pywb would find.
+        """
+        shared = set(map(quoted_filename, self.namesakes))
+        adopted = {name for name in filenames if not quoted([name]) & shared}
+        if adopted:
+            self.files |= quoted(adopted)
+            self._save()
+        return adopted
+
     def _stays(self, line: bytes, own: set[bytes], read: Names[str]) -> bool:
         """Tells whether another's line stays beside ours for its key and time, and notes it."""
         if (fields := _fields(line)) is None:

@@ -8,6 +8,7 @@ import shutil
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -21,7 +22,7 @@ from some_replay.folder import CollectionFolder
 from some_replay.indexing.cataloguer import Cataloguer
 from some_replay.indexing.cdxj import CdxjWriter
 from some_replay.indexing.integrity import CATALOG_FILES, Integrity
-from some_replay.indexing.linked_warcs import link_warcs
+from some_replay.indexing.linked_warcs import is_elsewhere, link_warcs
 from some_replay.indexing.search_sync import Omit, SearchSync
 from some_replay.ingest.harvest_spool import publish_spools
 from some_replay.ingest.ledger import Ledger
@@ -71,7 +72,8 @@ def index_collection(
     if not is_new:
         integrity.catalog.open(*CATALOG_FILES)
     with closing(CatalogWriter(generation / "catalog.db")) as catalog:
-        cdxj = CdxjWriter(collection.indexes, generation / "spool", catalog, integrity.cdxj)
+        moved = partial(is_elsewhere, config, collection)
+        cdxj = CdxjWriter(collection.indexes, generation / "spool", catalog, integrity.cdxj, moved)
         if not is_new:
             cdxj.publish()  # whatever an interrupted run left queued
         restrictions.copy_into(catalog)

@@ -8,11 +8,12 @@ import os
 import shutil
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from some_replay.declarations import ZIPNUM_SUFFIXES, Source
+from some_replay.config import Config
+from some_replay.declarations import ZIPNUM_SUFFIXES, Source, archive_paths
 from some_replay.errors import UserError
 from some_replay.folder import ARCHIVE_SUFFIXES, DECLARED, CollectionFolder
 from some_replay.util.files import publish, unfinished, visible_files
@@ -97,17 +98,29 @@ def _find(source: Source, filename: str, link: Path) -> Path | None:
     is_plain = all(part and part[0] != "." for part in filename.split("/"))
     if not (is_plain and filename.lower().endswith(ARCHIVE_SUFFIXES)):
         return None
-    if found := next(filter(os.path.isfile, _candidates(source, filename)), None):
+    if found := next(filter(os.path.isfile, _candidates(source.archives, filename)), None):
         return Path(found).resolve()
     with suppress(OSError, ValueError):
         return link.readlink()
     return None
 
 
-def _candidates(source: Source, filename: str) -> Iterator[str]:
+def is_elsewhere(config: Config, collection: CollectionFolder, filename: str) -> bool:
+    """Tells whether a WARC has left archive/ for a place that pywb replays from.
+
+    One on another machine is taken on trust.
+    """
+    if collection.sources or os.path.lexists(collection.archive / filename):
+        return False
+    places = archive_paths(config, collection.name)
+    is_remote = any("://" in each for each in places)
+    return is_remote or any(map(os.path.isfile, _candidates(places, filename)))
+
+
+def _candidates(archives: Sequence[str], filename: str) -> Iterator[str]:
     from pywb.warcserver.resource.pathresolvers import DefaultResolverMixin
 
-    for resolver in DefaultResolverMixin.make_resolvers(source.archives):
+    for resolver in DefaultResolverMixin.make_resolvers(archives):
         paths = resolver(filename, {})
         for path in [paths] if isinstance(paths, str) else paths:
             yield path.removeprefix("file://")
