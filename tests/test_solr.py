@@ -354,21 +354,23 @@ def test_another_indexers_documents_of_what_is_withheld_go_too(archive, node):
     archive.add_warc(html_record(url, "Zebra", "Stripes"), web_record(PICTURE), name="ours.warc.gz")
     (row,) = archive.cdx(url_of(quote))
     place = {"source_file": row["filename"], "source_file_offset": row["offset"]}
-    inside = {"collection": "theirs", "source_file_path": f"{archive.path}/archive/ours.warc.gz"}
+    path, label = f"{archive.path}/archive/ours.warc.gz", {"collection": "another"}
     withheld = [
-        their_page(url, "Zebra", source_file="ours.warc.gz"),
+        their_page(url, "Zebra", source_file="ours.warc.gz", **label),
         their_page("http://www.news.example/zebra?utm_source=x", "Zebra", collection=name),
-        their_page(PICTURE, "Zebra", **inside),
+        their_page(PICTURE, "Zebra", source_file_path=path, **label),
+        their_page(f"{PICTURE}:large", "Zebra", source_file=path, **label),
         their_page("https://api.twitter.com/1.1/search/tweets.json", "Zebra", **place),
     ]
+    namesake = {"source_file": "ours.warc.gz", "crawl_date": "2020-01-01T00:00:00Z", **label}
     kept = [
         their_page("https://news.example/more", "Kept", collection=name),
         their_page("http://[odd/%", "Kept", collection=name),
         {"id": "bare", "title": "Kept", "collection": name},
-        their_page(url, "Kept", id="another", collection="another", source_file="ours.warc.gz"),
+        their_page(url, "Kept", id="another", **namesake),
     ]
     node.request(f"{CORE}/update", withheld + kept, commit="true")
-    assert "4 document(s) of another" in archive.run("withhold", url, url_of(secret)).stderr
+    assert "5 document(s) of another" in archive.run("withhold", url, url_of(secret)).stderr
     assert traces(node, "zebra") == {"another"}
 
     node.request(f"{CORE}/update", withheld)  # it runs again, and does not commit
@@ -379,6 +381,63 @@ def test_another_indexers_documents_of_what_is_withheld_go_too(archive, node):
     archive.run("release", url)
     assert [each["url"] for each in documents(node, CORE, 'type:"Web Page"')] == [url]
     assert titles(archive, "stripes") == ["Zebra"]
+
+
+def test_another_indexers_documents_are_read_again_only_after_a_change(archive, node, monkeypatch):
+    read, select = [], Solr.select
+
+    def watched(solr, request, **options):
+        answer = select(solr, request, **options)
+        read.extend(each["url"] for each in answer["response"]["docs"] if "url" in each)
+        return answer
+
+    def read_by(action, *arguments):
+        read.clear()
+        action(*arguments)
+        return sorted(url.rpartition("/")[2] for url in read)
+
+    def send(name, **fields):
+        node.request(f"{CORE}/update", [their_page(f"https://news.example/{name}", name, **fields)])
+
+    monkeypatch.setattr(Solr, "select", watched)
+    send("tide", source_file="later.warc.gz")
+    send("one", collection=archive.name)
+    with some_replay.open(archive.root) as opened:
+        assert read_by(opened.add, archive.name, [archive.file(jsonl(tweet()))]) == []
+        collection = opened[archive.name]
+        assert read_by(collection.withhold, "https://news.example/tide") == ["one"]
+        assert read_by(opened.add, archive.name, [archive.file(jsonl(tweet()))]) == []
+        send("two", collection=archive.name)
+        assert read_by(collection.index) == ["two"]
+        assert read_by(collection.withhold, "https://news.example/one") == ["one", "two"]
+        send("three", collection=archive.name)
+        collection.index()
+        # The oldest document is of this WARC, which was not ours when the others were judged.
+        picture = web_record("https://news.example/tide")
+        opened.add(archive.name, [archive.file(picture, "later.warc.gz")])
+    assert [each["title"] for each in documents(node, CORE, "elements_used:*")] == ["two", "three"]
+
+
+def test_a_takedown_in_a_declared_collection_reaches_documents_of_any_label(
+    archive, node, tmp_path
+):
+    url = "https://news.example/tide"
+    (tmp_path / "2021.warc.gz").write_bytes(PAGE)
+    (tmp_path / "crawl.warc.gz").symlink_to("2021.warc.gz")
+    row = json.dumps({"url": url, "filename": "crawl.warc.gz", "offset": "0"})
+    (tmp_path / "index.cdxj").write_text(f"example,news)/tide 20210121120000 {row}\n")
+    configure_guarded(tmp_path, node, CORE)
+    config = json.loads((tmp_path / "config.yaml").read_text())
+    config["collections"] = {"legacy": {"index_paths": "index.cdxj", "archive_paths": "./"}}
+    (tmp_path / "config.yaml").write_text(json.dumps(config))
+    names = ("crawl.warc.gz", "2021.warc.gz", str(tmp_path / "2021.warc.gz"))
+    theirs = [their_page(url, "Tide", id=n, source_file=n, collection="crawls") for n in names]
+    node.request(f"{CORE}/update", theirs)
+    with some_replay.open(tmp_path) as opened:
+        opened["legacy"].index()
+        assert len(documents(node, CORE)) == len(theirs) + 2
+        opened["legacy"].withhold(url)
+    assert documents(node, CORE) == []
 
 
 def test_a_takedown_holds_here_and_is_sent_later_when_solr_is_down(archive, node, tmp_path):
@@ -425,6 +484,7 @@ def test_a_collection_that_is_gone_is_cleared_on_request(archive, node, tmp_path
     theirs = [
         their_page(PICTURE, "Zebra", source_file_path=f"{archive.path}/archive/a.warc.gz"),
         their_page("https://news.example/", "Kept", collection=archive.name),
+        their_page("https://a.example/", "Zebra", collection=archive.name, record_type="revisit"),
     ]
     node.request(f"{CORE}/update", theirs, commit="true")
     clear, before = ("solr", "clear", archive.name), documents(node, CORE)
@@ -435,7 +495,7 @@ def test_a_collection_that_is_gone_is_cleared_on_request(archive, node, tmp_path
     shutil.rmtree(archive.path)
     assert run(archive.root, "solr", "clear").stdout == f"{archive.name}\t2\n"
     said = run(archive.root, *clear, input="n\n", status=2).stderr
-    assert "2 document(s)" in said and "1 more" in said and documents(node, CORE) == before
+    assert "2 document(s)" in said and "2 more" in said and documents(node, CORE) == before
     run(archive.root, *clear, "--yes")
     assert traces(node, "zebra") == set() and len(traces(node, "kept")) == 2
     run(tmp_path, "solr", "clear", f"{archive.name}-2", "--yes", "--from-elsewhere")

@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from some_replay import networks
 from some_replay.access import REFUSED, Verdict, strictest
@@ -271,9 +271,11 @@ class Gate:
         return [*self._table.withheld.urls, *self._table.withheld.files]
 
     @property
-    def withholds_anything(self) -> bool:
-        """Whether any capture may be hidden for another cause than a rule or being private."""
-        return bool(self._table.withheld or self._table.withheld.locked_handles)
+    def withheld_by(self) -> list[Collection[Any]]:
+        """The keys, handles and URLs by which a capture may be withheld."""
+        withheld = self._table.withheld
+        names = withheld.handles, withheld.locked_handles, [*map(self.identity, withheld.urls)]
+        return [withheld.posts, withheld.accounts, withheld.files, *names]
 
     def allows_link(self, url: str) -> bool:
         """Tells whether a list may name a URL. A link to a login's pages gives nothing away."""

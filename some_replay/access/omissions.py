@@ -4,6 +4,7 @@ Access rules and embargoes omit nothing. They vary with the hour, the user and t
 folder is served under, and our own search needs the documents for all of those.
 """
 
+import hashlib
 from collections.abc import Callable, Iterable, Iterator
 
 from some_replay.access.gate import Gate
@@ -21,12 +22,12 @@ def omissions(gate: Gate, catalog: Catalog) -> Omissions:
     beside = catalog.outbox.posts_in(records) - posts if records else set()
     # warc-indexer cuts a long URL short, so a page is known by its record too.
     pages = filter(None, map(catalog.pages.get, gate.hidden_pages))
-    places = (*records, *((page.filename, page.offset) for page in pages))
-    names = {(name.rpartition("/")[2], offset) for name, offset in places}
+    places = records | {(page.filename, page.offset) for page in pages}
+    grounds = [sorted(each) for each in (*gate.withheld_by, places)]
 
-    def covers(url: str, moment: int, warc: str, offset: int) -> bool:
+    def covers(url: str, moment: int, at: list[tuple[str, int]]) -> bool:
         is_withheld = gate.capture(url, moment) == "withhold" or not gate.allows_crawl(url)
-        return is_withheld or (warc, offset) in names
+        return is_withheld or not places.isdisjoint(at)
 
     def is_played_from_them(key: int) -> bool:
         location = catalog.posts.latest_sightings(key)[0].location
@@ -42,7 +43,8 @@ def omissions(gate: Gate, catalog: Catalog) -> Omissions:
             "pictures": pictured.union(catalog.reach.reposts(pictured)),
             "files": files,
         },
-        covers if gate.withholds_anything else None,
+        covers,
+        hashlib.sha256(ascii(grounds).encode()).hexdigest() if any(grounds) else None,
     )
 
 

@@ -43,8 +43,9 @@ class Omissions(NamedTuple):
     """
 
     keys: Mapping[Omitted, set[Any]]
-    # Judges another indexer's document by its URL, time, WARC and offset. None if all may stay.
-    covers: Callable[[str, int, str, int], bool] | None
+    # Judges another indexer's document by its URL, its time, and the records that it may be of.
+    covers: Callable[[str, int, list[tuple[str, int]]], bool]
+    version: str | None  # changes when `covers` may judge otherwise; None if nothing is withheld
 
 
 _QUEUE_OF: dict[Omitted, Kind] = {"records": "posts", "pictures": "posts"}

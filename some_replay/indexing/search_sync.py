@@ -84,7 +84,7 @@ class SearchSync:
         from some_replay.search.solr.client import Solr
         from some_replay.search.solr.engine import SolrEngine
         from some_replay.search.solr.fields import Schema
-        from some_replay.search.solr.removal import remove_others
+        from some_replay.search.solr.removal import OthersDocuments
         from some_replay.search.solr.writer import SolrWriter, Translator
 
         solr, name = Solr(self._config), self._collection.name
@@ -103,9 +103,9 @@ class SearchSync:
             return (count("post", EVERYTHING), count("page", EVERYTHING)) == totals
 
         send_outbox()
-        if omissions.covers:
-            warcs = Catalog(self._catalog).files()
-            if removed := remove_others(solr, self._collection, warcs, omissions.covers):
+        if omissions.version:
+            others = OthersDocuments(solr, self._collection, Catalog(self._catalog).files())
+            if removed := others.remove(omissions, self._catalog.with_name("solr-judged")):
                 self._report.say(
                     f"Removed from Solr as withheld: {removed:,} document(s) of another indexer. "
                     "After a release, run that indexer again to have them all back."

@@ -58,6 +58,10 @@ class Solr:
             raise SolrError("Solr gave only part of the answer", "Solr gave partial results")
         return answer
 
+    def count(self, query: object) -> int:
+        """Returns a query's number of matches, with the patience of a writer."""
+        return int(self.select({"query": query, "limit": 0}, patient=True)["response"]["numFound"])
+
     def add(self, documents: Collection[bytes]) -> None:
         """Sends documents that are JSON already."""
         if documents:

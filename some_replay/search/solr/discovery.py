@@ -32,7 +32,7 @@ def of_post(queued: OutboxPost, seen: PostSeen, archive: Path) -> Fields:
     network = NETWORKS[post.network]
     url = seen.url or network.post_url(post.id, author.handle if author else None)
     pictures = (media.poster or media.url for media in content.media)
-    head = _head(archive / seen.location.filename, seen.location.offset)
+    head = head_at(archive / seen.location.filename, seen.location.offset)
     return {
         **_of_record(
             url,
@@ -70,9 +70,9 @@ def of_page(page: WebPage, archive: Path) -> Fields:
         "title": page.title,
         "content": page.text,
     }
-    if head := _head(archive / page.filename, page.offset):
+    if head := head_at(archive / page.filename, page.offset):
         # warc-indexer keeps the fractions of a second that the catalog does not.
-        fields["id"] = _id(page.url, re.sub(r"\D", "", head.header(b"warc-date")))
+        fields["id"] = _id(page.url, date_digits(head))
         fields |= _of_payload(head)
     return fields
 
@@ -107,12 +107,16 @@ def _of_payload(head: Record) -> Fields:
     }
 
 
-def _head(warc: Path, offset: int) -> Record | None:
+def head_at(warc: Path, offset: int) -> Record | None:
     """Returns a record's headers, or None if its file has changed since it was catalogued."""
     try:
         return read_head(warc, offset)
     except (OSError, UnreadableError):
         return None
+
+
+def date_digits(head: Record) -> str:
+    return re.sub(r"\D", "", head.header(b"warc-date"))
 
 
 def _id(url: str, stamp: str) -> str:

@@ -92,7 +92,7 @@ class SolrWriter:
         self._collection = translator.collection
         solr.commit()  # a stock collection shows new documents only every 100 minutes
         self._ours = term(OWNER, self._collection)
-        self._is_first = not self._exists(self._ours)
+        self._is_first = not solr.count(self._ours)
         self._under_way: deque[Future[None]] = deque()
 
     def write(self, prepared: Prepared) -> None:
@@ -114,7 +114,7 @@ class SolrWriter:
         documents = {name: document for _, each in prepared for name, document in each.items()}
         same_uid = all_of(self._ours, among(UID, [uid for uid, _ in prepared]))
         same_id = among("id", [*documents])
-        is_alone = self._is_first and not self._exists(all_of(but=(self._ours,)))
+        is_alone = self._is_first and not self._solr.count(all_of(but=(self._ours,)))
         existing = [] if is_alone else self._find(any_of(same_id, same_uid))
         taken = {doc["id"] for doc in existing if doc.get(OWNER) != self._collection}
         for name in taken:
@@ -127,10 +127,6 @@ class SolrWriter:
         outdated = {doc["id"] for doc in existing} - taken - documents.keys()
         if outdated:
             self._solr.delete(sorted(outdated))
-
-    def _exists(self, query: Json) -> bool:
-        answer = self._solr.select({"query": query, "limit": 0}, patient=True)
-        return bool(answer["response"]["numFound"])
 
     def _find(self, query: Json) -> list[dict[str, Any]]:
         request = {"query": query, "fields": ["id", OWNER], "limit": 40 * PER_REQUEST}
