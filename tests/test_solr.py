@@ -320,15 +320,15 @@ def test_a_visible_post_does_not_lead_to_the_record_of_a_withheld_retweet(archiv
     assert archive.ids("alone") == [alone["id_str"]]
 
 
-def test_no_post_names_a_withheld_picture(archive, node):
-    archive.add(post := tweet("see", media=[photo("Zebra")]))
+def test_no_post_names_or_describes_a_withheld_picture(archive, node):
+    archive.add(post := tweet("see", media=[photo("Zebra", "stripes")]))
     archive.run("withhold", f"{PICTURE}:large")
     archive.add(tweet(by=BO, retweet_of=post), tweet(media=[photo("Kept")]))
     (named,) = documents(node, CORE, "links_images:*")
     assert named["links_images"] == ["http://pbs.twimg.com/media/kept.jpg"]
-    assert len(archive.ids("see")) == 2
+    assert len(archive.ids("see")) == 2 and traces(node, "stripes") == set()
     archive.run("release", f"{PICTURE}:large")
-    assert len(documents(node, CORE, "links_images:*zebra*")) == 2
+    assert len(documents(node, CORE, "links_images:*zebra*")) == len(archive.ids("stripes")) == 2
 
 
 def test_the_next_index_sends_a_list_that_was_edited_by_hand(archive, node):

@@ -38,8 +38,8 @@ class Omissions(NamedTuple):
     """What Solr must not hold, as the gate has decided it.
 
     `posts`, `accounts` and `pages` have no documents. The posts in `records` do not say where
-    their record is, and those in `pictures` name no pictures. `files` are the withheld URLs that
-    `pictures` were found by.
+    their record is, and those in `pictures` neither name nor describe any. `files` are the
+    withheld URLs that `pictures` were found by.
     """
 
     keys: Mapping[Omitted, set[Any]]
@@ -243,6 +243,7 @@ def outbox_posts(
     shown = embedded | direct
     profiles = json_list({row[5] or 0 for row in shown.values()})
     verified = {key for (key,) in db.execute(_VERIFIED, (profiles,))}
+    pictured = Outbox(db).omitted("pictures", batch)
     for key, body, repost_of in rows:
         if body is None:
             yield key, None
@@ -252,6 +253,9 @@ def outbox_posts(
             post.place = None
         latest = max(seen[:5], embedded[key][:5]) if key in embedded else seen
         content, flags = posts.get(repost_of, post), (key in direct, status.deleted)
+        if key in pictured:  # an alt text tells what the withheld picture shows
+            for media in content.media:
+                media.alt = None
         yield key, OutboxPost(key, post, content, *flags, latest[3], latest[4], seen[5] in verified)
 
 
