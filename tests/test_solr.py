@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from urllib.parse import quote
 
 import pytest
+import yaml
 
 import some_replay
 from some_replay import updates
@@ -25,6 +26,7 @@ from tests.forms import event
 from tests.posts import skeet, toot
 from tests.solr import PASSWORD, USER, configure_guarded, guarded_solr
 from tests.test_access import add_rule
+from tests.test_outside_indexes import BLOCKED, PATHS, lay_out
 
 CORE = "shared"
 PAGE = html_record("https://news.example/tide", "Spring tide", "The quay flooded.")
@@ -476,6 +478,22 @@ def test_a_takedown_does_not_wait_for_a_running_command_which_sends_it(archive, 
     )
     assert "Still to be sent to Solr: changes to 4 posts." in said[0]
     assert traces(node, "zebra") == set() and totals(archive)[0] == 2
+
+
+def test_a_takedown_leaves_solr_under_each_name_over_the_same_warcs(archive, node, tmp_path):
+    lay_out(tmp_path)
+    configure_guarded(tmp_path, node, CORE)
+    config = yaml.safe_load((tmp_path / "config.yaml").read_text())
+    config["collections"] = {"one": PATHS, "two": PATHS}
+    (tmp_path / "config.yaml").write_text(json.dumps(config))
+    with some_replay.open(tmp_path) as root:
+        for name in root:
+            root[name].index()
+        before = documents(node, CORE, "text:blocked")
+        root["one"].withhold(url_of(BLOCKED))
+        assert len(before) == 2 and documents(node, CORE, "text:blocked") == []
+        root["one"].release(url_of(BLOCKED))
+        assert len(documents(node, CORE, "text:blocked")) == 2
 
 
 def test_a_collection_that_is_gone_is_cleared_on_request(archive, node, tmp_path):
