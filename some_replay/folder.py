@@ -162,6 +162,8 @@ def existing_collection(config: Config, name: str) -> CollectionFolder:
         members = [collection_at(config, each) for each in declaration(config, name).members]
         if len(members) == 1 and members[0].exists and not members[0].sources:
             return members[0]
+    if name in (config.pywb.collections or ()):
+        raise NotArchivedError(f'"{name}" has no cards, search or takedowns of its own.')
     names = collection_names(config)
     if close := difflib.get_close_matches(name, names, n=1):
         advice = f'Did you mean "{close[0]}"?'

@@ -105,6 +105,10 @@ def test_it_has_a_home_page_and_is_searched_with_the_site_but_is_no_part_of_all(
     site("all").get(f"mp_/{url_of(OPEN)}", 404)
 
 
+def test_a_name_without_cards_is_not_said_to_be_unknown(site):
+    assert "has no cards, search or takedowns" in site("stored").get("_/search", 404).text
+
+
 def test_indexes_out_of_reach_are_named_at_start(site):
     said = (site("far").root / "server.log").read_text().partition("Serving")[0]
     notices = {line.split('"')[1]: line for line in said.splitlines() if "no cards" in line}
