@@ -119,6 +119,8 @@ def archive_paths(config: Config, name: str) -> list[str]:
 def sharing_files(config: Config) -> dict[str, list[str]]:
     """Returns, for each declared name, the others with an index or a store of WARCs in common."""
     declared = config.pywb.collections or {}
+    if sum(each != ALL for each in declared.values()) < 2:  # spares a look at every WARC
+        return {name: [] for name in declared}
     places = {name: tuple(_outside_places(config, declared[name])) for name in declared}
 
     def reaches(one: str, other: str) -> bool:
