@@ -38,13 +38,14 @@ class Omissions(NamedTuple):
     """What Solr must not hold, as the gate has decided it.
 
     `posts`, `accounts` and `pages` have no documents. The posts in `records` do not say where
-    their record is, and those in `pictures` name no pictures. `files` are the withheld URLs that
-    `pictures` were found by.
+    their record is, and those in `pictures` neither name nor describe any. `files` are the
+    withheld URLs that `pictures` were found by.
     """
 
     keys: Mapping[Omitted, set[Any]]
-    # Judges another indexer's document by its URL, time, WARC and offset. None if all may stay.
-    covers: Callable[[str, int, str, int], bool] | None
+    # Judges another indexer's document by its URL, its time, and the records that it may be of.
+    covers: Callable[[str, int, list[tuple[str, int]]], bool]
+    version: str | None  # changes when `covers` may judge otherwise; None if nothing is withheld
 
 
 _QUEUE_OF: dict[Omitted, Kind] = {"records": "posts", "pictures": "posts"}
@@ -244,6 +245,7 @@ def outbox_posts(
         authors |= {row[0]: row[5] for each in sightings for row in each if not row[6]}
     profiles = json_list(filter(None, set(authors.values())))
     verified = {key for (key,) in db.execute(_VERIFIED, (profiles,))}
+    pictured = Outbox(db).omitted("pictures", batch)
     for key, body, repost_of in rows:
         if body is None:
             yield key, None
@@ -253,6 +255,9 @@ def outbox_posts(
             post.place = None
         latest = max(seen[:5], embedded[key][:5]) if key in embedded else seen
         content, flags = posts.get(repost_of, post), (key in direct, status.deleted)
+        if key in pictured:  # an alt text tells what the withheld picture shows
+            for media in content.media:
+                media.alt = None
         is_verified = authors[key] in verified
         yield key, OutboxPost(key, post, content, *flags, latest[3], latest[4], is_verified)
 
