@@ -34,7 +34,8 @@ def page_tweet(
     attributes = " ".join(f'data-{k.replace("_", "-")}="{escape(str(v))}"' for k, v in data.items())
     if photo:
         inside += f"""<div class="AdaptiveMedia"><div data-image-url="{photo}"
-          class="AdaptiveMedia-photoContainer js-adaptive-photo"><img src="{photo}" alt=""></div></div>"""
+          class="AdaptiveMedia-photoContainer js-adaptive-photo">
+          <img src="{photo}" alt=""></div></div>"""
     return f"""<div class="tweet {classes}" {attributes}><div class="content">
       <div class="stream-item-header"><a class="account-group" href="/{handle}">
         <img class="avatar js-action-profile-avatar" alt=""
@@ -87,7 +88,8 @@ def profile_page(
             <span class="ProfileNav-value" data-count="{followers}">many</span></a></li></ul></div>
         <div class="ProfileHeaderCard">
           <h1 class="ProfileHeaderCard-name"><a class="ProfileHeaderCard-nameLink"
-            href="/{handle}">{escape(name)}</a><span class="ProfileHeaderCard-badges">{lock}</span></h1>
+            href="/{handle}">{escape(name)}</a>
+            <span class="ProfileHeaderCard-badges">{lock}</span></h1>
           <h2><a class="ProfileHeaderCard-screennameLink" href="/{handle}">@<b>{handle}</b></a></h2>
           <p class="ProfileHeaderCard-bio">{escape(bio)}</p></div>
         <div id="timeline"><ol class="stream-items">{stream_items(tweets)}</ol></div>""",

@@ -10,8 +10,9 @@ _ARCHIVED = re.compile(
 )
 _STATUS = re.compile(r"(?:^|/)(\w{1,50})/status(?:es)?/(\d{1,19})(?!\d)", re.ASCII)
 _SIZE = re.compile(r":(?:thumb|small|medium|large|orig)$")
-_FORMAT = re.compile(r"\?(?:.*&)?format=(\w+).*")
-_AVATAR_SIZE = re.compile(r"_(?:bigger|mini|reasonably_small|x96|\d+x\d+)(?=(?:\.\w+)?$)")
+_FORMAT = re.compile(r"\?(?:[^&]*&){0,5}format=(\w+).*")
+_AVATAR_SIZE = re.compile(r"_(?:bigger|mini|reasonably_small|x96|200x200|400x400)(?=(?:\.\w+)?$)")
+_BANNER_SIZE = re.compile(r"/(?:\d{3,4}x\d{3}|web|mobile|ipad)(?:_retina)?$")
 
 
 def original(reference: str | None) -> str | None:
@@ -27,6 +28,21 @@ def original(reference: str | None) -> str | None:
     return None
 
 
+def archived_at(reference: str | None) -> str | None:
+    """Returns the timestamp in a URL that an archive has rewritten."""
+    archived = _ARCHIVED.match(reference or "")
+    return archived["time"] if archived else None
+
+
+def target(expanded: str | None, href: str | None) -> str | None:
+    """Returns where a shortened link leads, from the attribute that tells that and its `href`.
+
+    An author may link to an archive, so it counts as rewritten only if `href` is rewritten alike.
+    """
+    moment = archived_at(href)
+    return original(expanded) if moment and moment == archived_at(expanded) else expanded or None
+
+
 def status(reference: str | None) -> tuple[str, str] | None:
     """Returns the handle and the id in a link to a tweet."""
     found = _STATUS.search(reference or "")
@@ -35,11 +51,23 @@ def status(reference: str | None) -> tuple[str, str] | None:
 
 def picture(reference: str | None) -> str | None:
     """Returns a photo's or poster's URL as the API spells it, without a size."""
-    url = original(reference)
-    return _SIZE.sub("", _FORMAT.sub(r".\1", url)) if url and ".twimg.com/" in url else url
+    url = _file(reference)
+    return _SIZE.sub("", _FORMAT.sub(r".\1", url, 1)) if url and ".twimg.com/" in url else url
 
 
 def avatar(reference: str | None) -> str | None:
     """Returns an avatar's URL in the size that the API names."""
-    url = original(reference)
+    url = _file(reference)
     return _AVATAR_SIZE.sub("_normal", url) if url else None
+
+
+def banner(reference: str | None) -> str | None:
+    """Returns a profile banner's URL as the API spells it, without a size."""
+    url = _file(reference)
+    return _BANNER_SIZE.sub("", url) if url and "/profile_banners/" in url else None
+
+
+def _file(reference: str | None) -> str | None:
+    # Pictures were on other hosts than pages, so a bare path is that of a saved copy.
+    url = original(reference)
+    return None if url is None or url.startswith(SITE) else url

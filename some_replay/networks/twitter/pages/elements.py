@@ -9,6 +9,17 @@ Element = Any  # resiliparse's, which is slow to import
 _EXACT = re.compile(r"\d{1,12}|\d{1,3}(?:[,.\s'’٬]\d{2,3}){0,3}[,.\s'’٬]\d{3}")
 
 
+def select(parent: Element, selector: str) -> list[Element]:
+    """Returns the elements that match, in the page's order."""
+    # Iterating over resiliparse's own list takes time in proportion to the square of its length.
+    found: list[Element] = parent.query_selector_all(selector).values()
+    return found
+
+
+def has(parent: Element, selector: str) -> bool:
+    return parent.query_selector(selector) is not None
+
+
 def attribute(parent: Element, selector: str, name: str) -> str | None:
     """Returns an attribute of the first element that matches, unless it is empty."""
     found = parent.query_selector(selector)

@@ -1,10 +1,15 @@
 """Reads a tweet's or profile's text from its HTML, as the API would have given it."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 
 from some_replay.networks.decoding import Json
 from some_replay.networks.twitter.pages import addresses
 from some_replay.networks.twitter.pages.elements import Element, known
+
+_PICTURE_LINK = re.compile(r"(?:https?://)?pic\.(?:twitter|x)\.com/(\w+)")
+_LEADING_HANDLES = re.compile(r"(?:@\w+\s*)*", re.ASCII)
+_CODE_POINT = re.compile(r"U\+((?:10|[0-9a-f])?[0-9a-f]{4})", re.IGNORECASE)
 
 
 class Text:
@@ -21,8 +26,12 @@ class Text:
         self.mentions: list[Json] = []
         self.hashtags: list[Json] = []
         self.symbols: list[Json] = []
+        self.media_link: Json = {}  # the fields of the media entity that a picture's link gives
         self._on_link = on_link or Text.link
-        self.plain = "" if element is None else self._gather(element).strip()
+        self._parts: list[str] = []
+        if element is not None:
+            self._gather(element)
+        self.plain = "".join(self._parts).strip()
 
     @property
     def escaped(self) -> str:
@@ -37,15 +46,35 @@ class Text:
             "urls": self.urls,
         }
 
+    @property
+    def addressees(self) -> list[str]:
+        """The handles that the text begins with."""
+        found = _LEADING_HANDLES.match(self.plain)
+        return found[0].replace("@", " ").split() if found else []
+
     def link(self, element: Element) -> str | None:
-        """Lists an `<a>` among the entities, by what it shows, and returns its text."""
-        if element.tag != "a":
-            return None
+        """Lists a link in Twitter's own markup among the entities, and returns its text."""
+        classes = element.getattr("class", "")
+        if element.tag != "a" and "-link" not in classes:  # in a quote, links are spans
+            return _decoration(element, classes)
         shown: str = element.text.strip()
-        if self.add_tag(shown):
+        if self.add_tag(shown, element.getattr("data-mentioned-user-id")):
             return shown
-        url = addresses.original(element.getattr("href"))
-        return self.add_url(url, None, shown) if url else shown
+        href = element.getattr("href")
+        url = addresses.original(href)
+        expanded = element.getattr("data-expanded-url") or element.getattr("data-url")
+        expanded = addresses.target(expanded, href)
+        if picture := _PICTURE_LINK.fullmatch(shown):
+            url = url if url and "//t.co/" in url else f"https://t.co/{picture[1]}"
+            self.media_link = known(url=url, expanded_url=expanded)
+        elif (url := url or expanded) and (expanded or ("." in shown and " " not in shown)):
+            self.add_url(url, expanded, _label(element, shown))
+        else:
+            return shown
+        # The site drops the space before a link that it hides or sets apart.
+        before = self._parts[-1][-1:] if self._parts else ""
+        is_apart = picture or "u-hidden" in classes
+        return f" {url}" if is_apart and before and not before.isspace() else url
 
     def add_tag(self, shown: str, account_id: str | None = None) -> bool:
         """Lists a mention, hashtag or cashtag. Returns False if `shown` is none of those."""
@@ -63,8 +92,17 @@ class Text:
         self.urls.append(known(url=url, expanded_url=expanded or url, display_url=shown))
         return url
 
-    def _gather(self, element: Element) -> str:
-        parts = []
+    def address_to(self, mentions: Sequence[Json]) -> None:
+        """Puts back the mentions that begin a reply, which pages since 2017 show apart from it."""
+        present = {handle.lower() for handle in self.addressees}
+        missing = [each for each in mentions if each["screen_name"].lower() not in present]
+        self.mentions[:0] = missing
+        self.plain = " ".join(
+            [*(f"@{each['screen_name']}" for each in missing), self.plain]
+        ).strip()
+
+    def _gather(self, element: Element) -> None:
+        parts = self._parts
         waiting = [element.first_child]  # not by recursion, as a page may nest without limit
         while waiting:
             node = waiting.pop()
@@ -75,13 +113,26 @@ class Text:
             if tag == "#text":
                 parts.append(node.text)
             elif tag == "img":
-                parts.append(node.getattr("alt") or "")
+                parts.append(node.getattr("alt", ""))
             elif tag == "br":
                 parts.append("\n")
             elif tag[0] == "#" or tag in ("script", "style"):
                 continue
-            elif (text := self._on_link(self, node)) is not None:
-                parts.append(text)
-            else:
+            elif (text := self._on_link(self, node)) is None:
                 waiting.append(node.first_child)
-        return "".join(parts)
+            elif text:
+                parts.append(text)
+
+
+def _decoration(element: Element, classes: str) -> str | None:
+    """Returns what stands for an element that only helps to draw an emoji, or else None."""
+    if "Emoji--forLinks" in classes:  # a picture, which a hidden copy of the emoji follows
+        return ""
+    unseen = _CODE_POINT.fullmatch(element.getattr("data-original-codepoint", ""))
+    return chr(int(unseen[1], 16)).encode(errors="replace").decode() if unseen else None
+
+
+def _label(link: Element, shown: str) -> str:
+    """Returns the part of a URL that a link shows. The rest is there to be copied."""
+    visible = link.query_selector(".js-display-url")
+    return shown if visible is None else visible.text + "…" * shown.endswith("…")

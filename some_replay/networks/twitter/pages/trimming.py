@@ -1,0 +1,31 @@
+"""Cuts from a page of 2013 to 2020 the two large parts that hold no tweet, to save parsing them.
+
+Each mark has both `<` and `"`, of which HTML escapes one in whatever an author wrote.
+"""
+
+_SETTINGS = b'<input type="hidden" id="init-data" class="json-data" value="'
+_PROFILE, _MOST_PROFILE_BYTES = b"&quot;profile_user&quot;:", 32_000
+_FIRST_DIALOG, _AFTER_DIALOGS = b'<div class="gallery-overlay"', b'<div class="PermalinkOverlay'
+
+
+def trimmed(body: bytes) -> bytes:
+    return _without_dialogs(_without_settings(body))
+
+
+def _without_settings(body: bytes) -> bytes:
+    """Empties the attribute with the settings for scripts, except for the profile among them."""
+    mark = body.find(_SETTINGS)
+    start = mark + len(_SETTINGS)
+    if mark < 0 or (end := body.find(b'"', start)) < 0:
+        return body
+    profile = body.find(_PROFILE, start, end)
+    kept = body[profile : min(end, profile + _MOST_PROFILE_BYTES)] if profile >= 0 else b""
+    return b"".join((body[:start], kept, body[end:]))
+
+
+def _without_dialogs(body: bytes) -> bytes:
+    start = body.find(_FIRST_DIALOG)
+    if start < 0 or (end := body.find(_AFTER_DIALOGS, start)) < 0:
+        return body
+    # A browser saves a dialog with the tweet that was open in it.
+    return body if b"data-tweet-id" in body[start:end] else body[:start] + body[end:]
