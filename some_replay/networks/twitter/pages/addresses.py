@@ -10,7 +10,7 @@ _ARCHIVED = re.compile(
 )
 _STATUS = re.compile(r"(?:^|/)(\w{1,50})/status(?:es)?/(\d{1,19})(?!\d)", re.ASCII)
 _SIZE = re.compile(r":(?:thumb|small|medium|large|orig)$")
-_FORMAT = re.compile(r"\?(?:[^&]*&){0,5}format=(\w+).*")
+_FORMAT = re.compile(r"\bformat=(\w+)")
 _AVATAR_SIZE = re.compile(r"_(?:bigger|mini|reasonably_small|x96|200x200|400x400)(?=(?:\.\w+)?$)")
 _BANNER_SIZE = re.compile(r"/(?:\d{3,4}x\d{3}|web|mobile|ipad)(?:_retina)?$")
 
@@ -52,7 +52,14 @@ def status(reference: str | None) -> tuple[str, str] | None:
 def picture(reference: str | None) -> str | None:
     """Returns a photo's or poster's URL as the API spells it, without a size."""
     url = _file(reference)
-    return _SIZE.sub("", _FORMAT.sub(r".\1", url, 1)) if url and ".twimg.com/" in url else url
+    if not (url and ".twimg.com/" in url):
+        return url
+    path, _, query = url.partition("?")
+    asked = _FORMAT.search(query)
+    if asked and "." not in path.rpartition("/")[2]:
+        # The API names no WebP, and Twitter serves any picture as a JPEG.
+        return f"{path}.{'jpg' if asked[1] == 'webp' else asked[1]}"
+    return _SIZE.sub("", path)
 
 
 def avatar(reference: str | None) -> str | None:
