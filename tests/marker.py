@@ -14,11 +14,13 @@ from urllib.parse import urlencode
 
 import pyarrow.parquet
 
+from some_replay import times
 from some_replay.cli import cli
 from some_replay.exports import FORMATS
 from some_replay.search.documents import TYPES
 from tests import forms
 from tests.builders import (
+    ADA,
     BO,
     NOON,
     html_record,
@@ -35,7 +37,9 @@ from tests.builders import (
     web_record,
 )
 from tests.driving import http
+from tests.pages import page_tweet, scrolled, status_page
 
+MIRROR = "nitter.example"
 MODIFIERS = ("", "mp_/", "id_/", "im_/", "2021js_/", "bn_/", "*/")
 DOWNLOADS = (*FORMATS, "gexf&network=hashtags")
 _ALWAYS = {"/<coll>/<path:url>", "/<coll>/cdx", "/<coll>/_/api/search", "/<coll>/_/api/suggest"}
@@ -98,8 +102,11 @@ def unpacked(content):
 
 
 class Walk:
-    def __init__(self, archive, subject, at=NOON):
-        """`at` is when the marked post was made, and its files and pages were captured."""
+    def __init__(self, archive, subject, at=NOON, has_mirror=False):
+        """`at` is when the marked post was made, and its files and pages were captured.
+
+        With `has_mirror`, the archive's settings must trust MIRROR.
+        """
         self.archive, self.subject = archive, subject
         # Other walks' collections are on this server too.
         self.marker = marker = f"zebra{re.sub('[^a-z]', '', archive.name)}z"
@@ -126,6 +133,28 @@ class Walk:
         self.posts += [url_of(retweet), "x.com/bo_b", "x.com/ada", "x.com/i/user/7654321"]
         self.others = [short_link(f"https://{marker}.example/"), "https://pbs.twimg.com/media/P"]
 
+        # These two are known only from pages: a retweet of the marked post, and one that stays.
+        repeated, beside = secret["id"] + 1000, secret["id"] + 1001
+        marked = {"handle": "keeper", "user_id": author["id"], "name": about}
+        shown = [
+            page_tweet(secret["id"], text, **marked),
+            page_tweet(secret["id"], text, **marked, retweet_id=repeated, retweeter="Bo_b"),
+        ]
+        if subject == "account":  # and a post of the account's that only a page has
+            shown.append(page_tweet(beside + 1, text, **marked))
+            self.direct.append(f"https://twitter.com/keeper/status/{beside + 1}")
+        page = status_page(beside, "topic on a page", user_id=ADA["id"], below=shown[:1])
+        pages = {
+            f"https://twitter.com/ada/status/{beside}?lang=da": page,
+            "https://twitter.com/i/search/timeline?q=topic": scrolled(shown),
+            **({f"https://{MIRROR}/search?q=topic": page} if has_mirror else {}),
+        }
+        crawled_at = times.iso(times.parse_iso(at) + 60)
+        crawls = [f"{times.timestamp(times.parse_iso(crawled_at))}{{}}/{url}" for url in pages]
+        self.pages = [crawls[0].format(""), *(c.format(m) for c in crawls for m in ("mp_", "id_"))]
+        self.direct.append(f"https://twitter.com/Bo_b/status/{repeated}")
+        self.posts.append(f"https://twitter.com/ada/status/{beside}")
+
         in_v2 = v2_tweet(secret["id"], text, author["id_str"])
         keeper = {**v2_user(author["id_str"], "keeper"), "name": about}
         followers = {
@@ -149,6 +178,7 @@ class Walk:
             forms.answer_record(answers[1], forms.timeline(forms.node(root), forms.node(secret))),
             *forms.stream_records(forms.stream_block(jsonl(root, retweet))),
             html_record(crawl, marker, f"<a data-id={secret['id']}>topic {marker}</a>"),
+            *(web_record(url, body, "text/html", date=crawled_at) for url, body in pages.items()),
         )
 
     def _requests(self, rule):
@@ -159,7 +189,8 @@ class Walk:
         if "timemap" in path:
             return [path.replace("<path:url>", url) for url in (*urls, "*.twimg.com")]
         if "<path:url>" in path:
-            return [path.replace("<path:url>", mod + url) for url in urls for mod in MODIFIERS]
+            asked = [*(mod + url for url in urls for mod in MODIFIERS), *self.pages]
+            return [path.replace("<path:url>", each) for each in asked]
         assert "<" not in path, rule
         asked = [{"url": url} for url in (*self.posts, "*.twimg.com")]
         asked += [{"url": self.posts[0], "kind": kind} for kind in ("quotes", "likers")]
@@ -192,9 +223,8 @@ class Walk:
 
     def statuses(self):
         get = self.archive.get
-        return {
-            get(f"{mod}/{url}", None).status_code for url in self.direct for mod in ("mp_", "id_")
-        }
+        asked = [f"{mod}/{url}" for url in self.direct for mod in ("mp_", "id_")]
+        return {get(each, None).status_code for each in (*asked, *self.pages[1:])}
 
     def totals(self):
         types = ("post", "image", *["account"] * (self.subject == "account"))

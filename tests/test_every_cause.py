@@ -42,7 +42,8 @@ def site(tmp_path_factory):
         for kind, name in (("index", "indexes"), ("archive", "archive"))
     }
     declared = {"embargo": {**paths, "embargo": {"before": "2020"}}}
-    config = {"collections": declared, "some_replay": {"withhold_deleted": True}}
+    settings = {"withhold_deleted": True, "trusted_hosts": [marker.MIRROR]}
+    config = {"collections": declared, "some_replay": settings}
     (root / "config.yaml").write_text(json.dumps(config))
     Archive(root, "embargo", None).add(tweet())
     with serving(root) as server:
@@ -57,7 +58,7 @@ def assert_gone(walk):
 @pytest.mark.parametrize("cause", CAUSES)
 def test_what_a_notice_or_rule_hides_is_on_no_way_out(site, cause):
     subject, apply = CAUSES[cause]
-    walk = marker.Walk(site(cause), subject)
+    walk = marker.Walk(site(cause), subject, has_mirror=True)
     assert walk.statuses() == {200} and 0 not in walk.totals()
     apply(walk)
     assert_gone(walk)

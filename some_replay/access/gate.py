@@ -24,6 +24,7 @@ from some_replay.errors import UserError
 from some_replay.folder import CollectionFolder
 from some_replay.model import Account, AccountRef, Post, PostRef, Ref, Sighting
 from some_replay.networks import NETWORKS
+from some_replay.networks.trust import Trust
 from some_replay.util.concurrency import VersionedCache, cooperative
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Gate:
         self._rules = AccessRules(config, collection.path, route, user, self.locate)
         self._list, self._shared = WithheldList(collection), SharedLists(sharers)
         self._listed: tuple[object, list[Subject]] = (None, [])
-        self._robots = Robots(catalog)
+        self._robots, self.trust = Robots(catalog), Trust.of(config)
         self._tables = VersionedCache[Table]()
         self._hidden_pages = VersionedCache[frozenset[int]]()
 
@@ -243,16 +244,21 @@ class Gate:
     def url(self, url: str) -> Verdict:
         """Judges a URL that is asked for, and which may be answered with another's capture."""
         verdict = strictest(self._named(url, is_capture=False), self._rules.url_verdict(url))
-        return verdict if (page := page_of(url)) == url else strictest(verdict, self.url(page))
+        page = self.trust.page_of(page_of(url))
+        return verdict if page == url else strictest(verdict, self.url(page))
 
     def capture(self, url: str, moment: int) -> Verdict:
         verdict = strictest(self._named(url, is_capture=True), self._rules.verdict(url, moment))
-        page = page_of(url)
+        page = self.trust.page_of(page_of(url))
         return verdict if page == url else strictest(verdict, self.capture(page, moment))
+
+    def is_mirrored(self, url: str) -> bool:
+        """Tells whether a URL is a trusted host's for a page of a network's own."""
+        return self.trust.page_of(url) != url
 
     def allows_crawl(self, url: str) -> bool:
         """Tells whether a crawl is safe: one that logged in may show a protected account."""
-        locked = self._table.withheld.locked_handles
+        locked, url = self._table.withheld.locked_handles, self.trust.page_of(url)
         if not locked or (networks.handle_in(url) or "").lower() not in locked:
             return True
         ref, catalog = self.locate(url), self._catalog
@@ -308,7 +314,8 @@ class Gate:
 
     def _named(self, url: str, *, is_capture: bool) -> Verdict:
         """Judges a URL by the file, post or account that it names."""
-        if is_private(url):
+        # A mirror's page as text or screenshot is as private as the network's own.
+        if is_private(url) or ((page := page_of(url)) != url and self.is_mirrored(page)):
             return "exclude"
         self._robots.note_url(url)
         table, catalog = self._table, self._catalog

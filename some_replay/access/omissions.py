@@ -23,11 +23,11 @@ def omissions(gate: Gate, catalog: Catalog) -> Omissions:
     # warc-indexer cuts a long URL short, so a page is known by its record too.
     pages = filter(None, map(catalog.pages.get, gate.hidden_pages))
     places = records | {(page.filename, page.offset) for page in pages}
-    grounds = [sorted(each) for each in (*gate.withheld_by, places)]
+    grounds = [sorted(each) for each in (*gate.withheld_by, places, gate.trust.hosts)]
 
     def covers(url: str, moment: int, at: list[tuple[str, int]]) -> bool:
         is_withheld = gate.capture(url, moment) == "withhold" or not gate.allows_crawl(url)
-        return is_withheld or not places.isdisjoint(at)
+        return is_withheld or gate.is_mirrored(url) or not places.isdisjoint(at)
 
     def is_played_from_them(key: int) -> bool:
         location = catalog.posts.latest_sightings(key)[0].location

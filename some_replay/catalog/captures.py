@@ -28,7 +28,8 @@ class Capture(Struct):
         return Location(self.filename, self.offset, self.length)
 
 
-_CAPTURE = """SELECT urlkey, url, captured_at, status, mime, redirect, title, name, offset, length
+CAPTURE_COLUMNS = "urlkey, url, captured_at, status, mime, redirect, title, name, offset, length"
+_CAPTURE = f"""SELECT {CAPTURE_COLUMNS}
 FROM captures CROSS JOIN files ON files.id = file WHERE urlkey >= ? AND urlkey < ?"""
 
 

@@ -7,6 +7,7 @@ from msgspec import structs
 from some_replay.catalog.accounts import AccountQueries
 from some_replay.catalog.captures import CaptureQueries
 from some_replay.catalog.compliance import ComplianceQueries
+from some_replay.catalog.crawls import CrawlQueries
 from some_replay.catalog.database import Queries, connect
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.locator import Locator
@@ -44,6 +45,7 @@ class Catalog(Queries):
         self.observations = ObservationQueries(db)
         self.locator = Locator(db)
         self.captures = CaptureQueries(db)
+        self.crawls = CrawlQueries(db)
 
     def close(self) -> None:
         self._db.close()

@@ -112,6 +112,8 @@ class Rows:
         self.segments: list[Row] = []
         self.messages: list[Row] = []
         self.captures: list[Row] = []
+        self.crawls: list[Row] = []
+        self.crawled_posts: list[Row] = []
         self.pages: list[Row] = []
         self.newest = 0
         self.written_at = 0  # of a profile's record; stands in where nothing in the file has a date

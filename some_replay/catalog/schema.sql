@@ -193,6 +193,26 @@ CREATE TABLE captures (
 ) WITHOUT ROWID;
 CREATE INDEX redirects ON captures (redirect_key) WHERE redirect_key IS NOT NULL;
 
+-- Those of the captures that are a network's own pages, or a trusted host's copies of them.
+CREATE TABLE crawls (
+    file INTEGER, offset INTEGER,
+    urlkey TEXT NOT NULL,
+    captured_at INTEGER NOT NULL,
+    subject INTEGER,  -- the post, profile or search that its URL names; see crawls.py
+    PRIMARY KEY (file, offset)
+) WITHOUT ROWID;
+CREATE INDEX crawls_by_subject ON crawls (subject, captured_at) WHERE subject IS NOT NULL;
+
+-- The posts that were read from them. A popular post has too many sightings to look among those.
+CREATE TABLE crawled_posts (
+    file INTEGER, offset INTEGER, post INTEGER,
+    PRIMARY KEY (file, offset, post)
+) WITHOUT ROWID;
+CREATE INDEX crawled_posts_by_post ON crawled_posts (post);
+
+-- The setting `trusted_hosts` as it was when the files were read.
+CREATE TABLE trusted_hosts (host TEXT PRIMARY KEY);
+
 -- The text of captured HTML and PDF, for search. The key is of the URL and time.
 CREATE TABLE pages (
     key INTEGER, file INTEGER, offset INTEGER,

@@ -1,7 +1,7 @@
 """The catalog's one writer."""
 
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 from contextlib import closing, suppress
 from itertools import chain
 from pathlib import Path
@@ -17,10 +17,12 @@ from some_replay.catalog.streams import StreamQueries
 from some_replay.model import Location
 from some_replay.times import END_OF_TIME
 from some_replay.util.report import Tally
+from some_replay.util.urlkeys import url_key
 
 TABLES_BY_FILE = (
     *("sightings", "account_sightings", "versions", "relations", "captures", "pages"),
     *("segments", "messages", "problems", "errors", "unusual_urls", "aliases", "by_handle"),
+    *("crawls", "crawled_posts"),
 )
 
 # In a file without posts, the newest of so many accounts is near the time of collection. Of a few,
@@ -153,6 +155,19 @@ class CatalogWriter:
     def signatures(self) -> dict[str, str]:
         return dict(self.db.execute("SELECT name, signature FROM files"))
 
+    def trust(self, hosts: Set[str]) -> set[str]:
+        """Notes the trusted hosts. Returns the files that must be read again if they are others."""
+        before = {host for (host,) in self.db.execute("SELECT host FROM trusted_hosts")}
+        if before == hosts:
+            return set()
+        self.db.execute("DELETE FROM trusted_hosts")
+        self._insert("trusted_hosts", [(host,) for host in hosts])
+        # An archive that stays trusted may hold captures of a mirror that is new, so all count.
+        sql = """SELECT name FROM files WHERE id IN
+            (SELECT file FROM captures WHERE urlkey >= ?1 || ')' AND urlkey < ?1 || '*')"""
+        keys = [url_key(f"http://{host}/").partition(")")[0] for host in before.union(hosts)]
+        return {name for key in keys for (name,) in self.db.execute(sql, (key,))}
+
     def add(self, rows: Rows) -> None:
         """Stores the rows from one part of the file that is being read."""
         self.add_bodies(rows)
@@ -171,6 +186,8 @@ class CatalogWriter:
         self._insert("by_handle", rows.by_handle)
         self._attribution.note(row[0] for row in rows.by_handle)
         self._insert("captures", rows.captures)
+        self._insert("crawls", rows.crawls)
+        self._insert("crawled_posts", rows.crawled_posts)
         self._insert("pages", rows.pages)
         self._note([row[0] for row in rows.pages], "outbox_pages")
         self.add_restrictions(rows.marks, rows.seen_protected)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from msgspec import Struct
 
-from some_replay import networks, times
+from some_replay import times
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.captures import Capture
 from some_replay.catalog.posts import PostSeen
@@ -134,7 +134,7 @@ class Records:
         needed_for = self._reader.requisites.needed_for
         for capture in needed_for(resource, moment, self.is_new, self._export.leave_out):
             # A crawl of Twitter's own pages would have to be looked into, as replay does.
-            if not networks.serving(capture.url):
+            if not self._reader.gate.trust.serving(capture.url):
                 try:
                     yield self._copy(capture)
                 except UnavailableError as error:

@@ -16,7 +16,7 @@ from some_replay.folder import CollectionFolder
 from some_replay.indexing import stream_scanner
 from some_replay.indexing.cdxj import CdxjWriter
 from some_replay.indexing.scanned import Scanned
-from some_replay.indexing.scanner import ByteRange, holds_posts, scan
+from some_replay.indexing.scanner import ByteRange, scan
 from some_replay.model import Contents, Location
 from some_replay.networks.limits import take_out_oversized
 from some_replay.networks.trust import Trust
@@ -99,6 +99,7 @@ class Cataloguer:
                 self.report.skip(f"{name} cannot be read: {error.strerror}.")
                 known.pop(name, None)
         stale = known.keys() - {f.name for f in files if known.get(f.name) == f.signature}
+        stale |= known.keys() & self.catalog.trust(self.trust.hosts)
         stale |= known.keys() & set(self.catalog.streams.files_continuing(list(stale)))
         return [file for file in files if file.name in stale or file.name not in known], list(stale)
 
@@ -139,10 +140,12 @@ class Cataloguer:
             reached = 0
             for byte_range in byte_ranges:
                 scanned = next(results)
-                if scanned.first != reached:  # bytes inside a record looked like a record's start
-                    scanned = scan(structs.replace(byte_range, start=reached, start_is_exact=True))
-                reached = scanned.last
-                self._take(file.name, scanned)
+                if reached < byte_range.end:  # else a record that began earlier fills it
+                    if scanned.first != reached:  # bytes in a record looked like a record's start
+                        exact = structs.replace(byte_range, start=reached, start_is_exact=True)
+                        scanned = scan(exact)
+                    reached = scanned.last
+                    self._take(file.name, scanned)
                 self.report.advance(min(byte_range.end, file.size) - byte_range.start)
             self.catalog.finish_file(file.name, file.signature)
             self._commit_now_and_then(file.size)
@@ -150,11 +153,9 @@ class Cataloguer:
     def _byte_ranges(self, file: ArchiveFile) -> Iterator[ByteRange]:
         path = self.collection.archive / file.name
         collected_at = convention.file_collection_time(path)
-        shared = file.size > RANGE_BYTES and holds_posts(path)
-        step = RANGE_BYTES if shared else file.size or 1
         listing = self.collection.listing(file.name) if self.collection.sources else None
-        for start in range(0, file.size, step):
-            end = min(start + step, file.size)
+        for start in range(0, file.size, RANGE_BYTES):
+            end = min(start + RANGE_BYTES, file.size)
             yield ByteRange(path, file.name, start, end, collected_at, self.trust, listing=listing)
 
     def _read_stream(self, segments: list[Segment], asked_about: set[str]) -> None:

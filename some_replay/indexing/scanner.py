@@ -4,7 +4,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice, takewhile
 from json.encoder import encode_basestring_ascii as _quoted
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from some_replay.catalog.keys import file_id, key_of
 from some_replay.catalog.rows import Rows, Where
 from some_replay.errors import UnknownShapeError, UnreadableError
 from some_replay.indexing.scanned import Scanned
-from some_replay.indexing.web_records import WebIndexer
+from some_replay.indexing.web_records import WebIndexer, is_pair
 from some_replay.ingest.converter import unusable_posts
 from some_replay.model import AccountSighting, ApiKind, Contents, PostRef, Sighting
 from some_replay.networks import Network, api_of, by_signal
@@ -36,14 +36,13 @@ from some_replay.warc.reader import (
     read_records,
 )
 
-_RECORDS_TO_SAMPLE = 5
 _BATCH = 64
 
 
 class ByteRange(Struct):
     """The part of a file that one worker scans.
 
-    It runs from the first post record at or after `start`, up to the first at or after `end`.
+    It runs from the first `_Boundary` at or after `start`, up to the first at or after `end`.
     """
 
     path: Path
@@ -56,21 +55,29 @@ class ByteRange(Struct):
     listing: Path | None = None  # the sorted offsets of the only records to read
 
 
-def holds_posts(path: Path) -> bool:
-    """Tells whether a file has posts among its first records.
-
-    Only such files are shared among workers: a web WARC's requests belong with its responses.
-    """
-    with mapped(path) as buffer:
-        sample = islice(read_records(buffer), _RECORDS_TO_SAMPLE)
-        return any(isinstance(record, Record) and convention.signal_of(record) for record in sample)
-
-
 def scan(byte_range: ByteRange) -> Scanned:
     scanner = _Scanner(byte_range)
     with mapped(byte_range.path) as buffer:
         scanner.scan(buffer)
     return scanner.result
+
+
+class _Boundary:
+    """Finds the first record from a position on that need not be read with the one before it.
+
+    It judges by nothing before that position, so the workers on both sides find the same.
+    """
+
+    def __init__(self, position: int) -> None:
+        self._position = position
+        self._last: Record | None = None
+
+    def is_at(self, record: Record | Damage) -> bool:
+        if record.offset < self._position or isinstance(record, Damage):
+            return False
+        last, self._last = self._last, record
+        stands_alone = b"warc-concurrent-to" not in record.headers
+        return stands_alone or bool(last and not is_pair(last, record))
 
 
 class _Scanner:
@@ -82,10 +89,6 @@ class _Scanner:
         self.listed = array("Q", byte_range.listing.read_bytes()) if byte_range.listing else None
 
     def scan(self, buffer: Buffer) -> None:
-        byte_range = self.byte_range
-        exact = byte_range.start_is_exact or not byte_range.start
-        self.result.first = byte_range.start if exact else _first_post(buffer, byte_range.start)
-        self.result.last = len(buffer)
         records = self._marked_records(buffer)
         # One step at a time over a batch: a fifth faster, as each step stays in the CPU's caches.
         while batch := list(islice(records, _BATCH)):
@@ -94,19 +97,36 @@ class _Scanner:
                 self.result.rows.add(*placed)
         self.web.flush()
 
+    def _records(self, buffer: Buffer) -> Iterator[Record | Damage]:
+        """Yields the range's records, and notes where they begin and end."""
+        start, end, result = self.byte_range.start, self.byte_range.end, self.result
+        if self.byte_range.start_is_exact or not start:
+            records = read_records(buffer, start)
+        else:
+            # Only up to the end, or every range inside a huge record would search all its rest.
+            found, opening = next_record(buffer, start, end), _Boundary(start)
+            rest = read_records(buffer, found)
+            near = takewhile(lambda each: each.offset < end, rest)
+            if not (first := next(filter(opening.is_at, near), None)):
+                result.first = result.last = end
+                return
+            result.first, records = first.offset, chain([first], rest)
+        closing, result.last = _Boundary(end), len(buffer)
+        for record in records:
+            if closing.is_at(record):
+                result.last = record.offset
+                return
+            yield record
+
     def _marked_records(self, buffer: Buffer) -> Iterator[tuple[Record, str]]:
         """Yields each record that has a known signal, and handles the others on the way."""
-        for record in read_records(buffer, self.result.first):
-            signal = None if isinstance(record, Damage) else convention.signal_of(record)
-            if signal and record.offset >= self.byte_range.end:
-                self.result.last = record.offset
-                return
+        for record in self._records(buffer):
             if self.listed is not None and not _is_listed(record, self.listed):
                 continue
             if isinstance(record, Damage):
                 self._problem(record, record.cause)
                 self._salvage(buffer, record)
-            elif signal:
+            elif signal := convention.signal_of(record):
                 yield record, signal
             else:
                 self._unmarked(record)
@@ -146,6 +166,8 @@ class _Scanner:
         # Pins are made of it, so it must not change when a later version transcribes more.
         digest = record.header(b"warc-payload-digest") or writer.digest(record.payload())
         self._add_derived(record, contents, digest, page.captured_at)
+        rows, keys = self.result.rows, (page.network.key(seen.post.id) for seen in contents.posts)
+        rows.crawled_posts += ((rows.file, record.offset, key) for key in keys)
 
     def _from_api(self, record: Record, network: Network, kind: ApiKind) -> None:
         """Reads an API response as a harvester or browser got it.
@@ -303,10 +325,3 @@ def _labelled(record: Record, network: Network, contents: Contents) -> Sighting 
     ref = network.locate(record.url)
     named = (seen for seen in contents.posts if PostRef(network.name, seen.post.id) == ref)
     return next(named, None)
-
-
-def _first_post(buffer: Buffer, position: int) -> int:
-    for record in read_records(buffer, next_record(buffer, position)):
-        if isinstance(record, Record) and convention.signal_of(record):
-            return record.offset
-    return len(buffer)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from some_replay import networks, times
+from some_replay.catalog.crawls import subject_key
 from some_replay.catalog.pages import WebPage, page_row, redirect_key
 from some_replay.indexing.scanned import Scanned
 from some_replay.networks.trust import Trust, host_of
@@ -24,7 +25,7 @@ class WebIndexer:
 
     def add(self, record: Record) -> None:
         earlier = self.waiting
-        if earlier and _is_pair(earlier, record):
+        if earlier and is_pair(earlier, record):
             self.waiting = None
             self._index([earlier, record])
             return
@@ -102,6 +103,10 @@ class WebIndexer:
                 page and page.title,
             )
         )
+        if original := self.trust.original(entry["url"]):
+            ref = original.network.locate(original.url)
+            place = rows.file, int(entry["offset"])
+            rows.crawls.append((*place, entry["urlkey"], captured_at, ref and subject_key(ref)))
         if page:
             rows.pages.append(page_row(page, rows.file))
 
@@ -130,7 +135,7 @@ class WebIndexer:
         )
 
 
-def _is_pair(first: Record, second: Record) -> bool:
+def is_pair(first: Record, second: Record) -> bool:
     kinds = [record.header(b"warc-type") for record in (first, second)]
     linked = second.headers.get(b"warc-concurrent-to") == first.headers.get(b"warc-record-id")
     return linked and first.url == second.url and kinds.count("request") == 1

@@ -124,6 +124,13 @@ class Network(ABC):
         """
         return b""
 
+    def without_viewer(self, body: bytes, content_type: str, public: bytes) -> bytes | None:
+        """Returns a page in UTF-8 without its viewer's details, or None if nobody was logged in.
+
+        `public` is the page's payload, whose words stay. Raises OverrunError beyond the limits.
+        """
+        return None
+
     def mirrored(self, path: str) -> str | None:
         """Returns the URL of the page that a mirror of the site has at this path, or None."""
         return None

@@ -48,6 +48,7 @@ class Presenter:
         self.abridged = Abridger()
         self.quoted = reader.posts.quoted
         self.addressee = reader.posts.addressee
+        self.card_time = reader.crawls.card_time
 
     def text(self, post: Post, *, quote_shown: bool = False) -> Markup:
         """Returns a post's full text as HTML, without the links to what is shown below it."""
@@ -106,7 +107,8 @@ class Presenter:
         return NETWORKS[account.network].account_url(account.id, handle)
 
     def account(self, account: Account, moment: int | None = None) -> str:
-        return self._links.replay(self.account_url(account), moment)
+        url = self.account_url(account)
+        return self._links.replay(url, moment and self.card_time(url, moment))
 
     def account_sighting(self, seen: AccountSeen) -> str:
         """Returns the link that opens one sighting of a profile."""

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
-from some_replay.model import AccountRef, Location, PostRef
+from some_replay.model import Location, PostRef, Ref, SearchRef
 from some_replay.networks import NETWORKS
 from some_replay.views.accounts import Accounts, account_url
 from some_replay.views.posts import Posts
@@ -27,16 +27,18 @@ class DerivedCaptures:
     def __init__(self, catalog: Catalog, posts: Posts, accounts: Accounts) -> None:
         self._catalog, self._posts, self._accounts = catalog, posts, accounts
 
-    def recorded_urls(self, ref: PostRef | AccountRef) -> set[str]:
+    def recorded_urls(self, ref: Ref) -> set[str]:
         """Returns the URLs under which the CDXJ lists a post's own records."""
-        if isinstance(ref, AccountRef):
+        if not isinstance(ref, PostRef):
             return set()
         key = key_of(ref.network, ref.id)
         if next(self._posts.visible([key]), None) is None:
             return set()
         return {seen.url for seen in self._catalog.posts.own_records(key) if seen.url}
 
-    def of(self, ref: PostRef | AccountRef) -> list[Derived]:
+    def of(self, ref: Ref) -> list[Derived]:
+        if isinstance(ref, SearchRef):
+            return []
         if isinstance(ref, PostRef):
             return self._of_post(key_of(ref.network, ref.id))
         keys = self._accounts.keys(ref) if self._accounts.name_verdict(ref) == "allow" else []

@@ -134,7 +134,8 @@ class Hits:
 
     def _pages(self, hits: list[Hit], highlighter: Highlighter) -> Iterator[PageHit]:
         for page in filter(None, (hit.page or self._catalog.pages.get(hit.key) for hit in hits)):
-            if page.url and self.gate.allows_page(page.url, page.captured_at):
+            is_shown = page.url and self.gate.allows_page(page.url, page.captured_at)
+            if is_shown and not self.gate.is_mirrored(page.url):  # as another indexer may have it
                 lang = page_language(page)
                 snippet = highlighter.snippet(page.text, lang)
                 yield PageHit(page.url, page.captured_at, page.mime, page.title, snippet, lang)

@@ -23,12 +23,12 @@ from some_replay.folder import (
 )
 from some_replay.indexing.integrity import Integrity, is_symptom
 from some_replay.model import ApiError
-from some_replay.networks.trust import Trust
 from some_replay.search.engine import Engine
 from some_replay.search.tantivy.engine import EmbeddedEngine
 from some_replay.util.concurrency import VersionedCache
 from some_replay.views.accounts import Accounts
 from some_replay.views.citations import Citations
+from some_replay.views.crawls import Crawls
 from some_replay.views.derived_captures import DerivedCaptures
 from some_replay.views.hits import Hits
 from some_replay.views.linked_resources import LinkedResources
@@ -92,13 +92,13 @@ class Reader:
         self.posts = Posts(catalog, gate)
         self.accounts = Accounts(catalog, gate, self.posts)
         self.resources = Resources(catalog, gate, library.rules)
+        self.crawls = Crawls(catalog, gate, self.posts, self.resources)
         self.threads = Threads(catalog, gate, self.posts)
         self.relations = Relations(catalog, gate, self.posts, self.accounts)
         self.short_links = ShortLinks(catalog, self.posts, self.accounts)
         self.linked = LinkedResources(catalog, gate, self.posts, self.resources)
         self.inspector = Inspector(gate, catalog)
-        storage = Storage(library.config, collection)
-        self.payloads = Payloads(storage, catalog, self.inspector, Trust.of(library.config))
+        self.payloads = Payloads(Storage(library.config, collection), catalog, self.inspector)
         self.provenance = Provenance(catalog, self.payloads)
         self.citations = Citations(catalog, gate, self.posts, self.accounts, self.payloads)
         self.derived = DerivedCaptures(catalog, self.posts, self.accounts)

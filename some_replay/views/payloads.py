@@ -4,10 +4,9 @@ from functools import lru_cache, partial
 
 from some_replay.access.inspector import Inspector
 from some_replay.catalog.reader import Catalog
-from some_replay.errors import UnavailableError, UnreadableError
+from some_replay.errors import UnavailableError, UnreadableError, WithheldError
 from some_replay.model import AccountRef, Item, Location, PostRef, Unwanted
 from some_replay.networks import NETWORKS, Network
-from some_replay.networks.trust import Trust
 from some_replay.util.concurrency import RecentCache, cooperative
 from some_replay.warc import fixity
 from some_replay.warc.payloads import PayloadReader, reader_of
@@ -18,13 +17,11 @@ _PAGES_KEPT = 256  # an export comes back to a page for each of its posts
 
 
 class Payloads:
-    def __init__(
-        self, storage: Storage, catalog: Catalog, inspector: Inspector, trust: Trust
-    ) -> None:
+    def __init__(self, storage: Storage, catalog: Catalog, inspector: Inspector) -> None:
         self.record, self.head, self.body = storage.record, storage.head, storage.body
         self._streams, self._inspector = catalog.streams, inspector
         self._storage, self._signatures = storage, catalog.signatures
-        self._trust, self._version = trust, catalog.version
+        self._crawls, self._version = catalog.crawls, catalog.version
         self._transcripts = RecentCache[bytes](_PAGES_KEPT)
 
     def altered_files(self) -> set[str]:
@@ -46,8 +43,11 @@ class Payloads:
     def payload(self, location: Location, moment: int) -> bytes:
         """Returns a whole payload or message.
 
-        Raises WithheldError if any post or profile in it may not be shown.
+        Raises WithheldError if any post or profile in it may not be shown, or its page.
         """
+        crawl = self._crawls.at(location)
+        if crawl and not self._inspector.gate.allows_page(crawl.url, crawl.captured_at):
+            raise WithheldError("The page that this was read from is withheld.")
         network, url, payload = self.ungated(location)
         self._inspector.check_payload(network, payload, network.read(payload, url), moment)
         return payload
@@ -58,7 +58,7 @@ class Payloads:
         The gate has not checked the payload, so it must not be given out as it is.
         """
         record = self.head(location) if location.line else self.record(location)
-        reader = reader_of(record, self._trust)
+        reader = reader_of(record, self._inspector.gate.trust)
         if reader is None:
             raise _changed(location)
         if location.line:

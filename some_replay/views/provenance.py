@@ -13,6 +13,8 @@ from some_replay.model import Location
 from some_replay.views.payloads import Payloads
 from some_replay.views.posts import PostView
 from some_replay.warc import convention, fixity, writer
+from some_replay.warc.extension_headers import RECOVERED_AT, RECOVERED_FROM, SAVED_AS
+from some_replay.warc.reader import MAX_KEPT, Record
 
 SIGHTINGS_PER_PAGE = 100
 
@@ -26,7 +28,9 @@ class Origin(Struct):
     headers: list[tuple[str, str]]
     operator: str | None
     software: str | None
-    source_file: str | None  # the JSON that we converted
+    source_file: str | None  # the file that we converted
+    copied_from: str | None  # its address in the archive or mirror that it came from
+    copied_at: str | None
 
 
 class Provenance:
@@ -46,17 +50,24 @@ class Provenance:
         ]
         info = self._warcinfo(location.filename)
         return Origin(
-            writer.digest(payload),
+            self.digest(location) if self._catalog.crawls.at(location) else writer.digest(payload),
             record.header(b"warc-payload-digest") or None,
             None if location.line else fixity.digests_hold(record.data, record),
             headers,
             info.get("operator"),
             info.get("software"),
-            info.get("source-file"),
+            _header(record, SAVED_AS) or info.get("source-file"),
+            _header(record, RECOVERED_FROM),
+            _header(record, RECOVERED_AT),
         )
 
     def digest(self, location: Location) -> str:
-        """Returns the digest of a payload, which shows nothing of what is withheld in it."""
+        """Returns the digest of a payload, which shows nothing of what is withheld in it.
+
+        That of a page is of the page as it was captured, and not of its transcripts.
+        """
+        if self._catalog.crawls.at(location):
+            return writer.digest(self._payloads.record(location).body(MAX_KEPT))
         return writer.digest(self._payloads.ungated(location)[2])
 
     def _warcinfo(self, warc: str) -> dict[str, str]:
@@ -88,6 +99,10 @@ class Provenance:
     def sightings(self, view: PostView, page: int) -> tuple[int, list[PostSeen]]:
         skip = (page - 1) * SIGHTINGS_PER_PAGE
         return self._catalog.posts.sightings(view.key, skip, SIGHTINGS_PER_PAGE)
+
+
+def _header(record: Record, name: str) -> str | None:
+    return record.header(name.lower().encode()).strip("<>") or None
 
 
 def pwid(archive_id: str, moment: int, url: str) -> str:

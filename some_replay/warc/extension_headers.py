@@ -11,6 +11,7 @@ SOURCE = "Some-Replay-Source"  # the file and offset that an exported record was
 DERIVED = "Some-Replay-Derived"  # on a page that we rendered, which is no capture
 # On a capture from another web archive: its address there, and when it was brought here.
 RECOVERED_FROM, RECOVERED_AT = "WARC-Source-URI", "WARC-Creation-Date"
+SAVED_AS = "Some-Replay-Saved-As"  # on a page that was added as a file: that file's name
 
 _FLAGS, _DELETED_AT = "Some-Replay-Flags", "Some-Replay-Deleted-At"
 _NAMES = ("estimated", "embedded", "deleted", "protected")

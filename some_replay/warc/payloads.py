@@ -57,7 +57,7 @@ def contents_of(url: str, body: bytes, content_type: str) -> Contents:
     """
     if page := Trust().original(url):
         reader = PayloadReader(page.network, page=page)
-        body = transcribed(page, body, content_type) if _is_page_type(content_type) else b""
+        body = transcribed(page, body, content_type) if is_page_type(content_type) else b""
     elif api := api_of(url):
         reader = PayloadReader(api[0], url)
     else:
@@ -90,8 +90,8 @@ def is_answer(record: Record) -> bool:
 def _is_page(record: Record) -> bool:
     """A revisit is none: it has no body, and its original has been read."""
     has_body = is_answer(record) or record.header(b"warc-type") == "resource"
-    return has_body and _is_page_type(content_type_of(record))
+    return has_body and is_page_type(content_type_of(record))
 
 
-def _is_page_type(content_type: str) -> bool:
+def is_page_type(content_type: str) -> bool:
     return not content_type or content_type.lower().startswith(_PAGE_TYPES)

@@ -7,6 +7,7 @@ gzip member. This reader is also several times as fast as warcio.
 import io
 import mmap
 import re
+import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -265,23 +266,26 @@ def _up_to_damage(member: Iterable[bytes]) -> Iterator[bytes]:
             yield from feed(inflater, deflated)
 
 
-def next_record(buffer: Buffer, position: int) -> int:
-    """Returns the offset of the first thing from `position` on that begins like a record."""
-    return (_next_member if is_gzipped(buffer) else _next_plain)(buffer, position)
+def next_record(buffer: Buffer, position: int, end: int = sys.maxsize) -> int:
+    """Returns the offset of the first thing from `position` on that begins like a record.
+
+    That is the buffer's length if there is none before `end`.
+    """
+    return (_next_member if is_gzipped(buffer) else _next_plain)(buffer, position, end)
 
 
 def _begins_record(data: bytes) -> bool:
     return data.startswith(WARC_MAGIC) or bool(match_arc_head(data))
 
 
-def _next_plain(buffer: Buffer, position: int) -> int:
+def _next_plain(buffer: Buffer, position: int, end: int = sys.maxsize) -> int:
     find = _find_plain_arc if match_arc_head(buffer[:_FIRST_FEED]) else _find_plain_warc
-    found = find(buffer, position)
+    found = find(buffer, position, end)
     return found.start() if found else len(buffer)
 
 
-def _next_member(buffer: Buffer, position: int) -> int:
-    while (position := buffer.find(GZIP_MAGIC, position)) >= 0:
+def _next_member(buffer: Buffer, position: int, end: int = sys.maxsize) -> int:
+    while (position := buffer.find(GZIP_MAGIC, position, end)) >= 0:
         if _begins_record(_member_beginning(buffer, position)):
             return position
         position += 1

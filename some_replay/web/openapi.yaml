@@ -349,7 +349,10 @@ components:
                 operator: *maybe_text
                 software: *maybe_text
                 source_file: *maybe_text
+                copied_from: *maybe_text
+                copied_at: *maybe_text
             total_sightings: *count
             sightings: {type: array, items: *sighting}
             resources: {type: array, items: {type: object, properties: {kind: *text, url: *text, held_as: *maybe_text}}}
             crawls: {type: array, items: {type: object, properties: {url: *text, captured_at: *time}}}
+            page: {type: [object, "null"], properties: {url: *text, captured_at: *time}}

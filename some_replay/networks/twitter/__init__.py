@@ -15,6 +15,7 @@ from some_replay.networks.twitter import (
     urls,
     v1,
     v2_records,
+    viewer,
 )
 from some_replay.networks.twitter.values import NETWORK
 
@@ -73,6 +74,7 @@ class Twitter(Network):
     marked = staticmethod(extraction.marked)
     shows_posts = staticmethod(urls.shows_posts)
     transcribe = staticmethod(crawls.transcribe)
+    without_viewer = staticmethod(viewer.without_viewer)
     mirrored = staticmethod(urls.mirrored)
     is_mirror_page = staticmethod(crawls.is_mirror_page)
     owns = staticmethod(urls.is_on_site)
@@ -91,6 +93,5 @@ class Twitter(Network):
     account_url = staticmethod(urls.account_url)
     search_url = staticmethod(urls.search_url)
     url_key = staticmethod(urls.url_key)
-    spellings = staticmethod(urls.spellings)
     full_avatar = staticmethod(urls.full_avatar)
     routes_by_fragment = staticmethod(urls.is_front_page)

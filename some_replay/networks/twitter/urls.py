@@ -19,7 +19,6 @@ SITE = "https://twitter.com/"
 DOMAINS: tuple[str, ...] = ("twitter.com", "x.com")
 
 _ANY_CASE = re.IGNORECASE | re.ASCII  # or a dotless i in a stranger's host would pass for an i
-_HOSTS = ("twitter.com", "mobile.twitter.com", "x.com", "mobile.x.com")
 _TABS: dict[str | None, Tab] = {"with_replies": "replies", "media": "media"}
 _ON_SITE = re.compile(
     r"(?:https?:/+)?(?:(?:www\d*|mobile|m)\.)?(?:twitter|x)\.com\.?(?::(?:80|443))?"
@@ -91,13 +90,6 @@ def search_url(query: str) -> str:
 
 def url_key(url: str) -> str:
     return "com,twitter)/" + url.removeprefix(SITE).lower()
-
-
-def spellings(url: str) -> list[str]:
-    paths = {url.removeprefix(SITE)}
-    if isinstance(ref := locate(url), PostRef):
-        paths |= {f"i/web/status/{ref.id}", f"i/status/{ref.id}"}
-    return [f"https://{host}/{path}" for host in _HOSTS for path in sorted(paths)]
 
 
 def is_handle(text: str) -> bool:

@@ -8,6 +8,7 @@ from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay import times
 from some_replay.catalog.accounts import AccountSeen
+from some_replay.catalog.captures import Capture
 from some_replay.catalog.posts import PostSeen
 from some_replay.errors import WithheldError
 from some_replay.model import Account, AccountRef
@@ -43,10 +44,13 @@ def about_json(visit: Visit) -> as_json.Json:
             {"kind": resource.kind, "url": resource.url, "held_as": capture and capture.url}
             for resource, capture in facts["resources"]
         ],
-        "crawls": [
-            {"url": c.url, "captured_at": times.iso(c.captured_at)} for c in facts["crawls"]
-        ],
+        "crawls": list(map(_crawl_json, facts["crawls"])),
+        "page": facts["read_from"] and _crawl_json(facts["read_from"]),
     }
+
+
+def _crawl_json(crawl: Capture) -> as_json.Json:
+    return {"url": crawl.url, "captured_at": times.iso(crawl.captured_at)}
 
 
 def _facts(visit: Visit) -> dict[str, Any]:
@@ -65,6 +69,7 @@ def _facts(visit: Visit) -> dict[str, Any]:
     return {
         **facts,
         "origin": origin,
+        "read_from": reader.crawls.at(seen.location),
         "digest": digest,
         "resources": [(each, reader.linked.capture(each, moment)) for each in facts["resources"]],
         "cited_url": cited_url,
@@ -89,7 +94,7 @@ def _of_post(visit: Visit, url: str) -> dict[str, Any]:
         "seen": view.shown,
         "opening": f"{_named(view.author)}. {noun} of {formats.moment(posted)}",
         "resources": reader.linked.on_card(view),
-        "crawls": reader.resources.crawls(view.post.network, *reader.posts.urls(view)),
+        "crawls": reader.crawls.of_post(view),
         "sightings": [(seen, visit.show.post_sighting(view, seen)) for seen in sightings],
         "sighting_count": total,
         "page": number,
@@ -110,7 +115,7 @@ def _of_profile(visit: Visit, ref: AccountRef, url: str) -> dict[str, Any]:
         "seen": seen,
         "opening": f"{_named(seen.account)}. Profile",
         "resources": list(of_profile(seen.account)),
-        "crawls": reader.resources.crawls(seen.account.network, account_url(seen.account)),
+        "crawls": reader.crawls.of(seen.account.network, account_url(seen.account)),
         "sightings": [(each, visit.show.account_sighting(each)) for each in sightings],
         "sighting_count": len(sightings),
     }

@@ -66,9 +66,8 @@ def _post(visit: Visit, url: str, pin: Pin | None, state: dict[str, str]) -> Car
 
     def render(**values: Any) -> WbResponse:
         around = _around(visit, view.original or view, state.get("cursor"))
-        resources, network, crawls = visit.reader.resources, view.post.network, []
-        if resources.has_crawls(network):
-            crawls = resources.crawls(network, *visit.reader.posts.urls(view))
+        crawls = visit.reader.crawls.of_post(view)
+        around["seen_on"] = visit.reader.crawls.showing(view, crawls)
         return visit.page(
             "post.html", view=view, pin=pin, cited=cited, crawls=crawls, **around, **values
         )
@@ -132,7 +131,7 @@ def _profile(
             other_holders=[other for other in holders if other.account.id != account.id],
             relations=visit.reader.relations.counts(relations.OF_ACCOUNTS, account_key(account)),
             changes=len(accounts.history(account_key(account)).changes) - 1,
-            crawls=visit.reader.resources.crawls(account.network, url),
+            crawls=visit.reader.crawls.of(account.network, url),
             **values,
         )
 

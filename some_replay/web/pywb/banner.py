@@ -9,7 +9,8 @@ from pywb.rewrite.wburl import WbUrl
 from some_replay import networks, times
 from some_replay.catalog.captures import Capture
 from some_replay.errors import UserError
-from some_replay.model import PostRef
+from some_replay.model import PostRef, SearchRef
+from some_replay.util.webpages import HTML_TYPES
 from some_replay.views.posts import PostView
 from some_replay.web.pages.cards import find_card
 from some_replay.web.site import STRICT_POLICY, Visit, respond
@@ -51,10 +52,12 @@ def routes_by_fragment(url: str) -> bool:
 def crawled_page(visit: Visit, url: str, moment: int | None) -> Capture | None:
     """Returns the crawl to serve for a post's or profile's URL, or None to serve the card.
 
-    A crawl of such a page is served at its exact time.
+    A crawl of such a page is served at its exact time, and that of a search at any.
     """
     if not (visit.reader.resources.exist() and (ref := visit.reader.locate(url))):
         return None
+    if isinstance(ref, SearchRef):
+        return visit.reader.crawls.nearest(url, moment or times.now())
     if isinstance(ref, PostRef) and not visit.reader.resources.has_crawls(ref.network):
         return None
     if isinstance(ref, PostRef) and not (networks.locate(url) or networks.handle_in(url)):
@@ -63,20 +66,41 @@ def crawled_page(visit: Visit, url: str, moment: int | None) -> Capture | None:
         if isinstance(view, PostView) and moment != view.post.created_at:
             return visit.reader.resources.served(url, moment or times.now())
     captures = visit.reader.resources.same_key(url) if moment else []
-    return next((capture for capture in captures if capture.captured_at == moment), None)
+    crawl = next((capture for capture in captures if capture.captured_at == moment), None)
+    if crawl and isinstance(ref, PostRef) and crawl.mime not in HTML_TYPES:
+        # The Wayback Machine has JSON from the very second of posting, which is the card's time.
+        view = visit.reader.posts.get(ref.network, ref.id)
+        return None if isinstance(view, PostView) and moment == view.post.created_at else crawl
+    return crawl
 
 
-def notices(visit: Visit, asked: WbUrl) -> dict[str, str]:
-    """Returns what the frame says of a web capture: its time, and any other URL or card it has."""
+def notices(visit: Visit, asked: WbUrl) -> dict[str, Any]:
+    """Returns what the frame says of a web capture: its time, any other URL, and its cards."""
     moment = times.parse_timestamp(asked.timestamp)
     with suppress(UserError):  # a collection that only pywb knows
-        if crawled_page(visit, asked.url, moment):
-            card = find_card(visit, asked.url, moment)
-            at = card.moment if card and not networks.locate(asked.url) else None
-            return {"card_link": visit.links.replay(card.url, at)} if card else {}
-        resources = visit.reader.resources
-        served = resources.served(asked.url, moment or times.now())
-        if served:  # pywb's buttons for the next and previous capture need its exact time
-            other_url = served.url if served not in resources.exact(asked.url) else ""
-            return {"timestamp": times.timestamp(served.captured_at), "served_url": other_url}
+        reader, near = visit.reader, moment or times.now()
+        served = crawl = crawled_page(visit, asked.url, moment)
+        served = served or reader.resources.served(asked.url, near)
+        served = served or reader.crawls.nearest(asked.url, near)
+        if served:
+            is_same = crawl in reader.resources.same_key(asked.url)
+            is_same = is_same or served in reader.resources.exact(asked.url)
+            return {
+                # pywb's buttons for the next and previous capture need its exact time.
+                "timestamp": times.timestamp(served.captured_at),
+                "served_url": "" if is_same else served.url,
+                "posts": reader.crawls.posts_on(served),
+                **_way_back(visit, reader.gate.trust.page_of(asked.url), moment),
+            }
     return {}
+
+
+def _way_back(visit: Visit, url: str, moment: int | None) -> dict[str, str]:
+    """Returns the link from a crawled page to our own card or search for the same."""
+    ref = networks.locate(url)
+    if isinstance(ref, SearchRef):
+        return {"search_link": visit.links.search(ref.query)}
+    if not (card := find_card(visit, url, moment)):
+        return {}
+    at = visit.reader.crawls.card_time(card.url, card.moment)
+    return {"card_link": visit.links.replay(card.url, None if ref and at == card.moment else at)}

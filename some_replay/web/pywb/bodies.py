@@ -33,6 +33,16 @@ def prepare(record: Any) -> None:
             headers.remove_header(name)
 
 
+def replace(record: Any, text: bytes) -> None:
+    """Gives a prepared record another body, which is in UTF-8 and not compressed."""
+    headers, record.raw_stream = record.http_headers, io.BytesIO(text)
+    mime = headers.get_header("Content-Type", "text/html").partition(";")[0]
+    headers.remove_header("Content-Encoding")
+    headers.replace_header("Content-Type", f"{mime}; charset=utf-8")
+    headers.replace_header("Content-Length", str(len(text)))
+    headers.add_header("X-Archive-Redacted", "viewer")
+
+
 def content_of(record: Any) -> IO[bytes]:
     """Returns the body of a prepared record, without its compression."""
     content = record.http_headers.get_header("Content-Encoding")

@@ -17,7 +17,7 @@ from pywb.warcserver.index.indexsource import FileIndexSource
 
 from some_replay import times
 from some_replay.errors import NotArchivedError, UnavailableError
-from some_replay.model import AccountRef, PostRef
+from some_replay.model import Ref
 from some_replay.util.concurrency import cooperative
 from some_replay.util.urlkeys import url_key
 from some_replay.views.derived_captures import Derived
@@ -107,15 +107,36 @@ class CollectionIndex(DirectoryIndexSource):  # type: ignore[misc]
             derived = (_row(capture, name) for capture in reader.derived.between(start, end))
             return heapq.merge(rows, derived, key=lambda row: (row["urlkey"], row["timestamp"]))
         ref = reader.locate(params["url"])
-        if not isinstance(ref, PostRef | AccountRef):
-            return rows
-        # Any form of a post's URL lists the same captures.
-        found = list(rows)
-        for key in {url_key(url) for url in reader.derived.recorded_urls(ref)} - {start}:
-            exact = {**params, "key": key.encode(), "end_key": f"{key}!".encode()}
-            found += super().load_index(exact)[0]
-        found += (_row(capture, name) for capture in cooperative(reader.derived.of(ref)))
-        return sorted(found, key=lambda row: row["timestamp"])
+        return self._in_any_form(list(rows), ref, reader, params) if ref else rows
+
+    def _in_any_form(
+        self, rows: list[CDXObject], ref: Ref, reader: Reader, params: Params
+    ) -> list[CDXObject]:
+        """Adds to a URL's rows those of its other forms, so that all list the same captures."""
+        own, crawls = params["key"].decode(), reader.crawls.on_site(params["url"])
+        keys = {own, *map(url_key, reader.derived.recorded_urls(ref))}
+        for key in keys - {own}:
+            rows += self._rows_at(key, params)
+        # For replay a URL's own crawls come first, as another query may show something else.
+        if params.get("mode") != "resource" or all(each.urlkey != own for each in crawls):
+            # Redirects from one form to another are not among them: they could lead in a circle.
+            places = {(each.filename, str(each.offset)) for each in crawls}
+            for key in cooperative({each.urlkey for each in crawls} - keys):
+                rows += (row for row in self._rows_at(key, params) if _place(row) in places)
+        # A profile that was read from its page has that page's time, and is not listed beside it.
+        taken, name = {each.captured_at for each in crawls}, reader.collection.name
+        derived = cooperative(reader.derived.of(ref))
+        rows += (_row(each, name) for each in derived if each.moment not in taken)
+        return sorted(rows, key=lambda row: row["timestamp"])
+
+    def _rows_at(self, key: str, params: Params) -> Iterator[CDXObject]:
+        exact = {**params, "key": key.encode(), "end_key": f"{key}!".encode()}
+        rows: Iterator[CDXObject] = super().load_index(exact)[0]
+        return rows
+
+
+def _place(row: CDXObject) -> tuple[str | None, str | None]:
+    return row.get("filename"), row.get("offset")
 
 
 def _row(capture: Derived, collection: str) -> CDXObject:
@@ -145,7 +166,7 @@ def _once(rows: Iterable[CDXObject], *, has_derived: bool = False) -> Iterator[C
         if has_derived and not any("derived" in row for row in group):
             group = [row for row in group if "profile" not in row]
         for row in group:
-            place = (row.get("source-coll"), row.get("filename"), row.get("offset"))
+            place = (row.get("source-coll"), _place(row))
             if place not in seen:
                 seen.add(place)
                 yield row

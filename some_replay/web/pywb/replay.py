@@ -14,10 +14,12 @@ from pywb.rewrite.wburl import WbUrl
 from pywb.utils.wbexception import NotFoundException, WbException
 
 from some_replay import networks, times
+from some_replay.access.crawled_pages import public_form
 from some_replay.access.inspector import MOST_INSPECTED, inspectable
 from some_replay.access.routes import RouteGates
 from some_replay.errors import UserError, WithheldError
 from some_replay.model import Link, SearchRef
+from some_replay.networks.trust import Trust
 from some_replay.views.citations import LostSightingError, pin_in, pinned
 from some_replay.web import csp
 from some_replay.web.csp import POLICY
@@ -86,7 +88,7 @@ class Replay(RewriterApp):  # type: ignore[misc]
     site: Site
 
     def attach(self, site: Site) -> None:
-        self.site = site
+        self.site, self._trust = site, Trust.of(site.library.config)
         site.templates.pywb = self.jinja_env.jinja_env
         if self.use_js_obj_proxy:
             self.js_proxy_rw = rewriting.WithJsProxy(self.replay_mod)
@@ -162,9 +164,15 @@ class Replay(RewriterApp):  # type: ignore[misc]
         urls = {cdx["url"], record.rec_headers.get_header("WARC-Refers-To-Target-URI", cdx["url"])}
         is_crawl = not ("signal" in cdx or "derived" in cdx)
         gates.check_record(settings[_ASKED], urls, is_crawl=is_crawl)
-        served_by = (*map(networks.serving, urls), networks.by_signal().get(cdx.get("signal")))
+        served_by = (*map(self._trust.serving, urls), networks.by_signal().get(cdx.get("signal")))
         if network := next(filter(None, served_by), None):
-            gates.check_body(network, _body(record), times.parse_timestamp(cdx["timestamp"]) or 0)
+            body, moment = _body(record), times.parse_timestamp(cdx["timestamp"]) or 0
+            gates.check_body(network, body, moment)
+            if is_crawl:
+                page = next(filter(None, map(self._trust.original, urls)), None)
+                content_type = record.http_headers.get_header("Content-Type", "")
+                if cleaned := public_form(gates, network, page, body, content_type, moment):
+                    bodies.replace(record, cleaned)
 
     def _answer(self, visit: Visit, asked: WbUrl, settings: Settings) -> WbResponse | None:
         """Returns a card or a redirect of our own, or None to leave the request to pywb."""
