@@ -34,7 +34,7 @@ def _claims(root: Element, body: bytes) -> Iterator[Claim]:
     for script in select(head, "script:not([src])"):
         for found in filter(None, (each.search(script.text) for each in _REPLAY_SCRIPTS)):
             yield addresses.original(html.unescape(found[1])), found[2]
-    if (toolbar := root.query_selector("form#wmtb")) is not None:
+    if (toolbar := root.get_element_by_id("wmtb")) is not None:
         url = addresses.original(attribute(toolbar, "#wmtbURL", "value"))
         yield url, attribute(toolbar, "[name=date]", "value")
     saved = _SAVED_FROM.search(body[:_START].partition(b"<head")[0])

@@ -15,9 +15,11 @@ from some_replay.networks.twitter.pages.shown import Shown
 from some_replay.networks.twitter.pages.stream_tweets import KIND
 from some_replay.networks.twitter.values import identifier, posted_at
 
-_TWEET = ".tweet[data-tweet-id], .ProfileTweet[data-tweet-id]"
+_TWEET = "[data-tweet-id]:is(.tweet, .ProfileTweet)"
 _GAP = ".stream-tombstone-item, .ThreadedConversation-moreReplies"
 _BRANCH = ".ThreadedConversation, .ThreadedConversation--loneTweet"  # a chain of replies
+# With a tag, the library passes over other elements without reading their classes.
+_PARTS = f"div:is({_TWEET}, {_BRANCH}), li:is({_GAP}, {_BRANCH})"
 
 
 class _Item(Struct):
@@ -51,7 +53,7 @@ def _read(root: Element) -> Page:
 def _items(root: Element) -> list[_Item]:
     items: list[_Item] = []
     outer = branch = None
-    for element in select(root, f"{_TWEET}, {_GAP}, {_BRANCH}"):
+    for element in select(root, _PARTS):
         tweet_id = element.getattr("data-tweet-id")
         if outer is not None and outer.contains(element):
             if not tweet_id:
@@ -73,7 +75,7 @@ def _items(root: Element) -> list[_Item]:
 
 
 def _link_ancestors(root: Element, items: list[_Item], subject: Shown) -> None:
-    above = root.query_selector(".permalink-in-reply-tos, #ancestors")
+    above = root.query_selector("div:is(.permalink-in-reply-tos, #ancestors)")
     if above is None:
         return
     chain = [each.tweet for each in items if above.contains(each.element)]
@@ -85,7 +87,7 @@ def _link_ancestors(root: Element, items: list[_Item], subject: Shown) -> None:
 
 def _link_replies(root: Element, items: list[_Item], subject: Shown | None) -> None:
     """Links the replies below a tweet, or those that its page loads later, without that tweet."""
-    below = root.query_selector(".replies-to, #descendants") if subject else root
+    below = root.query_selector("div:is(.replies-to, #descendants)") if subject else root
     replies = [each for each in items if below is not None and below.contains(each.element)]
     if any(each.branch is not None for each in replies):  # since 2016
         for branch, members in groupby(replies, attrgetter("branch")):

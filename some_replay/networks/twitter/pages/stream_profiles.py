@@ -100,6 +100,8 @@ def _pictures(header: Element) -> Json:
 
 
 def _counts(header: Element) -> Json:
+    if not has(header, "ul"):
+        return {}  # as on a tweet's page
     links = {name: header.query_selector(selector) for name, selector in _COUNTS.items()}
     return known(**{name: _count(link) for name, link in links.items() if link is not None})
 
@@ -114,12 +116,12 @@ def _count(link: Element) -> int | None:
 
 
 def _is_locked(root: Element, header: Element) -> bool:
-    return has(header, "[data-protected=true]") or has(root, ".ProtectedTimeline")
+    return has(header, "[data-protected=true]") or has(root, "div.ProtectedTimeline")
 
 
 def _stated(root: Element, handle: str) -> Json:
     """Returns the public fields of the API's user, which a profile's page holds for its scripts."""
-    settings = root.query_selector("#init-data")
+    settings = root.get_element_by_id("init-data")
     if settings is None:  # until 2013
         texts = [each.text for each in select(root, "script:not([src])")]
     else:

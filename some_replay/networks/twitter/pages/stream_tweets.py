@@ -23,6 +23,7 @@ KIND = "Twitter's website"
 LOCK = ".Icon--protected:not(.hidden), .sm-lock"
 BADGE = ".Icon--verified:not(.hidden), [class^=verified], .verified"
 
+_MARKS = f"span:is({LOCK}, {BADGE}), i:is({LOCK}, {BADGE}), div[data-protected=true]"
 _COUNTS = {
     "ProfileTweet-action--reply": "reply_count",
     "ProfileTweet-action--retweet": "retweet_count",
@@ -33,8 +34,8 @@ _OLDER_COUNTS = {
     "retweet_count": ".js-stat-retweets, .ProfileTweet-action--retweet",
     "favorite_count": ".js-stat-favorites, .ProfileTweet-action--favorite",
 }
-_ADDRESSEES = ".ReplyingToContextBelowAuthor > *"
-_PLACE = ".js-geo-pivot-link, .ProfileTweet-geo, [data-placename], a.tweet-geo-text"
+_ADDRESSEES = ".ReplyingToContextBelowAuthor > :is(a, span)"
+_PLACE = "a:is(.js-geo-pivot-link, .tweet-geo-text), span[data-placename]"
 _LEAST_OF_A_CUT_QUOTE = 100
 
 
@@ -44,7 +45,7 @@ def read(element: Element) -> Shown | None:
     if not tweet_id or "withheld-tweet" in element.class_name:
         return None
     counts = _take_counts(element)
-    quote = element.query_selector(".QuoteTweet")
+    quote = element.query_selector("div.QuoteTweet")
     if quote is not None:
         quote.remove()  # so that nothing in it is taken for the tweet's own
     body = element.query_selector(".js-tweet-text, .tweet-text")
@@ -96,7 +97,7 @@ def _author(element: Element, its_name: str) -> Json | None:
         return None
     avatar = attribute(element, "img.avatar, .ProfileTweet-avatar, .tweet-image img", "src")
     is_protected = element.getattr("data-protected") == "true"
-    marks = select(element, f"{LOCK}, {BADGE}, [data-protected=true]")
+    marks = select(element, _MARKS)
     badges = [each.matches(BADGE) for each in marks]
     return known(
         id_str=identifier(element.getattr("data-user-id")),
@@ -164,7 +165,7 @@ def _time(element: Element) -> str | None:
 
 def _take_counts(element: Element) -> Json | None:
     """Returns the counts that tweets have listed since 2016, or None for older markup."""
-    listed = element.query_selector(".ProfileTweet-actionCountList")
+    listed = element.query_selector("div.ProfileTweet-actionCountList")
     if listed is None:
         return None
     buttons = listed.next_element
@@ -182,7 +183,8 @@ def _older_counts(element: Element) -> Json:
     for name, selector in _OLDER_COUNTS.items():
         if (item := element.query_selector(selector)) is not None:
             stated = attribute(item, "[data-tweet-stat-count]", "data-tweet-stat-count")
-            counts[name] = exact_count(stated or words(item, "strong"))
+            shown = words(item, "strong, .ProfileTweet-actionCountForPresentation")
+            counts[name] = exact_count(stated or shown)
     return known(**counts)
 
 
@@ -200,5 +202,5 @@ def _place(element: Element) -> Json | None:
     if "tweet-geo-text" in found.class_name:  # its text begins with "from" in the page's language
         name = parse_qs(found.getattr("href", "").rpartition("?")[2]).get("q", [""])[0]
     else:
-        name = found.getattr("data-placename") or found.text.strip() or found.getattr("title")
+        name = found.getattr("data-placename") or found.text.strip()
     return {"full_name": " ".join(name.split())} if name else None
