@@ -132,7 +132,7 @@ def test_each_real_page_gives_its_sample(corpus):
         number = int(row["post_id"])
         seen = next((page.seen[number] for page in pages if number in page.seen), None)
         # Nitter shows a link without its scheme.
-        fragment = re.sub(r"https?://(www\.)?", "", row["text_fragment"].strip())
+        fragment = re.sub(r"https?(://(www\.)?|$)", "", row["text_fragment"].strip())
         found[row["file"]] = seen and (
             len({each for page in pages for each in page.direct}),
             seen.author.handle,
@@ -252,6 +252,13 @@ def test_counts_and_place_of_2019():
     seen = Read(web_page(page_tweet(inside=inside))).seen[ID]
     assert (seen.counts.replies, seen.counts.reposts, seen.counts.likes) == (0, 1664, 7)
     assert seen.post.place.name == "Cork, Ireland"
+
+
+def test_a_card_gives_its_link_if_the_text_does_not():
+    card = '<div class="card2"><div data-card-url="https://t.co/card"></div></div>'
+    post = only(page_tweet(inside=card, card2_type="promo_website"))
+    assert [each.url for each in post.links] == ["https://t.co/card"]
+    assert post.transcription.lacks == ("links",)
 
 
 def test_only_exact_counts_are_numbers():
@@ -418,7 +425,8 @@ def test_a_profile_of_2013_has_exact_counts_in_tooltips():
       </h1><p class="bio">Q&amp;A {link("https://example.org/ada")}</p><span class="location"> Lund
       </span><span class="url"><a href="http://t.co/x" title="http://ada.example/">ada.example</a>
       </span></div></div><ul><li><a data-element-term="follower_stats" title="12 345 følgere">
-      <strong>12,3 t.</strong></a><li><a data-element-term="tweet_stats"><strong>10K</strong></a>
+      <strong>12,3 t.</strong></a><li><a data-element-term="tweet_stats" title="10K">
+      <strong>10K</strong></a>
       <li><a data-element-term="following_stats"><strong>1,002</strong></a></ul></div>"""
     read = Read(web_page(header))
     account, counts = read.accounts["ada"].account, read.accounts["ada"].counts

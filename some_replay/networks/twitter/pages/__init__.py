@@ -54,6 +54,8 @@ def _is_utf8(body: bytes, content_type: str) -> bool:
     An archive's scripts can push the page's own declaration beyond where parsers look for it.
     """
     try:
-        return "utf-8" in content_type.lower() or bool(codecs.utf_8_decode(body, "strict", False))
+        if "utf-8" not in content_type.lower():
+            codecs.getincrementaldecoder("utf-8")().decode(body)  # which allows for a cut end
     except UnicodeDecodeError:
         return False
+    return True

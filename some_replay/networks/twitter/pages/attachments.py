@@ -9,9 +9,8 @@ from some_replay.networks.twitter.pages import addresses
 from some_replay.networks.twitter.pages.elements import Element, attribute, known, select
 
 _HOLDERS = (
-    "[data-image-url], [data-resolved-url-large], [poster], .PlayableMedia-player, "
-    ".QuoteMedia-videoPreview img, .animated-gif-thumbnail, .TwitterPhoto-mediaSource, "
-    ".card-photo img"
+    "[data-image-url], [data-resolved-url-large], video[poster], div.PlayableMedia-player, "
+    "img:not(.avatar, .Emoji)"
 )
 # A browser that saves a page replaces `src` and `poster`, so those come last.
 _SOURCES = ("data-image-url", "data-resolved-url-large", "poster", "src")

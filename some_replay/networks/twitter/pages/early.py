@@ -111,7 +111,7 @@ def _meta(entry: Element, tweet_id: str) -> Json:
 
 
 def _profile(root: Element, owner: str | None) -> Json | None:
-    card = root.query_selector("ul.about")
+    card = root.query_selector("ul.about.vcard")
     handle = owner or words(root, "h2.thumb") or ""
     if card is None or not urls.is_handle(handle):
         return None

@@ -47,7 +47,7 @@ def _tweet(table: Element) -> Shown | None:
     user = _user(table, ".user-info .username")
     if body is None or user is None:
         return None
-    linked = addresses.status(table.getattr("href"))
+    linked = addresses.status(table.getattr("href") or attribute(table, ".timestamp a", "href"))
     tweet_id = identifier(linked[1] if linked else body.getattr("data-id"))
     if tweet_id is None:
         return None

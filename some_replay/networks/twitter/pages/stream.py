@@ -15,6 +15,13 @@ from some_replay.networks.twitter.pages.shown import Shown
 from some_replay.networks.twitter.pages.stream_tweets import KIND
 from some_replay.networks.twitter.values import identifier, posted_at
 
+_TELLTALES = (
+    b"permalink-tweet",
+    b"js-tweet-text",
+    b"stream-tweet",
+    b"ProfileHeader",
+    b"card-inner",
+)
 _TWEET = "[data-tweet-id]:is(.tweet, .ProfileTweet)"
 _GAP = ".stream-tombstone-item, .ThreadedConversation-moreReplies"
 _BRANCH = ".ThreadedConversation, .ThreadedConversation--loneTweet"  # a chain of replies
@@ -111,4 +118,4 @@ def _transcripts(items: list[_Item]) -> Iterator[Json]:
         yield tweet
 
 
-ERA = Era((b"js-tweet-text", b"stream-tweet", b"ProfileHeaderCard", b"profile-card-inner"), _read)
+ERA = Era(_TELLTALES, _read)

@@ -28,6 +28,7 @@ _COUNTS = {
     "followers_count": "[data-nav=followers], [data-element-term=follower_stats]",
     "favourites_count": "[data-nav=favorites]",
 }
+_LEAST_ROUNDED = 1000
 _NUMBER = re.compile(r"\d(?:[\d,.\s]*\d)?")
 
 
@@ -109,10 +110,11 @@ def _counts(header: Element) -> Json:
 def _count(link: Element) -> int | None:
     if stated := attribute(link, "[data-count]", "data-count"):
         return exact_count(stated)
+    shown = exact_count(words(link, "strong, .ProfileNav-value"))
     title = link.getattr("title") or link.getattr("data-original-title")
-    if number := _NUMBER.search(title or attribute(link, "[title]", "title") or ""):
-        return exact_count(number[0])  # a tooltip has the whole number
-    return exact_count(words(link, "strong, .ProfileNav-value"))
+    number = _NUMBER.search(title or attribute(link, "[title]", "title") or "")
+    whole = exact_count(number[0]) if number else None  # in the tooltip of a rounded number
+    return whole if whole and whole >= _LEAST_ROUNDED else shown
 
 
 def _is_locked(root: Element, header: Element) -> bool:

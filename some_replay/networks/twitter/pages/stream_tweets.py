@@ -61,6 +61,8 @@ def read(element: Element) -> Shown | None:
         place=_place(element),
         possibly_sensitive=element.getattr("data-possibly-sensitive") == "true" or None,
     )
+    if element.hasattr("data-card2-type") and not tweet.text.urls:
+        _set_card(tweet, element)
     if quote is not None:
         _set_quote(tweet, quote)
     return tweet
@@ -139,6 +141,14 @@ def _set_addressees(tweet: Shown, element: Element) -> None:
     visible = {each["screen_name"].lower() for each in tweet.text.mentions} - by_handle.keys()
     hidden = takewhile(lambda each: each.lower() not in visible, dict.fromkeys(listed))
     tweet.text.address_to([by_handle.get(each.lower(), {"screen_name": each}) for each in hidden])
+
+
+def _set_card(tweet: Shown, element: Element) -> None:
+    """Lists the link of a card that the text leaves out. A card's contents are in another page."""
+    url = addresses.original(attribute(element, "[data-card-url]", "data-card-url"))
+    if url and urls.is_short_link(url) and url != tweet.text.media_link.get("url"):
+        tweet.text.add_url(url, None, None)
+        tweet.lacks.add("links")
 
 
 def _set_quote(tweet: Shown, quote: Element) -> None:
