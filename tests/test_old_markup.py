@@ -450,9 +450,17 @@ def test_scrolling_gives_what_the_page_does():
 
 
 @pytest.mark.parametrize(
-    "body", [login_wall(), b"", b"{", b'{"items_html": 5}', b'<p class="js-tweet-text">\xff']
+    "body",
+    [
+        login_wall(),
+        b"",
+        b"{",
+        b'{"items_html": 5}',
+        b'<p class="js-tweet-text">\xff',
+        status_page(20),
+    ],
 )
-def test_a_page_without_tweets_gives_nothing(body):
+def test_a_page_without_a_tweet_that_can_be_dated_gives_nothing(body):
     page = transcribe(body, "text/html")
     assert (page.tweets, page.users) == ([], [])
 

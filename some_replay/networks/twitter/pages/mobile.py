@@ -32,7 +32,9 @@ def _read(root: Element) -> Page:
     tweets = [tweet for _, tweet in tables if tweet]
     profile = _profile(root)
     shown.share_profiles((each.user for each in tweets), profile)
-    subject = next((tweet for each, tweet in tables if "main-tweet" in each.class_name), None)
+    subject = next(
+        (tweet for each, tweet in tables if "main-tweet" in each.getattr("class", "")), None
+    )
     if subject:
         above = [tweet for each, tweet in tables if each.matches(".inreplytos table")]
         shown.link_chain([*above, subject])

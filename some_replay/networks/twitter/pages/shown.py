@@ -13,6 +13,7 @@ from some_replay.networks.twitter.pages import addresses
 from some_replay.networks.twitter.pages.elements import known
 from some_replay.networks.twitter.pages.page import Page
 from some_replay.networks.twitter.pages.texts import Text
+from some_replay.networks.twitter.values import posted_at
 
 _COUNTS = frozenset({"favorite_count", "retweet_count", "reply_count"})
 
@@ -107,7 +108,11 @@ def link_list(subject: Shown, replies: Sequence[Shown]) -> None:
 
 
 def page_of(tweets: list[Json], subject: Shown | None, profile: Json | None, kind: str) -> Page:
-    """Returns the page of the tweet `subject`, or else that of the profile, or else a search's."""
+    """Returns the page of the tweet `subject`, or else that of the profile, or else a search's.
+
+    A tweet whose time neither the page nor its id tells is left out.
+    """
+    tweets = [each for each in tweets if posted_at(each.get("created_at"), each["id_str"])]
     if subject:
         return Page(tweets, url=urls.post_url(subject.id, subject.user["screen_name"]))
     if profile:

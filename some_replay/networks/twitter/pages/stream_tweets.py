@@ -42,7 +42,7 @@ _LEAST_OF_A_CUT_QUOTE = 100
 def read(element: Element) -> Shown | None:
     """Returns a tweet, or None for a notice in its place. It changes the element."""
     tweet_id = identifier(element.getattr("data-tweet-id"))
-    if not tweet_id or "withheld-tweet" in element.class_name:
+    if not tweet_id or "withheld-tweet" in element.getattr("class", ""):
         return None
     counts = _take_counts(element)
     quote = element.query_selector("div.QuoteTweet")
@@ -84,7 +84,7 @@ def _tweet(tweet_id: str, element: Element, user: Json, body: Element) -> Shown:
     conversation = identifier(element.getattr("data-conversation-id"))
     fields = known(lang=body.getattr("lang") or None, conversation_id_str=conversation)
     tweet = Shown(tweet_id, user, Text(body), fields)
-    if tweet.text.media_link or tweet.text.urls or "has-cards" in element.class_name:
+    if tweet.text.media_link or tweet.text.urls or "has-cards" in element.getattr("class", ""):
         tweet.media = attachments.of(element)
     marks = (element.getattr("data-is-reply-to"), element.getattr("data-has-parent-tweet"))
     tweet.is_reply = "true" in marks or conversation not in (None, tweet_id)
@@ -179,11 +179,11 @@ def _take_counts(element: Element) -> Json | None:
     if listed is None:
         return None
     buttons = listed.next_element
-    if buttons is not None and "ProfileTweet-actionList" in buttons.class_name:
+    if buttons is not None and "ProfileTweet-actionList" in buttons.getattr("class", ""):
         buttons.remove()  # they are half of the elements that each selector would have to try
     counts = {}
     for number in select(listed, "[data-tweet-stat-count]"):
-        if name := _COUNTS.get(number.parent.class_name.partition(" ")[0]):
+        if name := _COUNTS.get(number.parent.getattr("class", "").partition(" ")[0]):
             counts[name] = exact_count(number.getattr("data-tweet-stat-count"))
     return known(**counts)
 
@@ -209,7 +209,9 @@ def _place(element: Element) -> Json | None:
     found = element.query_selector(_PLACE)
     if found is None:
         return None
-    if "tweet-geo-text" in found.class_name:  # its text begins with "from" in the page's language
+    if "tweet-geo-text" in found.getattr(
+        "class", ""
+    ):  # its text begins with "from" in the page's language
         name = parse_qs(found.getattr("href", "").rpartition("?")[2]).get("q", [""])[0]
     else:
         name = found.getattr("data-placename") or found.text.strip()
