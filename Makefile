@@ -3,7 +3,7 @@ PORT ?= 8080
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install
 
-.PHONY: run test lint bench solr replayweb warc-indexer
+.PHONY: run test lint bench solr replayweb pandas2 warc-indexer
 
 run: .venv/ready
 	$(BIN)/some-replay $(if $(FILES),serve $(FILES),demo) --port $(PORT)
@@ -40,6 +40,12 @@ replayweb: .replayweb/package
 .replayweb/package:
 	mkdir -p .replayweb
 	cd .replayweb && tar -xzf "$$(npm pack --silent replaywebpage@2.4.6)"
+
+pandas2: .pandas2/pandas
+
+# twarc-csv, which the tests of tables run, does not work with pandas 3.
+.pandas2/pandas: | .venv/ready
+	$(INSTALL) --quiet --no-deps --target .pandas2 pandas==2.3.3 pytz==2026.6
 
 .venv/ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'

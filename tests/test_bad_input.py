@@ -19,7 +19,7 @@ def refusal(root, *arguments):
     ("content", "cause"),
     [
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "unknown kind of file"),
-        (b"id,text\n1,hello\n", "a CSV table"),
+        (b"id,text\n1,hello\n", "`--columns FILE`"),
         (b"1352289409228550144\r\n1352289409228550145\r\n", "a list of tweet ids"),
         ("tweet_id\n20\n21".encode("utf-16"), "a list of tweet ids"),
         (b'{"text": "cut', "in line 1, the JSON is cut short"),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from some_replay.cli.options import collected_at_option, paths_argument
+from some_replay.cli.options import collected_at_option, columns_option, paths_argument
 from some_replay.cli.output import counted, opened
 
 
@@ -15,13 +15,21 @@ from some_replay.cli.output import counted, opened
 @paths_argument
 @click.option("--in-place", is_flag=True, help="Link to WARCs where they are, instead of copying.")
 @collected_at_option
+@columns_option
 @click.pass_obj
 def add(
-    root: Path, collection: str, paths: Sequence[Path], in_place: bool, collected_at: int | None
+    root: Path,
+    collection: str,
+    paths: Sequence[Path],
+    in_place: bool,
+    collected_at: int | None,
+    columns: Path | None,
 ) -> int:
     """Bring files or folders into a collection, and index them. `-` is standard input."""
     moment = datetime.fromtimestamp(collected_at, UTC) if collected_at else None
-    return add_files(root, collection, paths, in_place=in_place, collected_at=moment)
+    return add_files(
+        root, collection, paths, in_place=in_place, collected_at=moment, columns=columns
+    )
 
 
 def add_files(
@@ -31,9 +39,12 @@ def add_files(
     *,
     in_place: bool = False,
     collected_at: datetime | None = None,
+    columns: Path | None = None,
 ) -> int:
     with opened(root) as (archive, report):
-        tally = archive.add(name, paths, in_place=in_place, collected_at=collected_at)
+        tally = archive.add(
+            name, paths, in_place=in_place, collected_at=collected_at, columns=columns
+        )
     if tally.protected:
         report.say(
             f"{name}: {counted(tally.protected, 'post')} from protected accounts withheld. "

@@ -32,4 +32,12 @@ collected_at_option = click.option(
 )
 
 
+columns_option = click.option(
+    "--columns",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A YAML file that says what the columns of a CSV or TSV table hold.",
+)
+
+
 query_option = click.option("-q", "--query", default="", help="Only the posts that match.")

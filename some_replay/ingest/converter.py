@@ -1,4 +1,4 @@
-"""Converts JSON to a tweet WARC and a metadata WARC, and an export's media to a third WARC."""
+"""Converts posts to a tweet WARC and a metadata WARC, and an export's media to a third WARC."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,6 +14,7 @@ from some_replay import times
 from some_replay.errors import UnknownShapeError, UnreadableError
 from some_replay.ingest.account_exports import AccountExport
 from some_replay.ingest.detection import JsonFile
+from some_replay.ingest.tables import NO_OFFSET, Rows, TableFile
 from some_replay.model import Contents, Item
 from some_replay.networks import NETWORKS, Network, recognise
 from some_replay.networks.limits import take_out_oversized
@@ -21,7 +22,7 @@ from some_replay.util.compression import Break
 from some_replay.util.files import publish, unfinished
 from some_replay.util.inputs import Advance
 from some_replay.util.processes import Workers
-from some_replay.util.report import Report, Tally
+from some_replay.util.report import Report, Tally, lines_are
 from some_replay.warc import writer
 from some_replay.warc.convention import COLLECTED_AT
 from some_replay.warc.json_splitter import BATCH_DOCUMENTS, Document, in_batches
@@ -29,7 +30,7 @@ from some_replay.warc.reader import Record, mapped, read_records
 
 LARGE_FILE = 8 * 2**20
 
-Convertible = JsonFile | AccountExport
+Convertible = JsonFile | TableFile | AccountExport
 
 
 class Conversion(Struct):
@@ -51,7 +52,7 @@ class Batch(Struct):
     conversion: Conversion
     place: PurePath  # of the file that the documents are in
     first: int  # the number of its first document in the whole conversion
-    documents: list[Document | Break]
+    documents: list[Document | Break] | Rows
 
 
 class Converted(Struct):
@@ -111,6 +112,10 @@ class Converter(Struct):
                 files[1].write(converted.metadata)
             if isinstance(source, AccountExport):
                 self._finish_export(source, conversion, files[-1], log)
+            if isinstance(source, TableFile):
+                files[1].writelines(_table_records(source, conversion))
+            for remark in () if isinstance(source, JsonFile) else source.remarks:
+                self.report.say(f"{source.place}: {remark}.")
             files[1].write(_log_record(source, conversion, log))
             # The tweet WARC comes last: its presence says that the conversion is complete.
             for file, partial, final in reversed(list(zip(files, partials, finals, strict=True))):
@@ -120,7 +125,7 @@ class Converter(Struct):
     def _convert_all(
         self, source: Convertible, conversion: Conversion, log: list[str]
     ) -> Iterator[Converted]:
-        is_packed = isinstance(source, JsonFile) and not source.unpacked.stored
+        is_packed = isinstance(source, JsonFile | TableFile) and not source.unpacked.stored
         large = source.size * (8 if is_packed else 1) > LARGE_FILE
         batches = _batches(source, conversion, self.report.advance)
         for converted in self.workers.map(convert_batch, batches, large=large):
@@ -142,8 +147,6 @@ class Converter(Struct):
             for lost in writer.write_resource(file, each, identity):
                 self._skip(each.file.place, f"{lost.cause}.", log)
             self.report.advance(each.file.size)
-        for remark in export.remarks:
-            self.report.say(f"{export.place}: {remark}.")
 
     def _skip(self, place: PurePath, problem: str, log: list[str]) -> None:
         self.report.skip(f"{place}: {problem}")
@@ -165,6 +168,20 @@ class Converter(Struct):
             yield writer.warcinfo_record(name, identity, {**fields, "tweets-warc": tweets})
 
 
+def _table_records(source: TableFile, conversion: Conversion) -> Iterator[bytes]:
+    """Yields the metadata records of a table's file as it was given, and of its mapping."""
+    file_url, mapping_url = (
+        writer.metadata_url(output, conversion.name, conversion.network)
+        for output in ("original", "mapping")
+    )
+    is_text = source.unpacked is source.file
+    mime = f"text/csv; charset={source.table.encoding}" if is_text else "application/octet-stream"
+    yield from writer.large_metadata_record(file_url, conversion.warcinfo_id, mime, source.file)
+    yield writer.metadata_record(
+        mapping_url, conversion.warcinfo_id, "application/json", source.mapping_json
+    )
+
+
 def _log_record(source: Convertible, conversion: Conversion, problems: list[str]) -> bytes:
     name = " ".join(source.place.name.splitlines())
     lines = [f"Converted {name} ({source.size} bytes, sha256 {conversion.sha256}).", *problems]
@@ -184,6 +201,11 @@ def logged_problems(metadata_warc: Path) -> list[str]:
 
 def _batches(source: Convertible, conversion: Conversion, advance: Advance) -> Iterator[Batch]:
     first = 1
+    if isinstance(source, TableFile):
+        for rows in source.batches(advance):
+            yield Batch(conversion, source.place, first, rows)
+            first += len(rows)
+        return
     for place, found in groupby(source.documents(advance), itemgetter(0)):
         for documents in in_batches(each for _, each in found):
             yield Batch(conversion, place, first, documents)
@@ -203,17 +225,14 @@ def convert_batch(batch: Batch) -> Converted:
         try:
             network, contents, items = _split(NETWORKS[conversion.network], data)
         except UnreadableError as error:
-            more = data.count(b"\n")
-            lines = f"lines {line:,} to {line + more:,} are" if more else f"line {line:,} is"
-            converted.problems.append(f"{lines} skipped: {error} (at byte {offset:,}).")
+            lines = lines_are(line, line + data.count(b"\n"))
+            converted.problems.append(f"{lines} skipped: {error}{_at(offset)}.")
             kept["unreadable", conversion.network].append(data)
             continue
         if contents.unusable:
-            converted.problems.append(
-                f"line {line:,} {unusable_posts(contents)} (at byte {offset:,})."
-            )
+            converted.problems.append(f"line {line:,} {unusable_posts(contents)}{_at(offset)}.")
         if causes := take_out_oversized(contents):
-            converted.problems += (f"in line {line:,}, {c} (at byte {offset:,})." for c in causes)
+            converted.problems += (f"in line {line:,}, {c}{_at(offset)}." for c in causes)
             items = [item for item in items if _has_subject_within_limits(network, item)]
         records += _records(conversion, number, contents, items)
         if not (len(items) == 1 and items[0].payload is data):
@@ -223,6 +242,10 @@ def convert_batch(batch: Batch) -> Converted:
     converted.records = b"".join(records)
     converted.metadata = b"".join(_kept_record(batch, *kind, kept[kind]) for kind in kept)
     return converted
+
+
+def _at(offset: int) -> str:
+    return "" if offset == NO_OFFSET else f" (at byte {offset:,})"
 
 
 def _split(usual: Network, data: bytes) -> tuple[Network, Contents, list[Item]]:

@@ -20,6 +20,7 @@ from some_replay.warc.json_splitter import Document, as_utf8, documents
 
 BYTES_TO_TRY = 2**18
 MOST_LAYERS = 4  # of packing, one inside another
+TO_RECOVER = "`recover COLL --from ARCHIVE --ids FILE` looks for them in a web archive."
 
 _DOCUMENTS_TO_TRY, _TEXT_TO_TRY = 1000, 8 * 2**20
 _RECORDS_TO_TRY = 8
@@ -28,9 +29,6 @@ _OBJECT = re.compile(rb'\{\s*\\?"')
 _JSON = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*(?:"|$)|$)')
 _IDS = re.compile(
     rb"\s*(?:[\"']?\w*id\w*[\"']?\s+)?\[?(?:\s*[\"']?\d{2,19}[\"']?(?:[\s,\]]+|$))+\d*", re.I
-)
-_TABLE = re.compile(
-    rb"[^\n]*?(?<!\w)\w*(?:id|text|tweet)\w*\"?[,;\t]|[^\n]*[,;\t]\"?\w*(?:id|text)\b", re.I
 )
 # A name decides nothing but this: whether an unknown file is skipped, or merely ignored.
 _DATA_NAME = re.compile(r"(?i)\.(w?arc|jsonl?|ndjson|tar|tgz)(\.(gz|bz2|xz))*$")
@@ -45,7 +43,7 @@ class ForeignError(UnusableError):
     """Raised for a file that is plainly not meant to hold posts or records."""
 
 
-class _OneFile(Struct):
+class OneFile(Struct):
     file: Input
 
     @property
@@ -60,7 +58,7 @@ class _OneFile(Struct):
         return self.file.sha256()
 
 
-class WebArchive(_OneFile):
+class WebArchive(OneFile):
     """An input that is a WARC or ARC file."""
 
     kind: Literal["warc", "arc"]
@@ -68,7 +66,7 @@ class WebArchive(_OneFile):
     unpacked: Input | None = None  # set if it is compressed as a whole, and so has no offsets
 
 
-class JsonFile(_OneFile):
+class JsonFile(OneFile):
     unpacked: Input
     network: str
 
@@ -162,16 +160,8 @@ def _refusal(
     ):
         return UnusableError(f"{place}: it is packed with {packing}. Unpack it first.")
     if _IDS.fullmatch(text[:4000]):
-        return ForeignError(
-            f"{place}: a list of tweet ids. It holds no tweets, and Twitter's API no longer gives "
-            "them out, so there is nothing to replay. Add the JSON that they were taken from."
-        )
-    if not text.lstrip().startswith((b"{", b"[", b"http")) and _TABLE.match(text[:2000]):
-        return ForeignError(
-            f"{place}: a CSV table. A table lacks most of each tweet, and spreadsheets round its "
-            "ids, so it cannot be replayed. Add the JSON or the export that it was made from."
-        )
+        return ForeignError(f"{place}: a list of tweet ids. It holds no tweets, but {TO_RECOVER}")
     return unknown(
-        f"{place}: unknown kind of file. Expected posts in JSON, a WARC, ARC or WACZ, or an "
+        f"{place}: unknown kind of file. Expected posts in JSON or CSV, a WARC, ARC or WACZ, or an "
         "account export."
     )

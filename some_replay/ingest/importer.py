@@ -14,15 +14,15 @@ from some_replay import times
 from some_replay.config import Settings
 from some_replay.errors import UserError
 from some_replay.folder import ARCHIVE_SUFFIXES
-from some_replay.ingest.account_exports import AccountExport
 from some_replay.ingest.converter import (
     Census,
     Conversion,
     Converter,
+    Convertible,
     harvest_paths,
     logged_problems,
 )
-from some_replay.ingest.detection import JsonFile, WebArchive
+from some_replay.ingest.detection import WebArchive
 from some_replay.ingest.ledger import Entry, Ledger
 from some_replay.ingest.sources import Source, find_sources
 from some_replay.util.compression import Break
@@ -119,9 +119,7 @@ class Importer(Struct):
             self._report.skip(problem)
         self._report.advance(source.size)
 
-    def _convert(
-        self, source: JsonFile | AccountExport, sha256: str, harmed: Path | None
-    ) -> Checksums:
+    def _convert(self, source: Convertible, sha256: str, harmed: Path | None) -> Checksums:
         for name in (
             [harmed.name.removesuffix(".warc.gz")] if harmed else _names(source.place, sha256)
         ):
@@ -227,9 +225,10 @@ def convert_files(
     settings: Settings,
     report: Report,
     collected_at: int | None,
+    columns: Path | None = None,
 ) -> Tally:
-    """Converts JSON files and account exports to WARCs in `folder`, for the `convert` command."""
-    sources, _ = find_sources(paths, report)
+    """Converts JSON, tables and account exports to WARCs in `folder`, for `convert`."""
+    sources, _ = find_sources(paths, report, columns)
     wanted = [source for source in sources if not isinstance(source, WebArchive)]
     for source in sources:
         if isinstance(source, WebArchive):

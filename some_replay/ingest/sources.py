@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import TypeVar
 
@@ -21,26 +22,31 @@ from some_replay.ingest.detection import (
 from some_replay.ingest.export_folders import Exports, Setting
 from some_replay.ingest.origins import Origins, origins_among, origins_on_disk
 from some_replay.ingest.split_pages import with_pages_joined
+from some_replay.ingest.tables import TableFile, UnknownTableError, table_in
+from some_replay.networks.twitter.tables.mapping import UserMapping, users_mapping
 from some_replay.util.compression import Break
 from some_replay.util.files import visible_files
 from some_replay.util.inputs import Input, ScratchFile, file_input
 from some_replay.util.report import Report
 
 Part = TypeVar("Part")
-Source = WebArchive | JsonFile | AccountExport
+Source = WebArchive | JsonFile | TableFile | AccountExport
 
 STDIN = Path("-")
 
 _OF_A_WACZ = ("datapackage.json", "datapackage-digest.json", "indexes", "pages", "logs")
 
 
-def find_sources(paths: Sequence[Path], report: Report) -> tuple[list[Source], Origins]:
+def find_sources(
+    paths: Sequence[Path], report: Report, columns: Path | None = None
+) -> tuple[list[Source], Origins]:
     """Identifies everything before any work starts, and the collections that it comes from.
 
     A named file that we cannot use stops the command. One in a folder or ZIP, or an empty one among
     others (a quiet hour of a harvest), is skipped; or ignored, if it is plainly something else.
+    `columns` is a user's mapping for tables.
     """
-    search = _Search()
+    search = _Search(users_mapping(columns) if columns else None)
     search.among([search.opened(path) for path in paths if not path.is_dir()], are_named=True)
     for folder in filter(Path.is_dir, paths):
         search.among(list(search.files_in(folder)))
@@ -61,7 +67,8 @@ def find_sources(paths: Sequence[Path], report: Report) -> tuple[list[Source], O
 
 
 class _Search:
-    def __init__(self) -> None:
+    def __init__(self, mapping: UserMapping | None) -> None:
+        self._mapping = mapping
         self.sources: list[Source] = []
         self.refusals: list[UnusableError] = []
         self.packed_origins: Origins = {}  # in ZIP and tar files
@@ -110,7 +117,7 @@ class _Search:
         try:
             unpacked, head = unwrapped(file)
             lister = lister_of(head)
-            source = None if lister else recognise(file, unpacked, head)
+            source = None if lister else self._recognise(file, unpacked, head, setting)
         except PermissionError as error:
             raise UnusableError(f"{file.place}: {error.strerror}.") from None
         if setting == "data" and not isinstance(source, WebArchive):
@@ -124,6 +131,16 @@ class _Search:
             self.among(self._members(unpacked, lister), depth=depth + 1)
         else:
             raise UnusableError(f"{file.place}: it lies more than {MOST_LAYERS} ZIPs deep.")
+
+    def _recognise(self, file: Input, unpacked: Input, head: bytes, setting: Setting) -> Source:
+        if setting != "apart":  # an export's tweets.csv only repeats its tweets, in less detail
+            return recognise(file, unpacked, head)
+        try:  # a table comes first, as its cells may hold JSON
+            return table_in(file, unpacked, head, self._mapping) or recognise(file, unpacked, head)
+        except UnknownTableError:
+            with suppress(UnusableError):
+                return recognise(file, unpacked, head)
+            raise
 
     def _members(self, container: Input, lister: Lister) -> list[Input]:
         stored = container.stored or self._scratch.keep(self._sound(container, container.chunks()))

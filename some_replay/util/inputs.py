@@ -25,7 +25,7 @@ _CHUNK = 2**16
 Advance = Callable[[int], object]  # is told of each number of stored bytes that has been read
 
 
-def _unheard(_: int) -> None:
+def unheard(_: int) -> None:
     pass
 
 
@@ -47,7 +47,7 @@ class FileSlice(Struct):
     def part(self, start: int, size: int) -> "FileSlice":
         return FileSlice(self.file, self.start + start, max(min(size, self.size - start), 0))
 
-    def chunks(self, advance: Advance = _unheard) -> Iterator[bytes]:
+    def chunks(self, advance: Advance = unheard) -> Iterator[bytes]:
         with self.opened() as file:
             for done in range(0, self.size, _CHUNK):
                 chunk = os.pread(file.fileno(), min(_CHUNK, self.size - done), self.start + done)
@@ -73,7 +73,7 @@ class Input(Struct, eq=False):
     def path(self) -> Path | None:
         return self.stored.file if self.stored and isinstance(self.stored.file, Path) else None
 
-    def chunks(self, advance: Advance = _unheard) -> Chunks:
+    def chunks(self, advance: Advance = unheard) -> Chunks:
         return bounded(self.read(advance), self.allowance)
 
     def beginning(self, size: int) -> bytes:

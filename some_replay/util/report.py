@@ -20,6 +20,11 @@ class Tally(Struct):
     empty_pages: int = 0  # of a network's own site, which gave no post or profile
 
 
+def lines_are(first: int, last: int) -> str:
+    """Returns the start of a message about one line or several."""
+    return f"lines {first:,} to {last:,} are" if last > first else f"line {first:,} is"
+
+
 class Report:
     """Counts what was skipped and shows nothing. The command line subclasses it."""
 

@@ -187,17 +187,28 @@ def metadata_record(
     *,
     extra: Mapping[str, str] = {},
 ) -> bytes:
-    headers = {
+    headers = _metadata_headers(url, described_warcinfo_id, content_type)
+    headers |= {"WARC-Payload-Digest": digest(payload), **extra}
+    return isal_zlib.compress(_record(headers, payload), 2, 31)
+
+
+def large_metadata_record(
+    url: str, described_warcinfo_id: str, content_type: str, file: Input
+) -> Iterator[bytes]:
+    """Yields in pieces a metadata record that holds a file of any size."""
+    headers = _metadata_headers(url, described_warcinfo_id, content_type)
+    return large_record(headers, b"", sound(file.chunks()))
+
+
+def _metadata_headers(url: str, described_warcinfo_id: str, content_type: str) -> dict[str, str]:
+    return {
         "WARC-Type": "resource",
         "WARC-Target-URI": url,
         "WARC-Date": times.iso(times.now()),
-        "WARC-Payload-Digest": digest(payload),
         "WARC-Record-ID": record_id(described_warcinfo_id, url),
         "WARC-Warcinfo-ID": described_warcinfo_id,
         "Content-Type": content_type,
-        **extra,
     }
-    return isal_zlib.compress(_record(headers, payload), 2, 31)
 
 
 def _record(headers: Mapping[str, str], block: bytes) -> bytes:

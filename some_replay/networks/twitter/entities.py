@@ -88,7 +88,8 @@ def set_text(post: Post, text: str, entities: Entities | None, *, may_be_cut: bo
         _set_listed(post, entities)
     if may_be_cut and not post.truncated and (post.repeats or "…" in text):
         post.truncated = cut_texts.is_cut(post)
-    if entities is None or post.created_at < _ALL_LISTED_SINCE:
+    is_from_table = post.transcription is not None and post.transcription.medium == "table"
+    if entities is None or is_from_table or post.created_at < _ALL_LISTED_SINCE:
         _add_unlisted(post, _written(post))
     elif not (post.links or post.media) and "://" in text:
         written = _written(post)

@@ -1,0 +1,163 @@
+"""Cuts a CSV or TSV file into rows, however it was saved."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+from msgspec import Struct
+
+from some_replay.util.compression import Break
+from some_replay.util.inputs import Input, beginning, sound
+from some_replay.util.report import lines_are
+
+Numbered = tuple[int, list[str]]  # the line at which a row begins, and its cells
+
+_SEPARATORS = ",;\t|"
+_LINES_ABOVE = 30  # at most, of titles and notes
+_LONGEST_HEADER, _LONGEST_LINE = 10_000, 8 * 2**20
+_SAMPLE = 2**17
+# Those that spreadsheets save in.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
+    *("gb18030", "big5", "ascii"),
+)
+# A few accents score much the same in every Latin code page, and this one is by far the commonest.
+_PRIOR: dict[str | None, float] = {"cp1252": 1.25}
+
+
+class Header(Struct, frozen=True):
+    """A line that may name a table's columns, and how it is written."""
+
+    line: int
+    names: list[str]
+    delimiter: str
+    has_spaces: bool  # after each delimiter
+    is_quoted: bool = True
+
+
+def encoding_of(data: bytes) -> str | None:
+    """Returns the encoding of a text, or None if the bytes are not text."""
+    import chardet  # slow to import
+
+    guesses = chardet.detect_all(
+        data, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False
+    )
+    best = max(guesses, key=lambda each: each["confidence"] * _PRIOR.get(each["encoding"], 1))
+    return "utf-8" if best["encoding"] == "ascii" else best["encoding"]
+
+
+def is_mostly_utf8(data: bytes) -> bool:
+    """Tells whether more of a text's other letters than ASCII's are sound UTF-8 than are not."""
+    letters = [each for each in data.decode("utf-8", "replace") if not each.isascii()]
+    return 2 * letters.count("\ufffd") < len(letters)
+
+
+def telling_part(file: Input) -> bytes:
+    """Returns a file's beginning and its next parts that are not ASCII, which may come late."""
+    chunks = sound(file.chunks())
+    first = next(chunks, b"")
+    return beginning(chain([first], (each for each in chunks if not each.isascii())), _SAMPLE)
+
+
+def headers(text: str) -> Iterator[Header]:
+    """Yields each of a text's first lines that has several cells."""
+    lines = islice(io.StringIO(text.removeprefix("\ufeff"), newline=""), _LINES_ABOVE)
+    for number, line in enumerate(lines, 1):
+        if len(line) < _LONGEST_HEADER and not line.lower().startswith(("sep=", '"sep=')):
+            with suppress(csv.Error):
+                found = csv.Sniffer().sniff(line.rstrip("\r\n"), _SEPARATORS)
+                header = Header(number, [], found.delimiter, found.skipinitialspace)
+                names = [name.strip() for name in next(_reader([line], header))]
+                yield Header(number, names, header.delimiter, header.has_spaces)
+
+
+def fitted(header: Header, text: str) -> Header:
+    """Returns the header as the rows under it show that it is meant."""
+    lines = list(io.StringIO(text, newline=""))[header.line :]
+    if lines[1:] and not lines[-1].endswith(("\r", "\n")):
+        del lines[-1]  # the sample ends inside it
+    width = len(header.names)
+    if header.delimiter == "\t":  # Google Sheets and databases write quotes as any other letter
+        split = [line.split("\t") for line in lines if line.strip()]
+        if all(len(row) == width for row in split) and any(
+            '"' in cell and not cell.lstrip(" ").startswith('"') for row in split for cell in row
+        ):
+            return Header(header.line, header.names, "\t", False, is_quoted=False)
+    with suppress(csv.Error):
+        rows = list(islice(filter(None, _reader(lines, header)), 5))
+        if rows and all(len(row) == width + 1 and _is_row_number(row[0]) for row in rows):
+            # R gives its column of row numbers no name, not even an empty one.
+            return Header(header.line, ["", *header.names], header.delimiter, header.has_spaces)
+    return header
+
+
+def _is_row_number(cell: str) -> bool:
+    return cell.isdigit() and len(cell) < 8
+
+
+def rows(
+    chunks: Iterable[bytes | Break], encoding: str, header: Header
+) -> Iterator[Numbered | Break]:
+    """Yields the rows under a header that are not empty, and a Break for what is damaged."""
+    stream = _Stream(chunks)
+    # A byte that is not of the encoding becomes a surrogate, which costs only its own row.
+    errors = "replace" if encoding.lower().startswith(("utf-16", "utf-32")) else "surrogateescape"
+    text = io.TextIOWrapper(io.BufferedReader(stream, 2**16), encoding, errors, newline="")
+    lines = iter(partial(text.readline, _LONGEST_LINE), "")
+    reader = _reader(islice(lines, header.line, None), header)
+    while True:
+        line = header.line + reader.line_num + 1
+        try:
+            row = next(reader, None)
+        except csv.Error as error:
+            last = header.line + reader.line_num
+            yield Break(f"{lines_are(line, last)} skipped: {_cause(error)}")
+            continue
+        if row is None:
+            break
+        if any(map(str.strip, row)):
+            yield line, row
+    yield from stream.breaks
+
+
+def _cause(error: csv.Error) -> str:
+    if "field limit" in str(error):
+        return f"a quote is not closed, or a cell has over {csv.field_size_limit():,} characters"
+    return "a quote is not closed, or one inside a cell is not doubled"
+
+
+def _reader(lines: Iterable[str], header: Header) -> Any:
+    return csv.reader(
+        lines,
+        delimiter=header.delimiter,
+        skipinitialspace=header.has_spaces,
+        quoting=csv.QUOTE_MINIMAL if header.is_quoted else csv.QUOTE_NONE,
+        strict=True,
+    )
+
+
+class _Stream(io.RawIOBase):
+    """Chunks as a file. Damage ends the line that it runs through, so no two rows are joined."""
+
+    def __init__(self, chunks: Iterable[bytes | Break]) -> None:
+        self._chunks, self._rest = iter(chunks), memoryview(b"")
+        self.breaks: list[Break] = []
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._rest:
+            if (chunk := next(self._chunks, None)) is None:
+                return 0
+            if isinstance(chunk, Break):
+                self.breaks.append(chunk)
+            self._rest = memoryview(b"\n" if isinstance(chunk, Break) else chunk)
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size

@@ -1,0 +1,1 @@
+"""Tables of tweets: a mapping says what the columns hold, and each row becomes a transcript."""
