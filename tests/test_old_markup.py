@@ -440,6 +440,15 @@ def test_a_profile_of_2013_has_exact_counts_in_tooltips():
     assert read.page.url == "https://twitter.com/ada"
 
 
+def test_a_profile_of_2012_is_in_a_script_that_an_archive_rewrites():
+    avatar = "https://si0.twimg.com/profile_images/5/a_normal.png"
+    user = {"screen_name": "ada", "profile_image_url_https": f"/web/20120506070809/{avatar}"}
+    body = f"""<div class="profile-card-inner" data-screen-name="ada" data-user-id="11"></div>
+      <script>start({{"profile_user":{json.dumps(user | {"protected": True})}}})</script>"""
+    account = Read(web_page(body)).accounts["ada"].account
+    assert (account.avatar, account.protected) == (avatar, True)
+
+
 def test_scrolling_gives_what_the_page_does():
     tweets = [page_tweet(), page_tweet(ID + 1, "Two")]
     expected = Read(web_page(stream_items(tweets))).json

@@ -135,11 +135,19 @@ def _stated(root: Element, handle: str) -> Json:
         except (ValueError, RecursionError):
             continue
         if isinstance(user, dict) and str(user.get("screen_name")).lower() == handle.lower():
-            plain = (str, int, bool)
-            return {
-                key: each for key, each in user.items() if key in _PUBLIC and type(each) in plain
-            }
+            return _public(user)
     return {}
+
+
+def _public(user: Json) -> Json:
+    fields = {key: each for key, each in user.items() if key in _PUBLIC}
+    # An archive rewrites the URLs in scripts too.
+    restored = {
+        key: addresses.original(each)
+        for key, each in fields.items()
+        if "url" in key and isinstance(each, str)
+    }
+    return known(**fields | restored)
 
 
 def _exact(stated: Json) -> Json:

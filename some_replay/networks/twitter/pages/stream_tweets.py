@@ -20,10 +20,10 @@ from some_replay.networks.twitter.pages.texts import Text
 from some_replay.networks.twitter.values import identifier, posted_at
 
 KIND = "Twitter's website"
-LOCK = ".Icon--protected:not(.hidden), .sm-lock"
-BADGE = ".Icon--verified:not(.hidden), [class^=verified], .verified"
+LOCK = ".Icon--protected, .sm-lock"
+BADGE = ".Icon--verified, .verified, [class^=verified]"
 
-_MARKS = f"span:is({LOCK}, {BADGE}), i:is({LOCK}, {BADGE}), div[data-protected=true]"
+_MARKS = f":is(span, i):is({LOCK}, {BADGE}):not(.hidden), div[data-protected=true]"
 _COUNTS = {
     "ProfileTweet-action--reply": "reply_count",
     "ProfileTweet-action--retweet": "retweet_count",
@@ -121,11 +121,10 @@ def _unfold(element: Element) -> None:
 
 def _set_addressees(tweet: Shown, element: Element) -> None:
     """Restores the start of a reply. "Replying to" names the parent's author first."""
-    shown = [(each.text.strip(), each) for each in select(element, _ADDRESSEES)]
     named = [
         known(screen_name=text[1:], id_str=each.getattr("data-user-id"))
-        for text, each in shown
-        if text.startswith("@")
+        for each in select(element, _ADDRESSEES)
+        if (text := each.text.strip()).startswith("@")
     ]
     if named:
         tweet.fields |= known(
