@@ -230,7 +230,8 @@ def test_a_timeline_of_2013_has_photo_place_and_client_in_an_attribute():
 def test_a_profile_of_2014_gives_old_tweets_their_time_and_no_false_count_of_replies():
     def count(action, number):
         return f"""<li class="ProfileTweet-action ProfileTweet-action--{action}">
-          <span class="ProfileTweet-actionCount" data-tweet-stat-count="{number}">1,2 t.</span>"""
+          <button class="ProfileTweet-actionButton"><span data-tweet-stat-count="{number}">1,2 t.
+          </span></button></li>"""
 
     tweet = f"""<div class="ProfileTweet js-stream-tweet" data-tweet-id="5001" data-user-id="11"
       data-screen-name="ada" data-name="Ada"><span class="js-short-timestamp"
@@ -248,7 +249,8 @@ def test_counts_and_place_of_2019():
 
     inside = f"""<a class="js-geo-pivot-link"> <span>Cork, Ireland</span> </a>
       <div class="ProfileTweet-actionCountList">
-      {count("reply", 0)}{count("retweet", 1664)}{count("favorite", 7)}</div>"""
+      {count("reply", 0)}{count("retweet", 1664)}{count("favorite", 7)}</div>
+      <button class="ProfileTweet-actionButton"><div>Like</div></button>"""
     seen = Read(web_page(page_tweet(inside=inside))).seen[ID]
     assert (seen.counts.replies, seen.counts.reposts, seen.counts.likes) == (0, 1664, 7)
     assert seen.post.place.name == "Cork, Ireland"

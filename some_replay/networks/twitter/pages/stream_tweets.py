@@ -44,7 +44,7 @@ def read(element: Element) -> Shown | None:
     tweet_id = identifier(element.getattr("data-tweet-id"))
     if not tweet_id or "withheld-tweet" in element.getattr("class", ""):
         return None
-    counts = _take_counts(element)
+    counts = _listed_counts(element)
     quote = element.query_selector("div.QuoteTweet")
     if quote is not None:
         quote.remove()  # so that nothing in it is taken for the tweet's own
@@ -172,14 +172,11 @@ def _time(element: Element) -> str | None:
     return times.iso(int(seconds)) if seconds and len(stated) in (10, 13) else None
 
 
-def _take_counts(element: Element) -> Json | None:
+def _listed_counts(element: Element) -> Json | None:
     """Returns the counts that tweets have listed since 2016, or None for older markup."""
     listed = element.query_selector("div.ProfileTweet-actionCountList")
     if listed is None:
         return None
-    buttons = listed.next_element
-    if buttons is not None and "ProfileTweet-actionList" in buttons.getattr("class", ""):
-        buttons.remove()  # they are half of the elements that each selector would have to try
     counts = {}
     for number in select(listed, "[data-tweet-stat-count]"):
         if name := _COUNTS.get(number.parent.getattr("class", "").partition(" ")[0]):

@@ -1,4 +1,4 @@
-"""Cuts from a page of 2013 to 2020 the two large parts that hold no tweet, to save parsing them.
+"""Cuts from a page of 2013 to 2020 the large parts that hold nothing to read, to save parsing them.
 
 Each mark has both `<` and `"`, of which HTML escapes one in whatever an author wrote.
 """
@@ -6,10 +6,12 @@ Each mark has both `<` and `"`, of which HTML escapes one in whatever an author 
 _SETTINGS = b'<input type="hidden" id="init-data" class="json-data" value="'
 _PROFILE, _MOST_PROFILE_BYTES = b"&quot;profile_user&quot;:", 32_000
 _FIRST_DIALOG, _AFTER_DIALOGS = b'<div class="gallery-overlay"', b'<div class="PermalinkOverlay'
+_BUTTON = b'<button class="ProfileTweet-actionButton'
+_COUNTS = b'<div class="ProfileTweet-actionCountList'
 
 
 def trimmed(body: bytes) -> bytes:
-    return _without_dialogs(_without_settings(body))
+    return _without_buttons(_without_dialogs(_without_settings(body)))
 
 
 def _without_settings(body: bytes) -> bytes:
@@ -29,3 +31,11 @@ def _without_dialogs(body: bytes) -> bytes:
         return body
     # A browser saves a dialog with the tweet that was open in it.
     return body if b"data-tweet-id" in body[start:end] else body[:start] + body[end:]
+
+
+def _without_buttons(body: bytes) -> bytes:
+    """Drops the buttons that are half of each tweet, unless only they have its counts."""
+    if _COUNTS not in body:
+        return body
+    start, *others = body.split(_BUTTON)
+    return b"".join([start, *(each.partition(b"</button>")[2] for each in others)])
