@@ -7,13 +7,33 @@ import codecs
 
 from some_replay.errors import UnreadableError
 from some_replay.networks.decoding import every_object, load
-from some_replay.networks.twitter.pages import early, mobile, origin, stream, trimming
+from some_replay.networks.twitter.pages import (
+    early,
+    microdata,
+    mobile,
+    nitter,
+    oembed,
+    origin,
+    rendered,
+    state,
+    stream,
+    trimming,
+)
 from some_replay.networks.twitter.pages.page import Era, Page
 from some_replay.util import webpages
 
 __all__ = ["Page", "transcribe"]
 
-ERAS: tuple[Era, ...] = (stream.ERA, mobile.ERA, early.ERA)
+ERAS: tuple[Era, ...] = (
+    stream.ERA,
+    state.ERA,
+    microdata.ERA,
+    rendered.ERA,
+    nitter.ERA,
+    oembed.ERA,
+    mobile.ERA,
+    early.ERA,
+)
 
 _HTML_KEYS = ("items_html", "conversation_html", "page", "html")
 _UTF8 = "text/html; charset=utf-8"

@@ -29,6 +29,7 @@ class Shown(Struct):
     lacks: set[Lack] = set()
     is_reply: bool = False
     is_cut: bool = False
+    poll: list[str] = []  # its options
 
     @property
     def handle(self) -> str:
@@ -50,6 +51,10 @@ class Shown(Struct):
                 in_reply_to_user_id_str=parent.user.get("id_str"),
             )
 
+    def quote(self, quoted: "Shown", kind: str) -> None:
+        quoted.fields.pop("quoted_status", None)  # as in the API, a quote's own quote is only an id
+        self.fields |= {"quoted_status_id_str": quoted.id, "quoted_status": quoted.transcript(kind)}
+
     def linked_tweet(self) -> str | None:
         """Returns the id of the last tweet that the text links to."""
         links = (each["expanded_url"] for each in reversed(self.text.urls))
@@ -64,6 +69,8 @@ class Shown(Struct):
         else:
             tweet["full_text"] = self.text.escaped
         tweet["entities"] = self.text.entities
+        if self.poll:
+            tweet["entities"]["polls"] = [{"options": [{"text": each} for each in self.poll]}]
         if self.media:
             tweet["extended_entities"] = {"media": [{**link, **each} for each in self.media]}
         elif link:
@@ -74,6 +81,8 @@ class Shown(Struct):
             lacks.add("media")
         if self.is_reply and "in_reply_to_status_id_str" not in tweet:
             lacks.add("reply")
+        if "description" in self.user:
+            lacks.discard("profile")
         if not tweet.keys() & _COUNTS:
             lacks.add("counts")
         return transcripts.marked(tweet, "page", kind, lacks)

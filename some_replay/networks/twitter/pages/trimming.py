@@ -1,6 +1,6 @@
-"""Cuts from a page of 2013 to 2020 the large parts that hold nothing to read, to save parsing them.
+"""Cuts from a page the large parts that hold nothing to read, to save parsing them.
 
-Each mark has both `<` and `"`, of which HTML escapes one in whatever an author wrote.
+Each is found by a mark with an angle bracket and `"`, of which HTML escapes one in authors' words.
 """
 
 _SETTINGS = b'<input type="hidden" id="init-data" class="json-data" value="'
@@ -8,10 +8,22 @@ _PROFILE, _MOST_PROFILE_BYTES = b"&quot;profile_user&quot;:", 32_000
 _FIRST_DIALOG, _AFTER_DIALOGS = b'<div class="gallery-overlay"', b'<div class="PermalinkOverlay'
 _BUTTON = b'<button class="ProfileTweet-actionButton'
 _COUNTS = b'<div class="ProfileTweet-actionCountList'
+_STATE = b'>window.__INITIAL_STATE__={"'
+_SWITCHES, _SESSION = b',"featureSwitch":{', b',"session":{'
 
 
 def trimmed(body: bytes) -> bytes:
-    return _without_buttons(_without_dialogs(_without_settings(body)))
+    lighter = _without_settings(body)
+    if lighter is body and (state := body.find(_STATE)) >= 0:
+        return _without_switches(body, state)
+    return _without_buttons(_without_dialogs(lighter))
+
+
+def _without_switches(body: bytes, state: int) -> bytes:
+    """Cuts the settings for scripts out of the state of a page since 2020."""
+    start = body.find(_SWITCHES, state)
+    end = body.rfind(_SESSION, start, body.find(b"</script", state)) if start >= 0 else -1
+    return body[:start] + body[end:] if end >= 0 else body
 
 
 def _without_settings(body: bytes) -> bytes:

@@ -4,16 +4,18 @@ from typing import Any
 
 from some_replay.model import Notice
 from some_replay.networks.decoding import Json
-from some_replay.networks.twitter.scrapers import gnip, snscrape, syndication
+from some_replay.networks.twitter.scrapers import gnip, oembed, snscrape, syndication
 
-_TELLTALE_KEYS = frozenset({"verb", "date", "displayname", "_type", "id_str", "__typename"})
+_TELLTALE_KEYS = frozenset(
+    {"verb", "date", "displayname", "_type", "id_str", "__typename", "author_url"}
+)
 
 
 def translate(document: Json) -> Json | Notice | None:
     """Returns the transcript or the notice that a document is, or None if it is of another kind."""
     if _TELLTALE_KEYS.isdisjoint(document):
         return None
-    for kind in (gnip, snscrape, syndication):
+    for kind in (gnip, oembed, snscrape, syndication):
         if (found := kind.translate(document)) is not None:
             return found if isinstance(found, Notice) else _without_nulls(found)
     return None
