@@ -14,6 +14,7 @@ from some_replay import times
 from some_replay.errors import UnknownShapeError, UnreadableError
 from some_replay.ingest.account_exports import AccountExport
 from some_replay.ingest.detection import JsonFile
+from some_replay.ingest.saved_pages import SavedPages
 from some_replay.ingest.tables import NO_OFFSET, Rows, TableFile
 from some_replay.model import Contents, Item
 from some_replay.networks import NETWORKS, Network, recognise
@@ -30,7 +31,7 @@ from some_replay.warc.reader import Record, mapped, read_records
 
 LARGE_FILE = 8 * 2**20
 
-Convertible = JsonFile | TableFile | AccountExport
+Convertible = JsonFile | TableFile | AccountExport | SavedPages
 
 
 class Conversion(Struct):
@@ -114,7 +115,7 @@ class Converter(Struct):
                 self._finish_export(source, conversion, files[-1], log)
             if isinstance(source, TableFile):
                 files[1].writelines(_table_records(source, conversion))
-            for remark in () if isinstance(source, JsonFile) else source.remarks:
+            for remark in () if isinstance(source, JsonFile | SavedPages) else source.remarks:
                 self.report.say(f"{source.place}: {remark}.")
             files[1].write(_log_record(source, conversion, log))
             # The tweet WARC comes last: its presence says that the conversion is complete.
@@ -127,8 +128,12 @@ class Converter(Struct):
     ) -> Iterator[Converted]:
         is_packed = isinstance(source, JsonFile | TableFile) and not source.unpacked.stored
         large = source.size * (8 if is_packed else 1) > LARGE_FILE
-        batches = _batches(source, conversion, self.report.advance)
-        for converted in self.workers.map(convert_batch, batches, large=large):
+        if isinstance(source, SavedPages):
+            results = _convert_pages(source, conversion, self.report.advance)
+        else:
+            batches = _batches(source, conversion, self.report.advance)
+            results = self.workers.map(convert_batch, batches, large=large)
+        for converted in results:
             for problem in converted.problems:
                 self._skip(converted.place, problem, log)
             if self.census:
@@ -199,7 +204,18 @@ def logged_problems(metadata_warc: Path) -> list[str]:
     return []
 
 
-def _batches(source: Convertible, conversion: Conversion, advance: Advance) -> Iterator[Batch]:
+def _convert_pages(
+    source: SavedPages, conversion: Conversion, advance: Advance
+) -> Iterator[Converted]:
+    for page in source.pages:
+        records = b"".join(page.records(conversion.collected_at))
+        yield Converted(page.file.place, records=records, posts=page.posts, profiles=page.profiles)
+        advance(page.file.size)
+
+
+def _batches(
+    source: JsonFile | TableFile | AccountExport, conversion: Conversion, advance: Advance
+) -> Iterator[Batch]:
     first = 1
     if isinstance(source, TableFile):
         for rows in source.batches(advance):

@@ -24,6 +24,7 @@ from some_replay.ingest.converter import (
 )
 from some_replay.ingest.detection import WebArchive
 from some_replay.ingest.ledger import Entry, Ledger
+from some_replay.ingest.saved_pages import SavedPages
 from some_replay.ingest.sources import Source, find_sources
 from some_replay.util.compression import Break
 from some_replay.util.files import exclusively, publish, unfinished
@@ -57,7 +58,23 @@ class Importer(Struct):
         self._report.begin("Importing", sum(source.size for source in sources))
         # WARCs go first, so that each keeps its name if the JSON it came from is here too.
         for source in sorted(sources, key=lambda source: not isinstance(source, WebArchive)):
-            self.files += self._bring(source, source.sha256())
+            if wanted := self._new_among(source) if isinstance(source, SavedPages) else source:
+                self.files += self._bring(wanted, wanted.sha256())
+
+    def _new_among(self, saved: SavedPages) -> SavedPages | None:
+        """Returns the pages that no earlier command has added, as a folder may be added again."""
+        new = {page.identity: page for page in saved.pages}
+        for entry in self.ledger.entries.values() if self.ledger else ():
+            held = [new[each] for each in entry.pages if each in new]
+            if held and all(self._is_as_added(self.folder / name) for name in entry.files):
+                self._report.say(
+                    f"{len(held):,} saved page(s) are already there, in {entry.files[0]}."
+                )
+                self._report.advance(SavedPages(held).size)
+                self.files += entry.files
+                for page in held:
+                    del new[page.identity]
+        return SavedPages(list(new.values())) if new else None
 
     def _bring(self, source: Source, sha256: str) -> list[str]:
         entry = self.ledger.entries.get(sha256) if self.ledger else None
@@ -82,7 +99,10 @@ class Importer(Struct):
             if path.exists() and int(path.stat().st_mtime) == moment:
                 os.utime(path, (moment + 1, moment + 1))
         if self.ledger and checksums:
-            self.ledger.record(source.place.name, sha256, checksums, problems)
+            pages = (
+                [each.identity for each in source.pages] if isinstance(source, SavedPages) else []
+            )
+            self.ledger.record(source.place.name, sha256, checksums, problems, pages)
         return list(checksums)
 
     def _set_aside(self, harmed: Path, source: Source) -> int | None:

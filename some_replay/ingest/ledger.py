@@ -1,6 +1,7 @@
 """added.jsonl: each file that was added, the WARCs it became, and their checksums."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,6 +21,7 @@ class Entry(Struct, omit_defaults=True):
     files: list[str]
     checksums: dict[str, Checksum] = {}
     problems: list[str] = []  # damage in a WARC's packing, of which its copy shows no trace
+    pages: list[str] = []  # the identities of the saved pages that it is made of
 
 
 class Ledger:
@@ -46,10 +48,16 @@ class Ledger:
         self.checksums.update(entry.checksums)
 
     def record(
-        self, source: str, sha256: str, checksums: dict[str, Checksum], problems: list[str]
+        self,
+        source: str,
+        sha256: str,
+        checksums: dict[str, Checksum],
+        problems: list[str],
+        pages: Sequence[str] = (),
     ) -> None:
         source = source.encode("utf-8", "replace").decode()
         entry = Entry(source, sha256, times.iso(times.now()), list(checksums), checksums, problems)
+        entry.pages = list(pages)
         self._take(entry)
         with self.path.open("a+b") as ledger:
             end = ledger.truncate(ledger.tell() - len(self._cut))

@@ -21,6 +21,7 @@ from some_replay.ingest.detection import (
 )
 from some_replay.ingest.export_folders import Exports, Setting
 from some_replay.ingest.origins import Origins, origins_among, origins_on_disk
+from some_replay.ingest.saved_pages import PageFinder, SavedPages
 from some_replay.ingest.split_pages import with_pages_joined
 from some_replay.ingest.tables import TableFile, UnknownTableError, table_in
 from some_replay.networks.twitter.tables.mapping import UserMapping, users_mapping
@@ -30,7 +31,7 @@ from some_replay.util.inputs import Input, ScratchFile, file_input
 from some_replay.util.report import Report
 
 Part = TypeVar("Part")
-Source = WebArchive | JsonFile | TableFile | AccountExport
+Source = WebArchive | JsonFile | TableFile | AccountExport | SavedPages
 
 STDIN = Path("-")
 
@@ -51,6 +52,7 @@ def find_sources(
     for folder in filter(Path.is_dir, paths):
         search.among(list(search.files_in(folder)))
     sources = [*with_pages_joined(search.sources), *search.usable_exports()]
+    sources += search.saved_pages.found()
     if not sources:
         first = next(map(str, search.refusals), "")
         named = ", ".join(map(str, paths))
@@ -73,6 +75,7 @@ class _Search:
         self.refusals: list[UnusableError] = []
         self.packed_origins: Origins = {}  # in ZIP and tar files
         self._exports, self._scratch = Exports(), ScratchFile()
+        self.saved_pages = PageFinder(self.refusals)
 
     def opened(self, path: Path) -> Input:
         if path == STDIN:
@@ -101,7 +104,8 @@ class _Search:
             self.packed_origins |= origins
         claimed = {file for each in origins.values() for file in each}
         files = [file for file in files if file not in claimed]
-        for file, setting in self._exports.claim(_without_wacz_indexes(files)):
+        unclaimed = self._exports.claim(_without_wacz_indexes(files))
+        for file, setting in self.saved_pages.claim(unclaimed):
             try:
                 self._identify(file, setting, depth)
             except UnusableError as error:

@@ -9,7 +9,7 @@ from some_replay.errors import UnknownShapeError
 from some_replay.networks.twitter import pages, payloads, urls
 from some_replay.util import webpages
 
-_BEGINNING = 2**13
+_BEGINNING = 2**15
 
 
 def transcribe(url: str, body: bytes, content_type: str) -> bytes:
@@ -22,7 +22,10 @@ def transcribe(url: str, body: bytes, content_type: str) -> bytes:
 
 
 def _transcripts(body: bytes, content_type: str) -> bytes:
-    page = pages.transcribe(body, content_type)
+    return payload_of(pages.transcribe(body, content_type))
+
+
+def payload_of(page: pages.Page) -> bytes:
     is_empty = not (page.tweets or page.users)
     return b"" if is_empty else msgspec.json.encode({"tweets": page.tweets, "users": page.users})
 
