@@ -91,15 +91,22 @@ def parse(body: bytes, content_type: str) -> tuple[Any, str]:
         raise MemoryError from error
 
 
+def select(parent: Any, selector: str) -> list[Any]:
+    """Returns the elements that match, in the page's order."""
+    # Iterating over resiliparse's own list takes time in proportion to the square of its length.
+    found: list[Any] = parent.query_selector_all(selector).values()
+    return found
+
+
 def _in_html(document: Any) -> Iterator[str]:
     for selector, attribute in _SOURCES.items():
-        yield from (node.getattr(attribute, "") for node in document.query_selector_all(selector))
-    for node in document.query_selector_all("[srcset]"):
+        yield from (node.getattr(attribute, "") for node in select(document, selector))
+    for node in select(document, "[srcset]"):
         sources = map(str.split, _BETWEEN_SOURCES.split(node.getattr("srcset")))
         yield from (source[0].rstrip(",") for source in sources if source)
-    for node in document.query_selector_all("style, [style]"):
+    for node in select(document, "style, [style]"):
         yield from _in_css(node.text if node.tag == "style" else node.getattr("style"))
-    for node in document.query_selector_all("meta[http-equiv=refresh i]"):
+    for node in select(document, "meta[http-equiv=refresh i]"):
         yield from _REFRESH.findall(node.getattr("content", ""))
 
 

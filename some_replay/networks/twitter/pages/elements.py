@@ -3,17 +3,12 @@
 import re
 from typing import Any
 
+from some_replay.util.webpages import select as select
+
 Element = Any  # resiliparse's, which is slow to import
 
 # Thousands are set apart by a comma, a point, a space or an apostrophe, and in India by lakhs.
 _EXACT = re.compile(r"\d{1,12}|\d{1,3}(?:[,.\s'’٬]\d{2,3}){0,3}[,.\s'’٬]\d{3}")
-
-
-def select(parent: Element, selector: str) -> list[Element]:
-    """Returns the elements that match, in the page's order."""
-    # Iterating over resiliparse's own list takes time in proportion to the square of its length.
-    found: list[Element] = parent.query_selector_all(selector).values()
-    return found
 
 
 def has(parent: Element, selector: str) -> bool:
