@@ -12,7 +12,7 @@ from warcio.timeutils import timestamp_to_datetime
 from some_replay import networks, times
 from some_replay.errors import UnavailableError, UnreadableError
 from some_replay.model import AccountRef, PostRef, Ref
-from some_replay.util.urlkeys import url_key
+from some_replay.util.urlkeys import url_key, url_of_key
 
 Rule = dict[str, Any]
 Locate = Callable[[str], Ref | None]
@@ -59,10 +59,10 @@ class Checker(AccessChecker):  # type: ignore[misc]
         following = key[len(prefix) :][:1]
         if following in "/?" or prefix.endswith("/") or not key.startswith(prefix):
             return False
-        url = _url_of(prefix)
+        url = url_of_key(prefix)
         handle = networks.handle_in(url)
         goes_on = following.isalnum() or following == "_"
-        if not goes_on and networks.handle_in(_url_of(key)) in (None, handle):
+        if not goes_on and networks.handle_in(url_of_key(key)) in (None, handle):
             return False
         # Any site may have `/@name`, so only the collection can tell if that is an account.
         named = networks.locate(url) or (self._locate(url) if handle else None)
@@ -89,9 +89,3 @@ def _parse(line: str) -> tuple[str, Rule]:
         return key, dict(json.loads(rest[rest.index("{") :]))
     except ValueError:
         raise UnavailableError("An access rule cannot be read.", f"It is: {line[:200]}") from None
-
-
-def _url_of(key: str) -> str:
-    site, _, path = key.partition(")")
-    host, colon, port = site.partition(":")
-    return ".".join(reversed(host.split(","))) + colon + port + path

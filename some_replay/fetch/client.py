@@ -29,6 +29,10 @@ class RunIsOverError(FetchError):
     pass
 
 
+class TooLargeError(FetchError):
+    pass
+
+
 class Target(Struct, frozen=True):
     """A URL as it is sent: ASCII, and without credentials or fragment."""
 
@@ -212,7 +216,7 @@ class Client:
                     raise FetchError("the server sent only part of it")
                 body.seek(0)
                 return size
-        raise FetchError(f"it is larger than max_url_bytes ({limit:,})")
+        raise TooLargeError(f"it is larger than max_url_bytes ({limit:,})")
 
 
 def _hang_up(connected: socket.socket) -> None:

@@ -45,17 +45,7 @@ class Output:
 
 
 def write_exchange(file: IO[bytes], exchange: Exchange, warcinfo_id: str) -> None:
-    """Writes an exchange as a response record and a request record.
-
-    The body is stored unchunked, under its true length, so that replay can seek in it.
-    """
-    headers = [
-        (name, _FOLDED.sub(" ", _as_sent(value)))
-        for name, value in exchange.headers.raw_items()
-        if name.lower() not in ("transfer-encoding", "content-length")
-    ]
-    headers.append(("Content-Length", str(exchange.size)))
-    status = f"{exchange.status} {exchange.reason if exchange.reason.isascii() else ''}".strip()
+    """Writes an exchange as a response record and a request record."""
     about = {
         "WARC-Target-URI": exchange.target.url,
         "WARC-Date": times.iso(exchange.started_at),
@@ -63,9 +53,25 @@ def write_exchange(file: IO[bytes], exchange: Exchange, warcinfo_id: str) -> Non
         "WARC-IP-Address": exchange.address,
     }
     request = writer.http_head(f"GET {exchange.target.path} HTTP/1.1", exchange.request_headers)
-    response_head = writer.http_head(f"HTTP/1.1 {status}", headers)
-    writer.write_exchange(file, about, request, response_head, exchange.body)
+    head = response_head(exchange, received_headers(exchange))
+    writer.write_exchange(file, about, request, head, exchange.body)
     file.flush()
+
+
+def received_headers(exchange: Exchange) -> list[tuple[str, str]]:
+    return [(name, _FOLDED.sub(" ", _as_sent(text))) for name, text in exchange.headers.raw_items()]
+
+
+def response_head(exchange: Exchange, headers: list[tuple[str, str]]) -> bytes:
+    """Returns the HTTP head to store an answer under, with these headers.
+
+    The body is stored unchunked, under its true length, so that replay can seek in it.
+    """
+    framing = ("transfer-encoding", "content-length")
+    headers = [(name, value) for name, value in headers if name.lower() not in framing]
+    headers.append(("Content-Length", str(exchange.size)))
+    status = f"{exchange.status} {exchange.reason if exchange.reason.isascii() else ''}".strip()
+    return writer.http_head(f"HTTP/1.1 {status}", headers)
 
 
 def _as_sent(value: str) -> str:

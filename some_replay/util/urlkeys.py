@@ -28,3 +28,10 @@ def url_key(url: str) -> str:
         return str(canonicalize(url))
     except UrlCanonicalizeException:
         raise UnreadableError("its URL is not valid") from None
+
+
+def url_of_key(key: str) -> str:
+    """Returns a URL without a scheme that has this key, or the beginning of one."""
+    site, _, path = key.partition(")")
+    host, colon, port = site.partition(":")
+    return ".".join(reversed(host.split(","))) + colon + port + path

@@ -127,26 +127,31 @@ def write_exchange(
     file: IO[bytes], about: Mapping[str, str], request: bytes, response_head: bytes, body: IO[bytes]
 ) -> None:
     """Writes a response and its request. `about` has the WARC headers that the two share."""
-    sha1 = hashlib.sha1()
-    for piece in _pieces(body):
-        sha1.update(piece)
-    response_id, request_id = (f"<urn:uuid:{uuid.uuid4()}>" for _ in range(2))
-    headers = {
-        "WARC-Type": "response",
-        **about,
-        "WARC-Record-ID": response_id,
-        "WARC-Payload-Digest": _spelled(sha1.digest()),
-        "Content-Type": "application/http; msgtype=response",
-    }
-    file.writelines(large_record(headers, response_head, _pieces(body)))
+    response_id = write_response(file, about, response_head, body)
     headers = {
         "WARC-Type": "request",
         **about,
-        "WARC-Record-ID": request_id,
+        "WARC-Record-ID": f"<urn:uuid:{uuid.uuid4()}>",
         "WARC-Concurrent-To": response_id,
         "Content-Type": "application/http; msgtype=request",
     }
     file.writelines(large_record(headers, request, ()))
+
+
+def write_response(file: IO[bytes], about: Mapping[str, str], head: bytes, body: IO[bytes]) -> str:
+    """Writes a response of any size, with the WARC headers in `about`. Returns the record's id."""
+    sha1 = hashlib.sha1()
+    for piece in _pieces(body):
+        sha1.update(piece)
+    headers = {
+        "WARC-Type": "response",
+        **about,
+        "WARC-Record-ID": f"<urn:uuid:{uuid.uuid4()}>",
+        "WARC-Payload-Digest": _spelled(sha1.digest()),
+        "Content-Type": "application/http; msgtype=response",
+    }
+    file.writelines(large_record(headers, head, _pieces(body)))
+    return headers["WARC-Record-ID"]
 
 
 def _pieces(file: IO[bytes]) -> Iterator[bytes]:
