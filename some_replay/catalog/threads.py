@@ -89,6 +89,14 @@ class ThreadQueries(Queries):
             SELECT created_at, key FROM below WHERE key != :key ORDER BY 1, 2"""
         return self._all(sql, {"key": key})
 
+    def with_missing_references(self) -> list[int]:
+        """Returns the posts whose parent, quote, original or thread's first post is not held."""
+        missing = " OR ".join(
+            f"({each} NOT NULL AND NOT EXISTS (SELECT 1 FROM posts WHERE key = post.{each}))"
+            for each in (*REFERENCES, "conversation")
+        )
+        return self._column(f"SELECT key FROM posts AS post WHERE {missing}", ())
+
     def edits(self, first: int) -> list[int]:
         """Returns the posts that name this post as their first version."""
         return self._column("SELECT key FROM posts WHERE first_version = ?", (first,))

@@ -57,11 +57,15 @@ class LinkedResources:
 
     def everything(self) -> Iterator[Resource]:
         """Yields the resources of every post and every version of every profile, with repeats."""
+        return (resource for resource, _ in self.dated())
+
+    def dated(self) -> Iterator[tuple[Resource, int]]:
+        """Yields the same, each with its post's time. A profile's get the present."""
         for view in self._posts.visible(self._catalog.posts.every_key()):
-            yield from _of_post(view)
+            yield from ((resource, view.post.created_at) for resource in _of_post(view))
         for account in self._catalog.accounts.every_profile():
             if self._gate.profile(account, now()) == "allow":
-                yield from of_profile(account)
+                yield from ((resource, now()) for resource in of_profile(account))
 
     def capture(self, resource: Resource, moment: int) -> Capture | None:
         if resource.kind == "page":
