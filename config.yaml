@@ -25,3 +25,5 @@ some_replay:
   #   mastodon: {server: mastodon.social}
   # fetch:                        # limits for fetch-resources; see docs/resources.md
   #   delay_seconds: 0.25
+  # archives:                     # where recover may ask, and how often; see docs/recover.md
+  #   wayback: {replays_per_minute: 60}

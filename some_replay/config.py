@@ -55,6 +55,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     request_seconds: Annotated[float, Meta(ge=1, le=86_400)] = 120
     harvest: dict[str, dict[str, str | float | bool]] = field(default_factory=dict)
     fetch: FetchSettings = field(default_factory=FetchSettings)
+    archives: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
 class PywbSettings(Struct):

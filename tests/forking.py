@@ -32,6 +32,7 @@ class Forked:
         arguments = (self.args, dict(os.environ), outputs, prepare)
         self._process = _CONTEXT.Process(target=_main, args=arguments)
         self._process.start()
+        self.pid = self._process.pid
 
     def poll(self):
         return self._process.exitcode

@@ -1,0 +1,168 @@
+"""Reads lists of tweet ids as people save them: bare, as URLs, or as a column of a table."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from some_replay.errors import UserError
+from some_replay.ingest import csv_files
+from some_replay.ingest.containers import lister_of
+from some_replay.ingest.detection import unwrapped
+from some_replay.ingest.sources import STDIN
+from some_replay.model import PostRef
+from some_replay.networks.twitter import urls
+from some_replay.networks.twitter.pages import addresses
+from some_replay.networks.twitter.tables import ids
+from some_replay.networks.twitter.tables.cells import CellError
+from some_replay.recover.wanted import Wanted, merged
+from some_replay.util.compression import Break, Chunks
+from some_replay.util.inputs import ScratchFile, file_input
+from some_replay.util.report import Report
+from some_replay.warc.json_splitter import as_utf8
+
+MOST_NAMED = 20  # of one file's bad lines
+
+# Column names, in lower case and with only their letters; the likeliest first.
+_ID_NAMES = ("tweetid", "tweetidstr", "statusid", "postid", "idstr", "id", "tweetids", "ids")
+_URL_NAMES = ("tweeturl", "statusurl", "permalink", "twitterurl", "url", "link")
+_HANDLE_NAMES = (
+    *("screenname", "userscreenname", "authorusername", "authorhandle", "username"),
+    *("fromusername", "fromuser", "handle", "author", "user"),
+)
+_BETWEEN = re.compile(r"""[\s,;|\[\]{}"']+""")
+_LONG_NUMBER = re.compile(r"x?(?:\d{11,}(?:\.0+)?|[\d.]+[eE]\+?\d\d)")  # more than a label or date
+
+
+class _Entry(NamedTuple):
+    line: int
+    id: str = ""  # as it is written
+    url: str = ""
+    handle: str = ""
+
+
+def read_lists(paths: Iterable[Path], report: Report) -> list[Wanted]:
+    """Returns each post in the files once. Raises UserError for a file that names none."""
+    return merged(post for path in paths for post in _read_list(path, report))
+
+
+def _read_list(path: Path, report: Report) -> list[Wanted]:
+    if path == STDIN:
+        file = ScratchFile().keep_stream(PurePath("standard input"), sys.stdin.buffer)
+    elif path.is_file():
+        file = file_input(path)
+    else:
+        with path.open("rb") as pipe:
+            file = ScratchFile().keep_stream(path, pipe)
+    unpacked, head = unwrapped(file)
+    if lister_of(head):
+        raise UserError(f"{file.place} is a ZIP, Excel or tar file. Give a text or CSV file.")
+    found = list(_entries(as_utf8(unpacked.chunks())))
+    problems = [each.cause for each in found if isinstance(each, Break)]
+    entries, column, posts = (
+        [each for each in found if isinstance(each, _Entry)],
+        ids.IdColumn(),
+        [],
+    )
+    for entry in entries:
+        column.add(entry.id, _id_in(entry.url))
+    rounding = column.rounding()
+    for entry in entries:
+        try:
+            posts.append(_post(entry, rounding))
+        except CellError as error:
+            problems.append(f'line {entry.line:,} has {error}, "{(entry.id or entry.url)[:80]}"')
+    if not posts:
+        cause = f": {problems[0]}" if problems else ""
+        raise UserError(f"{file.place} has no tweet id that can be used{cause}.")
+    for problem in problems[:MOST_NAMED]:
+        report.skip(f"{file.place}: {problem}.")
+    if len(problems) > MOST_NAMED:
+        report.skip(f"{file.place}: {len(problems) - MOST_NAMED:,} more lines are skipped.")
+    return posts
+
+
+def _post(entry: _Entry, rounding: ids.Rounding) -> Wanted:
+    """Raises CellError unless the entry has a true id."""
+    in_url = _id_in(entry.url)
+    if rounding == "none" and entry.id.endswith("0"):  # it may be all that was rounded
+        alone = ids.IdColumn()
+        alone.add(entry.id, in_url)
+        rounding = "none" if alone.rounding() == "none" else "some"
+    try:
+        post_id = ids.read(entry.id, rounding) if entry.id else in_url
+    except ids.RoundedError as error:
+        if not (in_url and ids.may_be_rounded_from(error.digits, in_url)):
+            raise
+        post_id = in_url
+    if in_url and not _LONG_NUMBER.fullmatch(post_id or ""):  # it may be a row's number
+        post_id = in_url
+    if post_id is None:
+        raise CellError("what is not an id")
+    return Wanted.of(
+        post_id, [urls.handle_in(_unwrapped(entry.url)) if post_id == in_url else "", entry.handle]
+    )
+
+
+def _unwrapped(url: str) -> str:
+    """Returns the URL inside one of a web archive, or else the URL itself."""
+    return addresses.original(url) or url
+
+
+def _id_in(url: str) -> str | None:
+    ref = urls.locate(_unwrapped(url)) if url else None
+    return ref.id if isinstance(ref, PostRef) else None
+
+
+def _entries(chunks: Chunks) -> Iterator[_Entry | Break]:
+    parts = list(chunks)
+    # A line that damage has cut would give the beginning of an id for a whole one.
+    pieces = (part if isinstance(part, bytes) else b"\0\n\0" for part in parts)
+    data = b"".join(pieces)
+    yield from (part for part in parts if isinstance(part, Break))
+    text = data.decode("utf-8", "replace")
+    for header in csv_files.headers(text[:100_000]):
+        names = [re.sub("[^a-z]", "", name.lower()) for name in header.names]
+        columns = [_column(names, each) for each in (_ID_NAMES, _URL_NAMES, _HANDLE_NAMES)]
+        if columns[:2] != [None, None] and not any(map(_LONG_NUMBER.search, header.names)):
+            for row in csv_files.rows([data], "utf-8", csv_files.fitted(header, text[:100_000])):
+                yield row if isinstance(row, Break) else _Entry(row[0], *_cells(row[1], columns))
+            return
+    lines = [(n, line) for n, line in enumerate(map(str.strip, text.splitlines()), 1) if line]
+    for number, line in lines:
+        is_heading = number == lines[0][0] and not re.search(r"\d{5}|^\W*\d|/\d", line)
+        if not (is_heading or line.startswith("#") or line in "[]"):
+            yield from _in_line(number, line, is_only=len(lines) == 1)
+
+
+def _column(names: list[str], likely: Iterable[str]) -> int | None:
+    return next((names.index(name) for name in likely if name in names), None)
+
+
+def _cells(row: list[str], columns: list[int | None]) -> list[str]:
+    return [row[at].strip() if at is not None and at < len(row) else "" for at in columns]
+
+
+def _in_line(number: int, line: str, *, is_only: bool) -> list[_Entry]:
+    """Reads a line under no header: one id, several, or a row that has one somewhere."""
+    if line.isdigit() or _is_one_number(line):
+        return [_Entry(number, line)]
+    words = [word for word in _BETWEEN.split(line) if word]
+    long = [word for word in words if _LONG_NUMBER.fullmatch(word)]
+    links = [word for word in words if _id_in(word)]
+    if words and (long == words or (is_only and all(map(str.isdigit, words)))):
+        return [_Entry(number, word) for word in words]
+    if links and links == words:
+        return [_Entry(number, url=word) for word in words]
+    handles = [word for word in words if len(words) == 2 and not word.isdigit()]
+    written = long or ([] if links else [word for word in words[:2] if word.isdigit()] or [line])
+    return [_Entry(number, *(next(iter(each), "") for each in (written, links, handles)))]
+
+
+def _is_one_number(line: str) -> bool:
+    """Tells whether a line's commas belong to one number, as in `1,2E+18`."""
+    try:
+        return bool(ids.read(line, "none"))
+    except CellError as error:
+        return isinstance(error, ids.RoundedError)
