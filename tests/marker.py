@@ -51,6 +51,7 @@ SURELY_SHOWN = {
         "/<coll>/_/api/thread",
         "search",
         "fetch-resources",
+        "recover",
         "stats",
         "export",
         "/<coll>/_/stats",
@@ -68,6 +69,7 @@ SURELY_SHOWN = {
 COMMANDS = {
     "search": [["", "--json", "--type", type_] for type_ in TYPES],
     "fetch-resources": [["--dry-run"]],
+    "recover": [["--from", "http://archive.invalid/c", "--missing", "--resources", "--dry-run"]],
     "stats": [["tags"]],
     "export": [["-f", "jsonl", "-o", "-"]],  # each format is walked as a download
     "records": [[]],
