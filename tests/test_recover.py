@@ -17,7 +17,7 @@ from some_replay.demo import pictures
 from some_replay.recover import listings
 from some_replay.recover.sources import source_named
 from tests.builders import BO, photo, tweet, url_of, video, web_record
-from tests.driving import PROGRAMS, Archive, add_here, free_port, running
+from tests.driving import PROGRAMS, Archive, add_here, free_port, http, running
 from tests.forking import Forked
 from tests.pages import login_wall, page_tweet, profile_page, status_page
 from tests.recovering import confine, recovering
@@ -142,6 +142,11 @@ def test_an_account_its_missing_parents_and_a_picture_make_a_whole_thread(
         recover("--account", "ada", "--missing", "--resources", source=source)
         assert len(recover.records()) == 7
 
+    about = archive.card(f"x.com/i/status/{PARENT}").find("a", string="About this capture")
+    assert (
+        f"20230801000000id_/https://x.com/Bo_b/status/{PARENT}"
+        in http.get(archive.server + about["href"]).text
+    )
     page.goto(f"{archive.url}mp_/https://twitter.com/ada/status/{REPLY}")
     text = page.locator("main").inner_text()
     assert text.index("The old pier") < text.index("It was longer") < text.index("So it was")
@@ -413,6 +418,14 @@ def test_the_run_stops_soon_if_the_archive_is_down_or_blocks_us(recover, fault, 
     recover.wayback.faults["/"] = [fault] * 100
     done = recover("--ids", recover.ids(*range(1000, 1050)), status=2)
     assert words in done.stderr and len(recover.wayback.requests) <= 7
+
+
+def test_a_run_that_is_stopped_keeps_and_counts_what_it_has_brought(recover):
+    recover.wayback.captures = [status(ROOT)]
+    recover.wayback.faults[str(OTHER)] = [500] * 99
+    done = recover("--ids", recover.ids(status(ROOT).url, status(OTHER).url), status=1)
+    assert "has failed 10 requests in a row" in done.stderr and "c: 1 found" in done.stderr
+    assert recover.held() == [ROOT]
 
 
 def test_one_bad_capture_fails_alone_and_only_it_is_asked_for_again(recover):

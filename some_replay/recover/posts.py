@@ -158,6 +158,7 @@ class PostFinder:
             )
             if own and not trail.is_withheld:
                 self.keep(memento, shown)
+                run.count("posts", post.identity, "found")  # now, as the run may yet be stopped
                 run.report.advance(1)
         return True
 
