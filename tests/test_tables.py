@@ -124,6 +124,26 @@ def test_a_table_that_is_saved_in_another_way_gives_the_same_posts(read, tool):
         assert ("is read as cp1252" in found.said) == (number == 0)
 
 
+def test_scrapers_and_the_apis_objects_are_read_through_pandas(read):
+    photos = repr({"photos": [{"url": made.PHOTO}], "videos": []})
+    row = rows_of(made.snscrape)[0] | {"conversationIdStr": FIRST.id, "media": photos}
+    post = read([row]).posts[FIRST.id]
+    assert (post.transcription.kind, post.media[0].url) == ("twscrape", made.PHOTO)
+    row = {"id_str": FIRST.id, "text": "Cut…", "truncated": True, "user.screen_name": "ann"}
+    (seen,) = read([row]).seen
+    assert (seen.post.truncated, seen.author.handle) == (True, "ann")
+
+
+def test_a_link_after_the_pictures_keeps_its_place(read):
+    urls = json.dumps([f"{FIRST.url}/photo/1", made.LINK])
+    cells = {"text": "https://t.co/Pic1 https://t.co/Link1", "entities.urls": urls}
+    post = read(changed(rows_of(made.twarc_csv), 0, **cells)).posts[FIRST.id]
+    assert [(each.text, each.url) for each in (*post.media, *post.links)] == [
+        ("https://t.co/Pic1", made.PHOTO),
+        ("https://t.co/Link1", made.LINK),
+    ]
+
+
 def test_a_retweet_from_twints_first_years_is_told_from_its_original(read):
     (row,) = rows_of(made.twint, story=[FIRST])
     found = read([{**row, "retweet_id": RETWEET.id, "user_rt": "Bob_B", "user_rt_id": BOB.id}])
@@ -348,6 +368,7 @@ def test_a_large_table_goes_through_the_workers_in_batches(read, monkeypatch):
         ("tweet_id,label\n20,1\n21,0\n", "`recover COLL --from ARCHIVE --ids FILE`"),
         ("id\n20\n21\n", "`recover COLL --from ARCHIVE --ids FILE`"),
         ("id,thread_id,body,author,subreddit\n20,20,High tide today,ann,sea\n", "`--columns FILE`"),
+        ("Read this text, please\nIt is short.\n", "unknown kind of file"),
         ("id,from_user_name,text\n", "the table has no rows"),
     ],
 )
@@ -393,6 +414,11 @@ def test_a_users_mapping_is_applied_and_again_once_it_is_mended(tmp_path):
         post = archive["c"].post(FIRST.url)
     assert (post.text, post.lang, post.metrics.likes) == ("a &amp; b", "da", 3)
     assert (post.author.handle, post.author.name) == ("ann", "Ann")
+
+
+def test_a_mapping_that_adjusts_one_kind_leaves_the_others(read):
+    found = read(rows_of(made.twarc), "{extends: dmi-tcat, day_first: true}")
+    assert found.posts[FIRST.id].transcription.kind == "twarc"
 
 
 def test_the_manual_names_every_field():

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from some_replay.util.compression import Break
 from some_replay.util.inputs import Input, beginning, sound
@@ -73,27 +74,42 @@ def headers(text: str) -> Iterator[Header]:
                 found = csv.Sniffer().sniff(line.rstrip("\r\n"), _SEPARATORS)
                 header = Header(number, [], found.delimiter, found.skipinitialspace)
                 names = [name.strip() for name in next(_reader([line], header))]
-                yield Header(number, names, header.delimiter, header.has_spaces)
+                yield replace(header, names=names)
 
 
 def fitted(header: Header, text: str) -> Header:
     """Returns the header as the rows under it show that it is meant."""
-    lines = list(io.StringIO(text, newline=""))[header.line :]
-    if lines[1:] and not lines[-1].endswith(("\r", "\n")):
-        del lines[-1]  # the sample ends inside it
-    width = len(header.names)
+    lines, width = _lines_under(header, text), len(header.names)
     if header.delimiter == "\t":  # Google Sheets and databases write quotes as any other letter
         split = [line.split("\t") for line in lines if line.strip()]
         if all(len(row) == width for row in split) and any(
             '"' in cell and not cell.lstrip(" ").startswith('"') for row in split for cell in row
         ):
-            return Header(header.line, header.names, "\t", False, is_quoted=False)
-    with suppress(csv.Error):
-        rows = list(islice(filter(None, _reader(lines, header)), 5))
-        if rows and all(len(row) == width + 1 and _is_row_number(row[0]) for row in rows):
-            # R gives its column of row numbers no name, not even an empty one.
-            return Header(header.line, ["", *header.names], header.delimiter, header.has_spaces)
+            return replace(header, has_spaces=False, is_quoted=False)
+    rows = _first_rows(lines, header)
+    if rows and all(len(row) == width + 1 and _is_row_number(row[0]) for row in rows):
+        # R gives its column of row numbers no name, not even an empty one.
+        return replace(header, names=["", *header.names])
     return header
+
+
+def heads_rows(header: Header, text: str) -> bool:
+    """Tells whether rows of its width follow a line, which sets a header apart from prose."""
+    widths = {len(row) for row in _first_rows(_lines_under(header, text), header)}
+    return widths == {len(header.names)}
+
+
+def _lines_under(header: Header, text: str) -> list[str]:
+    lines = list(io.StringIO(text, newline=""))[header.line :]
+    is_cut = lines[1:] and not lines[-1].endswith(("\r", "\n"))
+    return lines[:-1] if is_cut else lines
+
+
+def _first_rows(lines: list[str], header: Header) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        rows.extend(islice(filter(None, _reader(lines, header)), 3))
+    return rows
 
 
 def _is_row_number(cell: str) -> bool:

@@ -179,15 +179,16 @@ def table_in(
     text = head.decode(encoding, "replace")
     headers = list(csv_files.headers(text[:_BYTES_TO_SNIFF]))
     for header in headers:
-        is_users = bool(own and not own.absent(header.names))
-        if mapping := own.mapping if own and is_users else kind_of(header.names):
-            if own and not is_users and own.mapping.fit(header.names):
-                break  # the user's mapping is meant for it, but has a mistake
+        users = own if own and own.is_meant_for(header.names) else None
+        if users and (mistake := users.absent(header.names)):
+            raise UnusableError(f"{file.place}: {mistake}")
+        if mapping := users.mapping if users else kind_of(header.names):
             encoding = stated or _encoding(unpacked) or encoding
             table = Table(unpacked, encoding, csv_files.fitted(header, text), mapping)
-            return TableFile(file, table, _layout(table), is_users)
-    named = (each.names for each in headers if all(map(_NAME.fullmatch, each.names)))
-    names = max(named, key=lambda each: sum(map(bool, each)), default=[])
+            return TableFile(file, table, _layout(table), bool(users))
+    named = (each for each in headers if all(map(_NAME.fullmatch, each.names)))
+    plausible = (each.names for each in named if csv_files.heads_rows(each, text))
+    names = max(plausible, key=lambda each: sum(map(bool, each)), default=[])
     if own and names and own.mapping.sources(names):
         raise UnusableError(f"{file.place}: {own.absent(names)}")
     if any(map(_OF_POSTS.search, names)) and not text.lstrip().startswith("http"):

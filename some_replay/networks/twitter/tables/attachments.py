@@ -4,13 +4,20 @@ Tables are often joined or flattened wrongly, so what the text must show counts 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from some_replay import times
 from some_replay.networks.decoding import Json, objects
 from some_replay.networks.twitter.tables.fields import Values
 
+_LISTS = frozenset(("links.url", "links.unordered", "media.url", "media.poster", "videos"))
+_OF_MEDIA = [
+    f"media.{name}"
+    for name in ("url", "poster", "short", "type", "alt", "width", "height", "variants")
+]
+_MENTION = re.compile(r"@(\w+)", re.ASCII)
+_SHORT_TEXT = 140
 _SHORT_LINK = re.compile(r"https?://t\.co/[A-Za-z0-9]+(?![A-Za-z0-9]*(?:…|\.\.\.)$)")
 _MEDIA_PAGE = re.compile(
     r"https?://(?:\w+\.)?(?:twitter|x)\.com/\w+/status/\d+/(?P<type>photo|video)/\d"
@@ -20,37 +27,53 @@ _VIDEO = re.compile(r"/(?P<gif>tweet_video)(?:_thumb)?/|_video(?:_thumb)?/")
 _TYPES = {"video": "video", "animated_gif": "animated_gif", "gif": "animated_gif"}
 
 
-def side_by_side(found: Values, *names: str) -> Iterator[tuple[Any, ...]]:
-    """Yields the entries of several lists. A list that is not as long as the first is unusable."""
-    lists = [found.get(name) or () for name in names]
-    size = len(lists[0])
+def side_by_side(found: Values, *names: str) -> Iterable[tuple[Any, ...]]:
+    """Returns the entries of several lists. A list that is not as long as the first is unusable."""
+    if not (size := len(found.get(names[0], ()))):
+        return ()
+    lists = (found.get(name, ()) for name in names)
     return zip(*(each if len(each) == size else [None] * size for each in lists), strict=True)
 
 
 def entities(found: Values, text: str) -> Json:
     """Returns `entities`, less the tags and handles that the parser finds in the text itself."""
+    listed = {} if _LISTS.isdisjoint(found) else _links_and_media(found, text)
+    if "mentions.id" in found:
+        listed["user_mentions"] = _mentions(found, text)
+    if "poll.options" in found:
+        listed["polls"] = [_poll(found)]
+    return listed
+
+
+def _mentions(found: Values, text: str) -> list[Json]:
+    written = {each.lower() for each in _MENTION.findall(text)}
+    listed = side_by_side(found, "mentions.handle", "mentions.id")
+    ids = {handle: number for handle, number in listed if handle and handle.lower() in written}
+    return [{"screen_name": handle, "id_str": number} for handle, number in ids.items()]
+
+
+def _links_and_media(found: Values, text: str) -> Json:
     media, links = _media(found, text), _links(found, text)
-    pages = [link for link in links if _MEDIA_PAGE.match(link["expanded_url"])]
-    links = [link for link in links if link not in pages]
+    left = _place(links, text, is_ordered="links.unordered" not in found)
+    own = f"/{found['id']}/"
+    pages = [
+        link
+        for link in links
+        if (page := _MEDIA_PAGE.match(link["expanded_url"]))
+        and (media or page["code"] or own in page[0])  # else it is a link to another post's
+    ]
     media = media or [_medium(link["expanded_url"]) for link in pages]
-    own = next((link["url"] for link in pages if link.get("url")), None)
-    left = _place(links, text, has_media=bool(media), is_ordered="links.unordered" not in found)
+    last = left[-1] if left and text.rstrip().endswith(left[-1]) else None
     for each in media:
-        each.setdefault("url", own or (left[-1] if left else None))
-    lowered = text.lower()
-    mentions = {
-        handle.lower(): {"screen_name": handle, "id_str": number}
-        for handle, number in side_by_side(found, "mentions.handle", "mentions.id")
-        if handle and number and re.search(rf"@{re.escape(handle.lower())}(?![a-z0-9_])", lowered)
-    }
-    listed = {"urls": links, "media": media, "user_mentions": list(mentions.values())}
-    return {key: each for key, each in {**listed, "polls": _polls(found)}.items() if each}
+        each.setdefault("url", pages[0]["url"] if pages else last)
+    return {"urls": [link for link in links if link not in pages], "media": media}
 
 
 def _links(found: Values, text: str) -> list[Json]:
     links: list[Json] = []
     # twarc gives the whole text of a long tweet with the links of the cut one.
-    to_the_rest = None if "… http" in text else f"https://twitter.com/i/web/status/{found['id']}"
+    is_whole = len(text) > _SHORT_TEXT and "… http" not in text
+    to_the_rest = is_whole and f"https://twitter.com/i/web/status/{found['id']}"
     name = "links.url" if "links.url" in found else "links.unordered"
     for url, short, final in side_by_side(found, name, "links.short", "links.final"):
         if not url or url == to_the_rest or (short and short not in text):
@@ -62,10 +85,10 @@ def _links(found: Values, text: str) -> list[Json]:
     return list({(link["url"], link["expanded_url"]): link for link in links}.values())
 
 
-def _place(links: list[Json], text: str, *, has_media: bool, is_ordered: bool) -> list[str]:
+def _place(links: list[Json], text: str, *, is_ordered: bool) -> list[str]:
     """Gives each link the short link that stands for it, and returns those that are left.
 
-    They come in the same order, and that of the media is the last.
+    They come in the same order. One more may follow, for the media or a quoted post.
     """
     known = {link["url"] for link in links}
     shorts = [each for each in dict.fromkeys(_SHORT_LINK.findall(text)) if each not in known]
@@ -73,17 +96,14 @@ def _place(links: list[Json], text: str, *, has_media: bool, is_ordered: bool) -
     is_evident = 0 <= len(shorts) - len(unplaced) <= 1 and (is_ordered or len(unplaced) == 1)
     for link in unplaced:
         link["url"] = shorts.pop(0) if is_evident else link["expanded_url"]
-    return shorts if has_media and text.rstrip().endswith(tuple(shorts[-1:])) else []
+    return shorts
 
 
 def _media(found: Values, text: str) -> list[Json]:
-    names = ("url", "poster", "short", "type", "alt", "width", "height", "variants")
-    size = len(found.get("media.url") or found.get("media.poster") or ())
-    listed = {"media.url": [None] * size, **found}
+    if "media.poster" in found:
+        found = {"media.url": found["media.poster"], **found}
     media = []
-    for url, poster, short, type_, alt, width, height, variants in side_by_side(
-        listed, *(f"media.{name}" for name in names)
-    ):
+    for url, poster, short, type_, alt, width, height, variants in side_by_side(found, *_OF_MEDIA):
         if not (url := url or poster) or (short and short not in text) or "//t.co/" in url:
             continue
         medium = _medium(url, type_, variants)
@@ -115,13 +135,13 @@ def _medium(url: str, type_: str | None = None, variants: object = None) -> Json
     return {"type": "video" if type_ == "photo" and (files or is_file) else type_, **medium}
 
 
-def _polls(found: Values) -> list[Json]:
+def _poll(found: Values) -> Json:
     options = [
         {"text": label or "", "votes": votes}
         for label, votes in side_by_side(found, "poll.options", "poll.votes")
     ]
     end = found.get("poll.ends_at")
-    return [{"options": options, "end_datetime": end and times.iso(end)}] if options else []
+    return {"options": options, "end_datetime": end and times.iso(end)}
 
 
 def geography(found: Values) -> Json:

@@ -55,6 +55,10 @@ def text(cell: str, escapes: Collection[Escape]) -> str:
     return cell
 
 
+def word(cell: str) -> str | None:
+    return (_from_r(cell) if "<U+" in cell else cell).strip() or None
+
+
 def escaped(text: str) -> str:
     """Returns a text escaped as the API does it."""
     return html.escape(text, quote=False)
@@ -126,21 +130,25 @@ def numbers(value: Any) -> list[float]:
     return [float(each) for each in _NUMBER.findall(str(value))]
 
 
-def words(value: Any) -> list[str | None]:
+def words(value: Any) -> list[str | None] | None:
     return _listed(value, _BETWEEN_WORDS)
 
 
-def urls(value: Any) -> list[str | None]:
+def urls(value: Any) -> list[str | None] | None:
     return _listed(value, _BETWEEN_URLS)
 
 
-def _listed(value: Any, between: re.Pattern[str]) -> list[str | None]:
-    """Returns a list's entries, with None for the empty ones, as lists are read side by side."""
+def _listed(value: Any, between: re.Pattern[str]) -> list[str | None] | None:
+    """Returns a list's entries, or None if it has none.
+
+    An empty entry stays, as None, since lists are read side by side.
+    """
     if isinstance(value, str):
         value = value.strip()
         value = literal(value) if value.startswith("[") else between.split(value.rstrip(";"))
     entries = map(scalar, value if isinstance(value, list) else [value])
-    return [None if each in MISSING else each for each in entries]
+    found = [None if each in MISSING else each for each in entries]
+    return found if any(found) else None
 
 
 def scalar(value: Any) -> str | None:

@@ -125,11 +125,13 @@ class Fields:
     def _reader(self, name: str, source: Source, escapes: tuple[Escape, ...]) -> Reader:
         rounding = "none" if source.path else self._layout.rounding.get(source.column, "none")
         readers: dict[str, Reader] = {
-            "id": lambda cell: ids.read(cell, rounding),
-            "ids": lambda value: [each and ids.read(each, rounding) for each in cells.words(value)],
+            "id": partial(ids.read, rounding=rounding),
+            "ids": lambda value: [
+                each and ids.read(each, rounding) for each in cells.words(value) or ()
+            ],
             "handle": cells.handle,
-            "word": lambda cell: cells.text(cell, ()).strip() or None,
-            "text": lambda cell: cells.text(cell, () if source.path else escapes),
+            "word": cells.word,
+            "text": partial(cells.text, escapes=() if source.path else escapes),
             "count": partial(cells.count, has_decimals=self._layout.has_decimals),
             "flag": cells.flag,
             "time": self._layout.calendar.time,

@@ -85,18 +85,26 @@ class Mapping(Struct, forbid_unknown_fields=True, kw_only=True):
         return {name: sources for name, sources in found.items() if sources}
 
     def fit(self, header: Sequence[str]) -> int:
-        """Returns how many of a header's columns this mapping knows, or 0 if it is not for it."""
-        telling = by_key(header).keys() & map(key_of, self.known_by)
-        sources = self.sources(header) if telling or not self.known_by else {}
-        if not _gives_posts(sources):
+        """Returns a score for a header, or 0 if this mapping is not for it.
+
+        It is higher the more columns are read, and then for a mapping that refines another.
+        """
+        if self.known_by and by_key(header).keys().isdisjoint(map(key_of, self.known_by)):
             return 0
-        return len(telling) + len({each.column for found in sources.values() for each in found})
+        sources = self.sources(header)
+        read = {each.column for found in sources.values() for each in found}
+        return 2 * len(read) + bool(self.extends) if _gives_posts(sources) else 0
 
 
 class UserMapping(NamedTuple):
     path: Path
     mapping: Mapping
     own: tuple[str, ...]  # the fields that its file names, rather than inherits
+
+    def is_meant_for(self, header: Sequence[str]) -> bool:
+        """Tells whether it is to read a table. One that only adjusts a kind leaves other kinds."""
+        rival = None if self.own else kind_of(header)
+        return self.mapping.fit(header) >= (rival.fit(header) if rival else 1)
 
     def absent(self, header: Sequence[str]) -> str | None:
         """Returns a message about the first column that it names and a header lacks, or None."""

@@ -59,7 +59,8 @@ _TOLD_BY: dict[Lack, tuple[str, ...]] = {
     "reply": ("reply_to.id", "reply_to.url"),
     "repost": ("retweet_of.id", "retweet_of.url"),
 }
-_CONTENT = ("links.", "mentions.", "media.", "videos", "poll.", "lang", "sensitive", "truncated")
+_ATTACHED = ("links.", "mentions.", "media.", "videos", "poll.")
+_CONTENT = (*_ATTACHED, "lang", "sensitive", "truncated")
 _OF_AN_ORIGINAL = ("id", "url", "author.id", "author.handle")  # each shows that a row is a retweet
 _RETWEET = re.compile(r"RT @(\w+):? ")
 # What a spreadsheet leaves of a text that begins like a formula.
@@ -150,13 +151,14 @@ class Transcriber:
         )
         if is_retweet:
             self._separate(own, original)
+        held = self._inner(original, "retweet_of.", faults) if "id" in original else {}
+        if "text" in held:  # so the retweet needs none of its content
+            own = {name: value for name, value in own.items() if not name.startswith(_ATTACHED)}
         tweet = self._tweet(own, "", faults)
-        if "id" in original:
-            tweet["retweeted_status"] = self._inner(original, "retweet_of.", faults)
-        if "id" in quoted:
-            holder = tweet.get("retweeted_status") if is_retweet else tweet
-            if holder:
-                holder["quoted_status"] = self._inner(quoted, "quote_of.", faults)
+        if held:
+            tweet["retweeted_status"] = held
+        if "id" in quoted and (holder := held if is_retweet else tweet):
+            holder["quoted_status"] = self._inner(quoted, "quote_of.", faults)
         if int(retweet.get("id", 0)) > int(own["id"]):
             retweet["text"] = _as_retweeted(own)
             return {**self._inner(retweet, "retweeted_by.", faults), "retweeted_status": tweet}

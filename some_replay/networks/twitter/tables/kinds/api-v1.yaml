@@ -5,6 +5,7 @@ columns:
   id: [id_str, id]
   created_at: created_at
   text: [extended_tweet.full_text, full_text, text]
+  truncated: truncated
   lang: lang
   source: source
   sensitive: possibly_sensitive
@@ -56,3 +57,5 @@ columns:
   author.following: user.friends_count
   author.posts: user.statuses_count
   author.likes: user.favourites_count
+when:
+  truncated: {full_text: "", extended_tweet: "", extended_tweet.full_text: ""}

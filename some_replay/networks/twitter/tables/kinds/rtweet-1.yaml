@@ -1,7 +1,7 @@
 # rtweet since 1.0 has the API's names. Authors are there if `users_data` was bound to the tweets.
 name: rtweet
 extends: api-v1
-known_by: [display_text_width, favorited_by, scopes, screen_name]
+known_by: [display_text_width, favorited_by, scopes]
 timezone: unknown
 columns:
   author.id: [user_id_str, user_id, id_str.1]
