@@ -20,6 +20,7 @@ SHORT, LONG = "https://t.co/link", "https://example.org/a/rather/long/path/to/a/
 PICTURE = "https://pbs.twimg.com/media/Pic.jpg"
 STILL = "https://pbs.twimg.com/ext_tw_video_thumb/77/pu/img/Poster.jpg"
 FILM = "https://video.twimg.com/ext_tw_video/77/pu/vid/640x360/Hi.mp4?tag=12"
+ARCHIVE = "https://archive.example/web/20230101000000/"
 AVATAR = "https://pbs.twimg.com/profile_images/1/face"
 
 
@@ -259,6 +260,12 @@ def test_microdata_gives_ids_of_author_parent_and_quote():
     )
 
 
+def test_microdata_is_given_no_text_that_is_not_its_own():
+    found = seen(web_page(posting(B, article(A, "bo's", "bo")) + posting(C)))
+    shown = {id: (s.author.handle, s.post.text, s.post.truncated) for id, s in found.items()}
+    assert shown == {A: ("bo", "bo's", False), C: ("ada", "", True)}
+
+
 def test_microdata_of_2026_has_the_text_and_media_and_nests_its_quote():
     quoted = posting(A, f'<img src="{PICTURE}">', "alternateName", prop="citation", text="first")
     film = item("VideoObject", prop="video", contentUrl=FILM, thumbnailUrl=STILL)
@@ -316,6 +323,7 @@ def test_nitters_media_get_twitters_urls(href):
     ("href", "target"),
     [
         (LONG, LONG),
+        (f"{ARCHIVE}{LONG}", f"{ARCHIVE}{LONG}"),
         ("https://birds.example/bo/status/5", "https://twitter.com/bo/status/5"),
         ("https://nitter.net/t.co/link", SHORT),
         ("https://piped.video/watch?v=abcdefghijk", "https://www.youtube.com/watch?v=abcdefghijk"),
@@ -328,6 +336,12 @@ def test_nitters_links_lead_where_the_authors_did(href, target):
     post = seen(nitter_page(nitter_item(A, f'see <a href="{href}">cut…</a>')))[A].post
     assert [link.url for link in post.links] == [target]
     assert target.endswith(post.text.removeprefix("see "))
+
+
+def test_archived_nitter_page_gives_the_original_links():
+    page = nitter_page(nitter_item(A, '<a href="https://birds.example/bo">birds.example/bo</a>'))
+    post = seen(page.replace(b'"https://', f'"{ARCHIVE}https://'.encode()))[A].post
+    assert [link.url for link in post.links] == ["https://twitter.com/bo"]
 
 
 def test_nitter_tweet_has_its_counts_place_poll_and_quote():

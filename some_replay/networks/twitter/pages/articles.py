@@ -55,7 +55,7 @@ def read(article: Element, tweet_id: str | None = None) -> Shown | None:
     """Returns an article's tweet, or None if neither it nor the caller has the tweet's id."""
     quote = detach_quote(article)
     block, handle = names_in(article)
-    found = (handle, tweet_id) if handle and tweet_id else _permalink(article, handle)
+    found = (handle, tweet_id) if handle and tweet_id else permalink(article, handle)
     if found is None:
         return None
     user = known(screen_name=found[0], name=name_in(block, found[0]))
@@ -169,7 +169,7 @@ def name_in(block: Element, handle: str) -> str | None:
     return " ".join(written[: max(end, 0)].split()) or None
 
 
-def _permalink(article: Element, handle: str | None) -> tuple[str, str] | None:
+def permalink(article: Element, handle: str | None) -> tuple[str, str] | None:
     """Returns the handle and id in the link around the time, or else in another to the tweet.
 
     Until 2022 the tweet that a page is about had no `<time>`, and a quoted one has no link there.

@@ -6,7 +6,7 @@ logged in gets the text as microdata too, in markup that is otherwise new.
 
 from some_replay.networks.decoding import Json, object_at
 from some_replay.networks.twitter.pages import articles, rendered, schema_org
-from some_replay.networks.twitter.pages.elements import Element, known, select
+from some_replay.networks.twitter.pages.elements import Element, has, known, select
 from some_replay.networks.twitter.pages.page import Era, Page
 from some_replay.networks.twitter.pages.shown import Shown
 from some_replay.networks.twitter.pages.stream_tweets import KIND
@@ -60,12 +60,15 @@ def _tweet(item: Json, element: Element, quoted: Shown | None) -> Shown | None:
         return None
     if tweet := schema_org.tweet(item, own_id, user):
         tweet.media = tweet.media or articles.media(element)
+    elif (drawn := articles.permalink(element, None)) and drawn[1] != own_id:
+        return articles.read(element)  # the item's author did not write what is drawn in it
     else:
         facts = schema_org.facts(item)
         box = articles.detach_quote(element)
         tweet = articles.content(element, own_id, user)
         articles.set_quote(tweet, None if quoted else box, facts.get("quoted_status_id_str"))
         tweet.fields |= facts | schema_org.parent(item)
+        tweet.is_cut |= not (tweet.text.plain or has(element, "[role=group]"))  # it is not drawn
     if quoted:
         tweet.quote(quoted, KIND)
     return tweet

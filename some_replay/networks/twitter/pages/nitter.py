@@ -46,8 +46,8 @@ _LABEL = 28  # Nitter cuts a link's text here
 class _Reader:
     def __init__(self, root: Element) -> None:
         self._root = root
-        search = attribute(root, "head link[rel=search]", "href")
-        self._site = (addresses.original(search) or "").removesuffix("/opensearch")
+        self._search = attribute(root, "head link[rel=search]", "href")
+        self._site = (addresses.original(self._search) or "").removesuffix("/opensearch")
         self._host = nitter_urls.host_and_path(self._site).lower()
         self._users: list[Json] = []
 
@@ -61,9 +61,14 @@ class _Reader:
         users = [transcripts.marked(profile, "page", _KIND)] if profile else []
         return Page(list(by_id.values()), users, self._url())
 
+    def _target(self, href: str | None) -> str | None:
+        """An author may link to an archive, so only an archived page's links are restored."""
+        return nitter_urls.link(addresses.target(href, self._search), self._host)
+
     def _url(self) -> str | None:
         """Returns the page's address on its instance, from the link to the same page on Twitter."""
-        twin = nitter_urls.host_and_path(attribute(self._root, "nav a.icon-bird", "href"))
+        href = attribute(self._root, "nav a.icon-bird", "href")
+        twin = nitter_urls.host_and_path(addresses.original(href))
         is_known = twin and self._host and not urls.is_on_site(self._site)
         return f"{self._site}/{twin.partition('/')[2]}" if is_known else None
 
@@ -120,7 +125,7 @@ class _Reader:
         """Adds a poll, whose votes are rounded, or the link that only a preview still has."""
         tweet.poll = [each.text.strip() for each in select(element, ".poll-choice-option")]
         href = attribute(element, "a.card-container, a.card-content-container", "href")
-        url = nitter_urls.link(href, self._host)
+        url = self._target(href)
         if url and all(each["expanded_url"] != url for each in tweet.text.urls):
             tweet.text.add_url(url, None, None)
 
@@ -163,7 +168,7 @@ class _Reader:
             description=bio.escaped,
             entities={"description": {"urls": bio.urls}},
             location=words(card, ".profile-location"),
-            url=nitter_urls.link(attribute(card, ".profile-website a", "href"), self._host),
+            url=self._target(attribute(card, ".profile-website a", "href")),
             created_at=_time(attribute(card, ".profile-joindate [title]", "title")),
             profile_banner_url=banner,
             protected=has(self._root, ".timeline-protected") or None,
@@ -183,9 +188,7 @@ class _Reader:
         if element.tag != "a":
             return None
         written: str = element.text.strip()
-        if text.add_tag(written) or not (
-            url := nitter_urls.link(element.getattr("href"), self._host)
-        ):
+        if text.add_tag(written) or not (url := self._target(element.getattr("href"))):
             return written
         bare = nitter_urls.host_and_path(url)
         return text.add_url(bare, url, bare if len(bare) <= _LABEL else f"{bare[:_LABEL]}…")

@@ -19,9 +19,10 @@ _VIDEO_ID = re.compile(r"(?!playlist\b)[\w-]{11}(?:\?|$)", re.ASCII)
 
 def file(reference: str | None) -> str | None:
     """Returns Twitter's URL of a picture or video, which an instance mostly passes on itself."""
-    found = None if _WITH_HOST.match(host_and_path(reference)) else _PROXIED.search(reference or "")
+    direct = addresses.original(reference)
+    found = None if _WITH_HOST.match(host_and_path(direct)) else _PROXIED.search(reference or "")
     if found is None:
-        return addresses.original(reference)
+        return direct
     url = unquote(found[3])
     if found[1] or found[2]:
         try:
@@ -33,15 +34,14 @@ def file(reference: str | None) -> str | None:
     return f"https://{url}" if _WITH_HOST.match(url) else f"https://pbs.twimg.com/{url.lstrip('/')}"
 
 
-def host_and_path(reference: str | None) -> str:
-    return (addresses.original(reference) or "").partition("://")[2].removeprefix("www.")
+def host_and_path(url: str | None) -> str:
+    return (url or "").partition("://")[2].removeprefix("www.")
 
 
-def link(reference: str | None, instance: str | None) -> str | None:
+def link(url: str | None, instance: str | None) -> str | None:
     """Returns where the author's link led. `instance` is the host that served the page."""
-    url = addresses.original(reference)
     if not (url and (found := _URL.match(url))):
-        return None
+        return addresses.original(url)
     host, rest = found[1].lower(), found[2]
     if host == instance or _TWITTER.search(host):
         return f"https://{rest}" if rest.startswith("t.co/") else SITE + rest
