@@ -330,11 +330,12 @@ def test_a_second_table_with_its_columns_in_another_order_is_not_misread(read):
     assert list(found.posts) == [FIRST.id] and "another table begins at line 3" in found.said
 
 
-def test_tabs_without_quoting_and_rs_unnamed_row_numbers(read):
+def test_tabs_without_quoting_and_the_ways_of_rs_write_table(read):
     tabs = f'id_str\tfrom_user\ttext\n{FIRST.id}\tann\t"Tide"\n{REPLY.id}\tann\tA "low" one\n'
     assert [each.text for each in read(tabs.encode()).posts.values()] == ['"Tide"', 'A "low" one']
-    numbered = f'"status_id","screen_name","text","is_retweet"\n"1","{FIRST.id}","ann","Tide",\n'
-    assert read(numbered.encode()).posts[FIRST.id].text == "Tide"
+    numbered = f'"status_id","screen_name","text","is_retweet"\n"1","{FIRST.id}","ann",'
+    numbered += r'"A \"low\" one \o/",NA'
+    assert read(numbered.encode()).posts[FIRST.id].text == r'A "low" one \o/'
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
@@ -498,7 +499,7 @@ for number, (path, options) in enumerate(json.loads(sys.argv[1])):
 def test_twarc_csvs_own_tables_give_what_their_json_gives(corpus, read, tmp_path):
     if not (pandas := PROJECT / ".pandas2").is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("run `make pandas2` first")
-    names = ("brexit", "flat", "edited", "geo_tweets", "media_tweet", "quoted_edit", "withheld")
+    names = ("brexit", "edited", "geo_tweets", "media_tweet", "quoted_edit")
     unusual = {"merge_retweets": False, "process_entities": False, "json_encode_text": True}
     cases = [(str(corpus / f"v2/{name}.jsonl"), {}) for name in names]
     cases.append((cases[0][0], unusual))

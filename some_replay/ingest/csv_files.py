@@ -39,6 +39,7 @@ class Header(Struct, frozen=True):
     delimiter: str
     has_spaces: bool  # after each delimiter
     is_quoted: bool = True
+    has_backslashes: bool = False  # before the quotes inside a cell, as R's `write.table` has
 
 
 def encoding_of(data: bytes) -> str | None:
@@ -86,6 +87,9 @@ def fitted(header: Header, text: str) -> Header:
             '"' in cell and not cell.lstrip(" ").startswith('"') for row in split for cell in row
         ):
             return replace(header, has_spaces=False, is_quoted=False)
+    escaping = replace(header, has_backslashes=True)
+    if '\\"' in text and _sound_rows(lines, escaping) > _sound_rows(lines, header):
+        header = escaping
     rows = _first_rows(lines, header)
     if rows and all(len(row) == width + 1 and _is_row_number(row[0]) for row in rows):
         # R gives its column of row numbers no name, not even an empty one.
@@ -110,6 +114,15 @@ def _first_rows(lines: list[str], header: Header) -> list[list[str]]:
     with suppress(csv.Error):
         rows.extend(islice(filter(None, _reader(lines, header)), 3))
     return rows
+
+
+def _sound_rows(lines: list[str], header: Header) -> int:
+    """Returns how many rows can be read before the first that cannot."""
+    found = 0
+    with suppress(csv.Error):
+        for _ in _reader(lines, header):
+            found += 1
+    return found
 
 
 def _is_row_number(cell: str) -> bool:
@@ -149,7 +162,7 @@ def _cause(error: csv.Error) -> str:
 
 def _reader(lines: Iterable[str], header: Header) -> Any:
     return csv.reader(
-        lines,
+        (line.replace('\\"', '""') for line in lines) if header.has_backslashes else lines,
         delimiter=header.delimiter,
         skipinitialspace=header.has_spaces,
         quoting=csv.QUOTE_MINIMAL if header.is_quoted else csv.QUOTE_NONE,

@@ -18,7 +18,7 @@ _DRESSED = re.compile(r"""(?:x|'|=?"|ID:? ?)?([\d.,'’ \xa0\u202f]*\d(?:[eE]\+?
 _AS_A_NUMBER = re.compile(r"\d{1,19}(?:\.\d{1,25})?(?:[eE]\+?\d\d?)?", re.ASCII)
 # An id ends in 10 bits for the machine that made it, and 12 that count within a millisecond.
 _MACHINE, _SEQUENCE, _USUAL_SEQUENCE = 2**22, 2**12, 32
-_ENOUGH_FLOATS = 64  # most true ids fit a float too, but not this many in a row
+_ENOUGH_FLOATS = 100  # up to nine true ids in ten fit a float too, but not this many in a row
 _MOST_REMEMBERED = 10_000
 
 
