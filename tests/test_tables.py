@@ -324,6 +324,14 @@ def test_bad_rows_are_named_by_line_and_cost_no_others(read):
     ]
 
 
+def test_odd_literals_and_a_cut_file_cost_only_what_they_touch(read):
+    rows = changed(rows_of(made.twint), 0, urls=f"[0x{'f' * 5000}, b'']", photos="['cut")
+    found = read(gzip.compress(saved(rows), 0)[:-60])
+    assert list(found.posts) == [each.id for each in STORY[:4]] and not found.posts[FIRST.id].media
+    assert 'column "photos" has a list or object that is broken' in found.said
+    assert "line 8 is skipped" in found.said and "cut short" in found.said
+
+
 def test_a_second_table_with_its_columns_in_another_order_is_not_misread(read):
     second = [dict(reversed(row.items())) for row in many([REPLY.id])]
     found = read(saved(many([FIRST.id])) + saved(second))

@@ -196,8 +196,10 @@ def literal(cell: str) -> Any:
 def _value(node: ast.expr | None) -> Any:
     """Evaluates as `literal_eval` does, but also takes the objects that pandas leaves in cells."""
     match node:
-        case ast.Constant(value):
+        case ast.Constant(str() | float() as value):
             return value
+        case ast.Constant(int() as whole) if whole < 2**64:
+            return whole
         case ast.List(entries) | ast.Tuple(entries):
             return list(map(_value, entries))
         case ast.Dict(keys, values):
@@ -207,6 +209,6 @@ def _value(node: ast.expr | None) -> Any:
             return "{}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*parts, *[0] * 5)
         case ast.Call(keywords=keywords):  # a dataclass
             return {each.arg: _value(each.value) for each in keywords}
-        case ast.UnaryOp():
-            return ast.literal_eval(node)
+        case ast.UnaryOp(ast.USub(), operand):
+            return -_value(operand)
     return None
