@@ -16,6 +16,7 @@ MEASURES = {
         ingesting.cores,
         ingesting.scale,
         ingesting.add,
+        ingesting.status_pages,
         serving.replay,
         serving.hourly,
         serving.pages,

@@ -46,6 +46,15 @@ def command(*arguments: object) -> float:
     return timed("some-replay", *arguments)
 
 
+def cpu_of_command(*arguments: object) -> float:
+    """Returns the CPU seconds that a command takes, with all the processes that it starts."""
+    counter = [sys.executable, "-m", "benchmarks.cpu_time", PROGRAMS / "some-replay"]
+    done = subprocess.run([*map(str, (*counter, *arguments))], capture_output=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr.decode())
+    return float(done.stdout)
+
+
 @contextmanager
 def memory(pid: int | None = None, *, with_files: bool = True) -> Iterator[list[float]]:
     """Samples the unshared MB of all that a process, or this one, has started.

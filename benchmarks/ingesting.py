@@ -1,14 +1,19 @@
 """Measures of the commands that read and write files."""
 
 import shutil
+import time
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.harness import command, memory, report, timed
+from resiliparse.parse.html import HTMLTree
+
+from benchmarks.harness import command, cpu_of_command, memory, report, timed
 from benchmarks.material import NAME, PARTS, Material
+from some_replay.warc.reader import Record, mapped, read_records
 
 SMALL_FILES = 200
 ADDED = 1000
+TWEETS_FOR_A_PAGE = (50, 5)  # so by default there are 2,000 and 20,000 pages
 EXPORTS = ("csv", "jsonl", "parquet", "sqlite", "warc")
 
 
@@ -79,6 +84,33 @@ def add(material: Material, rounds: int) -> None:
         empty, full = (command("--root", root, "add", NAME, tweets) for root in roots)
         pairs.append((empty, full))
     report(f"add {ADDED:,} to large / to empty", "s", pairs, "times")
+
+
+def status_pages(material: Material, rounds: int) -> None:
+    few, many = (material.status_pages(material.unit // share) for share in TWEETS_FOR_A_PAGE)
+
+    def adding(warc: Path) -> tuple[float, float]:
+        with memory(with_files=False) as samples:
+            seconds = cpu_of_command("--root", material.scratch("out"), "add", NAME, warc)
+        return seconds, max(samples)
+
+    peaks = []
+    for size, warc, times in (("few", few, rounds), ("many", many, 1)):
+        runs = [(_parsing(warc), *adding(warc)) for _ in range(times)]
+        report(f"CPU to add {size} pages / to parse them", "s", [run[:2] for run in runs], "times")
+        peaks.append(max(run[2] for run in runs))
+    report("  memory for many / for few", "MB", [(peaks[0], peaks[1])], "times")
+
+
+def _parsing(warc: Path) -> float:
+    """Returns the CPU seconds that the HTML library takes to parse a WARC's pages, and no more."""
+    seconds = 0.0
+    with mapped(warc) as buffer:
+        for body in (each.payload() for each in read_records(buffer) if isinstance(each, Record)):
+            started = time.process_time()
+            HTMLTree.parse_from_bytes(body, "utf-8")
+            seconds += time.process_time() - started
+    return seconds
 
 
 def exports(material: Material, rounds: int) -> None:

@@ -15,9 +15,11 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from benchmarks.harness import command
-from benchmarks.tweets import Stream
+from benchmarks.tweets import START, Stream
+from benchmarks.web_pages import StatusPages
 from some_replay.demo.pictures import avatar
 from some_replay.warc.reader import mapped, read_records
+from some_replay.warc.writer import record_id, response_record
 
 NAME = "bench"  # of the collection in each root
 PARTS = 10
@@ -81,6 +83,9 @@ class Material:
     def crawl(self) -> Path:
         """A web crawl: a page and a picture for every 100 tweets of a small collection."""
         return self._made("crawl.warc.gz", partial(_write_crawl, self.unit // 100))
+
+    def status_pages(self, count: int) -> Path:
+        return self._made(f"status-pages-{count}.warc.gz", partial(_write_status_pages, count))
 
     def unindexed(self, name: str, warcs: list[Path]) -> Path:
         """A new root, whose collection links to these."""
@@ -151,6 +156,13 @@ def _write_crawl(pages: int, warc: Path) -> None:
             page += f'<nav>{menu}</nav><main><img src="/{number}.jpg">{text}</main>'
             _write_response(writer, f"{site}/{number}", "text/html", page.encode())
             _write_response(writer, f"{site}/{number}.jpg", "image/jpeg", picture)
+
+
+def _write_status_pages(count: int, warc: Path) -> None:
+    with warc.open("wb") as file:
+        for url, body in StatusPages(count):
+            http = {"Content-Type": "text/html;charset=utf-8", "Content-Length": str(len(body))}
+            file.write(response_record(url, record_id(url), START, http, body))
 
 
 def _write_response(writer: WARCWriter, url: str, mime: str, body: bytes) -> None:
