@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -14,6 +15,8 @@ from some_replay.indexing.scanned import Scanned
 from some_replay.networks.trust import Trust, host_of
 from some_replay.util import pagetext, webpages
 from some_replay.warc.reader import Record
+
+_LENGTH = re.compile(rb"(?i)(?<=\ncontent-length:)[^\r\n]*")
 
 
 class WebIndexer:
@@ -46,8 +49,7 @@ class WebIndexer:
             if times.parse_iso(record.header(b"warc-date")) is None:
                 raise ValueError("its WARC-Date is not a date")
             if all(r.whole for r in records):
-                data = b"".join(r.data[: r.block_end] + b"\r\n\r\n" for r in records)
-                entries = list(_entries(io.BytesIO(data)))
+                entries = list(_entries(io.BytesIO(b"".join(map(_for_pywb, records)))))
             else:
                 has_request = _can_read_together(records, record)
                 with self.path.open("rb") as file:
@@ -139,6 +141,15 @@ def is_pair(first: Record, second: Record) -> bool:
     kinds = [record.header(b"warc-type") for record in (first, second)]
     linked = second.headers.get(b"warc-concurrent-to") == first.headers.get(b"warc-record-id")
     return linked and first.url == second.url and kinds.count("request") == 1
+
+
+def _for_pywb(record: Record) -> bytes:
+    """Returns a record, but without a response's body if pywb need not make a digest of it."""
+    head = record.http_head() if record.header(b"warc-payload-digest").strip("-") else b""
+    if not (head and record.header(b"warc-type") == "response"):
+        return record.data[: record.block_end] + b"\r\n\r\n"
+    headers = _LENGTH.sub(b"%d" % len(head), record.data[: record.block_start])
+    return headers + head + b"\r\n\r\n"
 
 
 def _can_read_together(records: list[Record], response: Record) -> bool:

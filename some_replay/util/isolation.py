@@ -19,6 +19,9 @@ MOST_MEMORY = 2**30
 
 _LENGTH = struct.Struct("<Q")
 _OUT_OF_MEMORY = 3  # the child's exit status
+_PIPE_BYTES = 2**18  # so that a page goes over in one turn
+# glibc would give each page's tree back to the kernel, and faulting it in again doubles a parse.
+_KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(2**25), "MALLOC_MMAP_THRESHOLD_": str(2**22)}
 
 
 class OverrunError(Exception):
@@ -55,12 +58,14 @@ class _Child:
     def __init__(self) -> None:
         import subprocess
 
+        path = os.pathsep.join(map(os.path.abspath, sys.path))
         self._process: Any = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # what a dying library prints would read as our own fault
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            env={**_KEEP_HEAP, **os.environ, "PYTHONPATH": path},
+            pipesize=_PIPE_BYTES,
         )
 
     @property
