@@ -1,6 +1,6 @@
 """Invented pages of tweets, with the size and proportions that Twitter's had in 2019.
 
-Of some 400 KB, the head and menus are 50, dialogs 30, each tweet 9, and a script's settings 180.
+Of some 400 KB, the top bar and profile are 50, dialogs 30, each tweet 10, and settings 170.
 """
 
 import json
@@ -22,9 +22,12 @@ class StatusPages:
     def __init__(self, count: int) -> None:
         self._count, self._random = count, random.Random(1)
         self._stream = Stream(range(count * MOST * 2))
-        self._before = self._furniture("topbar", 105) + '<div class="gallery-overlay"></div>'
-        self._before += self._furniture("modal", 62)
-        names = (" ".join(self._random.choices(self._stream.words, k=3)) for _ in range(2450))
+        self._top_bar = f'<div class="topbar js-topbar">{self._furniture("menu", 38)}</div>'
+        self._sidebar = self._furniture("module", 14)
+        self._dialogs = f'<div class="gallery-overlay"></div>{self._furniture("modal", 62)}'
+        rules = (f".{name} a:hover {{ color: #1B95E0; }}{_INDENT}" for name in self._stream.words)
+        self._style = "".join(islice(rules, 500))
+        names = (" ".join(self._random.choices(self._stream.words, k=3)) for _ in range(2150))
         settings = {name.replace(" ", "_"): {"bucket": name[:9], "on": True} for name in names}
         self._settings = escape(json.dumps(settings, separators=(",", ":")))
 
@@ -44,8 +47,10 @@ class StatusPages:
             for each in replies
         )
         return f"""<!DOCTYPE html><html lang="en"><head><meta charset="utf-8"><title>Twitter</title>
-        <link rel="canonical" href="{url}"></head><body class="logged-out PermalinkPage">
-        {self._before}<div class="PermalinkOverlay"><div class="permalink">
+        <link rel="canonical" href="{url}"><style>{self._style}</style></head>
+        <body class="logged-out PermalinkPage">{self._top_bar}
+        <div id="page-outer">{_profile(main["user"])}{self._sidebar}</div>
+        {self._dialogs}<div class="PermalinkOverlay"><div class="permalink">
         <div class="permalink-tweet-container">{_tweet(main, main, "permalink-tweet")}</div>
         <div id="descendants" class="replies-to"><ol class="stream-items">{branches}</ol></div>
         </div></div>
@@ -60,6 +65,16 @@ class StatusPages:
             f'{_INDENT}<p class="{kind}-note">{name}</p>{_INDENT}</div>{_INDENT}'
             for name in names
         )
+
+
+def _profile(user: Json) -> str:
+    handle = user["screen_name"]
+    return f"""<div class="ProfileCanopy"><div class="ProfileNav" data-user-id="{user["id"]}">
+        <img class="ProfileAvatar-image" src="{user["profile_image_url_https"]}" alt=""></div></div>
+        <div class="ProfileHeaderCard"><h1 class="ProfileHeaderCard-name">
+        <a class="ProfileHeaderCard-nameLink" href="/{handle}">{escape(user["name"])}</a></h1>
+        <h2><a class="ProfileHeaderCard-screennameLink" href="/{handle}">@<b>{handle}</b></a></h2>
+        <p class="ProfileHeaderCard-bio">{escape(user["description"] or "")}</p></div>"""
 
 
 def _icon(name: str) -> str:
@@ -123,6 +138,11 @@ def _tweet(post: Json, main: Json, kind: str) -> str:
         {key: each[key] for key in ("id_str", "screen_name", "name")}
         for each in (user, main["user"])
     ]
+    addressee = (
+        f'<div class="ReplyingToContextBelowAuthor">Replying to <a class="pretty-link" '
+        f'data-user-id="{main["user"]["id"]}"><span class="username">'
+        f"@<b>{main['user']['screen_name']}</b></span></a></div>"
+    )
     return f"""<div class="tweet {kind} js-actionable-tweet js-profile-popup-actionable"
         data-tweet-id="{number}" data-item-id="{number}" data-conversation-id="{main["id"]}"
         data-permalink-path="/{handle}/status/{number}" data-screen-name="{handle}"
@@ -140,7 +160,8 @@ def _tweet(post: Json, main: Json, kind: str) -> str:
         <div class="ProfileTweet-action ProfileTweet-action--more"><div class="dropdown">
         {_button("more", 0, number)}<div class="dropdown-menu"><div class="dropdown-caret">
         <div class="caret-outer"></div><div class="caret-inner"></div></div><ul>{menu}</ul>
-        </div></div></div></div><div class="js-tweet-text-container">
+        </div></div></div></div>{addressee * (post is not main)}
+        <div class="js-tweet-text-container">
         <p class="TweetTextSize js-tweet-text tweet-text" lang="en">{words}</p>
         </div><div class="stream-item-footer">
         <div class="ProfileTweet-actionCountList u-hiddenVisually">{stats}</div>

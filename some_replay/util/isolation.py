@@ -3,6 +3,7 @@
 This file is also the child's program, so it imports little.
 """
 
+import gc
 import os
 import pickle
 import resource
@@ -146,6 +147,7 @@ def _answer(request: bytes, own_memory: tuple[int, int]) -> bytes:
 def _serve() -> None:
     """Answers calls until the parent closes the pipe, as it does by ending."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    gc.set_threshold(50_000)  # a page's elements are many objects, and few cycles
     os.nice(5)  # several busy children must leave a server's worker its core
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     own_memory = resource.getrlimit(resource.RLIMIT_DATA)

@@ -48,7 +48,7 @@ def read(element: Element) -> Shown | None:
     quote = element.query_selector("div.QuoteTweet")
     if quote is not None:
         quote.remove()  # so that nothing in it is taken for the tweet's own
-    body = element.query_selector(".js-tweet-text, .tweet-text")
+    body = element.query_selector(":is(p, div):is(.js-tweet-text, .tweet-text)")
     user = _author(element, ".fullname, .tweet-full-name")
     if body is None or user is None:
         return None

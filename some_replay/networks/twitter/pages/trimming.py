@@ -5,7 +5,9 @@ Each is found by a mark with an angle bracket and `"`, of which HTML escapes one
 
 _SETTINGS = b'<input type="hidden" id="init-data" class="json-data" value="'
 _PROFILE, _MOST_PROFILE_BYTES = b"&quot;profile_user&quot;:", 32_000
-_FIRST_DIALOG, _AFTER_DIALOGS = b'<div class="gallery-overlay"', b'<div class="PermalinkOverlay'
+# Where each begins, and what follows it.
+_TOP_BAR = b'<div class="topbar js-topbar"', b'<div id="page-outer"'
+_DIALOGS = b'<div class="gallery-overlay"', b'<div class="PermalinkOverlay'
 _BUTTON = b'<button class="ProfileTweet-actionButton'
 _COUNTS = b'<div class="ProfileTweet-actionCountList'
 _STATE = b'>window.__INITIAL_STATE__={"'
@@ -16,7 +18,7 @@ def trimmed(body: bytes) -> bytes:
     lighter = _without_settings(body)
     if lighter is body and (state := body.find(_STATE)) >= 0:
         return _without_switches(body, state)
-    return _without_buttons(_without_dialogs(lighter))
+    return _without_buttons(_without(_DIALOGS, _without(_TOP_BAR, lighter)))
 
 
 def _without_switches(body: bytes, state: int) -> bytes:
@@ -37,9 +39,9 @@ def _without_settings(body: bytes) -> bytes:
     return b"".join((body[:start], kept, body[end:]))
 
 
-def _without_dialogs(body: bytes) -> bytes:
-    start = body.find(_FIRST_DIALOG)
-    if start < 0 or (end := body.find(_AFTER_DIALOGS, start)) < 0:
+def _without(part: tuple[bytes, bytes], body: bytes) -> bytes:
+    start = body.find(part[0])
+    if start < 0 or (end := body.find(part[1], start)) < 0:
         return body
     # A browser saves a dialog with the tweet that was open in it.
     return body if b"data-tweet-id" in body[start:end] else body[:start] + body[end:]
