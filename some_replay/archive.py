@@ -66,11 +66,13 @@ class Archive:
         in_place: bool = False,
         collected_at: date | str | None = None,
         columns: PathLike | None = None,
+        encoding: str | None = None,
     ) -> Tally:
         """Brings files or folders into a collection, which is made if need be, and indexes them.
 
         `in_place` links to WARCs instead of copying them. `collected_at` is when the files were
-        collected, for posts that do not say. `columns` is a file that maps a table's columns.
+        collected, for posts that do not say. `columns` is a file that maps a table's columns, and
+        `encoding` is that of the tables which are not Unicode.
         """
         from some_replay import updates  # slow to import, and readers do not need it
 
@@ -83,4 +85,5 @@ class Archive:
             in_place=in_place,
             collected_at=seconds_of(collected_at),
             columns=Path(columns).expanduser() if columns else None,
+            encoding=encoding,
         )

@@ -34,10 +34,11 @@ def add(
     in_place: bool = False,
     collected_at: int | None = None,
     columns: Path | None = None,
+    encoding: str | None = None,
 ) -> Tally:
     """Brings files into a collection, with any takedowns that they were under, and indexes them."""
     skipped = report.skipped
-    sources, origins = find_sources(paths, report, columns)
+    sources, origins = find_sources(paths, report, columns, encoding)
     inheritance = Inheritance(config, collection, origins)
     with _locked(collection, config, report), Workers(config.settings.processes) as workers:
         inheritance.apply(report)

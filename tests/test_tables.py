@@ -36,13 +36,14 @@ def read(tmp_path):
     """Converts a file's content, and gives its direct `posts`, all it has `seen`, and messages."""
     numbers = count()
 
-    def read(content, mapping=None, processes=1):
+    def read(content, mapping=None, encoding=None, processes=1):
         folder = tmp_path / str(next(numbers))
         folder.mkdir()
         (folder / "t").write_bytes(content if isinstance(content, bytes) else saved(content))
         (folder / "map.yaml").write_text(mapping or "")
         report, columns = Messages(), folder / "map.yaml" if mapping else None
-        convert_files([folder / "t"], folder, Settings(processes=processes), report, None, columns)
+        settings = Settings(processes=processes)
+        convert_files([folder / "t"], folder, settings, report, None, columns, encoding)
         with (folder / "t.warc.gz").open("rb") as warc:
             records = (each for each in ArchiveIterator(warc) if each.rec_type == "response")
             found = [NETWORKS["twitter"].read(each.content_stream().read()) for each in records]
@@ -119,9 +120,8 @@ def test_a_table_that_is_saved_in_another_way_gives_the_same_posts(read, tool):
             rows = [{k.upper(): row[k] for k in reversed(row)} for row in rows]
         else:
             rows = [{"": index, **row} for index, row in enumerate(rows)]
-        found = read(saved(rows, **options))
+        found = read(saved(rows, **options), encoding="cp1252")
         assert (found.seen, found.skipped) == (expected, 0), spelling
-        assert ("is read as cp1252" in found.said) == (number == 0)
 
 
 def test_scrapers_and_the_apis_objects_are_read_through_pandas(read):
@@ -346,20 +346,39 @@ def test_tabs_without_quoting_and_the_ways_of_rs_write_table(read):
     assert read(numbered.encode()).posts[FIRST.id].text == r'A "low" one \o/'
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_encoding_is_found_however_late_it_shows(read, encoding):
+def test_a_table_that_is_not_unicode_is_refused_however_late_that_shows(read, tmp_path):
     rows = [{**row, "notes": "plain " * 10_000} for row in many(each.id for each in STORY[:4] * 2)]
-    found = read(saved(changed(rows, 7, text="Højvande på Ærø"), encoding))
-    assert found.seen[-1].post.text == "Højvande på Ærø"
+    content = saved(changed(rows, 7, text="Højvande på Ærø"), "cp1252")
+    said = refusal(read, content)
+    assert all(each in said for each in ("line 9 is not UTF-8", "--encoding NAME", '"CSV UTF-8"'))
+    assert not list(tmp_path.glob("*/*.warc*"))
+    assert read(content, encoding="Windows-1252").seen[-1].post.text == "Højvande på Ærø"
+    assert 'The encoding "rot13" is not known' in refusal(read, content, None, "rot13")
 
 
-def test_a_file_is_not_garbled_for_one_stray_byte(read):
-    content = saved(changed(many([FIRST.id]), 0, text="Højvande på Ærø"))
-    content += f"{REPLY.id},ann,Café\n".encode("cp1252")
-    assert "`encoding: utf-8`" in refusal(read, content)
-    found = read(content, "{extends: dmi-tcat, encoding: utf-8}")
-    assert [each.text for each in found.posts.values()] == ["Højvande på Ærø"]
-    assert "line 3 is skipped: its text is not in the encoding of the rest" in found.said
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "cp1251"])
+def test_a_stated_encoding_is_for_the_header_too_but_not_for_unicode(read, encoding):
+    content = saved([{"id": FIRST.id, "Текст": "Прилив"}], encoding)
+    mapping = "columns: {id: id, text: Текст}"
+    assert read(content, mapping, "cp1251").posts[FIRST.id].text == "Прилив"
+    assert encoding != "cp1251" or "line 1 is not UTF-8" in refusal(read, content, mapping)
+
+
+@pytest.mark.parametrize("encoding", [None, "cp1252"])
+def test_a_stray_byte_costs_only_its_row(read, encoding):
+    content = saved([row | {"text": "Højvande"} for row in many([FIRST.id, QUOTE.id])])
+    found = read(content + f"{REPLY.id},ann,Café\n".encode("cp1252"), encoding=encoding)
+    assert [each.text for each in found.posts.values()] == ["Højvande"] * 2
+    assert "line 4 is skipped: it has bytes that are not of the table's encoding" in found.said
+
+
+def test_a_table_is_read_again_once_its_encoding_is_corrected(tmp_path):
+    (table := tmp_path / "t.csv").write_bytes(
+        saved(changed(many([FIRST.id]), 0, text="Å"), "cp850")
+    )
+    run(tmp_path, "convert", table, "-o", tmp_path, "--encoding", "cp437")
+    convert_files([table], tmp_path, Settings(), Messages(), None, None, "cp850")
+    assert len(list(tmp_path.glob("t.csv*.metadata-1.warc.gz"))) == 2
 
 
 def test_a_large_table_goes_through_the_workers_in_batches(read, monkeypatch):
@@ -402,7 +421,6 @@ MAPPING = "columns:\n  url: Link\n  text: Message\n"
         ("timezone: Europe/Olso\n", 'Did you mean "Europe/Oslo"?'),
         ("extends: twnt\n", '`extends`: `twnt` is not known. Did you mean "twint"?'),
         ("escapes: [latex]\n", "`escapes[0]`"),
-        ("encoding: rot13\n", '`encoding`: "rot13" is not known'),
         ("when: {row: yes}\n", "`when`: `row` must be"),
     ],
 )
@@ -413,13 +431,15 @@ def test_a_bad_mapping_names_its_line_or_key(read, more, cause):
 
 def test_a_users_mapping_is_applied_and_again_once_it_is_mended(tmp_path):
     table, mapping = tmp_path / "own.csv", tmp_path / "own.yaml"
-    table.write_bytes(saved(OWN))
+    table.write_bytes(saved([OWN[0] | {"Nøte": ""}], "cp1252"))
     mapping.write_text(f"{MAPPING}escapes: []\n")
-    assert "1 post" in run(tmp_path, "add", "c", table, "--columns", mapping).stderr
+    assert (
+        "1 post" in run(tmp_path, "add", "c", table, "--columns", mapping, "--encoding=l1").stderr
+    )
     more = "  likes: Hearts\n  lang: Meta.tongue\nconstants: {author.name: Ann}\nescapes: []\n"
     mapping.write_text(MAPPING + more)
     with some_replay.open(tmp_path) as archive:
-        archive.add("c", table, columns=mapping)
+        archive.add("c", table, columns=mapping, encoding="cp1252")
         post = archive["c"].post(FIRST.url)
     assert (post.text, post.lang, post.metrics.likes) == ("a &amp; b", "da", 3)
     assert (post.author.handle, post.author.name) == ("ann", "Ann")

@@ -6,7 +6,12 @@ from pathlib import Path
 
 import click
 
-from some_replay.cli.options import collected_at_option, columns_option, paths_argument
+from some_replay.cli.options import (
+    collected_at_option,
+    columns_option,
+    encoding_option,
+    paths_argument,
+)
 from some_replay.cli.output import counted, opened
 
 
@@ -16,6 +21,7 @@ from some_replay.cli.output import counted, opened
 @click.option("--in-place", is_flag=True, help="Link to WARCs where they are, instead of copying.")
 @collected_at_option
 @columns_option
+@encoding_option
 @click.pass_obj
 def add(
     root: Path,
@@ -24,11 +30,18 @@ def add(
     in_place: bool,
     collected_at: int | None,
     columns: Path | None,
+    encoding: str | None,
 ) -> int:
     """Bring files or folders into a collection, and index them. `-` is standard input."""
     moment = datetime.fromtimestamp(collected_at, UTC) if collected_at else None
     return add_files(
-        root, collection, paths, in_place=in_place, collected_at=moment, columns=columns
+        root,
+        collection,
+        paths,
+        in_place=in_place,
+        collected_at=moment,
+        columns=columns,
+        encoding=encoding,
     )
 
 
@@ -40,10 +53,16 @@ def add_files(
     in_place: bool = False,
     collected_at: datetime | None = None,
     columns: Path | None = None,
+    encoding: str | None = None,
 ) -> int:
     with opened(root) as (archive, report):
         tally = archive.add(
-            name, paths, in_place=in_place, collected_at=collected_at, columns=columns
+            name,
+            paths,
+            in_place=in_place,
+            collected_at=collected_at,
+            columns=columns,
+            encoding=encoding,
         )
     if tally.protected:
         report.say(

@@ -5,7 +5,12 @@ from pathlib import Path
 
 import click
 
-from some_replay.cli.options import collected_at_option, columns_option, paths_argument
+from some_replay.cli.options import (
+    collected_at_option,
+    columns_option,
+    encoding_option,
+    paths_argument,
+)
 
 
 @click.command()
@@ -20,9 +25,15 @@ from some_replay.cli.options import collected_at_option, columns_option, paths_a
 )
 @collected_at_option
 @columns_option
+@encoding_option
 @click.pass_obj
 def convert(
-    root: Path, paths: Sequence[Path], output: Path, collected_at: int | None, columns: Path | None
+    root: Path,
+    paths: Sequence[Path],
+    output: Path,
+    collected_at: int | None,
+    columns: Path | None,
+    encoding: str | None,
 ) -> int:
     """Turn JSON, CSV or an export into a tweet WARC and a metadata WARC, without a collection."""
     from some_replay.cli.output import ConsoleReport
@@ -31,6 +42,6 @@ def convert(
 
     settings = load_config(root).settings
     with ConsoleReport() as report:
-        tally = convert_files(paths, output, settings, report, collected_at, columns)
+        tally = convert_files(paths, output, settings, report, collected_at, columns, encoding)
     report.summarise(str(output), tally)
     return report.status

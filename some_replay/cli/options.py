@@ -40,4 +40,11 @@ columns_option = click.option(
 )
 
 
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    help='The encoding of tables that are not Unicode, such as cp1252 for Excel\'s plain "CSV".',
+)
+
+
 query_option = click.option("-q", "--query", default="", help="Only the posts that match.")

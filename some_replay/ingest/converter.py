@@ -115,7 +115,7 @@ class Converter(Struct):
                 self._finish_export(source, conversion, files[-1], log)
             if isinstance(source, TableFile):
                 files[1].writelines(_table_records(source, conversion))
-            for remark in () if isinstance(source, JsonFile | SavedPages) else source.remarks:
+            for remark in source.remarks if isinstance(source, AccountExport) else ():
                 self.report.say(f"{source.place}: {remark}.")
             files[1].write(_log_record(source, conversion, log))
             # The tweet WARC comes last: its presence says that the conversion is complete.

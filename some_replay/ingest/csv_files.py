@@ -2,17 +2,17 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from some_replay.util.compression import Break
-from some_replay.util.inputs import Input, beginning, sound
 from some_replay.util.report import lines_are
 
 Numbered = tuple[int, list[str]]  # the line at which a row begins, and its cells
@@ -20,15 +20,8 @@ Numbered = tuple[int, list[str]]  # the line at which a row begins, and its cell
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE = 30  # at most, of titles and notes
 _LONGEST_HEADER, _LONGEST_LINE = 10_000, 8 * 2**20
-_SAMPLE = 2**17
-# Those that spreadsheets save in.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
-    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
-    *("gb18030", "big5", "ascii"),
-)
-# A few accents score much the same in every Latin code page, and this one is by far the commonest.
-_PRIOR: dict[str | None, float] = {"cp1252": 1.25}
+_LINES_TO_JUDGE = 1000  # that are not ASCII
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Header(Struct, frozen=True):
@@ -42,28 +35,12 @@ class Header(Struct, frozen=True):
     has_backslashes: bool = False  # before the quotes inside a cell, as R's `write.table` has
 
 
-def encoding_of(data: bytes) -> str | None:
-    """Returns the encoding of a text, or None if the bytes are not text."""
-    import chardet  # slow to import
-
-    guesses = chardet.detect_all(
-        data, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False
-    )
-    best = max(guesses, key=lambda each: each["confidence"] * _PRIOR.get(each["encoding"], 1))
-    return "utf-8" if best["encoding"] == "ascii" else best["encoding"]
-
-
-def is_mostly_utf8(data: bytes) -> bool:
-    """Tells whether more of a text's other letters than ASCII's are sound UTF-8 than are not."""
-    letters = [each for each in data.decode("utf-8", "replace") if not each.isascii()]
-    return 2 * letters.count("\ufffd") < len(letters)
-
-
-def telling_part(file: Input) -> bytes:
-    """Returns a file's beginning and its next parts that are not ASCII, which may come late."""
-    chunks = sound(file.chunks())
-    first = next(chunks, b"")
-    return beginning(chain([first], (each for each in chunks if not each.isascii())), _SAMPLE)
+def line_against_utf8(chunks: Iterable[bytes | Break]) -> int | None:
+    """Returns the first line that is not UTF-8, or None if the text is, with few lines damaged."""
+    lines = enumerate(_lines(_Stream(chunks), "utf-8"), 1)
+    telling = islice((each for each in lines if not each[1].isascii()), _LINES_TO_JUDGE)
+    faults = [number if _UNDECODED.search(line) else None for number, line in telling]
+    return None if 2 * faults.count(None) > len(faults) else next(filter(None, faults), None)
 
 
 def headers(text: str) -> Iterator[Header]:
@@ -134,11 +111,7 @@ def rows(
 ) -> Iterator[Numbered | Break]:
     """Yields the rows under a header that are not empty, and a Break for what is damaged."""
     stream = _Stream(chunks)
-    # A byte that is not of the encoding becomes a surrogate, which costs only its own row.
-    errors = "replace" if encoding.lower().startswith(("utf-16", "utf-32")) else "surrogateescape"
-    text = io.TextIOWrapper(io.BufferedReader(stream, 2**16), encoding, errors, newline="")
-    lines = iter(partial(text.readline, _LONGEST_LINE), "")
-    reader = _reader(islice(lines, header.line, None), header)
+    reader = _reader(islice(_lines(stream, encoding), header.line, None), header)
     while True:
         line = header.line + reader.line_num + 1
         try:
@@ -152,6 +125,13 @@ def rows(
         if any(map(str.strip, row)):
             yield line, row
     yield from stream.breaks
+
+
+def _lines(stream: "_Stream", encoding: str) -> Iterator[str]:
+    # A byte that is not of the encoding becomes a surrogate, which costs only its own row.
+    errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
+    text = io.TextIOWrapper(io.BufferedReader(stream, 2**16), encoding, errors, newline="")
+    return iter(partial(text.readline, _LONGEST_LINE), "")
 
 
 def _cause(error: csv.Error) -> str:

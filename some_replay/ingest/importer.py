@@ -246,9 +246,10 @@ def convert_files(
     report: Report,
     collected_at: int | None,
     columns: Path | None = None,
+    encoding: str | None = None,
 ) -> Tally:
     """Converts JSON, tables and account exports to WARCs in `folder`, for `convert`."""
-    sources, _ = find_sources(paths, report, columns)
+    sources, _ = find_sources(paths, report, columns, encoding)
     wanted = [source for source in sources if not isinstance(source, WebArchive)]
     for source in sources:
         if isinstance(source, WebArchive):

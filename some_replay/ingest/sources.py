@@ -23,8 +23,7 @@ from some_replay.ingest.export_folders import Exports, Setting
 from some_replay.ingest.origins import Origins, origins_among, origins_on_disk
 from some_replay.ingest.saved_pages import PageFinder, SavedPages
 from some_replay.ingest.split_pages import with_pages_joined
-from some_replay.ingest.tables import TableFile, UnknownTableError, table_in
-from some_replay.networks.twitter.tables.mapping import UserMapping, users_mapping
+from some_replay.ingest.tables import TableFile, TableFinder, UnknownTableError
 from some_replay.util.compression import Break
 from some_replay.util.files import visible_files
 from some_replay.util.inputs import Input, ScratchFile, file_input
@@ -39,15 +38,15 @@ _OF_A_WACZ = ("datapackage.json", "datapackage-digest.json", "indexes", "pages",
 
 
 def find_sources(
-    paths: Sequence[Path], report: Report, columns: Path | None = None
+    paths: Sequence[Path], report: Report, columns: Path | None = None, encoding: str | None = None
 ) -> tuple[list[Source], Origins]:
     """Identifies everything before any work starts, and the collections that it comes from.
 
     A named file that we cannot use stops the command. One in a folder or ZIP, or an empty one among
     others (a quiet hour of a harvest), is skipped; or ignored, if it is plainly something else.
-    `columns` is a user's mapping for tables.
+    `columns` and `encoding` are for tables.
     """
-    search = _Search(users_mapping(columns) if columns else None)
+    search = _Search(TableFinder(columns, encoding, report))
     search.among([search.opened(path) for path in paths if not path.is_dir()], are_named=True)
     for folder in filter(Path.is_dir, paths):
         search.among(list(search.files_in(folder)))
@@ -69,8 +68,8 @@ def find_sources(
 
 
 class _Search:
-    def __init__(self, mapping: UserMapping | None) -> None:
-        self._mapping = mapping
+    def __init__(self, tables: TableFinder) -> None:
+        self._tables = tables
         self.sources: list[Source] = []
         self.refusals: list[UnusableError] = []
         self.packed_origins: Origins = {}  # in ZIP and tar files
@@ -140,7 +139,7 @@ class _Search:
         if setting != "apart":  # an export's tweets.csv only repeats its tweets, in less detail
             return recognise(file, unpacked, head)
         try:  # a table comes first, as its cells may hold JSON
-            return table_in(file, unpacked, head, self._mapping) or recognise(file, unpacked, head)
+            return self._tables.table_in(file, unpacked, head) or recognise(file, unpacked, head)
         except UnknownTableError:
             with suppress(UnusableError):
                 return recognise(file, unpacked, head)

@@ -1,26 +1,30 @@
 """Finds the mapping for a CSV or TSV file, and passes its rows on to be transcribed."""
 
+import codecs
 import hashlib
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from some_replay.errors import UnreadableError
+from some_replay.errors import UnreadableError, UserError
 from some_replay.ingest import csv_files
 from some_replay.ingest.csv_files import Header, Numbered
 from some_replay.ingest.detection import TO_RECOVER, ForeignError, OneFile, UnusableError
 from some_replay.networks.twitter.tables.fields import Fault
-from some_replay.networks.twitter.tables.mapping import Mapping, UserMapping, key_of, kind_of
+from some_replay.networks.twitter.tables.mapping import Mapping, key_of, kind_of, users_mapping
 from some_replay.networks.twitter.tables.rows import Transcriber
 from some_replay.networks.twitter.tables.survey import Layout, survey
 from some_replay.networks.twitter.values import NETWORK
 from some_replay.util.compression import Break
 from some_replay.util.inputs import Advance, Input, unheard
+from some_replay.util.report import Report
 from some_replay.warc import reader
 from some_replay.warc.json_splitter import BATCH_BYTES, Document
 
@@ -29,6 +33,7 @@ NO_OFFSET = -1  # a row is known by its line alone
 _BATCH_ROWS = 5000
 _ROWS_TO_TRY = 20_000
 _BYTES_TO_SNIFF = 2**15
+_BYTES_OF_A_SIGNATURE = 256  # where pictures and other binary files have zeros
 _MAY_BE_A_TABLE = re.compile(rb"(?!\s*[{\[<])[^,;\t|]*[,;\t|]")
 _OF_POSTS = re.compile(r"(?i)id\b|id_str|text|tweet")
 _NAME = re.compile(r"[^\d{}<>\n][^{}<>\n]{0,60}|")
@@ -125,19 +130,12 @@ class TableFile(OneFile):
     def mapping_json(self) -> bytes:
         return msgspec.json.encode(self.table.mapping)
 
-    @property
-    def remarks(self) -> list[str]:
-        if self.table.mapping.encoding or self.table.encoding.startswith("utf"):
-            return []
-        mend = "If its letters look wrong, give a mapping with `encoding`"
-        return [f"it is not Unicode, and is read as {self.table.encoding}. {mend}"]
-
     def sha256(self) -> str:
-        """Returns a checksum that covers a user's mapping, so that a mended one is applied."""
-        own = self.file.sha256()
-        return (
-            hashlib.sha256(own.encode() + self.mapping_json).hexdigest() if self.is_users else own
-        )
+        """Returns a checksum that covers how a user has it read, so that a correction applies."""
+        own, encoding = self.file.sha256(), self.table.encoding
+        stated = self.mapping_json if self.is_users else b""
+        stated += b"" if encoding.startswith("utf") else encoding.encode()
+        return hashlib.sha256(own.encode() + stated).hexdigest() if stated else own
 
     def batches(self, advance: Advance) -> Iterator[Rows]:
         batch, size = Rows(self.layout, []), 0
@@ -164,47 +162,68 @@ def _evened(row: list[str], names: Sequence[str], *, is_open: bool) -> list[str]
     return [*row, *[""] * len(names)]
 
 
-def table_in(
-    file: Input, unpacked: Input, head: bytes, own: UserMapping | None
-) -> TableFile | None:
-    """Returns the file as a table of posts, or None if it is no table.
+class TableFinder:
+    """Tells which files are tables of posts, and how each is read.
 
-    Raises UnusableError for a table that has no mapping, or that gives no post.
+    `columns` is a user's mapping, and `encoding` is that of the tables which are not Unicode.
     """
-    if reader.kind_of(head) or not _MAY_BE_A_TABLE.match(head):
-        return None
-    stated = own.mapping.encoding if own else None
-    if not (encoding := stated or csv_files.encoding_of(head[:_BYTES_TO_SNIFF])):
-        return None
-    text = head.decode(encoding, "replace")
-    headers = list(csv_files.headers(text[:_BYTES_TO_SNIFF]))
-    for header in headers:
-        users = own if own and own.is_meant_for(header.names) else None
-        if users and (mistake := users.absent(header.names)):
-            raise UnusableError(f"{file.place}: {mistake}")
-        if mapping := users.mapping if users else kind_of(header.names):
-            encoding = stated or _encoding(unpacked) or encoding
-            table = Table(unpacked, encoding, csv_files.fitted(header, text), mapping)
-            return TableFile(file, table, _layout(table), bool(users))
-    named = (each for each in headers if all(map(_NAME.fullmatch, each.names)))
-    plausible = (each.names for each in named if csv_files.heads_rows(each, text))
-    names = max(plausible, key=lambda each: sum(map(bool, each)), default=[])
-    if own and names and own.mapping.sources(names):
-        raise UnusableError(f"{file.place}: {own.absent(names)}")
-    if any(map(_OF_POSTS.search, names)) and not text.lstrip().startswith("http"):
-        raise UnknownTableError(f"{file.place}: {_how_to_map(names, text)}")
-    return None
 
+    def __init__(self, columns: Path | None, encoding: str | None, report: Report) -> None:
+        self._own = users_mapping(columns) if columns else None
+        self._stated = _known_encoding(encoding) if encoding else None
+        self._report = report
 
-def _encoding(file: Input) -> str | None:
-    sample = csv_files.telling_part(file)
-    encoding = csv_files.encoding_of(sample)
-    if not (encoding or "").startswith("utf") and csv_files.is_mostly_utf8(sample):
+    def table_in(self, file: Input, unpacked: Input, head: bytes) -> TableFile | None:
+        """Returns the file as a table of posts, or None if it is no table.
+
+        Raises UnusableError for a table that has no mapping, or that gives no post.
+        """
+        if reader.kind_of(head) or not _MAY_BE_A_TABLE.match(head):
+            return None
+        own, unicode = self._own, json.detect_encoding(head)
+        is_other = self._stated and unicode == "utf-8" and csv_files.line_against_utf8([head])
+        text = head.decode((is_other and self._stated) or unicode, "replace")
+        if "\0" in text[:_BYTES_OF_A_SIGNATURE]:
+            return None
+        headers = list(csv_files.headers(text[:_BYTES_TO_SNIFF]))
+        for header in headers:
+            users = own if own and own.is_meant_for(header.names) else None
+            if mapping := users.mapping if users else kind_of(header.names):
+                encoding = self._encoding(unpacked, unicode)
+                if users and (mistake := users.absent(header.names)):
+                    raise UnusableError(f"{file.place}: {mistake}")
+                table = Table(unpacked, encoding, csv_files.fitted(header, text), mapping)
+                self._report.begin(f"Checking {file.place.name}", file.size)
+                return TableFile(file, table, _layout(table, self._report.advance), bool(users))
+        named = (each for each in headers if all(map(_NAME.fullmatch, each.names)))
+        plausible = (each.names for each in named if csv_files.heads_rows(each, text))
+        names = max(plausible, key=lambda each: sum(map(bool, each)), default=[])
+        if own and names and own.mapping.sources(names):
+            self._encoding(unpacked, unicode)  # which may be why a column is not found
+            raise UnusableError(f"{file.place}: {own.absent(names)}")
+        if any(map(_OF_POSTS.search, names)) and not text.lstrip().startswith("http"):
+            raise UnknownTableError(f"{file.place}: {_how_to_map(names, text)}")
+        return None
+
+    def _encoding(self, file: Input, unicode: str) -> str:
+        """Returns a table's encoding. Raises UnusableError if it is neither Unicode nor stated."""
+        if unicode != "utf-8" or not (line := csv_files.line_against_utf8(file.chunks())):
+            return unicode
+        if self._stated:
+            return self._stated
         raise UnusableError(
-            f"{file.place}: it is UTF-8 only in part. To read the rows that are, give `--columns` "
-            "a mapping with `encoding: utf-8`. See docs/tables.md."
+            f"{file.place}: the table is not Unicode: line {line:,} is not UTF-8. Name its "
+            'encoding with `--encoding NAME`, or save it as "CSV UTF-8". The plain "CSV" of Excel '
+            "is cp1252 in Western Europe and the Americas."
         )
-    return encoding
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        b"\xff".decode(name, "replace")  # fails for the codecs that are not for text, too
+    except (LookupError, ValueError):
+        raise UserError(f'The encoding "{name}" is not known. Give one such as cp1252.') from None
+    return codecs.lookup(name).name
 
 
 def _how_to_map(names: Sequence[str], text: str) -> str:
@@ -219,10 +238,10 @@ def _how_to_map(names: Sequence[str], text: str) -> str:
     )
 
 
-def _layout(table: Table) -> Layout:
+def _layout(table: Table, advance: Advance) -> Layout:
     """Surveys a table. Raises UnusableError if it would give no post, or wrong ones."""
     place, name = table.unpacked.place, table.mapping.name
-    rows = (each[1] for each in table.rows() if not isinstance(each, Break))
+    rows = (each[1] for each in table.rows(advance) if not isinstance(each, Break))
     layout = survey(table.mapping, table.columns, rows)
     if Transcriber(layout).hides_retweets:
         raise UnusableError(

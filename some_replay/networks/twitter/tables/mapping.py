@@ -1,6 +1,5 @@
 """The mapping of a table's columns, as kinds/ and users write it. See docs/tables.md."""
 
-import codecs
 import difflib
 import re
 from collections.abc import Iterable, Sequence
@@ -73,7 +72,6 @@ class Mapping(Struct, forbid_unknown_fields=True, kw_only=True):
     retweets: Literal["own", "original"] = "own"
     day_first: bool | None = None
     timezone: str = "UTC"
-    encoding: str | None = None
 
     def sources(self, header: Sequence[str]) -> dict[str, list[Source]]:
         """Returns where a table with this header has each field, if it has it."""
@@ -161,10 +159,6 @@ def users_mapping(path: Path) -> UserMapping:
     ):
         hint = _suggestion(mapping.timezone, zones)
         raise UserError(f'{path}, `timezone`: there is no zone "{mapping.timezone}".{hint}')
-    try:
-        codecs.encode("", mapping.encoding or "utf-8").decode(mapping.encoding or "utf-8")
-    except (LookupError, TypeError, AttributeError):
-        raise UserError(f'{path}, `encoding`: "{mapping.encoding}" is not known.') from None
     mapping.known_by = []
     own = tuple(name for name, each in (read_mapping(path).get("columns") or {}).items() if each)
     return UserMapping(path, mapping, own)

@@ -100,9 +100,7 @@ class Transcriber:
         try:
             return msgspec.json.encode(tweet), faults.values()
         except UnicodeError:
-            raise UnreadableError(
-                "its text is not in the encoding of the rest; a mapping with `encoding` names one"
-            ) from None
+            raise UnreadableError("it has bytes that are not of the table's encoding") from None
 
     def _settle_ids(self, found: dict[str, Values], faults: dict[str, Fault]) -> None:
         """Takes the posts' ids from their URLs, where they are missing or were rounded."""
