@@ -13,6 +13,7 @@ from some_replay.indexing import cataloguer
 from some_replay.indexing.scanner import scan
 from some_replay.warc.payloads import contents_of
 from tests.builders import (
+    ADA,
     NOON,
     costly_page,
     posted,
@@ -169,6 +170,34 @@ def test_json_at_a_status_url_is_read_as_the_apis(archive):
     assert set(archive.ids("version")) == {old["id_str"], "55"}
     assert archive.get(f"id_/{url_of(old)}").json() == old
     assert archive.api("about", url="x.com/ada/status/55")["seen_at"] == CRAWLED
+
+
+def test_embeds_arc_files_and_recovered_captures_are_read_too(archive):
+    quote = f'<blockquote class="twitter-tweet"><p>a</p>— Ada (@ada) <a href="{STATUS}">x</a>'
+    oembed = json.dumps({"html": f"{quote}</blockquote>"}).encode()
+    embedded = {"__typename": "Tweet", "id_str": str(ID + 1), "text": "b", "user": ADA}
+    embedded = json.dumps({**embedded, "created_at": "2019-02-25T11:50:00.000Z"}).encode()
+    copied = {
+        "WARC-Type": "resource",
+        "WARC-Target-URI": PROFILE,
+        "WARC-Date": CRAWLED,
+        "WARC-Source-URI": "https://archive.example/1id_/x",
+        "WARC-Creation-Date": "2026-01-02T03:04:05Z",
+    }
+    add(
+        archive,
+        crawl(
+            f"https://api.twitter.com/1/statuses/oembed.json?id={ID}", oembed, "application/json"
+        ),
+        crawl("https://cdn.syndication.twimg.com/tweet-result?id=1", embedded, "application/json"),
+        record({**copied, "Content-Type": "text/html"}, profile_page([page_tweet(ID + 2)])),
+    )
+    response = b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n" + status_page(ID + 3)
+    head = f"{PROFILE}/status/{ID + 3} 1.2.3.4 {STAMP} text/html {len(response)}\n"
+    add(archive, head.encode() + response + b"\n")
+    assert sorted(archive.ids()) == [str(ID + number) for number in range(4)]
+    shown = archive.html(f"_/about?url=x.com/i/status/{ID + 2}").select_one("#copied-from")
+    assert words(shown) == "https://archive.example/1id_/x on 2 Jan 2026, 03:04 UTC"
 
 
 def test_a_capture_from_the_very_second_of_posting_does_not_hide_the_card(archive):

@@ -78,6 +78,7 @@ FILTERS: dict[str, Callable[..., object]] = {
         language,
         times.iso,
         times.timestamp,
+        times.parse_iso,
         times.parse_timestamp,
     )
 } | {"number": "{:,}".format}

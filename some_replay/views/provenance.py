@@ -49,6 +49,7 @@ class Provenance:
             (name, value.strip()) for name, _, value in (line.partition(":") for line in lines)
         ]
         info = self._warcinfo(location.filename)
+        copied_at = convention.record_date(record, RECOVERED_AT.lower().encode())
         return Origin(
             self.digest(location) if self._catalog.crawls.at(location) else writer.digest(payload),
             record.header(b"warc-payload-digest") or None,
@@ -58,7 +59,7 @@ class Provenance:
             info.get("software"),
             _header(record, SAVED_AS) or info.get("source-file"),
             _header(record, RECOVERED_FROM),
-            _header(record, RECOVERED_AT),
+            times.iso(copied_at) if copied_at else None,
         )
 
     def digest(self, location: Location) -> str:

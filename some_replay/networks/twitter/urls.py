@@ -61,7 +61,8 @@ _PRIVATE = re.compile(
     r"|graphql/[^/]+/(?:Dm|DM|XChat|Viewer|Bookmark|Notification|Fetch(?:Draft|Scheduled)|Blocked|Muted)"
 )
 _PRIVATE_PAGE = re.compile(
-    r"(?i)(?:messages|settings|notifications|account|compose|i/(?:bookmarks|chat|notifications))(?:/|$)"
+    r"(?i)(?:messages|direct_messages|inbox|settings|notifications|account|compose"
+    r"|i/(?:bookmarks|chat|notifications))(?:/|$)"
 )
 _OWN_HOST = re.compile(
     r"(?i)https?:/+(?:[^/?#]*[.@])?(?:(?:twitter|x)\.com|syndication\.twimg\.com)\.?(?::\d+)?(?:[/?#]|$)"
