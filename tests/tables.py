@@ -121,6 +121,7 @@ def rtweet_1(t, time):
         **{"created_at": time(t.at, "%Y-%m-%d %H:%M:%S"), "id": int(float(t.id)), "id_str": t.id},
         **{"full_text": t.text, "in_reply_to_status_id_str": _id(t.parent) or "NA"},
         **{"quoted_status_id_str": _id(t.quoted) or "NA", "favorite_count": LIKES},
+        **dict.fromkeys(("entities", "coordinates", "place", "retweeted_status"), ""),
         **{"favorited_by": "NA", "screen_name": t.by.handle, "name": t.by.name},
     }
 

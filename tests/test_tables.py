@@ -125,10 +125,15 @@ def test_a_table_that_is_saved_in_another_way_gives_the_same_posts(read, tool):
 
 
 def test_scrapers_and_the_apis_objects_are_read_through_pandas(read):
-    photos = repr({"photos": [{"url": made.PHOTO}], "videos": []})
-    row = rows_of(made.snscrape)[0] | {"conversationIdStr": FIRST.id, "media": photos}
-    post = read([row]).posts[FIRST.id]
-    assert (post.transcription.kind, post.media[0].url) == ("twscrape", made.PHOTO)
+    film = "https://video.twimg.com/ext_tw_video/1/a.mp4"
+    videos = [{"thumbnailUrl": made.PHOTO, "variants": [{"url": film}]}]
+    media = {"photos": [{"url": made.PHOTO}], "videos": videos}
+    row = rows_of(made.snscrape)[0] | {"conversationIdStr": FIRST.id, "media": media}
+    normalized = {f"retweetedTweet.quotedTweet.card.key{number}": "" for number in range(1000)}
+    quoted = {"id": int(OLD.id), "date": OLD.at, "rawContent": "a", "media": media}
+    found = read([row | normalized | {"quotedTweet": repr(quoted)}])
+    assert found.posts[FIRST.id].transcription.kind == "twscrape"
+    assert [[one.url for one in each.post.media] for each in found.seen] == [[made.PHOTO, film]] * 2
     row = {"id_str": FIRST.id, "text": "Cut…", "truncated": True, "user.screen_name": "ann"}
     (seen,) = read([row]).seen
     assert (seen.post.truncated, seen.author.handle) == (True, "ann")
@@ -247,17 +252,23 @@ def many(numbers):
 
 
 def test_a_true_id_that_ends_in_zeros_is_kept(read):
-    ids = [spreadsheet(FIRST.id), REPLY.id, QUOTE.id]
-    assert list(read(many(ids)).posts) == ids
-    alone = str(int(FIRST.id) // 2_560_000 * 2_560_000)  # the first of its millisecond
-    assert alone.endswith("0000") and list(read(many([alone])).posts) == [alone]
+    first = str(int(FIRST.id) // 2_560_000 * 2_560_000)  # of its millisecond
+    assert first.endswith("0000") and list(read(many([first])).posts) == [first]
+    assert not read(many([first, REPLY.id, QUOTE.id])).said
+    busy = [str(int(first) + 10_000), str(int(REPLY.id) + 1000)]  # as the numbers run since 2023
+    assert list(read(many(busy)).posts) == busy
+
+
+def test_one_rounded_id_among_true_ones_is_told_by_its_last_bits(read):
+    found = read(many([spreadsheet(FIRST.id), REPLY.id, QUOTE.id]))
+    assert list(found.posts) == [REPLY.id, QUOTE.id] and "line 2 is skipped" in found.said
 
 
 def test_ids_are_judged_by_their_column(read):
-    ids = [str(int(FIRST.id) + 12_345_344 * each) for each in range(100)]
+    ids = [str(int(FIRST.id) + 12_345_344 * each + 2000) for each in range(100)]
     found = read(many([*ids[:80], *map(spreadsheet, ids[80:])]))
     assert (list(found.posts), found.skipped) == (ids[:80], 20)
-    as_r_writes = [int(float(int(FIRST.id) + 2**22 * each)) for each in range(100)]
+    as_r_writes = [int(float(int(FIRST.id) + 2**22 * each)) for each in range(40)]
     assert "has rounded" in refusal(read, many(as_r_writes))
 
 
@@ -376,8 +387,8 @@ def test_a_table_is_read_again_once_its_encoding_is_corrected(tmp_path):
     (table := tmp_path / "t.csv").write_bytes(
         saved(changed(many([FIRST.id]), 0, text="Å"), "cp850")
     )
-    run(tmp_path, "convert", table, "-o", tmp_path, "--encoding", "cp437")
-    convert_files([table], tmp_path, Settings(), Messages(), None, None, "cp850")
+    for encoding in ("cp437", "cp850", "IBM850"):
+        convert_files([table], tmp_path, Settings(processes=1), Messages(), None, None, encoding)
     assert len(list(tmp_path.glob("t.csv*.metadata-1.warc.gz"))) == 2
 
 
@@ -450,6 +461,11 @@ def test_a_mapping_that_adjusts_one_kind_leaves_the_others(read):
     assert found.posts[FIRST.id].transcription.kind == "twarc"
 
 
+def test_a_mapping_that_only_unsets_a_field_is_applied(read):
+    found = read(rows_of(made.twarc), "{extends: twarc, columns: {place.lon_lat: []}}")
+    assert found.posts[FIRST.id].place is None
+
+
 def test_the_manual_names_every_field():
     manual = (PROJECT / "docs/tables.md").read_text()
     own = [name for name in FIELDS if not name.startswith(PARTS[1:])]
@@ -493,10 +509,14 @@ def test_a_table_is_kept_whole_but_never_served_and_its_protected_posts_are_with
     assert after == before and before[-1][2] == ANN.id
 
 
-def test_a_deleted_or_foreign_post_in_our_own_export_is_not_taken(read):
+def test_a_deleted_post_in_our_own_export_is_kept_as_deleted(tmp_path):
     row = {"id": FIRST.id, "network": "twitter", "text": "a", "repost_of": "", "deleted": "false"}
-    found = read([row, {**row, "id": REPLY.id, "deleted": "TRUE"}, {**row, "network": "mastodon"}])
-    assert (list(found.posts), found.skipped) == ([FIRST.id], 2)
+    rows = [{**row, "id": REPLY.id, "deleted": "TRUE"}, row, {**row, "network": "mastodon"}]
+    (tmp_path / "t.csv").write_bytes(saved([*rows, {**row, "id": QUOTE.id, "deleted": "?"}]))
+    with some_replay.open(tmp_path) as archive:
+        assert archive.add("c", tmp_path / "t.csv").skipped == 2
+        found = {each.id: each.deleted for each in archive["c"].search("")}
+    assert found == {FIRST.id: False, REPLY.id: True}
 
 
 # Real files

@@ -19,7 +19,8 @@ Numbered = tuple[int, list[str]]  # the line at which a row begins, and its cell
 
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE = 30  # at most, of titles and notes
-_LONGEST_HEADER, _LONGEST_LINE = 10_000, 8 * 2**20
+_TO_SNIFF = 1000  # characters of a line
+_LONGEST_LINE = 8 * 2**20
 _LINES_TO_JUDGE = 1000  # that are not ASCII
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -47,9 +48,9 @@ def headers(text: str) -> Iterator[Header]:
     """Yields each of a text's first lines that has several cells."""
     lines = islice(io.StringIO(text.removeprefix("\ufeff"), newline=""), _LINES_ABOVE)
     for number, line in enumerate(lines, 1):
-        if len(line) < _LONGEST_HEADER and not line.lower().startswith(("sep=", '"sep=')):
+        if not line.lower().startswith(("sep=", '"sep=')):
             with suppress(csv.Error):
-                found = csv.Sniffer().sniff(line.rstrip("\r\n"), _SEPARATORS)
+                found = csv.Sniffer().sniff(line[:_TO_SNIFF].rstrip("\r\n"), _SEPARATORS)
                 header = Header(number, [], found.delimiter, found.skipinitialspace)
                 names = [name.strip() for name in next(_reader([line], header))]
                 yield replace(header, names=names)

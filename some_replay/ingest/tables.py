@@ -32,7 +32,6 @@ NO_OFFSET = -1  # a row is known by its line alone
 
 _BATCH_ROWS = 5000
 _ROWS_TO_TRY = 20_000
-_BYTES_TO_SNIFF = 2**15
 _BYTES_OF_A_SIGNATURE = 256  # where pictures and other binary files have zeros
 _MAY_BE_A_TABLE = re.compile(rb"(?!\s*[{\[<])[^,;\t|]*[,;\t|]")
 _OF_POSTS = re.compile(r"(?i)id\b|id_str|text|tweet")
@@ -53,21 +52,24 @@ class Rows(Struct):
         return len(self.rows)
 
     def __iter__(self) -> Iterator[Document | Break]:
-        """Yields each row's transcript or why it is skipped, and then the cells left out."""
+        """Yields each row's transcript or why it is skipped, then notices and cells left out."""
         transcriber = Transcriber(self.layout)
+        later: list[Document] = []  # as a post's record is identified by its number among the rows
         left_out: dict[tuple[str, str], dict[int, Fault]] = defaultdict(dict)
         for each in self.rows:
             if isinstance(each, Break):
                 yield each
                 continue
             try:
-                transcript, faults = transcriber.transcribe(each[1])
+                transcript, notices, faults = transcriber.transcribe(each[1])
             except UnreadableError as error:
                 yield Break(f"line {each[0]:,} is skipped: {error}")
                 continue
             yield each[0], NO_OFFSET, transcript
+            later += ((each[0], NO_OFFSET, notice) for notice in notices)
             for fault in faults:
                 left_out[fault.column, str(fault.error)][each[0]] = fault
+        yield from later
         for by_line in left_out.values():
             line, last = min(by_line), max(by_line)
             more = f" and {len(by_line) - 1:,} more up to line {last:,}" if last > line else ""
@@ -185,7 +187,7 @@ class TableFinder:
         text = head.decode((is_other and self._stated) or unicode, "replace")
         if "\0" in text[:_BYTES_OF_A_SIGNATURE]:
             return None
-        headers = list(csv_files.headers(text[:_BYTES_TO_SNIFF]))
+        headers = list(csv_files.headers(text))
         for header in headers:
             users = own if own and own.is_meant_for(header.names) else None
             if mapping := users.mapping if users else kind_of(header.names):

@@ -110,7 +110,8 @@ def _media(found: Values, text: str) -> list[Json]:
         if width and height:
             medium["sizes"] = {"large": {"w": width, "h": height}}
         media.append(medium | {k: v for k, v in (("url", short), ("ext_alt_text", alt)) if v})
-    return [*media, *(_medium(url, "video") for url in found.get("videos", ()) if url)]
+    videos = side_by_side(found, "videos", "videos.variants")
+    return [*media, *(_medium(url, "video", variants) for url, variants in videos if url)]
 
 
 def _medium(url: str, type_: str | None = None, variants: object = None) -> Json:

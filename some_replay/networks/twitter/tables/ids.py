@@ -18,7 +18,7 @@ _DRESSED = re.compile(r"""(?:x|'|=?"|ID:? ?)?([\d.,'’ \xa0\u202f]*\d(?:[eE]\+?
 _AS_A_NUMBER = re.compile(r"\d{1,19}(?:\.\d{1,25})?(?:[eE]\+?\d\d?)?", re.ASCII)
 # An id ends in 10 bits for the machine that made it, and 12 that count within a millisecond.
 _MACHINE, _SEQUENCE, _USUAL_SEQUENCE = 2**22, 2**12, 32
-_ENOUGH_FLOATS = 100  # up to nine true ids in ten fit a float too, but not this many in a row
+_ENOUGH_FLOATS = 40  # up to three true ids in four fit a float too, but not this many in a row
 _MOST_REMEMBERED = 10_000
 
 
@@ -86,6 +86,7 @@ class IdColumn:
         self._with_zeros: set[str] = set()
         self._more_with_zeros = 0
         self._zeros_by_chance = 0.0
+        self._top_sequence = self._top_sequence_with_zeros = 0
 
     def add(self, cell: str, true: str | None = None) -> None:
         """Takes in a cell, with the id that the row's URL gives for it."""
@@ -100,7 +101,11 @@ class IdColumn:
             return
         # Most true ids are multiples of a high power of 2, so only the fives are left to chance.
         self._zeros_by_chance += 5.0 ** (_KEPT_DIGITS - len(cell))
-        if _ends_in_zeros(cell) and cell != true:
+        sequence = int(cell) % _SEQUENCE
+        if not _ends_in_zeros(cell):
+            self._top_sequence = max(self._top_sequence, sequence)
+        elif cell != true:
+            self._top_sequence_with_zeros = max(self._top_sequence_with_zeros, sequence)
             if len(self._with_zeros) < _MOST_REMEMBERED:
                 self._with_zeros.add(cell)
             else:
@@ -128,6 +133,9 @@ class IdColumn:
         is_evident = self._is_given_away or len(self._floats) >= _ENOUGH_FLOATS
         if not self._has_whole_id and (is_suspect or is_evident):
             return "all"
+        # Zeros leave the sequence to chance. True ones were below 32 until 2023, and then grew.
+        if self._top_sequence_with_zeros > 2 * max(self._top_sequence, _USUAL_SEQUENCE):
+            return "some"
         expected = self._zeros_by_chance
         with_zeros = len(self._with_zeros) + self._more_with_zeros
         return "some" if with_zeros > 2 + 2 * expected + 3 * expected**0.5 else "none"

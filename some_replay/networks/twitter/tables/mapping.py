@@ -27,7 +27,7 @@ _OF_A_POST: dict[Type | ListType, str] = {
     "text": "text author.name author.description author.location",
     "count": "likes retweets replies quotes views"
     " author.followers author.following author.posts author.likes",
-    "flag": "sensitive truncated author.verified author.protected",
+    "flag": "sensitive truncated deleted author.verified author.protected",
     "time": "collected_at author.created_at poll.ends_at",
     "number": "place.longitude place.latitude",
     "words": "mentions.handle media.type media.alt media.width media.height poll.options"
@@ -36,7 +36,7 @@ _OF_A_POST: dict[Type | ListType, str] = {
     "urls": "links.url links.short links.final links.unordered"
     " media.url media.poster media.short videos",
     "numbers": "place.lon_lat place.lat_lon place.box",
-    "objects": "media.variants",
+    "objects": "media.variants videos.variants",
 }
 # The row's own post, and those that it may tell of.
 PARTS = ("", "retweet_of.", "quote_of.", "retweeted_by.")
@@ -85,13 +85,14 @@ class Mapping(Struct, forbid_unknown_fields=True, kw_only=True):
     def fit(self, header: Sequence[str]) -> int:
         """Returns a score for a header, or 0 if this mapping is not for it.
 
-        It is higher the more columns are read, and then for a mapping that refines another.
+        It is higher the more columns are read. One that extends a kind is always above that kind.
         """
         if self.known_by and by_key(header).keys().isdisjoint(map(key_of, self.known_by)):
             return 0
-        sources = self.sources(header)
-        read = {each.column for found in sources.values() for each in found}
-        return 2 * len(read) + bool(self.extends) if _gives_posts(sources) else 0
+        if not _gives_posts(sources := self.sources(header)):
+            return 0
+        own = 2 * len({each.column for found in sources.values() for each in found})
+        return max(own, kinds()[self.extends].fit(header)) + 1 if self.extends else own
 
 
 class UserMapping(NamedTuple):

@@ -88,8 +88,11 @@ class Transcriber:
         signs = {"is_retweet", *(f"retweet_of.{name}" for name in _OF_AN_ORIGINAL)}
         self.hides_retweets = self._is_merged and names.isdisjoint(signs)
 
-    def transcribe(self, row: Row) -> tuple[bytes, Collection[Fault]]:
-        """Returns a row's transcript and the cells that it leaves out. Raises UnreadableError."""
+    def transcribe(self, row: Row) -> tuple[bytes, list[bytes], Collection[Fault]]:
+        """Returns a row's transcript, its notices of deletion, and the cells that it leaves out.
+
+        Raises UnreadableError if it gives no post.
+        """
         found, faults = self._fields.of(row)
         own = found[""]
         self._settle_ids(found, faults)
@@ -97,8 +100,10 @@ class Transcriber:
         tweet = self._with_references(found, faults)
         if collected := own.get("collected_at"):
             tweet["timestamp_ms"] = f"{collected}000"
+        deleted = (each["id"] for each in found.values() if each.get("deleted") and "id" in each)
+        notices = [msgspec.json.encode({"delete": {"status": {"id_str": n}}}) for n in deleted]
         try:
-            return msgspec.json.encode(tweet), faults.values()
+            return msgspec.json.encode(tweet), notices, faults.values()
         except UnicodeError:
             raise UnreadableError("it has bytes that are not of the table's encoding") from None
 
@@ -130,7 +135,7 @@ class Transcriber:
         if _FORMULA_ERROR.fullmatch(own["text"]):
             raise UnreadableError(f"a spreadsheet has made {own['text']} of its text")
         for name in faults:
-            if name.endswith("author.protected"):  # so the post may be one that must not be shown
+            if name.endswith(("author.protected", "deleted")):  # so it may have to be withheld
                 raise UnreadableError(str(faults[name]))
         if not self._has_handles and id_in(url := own.get("url", "")) == own["id"]:
             handle = urls.handle_in(url)

@@ -4,6 +4,12 @@ extends: api-v1
 known_by: [display_text_width, favorited_by, scopes]
 timezone: unknown
 columns:
+  # These are in list columns, which R writes as empty cells or as its own code.
+  links.url: []
+  media.url: []
+  place.name: []
+  place.lon_lat: []
+  retweet_of.id: []
   author.id: [user_id_str, user_id, id_str.1]
   author.handle: [screen_name, user_screen_name]
   author.name: [name, user_name]

@@ -26,7 +26,7 @@ columns:
   place.country: place.country
   place.country_code: place.countryCode
   reply_to.id: [inReplyToTweetIdStr, inReplyToTweetId]
-  reply_to.author.id: inReplyToUser.id
+  reply_to.author.id: [inReplyToUser.id_str, inReplyToUser.id]
   reply_to.author.handle: inReplyToUser.username
   retweet_of.id: retweetedTweet.id
   retweet_of.url: retweetedTweet.url
@@ -34,7 +34,13 @@ columns:
   retweet_of.text: [retweetedTweet.rawContent, retweetedTweet.content]
   retweet_of.likes: retweetedTweet.likeCount
   retweet_of.retweets: retweetedTweet.retweetCount
-  retweet_of.author.id: retweetedTweet.user.id
+  retweet_of.links.url: [retweetedTweet.links.url, retweetedTweet.outlinks]
+  retweet_of.links.short: [retweetedTweet.links.tcourl, retweetedTweet.tcooutlinks]
+  retweet_of.media.url: retweetedTweet.media.fullUrl
+  retweet_of.media.poster: retweetedTweet.media.thumbnailUrl
+  retweet_of.media.variants: retweetedTweet.media.variants
+  retweet_of.reply_to.id: [retweetedTweet.inReplyToTweetIdStr, retweetedTweet.inReplyToTweetId]
+  retweet_of.author.id: [retweetedTweet.user.id_str, retweetedTweet.user.id]
   retweet_of.author.handle: retweetedTweet.user.username
   retweet_of.author.name: retweetedTweet.user.displayname
   retweet_of.author.protected: retweetedTweet.user.protected
@@ -42,7 +48,13 @@ columns:
   quote_of.url: [quotedTweet.url, quotedTweet]
   quote_of.created_at: quotedTweet.date
   quote_of.text: [quotedTweet.rawContent, quotedTweet.content]
-  quote_of.author.id: quotedTweet.user.id
+  quote_of.links.url: [quotedTweet.links.url, quotedTweet.outlinks]
+  quote_of.links.short: [quotedTweet.links.tcourl, quotedTweet.tcooutlinks]
+  quote_of.media.url: quotedTweet.media.fullUrl
+  quote_of.media.poster: quotedTweet.media.thumbnailUrl
+  quote_of.media.variants: quotedTweet.media.variants
+  quote_of.reply_to.id: [quotedTweet.inReplyToTweetIdStr, quotedTweet.inReplyToTweetId]
+  quote_of.author.id: [quotedTweet.user.id_str, quotedTweet.user.id]
   quote_of.author.handle: quotedTweet.user.username
   quote_of.author.name: quotedTweet.user.displayname
   quote_of.author.protected: quotedTweet.user.protected

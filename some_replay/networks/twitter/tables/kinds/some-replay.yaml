@@ -1,5 +1,4 @@
-# Our own `export --format csv`. A transcript cannot say that its post was deleted, so such rows
-# are not taken: they would be shown where deleted posts are withheld.
+# Our own `export --format csv`.
 name: some-replay
 known_by: [author_handle, repost_of, seen_at_estimated]
 escapes: [formulas]
@@ -14,6 +13,7 @@ columns:
   lang: lang
   source: source
   sensitive: sensitive
+  deleted: deleted
   conversation_id: conversation_id
   likes: likes
   retweets: reposts
@@ -34,6 +34,6 @@ columns:
   author.name: author_name
   author.protected: protected
 when:
-  row: [{network: twitter, deleted: "!true"}, {network: "", deleted: "!true"}]
+  row: [{network: twitter}, {network: ""}]
   collected_at: {seen_at_estimated: "false"}
   author.protected: {protected: "!false"}  # false may mean only that it is not known

@@ -8,3 +8,10 @@ columns:
   media.alt: []
   media.variants: []
   videos: [media.videos.thumbnailUrl, media.animated.videoUrl]
+  videos.variants: media.videos.variants
+  retweet_of.media.url: retweetedTweet.media.photos.url
+  retweet_of.videos: [retweetedTweet.media.videos.thumbnailUrl, retweetedTweet.media.animated.videoUrl]
+  retweet_of.videos.variants: retweetedTweet.media.videos.variants
+  quote_of.media.url: quotedTweet.media.photos.url
+  quote_of.videos: [quotedTweet.media.videos.thumbnailUrl, quotedTweet.media.animated.videoUrl]
+  quote_of.videos.variants: quotedTweet.media.videos.variants
