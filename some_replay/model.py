@@ -16,7 +16,7 @@ FileKind = Literal["avatar", "banner", "photo", "video"]
 ApiKind = Literal["answer", "stream"]
 TieKind = Literal["like", "repost", "follow"]
 Medium = Literal["page", "table", "scraper"]  # a source that is not the network's own data
-Lack = Literal["counts", "links", "media", "place", "profile", "quote", "reply", "repost"]
+Lack = Literal["counts", "links", "media", "place", "profile", "quote", "reply", "repost", "time"]
 
 PROVISIONAL = "handle:"
 

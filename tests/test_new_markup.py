@@ -21,6 +21,7 @@ PICTURE = "https://pbs.twimg.com/media/Pic.jpg"
 STILL = "https://pbs.twimg.com/ext_tw_video_thumb/77/pu/img/Poster.jpg"
 FILM = "https://video.twimg.com/ext_tw_video/77/pu/vid/640x360/Hi.mp4?tag=12"
 ARCHIVE = "https://archive.example/web/20230101000000/"
+GROK = '<svg viewBox="0 0 33 32"></svg>'
 AVATAR = "https://pbs.twimg.com/profile_images/1/face"
 
 
@@ -143,12 +144,60 @@ def test_drawn_quote_is_a_post_only_if_the_page_has_its_id():
             "A beginning",
         ),
         ("Grok's words", '<button aria-label="Show original"></button>', ""),
+        ("Groks ord", f"<div>{GROK}<span>Oversat fra engelsk</span></div>", ""),
         ("<font>The browser's words</font>", "", ""),
     ],
 )
 def test_cut_or_translated_text_is_not_taken_as_whole(text, inside, kept):
     post = seen(timeline(article(A, text, inside=inside)))[A].post
     assert (post.text, post.truncated) == (kept, True)
+
+
+def test_offer_to_translate_and_a_note_are_no_text():
+    offer = (
+        f"<button>{GROK}<span></span></button><div>{GROK}<button>Vis oversættelse</button></div>"
+    )
+    note = '<div data-testid="birdwatch-pivot"><div lang="en">Readers added</div></div>'
+    wordless = article(B, inside=note).replace('lang="da" data-testid="tweetText"', "")
+    found = seen(timeline(article(A, inside=offer), wordless))
+    assert [(each.post.text, each.post.truncated) for each in found.values()] == [
+        ("hi", False),
+        ("", False),
+    ]
+
+
+def button(name, label="", disabled=False):
+    state = 'aria-disabled="true"' * disabled
+    return f'<button data-testid="{name}" aria-label="{label}" {state}></button>'
+
+
+def test_count_of_retweets_is_taken_only_where_it_has_no_quotes_in_it():
+    listed = f'<a href="/ada/status/{C}/retweets"><div><span>1,204</span></div> <b>Retweets</b></a>'
+    cells = {A: button("retweet", "5 reposts"), B: button("retweet", "0 reposts"), C: listed}
+    found = seen(timeline(*(article(id, inside=each) for id, each in cells.items())))
+    assert [each.counts.reposts for each in found.values()] == [None, 0, 1204]
+
+
+def for_few(page):
+    return {mark.id for each in contents(page).notices for mark in each.marks}
+
+
+def test_posts_for_a_circle_or_for_subscribers_are_marked_with_their_replies():
+    circle = '<svg><path d="M14 6c0 2 10 11zm13.759-3.83c-.355-.69z"></path></svg>'
+    no_retweet, lock = button("retweet", disabled=True), '<svg data-testid="icon-lock"></svg>'
+    page = timeline(
+        article(A, inside=circle, down=True),
+        article(B, by="bo", up=True),
+        article(C, badge='<svg data-testid="icon-subscriber"></svg>'),
+        article(D, inside=no_retweet + button("like")),
+        article(E, inside=no_retweet + button("like", disabled=True)),
+        article(F, by="cy", badge=lock, inside=no_retweet),
+    )
+    assert for_few(page) == {A, B, C, D}
+    tweets = {id: {"full_text": "hi", "user": "101"} for id in (A, B, C)}
+    tweets[A]["trusted_friends_info"] = {"screen_name": "ada"}
+    state = with_state(tweets, {"101": {"screen_name": "ada"}})
+    assert for_few(timeline(article(B, inside=circle), before=state)) == {A, B}
 
 
 def test_indents_of_a_tidied_file_are_no_part_of_a_text():
@@ -329,6 +378,7 @@ def test_nitters_media_get_twitters_urls(href):
         ("https://piped.video/watch?v=abcdefghijk", "https://www.youtube.com/watch?v=abcdefghijk"),
         ("https://invidio.us/abcdefghijk?t=1", "https://youtu.be/abcdefghijk?t=1"),
         ("https://teddit.net/r/birds", "https://www.reddit.com/r/birds"),
+        ("https://xcancel.com/bo", "https://xcancel.com/bo"),
         ("https://pipedream.example/watch?v=1", "https://pipedream.example/watch?v=1"),
     ],
 )
@@ -336,6 +386,13 @@ def test_nitters_links_lead_where_the_authors_did(href, target):
     post = seen(nitter_page(nitter_item(A, f'see <a href="{href}">cut…</a>')))[A].post
     assert [link.url for link in post.links] == [target]
     assert target.endswith(post.text.removeprefix("see "))
+
+
+def test_nitter_label_that_is_still_as_it_was_cut_shows_the_authors_own_link():
+    url = "https://nitter.net/bo/status/1600000000000000001"
+    text = f'<a href="{url}">{url[8:36]}…</a> <a href="{url}">{url[8:35]}…</a>'
+    links = seen(nitter_page(nitter_item(A, text)))[A].post.links
+    assert [link.url for link in links] == [url, url.replace("nitter.net", "twitter.com")]
 
 
 def test_archived_nitter_page_gives_the_original_links():
@@ -399,6 +456,7 @@ def test_oembed_answer_is_a_post_as_a_capture_and_as_a_line():
     assert TWITTER.split(oembed(A))[0].posts == [each]
     old = seen(oembed(20, ' data-in-reply-to="19"'))["20"].post
     assert (times.iso(old.created_at), old.reply_to) == ("2006-03-21T00:00:00Z", "19")
+    assert "time" in old.transcription.lacks
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import pytest
 from warcio import ArchiveIterator
 
 from some_replay import times
+from some_replay.catalog.merging import merge
 from some_replay.model import Link, Mention
 from some_replay.networks.twitter import payloads
 from some_replay.networks.twitter.pages import transcribe
@@ -468,10 +469,9 @@ def test_scrolling_gives_what_the_page_does():
         b"{",
         b'{"items_html": 5}',
         b'<p class="js-tweet-text">\xff',
-        status_page(20),
     ],
 )
-def test_a_page_without_a_tweet_that_can_be_dated_gives_nothing(body):
+def test_a_page_without_a_tweet_gives_nothing(body):
     page = transcribe(body, "text/html")
     assert (page.tweets, page.users) == ([], [])
 
@@ -514,6 +514,50 @@ def test_a_page_that_a_browser_saved_tells_its_address_and_gives_no_local_paths(
     read = Read(body.encode("cp1252"))
     assert (read.page.url, read.posts[ID].text) == ("https://twitter.com/Ada/status/1?x", "Blåbær")
     assert b"_files" not in read.json
+
+
+def test_a_page_that_is_cut_within_a_character_keeps_its_letters():
+    assert Read(status_page(text="Blåbær") + "🙈".encode()[:2]).posts[ID].text == "Blåbær"
+
+
+def early_entry(number, written):
+    return f"""<li class="hentry"><span class="entry-content">Hi</span><a class="entry-date"
+      href="/ada/status/{number}"><span class="published">{written}</span></a></li>"""
+
+
+@pytest.mark.parametrize(
+    ("number", "written", "expected"),
+    [
+        (20, "12:50 PM Mar 21st, 2006", "2006-03-21T20:50:00Z"),
+        (1_000_000_000, "9:00 PM Nov 11th", "2008-11-12T05:00:00Z"),
+        (1_450_000_000, "3:14 PM Apr 5th", "2009-04-05T22:14:00Z"),
+        (7_500_000_000, "1:00 AM Jan 8th", "2010-01-08T09:00:00Z"),
+    ],
+)
+def test_a_written_time_is_pacific_and_is_not_taken_as_exact(number, written, expected):
+    post = Read(web_page(early_entry(number, written))).posts[number]
+    assert (times.iso(post.created_at), "time" in post.transcription.lacks) == (expected, True)
+
+
+def test_old_tweets_on_later_pages_get_their_written_time_until_an_exact_one_is_seen():
+    desktop = '<span class="metadata"><span>12:50 PM - 21 Mar 06</span></span>'
+    mobile = '<div class="metadata"><a href="#">12:50 PM - 21 Mar 2006</a></div>'
+    exact = Read(status_page(20, inside='<b data-time="1142974000"></b>')).posts[20]
+    for page in (
+        status_page(20, inside=desktop),
+        web_page(mobile_tweet(20 - ID, "ada", "Hi", "main-tweet", mobile)),
+    ):
+        rough = Read(page).posts[20]
+        assert times.iso(rough.created_at) == "2006-03-21T20:50:00Z"
+        for merged in (merge(rough, exact), merge(exact, rough)):
+            assert merged.created_at == 1142974000
+            assert "time" not in merged.transcription.lacks
+
+
+def test_a_tweet_that_cannot_be_dated_is_counted_as_unusable():
+    page = web_page(early_entry(21, "2 hours ago") + early_entry(20, "12:50 PM Mar 21st, 2006"))
+    contents = payloads.read(Read(page).json)
+    assert ([each.post.id for each in contents.posts], contents.unusable) == (["20"], 1)
 
 
 def test_a_timeline_of_2008():
@@ -603,7 +647,8 @@ def test_a_thread_on_the_mobile_site():
 def test_a_profile_on_the_mobile_site():
     body = f"""<div class="profile"><table class="profile-details"><tr><td>
       <div class="fullname">Ada</div><span class="screen-name">ada</span>
-      <div class="bio"><div class="dir-ltr">Owls</div></div></td></tr></table>
+      <div class="bio"><div class="dir-ltr">Owls</div></div><div class="url">
+      <a data-url="owls.example/a/lo…" href="http://t.co/a">owls.example/a/lo…</a></div></td></tr></table>
       <table class="profile-stats"><tr><td class="stat"><div class="statnum">1,204</div></td>
       <td class="stat"><a href="/ada/followers"><div class="statnum">12K</div></a></td></tr></table>
       </div><div class="protected">Protected</div>{mobile_tweet(0, "ada", "Hush")}"""
@@ -611,3 +656,4 @@ def test_a_profile_on_the_mobile_site():
     profile = read.accounts["ada"]
     assert (profile.account.description, read.seen[ID].author.protected) == ("Owls", True)
     assert (profile.counts.posts, profile.counts.followers) == (1204, None)
+    assert profile.account.website.url == "http://t.co/a"

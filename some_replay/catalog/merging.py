@@ -50,12 +50,17 @@ def _is_original(name: str, post: Post) -> bool:
     return post.transcription is None and name not in post.transcribed
 
 
+def _lacks_time(post: Post) -> bool:
+    return post.transcription is not None and "time" in post.transcription.lacks
+
+
 def _with_best(name: str, one: Post, other: Post) -> Post:
     """Returns the post that has the better value in a field."""
 
     def rank(post: Post) -> tuple[object, ...]:
         value = getattr(post, name)
-        return bool(value), bool(value) and _is_original(name, post), _fullness(value)
+        is_rough = name == "created_at" and _lacks_time(post)
+        return bool(value), bool(value) and _is_original(name, post), not is_rough, _fullness(value)
 
     if getattr(one, name) == getattr(other, name):  # as nearly all are, and ranking is slow
         return one if _is_original(name, one) else other

@@ -77,16 +77,24 @@ def _requisites(url: str, body: bytes, mime: str, content_type: str) -> list[str
     return list(dict.fromkeys(filter(None, (resolve(url, found) for found in references))))
 
 
-def parse(body: bytes, content_type: str) -> tuple[Any, str]:
-    """Returns an HTML page's tree and its encoding."""
-    from resiliparse.parse.encoding import detect_encoding  # slow to import
+def parse(body: bytes, content_type: str, *, expected: str | None = None) -> tuple[Any, str]:
+    """Returns an HTML page's tree, and the encoding that it declares or seems to have.
+
+    If the page is valid in the `expected` encoding, it is read in that.
+    """
+    from resiliparse.parse import encoding  # slow to import
     from resiliparse.parse.html import HTMLParserException, HTMLTree
 
     header = Message()
     header["Content-Type"] = content_type
-    charset = header.get_content_charset() or detect_encoding(body, from_html_meta=True)
+    charset = header.get_content_charset() or encoding.detect_encoding(body, from_html_meta=True)
+    charset = charset or "utf-8"
     try:
-        return HTMLTree.parse_from_bytes(body, charset or "utf-8"), charset or "utf-8"
+        if expected is None:
+            return HTMLTree.parse_from_bytes(body, charset), charset
+        others = [encoding.map_encoding_to_html5(charset) or expected]
+        text = encoding.bytes_to_str(body, expected, fallback_encodings=others)
+        return HTMLTree.parse(text), charset
     except HTMLParserException as error:  # no HTML is invalid, so there is one cause
         raise MemoryError from error
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from some_replay.errors import UnreadableError
-from some_replay.model import Contents, Mark, Notice
+from some_replay.model import Contents
 from some_replay.networks.decoding import (
     Json,
     children,
@@ -20,7 +20,7 @@ from some_replay.networks.decoding import (
     text_at,
 )
 from some_replay.networks.twitter import cards, v1, v1_shapes, values
-from some_replay.networks.twitter.values import NETWORK, identifier
+from some_replay.networks.twitter.values import identifier
 
 TWEET = "twitter_graphql_tweet"
 USER = "twitter_graphql_user"
@@ -115,7 +115,7 @@ def _add_inner(contents: Contents, node: Json, known: set[str]) -> None:
                 account.direct = False
             contents.extend(inner)
     if node_id and any(node.get(key) for key in _FOR_FEW):
-        contents.notices.append(Notice(NETWORK, "for_few", (Mark("protected", True, node_id),)))
+        contents.notices.append(v1.for_few(node_id))
 
 
 def _is_tweet(node: Json) -> bool:

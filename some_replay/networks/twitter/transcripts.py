@@ -6,6 +6,7 @@ differs from the API's JSON in three ways:
 - It has the key `__transcript`, which also counts for the tweets inside it.
 - It has only the fields that its source gives. A count that is unknown or rounded is left out,
   and so is `created_at` where the source's time is inexact and the id tells it.
+  A rough `created_at`, which is better than none, goes with the lack `time`.
 - Its user may have a `screen_name` and no id.
 
 As in the API, texts have `&`, `<` and `>` escaped. Absent `entities` are found in the text.

@@ -7,7 +7,9 @@ from some_replay.model import (
     AccountSighting,
     Contents,
     Counts,
+    Mark,
     Media,
+    Notice,
     Place,
     Poll,
     Post,
@@ -58,6 +60,11 @@ def with_long_text(tweet: Json, text: str | None, its_entities: object) -> Json:
     return {**tweet, "extended_tweet": extended}
 
 
+def for_few(tweet_id: str) -> Notice:
+    """Returns the notice that marks a tweet for a Circle or for subscribers as protected."""
+    return Notice(NETWORK, "for_few", (Mark("protected", True, tweet_id),))
+
+
 def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post | None:
     """Adds the tweet itself, then those it embeds."""
     tweet_id = identifier(tweet.id_str or tweet.id)
@@ -86,6 +93,8 @@ def _add_tweet(contents: Contents, tweet: shapes.Tweet, *, direct: bool) -> Post
     original, quoted = tweet.retweeted_status, tweet.quoted_status
     if tweet.transcript:
         _note_transcript(contents.posts[-1], tweet, tweet.transcript)
+        if tweet.for_few:
+            contents.notices.append(for_few(tweet_id))
         if tweet.replied_status:
             _add_tweet(contents, tweet.replied_status, direct=False)
     if not original:

@@ -117,6 +117,7 @@ class Tweet(Text):
     retweeted_status: "Tweet | None" = None
     quoted_status: "Tweet | None" = None
     replied_status: "Tweet | None" = None  # only in a transcript
+    for_few: bool = False  # likewise: it is for a Circle or for subscribers
     retweeted_status_id_str: RawId = None  # from the website, which may not give the original
     quoted_status_id_str: RawId = None
     quoted_status_id: RawId = None

@@ -14,26 +14,16 @@ from some_replay.networks.twitter.pages import (
     nitter,
     oembed,
     origin,
-    rendered,
     state,
     stream,
     trimming,
 )
-from some_replay.networks.twitter.pages.page import Era, Page
+from some_replay.networks.twitter.pages.page import Page
 from some_replay.util import webpages
 
 __all__ = ["Page", "transcribe"]
 
-ERAS: tuple[Era, ...] = (
-    stream.ERA,
-    state.ERA,
-    microdata.ERA,
-    rendered.ERA,
-    nitter.ERA,
-    oembed.ERA,
-    mobile.ERA,
-    early.ERA,
-)
+ERAS = (stream.read, state.read, microdata.read, nitter.read, oembed.read, mobile.read, early.read)
 
 _HTML_KEYS = ("items_html", "conversation_html", "page", "html")
 _UTF8 = "text/html; charset=utf-8"
@@ -48,13 +38,10 @@ def transcribe(body: bytes, content_type: str) -> Page:
     if body[:64].lstrip().startswith(b"{"):
         body, content_type = _html_in(body), _UTF8
     body = trimming.trimmed(body)
-    root = webpages.parse(body, _UTF8 if _is_utf8(body, content_type) else content_type)[0].document
-    page = Page()
-    for era in ERAS:
-        if any(word in body for word in era.telltales):
-            page = era.read(root)
-            if page.tweets or page.users:
-                break
+    # Twitter sent all in UTF-8, but a browser may save a page otherwise.
+    root = webpages.parse(body, content_type, expected="utf-8")[0].document
+    found = (read(root) for read in ERAS)
+    page = next((each for each in found if each.tweets or each.users), Page())
     url, page.captured_at = origin.of(root, body)
     page.url = url or page.url
     return page
@@ -66,16 +53,3 @@ def _html_in(body: bytes) -> bytes:
     except UnreadableError:
         return b""
     return "".join(part for part in parts if isinstance(part, str)).encode(errors="replace")
-
-
-def _is_utf8(body: bytes, content_type: str) -> bool:
-    """Tells whether a page is in UTF-8, as Twitter sent all. A browser may save it otherwise.
-
-    An archive's scripts can push the page's own declaration beyond where parsers look for it.
-    """
-    try:
-        if "utf-8" not in content_type.lower():
-            codecs.getincrementaldecoder("utf-8")().decode(body)  # which allows for a cut end
-    except UnicodeDecodeError:
-        return False
-    return True

@@ -15,6 +15,7 @@ from some_replay.networks.twitter.pages.elements import (
     has,
     known,
     select,
+    words,
 )
 from some_replay.networks.twitter.pages.shown import Shown
 from some_replay.networks.twitter.pages.stream_tweets import KIND
@@ -25,14 +26,18 @@ LOCK = (
     'path[d^="M19.75 7.31h-1.88"], path[d^="M17.5 7H17v-.25"]'
 )
 
-_TEXT = "[data-testid=tweetText], div[lang]"
+_TEXT = "[data-testid=tweetText], div[lang]:not([data-testid=birdwatch-pivot] *)"  # not a note's
 _QUOTE = "div[role=link], div[role=blockquote]"
 _HEADER = "[data-testid^=User-Name], [data-testid=UserName]"
 _MORE = "[data-testid=tweet-text-show-more-link]"
-_TRANSLATED = (  # by X, or by the browser
-    '[aria-label="Show original"], [aria-label="显示原文"], [aria-label="原文を表示"], '
-    "[data-testid=tweetText] font"
+# X has Grok's logo and "Translated from" above the text. Over an original it has only a button.
+_TRANSLATED = (
+    'svg[viewBox="0 0 33 32"] + span:not(button *, a *), [aria-label="Show original"], '
+    "[data-testid=tweetText] font"  # by the browser
 )
+# The icons of a Circle, which is a person with a heart, and of subscribers.
+_FOR_FEW = 'path[d*="zm13.759-3.83c"], [data-testid=icon-subscriber]'
+_DISABLED = "[aria-disabled=true]:is([data-testid$=retweet], [data-testid$=like])"
 _CARD = '[data-testid="card.wrapper"] a[href]'
 _PICTURES = 'video, [src*="pbs.twimg."], [style*="pbs.twimg."]'
 _PLAYER = "video, [data-testid=videoPlayer], [data-testid=previewInterstitial]"
@@ -43,6 +48,8 @@ _BUTTONS = {
     **dict.fromkeys(("like", "unlike"), "favorite_count"),
 }
 _COUNTERS = ", ".join([*(f"[data-testid={name}]" for name in _BUTTONS), 'a[href$="/analytics"]'])
+_LISTS = {"retweets": "retweet_count", "likes": "favorite_count"}  # linked to until 2023
+_LINKS_TO_LISTS = 'a[href*="/status/"]:is([href$="/retweets"], [href$="/likes"])'
 _NUMBER = re.compile(r"(\d(?:[\d,.\s]{0,18}\d)?)(\s?(?:[KMB]\b|[万萬千만천]))?")
 _VIEWS = re.compile(r"(?:^|, )(\d{1,12}) views?$")
 _HANDLE = re.compile(r"@\w{1,50}", re.ASCII)
@@ -91,6 +98,8 @@ def content(article: Element, tweet_id: str, user: Json) -> Shown:
     user |= known(
         profile_image_url_https=addresses.avatar(avatar), protected=has(article, LOCK) or None
     )
+    if _is_for_few(article, user):
+        tweet.fields["for_few"] = True
     card = addresses.original(attribute(article, _CARD, "href"))
     if card and all(each["url"] != card for each in text.urls):  # the site takes it out of the text
         text.add_url(card, None, None)
@@ -99,6 +108,18 @@ def content(article: Element, tweet_id: str, user: Json) -> Shown:
     if not attachments.are_whole(tweet.media) or (not tweet.media and has(article, _ANY_MEDIA)):
         tweet.lacks.add("media")
     return tweet
+
+
+def _is_for_few(article: Element, user: Json) -> bool:
+    """Tells whether a tweet is for a Circle or for subscribers.
+
+    A reply in a Circle has no icon. Like a protected tweet, it can be liked but not retweeted.
+    A public tweet that broke the rules can be neither.
+    """
+    if has(article, _FOR_FEW):
+        return True
+    disabled = [each.getattr("data-testid") for each in select(article, _DISABLED)]
+    return disabled == ["retweet"] and not user.get("protected")
 
 
 def set_quote(tweet: Shown, box: Element, quoted_id: str | None = None) -> None:
@@ -205,6 +226,11 @@ def _counts(article: Element) -> Json:
             counts[_BUTTONS.get(each.getattr("data-testid"), "impression_count")] = exact_count(
                 number[1]
             )
+    if counts.get("retweet_count"):  # the site has added the quotes to it
+        del counts["retweet_count"]
+    for link in select(article, _LINKS_TO_LISTS):
+        if (count := exact_count(words(link, "span"))) is not None:
+            counts[_LISTS[link.getattr("href").rpartition("/")[2]]] = count
     return known(**counts)
 
 

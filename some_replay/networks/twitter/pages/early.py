@@ -5,7 +5,7 @@ import re
 from some_replay import times
 from some_replay.networks.decoding import Json
 from some_replay.networks.twitter import urls
-from some_replay.networks.twitter.pages import addresses, shown
+from some_replay.networks.twitter.pages import addresses, shown, written_times
 from some_replay.networks.twitter.pages.elements import (
     Element,
     attribute,
@@ -15,7 +15,7 @@ from some_replay.networks.twitter.pages.elements import (
     select,
     words,
 )
-from some_replay.networks.twitter.pages.page import Era, Page
+from some_replay.networks.twitter.pages.page import Page
 from some_replay.networks.twitter.pages.shown import Shown
 from some_replay.networks.twitter.pages.texts import Text
 from some_replay.networks.twitter.values import date, identifier
@@ -31,7 +31,7 @@ _COUNTS = {
 }
 
 
-def _read(root: Element) -> Page:
+def read(root: Element) -> Page:
     owner = attribute(root, "meta[name=page-user-screen_name]", "content")
     tweets: dict[str, Shown] = {}
     for entry in select(root, ".hentry, #permalink"):
@@ -67,7 +67,10 @@ def _tweet(entry: Element, owner: str | None) -> Shown | None:
         protected=has(entry, _LOCK) or None,
     )
     fields = known(created_at=_time(entry)) | _meta(entry, tweet_id)
-    return Shown(tweet_id, user, text, fields, lacks={"place"}, is_cut=bool(dots))
+    tweet = Shown(tweet_id, user, text, fields, lacks={"place"}, is_cut=bool(dots))
+    if not tweet.is_dated:
+        tweet.date_roughly(written_times.local(words(entry, ".published"), tweet_id))
+    return tweet
 
 
 def _identity(entry: Element, owner: str | None) -> tuple[str | None, str | None]:
@@ -129,6 +132,3 @@ def _profile(root: Element, owner: str | None) -> Json | None:
         protected=is_protected or has(root, ".protected-box") or None,
         **{name: exact_count(words(root, selector)) for name, selector in _COUNTS.items()},
     )
-
-
-ERA = Era((b"entry-content", b"entry-author", b'id="permalink"'), _read)

@@ -7,7 +7,7 @@ logged in gets the text as microdata too, in markup that is otherwise new.
 from some_replay.networks.decoding import Json, object_at
 from some_replay.networks.twitter.pages import articles, rendered, schema_org
 from some_replay.networks.twitter.pages.elements import Element, has, known, select
-from some_replay.networks.twitter.pages.page import Era, Page
+from some_replay.networks.twitter.pages.page import Page
 from some_replay.networks.twitter.pages.shown import Shown
 from some_replay.networks.twitter.pages.stream_tweets import KIND
 
@@ -17,6 +17,7 @@ _DEEPEST = 2  # a posting or a profile page has a person, who has counters
 
 
 def read(root: Element) -> Page:
+    """Returns the tweets that have microdata, or if there are none, those that are drawn."""
     tweets: list[Shown] = []
     quotes: dict[Element, Shown] = {}
     subject = None
@@ -72,6 +73,3 @@ def _tweet(item: Json, element: Element, quoted: Shown | None) -> Shown | None:
     if quoted:
         tweet.quote(quoted, KIND)
     return tweet
-
-
-ERA = Era((b"SocialMediaPosting",), read)

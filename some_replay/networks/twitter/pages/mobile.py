@@ -2,7 +2,7 @@
 
 from some_replay.networks.decoding import Json
 from some_replay.networks.twitter import urls
-from some_replay.networks.twitter.pages import addresses, attachments, shown
+from some_replay.networks.twitter.pages import addresses, attachments, shown, written_times
 from some_replay.networks.twitter.pages.elements import (
     Element,
     attribute,
@@ -12,7 +12,7 @@ from some_replay.networks.twitter.pages.elements import (
     select,
     words,
 )
-from some_replay.networks.twitter.pages.page import Era, Page
+from some_replay.networks.twitter.pages.page import Page
 from some_replay.networks.twitter.pages.shown import Shown
 from some_replay.networks.twitter.pages.texts import Text
 from some_replay.networks.twitter.values import identifier
@@ -27,7 +27,7 @@ _COUNTS = {
 }
 
 
-def _read(root: Element) -> Page:
+def read(root: Element) -> Page:
     tables = [(each, _tweet(each)) for each in select(root, "table.tweet, table.main-tweet")]
     tweets = [tweet for _, tweet in tables if tweet]
     profile = _profile(root)
@@ -54,6 +54,9 @@ def _tweet(table: Element) -> Shown | None:
     if tweet_id is None:
         return None
     tweet = Shown(tweet_id, user, Text(body), media=attachments.of(table), lacks={"place"})
+    if not tweet.is_dated:
+        written = words(table, ".timestamp, .metadata a, .metadata")
+        tweet.date_roughly(written_times.local(written, tweet_id))
     links = (each.text.strip() for each in select(table, ".tweet-reply-context a"))
     if named := [each[1:] for each in links if each.startswith("@")]:
         tweet.fields["in_reply_to_screen_name"] = named[0]
@@ -79,7 +82,9 @@ def _user(holder: Element, its_handle: str) -> Json | None:
 
 def _profile(root: Element) -> Json | None:
     card = root.query_selector("div.profile")
-    user = _user(card, ".screen-name") if card is not None else None
+    user = (
+        _user(card, ".screen-name") if card is not None and has(card, ".profile-details") else None
+    )
     if user is None:
         return None
     bio, site = Text(card.query_selector(".bio")), Text(card.query_selector(".url"))
@@ -91,6 +96,3 @@ def _profile(root: Element) -> Json | None:
         protected=has(root, "div.protected") or None,
         **{name: exact_count(words(card, selector)) for name, selector in _COUNTS.items()},
     )
-
-
-ERA = Era((b'<table class="tweet', b'<table class="main-tweet', b"profile-details"), _read)

@@ -2,12 +2,16 @@
 
 import re
 import textwrap
-from contextlib import suppress
-from datetime import UTC, datetime
 
 from some_replay.networks.decoding import Json
 from some_replay.networks.twitter import transcripts, urls
-from some_replay.networks.twitter.pages import addresses, attachments, nitter_urls, shown
+from some_replay.networks.twitter.pages import (
+    addresses,
+    attachments,
+    nitter_urls,
+    shown,
+    written_times,
+)
 from some_replay.networks.twitter.pages.elements import (
     Element,
     attribute,
@@ -17,10 +21,9 @@ from some_replay.networks.twitter.pages.elements import (
     select,
     words,
 )
-from some_replay.networks.twitter.pages.page import Era, Page
+from some_replay.networks.twitter.pages.page import Page
 from some_replay.networks.twitter.pages.shown import Shown
 from some_replay.networks.twitter.pages.texts import Text
-from some_replay.networks.twitter.values import posted_at
 
 _KIND = "Nitter"
 _ITEM = ".timeline-item"  # a tweet, or what stands for those that are missing
@@ -41,6 +44,10 @@ _TIMES = ("%b %d, %Y · %I:%M %p UTC", "%d/%m/%Y, %H:%M:%S", "%I:%M %p - %d %b %
 _OWNER = re.compile(r"/profile_banners/(\d+)")
 _INDENTED = "\n" + " " * 12  # deeper than an author indents every line
 _LABEL = 28  # Nitter cuts a link's text here
+
+
+def read(root: Element) -> Page:
+    return _Reader(root).page()
 
 
 class _Reader:
@@ -97,7 +104,6 @@ class _Reader:
         if found is None:
             return None
         fields = self._counts(element) | known(
-            created_at=None if posted_at(None, found[1]) else _time(date.getattr("title")),
             in_reply_to_screen_name=(words(element, ".replying-to a") or "")[1:] or None,
         )
         if (geo := element.query_selector(".tweet-geo")) is not None:
@@ -106,6 +112,8 @@ class _Reader:
         text = self._text(element.query_selector(body))
         user = self._user(element, found[0], ".fullname", "img.avatar")
         tweet = Shown(found[1], user, text, fields, _media(element), {"profile"}, is_reply=True)
+        if not tweet.is_dated:
+            tweet.date_roughly(written_times.parse(date.getattr("title"), *_TIMES))
         self._add_card(tweet, element)
         if not attachments.are_whole(tweet.media):
             tweet.lacks.add("media")
@@ -159,6 +167,7 @@ class _Reader:
         picture = attribute(self._root, ".profile-banner a", "href")
         banner = addresses.banner(nitter_urls.file(picture))
         owner = _OWNER.search(banner or "")
+        joined = written_times.parse(attribute(card, ".profile-joindate [title]", "title"), *_TIMES)
         counts = {
             field: exact_count(words(card, f".profile-statlist .{name} .profile-stat-num"))
             for name, field in _PROFILE_COUNTS.items()
@@ -169,7 +178,7 @@ class _Reader:
             entities={"description": {"urls": bio.urls}},
             location=words(card, ".profile-location"),
             url=self._target(attribute(card, ".profile-website a", "href")),
-            created_at=_time(attribute(card, ".profile-joindate [title]", "title")),
+            created_at=joined and joined.isoformat(),
             profile_banner_url=banner,
             protected=has(self._root, ".timeline-protected") or None,
             **counts,
@@ -191,6 +200,11 @@ class _Reader:
         if text.add_tag(written) or not (url := self._target(element.getattr("href"))):
             return written
         bare = nitter_urls.host_and_path(url)
+        # Nitter cuts the label before it replaces the host, which mostly changes the length.
+        given = addresses.target(element.getattr("href"), self._search) or ""
+        is_as_cut = len(written) == _LABEL + 1 and written.endswith("…") and "://" in given
+        if is_as_cut and len(bare) != len(unchanged := nitter_urls.host_and_path(given)):
+            url, bare = given, unchanged
         return text.add_url(bare, url, bare if len(bare) <= _LABEL else f"{bare[:_LABEL]}…")
 
 
@@ -207,13 +221,3 @@ def _medium(holder: Element) -> Json | None:
         alt=attribute(holder, "img", "alt"),
         file=nitter_urls.file(attribute(holder, "source", "src")),
     )
-
-
-def _time(written: str | None) -> str | None:
-    for spelling in _TIMES:
-        with suppress(ValueError):
-            return datetime.strptime(written or "", spelling).replace(tzinfo=UTC).isoformat()
-    return None
-
-
-ERA = Era((b"tweet-body", b"profile-card-username"), lambda root: _Reader(root).page())

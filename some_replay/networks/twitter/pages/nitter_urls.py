@@ -10,6 +10,7 @@ from some_replay.networks.twitter.urls import SITE
 _PROXIED = re.compile(r"/(?:pic(?:/orig)?(/enc)?|video(/enc)?/[0-9A-F]{13})/(.+)", re.DOTALL)
 _WITH_HOST = re.compile(r"[\w.-]+\.twimg\.com/")
 _URL = re.compile(r"https?://([^/?#]+)/?(.*)", re.DOTALL)
+_DEFAULT_HOST = "nitter.net"  # for links to Twitter, unless an instance has put in its own
 # An instance may name any host for these. Only those with a well-known name can be told.
 _TWITTER = re.compile(r"(?:^|\.)(?:nitter|xcancel|twiiit)\.")
 _YOUTUBE = re.compile(r"(?:^|\.)(?:piped|invidious)\.|^(?:invidio\.us|yewtu\.be)$")
@@ -43,7 +44,7 @@ def link(url: str | None, instance: str | None) -> str | None:
     if not (url and (found := _URL.match(url))):
         return addresses.original(url)
     host, rest = found[1].lower(), found[2]
-    if host == instance or _TWITTER.search(host):
+    if (host in (instance, _DEFAULT_HOST)) if instance else _TWITTER.search(host):
         return f"https://{rest}" if rest.startswith("t.co/") else SITE + rest
     if _YOUTUBE.search(host):
         return f"https://{'youtu.be' if _VIDEO_ID.match(rest) else 'www.youtube.com'}/{rest}"

@@ -1,11 +1,8 @@
-"""What is read from a page, and what each era of markup must supply."""
-
-from collections.abc import Callable
+"""What is read from a page."""
 
 from msgspec import Struct
 
 from some_replay.networks.decoding import Json
-from some_replay.networks.twitter.pages.elements import Element
 
 
 class Page(Struct):
@@ -19,10 +16,3 @@ class Page(Struct):
     users: list[Json] = []
     url: str | None = None
     captured_at: int | None = None
-
-
-class Era(Struct):
-    """A kind of markup. `read` is given the root of a page that has any of the `telltales`."""
-
-    telltales: tuple[bytes, ...]
-    read: Callable[[Element], Page]

@@ -12,7 +12,7 @@ from some_replay.networks.twitter.pages.elements import (
     select,
     words,
 )
-from some_replay.networks.twitter.pages.page import Era, Page
+from some_replay.networks.twitter.pages.page import Page
 from some_replay.networks.twitter.pages.shown import Shown
 from some_replay.networks.twitter.pages.stream_tweets import KIND
 
@@ -118,6 +118,3 @@ def _website(details: Element) -> list[Json]:
         return []
     whole = url if label.endswith("…") else f"http://{label}"
     return [{"url": url, "expanded_url": whole, "display_url": label}]
-
-
-ERA = Era((b"<article", b"UserProfileHeader_Items", b"ProfilePage"), read)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 from itertools import pairwise
 
 from msgspec import Struct
@@ -49,7 +50,18 @@ class Shown(Struct):
                 in_reply_to_status_id_str=parent.id,
                 in_reply_to_screen_name=parent.user["screen_name"],
                 in_reply_to_user_id_str=parent.user.get("id_str"),
+                for_few=parent.fields.get("for_few"),  # a reply has its parent's audience
             )
+
+    @property
+    def is_dated(self) -> bool:
+        return posted_at(self.fields.get("created_at"), self.id) is not None
+
+    def date_roughly(self, moment: datetime | None) -> None:
+        """Gives a tweet that is not dated a time which is not exact."""
+        if moment:
+            self.fields["created_at"] = moment.astimezone(UTC).isoformat()
+            self.lacks.add("time")
 
     def quote(self, quoted: "Shown", kind: str) -> None:
         quoted.fields.pop("quoted_status", None)  # as in the API, a quote's own quote is only an id
@@ -117,11 +129,7 @@ def link_list(subject: Shown, replies: Sequence[Shown]) -> None:
 
 
 def page_of(tweets: list[Json], subject: Shown | None, profile: Json | None, kind: str) -> Page:
-    """Returns the page of the tweet `subject`, or else that of the profile, or else a search's.
-
-    A tweet whose time neither the page nor its id tells is left out.
-    """
-    tweets = [each for each in tweets if posted_at(each.get("created_at"), each["id_str"])]
+    """Returns the page of the tweet `subject`, or else that of the profile, or else a search's."""
     if subject:
         return Page(tweets, url=urls.post_url(subject.id, subject.user["screen_name"]))
     if profile:

@@ -10,18 +10,11 @@ from some_replay.networks.decoding import Json
 from some_replay.networks.twitter import transcripts
 from some_replay.networks.twitter.pages import shown, stream_profiles, stream_tweets
 from some_replay.networks.twitter.pages.elements import Element, attribute, select
-from some_replay.networks.twitter.pages.page import Era, Page
+from some_replay.networks.twitter.pages.page import Page
 from some_replay.networks.twitter.pages.shown import Shown
 from some_replay.networks.twitter.pages.stream_tweets import KIND
 from some_replay.networks.twitter.values import identifier, posted_at
 
-_TELLTALES = (
-    b"permalink-tweet",
-    b"js-tweet-text",
-    b"stream-tweet",
-    b"ProfileHeader",
-    b"card-inner",
-)
 _TWEET = "[data-tweet-id]:is(.tweet, .ProfileTweet)"
 _GAP = ".stream-tombstone-item, .ThreadedConversation-moreReplies"
 _BRANCH = ".ThreadedConversation, .ThreadedConversation--loneTweet"  # a chain of replies
@@ -38,7 +31,7 @@ class _Item(Struct):
     retweeter: Json | None = None
 
 
-def _read(root: Element) -> Page:
+def read(root: Element) -> Page:
     items = _items(root)
     main = next((each for each in items if "permalink-tweet" in each.element.class_list), None)
     subject = main.tweet if main else None
@@ -116,6 +109,3 @@ def _transcripts(items: list[_Item]) -> Iterator[Json]:
             retweet = {"id_str": own_id, "user": item.retweeter, "full_text": text}
             tweet = transcripts.marked(retweet | {"retweeted_status": tweet}, "page", KIND)
         yield tweet
-
-
-ERA = Era(_TELLTALES, _read)

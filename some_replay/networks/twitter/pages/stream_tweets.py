@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 from some_replay import times
 from some_replay.networks.decoding import Json
 from some_replay.networks.twitter import urls
-from some_replay.networks.twitter.pages import addresses, attachments
+from some_replay.networks.twitter.pages import addresses, attachments, written_times
 from some_replay.networks.twitter.pages.elements import (
     Element,
     attribute,
@@ -17,7 +17,7 @@ from some_replay.networks.twitter.pages.elements import (
 )
 from some_replay.networks.twitter.pages.shown import Shown
 from some_replay.networks.twitter.pages.texts import Text
-from some_replay.networks.twitter.values import identifier, posted_at
+from some_replay.networks.twitter.values import identifier
 
 KIND = "Twitter's website"
 LOCK = ".Icon--protected, .sm-lock"
@@ -56,11 +56,12 @@ def read(element: Element) -> Shown | None:
     tweet = _tweet(tweet_id, element, user, body)
     tweet.fields |= _older_counts(element) if counts is None else counts
     tweet.fields |= known(
-        created_at=None if posted_at(None, tweet_id) else _time(element),
         source=_client(element) if counts is None else None,
         place=_place(element),
         possibly_sensitive=element.getattr("data-possibly-sensitive") == "true" or None,
     )
+    if not tweet.is_dated:
+        _set_time(tweet, element)
     if element.hasattr("data-card2-type") and not tweet.text.urls:
         _set_card(tweet, element)
     if quote is not None:
@@ -166,10 +167,13 @@ def _set_quote(tweet: Shown, quote: Element) -> None:
         tweet.fields["quoted_status"] = quoted.transcript(KIND)
 
 
-def _time(element: Element) -> str | None:
+def _set_time(tweet: Shown, element: Element) -> None:
     stated = attribute(element, "[data-time]", "data-time") or ""
     seconds = identifier(stated[:10])  # in 2011 it is in milliseconds
-    return times.iso(int(seconds)) if seconds and len(stated) in (10, 13) else None
+    if seconds and len(stated) in (10, 13):
+        tweet.fields["created_at"] = times.iso(int(seconds))
+    else:
+        tweet.date_roughly(written_times.local(words(element, ".metadata > span"), tweet.id))
 
 
 def _listed_counts(element: Element) -> Json | None:

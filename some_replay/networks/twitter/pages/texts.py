@@ -58,12 +58,15 @@ class Text:
         if element.tag != "a" and "-link" not in classes:  # in a quote, links are spans
             return _decoration(element, classes)
         shown: str = element.text.strip()
-        if self.add_tag(shown, element.getattr("data-mentioned-user-id")):
+        account_id = element.getattr("data-mentioned-user-id")
+        if self.add_tag(shown, None if account_id == "0" else account_id):  # as it is in a bio
             return shown
         href = element.getattr("href")
         url = addresses.original(href)
         expanded = element.getattr("data-expanded-url") or element.getattr("data-url")
         expanded = addresses.target(expanded, href)
+        if expanded and ":" not in expanded[:8]:  # the mobile site may have only the label there
+            expanded = None if expanded.endswith("…") else f"http://{expanded}"
         if picture := _PICTURE_LINK.fullmatch(shown):
             url = url if url and "//t.co/" in url else f"https://t.co/{picture[1]}"
             self.media_link = known(url=url, expanded_url=expanded)
