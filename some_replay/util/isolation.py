@@ -21,8 +21,9 @@ MOST_MEMORY = 2**30
 _LENGTH = struct.Struct("<Q")
 _OUT_OF_MEMORY = 3  # the child's exit status
 _PIPE_BYTES = 2**18  # so that a page goes over in one turn
-# glibc would give each page's tree back to the kernel, and faulting it in again doubles a parse.
-_KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(2**25), "MALLOC_MMAP_THRESHOLD_": str(2**22)}
+# For a process that works through pages. glibc would give the memory of each back to the kernel,
+# and faulting it in again can take as long as the work.
+KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(2**25), "MALLOC_MMAP_THRESHOLD_": str(2**22)}
 
 
 class OverrunError(Exception):
@@ -65,7 +66,7 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # what a dying library prints would read as our own fault
-            env={**_KEEP_HEAP, **os.environ, "PYTHONPATH": path},
+            env={**KEEP_HEAP, **os.environ, "PYTHONPATH": path},
             pipesize=_PIPE_BYTES,
         )
 

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from typing import Self, TypeVar
 
+from some_replay.util.isolation import KEEP_HEAP
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -40,7 +42,7 @@ class Workers:
             # Neither SQLite's connections nor tantivy's threads survive a fork. The standard
             # library's fresh workers would run the caller's script again; loky's do not.
             self._pool = ProcessPoolExecutor(
-                self.processes, initializer=_start_worker, initargs=(os.getpid(),)
+                self.processes, initializer=_start_worker, initargs=(os.getpid(),), env=KEEP_HEAP
             )
         running: deque[Future[Result]] = deque()
         for task in tasks:

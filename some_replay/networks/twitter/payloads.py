@@ -1,6 +1,7 @@
 """Picks a payload's parser by its shape, and cuts pages into the payloads of single records."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 import msgspec
 
@@ -38,8 +39,18 @@ _FREE_BYTES, _MOST_GROWTH = 64 * 2**20, 10  # each of a page's records repeats w
 _decode_v1_tweet = msgspec.json.Decoder(v1_shapes.Tweet, strict=False).decode
 
 
+class _Page(msgspec.Struct, forbid_unknown_fields=True):
+    tweets: list[v1_shapes.Tweet]
+    users: list[v1_shapes.UserWithStatus]
+
+
+_decode_page = msgspec.json.Decoder(_Page, strict=False).decode
+
+
 def read(payload: bytes, url: str = "") -> Contents:
-    return _common_case(payload) or _Reading(url, cuts=False).of(payload)
+    return (
+        _transcribed_page(payload) or _common_case(payload) or _Reading(url, cuts=False).of(payload)
+    )
 
 
 def split(line: bytes) -> tuple[Contents, list[Item]]:
@@ -63,6 +74,19 @@ def _common_case(payload: bytes) -> Contents | None:
             return v1.read_tweet(tweet)
     except (ValueError, RecursionError):
         pass
+    return None
+
+
+def _transcribed_page(payload: bytes) -> Contents | None:
+    """Returns the contents of a page's well-formed transcripts, in half the general time."""
+    if not payload.startswith(b'{"tweets":['):
+        return None
+    with suppress(ValueError, RecursionError, UnreadableError):
+        page, whole = _decode_page(payload), Contents()
+        if page.tweets and all(each.transcript for each in (*page.tweets, *page.users)):
+            for part in (*map(v1.read_user, page.users), *map(v1.read_tweet, page.tweets)):
+                whole.extend(part)
+            return whole
     return None
 
 

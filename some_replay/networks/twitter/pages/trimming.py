@@ -3,12 +3,15 @@
 Each is found by a mark with an angle bracket and `"`, of which HTML escapes one in authors' words.
 """
 
+import re
+
 _SETTINGS = b'<input type="hidden" id="init-data" class="json-data" value="'
 _PROFILE, _MOST_PROFILE_BYTES = b"&quot;profile_user&quot;:", 32_000
 # Where each begins, and what follows it.
 _TOP_BAR = b'<div class="topbar js-topbar"', b'<div id="page-outer"'
 _DIALOGS = b'<div class="gallery-overlay"', b'<div class="PermalinkOverlay'
 _BUTTON = b'<button class="ProfileTweet-actionButton'
+_MENU = re.compile(rb'\s*<div class="dropdown-menu[^>]*>(?:\s*</?div[^>]*>){0,8}\s*<ul\b[^>]*>')
 _COUNTS = b'<div class="ProfileTweet-actionCountList'
 _STATE = b'>window.__INITIAL_STATE__={"'
 _SWITCHES, _SESSION = b',"featureSwitch":{', b',"session":{'
@@ -52,4 +55,11 @@ def _without_buttons(body: bytes) -> bytes:
     if _COUNTS not in body:
         return body
     start, *others = body.split(_BUTTON)
-    return b"".join([start, *(each.partition(b"</button>")[2] for each in others)])
+    return b"".join([start, *(_without_menu(each.partition(b"</button>")[2]) for each in others)])
+
+
+def _without_menu(after_button: bytes) -> bytes:
+    """Drops the items of the menu that a tweet's first button opens."""
+    menu = _MENU.match(after_button)
+    end = after_button.find(b"</ul>", menu.end()) if menu else -1
+    return after_button[: menu.end()] + after_button[end:] if menu and end >= 0 else after_button
