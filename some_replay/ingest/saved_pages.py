@@ -30,7 +30,7 @@ from some_replay.warc.extension_headers import RECOVERED_FROM, SAVED_AS, Extensi
 from some_replay.warc.reader import MAX_HEAD, MAX_KEPT
 
 _HTML = re.compile(
-    rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|!--|\?xml|html|head|meta|body|div|script)"
+    rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|!--|\?xml|html|head|meta|title|body|div|li|script)"
 )
 _MHTML = re.compile(
     rb"(?i)(?:[\w-]+:.*\r?\n(?:[ \t].*\r?\n)*){0,20}content-type:\s*multipart/related"
@@ -102,10 +102,8 @@ class SavedPages(Struct):
         """Their folder, which names the WARC. A browser names a file with the tweet's words."""
         places = [page.file.place.parent for page in self.pages]
         with suppress(ValueError):  # some are absolute and some are not
-            if places[1:] and (common := PurePath(os.path.commonpath(places))).name not in (
-                "",
-                "..",
-            ):
+            common = PurePath(os.path.commonpath(places))
+            if places[1:] and common.name.strip("."):
                 return common
         return PurePath("saved-pages")
 
