@@ -483,8 +483,9 @@ def test_a_table_is_kept_whole_but_never_served_and_its_protected_posts_are_with
     with zipfile.ZipFile(archive.inbox / "study.zip", "w") as packed:
         packed.writestr("data/tweets.csv", content)
         packed.writestr("codes.csv", "id,meaning\n1,The text is ironic\n")
+        packed.writestr("quiet-hour.csv", "id,from_user_name,text\n")
     said = archive.run("add", archive.inbox).stderr
-    assert "1 post from protected accounts withheld" in said and "1 file ignored" in said
+    assert "1 post from protected accounts withheld" in said and "2 files ignored" in said
     assert archive.ids() == [each.id for each in (RETWEET, QUOTE, REPLY, FIRST)]
     assert "=1+1; -2 &amp;" in archive.card(FIRST.url).select_one(".text").text
     with (archive.path / "archive/tweets.csv.metadata-1.warc.gz").open("rb") as warc:

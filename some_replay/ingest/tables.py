@@ -257,5 +257,6 @@ def _layout(table: Table, advance: Advance) -> Layout:
             if not isinstance(found, Break):
                 return layout
             first = first or found.cause
-    cause = f"no row gives a post; {first}" if first else "the table has no rows"
-    raise UnusableError(f"{place}: {cause}.")
+    if not first:
+        raise ForeignError(f"{place}: the table has no rows.")
+    raise UnusableError(f"{place}: no row gives a post; {first}.")
