@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable
-from typing import get_args
 
 import msgspec
 
@@ -231,7 +230,7 @@ def _as_retweeted(original: Values) -> str:
 
 
 def _lacks(names: set[str]) -> frozenset[Lack]:
-    return frozenset(lack for lack in get_args(Lack) if names.isdisjoint(_TOLD_BY[lack]))
+    return frozenset(lack for lack, fields in _TOLD_BY.items() if names.isdisjoint(fields))
 
 
 def _lost(tweet: Json, part: str, faults: dict[str, Fault]) -> Iterable[Lack]:
