@@ -55,7 +55,7 @@ def _tweet(table: Element) -> Shown | None:
         return None
     tweet = Shown(tweet_id, user, Text(body), media=attachments.of(table), lacks={"place"})
     if not tweet.is_dated:
-        written = words(table, ".timestamp, .metadata a, .metadata")
+        written = words(table, ".timestamp, .metadata")
         tweet.date_roughly(written_times.local(written, tweet_id))
     links = (each.text.strip() for each in select(table, ".tweet-reply-context a"))
     if named := [each[1:] for each in links if each.startswith("@")]:
