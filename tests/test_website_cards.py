@@ -68,6 +68,14 @@ def test_a_long_post_has_its_cards_media_and_links():
     assert (media[0], links) == (("video", FILM), [ONE, TWO])
 
 
+def test_a_card_does_not_repeat_a_link_from_the_end_of_a_long_post():
+    short = "https://t.co/Tide"
+    note = forms.node(tweet(), note=f"long {short}")["note_tweet"]
+    urls = [{"url": short, "expanded_url": ONE}]
+    note["note_tweet_results"]["result"]["entity_set"] = {"urls": urls}
+    assert shown(with_card(tweet(), "summary", card_url=short) | {"note_tweet": note})[1] == [ONE]
+
+
 IMAGE = {"image_value": {"url": STILL, "width": 800, "height": 418}}
 
 

@@ -115,7 +115,7 @@ def add_from_short_form(post: Post, text: str, entities: Entities | None) -> Non
     post.links = tuple(
         expanded.get(link.text, link) if link.text == link.url else link for link in post.links
     )
-    targets = {link.url for link in post.links}
+    targets = {each for link in post.links for each in (link.url, link.text)}
     post.links += tuple(
         link
         for link in short.links
