@@ -66,7 +66,7 @@ def recover(
             config, folder, report, source, handles, posts, missing, resources, dry_run
         )
         run = recovery.run()
-    for url in run.planned:
+    for url in run.planned.values():
         click.echo(printable(url))
     for line in run.not_found.values():
         report.say(line)

@@ -37,7 +37,8 @@ def find_account(run: Run, finder: PostFinder, handle: str) -> None:
         return
     search = Search(urls.account_url(None, handle), f"@{handle}", f"@{handle}")
     captures = list(dict.fromkeys(_listed(run, handle, search)))
-    posts = [Wanted.of(post_id, [handle], captures=c) for post_id, c in by_id(captures).items()]
+    listed = sorted(by_id(captures).items())
+    posts = [Wanted.of(post_id, [handle], captures=each) for post_id, each in listed]
     days = _days(handle, captures)
     if search.failure or search.refusal or not (posts or days):
         run.give_up("accounts", search)

@@ -14,7 +14,7 @@ from some_replay.recover.posts import PostFinder
 from some_replay.recover.resources import ResourceFinder
 from some_replay.recover.run import Run
 from some_replay.recover.sources import Source
-from some_replay.recover.wanted import Wanted
+from some_replay.recover.wanted import WantedPosts
 from some_replay.util.report import Report
 from some_replay.views.library import Library
 
@@ -29,7 +29,7 @@ class Recovery(Struct):
     report: Report
     source: Source
     handles: list[str]
-    posts: list[Wanted]
+    posts: WantedPosts
     missing: bool
     resources: bool
     is_dry: bool
@@ -45,8 +45,8 @@ class Recovery(Struct):
         with lock, closing(Library(self.config)) as library:
             if not self.is_dry:
                 updates.index(self.collection, self.config, self.report, quick=True)
-            keys = [post.key for post in self.posts]
-            command = self.source.replay, self.handles, keys, self.missing, self.resources
+            listed = self.posts.digest.hexdigest()
+            command = self.source.replay, self.handles, listed, self.missing, self.resources
             journal = Journal(self.collection.path / _JOURNALS, command)
             run = Run(library, self.collection, self.source, journal, self.report, self.is_dry)
             try:
@@ -62,7 +62,7 @@ class Recovery(Struct):
         return run
 
     def _find(self, run: Run) -> None:
-        finder = PostFinder(run)
+        finder = PostFinder(run, seeks_missing=self.missing)
         for handle in self.handles:
             find_account(run, finder, handle)
         finder.find("Finding the listed posts", self.posts)

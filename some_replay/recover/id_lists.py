@@ -1,5 +1,6 @@
 """Reads lists of tweet ids as people save them: bare, as URLs, or as a column of a table."""
 
+import codecs
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -16,13 +17,15 @@ from some_replay.networks.twitter import urls
 from some_replay.networks.twitter.pages import addresses
 from some_replay.networks.twitter.tables import ids
 from some_replay.networks.twitter.tables.cells import CellError
-from some_replay.recover.wanted import Wanted, merged
+from some_replay.recover.wanted import Wanted, WantedPosts
 from some_replay.util.compression import Break, Chunks
-from some_replay.util.inputs import ScratchFile, file_input
+from some_replay.util.inputs import Advance, Input, ScratchFile, beginning, file_input
 from some_replay.util.report import Report
 from some_replay.warc.json_splitter import as_utf8
 
 MOST_NAMED = 20  # of one file's bad lines
+
+_SAMPLE = _LONGEST_LINE = 100_000
 
 # Column names, in lower case and with only their letters; the likeliest first.
 _ID_NAMES = ("tweetid", "tweetidstr", "statusid", "postid", "idstr", "id", "tweetids", "ids")
@@ -42,12 +45,15 @@ class _Entry(NamedTuple):
     handle: str = ""
 
 
-def read_lists(paths: Iterable[Path], report: Report) -> list[Wanted]:
-    """Returns each post in the files once. Raises UserError for a file that names none."""
-    return merged(post for path in paths for post in _read_list(path, report))
+def read_lists(paths: Iterable[Path], report: Report) -> WantedPosts:
+    """Returns the posts in the files. Raises UserError for a file that names none."""
+    posts = WantedPosts()
+    for path in paths:
+        _read_list(_opened(path), posts, report)
+    return posts
 
 
-def _read_list(path: Path, report: Report) -> list[Wanted]:
+def _opened(path: Path) -> Input:
     if path == STDIN:
         file = ScratchFile().keep_stream(PurePath("standard input"), sys.stdin.buffer)
     elif path.is_file():
@@ -58,29 +64,38 @@ def _read_list(path: Path, report: Report) -> list[Wanted]:
     unpacked, head = unwrapped(file)
     if lister_of(head):
         raise UserError(f"{file.place} is a ZIP, Excel or tar file. Give a text or CSV file.")
-    found = list(_entries(as_utf8(unpacked.chunks())))
-    problems = [each.cause for each in found if isinstance(each, Break)]
-    entries, column, posts = (
-        [each for each in found if isinstance(each, _Entry)],
-        ids.IdColumn(),
-        [],
-    )
-    for entry in entries:
-        column.add(entry.id, _id_in(entry.url))
-    rounding = column.rounding()
-    for entry in entries:
-        try:
-            posts.append(_post(entry, rounding))
-        except CellError as error:
-            problems.append(f'line {entry.line:,} has {error}, "{(entry.id or entry.url)[:80]}"')
-    if not posts:
+    return unpacked
+
+
+def _read_list(file: Input, posts: WantedPosts, report: Report) -> None:
+    column = ids.IdColumn()  # whether an id is rounded shows only in all of them
+    report.begin(f"Checking {file.place}", file.size)
+    for entry in _entries(file, report.advance):
+        if isinstance(entry, _Entry):
+            column.add(entry.id, _id_in(entry.url))
+    rounding, has_posts, problems, skipped = column.rounding(), False, [], 0
+    report.begin(f"Reading {file.place}", file.size)
+    for entry in _entries(file, report.advance):
+        found = entry if isinstance(entry, Break) else _post_or_problem(entry, rounding)
+        if isinstance(found, Wanted):
+            posts.add(found)
+            has_posts = True
+        elif (skipped := skipped + 1) <= MOST_NAMED:
+            problems.append(found.cause)
+    if not has_posts:
         cause = f": {problems[0]}" if problems else ""
         raise UserError(f"{file.place} has no tweet id that can be used{cause}.")
-    for problem in problems[:MOST_NAMED]:
+    for problem in problems:
         report.skip(f"{file.place}: {problem}.")
-    if len(problems) > MOST_NAMED:
-        report.skip(f"{file.place}: {len(problems) - MOST_NAMED:,} more lines are skipped.")
-    return posts
+    if skipped > MOST_NAMED:
+        report.skip(f"{file.place}: {skipped - MOST_NAMED:,} more lines are skipped.")
+
+
+def _post_or_problem(entry: _Entry, rounding: ids.Rounding) -> Wanted | Break:
+    try:
+        return _post(entry, rounding)
+    except CellError as error:
+        return Break(f'line {entry.line:,} has {error}, "{(entry.id or entry.url)[:80]}"')
 
 
 def _post(entry: _Entry, rounding: ids.Rounding) -> Wanted:
@@ -115,25 +130,49 @@ def _id_in(url: str) -> str | None:
     return ref.id if isinstance(ref, PostRef) else None
 
 
-def _entries(chunks: Chunks) -> Iterator[_Entry | Break]:
-    parts = list(chunks)
-    # A line that damage has cut would give the beginning of an id for a whole one.
-    pieces = (part if isinstance(part, bytes) else b"\0\n\0" for part in parts)
-    data = b"".join(pieces)
-    yield from (part for part in parts if isinstance(part, Break))
-    text = data.decode("utf-8", "replace")
-    for header in csv_files.headers(text[:100_000]):
+def _entries(file: Input, advance: Advance) -> Iterator[_Entry | Break]:
+    breaks: list[Break] = []
+    chunks = _spoilt_at_breaks(as_utf8(file.chunks(advance)), breaks)
+    sample = beginning(as_utf8(file.chunks()), _SAMPLE).decode("utf-8", "replace")
+    for header in csv_files.headers(sample):
         names = [re.sub("[^a-z]", "", name.lower()) for name in header.names]
         columns = [_column(names, each) for each in (_ID_NAMES, _URL_NAMES, _HANDLE_NAMES)]
         if columns[:2] != [None, None] and not any(map(_LONG_NUMBER.search, header.names)):
-            for row in csv_files.rows([data], "utf-8", csv_files.fitted(header, text[:100_000])):
+            for row in csv_files.rows(chunks, "utf-8", csv_files.fitted(header, sample)):
                 yield row if isinstance(row, Break) else _Entry(row[0], *_cells(row[1], columns))
-            return
-    lines = [(n, line) for n, line in enumerate(map(str.strip, text.splitlines()), 1) if line]
-    for number, line in lines:
-        is_heading = number == lines[0][0] and not re.search(r"\d{5}|^\W*\d|/\d", line)
+            break
+    else:
+        yield from _in_lines(_lines(chunks), is_one=len(sample.strip().splitlines()) == 1)
+    yield from breaks
+
+
+def _spoilt_at_breaks(chunks: Chunks, breaks: list[Break]) -> Iterator[bytes]:
+    """A line that damage has cut would give the beginning of an id for a whole one."""
+    for chunk in chunks:
+        if isinstance(chunk, Break):
+            breaks.append(chunk)
+        yield b"\0\n\0" if isinstance(chunk, Break) else chunk
+
+
+def _lines(chunks: Iterable[bytes]) -> Iterator[tuple[int, str]]:
+    """Yields each line with its number. A long one, as of a JSON array, comes in pieces."""
+    number, rest = 1, ""
+    for text in codecs.iterdecode(chunks, "utf-8", "replace"):
+        *lines, rest = (rest + text).splitlines(keepends=True)
+        yield from enumerate(lines, number)
+        number += len(lines)
+        if len(rest) > _LONGEST_LINE and (end := max(map(rest.rfind, ",; \t")) + 1):
+            yield number, rest[:end]
+            rest = rest[end:]
+    yield number, rest
+
+
+def _in_lines(lines: Iterable[tuple[int, str]], *, is_one: bool) -> Iterator[_Entry]:
+    filled = ((number, text) for number, line in lines if (text := line.strip()))
+    for index, (number, line) in enumerate(filled):
+        is_heading = index == 0 and not re.search(r"\d{5}|^\W*\d|/\d", line)
         if not (is_heading or line.startswith("#") or line in "[]"):
-            yield from _in_line(number, line, is_only=len(lines) == 1)
+            yield from _in_line(number, line, is_only=is_one)
 
 
 def _column(names: list[str], likely: Iterable[str]) -> int | None:

@@ -7,6 +7,7 @@ import hashlib
 from pathlib import Path
 
 from some_replay import times
+from some_replay.recover.scratch import ScratchDict
 
 KEPT_SECONDS = 30 * times.DAY  # archives grow
 
@@ -15,16 +16,20 @@ class Journal:
     def __init__(self, folder: Path, command: object) -> None:
         """`command` is whatever tells one recovery from another."""
         self._path = folder / hashlib.sha256(repr(command).encode()).hexdigest()[:16]
-        self._outcomes: dict[str, str] = {}
-        text = self._path.read_text("utf-8", "replace") if self._path.exists() else ""
+        self._outcomes = ScratchDict()
+        if self._path.exists():
+            self._read()
+
+    def _read(self) -> None:
         oldest = times.iso(times.now() - KEPT_SECONDS)
-        for line in text.split("\n"):
-            # A line that a kill has cut lacks its last field.
-            if len(fields := line.split("\t")) == 4 and fields[0] > oldest:
-                self._outcomes[fields[1]] = fields[2]
+        with self._path.open(encoding="utf-8", errors="replace", newline="\n") as lines:
+            for line in lines:
+                # A line that a kill has cut lacks its last field.
+                if len(fields := line.split("\t")) == 4:
+                    self._outcomes[fields[1]] = fields[2] if fields[0] > oldest else "outdated"
 
     def outcome(self, key: str) -> str | None:
-        """Returns how an earlier run's search ended."""
+        """Returns how an earlier run's search ended, or "outdated" if that was long ago."""
         return self._outcomes.get(key)
 
     def note(self, key: str, outcome: str) -> None:

@@ -9,19 +9,21 @@ from msgspec import Struct, field
 from some_replay.catalog.keys import key_of
 from some_replay.matching.links import host_of
 from some_replay.matching.matcher import is_redirect
-from some_replay.model import Contents
-from some_replay.networks.twitter import archived
+from some_replay.model import Contents, Post, PostRef
+from some_replay.networks.twitter import archived, urls
 from some_replay.networks.twitter.values import NETWORK
 from some_replay.recover.cdx import Listed
 from some_replay.recover.listings import SiteList, under_stem
 from some_replay.recover.mementos import Memento
 from some_replay.recover.run import MOST_TRIES, Run, contents
-from some_replay.recover.wanted import Wanted, merged, references
+from some_replay.recover.scratch import ScratchDict
+from some_replay.recover.wanted import Wanted, WantedPosts, references
 
 # Posts that share their queries. A run that is stopped forgets its vain search for as many.
 BATCH = {"wayback": 100, "pywb": 1000}
 
 _MOST_REDIRECTS_TRIED = 2
+_MOST_PAGES = 1000  # that show a held post, among which its own is looked for
 
 
 class _Trail(Struct):
@@ -34,29 +36,32 @@ class _Trail(Struct):
 
 
 class PostFinder:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, *, seeks_missing: bool) -> None:
+        self._run, self._seeks_missing = run, seeks_missing
         self._site = SiteList(run.index, run.report)
-        self._brought: set[str] = set()
-        self._referred_to: list[Wanted] = []  # by what has been brought
+        self._shown = ScratchDict()  # by the pages that were kept: "whole" or "in part", by id
+        self._referred_to = WantedPosts()  # by those
 
-    def find(self, step: str, posts: Iterable[Wanted]) -> None:
-        """Brings those of the posts that are neither held nor withheld."""
+    def find(self, step: str, posts: list[Wanted] | WantedPosts) -> None:
+        """Brings those of the posts that are neither held whole nor withheld."""
         run = self._run
-        ordered = run.in_order(sorted(posts, key=lambda post: (post.handles, post.identity)))
-        run.report.begin(step, len(ordered))
-        needed = filter(self._is_needed, ordered)
+        run.report.begin(step, len(posts))
+        needed = filter(self._is_needed, run.in_order(posts))
         while batch := list(islice(needed, BATCH[run.source.software])):
             self._seek([_Trail(post, _stems(post)) for post in batch])
 
     def find_missing(self) -> None:
         """Brings what the collection's posts refer to, and what that refers to in turn."""
-        referred, sought = [*self._referred_to_by_held()], defaultdict[str, set[str]](set)
-        while referred := [*referred, *self._referred_to]:
-            missing, referred, self._referred_to = merged(referred), [], []
-            missing = [post for post in missing if self._is_worth_seeking(post, sought)]
-            for post in missing:
-                sought[post.identity].update(post.handles)
+        for post in self._referred_to_by_held():
+            self._referred_to.add(post)
+        sought = ScratchDict()  # the handles under which each post has been
+        while self._referred_to:
+            missing = WantedPosts()
+            for post in self._referred_to:
+                if self._is_worth_seeking(post, tried := sought.get(post.identity)):
+                    sought[post.identity] = " ".join([tried or "", *post.handles])
+                    missing.add(post)
+            self._referred_to = WantedPosts()
             self.find("Finding missing posts", missing)
 
     def _referred_to_by_held(self) -> Iterator[Wanted]:
@@ -66,20 +71,35 @@ class PostFinder:
                     author = view.author.handle if view.author else None
                     yield from references(view.post, author, reader.catalog)
 
-    def _is_worth_seeking(self, post: Wanted, sought: dict[str, set[str]]) -> bool:
+    def _is_worth_seeking(self, post: Wanted, tried: str | None) -> bool:
         """A post is sought again only under a handle that has been learnt since."""
-        post_id = post.identity
-        is_settled = post_id in self._brought or self._run.outcome(post_id) == "withheld"
-        is_tried = post_id in sought and sought[post_id].issuperset(post.handles)
-        return not (is_settled or is_tried or self._is_held(post_id))
+        is_tried = tried is not None and {*tried.split()}.issuperset(post.handles)
+        is_withheld = self._run.outcome(post.identity) == "withheld"
+        return not (is_tried or is_withheld or self._has_any_of(post.identity))
+
+    def _has_any_of(self, post_id: str) -> bool:
+        reader = self._run.reader
+        is_held = reader and reader.catalog.posts.has(key_of(NETWORK, post_id))
+        return is_held or post_id in self._shown
 
     def _is_held(self, post_id: str) -> bool:
-        reader = self._run.reader
-        return bool(reader and reader.catalog.posts.has(key_of(NETWORK, post_id)))
+        """Tells whether the collection has a post whole, or has what its own page shows."""
+        if not (reader := self._run.reader):
+            return False
+        key, catalog = key_of(NETWORK, post_id), reader.catalog
+        if not (post := catalog.posts.with_latest_sightings(key)[0]):
+            return False
+        return _is_whole(post) or any(
+            urls.locate(page.url) == PostRef(NETWORK, post_id)
+            for page in catalog.crawls.showing(key, _MOST_PAGES)
+        )
+
+    def _is_brought(self, post: Wanted) -> bool:
+        return self._shown.get(post.identity) == "whole"
 
     def _is_needed(self, post: Wanted) -> bool:
         run, is_held = self._run, self._is_held(post.identity)
-        if post.identity in self._brought and not is_held:
+        if self._is_brought(post) and not is_held:
             run.count("posts", post.identity, "found")
         elif run.must_ask("posts", post, is_hidden=run.is_hidden(*post.urls), is_held=is_held):
             return True
@@ -103,16 +123,18 @@ class PostFinder:
             trail.stems += unnamed
         self._list(trails)
         for trail in trails:
-            if trail.post.identity in self._brought:
+            if self._is_brought(trail.post):
                 run.count("posts", trail.post.identity, "found")
             elif trail.is_withheld:
                 run.count("posts", trail.post.identity, "withheld")
             else:
+                if self._has_any_of(trail.post.identity):
+                    trail.post.refusal = trail.post.refusal or "only part of it is held"
                 run.give_up("posts", trail.post)
                 run.report.advance(1)
 
     def _open(self, trails: Iterable[_Trail]) -> Iterator[_Trail]:
-        return (t for t in trails if not (t.is_withheld or t.post.identity in self._brought))
+        return (t for t in trails if not (t.is_withheld or self._is_brought(t.post)))
 
     def _ask_replay(self, trail: _Trail) -> None:
         """Asks for the first capture of each URL, as replay may be asked far more often."""
@@ -158,21 +180,32 @@ class PostFinder:
             )
             if own and not trail.is_withheld:
                 self.keep(memento, shown)
+                self._shown[post.identity] = "whole"  # or as much as its own page gives
                 run.count("posts", post.identity, "found")  # now, as the run may yet be stopped
                 run.report.advance(1)
         return True
 
     def keep(self, memento: Memento, shown: Contents) -> None:
-        """Keeps a page, and notes the posts on it, which need not be looked for any more."""
+        """Keeps a page, and notes the posts on it. Those that are whole need no search."""
         run = self._run
         run.keep(memento)
         for seen in (seen for seen in shown.posts if run.gate.sighting(seen) != "withhold"):
-            self._brought.add(seen.post.id)
-            if run.outcome(seen.post.id) in ("not found", "failed"):
-                run.count("posts", seen.post.id, "found")
+            if not _is_whole(seen.post):
+                self._shown.setdefault(seen.post.id, "in part")
+            else:
+                self._shown[seen.post.id] = "whole"
+                if run.outcome(seen.post.id) in ("not found", "failed"):
+                    run.count("posts", seen.post.id, "found")
             author = seen.author.handle if seen.author else None
             catalog = run.reader.catalog if run.reader else None
-            self._referred_to += references(seen.post, author, catalog)
+            for post in references(seen.post, author, catalog) if self._seeks_missing else ():
+                self._referred_to.add(post)
+
+
+def _is_whole(post: Post) -> bool:
+    """Tells whether a post's own page could add nothing. Few pages have its place or profile."""
+    lacks = {*post.transcription.lacks} - {"place", "profile"} if post.transcription else ()
+    return not (post.truncated or post.stand_in or lacks)
 
 
 def _stems(post: Wanted) -> list[str]:

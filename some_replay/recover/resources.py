@@ -51,12 +51,12 @@ class ResourceFinder:
         run = self._run
         for kind, stage in self._plan.stages.items():
             is_media, depth = (False, webpages.REQUISITE_DEPTH) if kind == "page" else (True, 0)
-            needs = run.in_order(
+            needs = [
                 self._need((each.url, *each.other_urls), self._moments[each], is_media, depth)
                 for each in stage.values()
-            )
+            ]
             run.report.begin(f"Finding {kind}s", len(needs))
-            for need in needs:
+            for need in run.in_order(needs):
                 self._loaded.append(need)
                 while self._loaded:
                     self._settle(self._loaded.pop())

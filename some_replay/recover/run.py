@@ -5,7 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Literal, TypeVar, get_args
+from typing import Literal, TypeVar, cast, get_args
 
 import msgspec
 from msgspec import Struct
@@ -21,6 +21,7 @@ from some_replay.recover.cdx import Index, Listed
 from some_replay.recover.client import ArchiveClient, RefusedError
 from some_replay.recover.journal import Journal
 from some_replay.recover.mementos import Memento, Replay
+from some_replay.recover.scratch import ScratchDict
 from some_replay.recover.sources import Source
 from some_replay.util.report import Report
 from some_replay.views.library import Library, Reader
@@ -72,9 +73,8 @@ class Run:
         client = ArchiveClient(source, library.config.settings.fetch, report)
         self.index, self.replay, self.rules = Index(client), Replay(client), library.rules
         self.counts: dict[Kind, Counter[Outcome]] = defaultdict(Counter)
-        self._outcomes: dict[str, Outcome] = {}
-        self.not_found: dict[str, str] = {}  # a message for each
-        self.planned: list[str] = []
+        self._outcomes = ScratchDict()  # each of these is by a search's identity
+        self.not_found, self.planned = ScratchDict(), ScratchDict()  # a line to print for each
         self._spool: HarvestSpool | None = None
         self._kept: set[tuple[str, int]] = set()
         self._next_progress = time.monotonic() + PROGRESS_SECONDS
@@ -145,19 +145,31 @@ class Run:
 
     # The counts
 
-    def in_order(self, searches: Iterable[T]) -> list[T]:
-        """Puts last what failed before, or it might stop each run at the same place."""
-        return sorted(searches, key=lambda each: self._journal.outcome(each.key) == "failed")
+    def in_order(self, searches: Iterable[T]) -> Iterator[T]:
+        """Puts last what is asked for again, or each run might end at the same place.
+
+        It may go through `searches` twice.
+        """
+        has_repeats = False
+        for each in searches:
+            if self._is_repeat(each):
+                has_repeats = True
+            else:
+                yield each
+        yield from filter(self._is_repeat, searches) if has_repeats else ()
+
+    def _is_repeat(self, search: Search) -> bool:
+        return self._journal.outcome(search.key) in ("failed", "outdated")
 
     def outcome(self, identity: str) -> Outcome | None:
-        return self._outcomes.get(identity)
+        return cast("Outcome | None", self._outcomes.get(identity))
 
     def must_ask(self, kind: Kind, search: Search, *, is_hidden: bool, is_held: bool) -> bool:
         """Tells whether the archive is to be asked for something. If not, that is counted."""
         if is_hidden or is_held:
             self.count(kind, search.identity, "withheld" if is_hidden else "already held")
         elif self.is_dry:
-            self.planned.append(search.url)
+            self.planned[search.identity] = search.url
             self.count(kind, search.identity, "to look for")
         elif self._journal.outcome(search.key) == "not found":
             self.give_up(kind, search)
@@ -178,7 +190,7 @@ class Run:
 
     def count(self, kind: Kind, identity: str, outcome: Outcome) -> None:
         """Notes how a search ended, in the place of any earlier search for the same thing."""
-        if earlier := self._outcomes.get(identity):
+        if earlier := self.outcome(identity):
             self.counts[kind][earlier] -= 1
             self.not_found.pop(identity, None)
         self._outcomes[identity] = outcome

@@ -1,8 +1,7 @@
 """A post that is looked for, and the posts that a collection's own refer to."""
 
-from collections import defaultdict
+import hashlib
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Self
 
 from some_replay.catalog.keys import key_of
@@ -12,6 +11,7 @@ from some_replay.networks.twitter import archived, urls
 from some_replay.networks.twitter.values import NETWORK
 from some_replay.recover.cdx import Listed
 from some_replay.recover.run import Search
+from some_replay.recover.scratch import ScratchTable
 
 MOST_HANDLES = 4  # each costs several queries
 
@@ -56,19 +56,27 @@ def _plain(handle: str | None) -> str | None:
     return handle if urls.is_handle(handle) and handle not in archived.NO_HANDLES else None
 
 
-def merged(referred: Iterable[Wanted]) -> list[Wanted]:
-    """Returns each post once, with all that is known of its author."""
-    alike = defaultdict(list)
-    for post in referred:
-        alike[post.identity].append(post)
-    return [
-        Wanted.of(
-            post_id,
-            chain.from_iterable(post.handles for post in posts),
-            next(filter(None, (post.author_id for post in posts)), None),
-        )
-        for post_id, posts in alike.items()
-    ]
+class WantedPosts(ScratchTable):
+    """Any number of posts. It gives each once, by author, with all that is known of that author."""
+
+    def __init__(self) -> None:
+        super().__init__("id, handles, author_id")
+        self.digest = hashlib.sha256()  # of what has been added
+
+    def add(self, post: Wanted) -> None:
+        row = post.identity, ",".join(post.handles) or None, post.author_id
+        self._db.execute("INSERT INTO scratch VALUES (?, ?, ?)", row)
+        self.digest.update(f"{post.key}\n".encode())
+
+    def __iter__(self) -> Iterator[Wanted]:
+        sql = """SELECT id, ifnull(group_concat(DISTINCT handles), ''), max(author_id)
+            FROM scratch GROUP BY id ORDER BY 2, 1"""
+        for post_id, handles, author_id in self._db.execute(sql):
+            yield Wanted.of(post_id, handles.split(","), author_id)
+
+    def __len__(self) -> int:
+        sql = "SELECT count(*) FROM (SELECT 1 FROM scratch GROUP BY id)"
+        return int(self._db.execute(sql).fetchone()[0])
 
 
 def references(post: Post, author: str | None, catalog: Catalog | None) -> Iterator[Wanted]:
