@@ -2,11 +2,11 @@
 
 The Wayback Machine answers with one array of rows, which may end in a key to go on from. pywb
 answers with an object on each line. It has pages only over a ZipNum index, ignores `page`
-otherwise, and cuts an answer at its limit without a sign.
+otherwise, and cuts an answer at its limit without a sign. some-replay does so with status 206.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import count
@@ -36,6 +36,7 @@ class Listed(Struct, frozen=True, gc=False):
     status: int | None = None  # a revisit has none
     mime: str | None = None
     digest: str | None = None
+    is_derived: bool = False  # some-replay lists a post inside another record as a capture too
 
 
 class _Answer(Struct):
@@ -57,11 +58,11 @@ class Index:
     def nearest(self, url: str, moment: int, limit: int) -> list[Listed]:
         """Returns the captures of one URL that are nearest a time."""
         closest = {"sort": "closest", "closest": times.timestamp(moment)}
-        return self._ask({"url": url, "limit": limit, **closest}).rows
+        return [*_captured(self._ask({"url": url, "limit": limit, **closest}).rows)]
 
     def first(self, prefix: str, limit: int) -> list[Listed]:
         """Returns the first captures whose URLs have a prefix, from one query."""
-        return self._ask({"url": prefix, "matchType": "prefix", "limit": limit}).rows
+        return [*_captured(self._ask({"url": prefix, "matchType": "prefix", "limit": limit}).rows)]
 
     def every(self, prefix: str, *, end: str | None = None, rows: int = 0) -> Iterator[Listed]:
         """Yields all captures whose URLs have a prefix, some perhaps twice, asking as it goes.
@@ -71,7 +72,8 @@ class Index:
         limit = rows or ROWS[self._client.source.software]
         query: Query = {"url": prefix, "matchType": "prefix", "limit": limit}
         answer = self._ask({**query, "showResumeKey": "true"})
-        yield from (self._resumed if answer.is_wayback else self._paged)(query, answer, end)
+        go_on = self._resumed if answer.is_wayback else self._paged
+        yield from _captured(go_on(query, answer, end))
 
     def _resumed(self, query: Query, answer: _Answer, end: str | None) -> Iterator[Listed]:
         keys = set()
@@ -136,7 +138,7 @@ class Index:
             return _Answer([])
         if status == 400:
             raise FetchError("the archive answered 400")
-        if status != 200 or text[:1] not in b"[{":
+        if status not in (200, 206) or text[:1] not in b"[{":
             place = exchange.headers.get("Location")
             how = f"redirects to {place}" if place else f"answers {status}, and not with JSON"
             raise StoppedError(f"{self._client.source.cdx} is no CDX API: it {how}")
@@ -144,6 +146,11 @@ class Index:
             return _parse(text.decode("utf-8", "replace"))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise FetchError("the archive's list cannot be read") from None
+
+
+def _captured(rows: Iterable[Listed]) -> Iterator[Listed]:
+    """Leaves out derived rows: the site never gave that answer at that URL and time."""
+    return (row for row in rows if not row.is_derived)
 
 
 def _parse(text: str) -> _Answer:
@@ -169,4 +176,5 @@ def _row(row: dict[str, Any]) -> Listed:
         int(status) if status.isdecimal() else None,
         sys.intern(str(row.get("mime") or "")),
         None if digest == "-" else digest,
+        "derived" in row,
     )

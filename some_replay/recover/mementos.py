@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 from pywb.rewrite.header_rewriter import DefaultHeaderRewriter
 
-from some_replay import times
+from some_replay import networks, times
 from some_replay.fetch.client import Exchange, FetchError
 from some_replay.fetch.output import received_headers, response_head
 from some_replay.matching.matcher import REDIRECTS
@@ -166,7 +166,11 @@ def _identity(asked: Listed, exchange: Exchange) -> tuple[str, int]:
     if asked.urlkey and captured_at == asked.captured_at:
         return asked.url, captured_at
     links = (value for name, value in received_headers(exchange) if name.lower() == "link")
-    return [asked.url, *_ORIGINAL.findall(",".join(links))][-1], captured_at
+    url = [asked.url, *_ORIGINAL.findall(",".join(links))][-1]
+    # pywb passes a site's own Memento headers on, and so any site could pose as a network.
+    if networks.serving(url) and not networks.serving(asked.url):
+        raise RefusedError(f"a capture of {asked.url} claims to be of {url}")
+    return url, captured_at
 
 
 def _checked_encoding(exchange: Exchange, received: Headers) -> str:
