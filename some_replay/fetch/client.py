@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import IO
 from urllib.parse import quote, urlsplit
 
@@ -115,8 +116,11 @@ class Client:
     def __init__(self, settings: FetchSettings, budget: Budget) -> None:
         self._settings, self._budget = settings, budget
         self._policy = AddressPolicy(settings.allow_addresses)
-        self._tls = ssl.create_default_context()
         self._sockets: set[socket.socket] = set()
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        return ssl.create_default_context()  # which reads every trusted certificate
 
     def get(self, target: Target) -> Exchange:
         seconds = self._settings.max_url_seconds
