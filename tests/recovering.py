@@ -50,7 +50,9 @@ class Recovering:
         self.configure()
 
     def configure(self, **settings):
+        # So that neither name can lead to the real archive.
         archives = dict.fromkeys(("wayback", "arquivo"), self.wayback.settings)
+        archives |= settings.pop("archives", {})
         ours = {"processes": 1, "archives": archives, **settings}
         config = {"collections_root": str(self.shown.path.parent), "some_replay": ours}
         (self.archive.root / "config.yaml").write_text(json.dumps(config))

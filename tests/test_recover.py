@@ -1,21 +1,26 @@
 """`recover`, against stock pywb and a stand-in for the Wayback Machine."""
 
 import gzip
+import io
 import json
 import os
 import signal
 import socket
+import tracemalloc
+import zipfile
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
+import some_replay
 from some_replay import times
 from some_replay.config import Settings
 from some_replay.demo import pictures
-from some_replay.recover import listings
+from some_replay.recover import id_lists, journal, listings, posts
 from some_replay.recover.sources import source_named
+from some_replay.util.report import Report
 from tests.builders import BO, photo, tweet, url_of, video, web_record
 from tests.driving import PROGRAMS, Archive, add_here, free_port, http, running
 from tests.forking import Forked
@@ -54,7 +59,7 @@ def story():
     return [
         Capture(url_of(reply), WALL, at="20210101000000"),
         as_json(reply, f"http://twitter.com:80/Ada/status/{REPLY}%22", at="20220901000000"),
-        Capture(f"https://mobile.twitter.com/ada/status/{OTHER}?s=20", own),
+        Capture(f"https://mobile.twitter.com/ada/status/{OTHER}?s=20", own, is_revisit=True),
         Capture("https://twitter.com/ada", first, at="20190401000000"),
         Capture("https://twitter.com/ada", first + b" ", at="20190401090000"),
         Capture("https://x.com/ada?lang=da", second, at="20200101000000"),
@@ -173,6 +178,23 @@ def test_pywb_gives_bare_ids_under_any_handle_though_it_cuts_or_pages_its_lists(
     assert "4 found, 1 not found, 0 failed" in done.stderr
 
 
+def test_arquivo_is_a_pywb_that_is_asked_under_each_handle(recover, pywb):
+    recover.configure(archives={"arquivo": {"replay": f"{pywb}/c/", "cdx": f"{pywb}/zipped/cdx"}})
+    listed = recover.ids(ROOT, f"{PARENT} bo_b", status(OTHER).url, ALIEN)
+    assert f"{ALIEN} was not found" in recover("--ids", listed, source="arquivo").stderr
+    assert recover.held() == [ROOT, PARENT, OTHER]
+
+
+def test_another_some_replay_gives_its_records_and_no_derived_capture(recover, archive):
+    page = status_page(ROOT, below=[page_tweet(REPLY)])
+    crawl = web_record(status(ROOT).url, page, "text/html", date="2020-01-01T00:00:00Z")
+    add_here(archive, archive.file(crawl, "crawl.warc.gz"))
+    recover("--account", "ada", source=archive.url)
+    assert [(each.date, each.body) for each in recover.records()] == [
+        ("2020-01-01T00:00:00Z", page)
+    ]
+
+
 def test_pywbs_rewriting_of_headers_is_undone_and_redirects_stay_in_the_archive(recover, pywb):
     recover.add(tweet("https://l.example/a"))
     recover("--ids", recover.ids(status(PACKED, "zed").url), "--resources", source=f"{pywb}/c/cdx")
@@ -238,6 +260,15 @@ def test_a_cut_body_is_never_kept(recover):
     recover.wayback.faults["20190303"] = [CUT_UNSEEN, CUT, DROP]
     recover("--ids", recover.ids(status(ROOT).url))
     assert [record.body for record in recover.records()] == [whole + b"<!-- good -->"]
+
+
+def test_another_sites_capture_cannot_pose_as_a_tweets(recover):
+    claim = [("Link", f'<{status(ROOT).url}>; rel="original"')]
+    recover.wayback.captures = [Capture("https://evil.example/", status(ROOT).body, served=claim)]
+    onward = ("Location", "/web/20190301120000id_/https://evil.example/")
+    recover.wayback.faults[f"id_/{status(ROOT).url}"] = [(302, onward)]
+    assert "claims to be of" in recover("--ids", recover.ids(status(ROOT).url)).stderr
+    assert recover.records() == []
 
 
 # Finding posts
@@ -317,6 +348,33 @@ def test_the_archive_is_not_asked_about_what_is_held_or_withheld(recover):
     asked = " ".join(recover.wayback.paths()).lower()
     assert [each for each in (ROOT, OTHER, PARENT, "bo_b", "pier") if str(each) in asked] == []
     assert recover.records() == []
+
+
+def test_a_post_that_is_held_only_in_part_is_completed_once(recover):
+    recover.add(*({**tweet("Post…", id=n), "truncated": True} for n in (ROOT, LATE)))
+    rows = f"id,text,created_at,username\n{REPLY},Post {REPLY},2019-02-25 12:00:00,ada\n"
+    columns = "columns: {id: id, text: text, created_at: created_at, author.handle: username}"
+    mapping = recover.archive.file(columns.encode(), "columns.yaml")
+    with some_replay.open(recover.archive.root) as root:
+        root.add("c", recover.archive.file(rows.encode(), "t.csv"), columns=mapping)
+    quoted = f"""<div class="QuoteTweet-innerContainer" data-item-id="{OTHER}" data-user-id="11"
+        data-screen-name="ada"><div class="QuoteTweet-text">Post</div></div>"""
+    quoting = status(PARENT)._replace(body=status_page(PARENT, inside=quoted))
+    # Its own page does not say which post it answers, and never will.
+    reply = status(REPLY)._replace(body=status_page(REPLY, is_reply_to="true"))
+    recover.wayback.captures = [status(ROOT), quoting, reply, status(OTHER)]
+    listed = recover.ids(*(status(n).url for n in (ROOT, PARENT, REPLY, OTHER, LATE)))
+    assert f"{LATE} was not found: only part of it is held." in recover("--ids", listed).stderr
+    assert len(recover.records()) == 4
+    assert recover("--ids", listed, "--dry-run").stdout.split() == [status(LATE).url]
+
+
+def test_narrower_queries_are_made_where_a_prefix_is_refused(recover):
+    recover.wayback.too_popular = ("/ada", str(ALIEN))
+    wall = Capture(status(ALIEN, "zed").url, WALL, at="20100101000000")
+    recover.wayback.captures = [*story()[:4], wall, status(ALIEN, "zed")]
+    recover("--account", "ada", "--ids", recover.ids(wall.url))
+    assert recover.held() == [REPLY, OTHER, LATE, ALIEN]
 
 
 def test_a_dry_run_lists_an_account_and_makes_nothing(recover):
@@ -443,6 +501,18 @@ def test_one_bad_capture_fails_alone_and_only_it_is_asked_for_again(recover):
     assert recover.wayback.paths(str(OTHER))
 
 
+def test_what_was_not_found_long_ago_is_asked_for_last(recover, monkeypatch):
+    listed = recover.ids(status(ROOT).url, status(OTHER).url)
+    monkeypatch.setitem(posts.BATCH, "wayback", 1)
+    recover.wayback.faults[str(OTHER)] = [(429, ("Retry-After", "3600"))] * 2
+    recover("--ids", listed, status=2)
+    recover.wayback.requests.clear()
+    monkeypatch.setattr(journal, "KEPT_SECONDS", -1)
+    recover("--ids", listed, status=2)
+    assert recover.wayback.paths(str(ROOT)) == []
+    assert "2 not found" in recover("--ids", listed).stderr and recover.wayback.paths(str(ROOT))
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_run_goes_on_without_loss_or_duplicates(recover, number):
     recover.wayback.captures = story()
@@ -465,7 +535,17 @@ BARE, NAMED = (
     [f"https://twitter.com/{name}/status/{number}" for number in (A, B)]
     for name in ("i/web", "ada")
 )
+
+
+def zipped(**members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as file:
+        for name, text in members.items():
+            file.writestr(f"ids/{name}.txt", text)
+    return content.getvalue()
+
+
 LISTS = {
+    "ZIP": (zipped(README="2020 edition", monday=str(A), tuesday=str(B)), BARE),
     "BOM and header": (f"\ufefftweet_id\r\n{A}\r\n\r\n{B}\r\n{A}".encode(), BARE),
     "UTF-16": (f'"{A}"\n"{B}"\n'.encode("utf-16"), BARE),
     "gzip": (gzip.compress(f"# ids\n{A}\n{B}\n".encode()), BARE),
@@ -492,6 +572,21 @@ LISTS = {
 def test_lists_are_read_as_people_save_them(recover, kind):
     content, urls = LISTS[kind]
     assert recover("--ids", recover.archive.file(content), "--dry-run").stdout.split() == urls
+
+
+def test_a_long_list_is_not_held_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(id_lists, "_LONGEST_LINE", 1000)
+    monkeypatch.setattr("some_replay.util.inputs._CHUNK", 1000)
+    monkeypatch.setattr(id_lists, "_SAMPLE", 50)
+    numbers = range(A, A + 1500)
+    (path := tmp_path / "ids.json").write_text(json.dumps([*numbers]))
+    tracemalloc.start()
+    try:
+        listed = id_lists.read_lists([path], Report())
+        assert all(post.identity == str(n) for post, n in zip(listed, numbers, strict=True))
+        assert tracemalloc.get_traced_memory()[1] < 200 * len(numbers)
+    finally:
+        tracemalloc.stop()
 
 
 def test_rounded_ids_and_bad_lines_are_refused_by_name(recover):

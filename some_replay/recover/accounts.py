@@ -8,7 +8,8 @@ from some_replay.errors import UserError
 from some_replay.matching.matcher import is_content
 from some_replay.model import AccountRef, Tab
 from some_replay.networks.twitter import archived, urls
-from some_replay.recover.cdx import Listed
+from some_replay.recover.cdx import ROWS, Index, Listed
+from some_replay.recover.client import RefusedError
 from some_replay.recover.listings import by_id
 from some_replay.recover.posts import PostFinder, worth_trying
 from some_replay.recover.run import Outcome, Run, Search, contents
@@ -53,17 +54,26 @@ def find_account(run: Run, finder: PostFinder, handle: str) -> None:
 
 
 def _listed(run: Run, handle: str, search: Search) -> Iterator[Listed]:
-    """Yields the captures under a handle, from one list for each host.
-
-    Longer handles have the same prefix. Most sort after `name?`, where the list is left.
-    """
+    """Yields the captures under a handle on each host."""
     run.report.begin(f"Listing the captures of @{handle}", len(archived.SITES))
     for site in archived.SITES:
         with search.noting():
-            for capture in run.index.every(site + handle, end=f"{url_key(site + handle)}@"):
+            for capture in _under(run.index, site + handle):
                 if (archived.owner(capture.url) or "").lower() == handle:
                     yield capture
         run.report.advance(1)
+
+
+def _under(index: Index, profile: str) -> Iterator[Listed]:
+    """Yields the captures under a profile's URL, from one list unless the archive refuses that.
+
+    Longer handles have the same prefix. Most sort after `name?`, where the list is left.
+    """
+    try:
+        yield from index.every(profile, end=f"{url_key(profile)}@")
+    except RefusedError:
+        yield from index.first(profile, ROWS["wayback"])
+        yield from index.every(f"{profile}/status")
 
 
 def _days(handle: str, captures: list[Listed]) -> list[_Day]:

@@ -18,7 +18,7 @@ from msgspec import Struct
 
 from some_replay import times
 from some_replay.fetch.client import Exchange, FetchError
-from some_replay.recover.client import ArchiveClient, StoppedError
+from some_replay.recover.client import ArchiveClient, RefusedError, StoppedError
 
 ROWS = {"wayback": 25_000, "pywb": 100_000}  # asked for at once; the Wayback Machine is slow
 
@@ -61,8 +61,15 @@ class Index:
         return [*_captured(self._ask({"url": url, "limit": limit, **closest}).rows)]
 
     def first(self, prefix: str, limit: int) -> list[Listed]:
-        """Returns the first captures whose URLs have a prefix, from one query."""
-        return [*_captured(self._ask({"url": prefix, "matchType": "prefix", "limit": limit}).rows)]
+        """Returns the first captures whose URLs have a prefix.
+
+        The Wayback Machine refuses prefixes on some popular sites. It is then taken as a whole URL.
+        """
+        try:
+            answer = self._ask({"url": prefix, "matchType": "prefix", "limit": limit})
+        except RefusedError:
+            answer = self._ask({"url": prefix, "limit": limit})
+        return [*_captured(answer.rows)]
 
     def every(self, prefix: str, *, end: str | None = None, rows: int = 0) -> Iterator[Listed]:
         """Yields all captures whose URLs have a prefix, some perhaps twice, asking as it goes.

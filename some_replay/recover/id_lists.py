@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from some_replay.errors import UserError
 from some_replay.ingest import csv_files
-from some_replay.ingest.containers import lister_of
+from some_replay.ingest.containers import Lister, lister_of
 from some_replay.ingest.detection import unwrapped
 from some_replay.ingest.sources import STDIN
 from some_replay.model import PostRef
@@ -19,7 +19,7 @@ from some_replay.networks.twitter.tables import ids
 from some_replay.networks.twitter.tables.cells import CellError
 from some_replay.recover.wanted import Wanted, WantedPosts
 from some_replay.util.compression import Break, Chunks
-from some_replay.util.inputs import Advance, Input, ScratchFile, beginning, file_input
+from some_replay.util.inputs import Advance, Input, ScratchFile, beginning, file_input, sound
 from some_replay.util.report import Report
 from some_replay.warc.json_splitter import as_utf8
 
@@ -33,6 +33,9 @@ _URL_NAMES = ("tweeturl", "statusurl", "permalink", "twitterurl", "url", "link")
 _HANDLE_NAMES = (
     *("screenname", "userscreenname", "authorusername", "authorhandle", "username"),
     *("fromusername", "fromuser", "handle", "author", "user"),
+)
+_LIST_NAME = re.compile(
+    r"(?!\.|readme|licen[cs]e).+\.(?:txt|[ct]sv|ids|jsonl?)(?:\.(?:gz|bz2|xz))?", re.I
 )
 _BETWEEN = re.compile(r"""[\s,;|\[\]{}"']+""")
 _LONG_NUMBER = re.compile(r"x?(?:\d{11,}(?:\.0+)?|[\d.]+[eE]\+?\d\d)")  # more than a label or date
@@ -49,22 +52,38 @@ def read_lists(paths: Iterable[Path], report: Report) -> WantedPosts:
     """Returns the posts in the files. Raises UserError for a file that names none."""
     posts = WantedPosts()
     for path in paths:
-        _read_list(_opened(path), posts, report)
+        file, head = unwrapped(_opened(path))
+        lister = lister_of(head)
+        for each in _lists_in(file, lister, report) if lister else [file]:
+            _read_list(each, posts, report)
     return posts
 
 
 def _opened(path: Path) -> Input:
     if path == STDIN:
-        file = ScratchFile().keep_stream(PurePath("standard input"), sys.stdin.buffer)
-    elif path.is_file():
-        file = file_input(path)
-    else:
-        with path.open("rb") as pipe:
-            file = ScratchFile().keep_stream(path, pipe)
-    unpacked, head = unwrapped(file)
-    if lister_of(head):
-        raise UserError(f"{file.place} is a ZIP, Excel or tar file. Give a text or CSV file.")
-    return unpacked
+        return ScratchFile().keep_stream(PurePath("standard input"), sys.stdin.buffer)
+    if path.is_file():
+        return file_input(path)
+    with path.open("rb") as pipe:
+        return ScratchFile().keep_stream(path, pipe)
+
+
+def _lists_in(container: Input, lister: Lister, report: Report) -> list[Input]:
+    """Returns the members of a ZIP or tar file that are named as lists are."""
+    stored = container.stored or ScratchFile().keep(sound(container.chunks()))
+    lists, others = [], []
+    for member in lister(container, stored):
+        if isinstance(member, Break):
+            report.skip(f"{container.place}: {member.cause}.")
+        elif _LIST_NAME.fullmatch(member.place.name):
+            lists.append(unwrapped(member)[0])
+        else:
+            others.append(member.place)
+    if not lists:
+        raise UserError(f"{container.place} has no list of ids. Give a text, CSV or JSON file.")
+    for place in others:
+        report.ignore(f"{place} is ignored: by its name, it is no list.")
+    return lists
 
 
 def _read_list(file: Input, posts: WantedPosts, report: Report) -> None:

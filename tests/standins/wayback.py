@@ -24,6 +24,12 @@ class Capture(NamedTuple):
     status: int = 200
     headers: tuple = ()  # the site's own
     served: tuple = ()  # the archive's
+    is_revisit: bool = False
+
+    def row(self):
+        mime, status = self.mime.split(";")[0], str(self.status)
+        kind = ["warc/revisit", "-"] if self.is_revisit else [mime, status]
+        return [surt.surt(self.url), self.at, self.url, *kind, digest(self.body)[5:]]
 
 
 def redirect(url, location, at="20190301120000"):
@@ -82,12 +88,9 @@ class WaybackHandler(Handler):
 
     def list(self, query):
         key, is_prefix = surt.surt(query["url"]), query.get("matchType") == "prefix"
-        if is_prefix and key.endswith(")/"):
+        if is_prefix and key.endswith(self.server.too_popular):
             return self.send(b"This type of CDX query requires authorization.", 403)
-        rows = sorted(
-            [surt.surt(c.url), c.at, c.url, c.mime.split(";")[0], str(c.status), digest(c.body)[5:]]
-            for c in self.server.captures
-        )
+        rows = sorted(each.row() for each in self.server.captures)
         rows = [row for row in rows if row[0] == key or (is_prefix and row[0].startswith(key))]
         if query.get("sort") == "closest":
             rows.sort(key=lambda row: abs(int(row[1]) - int(query["closest"])))
@@ -107,6 +110,7 @@ class Wayback(StandIn):
     def __init__(self, clock):
         super().__init__()
         self.RequestHandlerClass, self.clock, self.captures = WaybackHandler, clock, []
+        self.too_popular = (")/",)  # the ends of the URL keys that are refused as prefixes
 
     @property
     def settings(self):
