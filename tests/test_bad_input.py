@@ -21,6 +21,7 @@ def refusal(root, *arguments):
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "unknown kind of file"),
         (b"id,text\n1,hello\n", "`--columns FILE`"),
         (b"1352289409228550144\r\n1352289409228550145\r\n", "a list of tweet ids"),
+        (b"https://x.com/a/status/20?s=1\nhttps://x.com/b/status/21", "a list of tweet ids"),
         ("tweet_id\n20\n21".encode("utf-16"), "a list of tweet ids"),
         (b'{"text": "cut', "in line 1, the JSON is cut short"),
         (b"\x28\xb5\x2f\xfd....", "packed with zstd"),
@@ -28,7 +29,7 @@ def refusal(root, *arguments):
         (b"\n", "the file is empty"),
         (b"\x1f\x8b\x08 broken", "the gzip data from byte 0 is corrupt"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_file_that_cannot_be_used_stops_the_command_before_it_starts(tmp_path, content, cause):
     (tmp_path / "good").write_bytes(jsonl(tweet()))

@@ -30,6 +30,7 @@ _JSON = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*(?:"|$)|$)')
 _IDS = re.compile(
     rb"\s*(?:[\"']?\w*id\w*[\"']?\s+)?\[?(?:\s*[\"']?\d{2,19}[\"']?(?:[\s,\]]+|$))+\d*", re.I
 )
+_URLS = re.compile(rb"\s*(?>https?://[\w.]+/[\w/]+/status(?:es)?/\d\S*\s+)+\S*")
 # A name decides nothing but this: whether an unknown file is skipped, or merely ignored.
 _DATA_NAME = re.compile(r"(?i)\.(w?arc|jsonl?|ndjson|tar|tgz)(\.(gz|bz2|xz))*$")
 _PACKED_NAME = re.compile(r"(?i)\.(wacz|zip|gz|bz2|xz)$")
@@ -159,7 +160,7 @@ def _refusal(
         (name for each, name in _OTHER_PACKING.items() if head.startswith(each)), ""
     ):
         return UnusableError(f"{place}: it is packed with {packing}. Unpack it first.")
-    if _IDS.fullmatch(text[:4000]):
+    if _IDS.fullmatch(text[:4000]) or _URLS.fullmatch(text[:4000]):
         return ForeignError(f"{place}: a list of tweet ids. It holds no tweets, but {TO_RECOVER}")
     return unknown(
         f"{place}: unknown kind of file. Expected posts in JSON or CSV, a WARC, ARC or WACZ, or an "
