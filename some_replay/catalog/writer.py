@@ -46,6 +46,7 @@ _BLANK_IS_NULL = {
     "account_sightings": "line",
 }
 _ROWS_AT_ONCE = 20
+_CACHE_KIB, _SMALL_CACHE_KIB = 160_000, 24_000
 _REMEMBERED_PROFILES = 300_000
 
 # A repost's search document holds its original's text.
@@ -114,7 +115,7 @@ class CatalogWriter:
     def __init__(self, path: Path) -> None:
         self._is_new = not path.exists()
         self.db = sqlite3.connect(path, timeout=60)
-        self.db.executescript("PRAGMA page_size = 8192; PRAGMA cache_size = -160000;")
+        self.db.executescript(f"PRAGMA page_size = 8192; PRAGMA cache_size = -{_CACHE_KIB};")
         if self._is_new:
             self.db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
             self._run("schema.sql")
@@ -125,6 +126,7 @@ class CatalogWriter:
         self.tally = Tally()
         self._newest = self._written_at = self._changes = 0
         self._has_posts = False
+        self._lead_of_pages = 0  # how many more posts have come from them than from elsewhere
         self._stored_profiles: set[int] = set()
 
     def _run(self, script: str) -> None:
@@ -168,8 +170,17 @@ class CatalogWriter:
         keys = [url_key(f"http://{host}/").partition(")")[0] for host in before.union(hosts)]
         return {name for key in keys for (name,) in self.db.execute(sql, (key,))}
 
+    @property
+    def waits_for_parsers(self) -> bool:
+        """Whether most posts come from pages, and so too slowly for large buffers to save time."""
+        return self._lead_of_pages > 0
+
     def add(self, rows: Rows) -> None:
         """Stores the rows from one part of the file that is being read."""
+        waited = self.waits_for_parsers
+        self._lead_of_pages += 2 * len(rows.crawled_posts) - len(rows.posts)
+        if waited != self.waits_for_parsers:
+            self.db.execute(f"PRAGMA cache_size = -{_CACHE_KIB if waited else _SMALL_CACHE_KIB}")
         self.add_bodies(rows)
         self._insert_values("sightings", rows.sightings)
         self._insert_values("undated_sightings", rows.undated_sightings)

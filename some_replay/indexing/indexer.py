@@ -86,7 +86,8 @@ def index_collection(
             _replace_lines(collection, earlier, cdxj, integrity.cdxj)
         else:
             cdxj.publish()
-        SearchSync(config, collection, integrity, catalog.outbox, workers, report, omit).sync()
+        search = SearchSync(config, collection, integrity, catalog.outbox, workers, report, omit)
+        search.sync(saves_memory=catalog.waits_for_parsers)
     if is_new:
         flush(generation / "catalog.db")
     integrity.catalog.record(CATALOG_FILES, skips_large=not (is_new or every_byte))

@@ -23,6 +23,7 @@ PAGES_PER_BATCH = 200
 
 _LARGE = 50_000
 _MOST_THREADS = 4
+_HEAP, _SMALL_HEAP = 96 * 2**20, 24 * 2**20  # of each thread
 
 # Asks the gate about the catalog at a path. The gate is in a layer above this one.
 Omit = Callable[[Path], AbstractContextManager[Omissions]]
@@ -53,7 +54,7 @@ class SearchSync:
         self._manifest, generation = integrity.search, integrity.generation
         self._catalog, self._folder = generation / "catalog.db", generation / "search"
 
-    def sync(self) -> None:
+    def sync(self, *, saves_memory: bool = False) -> None:
         engine = self._config.engine_name(self._collection.name)
         is_new = self._outbox.engine() != engine
         if self._config.solr_urls:
@@ -70,13 +71,14 @@ class SearchSync:
             except UserError as error:  # also if the gate cannot tell what is withheld
                 self._report.skip(unsent(self._collection, error, self._outbox.counts()))
         else:
-            self._sync_embedded()
+            self._sync_embedded(saves_memory)
 
-    def _sync_embedded(self) -> None:
+    def _sync_embedded(self, saves_memory: bool) -> None:
         if self._outbox.has_items() or not self._folder.exists():
             is_large = self._outbox.count() > _LARGE  # each thread leaves a segment of its own
             threads = min(self._workers.processes, _MOST_THREADS) if is_large else 1
-            self._send(EmbeddedWriter(self._folder, self._catalog, threads))
+            heap = (_SMALL_HEAP if saves_memory else _HEAP) * threads
+            self._send(EmbeddedWriter(self._folder, self._catalog, threads, heap))
         self._manifest.record(index_files(self._folder))
 
     def _sync_solr(self, engine: str, omissions: Omissions) -> None:

@@ -83,7 +83,7 @@ def _transcribed_page(payload: bytes) -> Contents | None:
         return None
     with suppress(ValueError, RecursionError, UnreadableError):
         page, whole = _decode_page(payload), Contents()
-        if page.tweets and all(each.transcript for each in (*page.tweets, *page.users)):
+        if page.tweets and all(tweet.transcript for tweet in page.tweets):
             for part in (*map(v1.read_user, page.users), *map(v1.read_tweet, page.tweets)):
                 whole.extend(part)
             return whole

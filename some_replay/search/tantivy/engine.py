@@ -25,7 +25,6 @@ T = TypeVar("T")
 _UNWRITABLE = (
     "The search index cannot be written ({}). If the disk is full, make room and try again."
 )
-_WRITER_HEAP = 96 * 2**20  # of each thread
 
 Prepared = tuple[list[int], bytes]  # the uids, and their documents as lines of JSON
 
@@ -53,13 +52,13 @@ def _failing_as(message: str) -> Iterator[None]:
 
 class EmbeddedWriter:
     @_failing_as(_UNWRITABLE)
-    def __init__(self, folder: Path, catalog: Path, threads: int) -> None:
+    def __init__(self, folder: Path, catalog: Path, threads: int, heap: int) -> None:
         folder.mkdir(exist_ok=True)
         index = schema.open_index(folder, create=True)
         self.prepare = partial(_prepare, catalog)
         self._before = index.searcher()
         self._had_documents = self._before.num_docs > 0
-        self._writer = index.writer(threads * _WRITER_HEAP, threads)
+        self._writer = index.writer(heap, threads)
 
     @_failing_as(_UNWRITABLE)
     def write(self, prepared: Prepared) -> None:
