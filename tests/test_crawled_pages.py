@@ -319,9 +319,14 @@ def test_a_page_is_judged_by_its_transcripts_where_its_text_gives_no_id_away(arc
 VIEWER = """<body class="t1 logged-in"><li id="user-dropdown"><b>secret name</b></li>
 <input type="hidden" value="secret1" name="authenticity_token">
 <div id="dm_dialog"><div class="dm-thread">secret message</div></div>
+<div id="share-via-email-dialog">From: secret name</div>
 <div class="banner">Confirm secret@mail.example</div><img src="/logo@2x.png">
 <script>twttr.form_authenticity_token = 'secret2'; state = {"phone_number":"secret3"}</script>
 <input id="init-data" value="{&quot;formAuthenticityToken&quot;:&quot;secret4&quot;,
+&quot;routes&quot;:{&quot;profile&quot;:&quot;/secret6&quot;},&quot;savedSearches&quot;:{\
+&quot;enabled&quot;:true,&quot;items&quot;:[{&quot;name&quot;:&quot;secret7&quot;},\
+{&quot;query&quot;:&quot;[secret8]&quot;}]},
+&quot;latest_incoming_direct_message_id&quot;:&quot;secret9&quot;,
 &quot;screenName&quot;:&quot;secret5&quot;,&quot;pageName&quot;:&quot;permalink&quot;}">
 """
 
