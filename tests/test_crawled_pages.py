@@ -107,6 +107,12 @@ def test_a_profile_read_from_its_page_has_a_card_beside_that_page(crawled):
     assert "ProfileHeaderCard" in crawled.get(f"{STAMP}mp_/{PROFILE}").text
 
 
+def test_an_archived_script_gets_the_crawl_and_not_the_card(crawled):
+    asked, by_script = f"20190601115900mp_/{STATUS}", {"X-Requested-With": "XMLHttpRequest"}
+    assert "permalink-tweet" in crawled.get(asked, headers=by_script).text
+    assert "permalink-tweet" not in crawled.get(asked).text
+
+
 def test_about_names_the_page_and_cites_its_digest(crawled):
     about = crawled.api("about", url=STATUS)
     assert about["page"] == {"url": STATUS, "captured_at": CRAWLED} and about["seen_at"] == CRAWLED

@@ -180,6 +180,11 @@ class Replay(RewriterApp):  # type: ignore[misc]
         moment = times.parse_timestamp(asked.timestamp)
         if banner.crawled_page(visit, asked.url, moment):
             return None
+        # An archived script wants what the crawler got, and asks at the time of its own page.
+        if self.is_ajax(visit.environ) and not asked.is_identity and networks.locate(asked.url):
+            crawl = visit.reader.crawls.nearest(asked.url, moment or times.now())
+            if crawl and crawl.captured_at != moment:
+                return redirect(visit.links.replay(crawl.url, crawl.captured_at, asked.mod))
         if isinstance(ref := networks.locate(asked.url), SearchRef):
             return redirect(visit.links.search(ref.query))
         if card := find_card(visit, asked.url, moment):
