@@ -102,6 +102,20 @@ def test_other_html_and_the_files_beside_a_page_are_ignored(archive):
         add_here(archive, archive.inbox / "saved/blog.html")
 
 
+def test_pages_that_came_along_from_other_sites_give_no_posts(archive):
+    files = {
+        "Article.html": web_page("News"),
+        "Article_files/advert.html": status_page(ID + 1),
+        "twitter.com/ada.html": profile_page([page_tweet(ID)]),
+        "linked.example/index.html": status_page(ID + 2),
+        "linked.example/twitter.com/ada/index.html": profile_page([page_tweet(ID + 3)]),
+    }
+    add_here(archive, folder(archive, files))
+    assert archive.ids() == [str(ID)]
+    add_here(archive, archive.inbox / "saved/linked.example/index.html")
+    assert len(archive.ids()) == 2
+
+
 def test_a_mirrors_page_is_stored_under_twitters_url_and_names_its_own(archive):
     mirrored = f"https://nitter.example/ada/status/{ID}"
     head = '<meta property="og:site_name" content="Nitter" />'

@@ -38,6 +38,7 @@ _MHTML = re.compile(
 _SCROLLED = re.compile(rb'\s*\{[^<]{0,2000}"(?:items|conversation)_html"\s*:')
 _MAY_BE_TWITTERS = re.compile(rb"(?i)twitter|twimg|tweet|nitter")
 _SAVED_DATE = re.compile(rb"Page saved with SingleFile\s+url: \S+\s+saved date: ([^(\n]+)")
+_HOST = re.compile(r"(?i)(?:[\w-]+\.)+[a-z][\w-]+(?:[:+]\d+)?")
 _STAMP = re.compile(r"\d{14}")
 _HEAD_BYTES = 2**13
 # How browsers in various languages end the name of the folder that they save with a page.
@@ -128,27 +129,51 @@ class PageFinder:
 
     def claim(self, files: Iterable[tuple[Input, Setting]]) -> Iterator[tuple[Input, Setting]]:
         """Takes the pages and what a browser saved beside them, and yields the other files."""
-        others, beside = [], set()
+        files, others, beside = list(files), [], set()
+        foreign = _folders_of_other_sites([file.place for file, _ in files])
         for file, setting in files:
             try:
                 page = _saved_page(file) if setting == "apart" else None
             except UnusableError as error:
                 self._refusals.append(error)
                 continue
-            if page:
+            if page and not foreign.isdisjoint(file.place.parents):
+                cause = "it lies among another site's files. If you believe it, add it by itself"
+                self._refusals.append(ForeignError(f"{file.place}: {cause}."))
+            elif page:
                 self._pages.setdefault(page.identity, page)
-                beside |= {file.place.with_name(file.place.stem + each) for each in _BESIDE}
+                beside.add(file.place.with_suffix(""))
             else:
                 others.append((file, setting))
         passed = set()
         for file, setting in others:
-            if folders := beside and beside.intersection(file.place.parents):
+            if folders := beside and {p for p in file.place.parents if _page_beside(p) in beside}:
                 passed |= folders
             else:
                 yield file, setting
         # Without their URLs, a takedown could not find them.
         cause = "the files that a browser saves beside a page have lost their URLs"
         self._refusals += (ForeignError(f"{folder}: {cause}.") for folder in sorted(passed))
+
+
+def _page_beside(folder: PurePath) -> PurePath | None:
+    """Returns the page, without its suffix, that a browser would have saved with a folder."""
+    ending = next(filter(folder.name.endswith, _BESIDE), None)
+    return folder.parent / folder.name.removesuffix(ending) if ending else None
+
+
+def _folders_of_other_sites(places: list[PurePath]) -> set[PurePath]:
+    """Returns the folders in which a page may be a stranger's, and came along unasked.
+
+    Those are the ones with a saved page's frames, and a downloader's for hosts beside Twitter's.
+    """
+    folders = {place.parent for place in places}
+    folders |= {parent for folder in folders for parent in folder.parents}
+    own = {each for each in folders if urls.is_on_site(f"https://{each.name}/")}
+    roots = {each.parent for each in own}
+    hosts = {each for each in folders - own if each.parent in roots and _HOST.fullmatch(each.name)}
+    saved = {place.with_suffix("") for place in places if place.suffix in (".html", ".htm")}
+    return hosts | {each for each in folders if _page_beside(each) in saved}
 
 
 def _saved_page(file: Input) -> SavedPage | None:
