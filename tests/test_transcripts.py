@@ -61,6 +61,12 @@ def test_the_apis_record_stands_for_a_post_that_a_later_page_has_too(archive, tm
     assert json.loads((tmp_path / "out.jsonl").read_text()) == post
 
 
+def test_our_csv_of_an_author_without_an_id_can_be_added_again(archive, tmp_path):
+    add(archive, transcript(tweet()))
+    opened(archive).export("csv", tmp_path / "out.csv")
+    assert not add_here(archive, tmp_path / "out.csv").skipped
+
+
 def test_a_card_says_what_all_its_sources_lack(archive):
     post = tweet()
     add(archive, transcript(post, None, "table", "twint", ["counts", "media", "reply"]))

@@ -8,6 +8,7 @@ import re
 from decimal import Decimal
 from typing import Literal
 
+from some_replay.model import PROVISIONAL
 from some_replay.networks.twitter.tables.cells import CellError, ungrouped
 from some_replay.networks.twitter.values import identifier
 
@@ -33,7 +34,8 @@ class RoundedError(CellError):
 def read(cell: str, rounding: Rounding) -> str | None:
     """Returns the id in a cell, or None for 0 and -1, which some tools write for none."""
     if not (cell.isascii() and cell.isdigit()):
-        if cell.strip() in ("-1", "-1.0"):
+        # Our own export has a provisional id for an author who is known only by handle.
+        if cell.strip() in ("-1", "-1.0") or cell.startswith(PROVISIONAL):
             return None
         cell, _ = _digits(cell)
     is_doubted = rounding != "none" and _KEPT_DIGITS < len(cell) < 20
