@@ -183,6 +183,8 @@ class Replay(RewriterApp):  # type: ignore[misc]
         # An archived script wants what the crawler got, and asks at the time of its own page.
         if self.is_ajax(visit.environ) and not asked.is_identity and networks.locate(asked.url):
             crawl = visit.reader.crawls.nearest(asked.url, moment or times.now())
+            if crawl and visit.is_proxied:  # where a URL cannot name a time
+                return None
             if crawl and crawl.captured_at != moment:
                 return redirect(visit.links.replay(crawl.url, crawl.captured_at, asked.mod))
         if isinstance(ref := networks.locate(asked.url), SearchRef):
