@@ -61,6 +61,13 @@ def test_the_apis_record_stands_for_a_post_that_a_later_page_has_too(archive, tm
     assert json.loads((tmp_path / "out.jsonl").read_text()) == post
 
 
+def test_a_profile_keeps_its_counts_when_a_later_source_has_none(archive):
+    post = tweet(by=user(7, "cy", followers_count=42), seen="2021-02-01")
+    add(archive, post, transcript(post, timestamp_ms="1700000000000"))
+    shown = words(archive.html("mp_/https://twitter.com/cy").select_one(".profile"))
+    assert "42 followers" in shown and "as seen 1 Feb 2021" in shown and "14 Nov 2023" in shown
+
+
 def test_our_csv_of_an_author_without_an_id_can_be_added_again(archive, tmp_path):
     add(archive, transcript(tweet()))
     opened(archive).export("csv", tmp_path / "out.csv")

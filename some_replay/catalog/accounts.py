@@ -98,6 +98,13 @@ class AccountQueries(Queries):
         sql = f"SELECT {_COLUMNS} {asked['among']} AND seen_at <= :at {NEWEST_FIRST} LIMIT 1"
         return next(map(self._seen, self._all(sql, asked)), None)
 
+    def last_counted(self, account: int, moment: int) -> AccountSeen | None:
+        """Returns the last sighting up to a time that has a count of followers."""
+        counted = "followers >= 0 AND seen_at <= :at"
+        sql = f"SELECT {_COLUMNS} {_SIGHTINGS} AND {counted} {NEWEST_FIRST} LIMIT 1"
+        asked = {"account": account, "handle": None, "at": moment}
+        return next(map(self._seen, self._all(sql, asked)), None)
+
     def _asking(self, account: int, moment: int, handle: str | None) -> dict[str, Any]:
         """Returns the parameters of a query for sightings, with its FROM clause as `among`.
 

@@ -15,7 +15,7 @@ from some_replay.catalog.pins import Pin
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.threads import LAST
 from some_replay.errors import NotArchivedError, UserError, WithheldError
-from some_replay.model import PROVISIONAL, Account, AccountRef, Tab
+from some_replay.model import PROVISIONAL, Account, AccountCounts, AccountRef, Tab
 from some_replay.networks import NETWORKS
 from some_replay.times import DAY
 from some_replay.util.concurrency import RecentCache, VersionedCache, cooperative
@@ -194,6 +194,16 @@ class Accounts:
             earlier = [e.account for e in versions if e.is_dated and e.seen_at <= seen.seen_at]
             seen.account = completed(seen.account, earlier)
         return self._with_status(seen)
+
+    def counted(self, seen: AccountSeen) -> AccountSeen:
+        """Returns a sighting or, if it has no counts, the last before it that has them.
+
+        A post on a page names its author without any.
+        """
+        if seen.counts != AccountCounts():
+            return seen
+        earlier = self._accounts.last_counted(account_key(seen.account), seen.seen_at)
+        return earlier if earlier and self.verdict(earlier) == "allow" else seen
 
     def _with_status(self, seen: AccountSeen) -> AccountSeen:
         seen.status = self._compliance.of_account(account_key(seen.account))

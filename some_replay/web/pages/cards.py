@@ -118,6 +118,7 @@ def _profile(
         return visit.page(
             "profile.html",
             seen=seen,
+            counted=seen if cited else accounts.counted(seen),
             pin=pin,
             cited=cited,
             url=url,
