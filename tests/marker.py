@@ -168,7 +168,13 @@ class Walk:
         edit["edit_history_tweet_ids"] = [secret["id_str"], "77"]
         copy = {**tweet(by=BO), "full_text": f"RT @keeper: topic {marker} #z…"}
         posts = (root, secret, retweet, quote, reply, copy)
-        archive.add(*posts, v2_page([in_v2, edit], users=[keeper]), followers)
+        lines = jsonl(*posts, v2_page([in_v2, edit], users=[keeper]), followers)
+        # Only a table has these, and no account's id: a retweet, and a post of the account's.
+        table = "id,author_handle,text,repost_of,seen_at_estimated\n"
+        table += f"{beside + 2},Bo_b,{text},{secret['id']},true\n"
+        table += f"{beside + 3},Keeper,{text},,true\n" * (subject == "account")
+        self.direct.append(f"https://twitter.com/Bo_b/status/{beside + 2}")
+        archive.run("add", archive.file(lines), archive.file(table.encode()))
         packed = gzip.compress(json.dumps([root, quote]).encode())
         archive.add_warc(
             *(
