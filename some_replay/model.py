@@ -332,6 +332,14 @@ class Item(Struct, gc=False):
     payload: bytes
 
 
+class BareQuote(Struct, frozen=True):
+    """A quoted post that a page shows without its id."""
+
+    handle: str
+    created_at: int
+    protected: bool
+
+
 class PostRef(Struct, frozen=True):
     network: str
     id: str

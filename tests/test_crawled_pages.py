@@ -14,6 +14,7 @@ from some_replay.indexing.scanner import scan
 from some_replay.warc.payloads import contents_of
 from tests.builders import (
     ADA,
+    BO,
     NOON,
     costly_page,
     posted,
@@ -27,6 +28,7 @@ from tests.builders import (
 )
 from tests.driving import Messages, add_here, answers, words
 from tests.pages import login_wall, page_tweet, profile_page, scrolled, status_page, web_page
+from tests.test_new_markup import article, quote_box, timeline
 
 ID = 1100000000000000001
 STATUS = f"https://twitter.com/ada/status/{ID}"
@@ -320,6 +322,24 @@ def test_a_page_is_judged_by_its_transcripts_where_its_text_gives_no_id_away(arc
     archive.get(f"{STAMP}id_/{STATUS}")
     archive.run("withhold", "twitter.com/bo")
     archive.get(f"{STAMP}id_/{STATUS}", 451)
+
+
+def test_a_quote_without_an_id_is_judged_by_its_author_and_time(archive):
+    quoted, lock = (
+        tweet("quoted", by=BO, at="2022-12-06T04:00:00Z"),
+        '<svg data-testid="icon-lock">',
+    )
+    boxes = [quote_box("bo_b"), quote_box("cy"), quote_box("di"), quote_box("ed", badge=lock)]
+    pages = {f"{PROFILE}/status/{ID + n}": article(ID + n, inside=b) for n, b in enumerate(boxes)}
+    add(archive, *(crawl(url, timeline(each)) for url, each in pages.items()))
+    add_here(archive, archive.file(json.dumps(quoted).encode()))
+
+    def statuses():
+        return [archive.get(f"{STAMP}id_/{url}", None).status_code for url in pages]
+
+    assert statuses() == [200, 200, 200, 451]
+    archive.run("withhold", url_of(quoted), "x.com/Cy")
+    assert statuses() == [451, 451, 200, 451]
 
 
 VIEWER = """<body class="t1 logged-in"><li id="user-dropdown"><b>secret name</b></li>

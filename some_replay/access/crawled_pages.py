@@ -31,9 +31,12 @@ def public_form(
     if payload and payload is not body:
         gates.check_body(network, payload, moment)
     try:
+        for quote in network.bare_quotes(body, content_type, payload):
+            if not gates.allows_quote(network, quote):
+                raise WithheldError("This page quotes a post that is withheld.")
         return network.without_viewer(body, content_type, payload)
     except OverrunError:
         raise WithheldError(
-            "This page was captured while logged in, and is too heavy to take the viewer's details "
-            "out of. The posts in it are shown one by one."
+            "This page is too heavy to check for withheld posts and a logged-in viewer's details. "
+            "The posts in it are shown one by one."
         ) from None

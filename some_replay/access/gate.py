@@ -22,8 +22,8 @@ from some_replay.catalog.restrictions import Link, Restrictions
 from some_replay.config import Config
 from some_replay.errors import UserError
 from some_replay.folder import CollectionFolder
-from some_replay.model import Account, AccountRef, Post, PostRef, Ref, Sighting
-from some_replay.networks import NETWORKS
+from some_replay.model import Account, AccountRef, BareQuote, Post, PostRef, Ref, Sighting
+from some_replay.networks import NETWORKS, Network
 from some_replay.networks.trust import Trust
 from some_replay.util.concurrency import VersionedCache, cooperative
 
@@ -165,6 +165,19 @@ class Gate:
             return "withhold"
         url = NETWORKS[post.network].post_url(post.id, seen.author.handle if seen.author else None)
         return self.capture(url, post.created_at)
+
+    def allows_quote(self, network: Network, quote: BareQuote) -> bool:
+        """Judges a post without an id: as the held one of that author and second, or by author."""
+        if catalog := self._catalog:
+            authors = catalog.accounts.holders(quote.handle)
+            keys = [
+                k for each in authors for k in catalog.threads.posted_at(each, quote.created_at)
+            ]
+            if keys:
+                return all(self.post(key) == "allow" for key in keys)
+        if quote.protected and not self._config.settings.show_protected:
+            return False
+        return self.allows_page(network.account_url(None, quote.handle), quote.created_at)
 
     def count_protected(self) -> int:
         """Returns how many held posts are withheld as protected, without what repeats them."""

@@ -12,6 +12,7 @@ from some_replay.config import Config
 from some_replay.declarations import folders_around, is_only_a_name
 from some_replay.errors import WithheldError
 from some_replay.folder import CollectionFolder, collection_at
+from some_replay.model import BareQuote
 
 
 class RouteGates:
@@ -60,6 +61,9 @@ class RouteGates:
     def check_body(self, network: networks.Network, body: bytes, moment: int) -> None:
         for each in self._judges:
             each.check_body(network, body, moment)
+
+    def allows_quote(self, network: networks.Network, quote: BareQuote) -> bool:
+        return all(each.gate.allows_quote(network, quote) for each in self._judges)
 
 
 def folders_behind(config: Config, route: str) -> list[CollectionFolder]:

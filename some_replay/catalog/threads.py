@@ -49,6 +49,10 @@ class ThreadQueries(Queries):
             ORDER BY created_at DESC, key DESC LIMIT ?"""
         return self._all(sql, (account, *before, limit))
 
+    def posted_at(self, account: int, moment: int) -> list[int]:
+        sql = "SELECT key FROM posts WHERE author = ? AND created_at = ?"
+        return self._column(sql, (account, moment))
+
     def posted_after(self, account: int, moment: int) -> bool:
         sql = "SELECT 1 FROM posts WHERE author = ? AND created_at > ? LIMIT 1"
         return bool(self._value(sql, account, moment))

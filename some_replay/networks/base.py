@@ -11,6 +11,7 @@ from some_replay.model import (
     AccountRef,
     ApiError,
     ApiKind,
+    BareQuote,
     Contents,
     FileKind,
     Item,
@@ -123,6 +124,10 @@ class Network(ABC):
         Raises OverrunError beyond the limits of `webpages.within_limits`.
         """
         return b""
+
+    def bare_quotes(self, body: bytes, content_type: str, payload: bytes) -> list[BareQuote]:
+        """Returns the quotes on a page that its payload lacks. Raises OverrunError likewise."""
+        return []
 
     def without_viewer(self, body: bytes, content_type: str, public: bytes) -> bytes | None:
         """Returns a page in UTF-8 without its viewer's details, or None if nobody was logged in.

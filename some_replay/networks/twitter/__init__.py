@@ -17,6 +17,7 @@ from some_replay.networks.twitter import (
     v2_records,
     viewer,
 )
+from some_replay.networks.twitter.pages import bare_quotes
 from some_replay.networks.twitter.values import NETWORK
 
 
@@ -74,6 +75,7 @@ class Twitter(Network):
     marked = staticmethod(extraction.marked)
     shows_posts = staticmethod(urls.shows_posts)
     transcribe = staticmethod(crawls.transcribe)
+    bare_quotes = staticmethod(bare_quotes.on_page)
     without_viewer = staticmethod(viewer.without_viewer)
     mirrored = staticmethod(urls.mirrored)
     is_mirror_page = staticmethod(crawls.is_mirror_page)

@@ -21,13 +21,13 @@ from some_replay.networks.twitter.pages.shown import Shown
 from some_replay.networks.twitter.pages.stream_tweets import KIND
 from some_replay.networks.twitter.pages.texts import Text
 
+QUOTE = "div[role=link], div[role=blockquote]"
 LOCK = (
     '[data-testid=icon-lock], svg[aria-label="Protected account"], '
     'path[d^="M19.75 7.31h-1.88"], path[d^="M17.5 7H17v-.25"]'
 )
 
 _TEXT = "[data-testid=tweetText], div[lang]:not([data-testid=birdwatch-pivot] *)"  # not a note's
-_QUOTE = "div[role=link], div[role=blockquote]"
 _HEADER = "[data-testid^=User-Name], [data-testid=UserName]"
 _MORE = "[data-testid=tweet-text-show-more-link]"
 # X has Grok's logo and "Translated from" above the text. Over an original it has only a button.
@@ -79,7 +79,7 @@ def read(article: Element, tweet_id: str | None = None) -> Shown | None:
 
 def detach_quote(article: Element) -> Element:
     """Takes the box of a quoted tweet out of an article, and returns it or None."""
-    quote = next((each for each in select(article, _QUOTE) if has(each, "time")), None)
+    quote = next((each for each in select(article, QUOTE) if has(each, "time")), None)
     if quote is not None:
         quote.remove()
     return quote
@@ -126,7 +126,7 @@ def set_quote(tweet: Shown, box: Element, quoted_id: str | None = None) -> None:
     """Adds the quote in a box, if any. Only a link to a picture in it, or to more, has its id."""
     if box is None:
         return
-    for inner in select(box, _QUOTE):
+    for inner in select(box, QUOTE):
         inner.remove()
     if quoted := read(box, quoted_id):
         quoted.is_cut |= quoted.text.plain.endswith("…")
