@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from email import message_from_bytes, policy
 from email.utils import mktime_tz, parsedate_tz
-from functools import partial
 from pathlib import PurePath
 from urllib.parse import unquote
 
@@ -21,7 +20,6 @@ from some_replay.model import Contents, Sighting
 from some_replay.networks.twitter import crawls, pages, payloads, urls
 from some_replay.networks.twitter.pages import addresses
 from some_replay.networks.twitter.values import NETWORK
-from some_replay.util import webpages
 from some_replay.util.compression import Break, codec_of
 from some_replay.util.inputs import Input, sound
 from some_replay.util.isolation import OverrunError
@@ -267,8 +265,7 @@ def _filed_under(place: PurePath) -> _Filed:
 
 
 def _identified(file: Input, main: _Part, filed: _Filed) -> SavedPage | None:
-    work = partial(pages.transcribe, main.body, main.content_type)
-    page = webpages.within_limits(work, main.body)
+    page = pages.transcribe(main.body, main.content_type)
     contents = _contents(page, main, filed.url)
     has_something = contents.posts or contents.accounts
     # A page's own claim may lack the query, and so be that of other pages too.

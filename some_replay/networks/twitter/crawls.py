@@ -1,14 +1,11 @@
 """Makes a payload of what a crawler got from Twitter's site: a page, or the JSON behind one."""
 
 from contextlib import suppress
-from functools import partial
 
 import msgspec
 
 from some_replay.errors import UnknownShapeError
 from some_replay.networks.twitter import pages, payloads, urls
-from some_replay.networks.twitter.pages import trimming
-from some_replay.util import webpages
 
 _BEGINNING = 2**15
 
@@ -19,11 +16,6 @@ def transcribe(url: str, body: bytes, content_type: str) -> bytes:
         with suppress(UnknownShapeError):
             if payloads.read(body).posts:
                 return body
-    body = trimming.trimmed(body)  # now, or all of it would be copied to the child process
-    return webpages.within_limits(partial(_transcripts, body, content_type), body)
-
-
-def _transcripts(body: bytes, content_type: str) -> bytes:
     return payload_of(pages.transcribe(body, content_type))
 
 

@@ -1,50 +1,38 @@
 """Transcribes Twitter's web pages, and the JSON in which they load more HTML.
 
-Each era of markup has a module. A page is read by the first that finds something in it.
+Each era of markup has a module, which eras.py lists.
 """
 
 import codecs
+from functools import partial
 
 from some_replay.errors import UnreadableError
 from some_replay.networks.decoding import every_object, load
-from some_replay.networks.twitter.pages import (
-    early,
-    microdata,
-    mobile,
-    nitter,
-    oembed,
-    origin,
-    state,
-    stream,
-    trimming,
-)
+from some_replay.networks.twitter.pages import trimming
 from some_replay.networks.twitter.pages.page import Page
 from some_replay.util import webpages
 
 __all__ = ["Page", "transcribe"]
 
-ERAS = (stream.read, state.read, microdata.read, nitter.read, oembed.read, mobile.read, early.read)
-
 _HTML_KEYS = ("items_html", "conversation_html", "page", "html")
-_UTF8 = "text/html; charset=utf-8"
 
 
 def transcribe(body: bytes, content_type: str) -> Page:
     """Returns what a page shows, which is nothing if its markup is unknown.
 
-    Parsing HTML can take very long, so a stranger's page needs `webpages.within_limits`.
+    Raises OverrunError if it cannot be read within the limits on time and memory.
     """
     body = body.removeprefix(codecs.BOM_UTF8)
     if body[:64].lstrip().startswith(b"{"):
-        body, content_type = _html_in(body), _UTF8
-    body = trimming.trimmed(body)
-    # Twitter sent all in UTF-8, but a browser may save a page otherwise.
-    root = webpages.parse(body, content_type, expected="utf-8")[0].document
-    found = (read(root) for read in ERAS)
-    page = next((each for each in found if each.tweets or each.users), Page())
-    url, page.captured_at = origin.of(root, body)
-    page.url = url or page.url
-    return page
+        body, content_type = _html_in(body), "text/html; charset=utf-8"
+    body = trimming.trimmed(body)  # now, or all of it would be copied to the child process
+    return webpages.within_limits(partial(_read, body, content_type), body)
+
+
+def _read(html: bytes, content_type: str) -> Page:
+    from some_replay.networks.twitter.pages import eras  # slow to import
+
+    return eras.read(html, content_type)
 
 
 def _html_in(body: bytes) -> bytes:

@@ -4,7 +4,7 @@ from functools import partial
 
 from some_replay import times
 from some_replay.model import BareQuote
-from some_replay.networks.twitter.pages import articles, trimming
+from some_replay.networks.twitter.pages import trimming
 from some_replay.networks.twitter.pages.elements import attribute, has, select
 from some_replay.util import webpages
 
@@ -17,6 +17,8 @@ def on_page(body: bytes, content_type: str, payload: bytes) -> list[BareQuote]:
 
 
 def _found(body: bytes, content_type: str) -> list[BareQuote]:
+    from some_replay.networks.twitter.pages import articles  # slow to import
+
     root, found = webpages.parse(body, content_type, expected="utf-8")[0].document, []
     for box in select(root, f"article :is({articles.QUOTE})"):
         moment = times.parse_iso(attribute(box, "time", "datetime") or "")

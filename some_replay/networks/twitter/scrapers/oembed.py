@@ -1,12 +1,9 @@
 """Translates an oEmbed answer that was saved as JSON. Its tweet is in its HTML."""
 
-from functools import partial
-
 from some_replay.networks.decoding import Json, text_at
 from some_replay.networks.limits import TooLargeError
 from some_replay.networks.twitter import pages, urls
 from some_replay.util.isolation import OverrunError
-from some_replay.util.webpages import within_limits
 
 
 def translate(answer: Json) -> Json | None:
@@ -14,7 +11,7 @@ def translate(answer: Json) -> Json | None:
         return None
     html = (text_at(answer, "html") or "").encode()
     try:
-        page = within_limits(partial(pages.transcribe, html, "text/html; charset=utf-8"), html)
+        page = pages.transcribe(html, "text/html; charset=utf-8")
     except OverrunError as error:
         raise TooLargeError(f"its HTML is beyond the limits, as it {error}") from None
     return next(iter(page.tweets), None)
