@@ -170,7 +170,7 @@ def download_as_nginx_does(copy):
 def test_an_export_waits_for_no_running_add_but_is_refused_after_a_killed_one(
     copy, monkeypatch, tmp_path
 ):
-    def die(_):
+    def die(_, **options):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("some_replay.indexing.search_sync.SearchSync.sync", die)
