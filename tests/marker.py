@@ -116,8 +116,10 @@ class Walk:
         author = user(7654321, "keeper", name=about, description=about)
         root = tweet("topic begins")
         text = f"topic {marker} #{marker} https://{marker}.example/"
+        # Alone in a table's column, an even id can look as if a spreadsheet had rounded it.
+        odd = next(each for each in (tweet(at=at)["id"] for _ in range(2)) if each % 2)
         self.secret = secret = tweet(
-            text, by=author, at=at, reply_to=root, media=[photo("Pic", marker), video()]
+            text, id=odd, by=author, at=at, reply_to=root, media=[photo("Pic", marker), video()]
         )
         retweet, quote = tweet(by=BO, retweet_of=secret), tweet("topic, see", quote_of=secret)
         reply = tweet("topic, no", by=BO, reply_to=secret)
@@ -171,9 +173,9 @@ class Walk:
         lines = jsonl(*posts, v2_page([in_v2, edit], users=[keeper]), followers)
         # Only a table has these, and no account's id: a retweet, and a post of the account's.
         table = "id,author_handle,text,repost_of,seen_at_estimated\n"
-        table += f"{beside + 2},Bo_b,{text},{secret['id']},true\n"
-        table += f"{beside + 3},Keeper,{text},,true\n" * (subject == "account")
-        self.direct.append(f"https://twitter.com/Bo_b/status/{beside + 2}")
+        table += f"{beside + 3},Bo_b,{text},{secret['id']},true\n"
+        table += f"{beside + 5},Keeper,{text},,true\n" * (subject == "account")
+        self.direct.append(f"https://twitter.com/Bo_b/status/{beside + 3}")
         archive.run("add", archive.file(lines), archive.file(table.encode()))
         packed = gzip.compress(json.dumps([root, quote]).encode())
         archive.add_warc(
