@@ -17,7 +17,9 @@ from benchmarks.material import NAME, Material
 from benchmarks.tweets import Stream
 from benchmarks.visitors import ask, connect
 from some_replay.catalog.outbox import Outbox
+from some_replay.catalog.reader import Catalog
 from some_replay.config import bundled, load_config
+from some_replay.search.documents import changes
 from some_replay.search.solr.client import Solr
 from some_replay.search.solr.fields import Schema
 from some_replay.search.solr.writer import Translator
@@ -106,11 +108,12 @@ def _new_cores(root: Path, url: str, name: str) -> str:
 def _documents(root: Path) -> Iterator[dict[str, Any]]:
     (catalog,) = root.glob(f"collections/{NAME}/derived/*/catalog.db")
     schema = Schema.of(Solr(load_config(root)))
-    translate = Translator(catalog, root / "collections" / NAME / "archive", NAME, "mark", schema)
-    with closing(sqlite3.connect(catalog)) as db:
+    translate = Translator(root / "collections" / NAME / "archive", NAME, "mark", schema)
+    with closing(sqlite3.connect(catalog)) as db, closing(Catalog(catalog)) as read:
         (outbox := Outbox(db)).start_over("pysolr")
         for batch in outbox.batches(PER_REQUEST, PER_REQUEST):
-            yield from (json.loads(doc) for _, each in translate(batch) for doc in each.values())
+            prepared = translate(read, batch, list(changes(read, batch)))
+            yield from (json.loads(doc) for _, each in prepared for doc in each.values())
 
 
 def _posting(core: str, documents: list[dict[str, Any]]) -> float:

@@ -103,6 +103,10 @@ class Transcription(Stored):
     kind: str  # its name for readers, such as `rtweet`
     lacks: tuple[Lack, ...] = ()  # what it cannot tell
 
+    @property
+    def label(self) -> str:
+        return f"{self.medium}: {self.kind}"
+
 
 class Post(Stored):
     """What cannot change about a post.

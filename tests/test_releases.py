@@ -14,6 +14,8 @@ import pytest
 import some_replay
 from some_replay import model
 from some_replay.catalog.outbox import Outbox
+from some_replay.catalog.reader import Catalog
+from some_replay.columns.rows import ROWS, rows_of
 from some_replay.folder import FORMAT, CollectionFolder
 from some_replay.harvest.cursors import Cursors
 from some_replay.search.documents import Document, changes
@@ -22,7 +24,12 @@ from tests.driving import Archive, serving, words
 from tests.operating import Operator, console
 
 # Never change an entry. If the test below fails, raise FORMAT in folder.py and add one.
-FINGERPRINTS = {12: "262d35e07db8c774", 13: "6ab201495d9d3d58", 14: "a16db5d744519bed"}
+FINGERPRINTS = {
+    12: "262d35e07db8c774",
+    13: "6ab201495d9d3d58",
+    14: "a16db5d744519bed",
+    15: "9f6dc016104fe8cf",
+}
 SHOWN = {"The #ferry sails", "from a cove", "edited", "a toot", "#ferry from Bluesky"}
 
 
@@ -81,7 +88,7 @@ def test_a_notice_that_is_out_of_reach_during_the_upgrade_still_holds(root):
 
 def fingerprint(folder):
     """Of the declared structures, and of all that is derived from the release's WARCs."""
-    structs = [Document, *model.Stored.__subclasses__()]
+    structs = [Document, *ROWS.values(), *model.Stored.__subclasses__()]
     found = [[each.__name__, *each.__struct_fields__] for each in structs]
     found.append(json.loads((folder.generation() / "search/meta.json").read_text())["schema"])
     found.append((folder.indexes / "index.cdxj").read_text())
@@ -93,8 +100,14 @@ def fingerprint(folder):
                 found.append(sorted(map(repr, db.execute(f"SELECT * FROM {name}"))))
         outbox = Outbox(db)
         outbox.queue_everything()
-        for change in (each for keys in outbox.batches(99, 99) for each in changes(db, keys)):
-            for document in map(msgspec.structs.astuple, change.documents):
+        db.commit()
+        catalog = Catalog(folder.generation() / "catalog.db")
+        for batch in outbox.batches(99, 99):
+            changed = list(changes(catalog, batch))
+            found.append(rows_of(batch, changed, catalog))
+            for document in (
+                msgspec.structs.astuple(d) for each in changed for d in each.documents
+            ):
                 found.append([sorted(each) if type(each) is tuple else each for each in document])
     return hashlib.sha256(repr(found).encode()).hexdigest()[:16]
 

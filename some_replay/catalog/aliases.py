@@ -8,6 +8,8 @@ from some_replay.catalog.posts import decode_post
 _NAMED = "FROM aliases WHERE alias = posts.reply_to AND is_post"
 _JOIN_REPLIES = f"""UPDATE posts SET reply_to = (SELECT min(aliases.key) {_NAMED})
 WHERE reply_to IN (SELECT alias FROM aliases WHERE is_post)"""
+_QUEUE_REPLIES = """INSERT OR IGNORE INTO outbox_posts SELECT key FROM posts
+WHERE reply_to IN (SELECT alias FROM aliases WHERE is_post)"""
 _QUEUE_MARKED = """INSERT OR IGNORE INTO outbox_posts SELECT aliases.key
 FROM outbox_posts AS queued CROSS JOIN aliases ON alias = queued.key AND is_post"""
 _JOINED = """SELECT key, body FROM posts WHERE reply_to IN
@@ -25,11 +27,13 @@ class AliasWriter:
             post = decode_post(body)
             as_it_came = optional_key(post.network, post.reply_to)
             self._db.execute("UPDATE posts SET reply_to = ? WHERE key = ?", (as_it_came, key))
+            self._db.execute("INSERT OR IGNORE INTO outbox_posts VALUES (?)", (key,))
         self.have_changed = True
 
     def apply(self) -> None:
         if self._db.execute("SELECT 1 FROM aliases LIMIT 1").fetchall():
             self._db.execute(_QUEUE_MARKED)
         if self.have_changed:
+            self._db.execute(_QUEUE_REPLIES)
             self._db.execute(_JOIN_REPLIES)
         self.have_changed = False

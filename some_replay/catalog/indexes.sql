@@ -5,3 +5,4 @@ CREATE INDEX profiles_by_handle ON profiles (handle, account);
 CREATE INDEX profiles_by_account ON profiles (account);
 CREATE INDEX noindex_profiles ON profiles (account) WHERE noindex;
 CREATE INDEX relations_by_account ON relations (kind, account, target);
+CREATE INDEX without_profile ON sightings (post) WHERE profile IS NULL;

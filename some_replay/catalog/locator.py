@@ -5,7 +5,7 @@ from some_replay.catalog.accounts import decode_account
 from some_replay.catalog.database import Queries
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.posts import PostQueries, decode_post
-from some_replay.model import AccountRef, PostRef, Ref
+from some_replay.model import AccountRef, Post, PostRef, Ref
 
 _BY_ALIAS = """SELECT DISTINCT is_post, CASE WHEN is_post
     THEN (SELECT body FROM posts WHERE posts.key = aliases.key)
@@ -35,16 +35,16 @@ class Locator(Queries):
         return PostQueries(self._db).has(key_of(ref.network, ref.id))
 
     def by_alias(self, url: str) -> list[PostRef | AccountRef]:
-        if not self._has_aliases():
+        if not self.has_aliases():
             return []
         aliases = ((network.name, network.alias_in(url)) for network in networks.every())
         return [ref for name, alias in aliases if alias for ref in self.called(name, alias)]
 
-    def _has_aliases(self) -> bool:
+    def has_aliases(self) -> bool:
         return bool(self._kept("SELECT 1 FROM aliases LIMIT 1"))
 
     def called(self, network: str, alias: str) -> list[PostRef | AccountRef]:
-        if not self._has_aliases():
+        if not self.has_aliases():
             return []
         return [
             PostRef(network, decode_post(body).id)
@@ -53,3 +53,8 @@ class Locator(Queries):
             for is_post, body in self._all(_BY_ALIAS, (key_of(network, alias),))
             if body
         ]
+
+    def parent_id(self, post: Post) -> str | None:
+        """Returns the id of the post that a reply answers, which it may name by an alias."""
+        parents = self.called(post.network, post.reply_to) if post.reply_to else []
+        return next((each.id for each in parents), post.reply_to)

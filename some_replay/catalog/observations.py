@@ -23,7 +23,7 @@ class ObservationQueries(Queries):
             yield post, decode_post(original) if original else post
 
     def latest_figures(self, accounts: list[int], figure: str) -> list[tuple[int, int]]:
-        """Returns each account with its last stated `followers`, `likes` or `posts` count."""
+        """Returns each account with its last stated count of one of `AccountCounts`."""
         sql = f"""SELECT value, (SELECT {figure} FROM profiles
                 CROSS JOIN account_sightings ON profile = profiles.key
                 WHERE account = value AND {figure} >= 0

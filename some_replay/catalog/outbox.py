@@ -1,19 +1,10 @@
-"""The outbox: the posts, accounts and pages that are queued for the search engine."""
+"""The outbox: the posts, accounts and pages that are queued for search and the columns."""
 
 import os
-import sqlite3
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
-from msgspec import Struct
-
-from some_replay.catalog.accounts import NEWEST_FIRST, decode_account
-from some_replay.catalog.compliance import UNMARKED, ComplianceQueries
 from some_replay.catalog.database import Queries, json_list, revise
-from some_replay.catalog.pages import PageQueries, WebPage
-from some_replay.catalog.posts import IS_TRANSCRIPT, decode_post
-from some_replay.model import Account, Post
 
 Kind = Literal["posts", "accounts", "pages"]
 Omitted = Literal[Kind, "records", "pictures", "files"]
@@ -58,6 +49,9 @@ _RECORDS_WITH = """SELECT name, offset FROM (
 ) CROSS JOIN files ON id = file"""
 _AT_OFFSETS = """SELECT post, name, offset FROM sightings CROSS JOIN files ON id = file
 WHERE offset IN (SELECT value FROM json_each(?))"""
+_QUEUE_WITHOUT_PROFILE = """INSERT OR IGNORE INTO outbox_posts SELECT post
+FROM sightings INDEXED BY without_profile CROSS JOIN posts ON key = post
+WHERE profile IS NULL AND author IN (SELECT key FROM outbox_accounts)"""
 
 
 def in_words(counts: Mapping[Kind, int]) -> str:
@@ -97,6 +91,12 @@ class Outbox(Queries):
 
     def queued(self, kind: Kind) -> set[int]:
         return set(self._column(f"SELECT key FROM outbox_{kind}"))
+
+    def gone(self, kind: Kind) -> list[int]:
+        """Returns the queued posts or accounts that the catalog no longer has."""
+        table, column = ("posts", "key") if kind == "posts" else ("profiles", "account")
+        held = f"SELECT 1 FROM {table} WHERE {table}.{column} = queued.key"
+        return self._column(f"SELECT key FROM outbox_{kind} AS queued WHERE NOT EXISTS ({held})")
 
     def totals(self) -> tuple[int, int]:
         """Returns how many posts and how many pages the engine should have."""
@@ -147,6 +147,11 @@ class Outbox(Queries):
             while keys := cursor.fetchmany(pages if kind == "pages" else size):
                 yield KeyRange(kind, keys[0][0], keys[-1][0], len(keys))
 
+    def queue_posts_without_profile(self) -> None:
+        """Queues the posts that are shown with the nearest profile of a queued account."""
+        self._db.execute(_QUEUE_WITHOUT_PROFILE)
+        self._db.commit()
+
     def queue_everything(self) -> None:
         for kind, every_key in _EVERY_KEY.items():
             self._db.execute(f"INSERT OR IGNORE INTO outbox_{kind} {every_key}")
@@ -167,118 +172,3 @@ class Outbox(Queries):
         self._db.execute("UPDATE engine SET swept = 1, posts = 0")
         revise(self._db)
         self._db.commit()
-
-
-_POSTS = """
-SELECT queued.key, body, repost_of FROM outbox_posts AS queued LEFT JOIN posts USING (key)
-WHERE queued.key BETWEEN ? AND ?"""
-
-_ORIGINALS = "SELECT posts.key, body FROM json_each(?) CROSS JOIN posts ON posts.key = value"
-
-_SIGHTINGS = f"""
-SELECT post, counted, seen_at, likes, reposts, profile, {IS_TRANSCRIPT}
-FROM outbox_posts AS queued CROSS JOIN sightings ON post = queued.key AND direct = ?
-WHERE queued.key BETWEEN ? AND ? ORDER BY queued.key"""
-
-# In the order of `PostSeen.recency`, so that they are the counts on the card.
-_ANSWERED = """
-SELECT post, replies, quotes FROM outbox_posts AS queued CROSS JOIN sightings ON post = queued.key
-WHERE queued.key BETWEEN ? AND ?
-    AND EXISTS (SELECT 1 FROM sightings WHERE post = queued.key AND max(replies, quotes) > 0)
-ORDER BY queued.key, counted, seen_at, max(likes, 0), max(reposts, 0), direct, replies, quotes"""
-
-_VERIFIED = """
-SELECT profiles.key FROM json_each(?) CROSS JOIN profiles ON profiles.key = value WHERE verified"""
-
-_LATEST = f"""FROM profiles AS own CROSS JOIN account_sightings ON profile = own.key
-    WHERE own.account = queued.key {{}} {NEWEST_FIRST} LIMIT 1"""
-_ACCOUNTS = f"""
-SELECT queued.key, (SELECT followers {_LATEST.format("AND followers >= 0")})
-FROM outbox_accounts AS queued WHERE queued.key BETWEEN ? AND ?"""
-_PROFILES = """SELECT account, profiles.key, body FROM outbox_accounts AS queued
-CROSS JOIN profiles ON account = queued.key WHERE queued.key BETWEEN ? AND ?"""
-_LATEST_PROFILE = f"SELECT (SELECT profile {_LATEST.format('')}) FROM (SELECT ? AS key) AS queued"
-
-
-class OutboxPost(Struct, gc=False):
-    """A queued post, with what its search document is made from."""
-
-    key: int
-    post: Post
-    content: Post  # the original, if this is a repost and the catalog has it
-    direct: bool
-    deleted: bool
-    likes: int  # -1 if unknown
-    reposts: int
-    verified: bool
-
-
-class OutboxAccount(Struct, gc=False):
-    """A queued account, with what its search document is made from."""
-
-    key: int
-    profiles: list[Account]  # the latest first
-    followers: int  # -1 if unknown
-
-
-def replies_and_quotes(db: sqlite3.Connection, batch: KeyRange) -> dict[int, tuple[int, int]]:
-    """Returns the latest of these counts, for each queued post that has ever had any."""
-    return {row[0]: row[1:] for row in db.execute(_ANSWERED, (batch.first, batch.last))}
-
-
-def outbox_posts(
-    db: sqlite3.Connection, batch: KeyRange
-) -> Iterator[tuple[int, OutboxPost | None]]:
-    """Yields each queued key with its post, or None where the post is gone."""
-    span = batch.first, batch.last
-    rows = db.execute(_POSTS, span).fetchall()
-    posts = {key: decode_post(body) for key, body, _ in rows if body}
-    marked = ComplianceQueries(db).of_posts(list(posts))
-    elsewhere = json_list({row[2] for row in rows if row[2] and row[2] not in posts})
-    posts |= {key: decode_post(body) for key, body in db.execute(_ORIGINALS, (elsewhere,))}
-    # A post's last row is the one to show.
-    sightings = [db.execute(_SIGHTINGS, (each, *span)).fetchall() for each in (0, 1)]
-    embedded, direct = ({row[0]: row for row in each} for each in sightings)
-    shown = embedded | direct
-    authors = {key: row[5] for key, row in shown.items()}
-    if any(row[6] for row in shown.values()):  # a card's author is not taken from a transcript
-        authors |= {row[0]: row[5] for each in sightings for row in each if not row[6]}
-    profiles = json_list(filter(None, set(authors.values())))
-    verified = {key for (key,) in db.execute(_VERIFIED, (profiles,))}
-    pictured = Outbox(db).omitted("pictures", batch)
-    for key, body, repost_of in rows:
-        if body is None:
-            yield key, None
-            continue
-        post, seen, status = posts[key], shown[key], marked.get(key, UNMARKED)
-        if status.geo_scrubbed:
-            post.place = None
-        latest = max(seen[:5], embedded[key][:5]) if key in embedded else seen
-        content, flags = posts.get(repost_of, post), (key in direct, status.deleted)
-        if key in pictured:  # an alt text tells what the withheld picture shows
-            for media in content.media:
-                media.alt = None
-        is_verified = authors[key] in verified
-        yield key, OutboxPost(key, post, content, *flags, latest[3], latest[4], is_verified)
-
-
-def outbox_accounts(
-    db: sqlite3.Connection, batch: KeyRange
-) -> Iterator[tuple[int, OutboxAccount | None]]:
-    span = batch.first, batch.last
-    bodies: dict[int, dict[int, bytes]] = defaultdict(dict)
-    for account, profile, body in db.execute(_PROFILES, span):
-        bodies[account][profile] = body
-    for key, followers in db.execute(_ACCOUNTS, span).fetchall():
-        own, latest = bodies[key], []
-        if len(own) > 1:
-            latest = [own.pop(db.execute(_LATEST_PROFILE, (key,)).fetchone()[0])]
-        profiles = list(map(decode_account, (*latest, *sorted(own.values(), reverse=True))))
-        count = -1 if followers is None else followers
-        yield key, OutboxAccount(key, profiles, count) if profiles else None
-
-
-def outbox_pages(db: sqlite3.Connection, batch: KeyRange) -> Iterator[tuple[int, WebPage | None]]:
-    sql = "SELECT key FROM outbox_pages WHERE key BETWEEN ? AND ?"
-    for (key,) in db.execute(sql, (batch.first, batch.last)).fetchall():
-        yield key, PageQueries(db).get(key)

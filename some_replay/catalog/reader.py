@@ -28,7 +28,7 @@ StoredPost = tuple[Post, str, Account | None, PostSeen, PostSeen]
 
 class Catalog(Queries):
     def __init__(self, path: Path, *, is_mapped: bool = False) -> None:
-        self.path, db = path, connect(path, is_mapped=is_mapped)
+        self.path, self.db = path, (db := connect(path, is_mapped=is_mapped))
         super().__init__(db)
         self._value("SELECT 1 FROM files")  # fails now if the file is not a catalog
         self.version, self.hold, self.release = db.version, db.hold, db.release

@@ -141,10 +141,11 @@ class Rows:
         """
         profiles = {}
         for sighted in contents.accounts:
-            profiles[id(sighted.account)] = self._add_account(sighted, record)
+            profile = self._add_account(sighted, record)
+            profiles[id(sighted.account)] = profile, sighted.counts.followers
         for seen in contents.posts:
-            profile = profiles.get(id(seen.author), 0)
-            self._add_post(seen, record, profile, url if seen is subject else None)
+            profile, followers = profiles.get(id(seen.author), (0, None))
+            self._add_post(seen, record, profile, followers, url if seen is subject else None)
         for notice in contents.notices:
             self.notices += 1
             self.add_marks(notice, record.seen_at)
@@ -181,7 +182,9 @@ class Rows:
                 self.newest = written_at
         return key, crc32(body)
 
-    def _add_post(self, seen: Sighting, record: Where, profile: int, url: str | None) -> None:
+    def _add_post(
+        self, seen: Sighting, record: Where, profile: int, followers: int | None, url: str | None
+    ) -> None:
         post, seen_at = seen.post, record.seen_at
         counts = _NO_COUNTS if post.repost_of else seen.counts  # networks repeat the original's
         likes, reposts = counts.likes, counts.reposts
@@ -215,6 +218,7 @@ class Rows:
                 record.digest,
                 url or "",
                 record.line,
+                -1 if followers is None else followers,
             )
         )
         network = NETWORKS[post.network]

@@ -50,6 +50,7 @@ CREATE TABLE sightings (
     digest TEXT,  -- of the record's payload
     url TEXT,  -- set when the record is this post's own, and so is in the CDXJ under this URL
     line INTEGER,  -- in a stream, the message's number
+    followers INTEGER NOT NULL,  -- of its author
     PRIMARY KEY (post, direct, counted, seen_at, likes, reposts, replies, quotes, file, offset)
 ) WITHOUT ROWID;
 CREATE INDEX own_but_embedded ON sightings (post) WHERE url IS NOT NULL AND NOT direct;
@@ -230,7 +231,7 @@ CREATE TABLE pages (
 CREATE TABLE revision (token BLOB NOT NULL);
 INSERT INTO revision VALUES (randomblob(8));
 
--- The outbox: work that a commit queues for the search engine and the CDXJ. It outlives a crash.
+-- The outbox: work that a commit queues for the other indexes. It outlives a crash.
 CREATE TABLE outbox_posts (key INTEGER PRIMARY KEY);
 CREATE TABLE outbox_accounts (key INTEGER PRIMARY KEY);
 CREATE TABLE outbox_pages (key INTEGER PRIMARY KEY);

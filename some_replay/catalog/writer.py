@@ -61,7 +61,7 @@ WHERE queued.key IN (SELECT key FROM marks WHERE is_post = 0)"""
 _DATE_SIGHTINGS = (
     """INSERT OR IGNORE INTO sightings SELECT post, direct, counted, :newest, likes, reposts,
         replies, quotes, file, offset, length, estimated, checksum, profile, others, digest, url,
-        line FROM undated_sightings""",
+        line, followers FROM undated_sightings""",
     """INSERT OR IGNORE INTO account_sightings SELECT profile, :newest - :undated, posts, likes,
         followers, following, file, offset, length, estimated, line
         FROM undated_account_sightings ORDER BY profile, rowid""",

@@ -11,12 +11,17 @@ from pathlib import Path
 from some_replay.catalog.database import connect
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.writer import TABLES_BY_FILE
+from some_replay.columns.database import database
+from some_replay.columns.layers import latest_rows, opened
+from some_replay.columns.rows import ROWS, rows_of
+from some_replay.columns.writer import ColumnWriter
 from some_replay.indexing.cdxj import MAIN, RECENT
 from some_replay.indexing.foreign_lines import ForeignLines, quoted, quoted_filename
 from some_replay.indexing.search_sync import DOCUMENTS_PER_BATCH, PAGES_PER_BATCH
 from some_replay.search.documents import TYPES, Type, changes, omitted_uids
 from some_replay.search.engine import Engine
 from some_replay.search.query import EVERYTHING, Term
+from some_replay.util.manifest import Manifest
 
 _EQUAL: tuple[str, ...] = ("posts", "profiles", "marks", "seen_protected")
 _EQUAL += tuple(table for table in TABLES_BY_FILE if table != "problems")
@@ -83,14 +88,14 @@ def search(fresh: Path, used: Path, engine: Engine) -> Iterator[str]:
     """
     keys: dict[Type, set[int]] = defaultdict(set)
     flags = Counter({"deleted": 0})
-    with closing(connect(fresh)) as db, closing(connect(used)) as in_use:
-        for batch in Catalog(fresh).outbox.batches(DOCUMENTS_PER_BATCH, PAGES_PER_BATCH):
+    with closing(Catalog(fresh, is_mapped=True)) as catalog, closing(Catalog(used)) as in_use:
+        for batch in catalog.outbox.batches(DOCUMENTS_PER_BATCH, PAGES_PER_BATCH):
             omitted = omitted_uids(in_use, batch)
-            sent = (change for change in changes(db, batch) if change.uid not in omitted)
+            sent = (change for change in changes(catalog, batch) if change.uid not in omitted)
             for document in (each for change in sent for each in change.documents):
                 keys[document.type].add(document.key)
                 flags.update(document.flag if document.type == "post" else ())
-    held = {type_: set(_keys(engine, type_)) for type_ in TYPES}
+    held = {type_: set(engine.keys(type_, EVERYTHING)) for type_ in TYPES}
     for type_ in TYPES:
         missing, extra = keys[type_] - held[type_], held[type_] - keys[type_]
         yield from _difference("The search index", f"{type_}s", len(missing), len(extra))
@@ -99,13 +104,24 @@ def search(fresh: Path, used: Path, engine: Engine) -> Iterator[str]:
             yield f"The search index marks {count:,} posts as `{flag}`, and the WARCs {wanted:,}."
 
 
-def _keys(engine: Engine, type_: Type) -> Iterator[int]:
-    after = None
-    while True:
-        page = engine.page(type_, EVERYTHING, "oldest", DOCUMENTS_PER_BATCH, after)
-        yield from (hit.key for hit in page.hits)
-        if (after := page.next) is None:
-            return
+def columns(fresh: Path, used: Manifest) -> Iterator[str]:
+    """Yields how the rows of Parquet differ from those of a fresh catalog."""
+    made = Manifest(fresh.with_name("columns.json"), fresh.with_name("columns"))
+    with closing(Catalog(fresh, is_mapped=True)) as catalog, ColumnWriter(made) as writer:
+        for batch in catalog.outbox.batches(DOCUMENTS_PER_BATCH, PAGES_PER_BATCH):
+            if batch.kind != "pages":
+                writer.add(batch.kind, rows_of(batch, list(changes(catalog, batch)), catalog))
+        writer.finish()
+    with database() as db, opened(made) as wanted, opened(used) as held:
+        for table, row in ROWS.items():
+            # The words lack the alt texts that are withheld from Solr.
+            values = ", ".join(name for name in row.__struct_fields__ if name != "words")
+            sides = [
+                f"SELECT hash({values}) FROM ({latest_rows(layers[table])}) WHERE network NOT NULL"
+                for layers in (wanted, held)
+            ]
+            counts = (f"SELECT count(*) FROM ({a} EXCEPT ALL {b})" for a, b in (sides, sides[::-1]))
+            yield from _difference("The column store", table, *map(db.value, counts))
 
 
 def _difference(index: str, things: str, missing: int, extra: int) -> Iterator[str]:

@@ -1,6 +1,6 @@
-"""Brings a collection's three indexes into line with its archive/ folder.
+"""Brings a collection's indexes into line with its archive/ folder.
 
-The catalog commits first and queues work for the CDXJ and the search index in its outbox, so an
+The catalog commits first and queues work for the other indexes in its outbox, so an
 interrupted run is finished by the next.
 """
 

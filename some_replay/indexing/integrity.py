@@ -1,4 +1,4 @@
-"""Whether a collection's three indexes are as they were written."""
+"""Whether a collection's indexes are as they were written."""
 
 import sqlite3
 import time
@@ -28,7 +28,7 @@ def is_symptom(error: BaseException) -> bool:
 
 
 class Integrity:
-    """The manifests of one generation's catalog and embedded search index, and of the CDXJ."""
+    """The manifests of one generation's catalog, columns and search index, and of the CDXJ."""
 
     def __init__(self, collection: CollectionFolder, generation: Path) -> None:
         self._collection, self.generation = collection, generation
@@ -38,12 +38,14 @@ class Integrity:
             generation / "search.json", search, lambda: not corrupt_files(search)
         )
         self.cdxj = Manifest(collection.derived / "cdxj.json", collection.indexes, is_shared=True)
+        self.columns = Manifest(generation / "columns.json", generation / "columns")
         self._called = {self.catalog: "catalog", self.search: "search index", self.cdxj: "CDXJ"}
+        self._called[self.columns] = "column store"
         self._disagreement: tuple[bytes, str] | None = None  # the catalog's revision, and a fault
         self._next_diagnosis = 0.0
 
     def check(self, index: Manifest) -> None:
-        """Raises DamagedError if a quick look finds one of the three damaged."""
+        """Raises DamagedError if a quick look finds one of them damaged."""
         if error := self._damage(index):
             raise error
 

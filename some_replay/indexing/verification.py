@@ -116,7 +116,8 @@ def _check_indexes(
     if generation is None:
         yield f"There are no indexes of this version. Run `some-replay index {name}`."
         return
-    yield from map(str, Integrity(collection, generation).damage(is_locked=True, every_byte=True))
+    integrity = Integrity(collection, generation)
+    yield from map(str, integrity.damage(is_locked=True, every_byte=True))
     with scratch_folder() as scratch:
         fresh, used = scratch / "catalog.db", generation / "catalog.db"
         with closing(CatalogWriter(fresh)) as catalog:
@@ -139,6 +140,8 @@ def _check_indexes(
                 *comparison.cdxj(scratch, collection.indexes, Catalog(fresh).files()),
                 *_check_search(collection, config, generation, fresh),
             ]
+            if not integrity.columns.fault():
+                faults += comparison.columns(fresh, integrity.columns)
         except sqlite3.DatabaseError as error:
             faults = [f"The catalog cannot be read: {error}."]
     yield from (f"{fault} Run `some-replay index {name} --rebuild`." for fault in faults)

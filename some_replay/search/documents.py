@@ -1,6 +1,5 @@
 """Posts, images, accounts and pages as a search engine sees them."""
 
-import sqlite3
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import compress
@@ -10,17 +9,16 @@ from zlib import crc32
 from msgspec import Struct, structs
 
 from some_replay.catalog.keys import bare_link, key_of
-from some_replay.catalog.outbox import (
-    KeyRange,
-    Outbox,
+from some_replay.catalog.outbox import KeyRange
+from some_replay.catalog.pages import WebPage
+from some_replay.catalog.queued import (
     OutboxAccount,
     OutboxPost,
     outbox_accounts,
     outbox_pages,
     outbox_posts,
-    replies_and_quotes,
 )
-from some_replay.catalog.pages import WebPage
+from some_replay.catalog.reader import Catalog
 from some_replay.matching.links import host_of, link_identity
 from some_replay.model import Account, Place, Post
 from some_replay.search import shown
@@ -96,6 +94,7 @@ class Referent(Struct, gc=False):
 class Replacement(Struct, gc=False):
     """The documents that replace all with this uid. There are none if their subject is gone."""
 
+    key: int
     uid: int
     documents: list[Document]
     subject: OutboxPost | OutboxAccount | WebPage | None
@@ -105,10 +104,10 @@ def uid_of(type_: Type, key: int) -> int:
     return key if type_ == "post" else -1 - hashed(f"{type_} {key}".encode())
 
 
-def omitted_uids(db: sqlite3.Connection, batch: KeyRange) -> set[int]:
+def omitted_uids(catalog: Catalog, batch: KeyRange) -> set[int]:
     """Returns the uids of a batch that are withheld from Solr. For the embedded engine, none is."""
     type_ = cast(Type, batch.kind.removesuffix("s"))
-    return {uid_of(type_, key) for key in Outbox(db).omitted(batch.kind, batch)}
+    return {uid_of(type_, key) for key in catalog.outbox.omitted(batch.kind, batch)}
 
 
 def image_number(key: int) -> int:
@@ -116,26 +115,21 @@ def image_number(key: int) -> int:
     return MOST_IMAGES - 1 - key % MOST_IMAGES
 
 
-def changes(db: sqlite3.Connection, batch: KeyRange) -> Iterator[Replacement]:
-    db.execute(f"PRAGMA mmap_size = {2**31}")
+def changes(catalog: Catalog, batch: KeyRange) -> Iterator[Replacement]:
     if batch.kind == "posts":
         said: dict[str, Document] = {}  # by id, as reposts repeat their original's
-        answered = replies_and_quotes(db, batch)
-        for key, post in outbox_posts(db, batch):
-            yield Replacement(key, _of_post(post, said, answered.get(key)) if post else [], post)
+        for key, post in outbox_posts(catalog, batch):
+            yield Replacement(key, key, _of_post(post, said) if post else [], post)
     elif batch.kind == "accounts":
-        for key, account in outbox_accounts(db, batch):
-            yield Replacement(
-                uid_of("account", key), [_of_account(account)] if account else [], account
-            )
+        for key, account in outbox_accounts(catalog, batch):
+            documents = [_of_account(account)] if account else []
+            yield Replacement(key, uid_of("account", key), documents, account)
     else:
-        for key, page in outbox_pages(db, batch):
-            yield Replacement(uid_of("page", key), [_of_page(key, page)] if page else [], page)
+        for key, page in outbox_pages(catalog, batch):
+            yield Replacement(key, uid_of("page", key), [_of_page(key, page)] if page else [], page)
 
 
-def _of_post(
-    queued: OutboxPost, said: dict[str, Document], answered: tuple[int, int] | None
-) -> list[Document]:
+def _of_post(queued: OutboxPost, said: dict[str, Document]) -> list[Document]:
     post, content = queued.post, queued.content
     if (shared := said.get(content.id)) is None or shared.network != content.network:
         shared = said[content.id] = _of_content(content)
@@ -143,7 +137,8 @@ def _of_post(
     doc.uid = doc.key = queued.key
     doc.created, doc.day, doc.kind = post.created_at, post.created_at // DAY, _kinds(post)
     doc.sample = crc32(post.id.encode()) % 100
-    doc.flag += _own_flags(queued.direct, queued.deleted, queued.verified, post.place is not None)
+    is_verified = bool(queued.author and queued.author.verified)
+    doc.flag += _own_flags(queued.direct, queued.status.deleted, is_verified, bool(post.place))
     if post.author_id:
         doc.author = key_of(post.network, post.author_id)
     if post.conversation_id != post.id:
@@ -158,8 +153,9 @@ def _of_post(
     if post.repost_of:
         doc.repost_account, doc.repost_handle = _refer(doc, "repost", reposted(post, content))
     else:
-        doc.likes, doc.reposts = queued.likes, queued.reposts
-        doc.replies, doc.quotes = answered or (None, None)
+        doc.likes, doc.reposts, replies, quotes = queued.counts
+        if replies > 0 or quotes > 0:
+            doc.replies, doc.quotes = replies, quotes
     if not content.media:
         return [doc]
     images = [] if post.repost_of else list(_images(doc, post))
@@ -313,9 +309,8 @@ def _of_account(queued: OutboxAccount) -> Document:
     profiles, key = queued.profiles, queued.key
     latest = next((each for each in profiles if each.description is not None), profiles[0])
     created = latest.created_at or 0
-    doc = Document(
-        "account", uid_of("account", key), key, created, created // DAY, queued.followers, -1
-    )
+    followers = -1 if queued.counts.followers is None else queued.counts.followers
+    doc = Document("account", uid_of("account", key), key, created, created // DAY, followers, -1)
     names = sorted({name for each in profiles for name in (each.handle, each.name) if name})
     doc.place = _folded([latest.location or ""])
     doc.text = _folded([*names, *profile_texts(latest)])

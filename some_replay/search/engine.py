@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, Protocol, get_args
 
@@ -10,7 +11,8 @@ from msgspec import Struct
 if TYPE_CHECKING:  # the processes that only search start sooner without them
     from some_replay.catalog.outbox import KeyRange
     from some_replay.catalog.pages import WebPage
-    from some_replay.search.documents import Type
+    from some_replay.catalog.reader import Catalog
+    from some_replay.search.documents import Replacement, Type
     from some_replay.search.query import Query
 
 Sort = Literal["newest", "oldest", "relevance", "likes"]
@@ -54,6 +56,9 @@ class Engine(Protocol):
         self, type_: Type, query: Query, sort: Sort, limit: int, after: Cursor | None
     ) -> HitPage: ...
 
+    def keys(self, type_: Type, query: Query) -> array[int]:
+        """Returns the keys of all matches, in no order."""
+
     def facets(self, type_: Type, query: Query, top: int) -> Mapping[str, Buckets]:
         """Returns each facet's top values, most frequent first and then in order of value.
 
@@ -71,7 +76,7 @@ class Writer(Protocol):
     """A search engine, as indexing writes to it."""
 
     @property
-    def prepare(self) -> Callable[[KeyRange], Any]:
+    def prepare(self) -> Callable[[Catalog, KeyRange, list[Replacement]], Any]:
         """The function that prepares a batch in a worker process. Its result goes to `write`."""
 
     def write(self, prepared: Any) -> None: ...

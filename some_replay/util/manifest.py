@@ -52,7 +52,7 @@ class Manifest:
         *,
         is_shared: bool = False,
     ) -> None:
-        self.path, self._folder, self._inspect, self._is_shared = path, folder, inspect, is_shared
+        self.path, self.folder, self._inspect, self._is_shared = path, folder, inspect, is_shared
         self._loaded: tuple[Stamp | None, Entries | None] = (None, None)
         self._verdicts: dict[str, tuple[list[Version | None], Stamp | None, str | None]] = {}
         self._reading = threading.Lock()
@@ -70,6 +70,10 @@ class Manifest:
                 break
         return fault
 
+    def names(self) -> list[str]:
+        """Returns the names of the files, as they were last recorded."""
+        return list((self._entries() or Entries()).files)
+
     def _entries(self, *, afresh: bool = False) -> Entries | None:
         if (stamp := _stamp(self.path)) != self._loaded[0] or afresh:
             try:
@@ -84,12 +88,12 @@ class Manifest:
         if entries.is_open:
             return "it is corrupt" if is_locked and not self._inspect() else None
         for name, versions in entries.files.items():
-            stamp = _stamp(f"{self._folder}/{name}")
+            stamp = _stamp(f"{self.folder}/{name}")
             if every_byte or self._verdicts.get(name, ())[:2] != (versions, stamp):
                 with nullcontext() if every_byte else self._reading, shielded():
                     self._judge(entries, name, stamp, is_locked, every_byte)
             if fault := self._verdicts[name][2]:
-                is_replaced = _stamp(f"{self._folder}/{name}") != stamp  # while it was being read
+                is_replaced = _stamp(f"{self.folder}/{name}") != stamp  # while it was being read
                 return self._compare(entries, is_locked, every_byte) if is_replaced else fault
         return None
 
@@ -105,7 +109,7 @@ class Manifest:
             fault = None if None in versions else f"{name} is missing"
         elif not alike:
             counts = [each.lines for each in versions if each and each.lines is not None]
-            if not counts or in_thread(partial(_lines, self._folder / name))[0] < min(counts):
+            if not counts or in_thread(partial(_lines, self.folder / name))[0] < min(counts):
                 fault = f"{name} does not have the size that it was written with"
             elif is_locked:  # nothing vouches for what it holds
                 fault = f"{name} was changed by another program"
@@ -113,7 +117,7 @@ class Manifest:
             is_small = sum(each[-1].size for each in entries.files.values() if each[-1]) <= SMALL
             is_newer = all(each.modified != stamp[1] for each in alike)
             # Every reader of a large copy would read it all. The next writer does, once.
-            is_touched = is_newer and (is_locked or entries.inode == _inode(self._folder))
+            is_touched = is_newer and (is_locked or entries.inode == _inode(self.folder))
             has_changed = known and known[0] == versions  # since this process last looked
             if every_byte or is_small or is_touched or has_changed:
                 work = partial(self._holds, name, [each.crc for each in alike])
@@ -123,7 +127,7 @@ class Manifest:
 
     def _holds(self, name: str, checksums: list[int | None]) -> bool:
         try:
-            return self._inspect() if None in checksums else _crc(self._folder / name) in checksums
+            return self._inspect() if None in checksums else _crc(self.folder / name) in checksums
         except OSError:
             return False
 
@@ -145,9 +149,9 @@ class Manifest:
         """Notes the files as they are now. With `skips_large`, a large one gets no checksum."""
         entries, files = self._entries(afresh=True) or Entries(), {}
         for name in names:
-            found = self._version(self._folder / name, entries.files.get(name, []), skips_large)
+            found = self._version(self.folder / name, entries.files.get(name, []), skips_large)
             files[name] = [found] if found is None or found.size else [None, found]
-        if (new := Entries(files, inode=_inode(self._folder))) != entries:
+        if (new := Entries(files, inode=_inode(self.folder))) != entries:
             self._save(new)
 
     def _save(self, entries: Entries) -> None:

@@ -40,6 +40,7 @@ from some_replay.views.requisites import Requisites
 from some_replay.views.resources import Resources
 from some_replay.views.search import Searcher
 from some_replay.views.short_links import ShortLinks
+from some_replay.views.tables import Tables
 from some_replay.views.threads import Threads
 from some_replay.warc.storage import Storage
 
@@ -105,6 +106,7 @@ class Reader:
         hits = Hits(catalog, gate, self.posts, self.accounts)
         disagree = partial(self.integrity.disagree, catalog)
         self.searcher = Searcher(self._open_engine, catalog, self.accounts, hits, disagree)
+        self.tables = Tables(catalog, gate, self.integrity, self.searcher, self.accounts)
         self.is_shown = hits.is_shown
         self.config = library.config
         self.originals = Originals(self.payloads, self.inspector)

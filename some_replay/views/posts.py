@@ -158,8 +158,7 @@ class Posts:
         status = self._catalog.compliance.of_posts([key]).get(key, UNMARKED)
         post.place = None if status.geo_scrubbed else post.place
         if post.reply_to:
-            parents = self._catalog.locator.called(post.network, post.reply_to)
-            post.reply_to = next((each.id for each in parents), post.reply_to)
+            post.reply_to = self._catalog.locator.parent_id(post)
         view = PostView(key, *stored, status)
         if post.repost_of and not is_original:
             original = key_of(post.network, post.repost_of)

@@ -4,7 +4,7 @@ A post's fields are declared here once. Its JSON, its schema in the OpenAPI docu
 columns of CSV, Excel, Parquet and Arrow all follow from that declaration, in its order.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_type_hints
@@ -14,6 +14,7 @@ from msgspec import Meta, Struct
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.model import MediaType
 from some_replay.search.words import tag
+from some_replay.util.sequences import distinct
 from some_replay.views.accounts import account_url
 from some_replay.views.posts import PostView
 from some_replay.views.resources import Resources
@@ -39,14 +40,6 @@ class Column(NamedTuple):
     of: Callable[[PostView], Any]
 
 
-def _distinct(values: Iterable[str | None], key: Callable[[str], str] = str) -> list[str]:
-    """Returns the first of each value, in order."""
-    firsts: dict[str, str] = {}
-    for value in filter(None, values):
-        firsts.setdefault(key(value), value)
-    return list(firsts.values())
-
-
 def _point(view: PostView, axis: int) -> float | None:
     place = view.post.place
     return place.point[axis] if place and place.point else None
@@ -58,7 +51,7 @@ def _is_protected(view: PostView) -> bool:
 
 def _transcribed_from(view: PostView) -> str | None:
     source = view.post.transcription
-    return f"{source.medium}: {source.kind}" if source else None
+    return source.label if source else None
 
 
 def _lacks(view: PostView) -> list[str]:
@@ -102,12 +95,12 @@ class Post(Struct, frozen=True):
     text: Annotated[str, Read(lambda v: v.content.text)]
     truncated: Annotated[bool, Read(lambda v: v.content.truncated)]
     lang: Annotated[str | None, Read(lambda v: v.content.lang)]
-    hashtags: Annotated[list[str], Read(lambda v: _distinct(map(tag, v.content.hashtags)))]
+    hashtags: Annotated[list[str], Read(lambda v: distinct(map(tag, v.content.hashtags)))]
     mentions: Annotated[
-        list[str], Read(lambda v: _distinct((each.handle for each in v.content.mentions), tag))
+        list[str], Read(lambda v: distinct((each.handle for each in v.content.mentions), tag))
     ]
-    links: Annotated[list[str], Read(lambda v: _distinct(each.url for each in v.content.links))]
-    media: Annotated[list[Attachment], Read(lambda v: _distinct(m.url for m in v.content.media))]
+    links: Annotated[list[str], Read(lambda v: distinct(each.url for each in v.content.links))]
+    media: Annotated[list[Attachment], Read(lambda v: distinct(m.url for m in v.content.media))]
     reply_to: Annotated[str | None, Read(lambda v: v.post.reply_to)]
     reply_to_author_id: Annotated[str | None, Read(lambda v: v.post.reply_to_account_id)]
     repost_of: Annotated[str | None, Read(lambda v: v.post.repost_of)]
@@ -262,3 +255,4 @@ def _columns(struct: type[Struct], prefix: str = "") -> Iterator[tuple[str, Colu
 
 
 COLUMNS = dict(_columns(Post))
+FIELDS = {name: column.type for name, column in COLUMNS.items()}

@@ -1,5 +1,6 @@
 """Search, from the user's text to things that may be shown."""
 
+from array import array
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -13,7 +14,7 @@ from some_replay.search.documents import TYPES, Type
 from some_replay.search.engine import SORTS, Buckets, Cursor, Engine, HitPage, Sort
 from some_replay.search.highlight import Highlighter
 from some_replay.search.parser import Parsed, read
-from some_replay.search.query import And, Not, Query, Term
+from some_replay.search.query import EVERYTHING, And, Not, Query, Term
 from some_replay.search.words import loose_tag
 from some_replay.times import DAY
 from some_replay.util.concurrency import VersionedCache
@@ -149,6 +150,14 @@ class Searcher:
         """Yields the keys of all posts that match, oldest first, in batches."""
         query = self._read(text).query
         return self._keys("post", And((query, Term("flag", ("direct",)))) if only_direct else query)
+
+    def matching_keys(self, text: str) -> "array[int] | None":
+        """Returns the keys of the posts that match, hidden or not; None if the query is empty.
+
+        Only `Tables` may use them.
+        """
+        query = self._read(text).query
+        return None if query == EVERYTHING else self._engine().keys("post", query)
 
     def _keys(self, kind: Type, query: Query) -> Iterator[list[int]]:
         query = self._visible(kind, query)

@@ -10,9 +10,9 @@ from typing import Any
 import tldextract
 
 from some_replay import times
-from some_replay.catalog.outbox import OutboxPost
 from some_replay.catalog.pages import WebPage
 from some_replay.catalog.posts import PostSeen
+from some_replay.catalog.queued import OutboxPost
 from some_replay.errors import UnreadableError
 from some_replay.matching.links import host_of
 from some_replay.networks import NETWORKS

@@ -1,5 +1,6 @@
 """Searches one collection's documents in Solr."""
 
+from array import array
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -29,6 +30,7 @@ KEY, UID = name_of("key"), name_of("uid")
 # Each shard offers its own most frequent values. Up to this many matches, it offers them all.
 _FEW_MATCHES = 200_000
 _OFFERED = 10_000
+_KEYS_AT_ONCE = 50_000
 _PAGE_FIELDS = ("url", "crawl_date", "content_type", "title", "content")
 
 
@@ -78,6 +80,16 @@ class SolrEngine:
         ]
         following = (start + limit, 0) if start + limit < found["numFound"] else None
         return HitPage(found["numFound"], list(map(_hit, found["docs"])), following)
+
+    def keys(self, type_: Type, query: Query) -> "array[int]":
+        keys, rest = array("q"), query
+        while True:
+            answer = self._select(type_, rest, sort=f"{KEY} asc", limit=_KEYS_AT_ONCE, fields=[KEY])
+            docs = answer["response"]["docs"]
+            keys.extend(doc[KEY] for doc in docs)
+            if len(docs) < _KEYS_AT_ONCE:
+                return keys
+            rest = And((query, Range.beyond("key", keys[-1], ascending=True)))
 
     def facets(self, type_: Type, query: Query, top: int) -> Mapping[str, Buckets]:
         offered = 10 * _FEW_MATCHES if self.count(type_, query) <= _FEW_MATCHES else _OFFERED

@@ -3,18 +3,18 @@
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from some_replay.catalog.database import connect
-from some_replay.catalog.outbox import KeyRange, Outbox, OutboxPost
+from some_replay.catalog.outbox import KeyRange
 from some_replay.catalog.pages import WebPage
 from some_replay.catalog.posts import PostQueries
-from some_replay.search.documents import Replacement, changes, omitted_uids
+from some_replay.catalog.queued import OutboxPost
+from some_replay.catalog.reader import Catalog
+from some_replay.search.documents import Replacement, omitted_uids
 from some_replay.search.solr import discovery
 from some_replay.search.solr.client import Solr
 from some_replay.search.solr.discovery import Fields
@@ -41,26 +41,24 @@ Prepared = list[tuple[int, dict[str, bytes]]]  # each uid, and its documents as 
 class Translator(Struct):
     """Turns a batch of the outbox into Solr documents. It runs in worker processes."""
 
-    catalog: Path
     archive: Path
     collection: str
     mark: str
     schema: Schema
 
-    def __call__(self, batch: KeyRange) -> Prepared:
-        with closing(connect(self.catalog)) as db:
-            posts, omitted = PostQueries(db), Outbox(db).omitted
-            absent = omitted_uids(db, batch)
-            records, pictures = omitted("records", batch), omitted("pictures", batch)
-            prepared: Prepared = []
-            for change in changes(db, batch):
-                documents = [] if change.uid in absent else list(self._translate(posts, change))
-                if change.uid in records:
-                    documents = _without(documents, _LEADING_TO_RECORD)
-                if change.uid in pictures:
-                    documents = _without(documents, ("links_images",))
-                prepared.append((change.uid, {doc["id"]: _encode(doc) for doc in documents}))
-            return prepared
+    def __call__(self, catalog: Catalog, batch: KeyRange, changes: list[Replacement]) -> Prepared:
+        posts, omitted = catalog.posts, catalog.outbox.omitted
+        absent = omitted_uids(catalog, batch)
+        records, pictures = omitted("records", batch), omitted("pictures", batch)
+        prepared: Prepared = []
+        for change in changes:
+            documents = [] if change.uid in absent else list(self._translate(posts, change))
+            if change.uid in records:
+                documents = _without(documents, _LEADING_TO_RECORD)
+            if change.uid in pictures:
+                documents = _without(documents, ("links_images",))
+            prepared.append((change.uid, {doc["id"]: _encode(doc) for doc in documents}))
+        return prepared
 
     def _translate(self, posts: PostQueries, change: Replacement) -> Iterator[Fields]:
         ours = {OWNER: self.collection, MARK: self.mark, UID: change.uid}

@@ -1,18 +1,19 @@
 """The embedded engine: tantivy, in a folder of the collection."""
 
 import os
+from array import array
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
-from some_replay.catalog.database import connect
 from some_replay.catalog.outbox import KeyRange
+from some_replay.catalog.reader import Catalog
 from some_replay.errors import UnavailableError
-from some_replay.search.documents import Type, changes
+from some_replay.search.documents import Replacement, Type
 from some_replay.search.engine import FACETS, Buckets, Cursor, HitPage, Sort
 from some_replay.search.query import And, Query, Term
 from some_replay.search.tantivy import schema
@@ -29,13 +30,9 @@ _UNWRITABLE = (
 Prepared = tuple[list[int], bytes]  # the uids, and their documents as lines of JSON
 
 
-def _prepare(catalog: Path, batch: KeyRange) -> Prepared:
-    uids, documents = [], []
-    with closing(connect(catalog)) as db:
-        for change in changes(db, batch):
-            uids.append(change.uid)
-            documents += change.documents
-    return uids, msgspec.json.Encoder().encode_lines(documents)
+def _prepare(_catalog: Catalog, _batch: KeyRange, changes: list[Replacement]) -> Prepared:
+    documents = (document for change in changes for document in change.documents)
+    return [change.uid for change in changes], msgspec.json.Encoder().encode_lines(documents)
 
 
 @contextmanager
@@ -52,10 +49,10 @@ def _failing_as(message: str) -> Iterator[None]:
 
 class EmbeddedWriter:
     @_failing_as(_UNWRITABLE)
-    def __init__(self, folder: Path, catalog: Path, threads: int, heap: int) -> None:
+    def __init__(self, folder: Path, threads: int, heap: int) -> None:
         folder.mkdir(exist_ok=True)
         index = schema.open_index(folder, create=True)
-        self.prepare = partial(_prepare, catalog)
+        self.prepare = _prepare
         self._before = index.searcher()
         self._had_documents = self._before.num_docs > 0
         self._writer = index.writer(heap, threads)
@@ -105,6 +102,9 @@ class EmbeddedEngine:
         self, type_: Type, query: Query, sort: Sort, limit: int, after: Cursor | None
     ) -> HitPage:
         return self._ask(type_, query, partial(Search.page, sort=sort, limit=limit, after=after))
+
+    def keys(self, type_: Type, query: Query) -> "array[int]":
+        return self._ask(type_, query, Search.keys)
 
     def facets(self, type_: Type, query: Query, top: int) -> Mapping[str, Buckets]:
         return self._ask(type_, query, partial(Search.most_frequent, fields=FACETS[type_], top=top))

@@ -1,8 +1,10 @@
 """One query, put to tantivy in as few passes as exact answers allow."""
 
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,6 +28,7 @@ from some_replay.util.concurrency import in_thread
 MOST_BUCKETS = 60_000  # tantivy refuses more than 65,000
 
 _EVERY_TERM = 2**31  # per segment; with fewer, counts are approximate
+_KEYS_AT_ONCE = 250_000  # each takes 150 bytes, until it is packed
 _SPARE = 100  # hits beyond those wanted, so that a tie at the cut seldom needs another pass
 _SLOWEST_FIRST = ("mention", "author", "hashtag", "domain", "lang", "kind", "network")
 
@@ -113,6 +116,16 @@ class Search:
         found = Walk(self, SORT_FIELDS[sort], ascending=sort == "oldest").take(limit + 1, after)
         following = found[limit - 1][:2] if len(found) > limit else None
         return HitPage(self.count(), [Hit(key, uid) for _, key, uid in found[:limit]], following)
+
+    def keys(self) -> "array[int]":
+        keys = array("q")
+        while len(keys) < self.count():
+            rest = [Range.beyond("key", keys[-1], ascending=True)] if keys else []
+            wanted = min(self.count() - len(keys), _KEYS_AT_ONCE)
+            if not (found := self.find(wanted, *rest, order_by_field="key", order=Order.Asc)):
+                break
+            keys.extend(map(itemgetter(0), found))
+        return keys
 
     def days(self) -> Buckets:
         return sorted(self.terms(MOST_BUCKETS, ["day"])["day"])

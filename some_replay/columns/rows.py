@@ -1,0 +1,215 @@
+"""The rows of the Parquet files, made from what the outbox gives the search engine.
+
+After a change, raise FORMAT in folder.py. Times are in seconds since 1970.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Literal
+
+import msgspec
+from msgspec import Struct, structs
+
+from some_replay.catalog.database import known
+from some_replay.catalog.keys import key_of, optional_key
+from some_replay.catalog.outbox import KeyRange
+from some_replay.catalog.queued import OutboxAccount, OutboxPost
+from some_replay.catalog.reader import Catalog
+from some_replay.matching.links import link_identity
+from some_replay.model import Post
+from some_replay.networks import NETWORKS
+from some_replay.search.documents import Document, Replacement
+from some_replay.search.words import loose_tag, tag
+from some_replay.util.sequences import distinct
+
+Table = Literal["posts", "accounts"]
+
+
+class PostRow(Struct, omit_defaults=True, gc=False):
+    """A post. What it lacks is null, also if that is a list or a flag.
+
+    A retweet has its original's content, from `text` to `words`.
+    """
+
+    key: int
+    id: str | None = None
+    network: str | None = None  # null in a row that only says that the key is gone
+    url: str | None = None
+    created_at: int | None = None
+
+    author: int | None = None  # the account's key
+    author_id: str | None = None
+    author_handle: str | None = None  # as the post's record has it
+    author_name: str | None = None
+    author_created_at: int | None = None
+    author_followers: int | None = None  # in the post's earliest sighting that tells
+
+    text: str | None = None
+    truncated: bool = False
+    sensitive: bool = False
+    lang: str | None = None
+    hashtags: list[str] | None = None  # in lower case
+    loose_tags: list[str] | None = None  # each as it is searched for; null if they are the same
+    mentions: list[str] | None = None  # handles, as written
+    mention_ids: list[str | None] | None = None  # of each
+    mention_keys: list[int | None] | None = None
+    links: list[str] | None = None
+    link_identities: list[str] | None = None  # of each
+    linked: list[str] | None = None  # every identity that `link:` finds the post by
+    domains: list[str] | None = None
+    media: list[str] | None = None  # URLs
+    media_types: list[str] | None = None  # of each
+    words: str | None = None  # `Document.text`: what search finds the post by
+
+    reply_to: str | None = None
+    reply_to_author: int | None = None
+    reply_to_author_id: str | None = None
+    reply_to_handle: str | None = None
+    is_self_reply: bool = False
+    repost_of: str | None = None
+    original: int | None = None  # the key of `repost_of`, which need not be held
+    repost_of_author: int | None = None
+    repost_of_author_id: str | None = None
+    repeats: str | None = None  # the handle in `RT @handle: ...`, in lower case
+    quote_of: str | None = None
+    quoted: int | None = None  # the key of `quote_of`
+    conversation_id: str | None = None
+
+    likes: int | None = None
+    reposts: int | None = None
+    replies: int | None = None
+    quotes: int | None = None
+    seen_at: int | None = None
+    seen_at_estimated: bool = False
+    direct: bool = False
+    deleted: bool = False
+    protected: bool = False
+    source: str | None = None
+    transcribed_from: str | None = None
+    lacks: tuple[str, ...] | None = None
+
+    place: str | None = None
+    country: str | None = None  # its ISO 3166-1 code
+    longitude: float | None = None
+    latitude: float | None = None
+    centre_x: int | None = None  # where `bounding_box:` finds it, in millionths of a degree
+    centre_y: int | None = None
+
+
+GEODATA = PostRow.__struct_fields__[PostRow.__struct_fields__.index("place") :]
+
+
+class AccountRow(Struct, omit_defaults=True, gc=False):
+    """An account as it was last seen, with the latest of each figure that was stated."""
+
+    key: int
+    id: str | None = None
+    network: str | None = None  # null in a row that only says that the key is gone
+    handle: str | None = None
+    name: str | None = None
+    verified: bool = False
+    created_at: int | None = None
+    followers: int | None = None
+    following: int | None = None
+    posts: int | None = None
+    likes: int | None = None
+
+
+ROWS: dict[Table, type[Struct]] = {"posts": PostRow, "accounts": AccountRow}
+
+_UNCOUNTED = (-1, -1, -1, -1)
+
+encode_lines = msgspec.json.Encoder().encode_lines
+
+
+def rows_of(batch: KeyRange, changes: list[Replacement], catalog: Catalog) -> bytes:
+    """Returns a batch's rows as lines of JSON."""
+    if batch.kind == "posts":
+        return encode_lines(_post_rows(catalog, changes))
+    if batch.kind == "accounts":
+        return encode_lines(account_row(each.key, each.subject) for each in changes)
+    return b""
+
+
+def account_row(key: int, queued: object) -> AccountRow:
+    if not isinstance(queued, OutboxAccount):
+        return AccountRow(key)
+    last = queued.profiles[0]
+    created_at = next(filter(None, (each.created_at for each in queued.profiles)), None)
+    names = last.id, last.network, last.handle, last.name
+    return AccountRow(key, *names, bool(last.verified), created_at, *structs.astuple(queued.counts))
+
+
+def _post_rows(catalog: Catalog, changes: Iterable[Replacement]) -> Iterator[PostRow]:
+    said: dict[int, PostRow] = {}  # by the content's identity, as reposts repeat their original's
+    has_aliases = catalog.locator.has_aliases()
+    for change in changes:
+        queued = change.subject
+        if not isinstance(queued, OutboxPost):
+            yield PostRow(change.key)
+            continue
+        post, content, document = queued.post, queued.content, change.documents[0]
+        if (shared := said.get(id(content))) is None:
+            shared = said[id(content)] = _of_content(content, document)
+        row = _of_post(structs.replace(shared), queued, document)
+        if post.reply_to and has_aliases:
+            row.reply_to = catalog.locator.parent_id(post)
+        yield row
+
+
+def _of_content(content: Post, document: Document) -> PostRow:
+    row = PostRow(0, network=content.network, text=content.text, lang=content.lang)
+    row.truncated, row.sensitive = content.truncated, content.sensitive
+    if content.hashtags:
+        row.hashtags = tags = distinct(map(tag, content.hashtags))
+        if not all(map(str.isascii, tags)):
+            row.loose_tags = list(map(loose_tag, tags))
+    if content.mentions:
+        row.mentions = distinct([each.handle for each in content.mentions], tag)
+        ids = {each.handle: each.account_id for each in reversed(content.mentions)}
+        row.mention_ids = [ids[handle] for handle in row.mentions]
+        row.mention_keys = list(map(partial(optional_key, content.network), row.mention_ids))
+    if content.links:
+        row.links = distinct([each.url for each in content.links])
+        row.link_identities = list(map(link_identity, row.links))
+        row.domains = sorted(document.domain)
+    if content.media:
+        types = {each.url: each.type for each in content.media if each.url}
+        row.media, row.media_types = list(types), list(types.values())
+    row.linked = sorted(document.link) if document.link else None
+    return row
+
+
+def _of_post(row: PostRow, queued: OutboxPost, document: Document) -> PostRow:
+    """Fills in what a post does not share with its reposts."""
+    post, author, network = queued.post, queued.author, queued.post.network
+    row.key, row.id, row.created_at, row.words = queued.key, post.id, post.created_at, document.text
+    row.author, row.author_id = document.author, post.author_id
+    if author:
+        row.author_handle, row.author_name = author.handle, author.name
+        row.author_created_at = author.created_at
+    row.url = NETWORKS[network].post_url(post.id, row.author_handle)
+    row.author_followers, row.conversation_id = queued.followers, post.conversation_id
+    row.reply_to, row.repeats, row.source = post.reply_to, post.repeats, post.source
+    if post.reply_to_account_id or post.reply_to_handle:
+        row.reply_to_author, row.reply_to_author_id = document.to_account, post.reply_to_account_id
+        row.reply_to_handle, row.is_self_reply = post.reply_to_handle, post.is_self_reply
+    if post.repost_of:
+        row.repost_of, row.original = post.repost_of, key_of(network, post.repost_of)
+        if queued.content is not post:
+            row.repost_of_author = document.repost_account
+            row.repost_of_author_id = queued.content.author_id
+    if queued.counts != _UNCOUNTED:
+        row.likes, row.reposts, row.replies, row.quotes = map(known, queued.counts)
+    if post.quote_of:
+        row.quote_of, row.quoted = post.quote_of, key_of(network, post.quote_of)
+    row.seen_at, row.seen_at_estimated = queued.seen_at, queued.is_estimated
+    row.direct, row.deleted = queued.direct, queued.status.deleted
+    row.protected = queued.status.protected or bool(author and author.protected)
+    if source := post.transcription:
+        row.transcribed_from, row.lacks = source.label, source.lacks
+    if place := post.place:
+        row.place, row.country = place.name, document.country
+        row.longitude, row.latitude = place.point or (None, None)
+        row.centre_x, row.centre_y = document.longitude, document.latitude
+    return row

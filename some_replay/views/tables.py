@@ -1,0 +1,126 @@
+"""The columns, as far as they may be shown: the one way to count posts."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from msgspec import structs
+
+from some_replay.access.gate import Gate
+from some_replay.catalog.queued import OutboxAccount
+from some_replay.catalog.reader import Catalog
+from some_replay.columns.database import Database, database
+from some_replay.columns.layers import latest_rows, opened
+from some_replay.columns.rows import GEODATA, ROWS, Table, account_row, encode_lines
+from some_replay.columns.writer import arrow_table
+from some_replay.indexing.integrity import Integrity
+from some_replay.model import AccountCounts
+from some_replay.util.concurrency import VersionedCache, cooperative, heavy
+from some_replay.views.accounts import Accounts
+from some_replay.views.search import Searcher
+
+
+class _Unfit(NamedTuple):
+    """The keys of rows that cannot be shown as they are."""
+
+    posts: list[int]
+    places: list[int]  # of the posts whose geodata is withdrawn, but still in the columns
+
+
+class Tables:
+    def __init__(
+        self,
+        catalog: Catalog,
+        gate: Gate,
+        integrity: Integrity,
+        searcher: Searcher,
+        accounts: Accounts,
+    ) -> None:
+        self._catalog, self._gate, self._integrity = catalog, gate, integrity
+        self._searcher, self._accounts = searcher, accounts
+        self._unfit = VersionedCache[_Unfit]()
+        self._judged = VersionedCache[tuple[list[int], bytes]]()
+
+    @contextmanager
+    def matching(
+        self, query: str = "", *, only_direct: bool = False, with_accounts: bool = False
+    ) -> Iterator[Database]:
+        """Yields a database with these views. Their columns are in columns/rows.py.
+
+        `visible` has every post that may be shown, and `matches` those that match the query.
+        `accounts`, if asked for, has each account as it may last be shown.
+        """
+        with heavy():
+            keys = self._searcher.matching_keys(query)
+        self._integrity.check(self._integrity.columns)
+        with opened(self._integrity.columns) as layers, database() as db:
+            self._gate.refresh()  # it must know of every post that these layers have
+            self._define_visible(db, layers["posts"])
+            conditions = ["direct"] if only_direct else ["true"]
+            if keys is not None:
+                db.add_keys("matching_keys", keys)
+                conditions.append("key IN (FROM matching_keys)")
+            db.run(f"CREATE VIEW matches AS FROM visible WHERE {' AND '.join(conditions)}")
+            if with_accounts:
+                self._define_accounts(db, layers["accounts"])
+            yield db
+
+    def _define_visible(self, db: Database, paths: Sequence[str]) -> None:
+        unfit, replaced = self._unfit.get(self._gate.version, self._find_unfit), {}
+        if unfit.places:
+            db.add_keys("scrubbed_keys", unfit.places)
+            replaced = {name: f"if(key IN (FROM scrubbed_keys), NULL, {name})" for name in GEODATA}
+        db.run(f"CREATE VIEW visible AS {_rows(db, 'posts', paths, unfit.posts, replaced)}")
+
+    def _find_unfit(self) -> _Unfit:
+        """Finds what is hidden, and what the columns have yet to be told is gone."""
+        outbox, places = self._catalog.outbox, []
+        if outbox.has_items():
+            marked = self._catalog.compliance.of_posts(list(outbox.queued("posts")))
+            places = [key for key, status in marked.items() if status.geo_scrubbed]
+        return _Unfit([*self._gate.hidden_posts, *outbox.gone("posts")], places)
+
+    def _define_accounts(self, db: Database, paths: Sequence[str]) -> None:
+        keys, lines = self._judged.get(self._gate.version, self._judge_accounts)
+        sql = _rows(db, "accounts", paths, keys, {})
+        if lines:
+            db.add_table("judged_accounts", arrow_table("accounts", lines))
+            sql += f" UNION ALL SELECT {_columns('accounts', {})} FROM judged_accounts"
+        db.run(f"CREATE VIEW accounts AS {sql}")
+
+    def _judge_accounts(self) -> tuple[list[int], bytes]:
+        """Returns the accounts that have hidden sightings, and rows made from their others."""
+        gate, keys = self._gate, set(self._gate.hidden_accounts)
+        if gate.has_rules:
+            every = cooperative(self._catalog.observations.every_account())
+            keys.update(key for key in every if not gate.allows_every_profile(key))
+        rows = []
+        for key in cooperative(keys):
+            if last := self._accounts.last_shown(key):
+                stated = {
+                    figure: count
+                    for seen in self._accounts.sightings(key)
+                    for figure, count in structs.asdict(seen.counts).items()
+                    if count is not None
+                }
+                shown = OutboxAccount(key, [last.account], AccountCounts(**stated))
+                rows.append(account_row(key, shown))
+        return [*keys, *self._catalog.outbox.gone("accounts")], encode_lines(rows)
+
+
+def _rows(
+    db: Database, table: Table, paths: Sequence[str], left_out: list[int], replaced: dict[str, str]
+) -> str:
+    if left_out:
+        db.add_keys(f"{table}_left_out", left_out)
+    rows = latest_rows(paths, f"{table}_left_out" if left_out else None)
+    return f"SELECT {_columns(table, replaced)} FROM ({rows}) WHERE network NOT NULL"
+
+
+def _columns(table: Table, replaced: dict[str, str]) -> str:
+    """Returns a table's columns for a SELECT, with its flags never null."""
+    fields = structs.fields(ROWS[table])
+    replaced = {f.name: f"coalesce({f.name}, false)" for f in fields if f.type is bool} | replaced
+    if table == "posts":
+        replaced["loose_tags"] = "coalesce(loose_tags, hashtags)"
+    return ", ".join(f"{replaced.get(f.name, f.name)} AS {f.name}" for f in fields)

@@ -1,0 +1,116 @@
+"""The Parquet columns say what cards say, however the collection came to be."""
+
+import pytest
+
+import some_replay
+from some_replay.columns import writer
+from some_replay.views.post_table import post_table
+from some_replay.views.public import FIELDS
+from tests.builders import ADA, BO, jsonl, tweet, url_of, user, v2_page, v2_tweet, v2_user
+
+
+@pytest.fixture
+def root(tmp_path):
+    with some_replay.open(tmp_path) as opened:
+        yield opened
+
+
+def add(root, tmp_path, *lines):
+    path = tmp_path / f"{len(list(tmp_path.glob('*.jsonl')))}.jsonl"
+    path.write_bytes(jsonl(*lines))
+    root.add("c", [path])
+    return root["c"]
+
+
+def ask(collection, sql, query=""):
+    with collection.reader().tables.matching(query, with_accounts=True) as db:
+        return db.rows(sql)
+
+
+def as_row(post):
+    """A post of the Python API under the names of a table's columns."""
+    own = {name: getattr(post, name, None) for name in FIELDS}
+    own |= {f"author_{name}": getattr(post.author, name) for name in post.author.__struct_fields__}
+    own |= {name: getattr(post.metrics, name) for name in post.metrics.__struct_fields__}
+    return own | {"media": list(dict.fromkeys(each.url for each in post.media if each.url))}
+
+
+def assert_rows_are_cards(collection):
+    with collection.reader().tables.matching() as db:
+        batches = db.batches(post_table("matches", FIELDS))
+        rows = sorted((row for each in batches for row in each.to_pylist()), key=lambda r: r["url"])
+    cards = sorted(map(as_row, collection.search()), key=lambda row: row["url"])
+    pairs = zip(rows, cards, strict=True)
+    differences = [(a["url"], name, a[name], b[name]) for a, b in pairs for name in a]
+    assert rows and [each for each in differences if each[2] != each[3]] == []
+
+
+def test_every_row_of_the_corpus_says_what_its_card_does(root, corpus):
+    for folder in ("v2", "graphql", "pages", "other", "v1", "export", "mastodon", "bluesky"):
+        root.add("c", [corpus / folder])
+    assert_rows_are_cards(root["c"])
+    assert not any("column" in fault for fault in root["c"].verify().faults)
+
+
+def test_a_profile_that_comes_later_names_the_author_of_an_earlier_post(root, tmp_path):
+    add(root, tmp_path, v2_page([v2_tweet(77, "alone", "55")]))
+    collection = add(
+        root, tmp_path, v2_page([v2_tweet(78, "b", "55")], users=[v2_user("55", "zed")])
+    )
+    assert ask(collection, "SELECT author_handle FROM matches") == [("zed",), ("zed",)]
+
+
+def test_followers_are_those_of_the_first_sighting(root, tmp_path):
+    post = tweet("grows", by=user(9, "grower", followers_count=5))
+    later = {**post, "user": {**post["user"], "followers_count": 900}}
+    add(root, tmp_path, tweet(by=BO, retweet_of=later, at="2022-05-05T10:00:00Z"))
+    collection = add(root, tmp_path, post)
+    assert ask(collection, "SELECT author_followers FROM matches", "from:grower") == [(5,)]
+    assert ask(collection, "SELECT followers FROM accounts WHERE handle = 'grower'") == [(900,)]
+
+
+def test_layers_are_merged_while_a_reader_keeps_its_own(root, tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "_FEW_LAYERS", 2)
+    first = tweet("first", favorite_count=1)
+    collection = add(root, tmp_path, first)
+    with collection.reader().tables.matching() as db:
+        for likes in range(2, 6):
+            add(root, tmp_path, {**first, "favorite_count": likes}, tweet("more"))
+        assert db.rows("SELECT text, likes FROM visible") == [("first", 1)]
+    assert len(list(tmp_path.glob("collections/c/derived/*/columns/posts-*"))) <= 2
+    assert ask(collection, "SELECT count(*), max(likes) FROM visible") == [(5, 5)]
+    assert_rows_are_cards(collection)
+
+
+def test_what_is_withheld_or_removed_is_in_no_view(root, tmp_path):
+    hidden, gone = tweet("hidden", by=BO), tweet("gone", by=user(9, "leaver"))
+    add(root, tmp_path, tweet("stays", by=ADA), hidden)
+    collection = add(root, tmp_path, gone)
+    collection.withhold("https://twitter.com/Bo_b")
+    for path in tmp_path.glob("collections/c/archive/1.*"):
+        path.unlink()
+    collection.index()
+    assert ask(collection, "SELECT text FROM visible") == [("stays",)]
+    assert ask(collection, "SELECT text FROM matches", "hidden OR gone") == []
+    assert ask(collection, "SELECT id FROM accounts") == [(ADA["id_str"],)]
+    collection.release("https://twitter.com/Bo_b")
+    assert ask(collection, "SELECT url FROM matches", "hidden") == [(url_of(hidden),)]
+
+
+def test_columns_that_an_interrupted_index_left_behind_show_nothing_withdrawn(
+    root, tmp_path, monkeypatch
+):
+    placed = tweet("placed", place={"full_name": "Cove", "country_code": "DK"})
+    add(root, tmp_path, placed)
+    collection = add(root, tmp_path, tweet("gone", by=BO))
+    for path in tmp_path.glob("collections/c/archive/1.*"):
+        path.unlink()
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(writer.ColumnWriter, "finish", interrupt)
+    scrub = {"user_id_str": placed["user"]["id_str"], "up_to_status_id_str": placed["id_str"]}
+    with pytest.raises(KeyboardInterrupt):
+        add(root, tmp_path, {"scrub_geo": scrub})
+    assert ask(collection, "SELECT text, place, country FROM visible") == [("placed", None, None)]
