@@ -14,7 +14,16 @@ from msgspec import Struct
 
 from some_replay import times
 from some_replay.access.takedowns import Takedowns
-from some_replay.analysis.statistics import Figures, Statistics, Top
+from some_replay.analysis import sets, sql
+from some_replay.analysis.contexts import Contexts, contexts
+from some_replay.analysis.copies import Copies, copies
+from some_replay.analysis.keywords import Keywords, keywords
+from some_replay.analysis.maps import Map, map_of
+from some_replay.analysis.network import Network, network
+from some_replay.analysis.sets import PostSet
+from some_replay.analysis.statistics import Figures, Statistics
+from some_replay.analysis.timeline import Timeline, timeline
+from some_replay.analysis.top import Top
 from some_replay.errors import UserError, explained
 from some_replay.exports.export import Export, save
 from some_replay.util.report import Report, Tally
@@ -40,6 +49,7 @@ if TYPE_CHECKING:
     from some_replay.indexing.verification import Findings
 
 Columns = str | Sequence[str] | None
+Key = str | bytes | None
 
 _BEHIND = "The search index is behind the archive. `some-replay index` updates it."
 _FRESH_SECONDS = 0.001  # less than any takedown takes, and as long as ten hits
@@ -182,25 +192,72 @@ class Collection:
 
     @_diagnosed
     def top_lists(self, kinds: Iterable[str], query: str = "", top: int = 10) -> Figures:
-        """Returns several top lists from one pass over the posts, and how many those are."""
-        if top < 1:
-            raise UserError("top must be 1 or more.")
-        return Statistics(self._searchable()).of(_text(query), kinds, top)
+        """Returns several top lists, and how many posts they were counted over."""
+        return Statistics(self._searchable()).of(_text(query), kinds, _count("top", top))
 
     @_diagnosed
-    def to_arrow(self, query: str = "", columns: Columns = None) -> "pyarrow.Table":
+    def timeline(
+        self, query: str = "", *, by: str = "auto", tz: str = "UTC", measure: str = "posts"
+    ) -> Timeline:
+        """Returns the matching `posts`, their `accounts` or their `share` of all, through time."""
+        return timeline(self._searchable(), _text(query), by, tz, measure)
+
+    @_diagnosed
+    def keywords(self, query: str, *, top: int = 20) -> Keywords:
+        """Returns the words that set the matching posts apart from the rest of the collection."""
+        return keywords(self._searchable(), _text(query), _count("top", top))
+
+    @_diagnosed
+    def contexts(
+        self, words: str, query: str = "", *, limit: int = 50, cursor: str | None = None
+    ) -> Contexts:
+        """Returns a word or phrase with the text around it, in the matching posts."""
+        limit = _count("limit", limit)
+        return contexts(self._searchable(), _text(words), _text(query), limit, cursor)
+
+    @_diagnosed
+    def copies(
+        self,
+        query: str = "",
+        *,
+        of: str = "all",
+        minutes: int = 60,
+        accounts: int = 3,
+        top: int = 20,
+    ) -> Copies:
+        """Returns each `text`, `link` or `picture` that several accounts posted within a time."""
+        limits = _count("minutes", minutes), _count("accounts", accounts), _count("top", top)
+        return copies(self._searchable(), _text(query), of, *limits)
+
+    @_diagnosed
+    def network(self, query: str = "", *, of: str = "accounts", top: int = 200) -> Network:
+        """Returns the most central `accounts` or `hashtags`, with their ties and communities."""
+        return network(self._searchable(), _text(query), of, _count("top", top))
+
+    @_diagnosed
+    def map(self, query: str = "", *, zoom: int | None = None, top: int = 500) -> Map:
+        """Returns the places of the matching posts, in clusters."""
+        return map_of(self._searchable(), _text(query), zoom, _count("top", top))
+
+    @_diagnosed
+    def sql(self, statement: str) -> "pyarrow.Table":
+        """Returns the answer to one SELECT over the views of what is visible."""
+        return sql.answer(self._searchable(), _text(statement))
+
+    @_diagnosed
+    def to_arrow(
+        self, query: str = "", columns: Columns = None, *, pseudonym_key: Key = None
+    ) -> "pyarrow.Table":
         """Returns the matching posts, oldest first, with the columns of a Parquet export."""
-        import pyarrow  # slow to import
+        from some_replay.exports.tables import as_arrow
 
-        from some_replay.exports.tables import arrow_batches, arrow_schema
+        return as_arrow(
+            self.prepare_export("parquet", query, columns=columns, pseudonym_key=pseudonym_key)
+        )
 
-        export = self.prepare_export("parquet", query, columns=columns)
-        export.check()
-        table = pyarrow.Table.from_batches(arrow_batches(export), arrow_schema(export))
-        export.confirm()
-        return table
-
-    def to_pandas(self, query: str = "", columns: Columns = None) -> "pandas.DataFrame":
+    def to_pandas(
+        self, query: str = "", columns: Columns = None, *, pseudonym_key: Key = None
+    ) -> "pandas.DataFrame":
         """Returns the same as a DataFrame. Counts stay whole numbers, though some are missing."""
         try:
             import pandas
@@ -209,7 +266,7 @@ class Collection:
         import pyarrow
 
         whole_numbers = {pyarrow.int64(): pandas.Int64Dtype()}
-        table = self.to_arrow(query, columns)
+        table = self.to_arrow(query, columns, pseudonym_key=pseudonym_key)
         frame: pandas.DataFrame = table.to_pandas(types_mapper=whole_numbers.get)
         return frame
 
@@ -222,6 +279,7 @@ class Collection:
         *,
         columns: Columns = None,
         network: str | None = None,
+        pseudonym_key: Key = None,
         force: bool = False,
         allow_incomplete: bool = False,
     ) -> Exported:
@@ -231,7 +289,12 @@ class Collection:
         """
         skipped = self._report.skipped
         export = self.prepare_export(
-            format, query, columns=columns, network=network, allow_incomplete=allow_incomplete
+            format,
+            query,
+            columns=columns,
+            network=network,
+            pseudonym_key=pseudonym_key,
+            allow_incomplete=allow_incomplete,
         )
         save(export, Path(path).expanduser(), force=force)
         return Exported(export.total, self._report.skipped - skipped)
@@ -244,6 +307,7 @@ class Collection:
         *,
         columns: Columns = None,
         network: str | None = None,
+        pseudonym_key: Key = None,
         allow_incomplete: bool = False,
         report: Report | None = None,
     ) -> Export:
@@ -256,8 +320,32 @@ class Collection:
             report,
             columns=columns,
             network=network,
+            pseudonym_key=pseudonym_key,
             allow_incomplete=allow_incomplete,
         )
+
+    # Sets
+
+    @_diagnosed
+    def create_set(
+        self,
+        name: str,
+        query: str | None = None,
+        *,
+        ids: Iterable[str | int] | str | os.PathLike[str] | None = None,
+        sample: int | None = None,
+        seed: int | None = None,
+    ) -> PostSet:
+        """Freezes a query's matches, a list or file of ids, or a sample, as `set:NAME`."""
+        return sets.create(self._searchable(), self._report, name, query, ids, sample, seed)
+
+    @_diagnosed
+    def sets(self) -> "list[PostSet]":
+        return sets.listed(self.reader())
+
+    @_diagnosed
+    def remove_set(self, name: str) -> None:
+        sets.remove(self.reader(), name)
 
     # Changes
 
@@ -311,6 +399,12 @@ def _text(value: object) -> str:
     if not isinstance(value, str):
         raise UserError(f"A URL, query or reason must be text, not {type(value).__name__}.")
     return value
+
+
+def _count(name: str, value: int) -> int:
+    if not isinstance(value, int) or value < 1:
+        raise UserError(f"{name} must be 1 or more.")
+    return min(value, 2**31)
 
 
 def _texts(values: str | Iterable[str]) -> list[str]:

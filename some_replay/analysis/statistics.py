@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from some_replay.analysis.top import Top, narrowed
 from some_replay.catalog.keys import optional_key
 from some_replay.matching.links import link_identity
 from some_replay.model import Post
@@ -19,7 +20,6 @@ from some_replay.search.documents import (
     link_identities,
     reposted,
 )
-from some_replay.search.parser import MAX_LENGTH, top_level
 from some_replay.search.words import loose_tag, tag
 from some_replay.util.concurrency import cooperative, heavy
 from some_replay.views.library import Reader
@@ -54,14 +54,6 @@ class Named(NamedTuple):
     key: int | None
     handle: str | None
     id: str | None
-
-
-class Top(Struct, frozen=True):
-    """One entry of a top list."""
-
-    value: str
-    count: int
-    query: str | None = None  # finds just the posts counted; None for a figure from a profile
 
 
 class Figures(Struct):
@@ -115,7 +107,10 @@ class Statistics:
             )
         counted = query_text.with_parts(query, "is:direct")
         lists = {
-            kind: [_within(counted, row) for row in islice(self._rows(kind, counts, top), top)]
+            kind: [
+                Top(row.value, row.count, narrowed(counted, row.query))
+                for row in islice(self._rows(kind, counts, top), top)
+            ]
             for kind in kinds
         }
         return Figures(total, lists, counted, max(self._searcher.count(query) - total, 0))
@@ -200,13 +195,6 @@ class Statistics:
         }
         parts = [query_text.operator(name, handle)] if handle and is_enough else sorted(exact)
         return query_text.any_of(parts) + " -is:self_reply" * (name == "to")
-
-
-def _within(counted: str, row: Top) -> Top:
-    """Returns a row whose query is limited to the posts counted. One too long for use is None."""
-    if row.query is None or len(counted) + len(row.query) >= MAX_LENGTH:
-        return Top(row.value, row.count)
-    return Top(row.value, row.count, query_text.with_parts(counted, *top_level(row.query)))
 
 
 def _most_first(pair: tuple[object, int]) -> tuple[int, str]:

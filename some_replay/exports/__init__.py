@@ -48,6 +48,7 @@ FORMATS = {
     ),
     "gexf": Format("gexf.as_gexf", "gexf", "application/gexf+xml", "A network, for Gephi", True),
     "graph": Format("graph.as_graph", "graph.jsonl", _LINES, "Edges and users, for Neo4j"),
+    "geojson": Format("geojson.as_geojson", "geojson", "application/geo+json", "Places, for maps"),
     "esdoc": Format(
         "lines.as_documents", "esdoc.jsonl", _LINES, "Search documents", reads_warcs=True
     ),

@@ -3,6 +3,7 @@
 from array import array
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
@@ -11,6 +12,7 @@ import msgspec
 
 from some_replay import __version__, times
 from some_replay.catalog.keys import key_of
+from some_replay.columns.database import Database
 from some_replay.errors import UnavailableError, UserError, explained
 from some_replay.exports import FORMATS, writer_of
 from some_replay.exports.scratch import PIECE
@@ -48,6 +50,7 @@ class Export:
         *,
         columns: str | Sequence[str] | None = None,
         network: str | None = None,
+        pseudonym_key: str | bytes | None = None,
         allow_incomplete: bool = False,
     ) -> None:
         """Raises UserError for a request that is wrong in itself. `check` looks at the archive."""
@@ -146,6 +149,15 @@ class Export:
                 raise UnavailableError(_CHANGED)
             self._written += count
             self.report.advance(count)
+
+    @contextmanager
+    def table(self, *, with_accounts: bool = False) -> Iterator[Database]:
+        """Yields the database of `Tables.matching`, whose `matches` are what `check` settled on."""
+        with self.reader.tables.matching(with_accounts=with_accounts) as db:
+            db.add_keys("settled", self._keys or ())
+            db.run("CREATE OR REPLACE VIEW matches AS FROM visible WHERE key IN (FROM settled)")
+            self._written = db.value("SELECT count(*) FROM matches")
+            yield db
 
     def leave_out(self, what: str, cause: object) -> None:
         """Notes a gap in the export. Raises UnavailableError unless gaps are allowed."""

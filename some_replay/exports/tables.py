@@ -121,6 +121,15 @@ def as_parquet(export: Export) -> Iterator[bytes]:
     yield from pipe.drain()
 
 
+def as_arrow(export: Export) -> "pyarrow.Table":
+    import pyarrow  # slow to import
+
+    export.check()
+    table = pyarrow.Table.from_batches(arrow_batches(export), arrow_schema(export))
+    export.confirm()
+    return table
+
+
 def arrow_schema(export: Export) -> "pyarrow.Schema":
     import pyarrow  # slow to import
 

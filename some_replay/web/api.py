@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
+from typing import get_type_hints
 
 import msgspec
-from msgspec import structs
+from msgspec import StructMeta, structs
 
 from some_replay import times
 from some_replay.catalog.accounts import AccountSeen
@@ -28,7 +29,8 @@ from some_replay.views.public import (
     public_post,
 )
 from some_replay.views.search import MAX_LIMIT, TOP
-from some_replay.web.pages import details
+from some_replay.web.pages import copies, details, maps, network, words
+from some_replay.web.pages import trends as trends_page
 from some_replay.web.pages.about import about_json
 from some_replay.web.pages.downloads import export_of
 from some_replay.web.pages.notices import in_all_collections, of_series
@@ -156,7 +158,10 @@ def openapi(visit: Visit) -> Json:
 @cache
 def _description() -> Json:
     document = read_mapping(Path(__file__).with_name("openapi.yaml"))
-    public = (Post, Account, Thread, FoundPage, FoundImage)
+    for part in sorted(Path(__file__).with_name("openapi").glob("*.yaml")):
+        document["paths"] |= read_mapping(part)
+    answers = (get_type_hints(endpoint)["return"] for endpoint in ROUTES.values())
+    public = [FoundPage, FoundImage, *(each for each in answers if isinstance(each, StructMeta))]
     _, schemas = msgspec.json.schema_components(public, ref_template="#/components/schemas/{name}")
     document["components"]["schemas"] |= schemas
     return document
@@ -232,3 +237,4 @@ ROUTES: dict[str, Callable[[Visit], object]] = {
         about,
     )
 }
+ROUTES |= {**trends_page.API, **words.API, **copies.API, **network.API, **maps.API}

@@ -8,7 +8,19 @@ from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay.errors import NotArchivedError, UnavailableError, UserError
 from some_replay.views.search import Summary
-from some_replay.web.pages import about, charts, details, downloads, search, stats
+from some_replay.web.pages import (
+    about,
+    charts,
+    copies,
+    details,
+    downloads,
+    maps,
+    network,
+    search,
+    stats,
+    trends,
+    words,
+)
 from some_replay.web.site import Environ, Site, Visit, explain
 
 
@@ -92,7 +104,12 @@ def _starting_pages(visit: Visit) -> list[tuple[str, str]]:
 
 ROUTES: dict[str, Callable[[Visit], WbResponse]] = {
     **search.ROUTES,
+    **trends.ROUTES,
     "stats": stats.stats,
+    **words.ROUTES,
+    **copies.ROUTES,
+    **network.ROUTES,
+    **maps.ROUTES,
     "export": downloads.export,
     "about": about.about,
     "history": details.history,

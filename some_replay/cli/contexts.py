@@ -1,0 +1,8 @@
+"""The `contexts` command."""
+
+import click
+
+
+@click.command("contexts")
+def command() -> int:
+    raise NotImplementedError

@@ -1,0 +1,8 @@
+"""The `network` command."""
+
+import click
+
+
+@click.command("network")
+def command() -> int:
+    raise NotImplementedError

@@ -1,0 +1,8 @@
+"""The `set` command."""
+
+import click
+
+
+@click.command("set")
+def command() -> int:
+    raise NotImplementedError

@@ -1,0 +1,8 @@
+"""The `sql` command."""
+
+import click
+
+
+@click.command("sql")
+def command() -> int:
+    raise NotImplementedError

@@ -1,0 +1,8 @@
+"""The `timeline` command."""
+
+import click
+
+
+@click.command("timeline")
+def command() -> int:
+    raise NotImplementedError

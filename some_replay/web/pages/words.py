@@ -1,0 +1,10 @@
+"""The page of words."""
+
+from collections.abc import Callable
+
+from pywb.apps.wbrequestresponse import WbResponse
+
+from some_replay.web.site import Visit
+
+ROUTES: dict[str, Callable[[Visit], WbResponse]] = {}
+API: dict[str, Callable[[Visit], object]] = {}
