@@ -1,0 +1,1 @@
+"""Counts in plain Python, which each analysis must equal on the corpus."""
