@@ -3,10 +3,11 @@
 from some_replay.demo.tweets import Json, user
 
 ARTICLE = "https://gazette.skarholm.example/2022/last-ferry"
+FIRST_ID = 9_000_000_000_000_000  # far from any id that Twitter gave to an account
 
 
 def _islander(number: int, handle: str, name: str, bio: str, followers: int) -> Json:
-    account_id = 9_000_000_000_000_000 + number  # far from any id that Twitter gave out
+    account_id = FIRST_ID + number
     return user(
         account_id,
         handle,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from some_replay.demo import cast, pictures
+from some_replay.demo import cast, crowd, pictures
 from some_replay.demo.story import END, PHOTOS
 from some_replay.warc import writer
 
@@ -37,6 +37,11 @@ def _files() -> Iterator[tuple[str, str, bytes]]:
     for number, account in enumerate(cast.EVERYONE):
         yield account["profile_image_url_https"], "image/jpeg", pictures.avatar(number + 3)
         yield account["profile_banner_url"], "image/jpeg", banners[number % len(banners)]
+    for number, account in enumerate(crowd.ONLOOKERS):
+        yield account["profile_image_url_https"], "image/jpeg", pictures.avatar(number + 20)
+    borrowed = pictures.seascape(list(PHOTOS).index("DemoDusk"), (800, 450))
+    for number in range(1, crowd.CAMPAIGN_SIZE, 2):
+        yield f"https://pbs.twimg.com/media/{crowd.BORROWED}{number}.jpg", "image/jpeg", borrowed
     for palette, name in enumerate(PHOTOS):
         picture = pictures.seascape(palette, (1200, 675))
         yield f"https://pbs.twimg.com/media/{name}.jpg", "image/jpeg", picture

@@ -4,7 +4,7 @@ import random
 from typing import Any
 
 from some_replay import times
-from some_replay.demo import cast
+from some_replay.demo import cast, crowd
 from some_replay.demo.cast import ANSA, BAKERY, FERRY, GAZETTE, INGRID, LAYLA, MADS, OTTO, YUKI
 from some_replay.demo.tweets import Json, photo, snowflake, tweet
 
@@ -33,6 +33,8 @@ class Story:
             START + 40 * times.DAY, MADS, "Broen er grim. Der, nu er det sagt.", lang="da"
         )
         self._retweets()
+        crowd.talk(self._post, START, LAST_CROSSING)
+        crowd.campaign(self._post, START + 62 * times.DAY + 13 * HOUR)
         self.tweets.sort(key=lambda entry: entry[0])
 
     def stream(self) -> list[Json]:
