@@ -5,16 +5,17 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache
-from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from some_replay import __version__, times
 from some_replay.catalog.keys import key_of
-from some_replay.columns.database import Database
+from some_replay.columns.database import Database, Parameters
 from some_replay.errors import UnavailableError, UserError, explained
 from some_replay.exports import FORMATS, writer_of
+from some_replay.exports.pseudonyms import Pseudonyms
 from some_replay.exports.scratch import PIECE
 from some_replay.model import AccountRef, Item, Location, PostRef
 from some_replay.search import query_text
@@ -27,9 +28,14 @@ from some_replay.views.posts import PostView
 from some_replay.views.public import COLUMNS
 from some_replay.views.search import one_of
 
+if TYPE_CHECKING:
+    import pyarrow
+
 TABLES = ("csv", "xlsx", "parquet")
+PSEUDONYMISABLE = (*TABLES, "gexf", "graph")
 GRAPHS = ("accounts", "hashtags")
 SHEET_ROWS = 1_048_576
+OLDEST_FIRST = "ORDER BY created_at, key"
 
 _PER_REPORT = 100
 _CHANGED = "The export is stopped: posts in it were withheld or lost while it ran. Try again."
@@ -60,13 +66,17 @@ class Export:
             raise UserError(f"Columns can be chosen only for {', '.join(TABLES)}.")
         if network and format_ != "gexf":
             raise UserError("A network can be chosen only for gexf.")
+        if pseudonym_key is not None and format_ not in PSEUDONYMISABLE:
+            raise UserError(f"Only {', '.join(PSEUDONYMISABLE)} can be pseudonymised.")
+        self.pseudonyms = None if pseudonym_key is None else Pseudonyms(pseudonym_key)
         self.columns = _chosen(columns) if columns else list(COLUMNS)
         self.network = one_of("The network", network or GRAPHS[0], GRAPHS)
         self.started, self.total = times.now(), reader.searcher.count(query)
         self.left_out = 0
         self._allows_gaps = allow_incomplete
         self._keys: array[int] | None = None
-        self._gaps = self._written = 0  # in the pass that is under way
+        self._gaps = self._unwritten = 0  # in the pass that is under way
+        self._judged_at: object = None  # the gate's version when the posts were last judged
         self._is_rehearsal = self._is_behind = False
         self._is_mixed = cache(self._shares_collection)
         self.check_record = lru_cache(8)(self._check_record)  # one page's posts come together
@@ -90,19 +100,32 @@ class Export:
             advice = f"Run `some-replay index {collection.name}`."
             self.leave_out("What the search index lacks", advice)
             self._is_behind = True
-        self._keys = array("q", chain.from_iterable(cooperative(searcher.keys(self.query))))
+        self._keys = self._matching_keys()
         self.total = len(self._keys)
         is_in_doubt = self.format.reads_warcs and (self.reader.had_gap or self.altered_files)
         if is_in_doubt or self._allows_gaps:
             self._is_rehearsal = True
             try:
                 deque(self._pass(), maxlen=0)
-                self.total, self.left_out = self._written, self._gaps
+                self.total, self.left_out = self.total - self._unwritten, self._gaps
             except BaseException:
                 self._keys = None
                 raise
             finally:
                 self._is_rehearsal = False
+
+    def _matching_keys(self) -> "array[int]":
+        keys = array("q")
+        with self.reader.tables.matching(self.query) as db:
+            for batch in db.batches(f"SELECT key FROM matches {OLDEST_FIRST}", size=2**17):
+                column = batch.column(0)  # `to_numpy` would import NumPy
+                keys.frombytes(column.buffers()[1].slice(8 * column.offset, 8 * len(column)))
+        return keys
+
+    @property
+    def keys(self) -> "array[int]":
+        """The keys of the posts that `check` settled on, oldest first."""
+        return self._keys or array("q")
 
     def chunks(self) -> Generator[bytes, None, None]:
         """Yields the export's bytes, in pieces that are large enough to send.
@@ -120,25 +143,36 @@ class Export:
             yield bytes(held)
 
     def _pass(self) -> Iterator[bytes]:
-        self._gaps, self._written = int(self._is_behind), 0
+        self._gaps, self._unwritten = int(self._is_behind), 0
         yield from cooperative(self._writer(self))
         self.confirm()
 
     def confirm(self) -> None:
         """Raises UnavailableError unless all that was written may stand. Call it last."""
-        self.reader.gate.refresh()
-        hidden = self.reader.gate.hidden_posts
-        if hidden and not hidden.keys().isdisjoint(self._keys or ()):
-            raise UnavailableError(_CHANGED)
+        self.heed_takedowns()
         if self.format.reads_warcs and self.reader.payloads.altered_files() - self.altered_files:
             raise UnavailableError("The export is stopped: a WARC changed while it ran.")
-        if not self._is_rehearsal and (self._written, self._gaps) != (self.total, self.left_out):
+        written = len(self.keys) - self._unwritten
+        if not self._is_rehearsal and (written, self._gaps) != (self.total, self.left_out):
             raise UnavailableError(_CHANGED)
+
+    def heed_takedowns(self) -> None:
+        """Raises UnavailableError if any of the posts is hidden by now. Asking again is cheap."""
+        gate = self.reader.gate
+        gate.refresh()
+        if (version := gate.version) != self._judged_at:
+            if gate.hidden_posts and not gate.hidden_posts.keys().isdisjoint(self.keys):
+                raise UnavailableError(_CHANGED)
+            self._judged_at = version
+
+    def begin(self, units: int) -> None:
+        """Begins the report of progress, which `report.advance` carries on."""
+        self.report.begin("Checking" if self._is_rehearsal else "Exporting", units)
 
     def posts(self) -> Iterator[PostView]:
         """Yields the posts that `check` settled on, oldest first."""
-        keys = self._keys or array("q")
-        self.report.begin("Checking" if self._is_rehearsal else "Exporting", len(keys))
+        keys = self.keys
+        self.begin(len(keys))
         for start in range(0, len(keys), _PER_REPORT):
             self.reader.gate.refresh()  # a takedown need not wait for hours of exporting
             some, count = keys[start : start + _PER_REPORT], 0
@@ -147,17 +181,45 @@ class Export:
                 yield view
             if count < len(some):
                 raise UnavailableError(_CHANGED)
-            self._written += count
             self.report.advance(count)
 
     @contextmanager
     def table(self, *, with_accounts: bool = False) -> Iterator[Database]:
-        """Yields the database of `Tables.matching`, whose `matches` are what `check` settled on."""
+        """Yields the database of `Tables.matching`, whose `matches` are what `check` settled on.
+
+        With a key, it has the macros of `Pseudonyms.define`.
+        """
         with self.reader.tables.matching(with_accounts=with_accounts) as db:
-            db.add_keys("settled", self._keys or ())
-            db.run("CREATE OR REPLACE VIEW matches AS FROM visible WHERE key IN (FROM settled)")
-            self._written = db.value("SELECT count(*) FROM matches")
+            db.add_keys("settled", self.keys)
+            visible, settled = db.rows(
+                "SELECT count(*), count(settled.key) FROM visible LEFT JOIN settled USING (key)"
+            )[0]
+            if settled < len(self.keys):
+                raise UnavailableError(_CHANGED)
+            if settled < visible:
+                db.run("CREATE OR REPLACE VIEW matches AS FROM visible WHERE key IN (FROM settled)")
+            if self.pseudonyms:
+                self.pseudonyms.define(db)
             yield db
+
+    def batches(
+        self,
+        db: Database,
+        sql: str,
+        parameters: Parameters = None,
+        *,
+        rows: int | None = None,
+        size: int = 20_000,
+    ) -> Iterator["pyarrow.RecordBatch"]:
+        """Yields a result as `Database.batches` does, reports progress, and stops at a takedown.
+
+        `rows` is how many are expected, unless there is one for each post.
+        """
+        self.begin(len(self.keys) if rows is None else rows)
+        for batch in db.batches(sql, parameters, size):
+            self.heed_takedowns()
+            yield batch
+            self.report.advance(batch.num_rows)
 
     def leave_out(self, what: str, cause: object) -> None:
         """Notes a gap in the export. Raises UnavailableError unless gaps are allowed."""
@@ -174,7 +236,7 @@ class Export:
 
     def uncount_post(self) -> None:
         """Notes that nothing was written of the post that `posts` gave last."""
-        self._written -= 1
+        self._unwritten += 1
 
     @cached_property
     def altered_files(self) -> set[str]:
