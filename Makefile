@@ -2,8 +2,9 @@ PYTHON ?= python3
 PORT ?= 8080
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install
+VENDOR := some_replay/web/static/vendor
 
-.PHONY: run test lint bench solr replayweb pandas2 warc-indexer
+.PHONY: run test lint bench solr replayweb pandas2 warc-indexer vendor
 
 run: .venv/ready
 	$(BIN)/some-replay $(if $(FILES),serve $(FILES),demo) --port $(PORT)
@@ -40,6 +41,18 @@ replayweb: .replayweb/package
 .replayweb/package:
 	mkdir -p .replayweb
 	cd .replayweb && tar -xzf "$$(npm pack --silent replaywebpage@2.4.6)"
+
+# Each line of $(VENDOR)/*.txt is PACKAGE@VERSION and the files to copy from that npm package.
+# The old copies go only once every new one is there.
+vendor:
+	set -e; work=$$(mktemp -d); trap 'rm -rf "$$work"' EXIT; \
+	awk NF $(VENDOR)/*.txt | while read -r package files; do \
+		folder="$$work/new/$${package%@*}"; mkdir -p "$$folder"; \
+		packed=$$(cd "$$work" && npm pack --loglevel=error --ignore-scripts "$$package"); \
+		tar -xzmf "$$work/$$packed" -C "$$folder" --no-same-owner --strip-components=1 \
+			$$(printf 'package/%s ' $$files); \
+	done; \
+	rm -rf $(VENDOR)/*/; mv "$$work"/new/* $(VENDOR)
 
 pandas2: .pandas2/pandas
 

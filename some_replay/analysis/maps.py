@@ -9,5 +9,5 @@ class Map(Struct):
     pass
 
 
-def map_of(reader: Reader, query: str, zoom: int | None, top: int) -> Map:
+def map_of(reader: Reader, query: str, zoom: int | None, top: int, within: object = None) -> Map:
     raise NotImplementedError

@@ -33,6 +33,7 @@ from some_replay.web.supervisor import Supervisor
 
 ROOT = "$root"  # pywb's name for a collection served at /
 _A_YEAR = 365 * 86_400
+_STATIC_FILES = {p.relative_to(STATIC).as_posix() for p in STATIC.rglob("*") if p.is_file()}
 
 
 def public_archive(root: str | Path) -> Archive:
@@ -143,7 +144,7 @@ class App(FrontEndApp):  # type: ignore[misc]
         folder, _, name = filepath.partition("/")
         # Our pages link to each file with its version, so a browser need never ask for it again.
         is_current = environ.get("QUERY_STRING") == f"v={self.site.static_version()}"
-        if folder == "some-replay" and STATIC / name in STATIC.iterdir():
+        if folder == "some-replay" and name in _STATIC_FILES:
             override = Path(self.static_dir, folder)
             return send_from_directory(
                 override if (override / name).exists() else STATIC,
