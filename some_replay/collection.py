@@ -21,7 +21,7 @@ from some_replay.analysis.keywords import Keywords, keywords
 from some_replay.analysis.maps import Map, map_of
 from some_replay.analysis.network import Network, network
 from some_replay.analysis.sets import PostSet
-from some_replay.analysis.statistics import Figures, Statistics
+from some_replay.analysis.statistics import Figures, top_lists
 from some_replay.analysis.timeline import Timeline, timeline
 from some_replay.analysis.top import Top
 from some_replay.errors import UserError, explained
@@ -193,7 +193,7 @@ class Collection:
     @_diagnosed
     def top_lists(self, kinds: Iterable[str], query: str = "", top: int = 10) -> Figures:
         """Returns several top lists, and how many posts they were counted over."""
-        return Statistics(self._searchable()).of(_text(query), kinds, _count("top", top))
+        return top_lists(self._searchable(), _text(query), kinds, _count("top", top))
 
     @_diagnosed
     def timeline(

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from some_replay.analysis.statistics import KINDS
+from some_replay.analysis.statistics import KINDS, PAGE_KINDS
 from some_replay.errors import UserError
 from some_replay.exports import FORMATS
 from some_replay.views.public import COLUMNS
@@ -21,7 +21,7 @@ def test_each_list_counts_distinct_direct_posts_with_what_they_retweet(held):
     lists = {
         kind: {e["value"]: e["count"] for e in found} for kind, found in answer["lists"].items()
     }
-    assert answer["total"] == 7 and tuple(lists) == KINDS
+    assert answer["total"] == 7 and tuple(lists) == PAGE_KINDS
     assert lists["tags"] == {"night": 3, "ferry": 2}  # and not the quoted post's
     assert lists["mentions"] == {"bo_b": 2} and lists["links"] == {
         PAGE: 2,
@@ -123,5 +123,7 @@ def test_refusals_say_what_would_do(held, monkeypatch):
 
 
 def test_the_manual_names_every_kind_format_and_column():
-    manual = (PROJECT / "docs/exports.md").read_text()
+    manual = "".join(
+        (PROJECT / f"docs/{page}.md").read_text() for page in ("exports", "statistics")
+    )
     assert [name for name in (*KINDS, *FORMATS, *COLUMNS) if f"`{name}`" not in manual] == []

@@ -1,59 +1,34 @@
 """Top lists over the distinct, directly collected posts that match a query."""
 
-import heapq
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from some_replay.analysis.top import Top, narrowed
-from some_replay.catalog.keys import optional_key
-from some_replay.matching.links import link_identity
-from some_replay.model import Post
+from some_replay.analysis import authors, copies, words
+from some_replay.analysis.top import Top, add_tags, narrowed, ranked
+from some_replay.columns.database import Database
 from some_replay.search import query_text
-from some_replay.search.documents import (
-    Referent,
-    addressee,
-    domains,
-    link_identities,
-    reposted,
-)
-from some_replay.search.words import loose_tag, tag
+from some_replay.search.documents import plain_name
 from some_replay.util.concurrency import cooperative, heavy
 from some_replay.views.library import Reader
 from some_replay.views.search import one_of
 
-_FIGURES = {
-    "authors_by_followers": "followers",
-    "authors_by_profile_likes": "likes",
-    "authors_by_profile_tweets": "posts",
-}
-
-KINDS = (
-    "tags",
-    "mentions",
-    "links",
-    "domains",
-    "languages",
-    "authors_by_tweets",
-    "authors_by_replies",
-    "authors_by_retweets",
-    *_FIGURES,
+PAGE_KINDS = (
+    *("tags", "mentions", "links", "domains", "languages", "sources", "places"),
+    *authors.KINDS,
+    "retweeted",
 )
-
-_FIELDS = {"tags": "hashtag", "mentions": "mention", "domains": "domain", "languages": "lang"}
-_OPERATORS = {"authors_by_replies": "to", "authors_by_retweets": "retweets_of"}
-_LINKED = "linked"  # the count for each link's identity; `links` has it for each spelling
+KINDS = (*PAGE_KINDS, *words.KINDS, "copies")  # the others have pages of their own
 
 
-class Named(NamedTuple):
-    """An account, as a post refers to it."""
+class TopPost(Top, frozen=True):
+    """A post in a top list. Its `value` is its URL."""
 
-    key: int | None
-    handle: str | None
-    id: str | None
+    handle: str | None = None  # of its author
+    text: str = ""
+    held: bool = False  # if not, the text is a retweet's
 
 
 class Figures(Struct):
@@ -73,168 +48,148 @@ class Figures(Struct):
         return f"Counted {posts}, and not the {self.embedded:,} seen only inside other posts."
 
 
-class Statistics:
-    def __init__(self, reader: Reader) -> None:
-        self._catalog, self._gate, self._last = reader.catalog, reader.gate, reader.last_analysis
-        self._searcher, self._accounts = reader.searcher, reader.accounts
-
-    def of(self, query: str, kinds: Iterable[str], top: int) -> Figures:
-        """Returns the top lists of these kinds for the posts that match a query.
-
-        The last answer is kept until the collection changes: a page and its JSON share it.
-        """
-        kinds = tuple(one_of("The kind", kind, KINDS) for kind in kinds)
-        asked = (query, kinds, top, self._gate.version, self._searcher.is_behind)
-        with heavy():
-            found: Figures = self._last.get(asked, lambda: self._count(query, kinds, top))
-        return found
-
-    def _count(self, query: str, kinds: tuple[str, ...], top: int) -> Figures:
-        counts: dict[str, Counter[Any]] = {
-            kind: Counter() for kind in (*kinds, "authors_by_tweets", _LINKED)
-        }
-        total = 0
-        for keys in self._searcher.keys(query, only_direct=True):
-            for post, content in cooperative(self._catalog.observations.with_contents(keys)):
-                total += 1
-                for kind, values in _values(post, content, "links" in kinds):
-                    if kind in counts:
-                        counts[kind].update(values)
-        authors = [key for key, _, _ in counts["authors_by_tweets"]]
-        for kind in _FIGURES.keys() & kinds:
-            counts[kind].update(
-                {Named(key, None, None): n for key, n in self._figures(authors, _FIGURES[kind])}
-            )
+def top_lists(reader: Reader, query: str, kinds: Iterable[str], top: int) -> Figures:
+    """Returns the top lists of these kinds for the posts that match a query."""
+    kinds = tuple(dict.fromkeys(one_of("The kind", kind, KINDS) for kind in kinds))
+    with_accounts = any(kind in authors.FIGURES for kind in kinds)
+    with (
+        heavy(),
+        reader.tables.matching(query, only_direct=True, with_accounts=with_accounts) as db,
+    ):
         counted = query_text.with_parts(query, "is:direct")
+        total = db.value("SELECT count(*) FROM matches")
         lists = {
             kind: [
-                Top(row.value, row.count, narrowed(counted, row.query))
-                for row in islice(self._rows(kind, counts, top), top)
+                structs.replace(row, query=narrowed(counted, row.query))
+                for row in islice(_rows(reader, db, kind, top), top)
             ]
             for kind in kinds
         }
-        return Figures(total, lists, counted, max(self._searcher.count(query) - total, 0))
-
-    def _figures(self, authors: list[int], figure: str) -> Iterable[tuple[int, int]]:
-        judged = {key for key in authors if not self._gate.allows_every_profile(key)}
-        stated = (
-            (key, getattr(seen.counts, figure))
-            for key in judged
-            for seen in self._accounts.sightings(key)
-        )
-        others = [key for key in authors if key not in judged]
-        latest = self._catalog.observations.latest_figures(others, figure)
-        return [*latest, *{key: count for key, count in stated if count is not None}.items()]
-
-    def _rows(self, kind: str, every: dict[str, Counter[Any]], top: int) -> Iterable[Top]:
-        """Returns a list's rows, most frequent first, each with the query for its own value."""
-        counts = every[kind]
-        if kind.startswith("authors"):
-            return self._named(kind, counts)
-        if kind == "links":
-            return self._links(counts, every[_LINKED])
-        counts = _by_commonest_spelling(counts) if kind == "tags" else counts
-        return (
-            Top(value, count, query_text.facet_filter(_FIELDS[kind], value))
-            for value, count in heapq.nsmallest(top, counts.items(), key=_most_first)
-        )
-
-    def _links(self, spellings: Counter[str], linked: Counter[str]) -> Iterator[Top]:
-        """Yields each page that is linked to, under its commonest URL."""
-        commonest: dict[str, str] = {}
-        for url, _ in cooperative(sorted(spellings.items(), key=_most_first)):
-            commonest.setdefault(link_identity(url), url)
-        totals = ((url, linked[identity]) for identity, url in commonest.items())
-        for url, count in sorted(totals, key=_most_first):
-            if self._gate.allows_link(url):  # a quote links to the post that it quotes
-                yield Top(url, count, query_text.operator("link", url))
-
-    def _named(self, kind: str, counts: Counter[Named]) -> Iterator[Top]:
-        """Yields the accounts that may be shown, most frequent first."""
-        totals: Counter[int | str] = Counter()
-        forms: dict[int | str, list[Named]] = defaultdict(list)
-        using: dict[str, set[int | str]] = defaultdict(set)  # the rows that use each handle
-        for named, count in counts.items():
-            key, handle = named.key, tag(named.handle or "")
-            holders = [key] if key is not None else self._searcher.holders(handle) or []
-            account = holders[0] if len(holders) == 1 else handle
-            totals[account] += count
-            forms[account].append(named)
-            using[handle].add(account)
-        # Ties go by account, not by handle, so that only those shown need be looked up.
-        for account, count in sorted(totals.items(), key=_most_first):
-            key, own = account if isinstance(account, int) else None, forms[account]
-            written = max(each.handle or "" for each in own) or None
-            if self._accounts.may_name(key, written):
-                seen = self._accounts.last_shown(key) if key is not None else None
-                name = seen.account.handle if seen else written
-                account_id = seen.account.id if seen else max(each.id or "" for each in own)
-                query = None
-                if kind == "authors_by_tweets" and key is not None:
-                    query = self._searcher.by_author(key, name, account_id)
-                elif kind in _OPERATORS:
-                    is_alone = name and using[tag(name)] <= {account}
-                    query = self._referring(_OPERATORS[kind], name if is_alone else None, key, own)
-                yield Top(name or account_id, count, query)
-
-    def _referring(self, name: str, handle: str | None, key: int | None, own: list[Named]) -> str:
-        """Returns the query for the posts that refer to an account in just these ways.
-
-        It is by handle, if that finds them all and leads to no other account.
-        """
-        holders = self._searcher.holders(handle) if handle and not handle.isdigit() else None
-        is_enough = holders in ([], [key]) and all(
-            each.key in (holders or ()) or tag(each.handle or "") == tag(handle or "")
-            for each in own
-        )
-        exact = {
-            query_text.operator(f"{name}_user_id", each.id)
-            if each.id
-            else query_text.operator(f"{name}_handle", tag(each.handle or ""))
-            for each in own
-        }
-        parts = [query_text.operator(name, handle)] if handle and is_enough else sorted(exact)
-        return query_text.any_of(parts) + " -is:self_reply" * (name == "to")
+    return Figures(total, lists, counted, max(reader.searcher.count(query) - total, 0))
 
 
-def _most_first(pair: tuple[object, int]) -> tuple[int, str]:
-    return -pair[1], str(pair[0])
+def _rows(reader: Reader, db: Database, kind: str, top: int) -> Iterable[Top]:
+    """Returns a list's rows, most frequent first, each with the query for its own value."""
+    if kind in words.KINDS:
+        return words.top_list(reader, db, kind, top)
+    if kind in authors.KINDS:
+        return authors.top_list(reader, db, kind, top)
+    return _LISTS[kind](reader, db, top)
 
 
-def _by_commonest_spelling(counts: Counter[str]) -> Counter[str]:
-    """Returns the counts with each hashtag's spellings summed under the commonest one.
+def _facet(db: Database, field: str, counts: str, top: int) -> Iterator[Top]:
+    """Yields the values of one of search's facets, given SQL for each `value` and its `n`."""
+    for value, count in ranked(db, counts, top):
+        yield Top(value, count, query_text.facet_filter(field, value))
 
-    Spellings that a search takes for one hashtag, such as `straße` and `strasse`, are merged.
+
+def _tags(reader: Reader, db: Database, top: int) -> Iterator[Top]:
+    """Yields each hashtag under its commonest spelling.
+
+    Spellings that a search takes for one, such as `straße` and `strasse`, are merged. A post with
+    several of them counts for the last.
     """
+    counts = """
+        WITH used AS (
+            SELECT unnest(hashtags) AS spelling, unnest(loose_tags) AS loose, unnest(
+                CASE WHEN len(hashtags) > 1 AND hashtags <> loose_tags
+                THEN [tag IN loose_tags[i + 1:] FOR tag, i IN loose_tags] END
+            ) AS is_repeated
+            FROM matches WHERE hashtags NOT NULL
+        ), spellings AS (
+            SELECT spelling, loose, count(*) AS uses FROM used
+            WHERE is_repeated IS NOT true GROUP BY ALL
+        )
+        SELECT arg_min(spelling, (-uses, spelling)) AS value, sum(uses) AS n
+        FROM spellings GROUP BY loose"""
+    return _facet(db, "hashtag", counts, top)
+
+
+def _mentions(reader: Reader, db: Database, top: int) -> Iterator[Top]:
+    written = """SELECT handle, count(*) AS uses
+        FROM (SELECT unnest(mentions) AS handle FROM matches) GROUP BY handle"""
+    add_tags(db, "mentioned", written)
+    counts = "SELECT tag AS value, sum(uses) AS n FROM mentioned GROUP BY tag"
+    return _facet(db, "mention", counts, top)
+
+
+def _domains(reader: Reader, db: Database, top: int) -> Iterator[Top]:
+    counts = """SELECT value, count(*) AS n
+        FROM (SELECT unnest(domains) AS value FROM matches) GROUP BY value"""
+    return _facet(db, "domain", counts, top)
+
+
+def _links(reader: Reader, db: Database, top: int) -> Iterator[Top]:
+    """Yields each page that is linked to, under its commonest URL."""
+    db.run("""CREATE TABLE linked_pages AS SELECT identity, count(*) AS n
+        FROM (SELECT unnest(linked) AS identity FROM matches) GROUP BY identity""")
+    counts = """
+        WITH spellings AS (
+            SELECT url, identity, count(*) AS uses FROM (
+                SELECT unnest(links) AS url, unnest(link_identities) AS identity FROM matches
+            ) GROUP BY ALL
+        )
+        SELECT arg_min(url, (-uses, url)) AS value, n
+        FROM spellings JOIN linked_pages USING (identity) GROUP BY identity, n"""
+    for url, count in ranked(db, counts, top):
+        if reader.gate.allows_link(url):  # a quote links to the post that it quotes
+            yield Top(url, count, query_text.operator("link", url))
+
+
+def _languages(reader: Reader, db: Database, top: int) -> Iterator[Top]:
+    for code, _, count in _merged(db, "lang", str.lower):
+        yield Top(code, count, query_text.facet_filter("lang", code))
+
+
+def _sources(reader: Reader, db: Database, top: int) -> Iterator[Top]:
+    """Yields each client under the commonest of the names that `source:` takes for it."""
+    for _, name, count in _merged(db, "source", lambda name: plain_name(name) or name):
+        yield Top(name, count, query_text.operator("source", name) if plain_name(name) else None)
+
+
+def _merged(db: Database, column: str, fold: Callable[[str], str]) -> list[tuple[str, str, int]]:
+    """Returns a column's few values as folded, each with its commonest spelling and its count."""
+    sql = f"""SELECT {column}, count(*) FROM matches WHERE {column} <> ''
+        GROUP BY 1 ORDER BY 2 DESC, 1"""
     totals: Counter[str] = Counter()
     commonest: dict[str, str] = {}
-    for spelling, count in sorted(counts.items(), key=_most_first):
-        totals[commonest.setdefault(loose_tag(spelling), spelling)] += count
-    return totals
+    for spelling, count in cooperative(db.rows(sql)):
+        totals[folded := fold(spelling)] += count
+        commonest.setdefault(folded, spelling)
+    rows = ((folded, commonest[folded], count) for folded, count in totals.items())
+    return sorted(rows, key=lambda row: (-row[2], row[0]))
 
 
-def _values(
-    post: Post, content: Post, with_links: bool
-) -> Iterator[tuple[str, Iterable[str | Named]]]:
-    """Yields each kind of top list with the values that a post adds to it, once each."""
-    if content.hashtags:
-        yield "tags", {loose_tag(each): tag(each) for each in content.hashtags}.values()
-    if content.mentions:
-        yield "mentions", {tag(mention.handle) for mention in content.mentions}
-    if content.links:
-        yield "links", {link.url for link in content.links}
-        yield _LINKED, link_identities(content) if with_links else ()
-        yield "domains", domains(content)
-    if content.lang:
-        yield "languages", [content.lang.lower()]
-    yield "authors_by_tweets", _account(post.network, Referent(post.author_id, None))
-    if not post.is_self_reply:
-        yield "authors_by_replies", _account(post.network, addressee(post))
-    if post.repost_of:
-        yield "authors_by_retweets", _account(post.network, reposted(post, content))
+def _places(reader: Reader, db: Database, top: int) -> Iterator[Top]:
+    counts = "SELECT place AS value, count(*) AS n FROM matches WHERE place <> '' GROUP BY place"
+    for name, count in ranked(db, counts, top):
+        yield Top(name, count, query_text.operator("place_name", name))
 
 
-def _account(network: str, account: Referent) -> list[Named]:
-    if not (account.id or account.handle):
-        return []
-    return [Named(optional_key(network, account.id), account.handle, account.id)]
+def _retweeted(reader: Reader, db: Database, top: int) -> Iterator[Top]:
+    """Yields the posts that the matches retweet most, whether or not they are held."""
+    counts = """SELECT original AS value, count(*) AS n, min(key) AS retweet
+        FROM matches WHERE original NOT NULL GROUP BY original"""
+    for key, count, retweet_key in ranked(db, counts, top):
+        retweet = next(reader.posts.visible([retweet_key]), None)
+        if retweet is None or reader.gate.post(key) != "allow":
+            continue
+        post_id, original = retweet.post.repost_of or "", retweet.original
+        handle = original.author.handle if original and original.author else retweet.post.repeats
+        url = original.url if original else retweet.network.post_url(post_id, handle)
+        if original or reader.gate.allows_link(url):
+            query = query_text.operator("retweets_of_tweet_id", post_id)
+            yield TopPost(url, count, query, handle, retweet.content.text, bool(original))
+
+
+_LISTS: dict[str, Callable[[Reader, Database, int], Iterable[Top]]] = {
+    "tags": _tags,
+    "mentions": _mentions,
+    "links": _links,
+    "domains": _domains,
+    "languages": _languages,
+    "sources": _sources,
+    "places": _places,
+    "retweeted": _retweeted,
+    "copies": copies.top_list,
+}

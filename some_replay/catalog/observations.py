@@ -5,23 +5,13 @@ from typing import Any
 
 from some_replay import networks
 from some_replay.catalog.database import Queries, json_list
-from some_replay.catalog.posts import decode_post
-from some_replay.model import ApiError, Post, Tie
+from some_replay.model import ApiError, Tie
 from some_replay.times import END_OF_TIME
 
 _PAGE = 5000
 
 
 class ObservationQueries(Queries):
-    def with_contents(self, keys: list[int]) -> Iterator[tuple[Post, Post]]:
-        """Yields each post with the post whose text it has: a repost's original, if held."""
-        sql = """SELECT post.body, original.body FROM json_each(?)
-            CROSS JOIN posts AS post ON post.key = value
-            LEFT JOIN posts AS original ON original.key = post.repost_of"""
-        for body, original in self._all(sql, (json_list(keys),)):
-            post = decode_post(body)
-            yield post, decode_post(original) if original else post
-
     def latest_figures(self, accounts: list[int], figure: str) -> list[tuple[int, int]]:
         """Returns each account with its last stated count of one of `AccountCounts`."""
         sql = f"""SELECT value, (SELECT {figure} FROM profiles

@@ -18,8 +18,9 @@ from some_replay.cli.output import opened, printable
 def stats(root: Path, collection: str, kind: str, top: int, query: str, as_json: bool) -> int:
     """Print a top list of the directly collected posts: count and value, with a tab between.
 
-    KIND is tags, mentions, links, domains, languages, or authors_by_ followed by tweets, replies,
-    retweets, followers, profile_likes or profile_tweets.
+    KIND is tags, mentions, links, domains, languages, sources, places, retweeted, words, phrases,
+    emoji, copies, or authors_by_ followed by tweets, replies, retweets, followers, profile_likes
+    or profile_tweets.
     """
     import msgspec
 

@@ -2,28 +2,16 @@
 
 from pywb.apps.wbrequestresponse import WbResponse
 
-from some_replay.analysis.statistics import KINDS, Figures
-from some_replay.errors import UserError
+from some_replay.analysis.statistics import PAGE_KINDS, Figures
 from some_replay.views.search import MAX_LIMIT, TOP
-from some_replay.web.site import Visit, explain
+from some_replay.web.pages.questions import query_of, question_page
+from some_replay.web.site import Visit
 
 
 def figures(visit: Visit) -> Figures:
-    kinds = visit.every("kind") or KINDS
-    top = visit.number("top", TOP, MAX_LIMIT)
-    return visit.collection.top_lists(kinds, visit.args.get("q", ""), top)
+    kinds = visit.every("kind") or PAGE_KINDS
+    return visit.collection.top_lists(kinds, query_of(visit), visit.number("top", TOP, MAX_LIMIT))
 
 
 def stats(visit: Visit) -> WbResponse:
-    query = visit.args.get("q", "").strip()
-    try:
-        found = figures(visit)
-    except UserError as error:
-        return visit.page("stats.html", explain(error)[0], query=query, error=str(error))
-
-    notices = visit.reader.searcher.notices(query, total=found.posts + found.embedded)
-
-    def fixed(other: str) -> str:
-        return visit.links.own("stats", q=other)
-
-    return visit.page("stats.html", query=query, figures=found, notices=notices, fixed=fixed)
+    return question_page(visit, "stats", lambda: {"figures": figures(visit)})
