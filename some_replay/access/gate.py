@@ -181,7 +181,13 @@ class Gate:
 
     def count_protected(self) -> int:
         """Returns how many held posts are withheld as protected, without what repeats them."""
-        keys = self._table.withheld.protected
+        return self._count_held(self._table.withheld.protected)
+
+    def count_withheld(self) -> int:
+        """Returns how many held posts answer 451. What a rule excludes must seem not to exist."""
+        return self._count_held([k for k, v in self.hidden_posts.items() if v in REFUSED])
+
+    def _count_held(self, keys: Collection[int]) -> int:
         return len(keys) - len(self._catalog.reach.absent(keys)) if self._catalog else 0
 
     def addressee(self, post: Post, handle: str | None) -> str | None:

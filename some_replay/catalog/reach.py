@@ -40,6 +40,12 @@ class ReachQueries(Queries):
         sql = "SELECT value FROM asked WHERE NOT EXISTS (SELECT 1 FROM posts WHERE key = value)"
         return self._keys(sql, keys)
 
+    def files_of(self, keys: Iterable[int]) -> Iterator[str]:
+        """Yields the names of the WARCs that hold these posts, some more than once."""
+        sql = """SELECT name FROM files
+            WHERE id IN (SELECT file FROM asked CROSS JOIN sightings ON post = value)"""
+        return (name for (name,) in self._rows(sql, keys))
+
     def with_files(self, keys: Iterable[int]) -> list[int]:
         return self._keys("SELECT key FROM posts WHERE key IN asked AND has_files", keys)
 

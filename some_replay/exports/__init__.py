@@ -39,7 +39,7 @@ FORMATS = {
         "tidy.as_database", "sqlite", "application/vnd.sqlite3", "A tidy database", True, True
     ),
     "jsonl": Format("lines.as_payloads", "jsonl", _LINES, "The original JSON", reads_warcs=True),
-    "ids": Format("lines.as_ids", "txt", "text/plain", "Ids, for sharing"),
+    "ids": Format("ids.as_ids", "txt", "text/plain", "Ids, for sharing"),
     "warc": Format(
         "warc.as_warc", "warc.gz", "application/gzip", "Records, with linked resources", True, True
     ),

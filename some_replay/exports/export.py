@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,8 +15,10 @@ from some_replay import __version__, times
 from some_replay.catalog.keys import key_of
 from some_replay.columns.database import Database, Parameters
 from some_replay.errors import UnavailableError, UserError, explained
-from some_replay.exports import FORMATS, writer_of
+from some_replay.exports import FORMATS, note, writer_of
+from some_replay.exports.arrays import packed
 from some_replay.exports.pseudonyms import Pseudonyms
+from some_replay.exports.rows import post_rows
 from some_replay.exports.scratch import PIECE
 from some_replay.model import AccountRef, Item, Location, PostRef
 from some_replay.search import query_text
@@ -38,6 +41,7 @@ SHEET_ROWS = 1_048_576
 OLDEST_FIRST = "ORDER BY created_at, key"
 
 _PER_REPORT = 100
+_NOT_STATED = "(not stated)"
 _CHANGED = "The export is stopped: posts in it were withheld or lost while it ran. Try again."
 _WAY_OUT = "To get the rest, add &allow_incomplete=true to a download's address."
 _ADVICE = (
@@ -75,7 +79,10 @@ class Export:
         self.left_out = 0
         self._allows_gaps = allow_incomplete
         self._keys: array[int] | None = None
-        self._gaps = self._unwritten = 0  # in the pass that is under way
+        self._gaps = 0  # in the pass that is under way
+        self._unwritten: set[int] = set()  # likewise: the keys of posts
+        self._note: note.Note | None = None
+        self._settled_at: object = None  # the gate's version when `check` looked
         self._judged_at: object = None  # the gate's version when the posts were last judged
         self._is_rehearsal = self._is_behind = False
         self._is_mixed = cache(self._shares_collection)
@@ -100,14 +107,15 @@ class Export:
             advice = f"Run `some-replay index {collection.name}`."
             self.leave_out("What the search index lacks", advice)
             self._is_behind = True
-        self._keys = self._matching_keys()
+        self._settled_at, self._keys = self.reader.gate.version, self._matching_keys()
         self.total = len(self._keys)
         is_in_doubt = self.format.reads_warcs and (self.reader.had_gap or self.altered_files)
         if is_in_doubt or self._allows_gaps:
             self._is_rehearsal = True
             try:
                 deque(self._pass(), maxlen=0)
-                self.total, self.left_out = self.total - self._unwritten, self._gaps
+                self.total, self.left_out = self.total - len(self._unwritten), self._gaps
+                self._note = self._describe()
             except BaseException:
                 self._keys = None
                 raise
@@ -118,8 +126,7 @@ class Export:
         keys = array("q")
         with self.reader.tables.matching(self.query) as db:
             for batch in db.batches(f"SELECT key FROM matches {OLDEST_FIRST}", size=2**17):
-                column = batch.column(0)  # `to_numpy` would import NumPy
-                keys.frombytes(column.buffers()[1].slice(8 * column.offset, 8 * len(column)))
+                keys.frombytes(packed(batch.column(0)))
         return keys
 
     @property
@@ -134,6 +141,8 @@ class Export:
         """
         with explained(), self.reader.diagnosing():
             self.check()
+            if self.format.is_traced:
+                self.settle_note()
             held = bytearray()
             for part in self._pass():
                 held += part
@@ -143,7 +152,7 @@ class Export:
             yield bytes(held)
 
     def _pass(self) -> Iterator[bytes]:
-        self._gaps, self._unwritten = int(self._is_behind), 0
+        self._gaps, self._unwritten = int(self._is_behind), set()
         yield from cooperative(self._writer(self))
         self.confirm()
 
@@ -152,7 +161,7 @@ class Export:
         self.heed_takedowns()
         if self.format.reads_warcs and self.reader.payloads.altered_files() - self.altered_files:
             raise UnavailableError("The export is stopped: a WARC changed while it ran.")
-        written = len(self.keys) - self._unwritten
+        written = len(self.keys) - len(self._unwritten)
         if not self._is_rehearsal and (written, self._gaps) != (self.total, self.left_out):
             raise UnavailableError(_CHANGED)
 
@@ -190,14 +199,12 @@ class Export:
         With a key, it has the macros of `Pseudonyms.define`.
         """
         with self.reader.tables.matching(with_accounts=with_accounts) as db:
-            db.add_keys("settled", self.keys)
-            visible, settled = db.rows(
-                "SELECT count(*), count(settled.key) FROM visible LEFT JOIN settled USING (key)"
-            )[0]
-            if settled < len(self.keys):
-                raise UnavailableError(_CHANGED)
-            if settled < visible:
+            is_unchanged = self.reader.gate.version == self._settled_at
+            if not (is_unchanged and db.value("SELECT count(*) FROM visible") == len(self.keys)):
+                db.add_keys("settled", self.keys)
                 db.run("CREATE OR REPLACE VIEW matches AS FROM visible WHERE key IN (FROM settled)")
+                if db.value("SELECT count(*) FROM matches") < len(self.keys):
+                    raise UnavailableError(_CHANGED)
             if self.pseudonyms:
                 self.pseudonyms.define(db)
             yield db
@@ -234,9 +241,9 @@ class Export:
         if self._is_rehearsal or self._keys is None:
             self.report.skip(f"{what} is left out. {cause}")
 
-    def uncount_post(self) -> None:
-        """Notes that nothing was written of the post that `posts` gave last."""
-        self._unwritten += 1
+    def uncount_post(self, key: int) -> None:
+        """Notes that nothing was written of a post."""
+        self._unwritten.add(key)
 
     @cached_property
     def altered_files(self) -> set[str]:
@@ -270,23 +277,60 @@ class Export:
         others = f"-{query_text.facet_filter('network', network)}"
         return any(self.reader.searcher.count(others, type_) for type_ in ("post", "account"))
 
+    def settle_note(self) -> note.Note:
+        """Works out the note, once. Call it before writing, as an `add` meanwhile may alter it."""
+        self.check()
+        if self._note is None:
+            self._note = self._describe()
+        return self._note
+
     @property
-    def provenance(self) -> dict[str, str | int]:
-        return {
+    def provenance(self) -> note.Note:
+        return self.settle_note()
+
+    def _describe(self) -> note.Note:
+        keys, operator = self.keys, self.reader.config.settings.operator
+        with self.table() as db:
+            if self._unwritten:
+                keys = array("q", (key for key in keys if key not in self._unwritten))
+                db.add_keys("written", keys)
+                db.run("CREATE OR REPLACE VIEW matches AS FROM visible WHERE key IN (FROM written)")
+            hashes = note.hashes(db, post_rows(self, db, ("id", "text")))
+        about: note.Note = {
             "collection": self.reader.collection.name,
-            "query": self.query,
+            "query": self._stated_query,
             "format": self.name,
             "exported_at": times.iso(self.started),
             "count": self.total,
             **({"left_out": self.left_out} if self.left_out else {}),
             "software": f"some-replay {__version__}",
+            **({"pseudonymised": True} if self.pseudonyms else {}),
+            **hashes,
+            # Not of the query, which could then be varied to find out what they say.
+            "withheld_in_collection": self.reader.gate.count_withheld(),
+        }
+        return about | {
+            "citation": note.citation(about, self._name, operator),
+            # A file is often named after the account that it is of.
+            "sources": note.sources(self.reader, keys, with_names=not self.pseudonyms),
         }
 
+    def note_pairs(self) -> Iterator[tuple[str, str | int]]:
+        return note.as_pairs(self.provenance)
+
+    @property
+    def _stated_query(self) -> str:
+        """The query, unless it must be left out: any word of it may name an account."""
+        return _NOT_STATED if self.pseudonyms and self.query else self.query
+
     @cached_property
-    def title(self) -> str:
+    def _name(self) -> str:
         collection = self.reader.collection
-        title = str(collection.metadata().get("title") or collection.name)
-        return f"{title}: {self.query}" if self.query else title
+        return str(collection.metadata().get("title") or collection.name)
+
+    @property
+    def title(self) -> str:
+        return f"{self._name}: {self._stated_query}" if self.query else self._name
 
 
 def _chosen(columns: str | Sequence[str]) -> list[str]:
@@ -305,11 +349,16 @@ def save(export: Export, output: Path, *, force: bool) -> None:
     sweep(output.parent)
     with (
         nameless(output.parent) as (file, publish),
-        nameless(output.parent) as (note, publish_note),
+        nameless(output.parent) as (note_file, publish_note),
     ):
-        file.writelines(export.chunks())
-        note.write(msgspec.json.format(msgspec.json.encode(export.provenance)) + b"\n")
-        note.flush()
+        export.settle_note()
+        digest = sha256()
+        for chunk in export.chunks():
+            file.write(chunk)
+            digest.update(chunk)
+        about = {**export.provenance, "file_sha256": digest.hexdigest()}
+        note_file.write(msgspec.json.format(msgspec.json.encode(about)) + b"\n")
+        note_file.flush()
         _check_free([output, beside], force)
         beside.unlink(missing_ok=True)  # first, so that no file ever has the note of another
         publish(output)

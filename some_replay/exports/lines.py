@@ -1,4 +1,4 @@
-"""Formats with a line per thing: ids, payloads, search documents and requests for URLs."""
+"""Formats with a line per thing: payloads, search documents and requests for URLs."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,10 +20,6 @@ from some_replay.views.public import public_post
 
 def line(value: object) -> bytes:
     return msgspec.json.encode(value) + b"\n"
-
-
-def as_ids(export: Export) -> Iterator[bytes]:
-    return (f"{view.post.id}\n".encode() for view in export.posts())
 
 
 def as_payloads(export: Export) -> Iterator[bytes]:
@@ -50,7 +46,7 @@ def _marks(export: Export, view: PostView) -> dict[str, Any]:
 def _original(export: Export, view: PostView) -> Item | None:
     item = export.original(PostRef(view.post.network, view.post.id), view, view.shown.location)
     if item is None:
-        export.uncount_post()
+        export.uncount_post(view.key)
     return item
 
 

@@ -92,7 +92,7 @@ def as_xlsx(export: Export) -> Iterator[bytes]:
                     sheet.write_datetime(number, column, moment, date)
                 else:
                     sheet.write(number, column, bool(value) if type_ == "flag" else value)
-        note = export.provenance | ({"cut_cells": cut} if cut else {})
+        note = dict(export.note_pairs()) | ({"cut_cells": cut} if cut else {})
         for number, (name, value) in enumerate(note.items()):
             about.write_string(number, 0, name, bold)
             about.write_string(number, 1, _for_cell(str(value)), as_text)

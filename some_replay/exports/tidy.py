@@ -94,7 +94,7 @@ class _Rows:
             if not self._export.query or self._db.execute(_IS_REFERRED_TO, asked).fetchone():
                 about = (error.resource_type, error.resource_id, error.parameter)
                 yield "api_error", self._file_of(warc), error.title, error.detail, *about
-        for pair in {**self._export.provenance, "schema_version": SCHEMA_VERSION}.items():
+        for pair in (*self._export.note_pairs(), ("schema_version", SCHEMA_VERSION)):
             yield "metadata", *pair
 
     def _tweet(self, view: PostView) -> Iterator[Row]:

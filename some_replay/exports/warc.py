@@ -59,8 +59,7 @@ class Records:
 
     def warcinfo(self) -> bytes:
         fields = {
-            f"export-{name}".replace("_", "-"): str(v)
-            for name, v in self._export.provenance.items()
+            f"export-{name}".replace("_", "-"): str(v) for name, v in self._export.note_pairs()
         }
         fields["operator"] = self._reader.config.settings.operator
         name = f"{self._reader.collection.name}.warc.gz"
@@ -82,7 +81,7 @@ class Records:
                 written += 1
                 yield record
         if not (written or is_context):
-            self._export.uncount_post()
+            self._export.uncount_post(view.key)
         if view.author and not view.shown.author and self.is_new("author", view.author.id):
             yield from self._of_author(view, view.author)
         for other in (view.original, self._reader.posts.quoted(view)):

@@ -29,8 +29,11 @@ COLUMNS = {name: _as_stored(name, type_) for name, type_ in FIELDS.items()} | {
 }
 
 
-def post_table(source: str, names: Iterable[str] = COLUMNS) -> str:
-    """Returns SQL for some of the columns, of the posts in `matches` or `visible`."""
-    chosen = ", ".join(f'{COLUMNS[name].sql} AS "{name}"' for name in names)
+def post_table(source: str, names: Iterable[str] = COLUMNS, also: Iterable[str] = ()) -> str:
+    """Returns SQL for some of the columns, of the posts in `matches` or `visible`.
+
+    `also` are further expressions to select.
+    """
+    chosen = ", ".join([*(f'{COLUMNS[name].sql} AS "{name}"' for name in names), *also])
     originals = "LEFT JOIN visible AS original ON original.key = post.original"
     return f"SELECT {chosen} FROM {source} AS post {originals if 'original.' in chosen else ''}"

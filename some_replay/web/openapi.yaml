@@ -217,7 +217,8 @@ components:
                 query: {type: [string, "null"], description: Finds just the posts counted. Null for a profile's figure.}
     Export:
       type: object
-      required: [collection, query, format, exported_at, count, software]
+      required: [collection, query, format, exported_at, count, software, ids_sha256,
+        content_sha256, withheld_in_collection, citation, sources]
       properties:
         collection: *text
         query: *text
@@ -226,6 +227,17 @@ components:
         count: {type: integer}
         left_out: {type: integer}
         software: *text
+        ids_sha256: {type: string, description: "Of the posts' ids, a line each."}
+        content_sha256: {type: string, description: "Of each post's id, a tab, its text and a line feed."}
+        withheld_in_collection: {type: integer, description: Whatever the query.}
+        citation: *text
+        sources:
+          description: The WARCs that hold the posts. One without a checksum has its size.
+          type: array
+          items:
+            type: object
+            required: [file, sha256]
+            properties: {file: *text, sha256: {type: [string, "null"]}, size: {type: integer}}
         notices: *notices
     Search:
       type: object

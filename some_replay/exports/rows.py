@@ -1,0 +1,46 @@
+"""An export's rows, as SQL that each format of one row per post selects from."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from some_replay.columns.database import Database
+from some_replay.views.post_table import COLUMNS, post_table
+
+if TYPE_CHECKING:
+    import pyarrow
+
+    from some_replay.exports.export import Export
+
+IN_ORDER = "ORDER BY moment, key"  # oldest first
+
+
+def post_rows(
+    export: "Export", db: Database, names: Sequence[str], stored: Sequence[str] = ()
+) -> str:
+    """Returns SQL for some public columns of the export's posts, pseudonymised if it has a key.
+
+    `db` is from `Export.table`. The rows can be put `IN_ORDER`, and also have the `stored`
+    columns of `matches`, as they are.
+    """
+    carried = ["post.key", "post.created_at AS moment", *(f"post.{name}" for name in stored)]
+    if export.pseudonyms is None:
+        return post_table("matches", names, carried)
+    from some_replay.exports.pseudonymised_rows import pseudonymised_rows
+
+    return pseudonymised_rows(export, export.pseudonyms, db, names, carried)
+
+
+@cache
+def arrow_schema(*names: str) -> "pyarrow.Schema":
+    import pyarrow  # slow to import
+
+    types = {
+        "text": pyarrow.string(),
+        "texts": pyarrow.list_(pyarrow.string()),
+        "time": pyarrow.timestamp("s", "UTC"),
+        "count": pyarrow.int64(),
+        "number": pyarrow.float64(),
+        "flag": pyarrow.bool_(),
+    }
+    return pyarrow.schema([(name, types[COLUMNS[name].type]) for name in names])
