@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol, get_args
 
 from msgspec import Struct
@@ -67,6 +67,9 @@ class Engine(Protocol):
 
     def days(self, type_: Type, query: Query) -> Buckets:
         """Returns (day since 1970, number of matching documents) pairs, in ascending order."""
+
+    def periods(self, query: Query, edges: Sequence[int]) -> list[int]:
+        """Returns how many matching posts were made from each of these times up to the next."""
 
     def hashtags(self, query: Query, prefix: str, top: int) -> Buckets:
         """Returns the most frequent hashtags with a prefix, among the posts that match."""

@@ -1,7 +1,7 @@
 """Search, from the user's text to things that may be shown."""
 
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -17,7 +17,7 @@ from some_replay.search.parser import Parsed, read
 from some_replay.search.query import EVERYTHING, And, Not, Query, Term
 from some_replay.search.words import loose_tag
 from some_replay.times import DAY
-from some_replay.util.concurrency import VersionedCache
+from some_replay.util.concurrency import RecentCache, VersionedCache
 from some_replay.views.accounts import Accounts
 from some_replay.views.cursors import read_cursor, write_cursor
 from some_replay.views.hits import Hits
@@ -30,6 +30,7 @@ TOP = 10
 LATEST = 5
 
 _BATCH = 5000
+_CHARTS_KEPT = 8
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -81,6 +82,7 @@ class Searcher:
         # Visitors must not queue for a Solr that is slow to fail.
         self._overview = VersionedCache[Summary](waits=False)
         self._latest = VersionedCache[list[PostView]](waits=False)
+        self._periods_of_all = RecentCache[list[int]](_CHARTS_KEPT)
         self._lacks_released = VersionedCache[bool]()
         self._lookups = CollectionLookups(catalog, hits.gate, accounts, self._keys, self._version)
 
@@ -176,6 +178,17 @@ class Searcher:
     def days(self, text: str, type_: str = "post") -> Buckets:
         # An account that does not say when it was made has day 0.
         return [pair for pair in self._engine().days(*self._ask(text, type_)) if pair[0]]
+
+    def periods(self, text: str, edges: Sequence[int]) -> list[int]:
+        """Returns how many matching posts were made from each of these times up to the next.
+
+        The answer for all posts is kept until the collection changes, as the home page shows it.
+        """
+
+        def count() -> list[int]:
+            return self._engine().periods(self._ask(text, "post")[1], edges)
+
+        return count() if text else self._periods_of_all.get(self._version(), tuple(edges), count)
 
     def summary(self, text: str, type_: str = "post") -> Summary:
         if not text.strip() and type_ == "post":

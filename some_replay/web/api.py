@@ -12,7 +12,7 @@ from msgspec import StructMeta, structs
 from some_replay import times
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.config import read_mapping
-from some_replay.errors import NotArchivedError
+from some_replay.errors import NotArchivedError, UserError
 from some_replay.rendering.formats import counted
 from some_replay.views import as_json
 from some_replay.views.accounts import account_key
@@ -29,12 +29,12 @@ from some_replay.views.public import (
     public_post,
 )
 from some_replay.views.search import MAX_LIMIT, TOP
-from some_replay.web.pages import copies, details, maps, network, words
+from some_replay.web.pages import charts, copies, details, maps, network, words
 from some_replay.web.pages import trends as trends_page
 from some_replay.web.pages.about import about_json
 from some_replay.web.pages.downloads import export_of
-from some_replay.web.pages.notices import in_all_collections, of_series
-from some_replay.web.pages.search import in_each_collection, trend_series
+from some_replay.web.pages.notices import in_all_collections
+from some_replay.web.pages.search import SearchState, activity, in_each_collection
 from some_replay.web.pages.stats import figures
 from some_replay.web.site import Visit
 
@@ -73,11 +73,17 @@ def search(visit: Visit) -> Json:
     results = reader.searcher.search(
         query, args.get("sort", "newest"), limit, args.get("cursor"), type_
     )
+    summary, scaled = reader.searcher.summary(query, type_), {}
+    if charts.Scale.is_in(args):
+        if type_ != "post":
+            raise UserError("by, tz and measure are only for posts.")
+        scaled = charts.timeline_json(activity(visit, SearchState.of(visit), summary))
     return {
         "total": results.total,
         "hits": [as_json.public_hit(hit, reader) for hit in results.hits],
         "next": results.next,
-        **as_json.summary_json(reader.searcher.summary(query, type_)),
+        **as_json.summary_json(summary),
+        **scaled,
         "behind": reader.searcher.is_behind,
         "notices": reader.searcher.notices(query, type_, results.total),
     }
@@ -100,19 +106,7 @@ def everywhere(visit: Visit) -> Json:
 
 
 def trends(visit: Visit) -> Json:
-    series = trend_series(visit)
-    notices = of_series(visit, series)
-    return {
-        "series": [
-            {
-                "q": query,
-                "total": sum(n for _, n in days),
-                "timeline": as_json.timeline_json(days),
-                "notices": notices[query],
-            }
-            for query, days in series
-        ]
-    }
+    return trends_page.trends_json(visit)
 
 
 def stats(visit: Visit) -> Json:

@@ -38,6 +38,9 @@ paths:
           schema: {enum: [newest, oldest, relevance, likes], default: newest}
         - &limit {$ref: "#/components/parameters/limit"}
         - &cursor {$ref: "#/components/parameters/cursor"}
+        - &by {$ref: "#/components/parameters/by"}
+        - &tz {$ref: "#/components/parameters/tz"}
+        - &measure {$ref: "#/components/parameters/measure"}
       responses:
         default: *error
         "200":
@@ -45,10 +48,13 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Search"}}}
   /{collection}/_/api/trends:
     get:
-      summary: Posts per day, for up to five queries
+      summary: Posts per day or other period, for up to five queries
       parameters:
         - *collection
         - {name: q, in: query, schema: {type: array, maxItems: 5, items: {type: string}}}
+        - *by
+        - *tz
+        - *measure
       responses:
         default: *error
         "200":
@@ -60,7 +66,7 @@ paths:
       parameters:
         - *collection
         - {$ref: "#/components/parameters/q"}
-        - {name: kind, in: query, description: All by default., schema: {type: array, items: {type: string}}}
+        - {name: kind, in: query, description: 'By default, all but words, phrases, emoji and copies.', schema: {type: array, items: {type: string}}}
         - {name: top, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 10}}
       responses:
         default: *error
@@ -183,6 +189,13 @@ components:
     at: {name: at, in: query, description: A Wayback timestamp., schema: {type: string, pattern: '^\d+$'}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 20}}
     cursor: {name: cursor, in: query, description: The `next` of the page before., schema: *text}
+    by:
+      name: by
+      in: query
+      description: Given any of `by`, `tz` and `measure`, a `timeline` has a Period for each period, empty ones too.
+      schema: {enum: [auto, minute, hour, day, week, month, year], default: auto}
+    tz: {name: tz, in: query, description: An IANA time zone., schema: {type: string, default: UTC}}
+    measure: {name: measure, in: query, schema: {enum: [posts, accounts, share], default: posts}}
   schemas:  # Post, Account, Thread, FoundPage and FoundImage are added from views/public.py.
     Error: {type: object, required: [error], properties: {error: *text}}
     Notices:
@@ -215,6 +228,9 @@ components:
                 value: *text
                 count: {type: integer}
                 query: {type: [string, "null"], description: Finds just the posts counted. Null for a profile's figure.}
+                handle: {type: [string, "null"], description: "In `retweeted`, the post's author."}
+                text: {type: string, description: "In `retweeted`, the post's text."}
+                held: {type: boolean, description: "In `retweeted`, whether the post itself is held."}
     Export:
       type: object
       required: [collection, query, format, exported_at, count, software, ids_sha256,
@@ -250,6 +266,9 @@ components:
           type: array
           items:
             anyOf: [*post, *account, {$ref: "#/components/schemas/FoundPage"}, {$ref: "#/components/schemas/FoundImage"}]
+        by: *text
+        tz: *text
+        measure: *text
         next: &maybe_text {type: [string, "null"]}
         facets: &facets
           type: object
@@ -261,7 +280,9 @@ components:
           items:
             type: object
             required: [date, count]
-            properties: {date: {type: string, format: date}, count: *count}
+            properties:
+              date: {type: string, description: "A date; for a minute or an hour, a time with its offset."}
+              count: *count
         behind: {type: boolean, description: The engine has yet to be told of the latest changes.}
     Everywhere:
       type: object
@@ -281,7 +302,7 @@ components:
       properties:
         series:
           type: array
-          items: {type: object, required: [q, total, timeline], properties: {q: *text, total: *count, timeline: *timeline, notices: *notices}}
+          items: {type: object, required: [q, total, timeline], properties: {q: *text, total: *count, timeline: *timeline, by: *text, tz: *text, measure: *text, notices: *notices}}
     Suggestions:
       type: object
       required: [suggestions]

@@ -1,7 +1,8 @@
 """Searches one collection's documents in Solr."""
 
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from some_replay import times
@@ -115,6 +116,13 @@ class SolrEngine:
         days |= {"start": f"{span['first']}/DAY", "end": f"{span['last']}/DAY+1DAY"}
         buckets = _buckets(self._select(type_, query, limit=0, facet={"days": days}), "days")
         return [((times.parse_iso(day) or 0) // times.DAY, count) for day, count in buckets]
+
+    def periods(self, query: Query, edges: Sequence[int]) -> list[int]:
+        ranges = [f"[{since},{until})" for since, until in pairwise(edges)]
+        asked = {"type": "range", "field": name_of("created")}
+        facet = {"periods": {**asked, "ranges": [{"range": each} for each in ranges]}}
+        counts = dict(_buckets(self._select("post", query, limit=0, facet=facet), "periods"))
+        return [counts.get(each, 0) for each in ranges]
 
     def hashtags(self, query: Query, prefix: str, top: int) -> Buckets:
         asked = {"tags": _terms(name_of("hashtag"), top, prefix=prefix, overrequest=_OFFERED)}

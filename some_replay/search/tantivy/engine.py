@@ -2,7 +2,7 @@
 
 import os
 from array import array
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -111,6 +111,9 @@ class EmbeddedEngine:
 
     def days(self, type_: Type, query: Query) -> Buckets:
         return self._ask(type_, query, Search.days)
+
+    def periods(self, query: Query, edges: Sequence[int]) -> list[int]:
+        return self._ask("post", query, partial(Search.periods, edges=edges))
 
     def hashtags(self, query: Query, prefix: str, top: int) -> Buckets:
         return self._ask("post", query, partial(Search.hashtags, prefix=prefix, top=top))

@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
@@ -129,6 +130,13 @@ class Search:
 
     def days(self) -> Buckets:
         return sorted(self.terms(MOST_BUCKETS, ["day"])["day"])
+
+    def periods(self, edges: Sequence[int]) -> list[int]:
+        ranges = [{"from": since, "to": until} for since, until in pairwise(edges)]
+        asked = {"periods": {"range": {"field": "created", "ranges": ranges}}}
+        (answer,) = in_thread(partial(self._searcher.aggregate, self._query, asked))
+        counts = {each.get("from"): each["doc_count"] for each in answer["periods"]["buckets"]}
+        return [counts.get(since, 0) for since in edges[:-1]]
 
     def best(self, start: int, limit: int) -> list[Hit]:
         found = self.find(limit, offset=start)

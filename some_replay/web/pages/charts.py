@@ -1,44 +1,68 @@
-"""The geometry of charts. templates/charts.html draws them as SVG."""
+"""The scale and geometry of charts. templates/charts.html draws them as SVG."""
 
-from collections import Counter
-from collections.abc import Sequence
-from datetime import UTC, date, datetime, timedelta
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from some_replay.rendering import formats
-from some_replay.times import DAY
+from some_replay.analysis.timeline import Days, Period, Timeline, timelines
+from some_replay.views.library import Reader
 
-MOST_BARS = 120
-
-Days = Sequence[tuple[int, int]]  # days since 1970, and their counts
-
-_UNITS = {"day": 1, "week": 7, "month": 31, "year": 366}  # the most days that each has
+_CLOCK = "%H:%M %Z, %-d %b %Y"  # the zone tells apart the two hours of a night when clocks go back
+_LABELS = {"minute": _CLOCK, "hour": _CLOCK, "month": "%B %Y", "year": "%Y"}
 
 
-class Period(Struct):
+class Scale(Struct, frozen=True):
+    """A visitor's choice of unit, zone and measure."""
+
+    by: str = "auto"
+    tz: str = "UTC"
+    measure: str = "posts"
+
+    @classmethod
+    def of(cls, args: Mapping[str, str]) -> "Scale":
+        given = {name: args.get(name, "").strip() for name in cls.__struct_fields__}
+        return cls(**{name: value for name, value in given.items() if value})
+
+    @classmethod
+    def is_in(cls, args: Mapping[str, str]) -> bool:
+        return any(name in args for name in cls.__struct_fields__)
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        """Those that are not the defaults, for a URL."""
+        return {
+            name: value for name, value in structs.asdict(self).items() if value != _USUAL[name]
+        }
+
+    @property
+    def refitted(self) -> "Scale":
+        """The same for other posts, which another unit may fit."""
+        return structs.replace(self, by="auto")
+
+    def timelines(self, reader: Reader, days: Days) -> list[Timeline]:
+        return timelines(reader, days, self.by, self.tz, self.measure)
+
+
+_USUAL = structs.asdict(Scale())
+
+
+class Mark(Struct):
+    """One period of one query: a bar, or a point of a line."""
+
     label: str
-    since: date
-    until: date
+    count: int  # posts
+    query: str | None
+    figure: str  # the measure, as it is written
+    height: float  # percent of the highest
 
 
-class Bar(Struct):
-    period: Period
-    count: int
-    height: float  # percent of the tallest
-
-
-class Activity(Struct):
+class Chart(Struct):
     unit: str
-    bars: list[Bar]
-    peak: int
-
-
-class Trends(Struct):
-    unit: str
-    periods: list[Period]
-    series: dict[str, list[int]]  # a count for each period
-    peak: int
+    tz: str
+    measure: str
+    series: dict[str, list[Mark]]  # by query
+    peak: Mark
 
 
 class Point(Struct):
@@ -52,54 +76,46 @@ class Line(Struct):
     points: list[Point]
 
 
-def activity(days: Days) -> Activity | None:
-    chart = trends([("", days)])
-    if chart is None:
+def of_timelines(found: Sequence[Timeline]) -> Chart | None:
+    """Returns the chart of timelines that have the same periods, or None if they have none."""
+    first = found[0]
+    if not first.periods:
         return None
-    bars = [
-        Bar(period, count, round(max(100 * count / chart.peak, 2), 1))
-        for period, count in zip(chart.periods, chart.series[""], strict=True)
-    ]
-    return Activity(chart.unit, bars, chart.peak)
+    form = _LABELS.get(first.by, "%-d %b %Y")
+    labels = [period.since.strftime(form) for period in first.periods]
+    values = [list(map(_measured, each.periods)) for each in found]
+    highest = max(map(max, values))
+    series = {
+        each.query: [
+            Mark(label, period.count, period.query, _figure(value), _height(value, highest))
+            for label, period, value in zip(labels, each.periods, own, strict=True)
+        ]
+        for each, own in zip(found, values, strict=True)
+    }
+    pairs = zip(series.values(), values, strict=True)
+    peak = next(marks[own.index(highest)] for marks, own in pairs if highest in own)
+    return Chart(first.by, first.tz, first.measure, series, peak)
 
 
-def trends(series: Sequence[tuple[str, Days]]) -> Trends | None:
-    """Returns each series' counts per day, week, month or year.
-
-    The unit is the finest that fits, and is the same for every series.
-    """
-    every_day = [day for _, days in series for day, _ in days]
-    if not every_day:
-        return None
-    first, last = min(every_day), max(every_day)
-    unit = next((unit for unit, size in _UNITS.items() if last - first < size * MOST_BARS), "year")
-    periods, since = [], _start(_date(first), unit)
-    while since <= _date(last):
-        until = _start(since + timedelta(_UNITS[unit]), unit)
-        periods.append(Period(_label(since, unit), since, until))
-        since = until
-    counted = {}
-    for name, days in series:
-        counts: Counter[date] = Counter()
-        for day, count in days:
-            counts[_start(_date(day), unit)] += count
-        counted[name] = [counts[period.since] for period in periods]
-    return Trends(unit, periods, counted, max(map(max, counted.values())))
+def _measured(period: Period) -> float:
+    if period.share is not None:
+        return period.share
+    return period.count if period.accounts is None else period.accounts
 
 
-def _date(day: int) -> date:
-    return date(1970, 1, 1) + timedelta(day)
+def _figure(value: float) -> str:
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "<0.001%" if 0 < value < 1e-5 else f"{100 * value:.3g}%"
 
 
-def _start(day: date, unit: str) -> date:
-    if unit == "week":
-        return day - timedelta(day.weekday())
-    return day if unit == "day" else day.replace(day=1, month=day.month if unit == "month" else 1)
+def _height(value: float, highest: float) -> float:
+    return round(100 * value / highest, 2) if highest else 0
 
 
-def _label(day: date, unit: str) -> str:
-    moment = int(datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp()) + DAY // 2
-    return {"year": str(day.year), "month": formats.month(moment)}.get(unit) or formats.day(moment)
+def timeline_json(found: Timeline) -> dict[str, Any]:
+    """Returns what takes the place of a `timeline` of days, in an answer with a chosen scale."""
+    return {"timeline": found.periods, "by": found.by, "tz": found.tz, "measure": found.measure}
 
 
 def line(series: Sequence[tuple[int, int | None]]) -> Line | None:

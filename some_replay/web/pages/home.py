@@ -72,16 +72,17 @@ def home(visit: Visit) -> WbResponse:
     if theirs := sites_own_home(visit):
         return theirs
     reader, starting_pages = visit.reader, _starting_pages(visit)
+    state = search.SearchState(visit.links, "", "post", "newest")
     try:
         overview = reader.searcher.overview()
         latest = reader.searcher.latest()
+        activity = search.activity(visit, state, overview)
     except UnavailableError as error:  # the box still opens URLs, ids and handles
         return visit.page("collection.html", error=explain(error)[1], starting_pages=starting_pages)
     return visit.page(
         "collection.html",
         overview=overview,
-        activity=charts.activity(overview.days),
-        state=search.SearchState(visit.links, "", "post", "newest"),
+        activity=charts.of_timelines([activity]),
         coverage=reader.linked.coverage(overview.total),
         starting_pages=starting_pages,
         latest=latest,

@@ -1,17 +1,10 @@
-"""The notices of pages that ask several queries, or several collections."""
+"""The notices of pages that ask several collections."""
 
-from some_replay.search.engine import Buckets
 from some_replay.views.query_notices import QueryNotice
 from some_replay.views.search import Results
 from some_replay.web.site import Visit
 
 Notices = list[QueryNotice]
-
-
-def of_series(visit: Visit, series: list[tuple[str, Buckets]]) -> dict[str, Notices]:
-    """Returns the notices of each query in a comparison."""
-    searcher = visit.reader.searcher
-    return {query: searcher.notices(query, total=sum(n for _, n in days)) for query, days in series}
 
 
 def in_all_collections(

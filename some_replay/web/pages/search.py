@@ -1,28 +1,27 @@
-"""The search pages: the box, results, the advanced form, trends, and search across collections."""
+"""The search pages: the box, results, the advanced form, and search across collections."""
 
 from collections.abc import Callable
-from functools import partial
 from http import HTTPStatus
 from typing import Any
 
 from msgspec import Struct, structs
 from pywb.apps.wbrequestresponse import WbResponse
 
+from some_replay.analysis.timeline import Timeline, timelines
 from some_replay.errors import UnavailableError, UserError
 from some_replay.rendering.links import Links
 from some_replay.search import form, query_text
 from some_replay.search.documents import TYPES
-from some_replay.search.engine import Buckets
 from some_replay.search.operators import HAS, KINDS
 from some_replay.search.parser import parse, top_level
 from some_replay.util.isolation import OverrunError
 from some_replay.views.as_json import LINKING_POSTS
-from some_replay.views.search import Results
+from some_replay.views.search import Results, Summary
 from some_replay.web.pages import box, charts, downloads, notices
+from some_replay.web.pages.charts import Scale
 from some_replay.web.pages.paging import Paging
 from some_replay.web.site import Environ, Site, Visit, explain, redirect
 
-MOST_TRENDS = 5
 HITS_PER_COLLECTION = 3
 
 _SORTS = {
@@ -45,13 +44,14 @@ class SearchState(Struct):
     type: str
     sort: str
     paging: Paging = Paging()
+    scale: Scale = Scale()  # of the chart
 
     @classmethod
     def of(cls, visit: Visit) -> "SearchState":
         args = visit.args
         type_ = args.get("type", "post")
         sort = args.get("sort") or next(iter(_SORTS.get(type_, _POST_SORTS)))
-        return cls(visit.links, args.get("q", "").strip(), type_, sort)
+        return cls(visit.links, args.get("q", "").strip(), type_, sort, scale=Scale.of(args))
 
     @property
     def sorts(self) -> dict[str, str]:
@@ -63,19 +63,25 @@ class SearchState(Struct):
         return form.to_fields(self.q)
 
     @property
+    def kept(self) -> dict[str, str]:
+        """The parameters beside the query that a new query keeps."""
+        type_ = {"type": self.type} if self.type != "post" else {}
+        sort = {"sort": self.sort} if self.sort != next(iter(self.sorts)) else {}
+        return type_ | sort | self.scale.refitted.parameters
+
+    @property
     def json_url(self) -> str:
-        return self.links.own(
-            "api/search", q=self.q, type=self.type, sort=self.sort, cursor=self.paging.cursor
-        )
+        asked = {"q": self.q, "type": self.type, "sort": self.sort, "cursor": self.paging.cursor}
+        scale = self.scale.parameters if self.type == "post" else {}
+        return self.links.own("api/search", **asked, **scale)
 
     def url(self, **changes: Any) -> str:
         """Returns the URL of this search with changes, on page one unless they include paging."""
         state = structs.replace(self, **{"paging": Paging(), **changes})
         keeps_sort = state.type == self.type and state.sort != next(iter(state.sorts))
         type_ = state.type if state.type != "post" else None
-        return self.links.search(
-            state.q, type=type_, sort=keeps_sort and state.sort, **state.paging.parameters
-        )
+        others = state.scale.parameters | state.paging.parameters
+        return self.links.search(state.q, type=type_, sort=keeps_sort and state.sort, **others)
 
     def asking(self, query: str) -> str:
         return self.url(q=query)
@@ -86,13 +92,13 @@ class SearchState(Struct):
     def toggled(self, part: str) -> str:
         return self.url(q=query_text.toggled(self.q, part))
 
-    def narrowed(self, period: charts.Period) -> str:
-        return self.url(q=_within(self.q, period))
 
-
-def _within(query: str, period: charts.Period) -> str:
-    """Returns the query with a period as one more part, so that removing it restores the query."""
-    return query_text.with_parts(query, f"(since:{period.since} until:{period.until})")
+def activity(visit: Visit, state: SearchState, summary: Summary) -> Timeline:
+    """Returns a search's matches through time. Only posts have other scales than days in UTC."""
+    days = {state.q: summary.days}
+    if state.type == "post":
+        return state.scale.timelines(visit.reader, days)[0]
+    return timelines(visit.reader, days, "auto", "UTC", "posts", finest="day")[0]
 
 
 def go(visit: Visit) -> WbResponse:
@@ -122,9 +128,15 @@ def search(visit: Visit) -> WbResponse:
         advice = searcher.notices(state.q, state.type, results.total)
     except UserError as error:
         return visit.page("results.html", explain(error)[0], error=str(error), **always)
+    status, chart, chart_error = 200, None, None
+    try:
+        chart = charts.of_timelines([activity(visit, state, summary)])
+    except UserError as error:  # the results stand, and the chart's form can put it right
+        status, chart_error = explain(error)
     visit.show.highlighter = results.highlighter
     return visit.page(
         "results.html",
+        status,
         results=results,
         summary=summary,
         totals=totals,
@@ -135,7 +147,8 @@ def search(visit: Visit) -> WbResponse:
         previous=paging.previous(size),
         following=paging.next(results, size),
         parts=top_level(state.q),
-        activity=charts.activity(summary.days),
+        activity=chart,
+        chart_error=chart_error,
         downloads=downloads.offered(visit.reader.gate, state.type, results.total),
         is_behind=searcher.is_behind,
         **always,
@@ -145,48 +158,6 @@ def search(visit: Visit) -> WbResponse:
 def advanced(visit: Visit) -> WbResponse:
     """Redirects from the advanced form to the query that its fields mean."""
     return redirect(SearchState.of(visit).url(q=form.to_query(visit.args)))
-
-
-def trend_series(visit: Visit) -> list[tuple[str, Buckets]]:
-    queries = list(dict.fromkeys(filter(None, map(str.strip, visit.every("q")))))
-    if len(queries) > MOST_TRENDS:
-        raise UserError(f"Up to {MOST_TRENDS} queries can be compared; these are {len(queries)}.")
-    series = []
-    for query in queries:
-        try:
-            series.append((query, visit.reader.searcher.days(query)))
-        except UnavailableError:
-            raise
-        except UserError as error:
-            raise UserError(f"In {query[:60]}: {error}") from None
-    return series
-
-
-def trends(visit: Visit) -> WbResponse:
-    queries = [query for query in visit.every("q") if query.strip()]
-    always: dict[str, Any] = {
-        "queries": queries + [""] * (MOST_TRENDS - len(queries)),
-        "asked": queries,
-    }
-    try:
-        series = trend_series(visit)
-        advice = notices.of_series(visit, series)
-    except UserError as error:
-        return visit.page("trends.html", explain(error)[0], error=str(error), **always)
-
-    def narrowed(query: str, period: charts.Period) -> str:
-        return visit.links.search(_within(query, period))
-
-    def fixed(query: str, other: str) -> str:
-        return visit.links.own("trends", q=[other if e.strip() == query else e for e in queries])
-
-    return visit.page(
-        "trends.html",
-        chart=charts.trends(series),
-        narrowed=narrowed,
-        notices={query: (found, partial(fixed, query)) for query, found in advice.items()},
-        **always,
-    )
 
 
 def in_each_collection(site: Site, environ: Environ) -> list[tuple[Visit, Results | str]]:
@@ -240,5 +211,4 @@ ROUTES: dict[str, Callable[[Visit], WbResponse]] = {
     "go": go,
     "search": search,
     "advanced": advanced,
-    "trends": trends,
 }
