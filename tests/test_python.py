@@ -11,7 +11,8 @@ import msgspec
 import pytest
 
 import some_replay
-from some_replay.views.public import COLUMNS
+from some_replay.views.post_table import COLUMNS
+from some_replay.views.public import FIELDS
 from tests.builders import BO, jsonl, photo, tweet, url_of, user
 from tests.driving import PROJECT, Archive
 
@@ -61,7 +62,7 @@ def test_json_and_every_table_agree(election, tmp_path):
     flat = {**msgspec.structs.asdict(post), **msgspec.structs.asdict(post.metrics)}
     flat |= {f"author_{name}": value for name, value in msgspec.to_builtins(post.author).items()}
     flat["media"] = [each.url for each in post.media]
-    assert table.to_pylist()[0] == {name: flat[name] for name in COLUMNS}
+    assert table.select(FIELDS).to_pylist()[0] == {name: flat[name] for name in FIELDS}
     assert election.to_arrow("absent", columns=["id", "text"]).shape == (0, 2)
     assert str(election.to_pandas()["replies"].dtype) == "Int64"
 

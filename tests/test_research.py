@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from some_replay.analysis.statistics import KINDS, PAGE_KINDS
 from some_replay.errors import UserError
 from some_replay.exports import FORMATS
-from some_replay.views.public import COLUMNS
+from some_replay.views.post_table import COLUMNS
 from tests import study
 from tests.builders import ADA, tweet, url_of, user
 from tests.driving import PROJECT, Archive, add_rule, run, serving

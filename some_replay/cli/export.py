@@ -9,7 +9,10 @@ import click
 
 from some_replay.cli.options import query_option
 from some_replay.cli.output import counted, opened
+from some_replay.errors import UserError
 from some_replay.exports import FORMATS
+
+_LONGEST_KEY = 4096
 
 
 @click.command()
@@ -25,6 +28,11 @@ from some_replay.exports import FORMATS
 )
 @click.option("--columns", help="For csv, xlsx and parquet: which ones, with commas between.")
 @click.option("--network", help="For gexf: accounts (the default) or hashtags.")
+@click.option(
+    "--pseudonym-key-file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="For tables and networks: replace accounts and posts by pseudonyms, with this file's key.",
+)
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 @click.option(
     "--allow-incomplete", is_flag=True, help="Leave out what cannot be read, and list it."
@@ -38,6 +46,7 @@ def export(
     output: Path,
     columns: str | None,
     network: str | None,
+    pseudonym_key_file: Path | None,
     force: bool,
     allow_incomplete: bool,
 ) -> int:
@@ -46,6 +55,7 @@ def export(
     options: dict[str, Any] = {
         "columns": columns,
         "network": network,
+        "pseudonym_key": _key_in(pseudonym_key_file) if pseudonym_key_file else None,
         "allow_incomplete": allow_incomplete,
     }
     with opened(root) as (archive, report):
@@ -59,3 +69,11 @@ def export(
             posts = archive[collection].export(format_, output, query, force=force, **options).posts
     report.say(f"{output}: {counted(posts, 'post')}, {report.skipped:,} skipped.")
     return report.status
+
+
+def _key_in(path: Path) -> bytes:
+    with path.open("rb") as file:
+        key = file.read(_LONGEST_KEY + 1)
+    if len(key) > _LONGEST_KEY:  # such as /dev/urandom, whose key could never be used again
+        raise UserError(f"{path} is no key, as it has more than {_LONGEST_KEY:,} bytes.")
+    return key

@@ -20,6 +20,7 @@ class Format(NamedTuple):
     summary: str
     is_traced: bool = False  # the file holds its own provenance, and needs no .about.json
     reads_warcs: bool = False  # the others need only the indexes
+    needs_location: bool = False  # posts without one are not part of it
 
 
 _LINES = "application/x-ndjson"
@@ -48,7 +49,13 @@ FORMATS = {
     ),
     "gexf": Format("gexf.as_gexf", "gexf", "application/gexf+xml", "A network, for Gephi", True),
     "graph": Format("graph.as_graph", "graph.jsonl", _LINES, "Edges and users, for Neo4j"),
-    "geojson": Format("geojson.as_geojson", "geojson", "application/geo+json", "Places, for maps"),
+    "geojson": Format(
+        "geojson.as_geojson",
+        "geojson",
+        "application/geo+json",
+        "Posts with a location, for maps",
+        needs_location=True,
+    ),
     "esdoc": Format(
         "lines.as_documents", "esdoc.jsonl", _LINES, "Search documents", reads_warcs=True
     ),

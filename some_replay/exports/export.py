@@ -22,13 +22,14 @@ from some_replay.exports.rows import post_rows
 from some_replay.exports.scratch import PIECE
 from some_replay.model import AccountRef, Item, Location, PostRef
 from some_replay.search import query_text
+from some_replay.search.boxes import ANYWHERE
 from some_replay.util.concurrency import cooperative
 from some_replay.util.files import nameless
 from some_replay.util.report import Report
 from some_replay.util.scratch import sweep
 from some_replay.views.library import Reader
+from some_replay.views.post_table import COLUMNS
 from some_replay.views.posts import PostView
-from some_replay.views.public import COLUMNS
 from some_replay.views.search import one_of
 
 if TYPE_CHECKING:
@@ -75,7 +76,9 @@ class Export:
         self.pseudonyms = None if pseudonym_key is None else Pseudonyms(pseudonym_key)
         self.columns = _chosen(columns) if columns else list(COLUMNS)
         self.network = one_of("The network", network or GRAPHS[0], GRAPHS)
-        self.started, self.total = times.now(), reader.searcher.count(query)
+        if self.format.needs_location:
+            self.query = query_text.with_parts(self.query, ANYWHERE)
+        self.started, self.total = times.now(), reader.searcher.count(self.query)
         self.left_out = 0
         self._allows_gaps = allow_incomplete
         self._keys: array[int] | None = None

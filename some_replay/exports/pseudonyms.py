@@ -43,6 +43,9 @@ class Pseudonyms:
     def post(self, network: str, id_: str) -> str:
         return f"p_{self._keyed(f'post {network} {id_}')}"
 
+    def link(self, url: str) -> str:
+        return f"l_{self._keyed(f'link {url}')}"
+
     def define(self, db: Database) -> None:
         """Defines `account_pseudonym(network, id, handle)` and `post_pseudonym(network, id)`.
 

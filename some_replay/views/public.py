@@ -4,10 +4,9 @@ A post's fields are declared here once. Its JSON, its schema in the OpenAPI docu
 columns of CSV, Excel, Parquet and Arrow all follow from that declaration, in its order.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
-from functools import cache
-from typing import Annotated, Any, Literal, NamedTuple, get_args, get_type_hints
+from typing import Annotated, Literal, get_args, get_type_hints
 
 from msgspec import Meta, Struct
 
@@ -23,56 +22,21 @@ Time = Annotated[datetime, Meta(tz=True)]
 ColumnType = Literal["text", "texts", "time", "count", "number", "flag"]
 
 
-class Read(NamedTuple):
-    """Says how a field is read from a post's view. A time is read as seconds."""
-
-    of: Callable[[PostView], Any]
-
-
-class Group(NamedTuple):
-    """Marks a field that has fields of its own. Each is a column, named with this prefix."""
-
-    prefix: str
-
-
-class Column(NamedTuple):
-    type: ColumnType
-    of: Callable[[PostView], Any]
-
-
-def _point(view: PostView, axis: int) -> float | None:
-    place = view.post.place
-    return place.point[axis] if place and place.point else None
-
-
-def _is_protected(view: PostView) -> bool:
-    return view.status.protected or bool(view.author and view.author.protected)
-
-
-def _transcribed_from(view: PostView) -> str | None:
-    source = view.post.transcription
-    return source.label if source else None
-
-
-def _lacks(view: PostView) -> list[str]:
-    return list(view.post.transcription.lacks) if view.post.transcription else []
-
-
 class Author(Struct, frozen=True):
     """Who made a post, as its record showed them."""
 
-    id: Annotated[str | None, Read(lambda v: v.post.author_id)]
-    handle: Annotated[str | None, Read(lambda v: v.author and v.author.handle)]
-    name: Annotated[str | None, Read(lambda v: v.author and v.author.name)]
+    id: str | None
+    handle: str | None
+    name: str | None
 
 
 class Metrics(Struct, frozen=True):
     """A post's latest counts. One that the source does not give is null."""
 
-    likes: Annotated[int | None, Read(lambda v: v.latest.counts.likes)]
-    reposts: Annotated[int | None, Read(lambda v: v.latest.counts.reposts)]
-    replies: Annotated[int | None, Read(lambda v: v.latest.counts.replies)]
-    quotes: Annotated[int | None, Read(lambda v: v.latest.counts.quotes)]
+    likes: int | None
+    reposts: int | None
+    replies: int | None
+    quotes: int | None
 
 
 class Attachment(Struct, frozen=True):
@@ -87,41 +51,37 @@ class Attachment(Struct, frozen=True):
 class Post(Struct, frozen=True):
     """A post. A retweet has its original's text, language, hashtags, mentions, links and media."""
 
-    id: Annotated[str, Read(lambda v: v.post.id)]
-    network: Annotated[str, Read(lambda v: v.post.network)]
-    url: Annotated[str, Read(lambda v: v.url)]
-    created_at: Annotated[Time, Read(lambda v: v.post.created_at)]
-    author: Annotated[Author, Group("author_")]
-    text: Annotated[str, Read(lambda v: v.content.text)]
-    truncated: Annotated[bool, Read(lambda v: v.content.truncated)]
-    lang: Annotated[str | None, Read(lambda v: v.content.lang)]
-    hashtags: Annotated[list[str], Read(lambda v: distinct(map(tag, v.content.hashtags)))]
-    mentions: Annotated[
-        list[str], Read(lambda v: distinct((each.handle for each in v.content.mentions), tag))
-    ]
-    links: Annotated[list[str], Read(lambda v: distinct(each.url for each in v.content.links))]
-    media: Annotated[list[Attachment], Read(lambda v: distinct(m.url for m in v.content.media))]
-    reply_to: Annotated[str | None, Read(lambda v: v.post.reply_to)]
-    reply_to_author_id: Annotated[str | None, Read(lambda v: v.post.reply_to_account_id)]
-    repost_of: Annotated[str | None, Read(lambda v: v.post.repost_of)]
-    repost_of_author_id: Annotated[
-        str | None, Read(lambda v: v.original and v.original.post.author_id)
-    ]
-    quote_of: Annotated[str | None, Read(lambda v: v.post.quote_of)]
-    conversation_id: Annotated[str | None, Read(lambda v: v.post.conversation_id)]
-    metrics: Annotated[Metrics, Group("")]
-    seen_at: Annotated[Time, Read(lambda v: v.latest.seen_at)]
-    seen_at_estimated: Annotated[bool, Read(lambda v: v.latest.estimated)]
-    direct: Annotated[bool, Read(lambda v: v.shown.direct)]
-    deleted: Annotated[bool, Read(lambda v: v.status.deleted)]
-    sensitive: Annotated[bool, Read(lambda v: v.content.sensitive)]
-    source: Annotated[str | None, Read(lambda v: v.post.source)]
-    place: Annotated[str | None, Read(lambda v: v.post.place and v.post.place.name)]
-    longitude: Annotated[float | None, Read(lambda v: _point(v, 0))]
-    latitude: Annotated[float | None, Read(lambda v: _point(v, 1))]
-    protected: Annotated[bool, Read(_is_protected)]
-    transcribed_from: Annotated[str | None, Read(_transcribed_from)]
-    lacks: Annotated[list[str], Read(_lacks)]
+    id: str
+    network: str
+    url: str
+    created_at: Time
+    author: Author
+    text: str
+    truncated: bool
+    lang: str | None
+    hashtags: list[str]
+    mentions: list[str]
+    links: list[str]
+    media: list[Attachment]
+    reply_to: str | None
+    reply_to_author_id: str | None
+    repost_of: str | None
+    repost_of_author_id: str | None
+    quote_of: str | None
+    conversation_id: str | None
+    metrics: Metrics
+    seen_at: Time
+    seen_at_estimated: bool
+    direct: bool
+    deleted: bool
+    sensitive: bool
+    source: str | None
+    place: str | None
+    longitude: float | None
+    latitude: float | None
+    protected: bool
+    transcribed_from: str | None
+    lacks: list[str]
 
 
 class Account(Struct, frozen=True):
@@ -187,12 +147,45 @@ def as_datetime(seconds: int) -> datetime:
 
 
 def public_post(view: PostView, resources: Resources) -> Post:
-    values, content = _values(Post, view), view.content
-    values["media"] = [
-        Attachment(m.type, m.url, m.alt, resources.media(m, content.created_at) is not None)
-        for m in content.media
-    ]
-    return Post(**values)
+    post, content, author, counts = view.post, view.content, view.author, view.latest.counts
+    place, transcription = post.place, post.transcription
+    longitude, latitude = (place and place.point) or (None, None)
+    return Post(
+        id=post.id,
+        network=post.network,
+        url=view.url,
+        created_at=as_datetime(post.created_at),
+        author=Author(post.author_id, *((author.handle, author.name) if author else (None, None))),
+        text=content.text,
+        truncated=content.truncated,
+        lang=content.lang,
+        hashtags=distinct(map(tag, content.hashtags)),
+        mentions=distinct((each.handle for each in content.mentions), tag),
+        links=distinct(each.url for each in content.links),
+        media=[
+            Attachment(m.type, m.url, m.alt, resources.media(m, content.created_at) is not None)
+            for m in content.media
+        ],
+        reply_to=post.reply_to,
+        reply_to_author_id=post.reply_to_account_id,
+        repost_of=post.repost_of,
+        repost_of_author_id=view.original.post.author_id if view.original else None,
+        quote_of=post.quote_of,
+        conversation_id=post.conversation_id,
+        metrics=Metrics(counts.likes, counts.reposts, counts.replies, counts.quotes),
+        seen_at=as_datetime(view.latest.seen_at),
+        seen_at_estimated=view.latest.estimated,
+        direct=view.shown.direct,
+        deleted=view.status.deleted,
+        sensitive=content.sensitive,
+        source=post.source,
+        place=place.name if place else None,
+        longitude=longitude,
+        latitude=latitude,
+        protected=view.status.protected or bool(author and author.protected),
+        transcribed_from=transcription.label if transcription else None,
+        lacks=list(transcription.lacks) if transcription else [],
+    )
 
 
 def public_account(seen: AccountSeen) -> Account:
@@ -221,38 +214,16 @@ def public_account(seen: AccountSeen) -> Account:
     )
 
 
-@cache
-def _declared(struct: type[Struct]) -> list[tuple[str, Any, Read | Group]]:
-    """Returns each field's name, its type without None, and how it is read."""
-    hints = get_type_hints(struct, include_extras=True).items()
-    plain = get_type_hints(struct)
-    return [(name, _without_none(plain[name]), get_args(hint)[-1]) for name, hint in hints]
-
-
-def _without_none(type_: Any) -> Any:
-    return get_args(type_)[0] if type(None) in get_args(type_) else type_
-
-
-def _values(struct: type[Struct], view: PostView) -> dict[str, Any]:
-    values = {}
-    for name, type_, how in _declared(struct):
-        if isinstance(how, Group):
-            values[name] = type_(**_values(type_, view))
-        else:
-            value = how.of(view)
-            values[name] = as_datetime(value) if type_ is datetime and value is not None else value
-    return values
-
-
-def _columns(struct: type[Struct], prefix: str = "") -> Iterator[tuple[str, Column]]:
+def _fields(struct: type[Struct], prefix: str = "") -> Iterator[tuple[str, ColumnType]]:
     scalars: dict[type, ColumnType]
     scalars = {str: "text", datetime: "time", int: "count", float: "number", bool: "flag"}
-    for name, type_, how in _declared(struct):
-        if isinstance(how, Group):
-            yield from _columns(type_, how.prefix)
+    for name, hint in get_type_hints(struct).items():
+        type_ = get_args(hint)[0] if type(None) in get_args(hint) else hint
+        if type_ in _PREFIXES:
+            yield from _fields(type_, _PREFIXES[type_])
         else:
-            yield prefix + name, Column("texts" if get_args(type_) else scalars[type_], how.of)
+            yield prefix + name, "texts" if get_args(type_) else scalars[type_]
 
 
-COLUMNS = dict(_columns(Post))
-FIELDS = {name: column.type for name, column in COLUMNS.items()}
+_PREFIXES = {Author: "author_", Metrics: ""}  # in a table, each of their fields is a column
+FIELDS = dict(_fields(Post))
