@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     import pandas
     import pyarrow
 
+    from some_replay.analysis.copies import Elsewhere
     from some_replay.indexing.verification import Findings
 
 Columns = str | Sequence[str] | None
@@ -230,14 +231,31 @@ class Collection:
         return copies(self._searchable(), _text(query), of, *limits)
 
     @_diagnosed
+    def picture_elsewhere(
+        self, picture: str, *, post: str | None = None, limit: int = 20, cursor: str | None = None
+    ) -> "Elsewhere":
+        """Returns the posts with a picture like the photo at a URL, other than `post`."""
+        from some_replay.analysis.copies import picture_elsewhere
+
+        asked = _text(picture), post and _text(post), _count("limit", limit), cursor
+        return picture_elsewhere(self._searchable(), *asked)
+
+    @_diagnosed
     def network(self, query: str = "", *, of: str = "accounts", top: int = 200) -> Network:
         """Returns the most central `accounts` or `hashtags`, with their ties and communities."""
         return network(self._searchable(), _text(query), of, _count("top", top))
 
     @_diagnosed
-    def map(self, query: str = "", *, zoom: int | None = None, top: int = 500) -> Map:
-        """Returns the places of the matching posts, in clusters."""
-        return map_of(self._searchable(), _text(query), zoom, _count("top", top))
+    def map(
+        self,
+        query: str = "",
+        *,
+        zoom: int | None = None,
+        within: Sequence[float] | str | None = None,
+        top: int = 500,
+    ) -> Map:
+        """Returns the places of the matching posts in clusters, or only those `within` a box."""
+        return map_of(self._searchable(), _text(query), zoom, _count("top", top), within)
 
     @_diagnosed
     def sql(self, statement: str) -> "pyarrow.Table":

@@ -28,7 +28,7 @@ FINGERPRINTS = {
     12: "262d35e07db8c774",
     13: "6ab201495d9d3d58",
     14: "a16db5d744519bed",
-    15: "9f6dc016104fe8cf",
+    15: "d958510650e13089",
 }
 SHOWN = {"The #ferry sails", "from a cove", "edited", "a toot", "#ferry from Bluesky"}
 
@@ -104,7 +104,8 @@ def fingerprint(folder):
         catalog = Catalog(folder.generation() / "catalog.db")
         for batch in outbox.batches(99, 99):
             changed = list(changes(catalog, batch))
-            found.append(rows_of(batch, changed, catalog))
+            rows = rows_of(batch, changed, catalog)
+            found.append(rows and rows.to_pylist())
             for document in (
                 msgspec.structs.astuple(d) for each in changed for d in each.documents
             ):

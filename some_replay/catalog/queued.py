@@ -59,7 +59,8 @@ class OutboxAccount(Struct, gc=False):
     """A queued account."""
 
     key: int
-    profiles: list[Account]  # the latest first
+    latest: Account
+    profiles: list[Account]  # as they were stated, the latest first
     counts: AccountCounts  # the latest of each that was stated
 
 
@@ -137,7 +138,10 @@ def outbox_accounts(
             continue
         own = bodies[key]
         profiles = list(map(decode_account, (own.pop(row[0]), *sorted(own.values(), reverse=True))))
-        yield key, OutboxAccount(key, profiles, AccountCounts(*map(known, row[1:])))
+        latest = profiles[0]
+        if latest.handle == latest.id and (seen := catalog.accounts.near(key, None)):
+            latest = seen.account  # with the handle of an earlier profile
+        yield key, OutboxAccount(key, latest, profiles, AccountCounts(*map(known, row[1:])))
 
 
 def outbox_pages(catalog: Catalog, batch: KeyRange) -> Iterator[tuple[int, WebPage | None]]:

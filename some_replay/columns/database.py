@@ -84,7 +84,7 @@ class Database:
         column = pyarrow.Array.from_buffers(pyarrow.int64(), len(keys), [None, packed])
         self.add_table(name, pyarrow.Table.from_arrays([column], ["key"]))
 
-    def add_table(self, name: str, table: "pyarrow.Table") -> None:
+    def add_table(self, name: str, table: "pyarrow.Table | pyarrow.RecordBatch") -> None:
         self.connection.register("incoming", table)
         self.run(f"CREATE TABLE {name} AS FROM incoming")
         self.connection.unregister("incoming")

@@ -4,29 +4,29 @@ After a change, raise FORMAT in folder.py. Times are in seconds since 1970.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import partial
-from typing import Literal
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal
 
-import msgspec
-from msgspec import Struct, structs
+from msgspec import Struct, inspect, structs
 
-from some_replay.catalog.database import known
 from some_replay.catalog.keys import key_of, optional_key
 from some_replay.catalog.outbox import KeyRange
 from some_replay.catalog.queued import OutboxAccount, OutboxPost
 from some_replay.catalog.reader import Catalog
 from some_replay.matching.links import link_identity
-from some_replay.model import Post
+from some_replay.model import Mention, Post
 from some_replay.networks import NETWORKS
 from some_replay.search.documents import Document, Replacement
 from some_replay.search.words import loose_tag, tag
-from some_replay.util.sequences import distinct
+
+if TYPE_CHECKING:
+    import pyarrow
 
 Table = Literal["posts", "accounts"]
 
 
-class PostRow(Struct, omit_defaults=True, gc=False):
-    """A post. What it lacks is null, also if that is a list or a flag.
+class PostRow(Struct, gc=False):
+    """A post. What it lacks is null, also if that is a list.
 
     A retweet has its original's content, from `text` to `words`.
     """
@@ -99,7 +99,7 @@ class PostRow(Struct, omit_defaults=True, gc=False):
 GEODATA = PostRow.__struct_fields__[PostRow.__struct_fields__.index("place") :]
 
 
-class AccountRow(Struct, omit_defaults=True, gc=False):
+class AccountRow(Struct, gc=False):
     """An account as it was last seen, with the latest of each figure that was stated."""
 
     key: int
@@ -117,73 +117,102 @@ class AccountRow(Struct, omit_defaults=True, gc=False):
 
 ROWS: dict[Table, type[Struct]] = {"posts": PostRow, "accounts": AccountRow}
 
-_UNCOUNTED = (-1, -1, -1, -1)
 
-encode_lines = msgspec.json.Encoder().encode_lines
+@cache
+def schema_of(table: Table) -> "pyarrow.Schema":
+    import pyarrow  # slow to import
+
+    scalars: dict[type, pyarrow.DataType] = {
+        inspect.IntType: pyarrow.int64(),
+        inspect.FloatType: pyarrow.float64(),
+        inspect.StrType: pyarrow.string(),
+        inspect.BoolType: pyarrow.bool_(),
+    }
+
+    def arrow_type(declared: Any) -> "pyarrow.DataType":
+        if isinstance(declared, inspect.UnionType):
+            return arrow_type(declared.types[0])
+        return scalars.get(type(declared)) or pyarrow.list_(arrow_type(declared.item_type))
+
+    row: Any = inspect.type_info(ROWS[table])
+    return pyarrow.schema([(field.name, arrow_type(field.type)) for field in row.fields])
 
 
-def rows_of(batch: KeyRange, changes: list[Replacement], catalog: Catalog) -> bytes:
-    """Returns a batch's rows as lines of JSON."""
+def as_arrow(table: Table, rows: Iterable[Struct]) -> "pyarrow.RecordBatch":
+    import pyarrow
+
+    schema, tuples = schema_of(table), list(map(structs.astuple, rows))
+    columns = zip(*tuples, strict=True) if tuples else [()] * len(schema)
+    nulls = (None,) * len(tuples)  # half of the columns are, as a rule
+    arrays = [
+        pyarrow.nulls(len(values), type_) if values == nulls else pyarrow.array(values, type_)
+        for values, type_ in zip(columns, schema.types, strict=True)
+    ]
+    return pyarrow.RecordBatch.from_arrays(arrays, schema=schema)
+
+
+def rows_of(
+    batch: KeyRange, changes: list[Replacement], catalog: Catalog
+) -> "pyarrow.RecordBatch | None":
     if batch.kind == "posts":
-        return encode_lines(_post_rows(catalog, changes))
+        return as_arrow("posts", _post_rows(catalog, changes))
     if batch.kind == "accounts":
-        return encode_lines(account_row(each.key, each.subject) for each in changes)
-    return b""
+        return as_arrow("accounts", (account_row(each.key, each.subject) for each in changes))
+    return None
 
 
 def account_row(key: int, queued: object) -> AccountRow:
     if not isinstance(queued, OutboxAccount):
         return AccountRow(key)
-    last = queued.profiles[0]
+    last = queued.latest
     created_at = next(filter(None, (each.created_at for each in queued.profiles)), None)
     names = last.id, last.network, last.handle, last.name
     return AccountRow(key, *names, bool(last.verified), created_at, *structs.astuple(queued.counts))
 
 
 def _post_rows(catalog: Catalog, changes: Iterable[Replacement]) -> Iterator[PostRow]:
-    said: dict[int, PostRow] = {}  # by the content's identity, as reposts repeat their original's
     has_aliases = catalog.locator.has_aliases()
     for change in changes:
-        queued = change.subject
-        if not isinstance(queued, OutboxPost):
-            yield PostRow(change.key)
-            continue
-        post, content, document = queued.post, queued.content, change.documents[0]
-        if (shared := said.get(id(content))) is None:
-            shared = said[id(content)] = _of_content(content, document)
-        row = _of_post(structs.replace(shared), queued, document)
-        if post.reply_to and has_aliases:
-            row.reply_to = catalog.locator.parent_id(post)
+        row, queued = PostRow(change.key), change.subject
+        if isinstance(queued, OutboxPost):
+            _set_content(row, queued.content, change.documents[0])
+            _set_own(row, queued, change.documents[0])
+            if has_aliases:
+                row.reply_to = catalog.locator.parent_id(queued.post)
         yield row
 
 
-def _of_content(content: Post, document: Document) -> PostRow:
-    row = PostRow(0, network=content.network, text=content.text, lang=content.lang)
+def _set_content(row: PostRow, content: Post, document: Document) -> None:
+    """Fills in what a post shares with its reposts."""
+    row.text, row.words, row.lang = content.text, document.text, content.lang
     row.truncated, row.sensitive = content.truncated, content.sensitive
     if content.hashtags:
-        row.hashtags = tags = distinct(map(tag, content.hashtags))
-        if not all(map(str.isascii, tags)):
+        row.hashtags = tags = list(dict.fromkeys(filter(None, map(tag, content.hashtags))))
+        if not "".join(tags).isascii():
             row.loose_tags = list(map(loose_tag, tags))
     if content.mentions:
-        row.mentions = distinct([each.handle for each in content.mentions], tag)
-        ids = {each.handle: each.account_id for each in reversed(content.mentions)}
-        row.mention_ids = [ids[handle] for handle in row.mentions]
-        row.mention_keys = list(map(partial(optional_key, content.network), row.mention_ids))
+        firsts: dict[str, Mention] = {}
+        row.mentions, row.mention_ids, row.mention_keys = [], [], []
+        for each in content.mentions:
+            if each.handle and firsts.setdefault(tag(each.handle), each) is each:
+                row.mentions.append(each.handle)
+                row.mention_ids.append(each.account_id)
+                row.mention_keys.append(optional_key(content.network, each.account_id))
     if content.links:
-        row.links = distinct([each.url for each in content.links])
+        row.links = list({each.url: None for each in content.links if each.url})
         row.link_identities = list(map(link_identity, row.links))
         row.domains = sorted(document.domain)
     if content.media:
         types = {each.url: each.type for each in content.media if each.url}
         row.media, row.media_types = list(types), list(types.values())
-    row.linked = sorted(document.link) if document.link else None
-    return row
+    if document.link:
+        row.linked = sorted(document.link)
 
 
-def _of_post(row: PostRow, queued: OutboxPost, document: Document) -> PostRow:
+def _set_own(row: PostRow, queued: OutboxPost, document: Document) -> None:
     """Fills in what a post does not share with its reposts."""
     post, author, network = queued.post, queued.author, queued.post.network
-    row.key, row.id, row.created_at, row.words = queued.key, post.id, post.created_at, document.text
+    row.id, row.network, row.created_at = post.id, network, post.created_at
     row.author, row.author_id = document.author, post.author_id
     if author:
         row.author_handle, row.author_name = author.handle, author.name
@@ -199,8 +228,9 @@ def _of_post(row: PostRow, queued: OutboxPost, document: Document) -> PostRow:
         if queued.content is not post:
             row.repost_of_author = document.repost_account
             row.repost_of_author_id = queued.content.author_id
-    if queued.counts != _UNCOUNTED:
-        row.likes, row.reposts, row.replies, row.quotes = map(known, queued.counts)
+    likes, reposts, replies, quotes = queued.counts
+    row.likes, row.reposts = likes if likes >= 0 else None, reposts if reposts >= 0 else None
+    row.replies, row.quotes = replies if replies >= 0 else None, quotes if quotes >= 0 else None
     if post.quote_of:
         row.quote_of, row.quoted = post.quote_of, key_of(network, post.quote_of)
     row.seen_at, row.seen_at_estimated = queued.seen_at, queued.is_estimated
@@ -212,4 +242,3 @@ def _of_post(row: PostRow, queued: OutboxPost, document: Document) -> PostRow:
         row.place, row.country = place.name, document.country
         row.longitude, row.latitude = place.point or (None, None)
         row.centre_x, row.centre_y = document.longitude, document.latitude
-    return row

@@ -2,15 +2,13 @@
 
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
-from msgspec import inspect
-
+from some_replay.catalog.outbox import Kind
 from some_replay.columns.database import database, literal
 from some_replay.columns.layers import latest_rows, layer_name, listed
-from some_replay.columns.rows import ROWS, Table
+from some_replay.columns.rows import Table, schema_of
 from some_replay.util import concurrency
 from some_replay.util.files import flush
 from some_replay.util.manifest import Manifest
@@ -18,43 +16,13 @@ from some_replay.util.manifest import Manifest
 if TYPE_CHECKING:
     import pyarrow
 
-_GROUP_BYTES = 20 * 2**20  # of JSON, for one group of rows
+_GROUP_BYTES = 24 * 2**20  # of a group of rows, in memory
 _GROUP_ROWS = 30_000  # about as many, in a merged layer
 _GROWTH = 4  # a layer is merged with the later ones unless it is so many times their size
 _FEW_LAYERS, _FEW_BYTES = 8, 16 * 2**20  # up to so much, a merge is not worth its time
-# Other columns have too many different values for a dictionary to help.
-_REPETITIVE = ["network", "lang", "source", "country", "transcribed_from"]
-
-
-@cache
-def schema_of(table: Table) -> "pyarrow.Schema":
-    import pyarrow  # slow to import
-
-    scalars: dict[type, pyarrow.DataType] = {
-        inspect.IntType: pyarrow.int64(),
-        inspect.FloatType: pyarrow.float64(),
-        inspect.StrType: pyarrow.string(),
-        inspect.BoolType: pyarrow.bool_(),
-    }
-
-    def arrow_type(declared: Any) -> "pyarrow.DataType":
-        if isinstance(declared, inspect.UnionType):
-            return arrow_type(declared.types[0])
-        return scalars.get(type(declared)) or pyarrow.list_(arrow_type(declared.item_type))
-
-    row: Any = inspect.type_info(ROWS[table])
-    return pyarrow.schema([(field.name, arrow_type(field.type)) for field in row.fields])
-
-
-def arrow_table(table: Table, lines: bytes) -> "pyarrow.Table":
-    """Returns rows that are lines of JSON as a table."""
-    import pyarrow.json
-
-    if not lines:
-        return pyarrow.Table.from_batches([], schema_of(table))
-    reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines) + 1)
-    parsing = pyarrow.json.ParseOptions(schema_of(table), unexpected_field_behavior="error")
-    return pyarrow.json.read_json(pyarrow.BufferReader(lines), reading, parsing)
+# Retweets repeat the last two. Other columns vary too much for a dictionary to help.
+_REPETITIVE = ["network", "lang", "source", "country", "transcribed_from", "text", "words"]
+_RISING = ("key", "created_at", "seen_at")
 
 
 class _Layer:
@@ -63,30 +31,35 @@ class _Layer:
     def __init__(self, table: Table, path: Path) -> None:
         from pyarrow.parquet import ParquetWriter
 
-        self._table, self.path = table, path
-        self._file = ParquetWriter(
+        self.path, self._file = (
             path,
-            schema_of(table),
-            compression="zstd",
-            use_dictionary=_REPETITIVE,
-            write_statistics=["key", "created_at"],
+            ParquetWriter(
+                path,
+                schema_of(table),
+                compression="zstd",
+                use_dictionary=_REPETITIVE,
+                dictionary_pagesize_limit=_GROUP_BYTES,
+                column_encoding=dict.fromkeys(_RISING, "DELTA_BINARY_PACKED"),
+                write_statistics=["key", "created_at"],
+            ),
         )
-        self._lines: list[bytes] = []
+        self._group: list[pyarrow.RecordBatch] = []
+        self._size = 0
         self._writing: Future[None] | None = None
 
-    def add(self, lines: bytes) -> None:
-        self._lines.append(lines)
-        if sum(map(len, self._lines)) > _GROUP_BYTES:
+    def add(self, rows: "pyarrow.RecordBatch") -> None:
+        self._group.append(rows)
+        self._size += rows.get_total_buffer_size()
+        if self._size > _GROUP_BYTES:
             self._wait()
-            self._writing = concurrency.threads.submit(self._write, self._lines)
-            self._lines = []
+            self._writing = concurrency.threads.submit(self._write, self._group)
+            self._group, self._size = [], 0
 
-    def _write(self, batches: list[bytes]) -> None:
+    def _write(self, group: list["pyarrow.RecordBatch"]) -> None:
         import pyarrow
 
-        if batches:
-            tables = [arrow_table(self._table, lines) for lines in batches]
-            self._file.write_table(pyarrow.concat_tables(tables))
+        if group:
+            self._file.write_table(pyarrow.Table.from_batches(group))
 
     def _wait(self) -> None:
         if self._writing:
@@ -94,7 +67,7 @@ class _Layer:
 
     def finish(self) -> None:
         self._wait()
-        self._write(self._lines)
+        self._write(self._group)
         self._file.close()
         flush(self.path)
 
@@ -123,11 +96,16 @@ class ColumnWriter:
         for name in {path.name for path in self._folder.iterdir()} - set(self._manifest.names()):
             (self._folder / name).unlink()
 
-    def add(self, table: Table, lines: bytes) -> None:
+    def add(self, kind: Kind, rows: "pyarrow.RecordBatch | None") -> None:
+        """Takes what `rows_of` gives for a batch of the outbox."""
+        if kind != "pages":
+            self._layer(kind).add(rows)
+
+    def _layer(self, table: Table) -> _Layer:
         if table not in self._new:
             self._new[table] = _Layer(table, self._next_path(table))
             self._stack.callback(self._new[table].abandon)
-        self._new[table].add(lines)
+        return self._new[table]
 
     def _next_path(self, table: Table) -> Path:
         numbers = [int(name.removesuffix(".parquet")[-9:]) for name in self._layers[table]]
@@ -135,9 +113,8 @@ class ColumnWriter:
 
     def finish(self) -> None:
         for table, names in self._layers.items():
-            if not names and table not in self._new:
-                self.add(table, b"")  # readers need a file to take the columns from
-            if layer := self._new.get(table):
+            if table in self._new or not names:  # readers need one to take the columns from
+                layer = self._layer(table)
                 layer.finish()
                 names.append(layer.path.name)
                 self._merge(table)

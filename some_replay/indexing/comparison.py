@@ -109,8 +109,7 @@ def columns(fresh: Path, used: Manifest) -> Iterator[str]:
     made = Manifest(fresh.with_name("columns.json"), fresh.with_name("columns"))
     with closing(Catalog(fresh, is_mapped=True)) as catalog, ColumnWriter(made) as writer:
         for batch in catalog.outbox.batches(DOCUMENTS_PER_BATCH, PAGES_PER_BATCH):
-            if batch.kind != "pages":
-                writer.add(batch.kind, rows_of(batch, list(changes(catalog, batch)), catalog))
+            writer.add(batch.kind, rows_of(batch, list(changes(catalog, batch)), catalog))
         writer.finish()
     with database() as db, opened(made) as wanted, opened(used) as held:
         for table, row in ROWS.items():

@@ -146,8 +146,7 @@ class SearchSync:
         prepared = self._workers.map(prepare, batches, large=len(batches) > 8)
         with ColumnWriter(self._columns) as columns:
             for batch, (rows, documents) in zip(batches, prepared, strict=True):
-                if batch.kind != "pages":
-                    columns.add(batch.kind, rows)
+                columns.add(batch.kind, rows)
                 if writer:
                     writer.write(documents)
                 self._report.advance(batch.size)
@@ -157,7 +156,7 @@ class SearchSync:
 
 def _prepare(
     path: Path, translate: Callable[..., object] | None, batch: KeyRange
-) -> tuple[bytes, Any]:
+) -> tuple[Any, Any]:
     """Returns a batch's rows and its search documents. This runs in worker processes."""
     with closing(Catalog(path, is_mapped=True)) as catalog:
         changed = list(changes(catalog, batch))

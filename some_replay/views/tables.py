@@ -11,8 +11,7 @@ from some_replay.catalog.queued import OutboxAccount
 from some_replay.catalog.reader import Catalog
 from some_replay.columns.database import Database, database
 from some_replay.columns.layers import latest_rows, opened
-from some_replay.columns.rows import GEODATA, ROWS, Table, account_row, encode_lines
-from some_replay.columns.writer import arrow_table
+from some_replay.columns.rows import GEODATA, ROWS, AccountRow, Table, account_row, as_arrow
 from some_replay.indexing.integrity import Integrity
 from some_replay.model import AccountCounts
 from some_replay.util.concurrency import VersionedCache, cooperative, heavy
@@ -39,7 +38,7 @@ class Tables:
         self._catalog, self._gate, self._integrity = catalog, gate, integrity
         self._searcher, self._accounts = searcher, accounts
         self._unfit = VersionedCache[_Unfit]()
-        self._judged = VersionedCache[tuple[list[int], bytes]]()
+        self._judged = VersionedCache[tuple[list[int], list[AccountRow]]]()
 
     @contextmanager
     def matching(
@@ -81,14 +80,14 @@ class Tables:
         return _Unfit([*self._gate.hidden_posts, *outbox.gone("posts")], places)
 
     def _define_accounts(self, db: Database, paths: Sequence[str]) -> None:
-        keys, lines = self._judged.get(self._gate.version, self._judge_accounts)
+        keys, rows = self._judged.get(self._gate.version, self._judge_accounts)
         sql = _rows(db, "accounts", paths, keys, {})
-        if lines:
-            db.add_table("judged_accounts", arrow_table("accounts", lines))
+        if rows:
+            db.add_table("judged_accounts", as_arrow("accounts", rows))
             sql += f" UNION ALL SELECT {_columns('accounts', {})} FROM judged_accounts"
         db.run(f"CREATE VIEW accounts AS {sql}")
 
-    def _judge_accounts(self) -> tuple[list[int], bytes]:
+    def _judge_accounts(self) -> tuple[list[int], list[AccountRow]]:
         """Returns the accounts that have hidden sightings, and rows made from their others."""
         gate, keys = self._gate, set(self._gate.hidden_accounts)
         if gate.has_rules:
@@ -103,9 +102,9 @@ class Tables:
                     for figure, count in structs.asdict(seen.counts).items()
                     if count is not None
                 }
-                shown = OutboxAccount(key, [last.account], AccountCounts(**stated))
+                shown = OutboxAccount(key, last.account, [last.account], AccountCounts(**stated))
                 rows.append(account_row(key, shown))
-        return [*keys, *self._catalog.outbox.gone("accounts")], encode_lines(rows)
+        return [*keys, *self._catalog.outbox.gone("accounts")], rows
 
 
 def _rows(
