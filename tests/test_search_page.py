@@ -154,9 +154,9 @@ def test_facets_and_bars_are_a_few_keys_away_without_javascript(chromium, many):
         expect(page.locator("#facets a").first).to_be_focused()
 
         page.locator(".filters a").last.focus()
-        press("Tab", "Tab")
+        press("Tab", "Tab", "Tab")
         expect(page.get_by_role("link", name="JSON")).to_be_focused()
-        press("Shift+Tab", "Enter", "Tab")
+        press("Shift+Tab", "Shift+Tab", "Enter", "Tab")
         bar = page.locator(".chart a:focus")
         expect(bar).to_have_attribute("href", page.locator(".bars a").first.get_attribute("href"))
         count = bar.locator("span").inner_text()
