@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ from some_replay import networks
 from some_replay.access import REFUSED, Verdict, strictest
 from some_replay.access.private import is_private, page_of
 from some_replay.access.robots import Robots
-from some_replay.access.ruled import has_listed_urls
+from some_replay.access.ruled import has_listed_urls, unnamed_handle
 from some_replay.access.rules import AccessRules
 from some_replay.access.subjects import Subject
 from some_replay.access.table import Table
@@ -249,6 +249,24 @@ class Gate:
         """Tells whether a handle may lead to the accounts that have had it, on any network."""
         urls = (n.account_url(None, handle) for n in networks.every() if n.is_handle(handle))
         return all(self.url(url) == "allow" for url in urls)
+
+    def refused_handles(self, handles: Iterable[str]) -> list[str]:
+        """Returns those of many handles that `allows_handle` refuses, without judging each."""
+        withheld, doubted = self._table.withheld, list(handles)
+        sites = [] if withheld.has_foreign_urls else networks.every()
+        for site in sites:
+            if (key := site.key_before_handle) and self.allows_handle(unnamed_handle()):
+                prefixes = (each for each in self._rules.prefixes if each.startswith(key))
+                ruled = tuple({each.removeprefix(key).partition("/")[0] for each in prefixes})
+                doubted = [
+                    handle
+                    for handle in cooperative(doubted)
+                    if not site.is_handle(handle)
+                    or handle.lower() in withheld.handles
+                    or handle.lower().startswith(ruled)
+                    or site.is_private(site.account_url(None, handle))
+                ]
+        return [handle for handle in cooperative(doubted) if not self.allows_handle(handle)]
 
     def allows_name(self, name: str) -> bool:
         """Tells whether a bare id or handle, as an API's error gives it, names nothing hidden."""

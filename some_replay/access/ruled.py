@@ -32,7 +32,7 @@ class Ruled:
     def _find_named(self) -> bool:
         """Returns False if a rule may name anything."""
         sites = [each for each in networks.every() if each.key_before_handle]
-        unnamed = f"_{secrets.token_hex(8)}"
+        unnamed = unnamed_handle()
         strangers = [each.account_url(None, unnamed) for each in sites]
         if has_listed_urls(self._catalog):
             strangers.append(f"https://{unnamed}.invalid/")
@@ -125,6 +125,11 @@ class Ruled:
         for key, at in cooperative(self._catalog.observations.last_seen() if self.periods else ()):
             if key not in self.accounts:
                 yield from ((key, verdict) for period, verdict in self.periods if at in period)
+
+
+def unnamed_handle() -> str:
+    """Returns a handle that no rule names, whose verdict is thus that of any stranger."""
+    return f"_{secrets.token_hex(8)}"
 
 
 def has_listed_urls(catalog: Catalog) -> bool:

@@ -2,97 +2,108 @@
 
 import re
 from collections.abc import Iterator
-from itertools import combinations
-from typing import Any, get_args
-from xml.sax.saxutils import escape, quoteattr
+from xml.sax.saxutils import escape
 
 import msgspec
 
-from some_replay.catalog.keys import key_of, optional_key
-from some_replay.exports import people
+from some_replay.columns.database import Database, literal
 from some_replay.exports.export import Export
-from some_replay.exports.scratch import scratch_database
-from some_replay.search.words import loose_tag, tag
-from some_replay.views.posts import PostView
+from some_replay.views import graphs
 
-_KINDS = get_args(people.Kind)
-_MOST_TAGS = 50  # of one post: their pairs grow with the square
-_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
-_SCHEMA = """CREATE TABLE nodes (id PRIMARY KEY, key, label, posts) WITHOUT ROWID;
-CREATE TABLE edges (source, target, kind, count, PRIMARY KEY (source, target, kind)) WITHOUT ROWID
-"""
-_NODE = """INSERT INTO nodes VALUES (?, ?, ?, ?)
-ON CONFLICT DO UPDATE SET posts = posts + excluded.posts, label = coalesce(excluded.label, label)"""
-_EDGE = "INSERT INTO edges VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1"
-_EDGES = f"""SELECT source, target, sum(count),
-{", ".join(f"sum(count * (kind = '{kind}'))" for kind in _KINDS)} FROM edges GROUP BY 1, 2"""
-
-Rows = list[tuple[Any, ...]]
+_NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f" + "\ufffe\uffff]"
+_ENTITIES = {"&": "amp", "<": "lt", ">": "gt", '"': "quot", "\t": "#9", "\n": "#10", "\r": "#13"}
+_FIGURES = {"accounts": (("posts", "followers"), graphs.KINDS), "hashtags": (("posts",), ())}
 
 
 def as_gexf(export: Export) -> Iterator[bytes]:
-    is_directed = export.network == "accounts"
-    with scratch_database(_SCHEMA) as db:
-        for view in export.posts():
-            nodes, edges = _of_accounts(export, view) if is_directed else _of_hashtags(view)
-            db.executemany(_NODE, nodes)
-            db.executemany(_EDGE, edges)
-        yield _head(export, is_directed).encode()
-        for node, key, label, posts in db.execute("SELECT * FROM nodes"):
-            figures = {"posts": posts}
-            if key is not None and (seen := export.reader.accounts.last_shown(key)):
-                label, figures["followers"] = seen.account.handle, seen.counts.followers
-            yield _element("node", {"id": node, "label": label or node}, figures)
+    of = export.network
+    head, (of_nodes, of_edges) = _head(export), _FIGURES[of]
+    with export.table(with_accounts=of == "accounts") as db:
+        graphs.define(db, export.reader, of, with_every_author=True)
+        _name_nodes(export, db)
+        yield head
+        nodes = _element("node", {"id": "name", "label": "label"}, of_nodes)
+        yield from _lines(export, db, "named", f"SELECT {nodes} FROM named ORDER BY number")
         yield b"</nodes>\n<edges>\n"
-        for number, (source, target, weight, *counts) in enumerate(db.execute(_EDGES)):
-            own = {"id": number, "source": source, "target": target, "weight": weight}
-            yield _element(
-                "edge", own, dict(zip(_KINDS, counts, strict=True)) if is_directed else {}
-            )
+        own = {"id": "row_number() OVER () - 1", "source": "tail", "target": "head"}
+        edges = f"""SELECT {_element("edge", own | {"weight": "weight"}, of_edges)} FROM (
+            SELECT edges.*, tails.name AS tail, heads.name AS head FROM edges
+            JOIN named AS tails ON tails.node = source JOIN named AS heads ON heads.node = target
+            ORDER BY tails.number, heads.number)"""
+        yield from _lines(export, db, "edges", edges)
         yield b"</edges>\n</graph>\n</gexf>\n"
 
 
-def _of_accounts(export: Export, view: PostView) -> tuple[Rows, Rows]:
-    post = view.post
-    if not post.author_id:
-        return [], []
-    author = export.id(post.network, post.author_id)
-    nodes: Rows = [
-        (author, key_of(post.network, post.author_id), view.author and view.author.handle, 1)
-    ]
-    edges: Rows = []
-    for kind, other in people.addressed(export.reader, view):
-        node = export.id(post.network, other.id) if other.id else f"@{str(other.handle).lower()}"
-        nodes.append((node, optional_key(post.network, other.id), other.handle, 0))
-        edges.append((author, node, kind))
-    return nodes, edges
+def _name_nodes(export: Export, db: Database) -> None:
+    """Makes the table `named`: the nodes, each with its `name` and `label` as XML.
+
+    They are numbered by name, so that the order of pseudonyms tells nothing of the ids.
+    """
+    db.run("CREATE TABLE listed AS FROM nodes")
+    if export.network == "hashtags":
+        name, label = "id", "label"
+    elif export.pseudonyms:
+        name, label = "account_pseudonym(network, id, label)", "NULL"
+    else:
+        name, label = f"coalesce({_exported_id(export, db)}, '@' || lower(label))", "label"
+    db.run(f"""CREATE TABLE named AS
+        SELECT * REPLACE ({_as_xml("name")} AS name, {_as_xml("coalesce(label, name)")} AS label),
+            row_number() OVER (ORDER BY name, node) AS number
+        FROM (SELECT * REPLACE ({label} AS label), {name} AS name FROM listed);
+        DROP TABLE listed""")
 
 
-def _of_hashtags(view: PostView) -> tuple[Rows, Rows]:
-    tags = {loose_tag(_NOT_XML.sub("", each)): tag(each) for each in view.content.hashtags}
-    pairs = combinations(sorted(list(tags)[:_MOST_TAGS]), 2)
-    return [(node, None, f"#{tags[node]}", 1) for node in tags], [(*pair, "") for pair in pairs]
+def _exported_id(export: Export, db: Database) -> str:
+    """Returns SQL for `Export.id`, which treats all of a network's bare ids alike."""
+    is_bare = "node < 0 AND NOT contains(id, ':')"
+    samples = db.rows(f"SELECT network, min(id) FROM listed WHERE {is_bare} GROUP BY network")
+    prefixed = [literal(network) for network, id_ in samples if export.id(network, id_) != id_]
+    if not prefixed:
+        return "id"
+    return f"if({is_bare} AND network IN ({', '.join(prefixed)}), network || ':' || id, id)"
 
 
-def _head(export: Export, is_directed: bool) -> str:
+def _as_xml(text: str) -> str:
+    """Returns SQL for a text as the value of an attribute."""
+    escaped = f"regexp_replace({text}, {literal(_NOT_XML)}, '', 'g')"
+    for character, entity in _ENTITIES.items():
+        escaped = f"replace({escaped}, {literal(character)}, '&{entity};')"
+    return f"if(regexp_full_match({text}, '[[:word:]]*'), {text}, {escaped})"
+
+
+def _element(name: str, attributes: dict[str, str], figures: tuple[str, ...]) -> str:
+    """Returns SQL for the line of a node or edge, which lasts from its first post to its last."""
+    for end, column in (("start", "first_at"), ("end", "last_at")):
+        moment = f"make_timestamp({column} * 1000000)"
+        attributes = {**attributes, end: f"strftime({moment}, '%Y-%m-%dT%H:%M:%SZ')"}
+    own = ", ".join(f"""' {key}="', {sql}, '"'""" for key, sql in attributes.items())
+    if not figures:
+        return f"concat('<{name}', {own}, '/>\n')"
+    # Where a figure is null, `||` gives null, which concat leaves out.
+    known = ", ".join(f"""'<attvalue for="{n}" value="' || {n} || '"/>'""" for n in figures)
+    return f"concat('<{name}', {own}, '><attvalues>', {known}, '</attvalues></{name}>\n')"
+
+
+def _lines(export: Export, db: Database, table: str, sql: str) -> Iterator[bytes]:
+    for batch in export.batches(db, sql, rows=db.value(f"SELECT count(*) FROM {table}")):
+        yield "".join(batch.column(0).to_pylist()).encode()
+
+
+def _head(export: Export) -> bytes:
     def declared(of: str, names: tuple[str, ...]) -> str:
         each = (f'<attribute id="{name}" title="{name}" type="long"/>' for name in names)
-        return f'<attributes class="{of}">{"".join(each)}</attributes>\n' if names else ""
+        opening = f'<attributes class="{of}" mode="static">'
+        return f"{opening}{''.join(each)}</attributes>\n" if names else ""
 
     about = msgspec.json.encode({**export.provenance, "network": export.network}).decode()
+    of_nodes, of_edges = _FIGURES[export.network]
+    type_ = "directed" if export.network == "accounts" else "undirected"
     return (
         '<?xml version="1.0" encoding="UTF-8"?>\n'
         '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
         f"<meta><creator>{export.provenance['software']}</creator>"
-        f"<description>{escape(_NOT_XML.sub('', about))}</description></meta>\n"
-        f'<graph mode="static" defaultedgetype="{"directed" if is_directed else "undirected"}">\n'
-        f"{declared('node', ('posts', 'followers') if is_directed else ('posts',))}"
-        f"{declared('edge', _KINDS if is_directed else ())}<nodes>\n"
-    )
-
-
-def _element(name: str, own: dict[str, Any], figures: dict[str, int | None]) -> bytes:
-    attributes = " ".join(f"{key}={quoteattr(_NOT_XML.sub('', str(own[key])))}" for key in own)
-    known = (f'<attvalue for="{key}" value="{n}"/>' for key, n in figures.items() if n is not None)
-    values = f"<attvalues>{''.join(known)}</attvalues>" if figures else ""
-    return f"<{name} {attributes}>{values}</{name}>\n".encode()
+        f"<description>{escape(re.sub(_NOT_XML, '', about))}</description></meta>\n"
+        # networkx cannot read "dateTime", and Gephi takes the time of day from a "date" too.
+        f'<graph mode="dynamic" timeformat="date" defaultedgetype="{type_}">\n'
+        f"{declared('node', of_nodes)}{declared('edge', of_edges)}<nodes>\n"
+    ).encode()

@@ -1,7 +1,6 @@
 """Edges and users as JSON lines, for loading into Neo4j."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from some_replay import times
 from some_replay.catalog.keys import key_of
@@ -9,6 +8,7 @@ from some_replay.exports import people
 from some_replay.exports.export import Export
 from some_replay.exports.lines import line
 from some_replay.exports.members import Members, members
+from some_replay.util.concurrency import cooperative
 from some_replay.views.posts import PostView
 
 
@@ -18,40 +18,58 @@ def as_graph(export: Export) -> Iterator[bytes]:
             met.add_post(view.key)
             yield from _of_post(export, view, met)
         for tie in met.relations():
-            if tie.kind != "repost":  # a retweet is a post here, and such a list names none
-                type_ = "like" if tie.kind == "like" else "follows"
-                yield _edge(export, tie.network, tie.account_id, type_, tie.target_id)
-        for network, account_id, handle in met.accounts():
-            user = {"id": export.id(network, account_id), "screen_name": handle}
-            if seen := export.reader.accounts.last_shown(key_of(network, account_id)):
-                account = seen.account
-                user |= {
-                    "screen_name": account.handle,
-                    "name": account.name,
-                    "description": account.description,
-                    "location": account.location,
-                    "lang": account.lang,
-                    "created_at": times.iso(account.created_at) if account.created_at else None,
-                }
-            yield line({key: value for key, value in user.items() if value is not None})
+            account = _account_id(export, tie.network, tie.account_id)
+            if tie.kind == "like":
+                yield _edge(account, "like", _post_id(export, tie.network, tie.target_id))
+            elif tie.kind == "follow":  # a retweet is a post here, and a list of them names none
+                yield _edge(account, "follows", _account_id(export, tie.network, tie.target_id))
+        users = (_user(export, *account) for account in met.accounts())
+        # In the order of their real ids, pseudonyms would give away how old each account is.
+        yield from sorted(cooperative(users)) if export.pseudonyms else users
 
 
 def _of_post(export: Export, view: PostView, met: Members) -> Iterator[bytes]:
-    post = view.post
-    edge = partial(_edge, export, post.network)
+    post, network = view.post, view.post.network
+    own = _post_id(export, network, post.id)
     if post.author_id:
-        met.add_account(post.network, post.author_id, None)
-        yield edge(post.author_id, "author", post.id)
+        met.add_account(network, post.author_id, None)
+        yield _edge(_account_id(export, network, post.author_id), "author", own)
     targets = {"retweet": post.repost_of, "reply": post.reply_to, "quote": post.quote_of}
-    yield from (edge(post.id, type_, target) for type_, target in targets.items() if target)
+    for type_, target in targets.items():
+        if target:
+            yield _edge(own, type_, _post_id(export, network, target))
     mentions = () if post.repost_of else post.mentions
-    named = (people.person(export.reader, post.network, m.account_id, m.handle) for m in mentions)
+    named = (people.person(export.reader, network, m.account_id, m.handle) for m in mentions)
     for account_id, handle in {each.id: each.handle for each in named if each and each.id}.items():
-        met.add_account(post.network, account_id, handle)
-        yield edge(post.id, "mention", account_id)
+        met.add_account(network, account_id, handle)
+        yield _edge(own, "mention", _account_id(export, network, account_id))
 
 
-def _edge(export: Export, network: str, source: str, type_: str, target: str) -> bytes:
-    return line(
-        {"from": export.id(network, source), "type": type_, "to": export.id(network, target)}
-    )
+def _user(export: Export, network: str, account_id: str, handle: str | None) -> bytes:
+    name = _account_id(export, network, account_id)
+    if export.pseudonyms:
+        return line({"id": name, "screen_name": name})
+    user = {"id": name, "screen_name": handle}
+    if seen := export.reader.accounts.last_shown(key_of(network, account_id)):
+        account = seen.account
+        user |= {
+            "screen_name": account.handle,
+            "name": account.name,
+            "description": account.description,
+            "location": account.location,
+            "lang": account.lang,
+            "created_at": times.iso(account.created_at) if account.created_at else None,
+        }
+    return line({key: value for key, value in user.items() if value is not None})
+
+
+def _account_id(export: Export, network: str, id_: str) -> str:
+    return export.pseudonyms.account(network, id_) if export.pseudonyms else export.id(network, id_)
+
+
+def _post_id(export: Export, network: str, id_: str) -> str:
+    return export.pseudonyms.post(network, id_) if export.pseudonyms else export.id(network, id_)
+
+
+def _edge(source: str, type_: str, target: str) -> bytes:
+    return line({"from": source, "type": type_, "to": target})

@@ -232,6 +232,11 @@ class Accounts:
             return None
         return [key for key in self._accounts.holders(handle) if self._was_shown_as(key, handle)]
 
+    def sole_holder(self, handle: str) -> Account | None:
+        """Returns the account that a handle stands for, if only one is shown to have had it."""
+        holders = self.named(handle)
+        return self.latest(holders[0]) if holders and len(holders) == 1 else None
+
     def latest(self, key: int) -> Account | None:
         seen = self._accounts.near(key, None)
         return seen.account if seen and self.verdict(seen) == "allow" else None
