@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import ingesting, searching, serving
+from benchmarks import ingesting, research, searching, serving
 from benchmarks.material import Material
 
 MEASURES = {
@@ -24,7 +24,12 @@ MEASURES = {
         serving.load,
         searching.solr,
         searching.warc_indexer,
-        ingesting.exports,
+        research.columns,
+        research.top_lists,
+        research.tables,
+        research.records,
+        research.timelines,
+        research.workbench,
     )
 }
 

@@ -46,10 +46,19 @@ def command(*arguments: object) -> float:
     return timed("some-replay", *arguments)
 
 
-def cpu_of_command(*arguments: object) -> float:
-    """Returns the CPU seconds that a command takes, with all the processes that it starts."""
-    counter = [sys.executable, "-m", "benchmarks.cpu_time", PROGRAMS / "some-replay"]
-    done = subprocess.run([*map(str, (*counter, *arguments))], capture_output=True)
+def cpu_of_command(*arguments: object, **environment: object) -> float:
+    return cpu_of("some-replay", *arguments, **environment)
+
+
+def cpu_of(program: str, *arguments: object, **environment: object) -> float:
+    """Returns the CPU seconds that a program takes, with all the processes that it starts."""
+    counter = [sys.executable, Path(__file__).with_name("cpu_time.py"), PROGRAMS / program]
+    done = subprocess.run(
+        [*map(str, (*counter, *arguments))],
+        capture_output=True,
+        cwd=tempfile.gettempdir(),  # `python -c` would import the code in the current folder
+        env=_with(environment),
+    )
     if done.returncode:
         raise RuntimeError(done.stderr.decode())
     return float(done.stdout)
@@ -80,8 +89,13 @@ def memory(pid: int | None = None, *, with_files: bool = True) -> Iterator[list[
         watcher.join()
 
 
-def ours(root: Path) -> AbstractContextManager[Server]:
-    return serving(root, PROGRAMS / "some-replay", "serve", "--workers", "1", "--port")
+def _with(environment: dict[str, object]) -> dict[str, str]:
+    return {**os.environ, **{name: str(value) for name, value in environment.items()}}
+
+
+def ours(root: Path, **environment: object) -> AbstractContextManager[Server]:
+    arguments = PROGRAMS / "some-replay", "serve", "--workers", "1", "--port"
+    return serving(root, *arguments, **environment)
 
 
 def stock_pywb(root: Path) -> AbstractContextManager[Server]:
@@ -97,7 +111,7 @@ def serving(folder: Path, *arguments: object, **environment: object) -> Iterator
         server = subprocess.Popen(
             [*map(str, arguments), str(port)],
             cwd=folder,
-            env={**os.environ, **{name: str(value) for name, value in environment.items()}},
+            env=_with(environment),
             stdout=log,
             stderr=log,
         )

@@ -14,7 +14,6 @@ from some_replay.warc.reader import Record, mapped, read_records
 SMALL_FILES = 200
 ADDED = 1000
 TWEETS_FOR_A_PAGE = (50, 5)  # so by default there are 2,000 and 20,000 pages
-EXPORTS = ("csv", "jsonl", "parquet", "sqlite", "warc")
 
 
 def convert(material: Material, rounds: int) -> None:
@@ -111,18 +110,6 @@ def _parsing(warc: Path) -> float:
             HTMLTree.parse_from_bytes(body, "utf-8")
             seconds += time.process_time() - started
     return seconds
-
-
-def exports(material: Material, rounds: int) -> None:
-    def peak(root: Path, name: str) -> float:
-        with memory() as samples:
-            command("--root", root, "export", NAME, "-f", name, "-o", material.scratch("out") / "x")
-        return max(samples)
-
-    small, large = material.small(), material.large()
-    for name in EXPORTS:
-        pair = peak(small, name), peak(large, name)
-        report(f"memory of export {name}, large / small", "MB", [pair], "times")
 
 
 def usage(material: Material, rounds: int) -> None:

@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shutil
+import subprocess
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -14,7 +15,8 @@ from pathlib import Path
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from benchmarks.harness import command
+from benchmarks import timelines
+from benchmarks.harness import command, cpu_of_command
 from benchmarks.tweets import START, Stream
 from benchmarks.web_pages import StatusPages
 from some_replay.demo.pictures import avatar
@@ -23,6 +25,8 @@ from some_replay.warc.writer import record_id, response_record
 
 NAME = "bench"  # of the collection in each root
 PARTS = 10
+RELEASE = "6a87063"
+PROJECT = Path(__file__).parents[1]
 
 
 class Material:
@@ -120,6 +124,35 @@ class Material:
 
     def large(self) -> Path:
         return self.root("large", self.large_warcs)
+
+    def release(self) -> Path:
+        """The first release's code, from git."""
+
+        def make(folder: Path) -> None:
+            folder.mkdir()
+            packed = subprocess.check_output(["git", "archive", RELEASE], cwd=PROJECT)
+            subprocess.run(["tar", "-x", "-C", folder], input=packed, check=True)
+
+        return self._made("release", make)
+
+    def released_large(self) -> Path:
+        """The large collection, as the first release indexes it."""
+
+        def make(root: Path) -> None:
+            self.unindexed(root.name, self.large_warcs())
+            cpu_of_command("--root", root, "index", PYTHONPATH=self.release())
+
+        return self._made("released-large", make)
+
+    def timelines(self) -> Path:
+        """A tenth of a small collection, in the answers of Social Feed Manager."""
+        warc = self._made("timelines.warc.gz", partial(timelines.write_warc, count=self.unit // 10))
+        return self.root("timelines", lambda: [warc])
+
+    def timelines_as_tweets(self) -> Path:
+        lines = self._made("timelines.jsonl", partial(timelines.write_lines, count=self.unit // 10))
+        folder = self._made("timelines-warc", partial(command, "convert", lines, "-o"))
+        return self.root("timelines-as-tweets", lambda: [folder / "timelines.warc.gz"])
 
 
 def _write_part(folder: Path, count: int, first: int) -> None:

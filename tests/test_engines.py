@@ -1,12 +1,15 @@
 """One suite for the embedded engine, standalone Solr, SolrCloud, and SolrCloud less a node."""
 
+import importlib
 import json
+import pkgutil
 from contextlib import contextmanager
 
 import pytest
 from hypothesis import Phase, given, settings
 
-from tests import language, marker, plain_search, varied
+import some_replay
+from tests import language, marker, plain, plain_search, varied
 from tests.builders import BO, html_record, jsonl, pdf, photo, tweet, user, web_record
 from tests.driving import CORPUS, Archive, answers, run, serving
 from tests.solr import configure, configure_guarded, guarded_solr, solr_cloud
@@ -111,6 +114,17 @@ def test_what_is_withheld_is_on_no_way_out_until_it_is_released(request, engine,
     archive.run("release", walk.target)
     assert [way for way in marker.SURELY_SHOWN[subject] if not any(walk.sightings(way))] == []
     assert answers(archive) == before and walk.statuses() == {200} and 0 not in walk.totals()
+
+
+@pytest.fixture(scope="module", params=["embedded", "standalone"])
+def real(request, corpus):
+    with some_replay.open(request.getfixturevalue(request.param)["real"].root) as archive:
+        yield archive["real"], list(archive["real"].search())
+
+
+@pytest.mark.parametrize("analysis", [each.name for each in pkgutil.iter_modules(plain.__path__)])
+def test_an_analysis_equals_a_plain_count_on_the_corpus(real, analysis):
+    importlib.import_module(f"tests.plain.{analysis}").check(*real)
 
 
 def test_each_query_finds_exactly_its_posts(site):
