@@ -192,6 +192,8 @@ def centre(place: Place) -> tuple[float, float] | None:
     if place.point or not place.box:
         return place.point
     west, south, east, north = place.box
+    if east - west > 180:  # it lies on both sides of 180°: the middle of the USA's is in Spain
+        return None
     return (west + east) / 2, (south + north) / 2
 
 
