@@ -47,6 +47,7 @@ def test_a_wheel_built_from_the_sdist_serves_the_demo(tmp_path):
     with running(command, tmp_path / "log", **options) as server:
         assert "Ingrid Vester" in http.get(f"{server}/demo/mp_/twitter.com/ingrid_at_sea").text
         assert http.get(f"{server}/static/some-replay/site.css").ok
+        assert http.get(f"{server}/static/some-replay/vendor/leaflet/dist/leaflet.js").ok
 
 
 def test_ctrl_c_stops_the_server_quietly(tmp_path):
