@@ -14,6 +14,7 @@ from some_replay.catalog.locator import Locator
 from some_replay.catalog.observations import ObservationQueries
 from some_replay.catalog.outbox import Outbox
 from some_replay.catalog.pages import PageQueries
+from some_replay.catalog.pictures import PictureQueries
 from some_replay.catalog.posts import PostQueries, PostSeen
 from some_replay.catalog.reach import ReachQueries
 from some_replay.catalog.relations import RelationQueries
@@ -46,6 +47,7 @@ class Catalog(Queries):
         self.locator = Locator(db)
         self.captures = CaptureQueries(db)
         self.crawls = CrawlQueries(db)
+        self.pictures = PictureQueries(db)
 
     def close(self) -> None:
         self._db.close()

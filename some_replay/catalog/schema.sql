@@ -211,6 +211,20 @@ CREATE TABLE crawled_posts (
 ) WITHOUT ROWID;
 CREATE INDEX crawled_posts_by_post ON crawled_posts (post);
 
+-- The captures that may be pictures, by what all URLs of one picture have in common. See pictures.py.
+CREATE TABLE images (
+    identity TEXT, size_rank INTEGER, area_rank INTEGER,
+    refers INTEGER,  -- it is a redirect or a revisit
+    captured_at INTEGER, file INTEGER, offset INTEGER,
+    urlkey TEXT NOT NULL,
+    hash TEXT,  -- NULL until a post has it as a photo; empty if it has none
+    PRIMARY KEY (identity, size_rank, area_rank, refers, captured_at, file, offset)
+) WITHOUT ROWID;
+CREATE TABLE files_with_images_listed (file INTEGER PRIMARY KEY);
+
+-- The URLs of posts' photos. It is filled only once there are images, and outlives the posts.
+CREATE TABLE photos (identity TEXT, url TEXT, PRIMARY KEY (identity, url)) WITHOUT ROWID;
+
 -- The setting `trusted_hosts` as it was when the files were read.
 CREATE TABLE trusted_hosts (host TEXT PRIMARY KEY);
 

@@ -23,6 +23,7 @@ from some_replay.indexing.cataloguer import Cataloguer
 from some_replay.indexing.cdxj import CdxjWriter
 from some_replay.indexing.integrity import CATALOG_FILES, Integrity
 from some_replay.indexing.linked_warcs import is_elsewhere, link_warcs
+from some_replay.indexing.pictures import PictureIndexer
 from some_replay.indexing.search_sync import Omit, SearchSync
 from some_replay.ingest.harvest_spool import publish_spools
 from some_replay.ingest.ledger import Ledger
@@ -86,8 +87,11 @@ def index_collection(
             _replace_lines(collection, earlier, cdxj, integrity.cdxj)
         else:
             cdxj.publish()
+        pictures = PictureIndexer(config, collection, catalog.db)
+        pictures.take_stock()  # while the outbox tells which posts are new
         search = SearchSync(config, collection, integrity, catalog.outbox, workers, report, omit)
         search.sync(saves_memory=catalog.waits_for_parsers)
+        pictures.hash_new(workers, report)
     if is_new:
         flush(generation / "catalog.db")
     integrity.catalog.record(CATALOG_FILES, skips_large=not (is_new or every_byte))
