@@ -144,6 +144,11 @@ class Presenter:
         capture = self._reader.resources.media(media, moment)
         return self._links.file(capture) if capture else None
 
+    def elsewhere(self, photo: Media, post: Post) -> str | None:
+        """Returns the link to the other posts with a photo, if a server is there to answer it."""
+        links = self._links
+        return links.own("elsewhere", picture=photo.url, post=post.id) if links.is_served else None
+
     def absence(self, url: str | None, moment: int) -> str:
         """Returns why a picture or video is not shown: `withheld` or `not archived`."""
         return "withheld" if url and self._reader.gate.refuses_file(url, moment) else "not archived"
