@@ -28,7 +28,7 @@ FINGERPRINTS = {
     12: "262d35e07db8c774",
     13: "6ab201495d9d3d58",
     14: "a16db5d744519bed",
-    15: "d958510650e13089",
+    15: "85d67bc7df40141f",
 }
 SHOWN = {"The #ferry sails", "from a cove", "edited", "a toot", "#ferry from Bluesky"}
 
