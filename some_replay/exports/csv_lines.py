@@ -11,8 +11,9 @@ _FORMULA = rf"^({_SPACE}*{_SIGN}|[\t\r\n])"
 _FORMULA_INSIDE = rf'([;\t\r\n])([ "]*{_SIGN})'
 
 MACROS = rf"""
-CREATE MACRO guarded(cell) AS if(regexp_matches(cell, '{_FORMULA}'), '''', '')
-    || regexp_replace(replace(cell, chr(0), chr(65533)), '{_FORMULA_INSIDE}', '\1''\2', 'g');
+CREATE MACRO guarded(cell) AS regexp_replace(
+    regexp_replace(replace(cell, chr(0), chr(65533)), '{_FORMULA_INSIDE}', '\1''\2', 'g'),
+    '{_FORMULA}', '''\1');
 CREATE MACRO csv_text(cell) AS CASE
     WHEN NOT regexp_matches(cell, '^{_SPACE}*{_SIGN}|[,";\x00\t\r\n]') THEN cell
     WHEN regexp_matches(cell, '[,"\r\n]') THEN '"' || replace(guarded(cell), '"', '""') || '"'

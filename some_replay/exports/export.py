@@ -18,7 +18,7 @@ from some_replay.errors import UnavailableError, UserError, explained
 from some_replay.exports import FORMATS, note, writer_of
 from some_replay.exports.arrays import packed
 from some_replay.exports.pseudonyms import Pseudonyms
-from some_replay.exports.rows import post_rows
+from some_replay.exports.rows import oldest_first, post_rows
 from some_replay.exports.scratch import PIECE
 from some_replay.model import AccountRef, Item, Location, PostRef
 from some_replay.search import query_text
@@ -225,8 +225,20 @@ class Export:
 
         `rows` is how many are expected, unless there is one for each post.
         """
+        return self._watched(db.batches(sql, parameters, size), rows)
+
+    def rows(
+        self, db: Database, names: Sequence[str], selected: str | None = None
+    ) -> Iterator["pyarrow.RecordBatch"]:
+        """Yields in the same way some public columns, or what is `selected` from them, in order."""
+        chosen = selected or ", ".join(f'"{name}"' for name in names)
+        return self._watched(oldest_first(db, chosen, post_rows(self, db, names), self.keys))
+
+    def _watched(
+        self, batches: Iterator["pyarrow.RecordBatch"], rows: int | None = None
+    ) -> Iterator["pyarrow.RecordBatch"]:
         self.begin(len(self.keys) if rows is None else rows)
-        for batch in db.batches(sql, parameters, size):
+        for batch in batches:
             self.heed_takedowns()
             yield batch
             self.report.advance(batch.num_rows)
@@ -298,7 +310,7 @@ class Export:
                 keys = array("q", (key for key in keys if key not in self._unwritten))
                 db.add_keys("written", keys)
                 db.run("CREATE OR REPLACE VIEW matches AS FROM visible WHERE key IN (FROM written)")
-            hashes = note.hashes(db, post_rows(self, db, ("id", "text")))
+            hashes = note.hashes(db, post_rows(self, db, ("id", "text")), keys)
         about: note.Note = {
             "collection": self.reader.collection.name,
             "query": self._stated_query,

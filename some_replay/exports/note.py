@@ -1,12 +1,13 @@
 """The parts of an export's note by which a difference from a later export can be explained."""
 
+from array import array
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from typing import Any
 
 from some_replay.columns.database import Database
 from some_replay.exports.arrays import joined
-from some_replay.exports.rows import IN_ORDER
+from some_replay.exports.rows import oldest_first
 from some_replay.ingest.ledger import Ledger
 from some_replay.views.library import Reader
 
@@ -15,14 +16,14 @@ Note = dict[str, Any]
 _SAMPLE = 2000
 
 
-def hashes(db: Database, rows: str) -> Note:
+def hashes(db: Database, rows: str, keys: "array[int]") -> Note:
     """Returns the SHA-256 of some posts' ids, a line each, and that of their ids with their texts.
 
     Neither depends on a format, so a file can hold them, and any later export can be compared.
     """
     ids, content = sha256(), sha256()
     lines = "id || chr(10), concat(id, chr(9), text, chr(10))"
-    for batch in db.batches(f"SELECT {lines} FROM ({rows}) {IN_ORDER}"):
+    for batch in oldest_first(db, lines, rows, keys):
         ids.update(joined(batch.column(0)))
         content.update(joined(batch.column(1)))
     return {"ids_sha256": ids.hexdigest(), "content_sha256": content.hexdigest()}

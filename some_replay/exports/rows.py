@@ -1,10 +1,12 @@
 """An export's rows, as SQL that each format of one row per post selects from."""
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
 from some_replay.columns.database import Database
+from some_replay.exports.arrays import packed
 from some_replay.views.post_table import COLUMNS, post_table
 
 if TYPE_CHECKING:
@@ -29,6 +31,27 @@ def post_rows(
     from some_replay.exports.pseudonymised_rows import pseudonymised_rows
 
     return pseudonymised_rows(export, export.pseudonyms, db, names, carried)
+
+
+def oldest_first(
+    db: Database, selected: str, rows: str, keys: "array[int]"
+) -> Iterator["pyarrow.RecordBatch"]:
+    """Yields what is `selected` from some rows, whose `keys` are known and in order.
+
+    Tweets are mostly stored in that order already, and sorting whole rows takes longer than
+    reading them. So they are taken as they come, for as long as they turn out to be in order.
+    """
+    sql, done = f"SELECT {selected}, key FROM ({rows})", 0
+    db.run("SET threads = 1")  # several would shuffle the rows of a join
+    for batch in db.batches(sql):
+        if bytes(packed(batch.column("key"))) != keys[done : done + batch.num_rows].tobytes():
+            break
+        done += batch.num_rows
+        yield batch.drop_columns("key")
+    if done < len(keys):
+        db.add_keys("given", keys[:done])
+        for batch in db.batches(f"{sql} ANTI JOIN given USING (key) {IN_ORDER}"):
+            yield batch.drop_columns("key")
 
 
 @cache

@@ -10,7 +10,7 @@ from some_replay.errors import UserError
 from some_replay.exports.arrays import joined
 from some_replay.exports.csv_lines import MACROS, csv_line
 from some_replay.exports.export import SHEET_ROWS, Export
-from some_replay.exports.rows import IN_ORDER, arrow_schema, post_rows
+from some_replay.exports.rows import arrow_schema
 from some_replay.exports.scratch import Pipe, contents_of
 from some_replay.util.concurrency import cooperative, in_thread
 from some_replay.util.scratch import scratch_folder
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 _WHY_CUT = "It is longer than a cell holds; csv and parquet have no such limit."
 _LONGEST_CELL = 32_767
 _ROWS_AT_ONCE = 200
+# For other columns, trying a dictionary only takes time.
+_REPETITIVE = ["network", "lang", "source", "place", "country", "transcribed_from"]
 
 
 def as_csv(export: Export) -> Iterator[bytes]:
@@ -29,16 +31,14 @@ def as_csv(export: Export) -> Iterator[bytes]:
     line = csv_line({name: COLUMNS[name].type for name in export.columns})
     with export.table() as db:
         db.run(MACROS)
-        rows = post_rows(export, db, export.columns)
-        for batch in export.batches(db, f"SELECT {line} FROM ({rows}) {IN_ORDER}"):
+        for batch in export.rows(db, export.columns, line):
             yield bytes(joined(batch.column(0)))
 
 
 def _batches(export: Export) -> Iterator["pyarrow.RecordBatch"]:
     schema = arrow_schema(*export.columns)
     with export.table() as db:
-        rows = post_rows(export, db, export.columns)
-        for batch in export.batches(db, f"SELECT * EXCLUDE (key, moment) FROM ({rows}) {IN_ORDER}"):
+        for batch in export.rows(db, export.columns):
             yield batch.cast(schema)
 
 
@@ -103,7 +103,7 @@ def as_parquet(export: Export) -> Iterator[bytes]:
     from pyarrow.parquet import ParquetWriter
 
     pipe, schema = Pipe(), arrow_schema(*export.columns)
-    with ParquetWriter(pipe, schema, compression="zstd") as writer:
+    with ParquetWriter(pipe, schema, compression="zstd", use_dictionary=_REPETITIVE) as writer:
         for batch in _batches(export):
             in_thread(partial(writer.write_batch, batch))
             yield from pipe.drain()
