@@ -15,7 +15,21 @@ import pytest
 from twarc import expansions, json2csv
 from warcio.archiveiterator import ArchiveIterator
 
-from tests.builders import ADA, BO, jsonl, tweet, url_of, v2_page, v2_tweet, v2_user
+import some_replay
+from some_replay.columns.database import database
+from some_replay.exports.csv_lines import MACROS, csv_line
+from tests.builders import (
+    ADA,
+    BO,
+    NOON,
+    jsonl,
+    seen_again,
+    tweet,
+    url_of,
+    v2_page,
+    v2_tweet,
+    v2_user,
+)
 from tests.conftest import need
 from tests.driving import PROGRAMS, PROJECT, add_here
 from tests.study import FORMULA, MISSING, PAGE, exported
@@ -47,6 +61,48 @@ def test_no_cell_is_a_formula_whatever_a_spreadsheet_splits_csv_at(archive, deli
     )
     cells = [cell.lstrip(' "') for row in rows for cell in row]
     assert len(cells) > 6 and not any(cell.startswith(tuple("=+-@")) for cell in cells)
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        ("plain; text", "plain; text"),
+        ('a "b", c', '"a ""b"", c"'),
+        ("\u3000＝1", "'\u3000＝1"),
+        ("\xa0\n=1\0", '"\xa0\n\'=1\ufffd"'),
+        ("", '""'),
+    ],
+)
+def test_csv_quotes_and_guards_a_cell_only_where_it_must(text, cell):
+    with database() as db:
+        db.run(MACROS)
+        line = db.value(f"SELECT {csv_line({'a': 'text'})} FROM (SELECT ? AS a)", [text])
+    assert line == f"{cell}\r\n"
+
+
+def test_tables_have_the_retweeted_handle_the_country_and_the_author_as_then(tmp_path):
+    young = {**BO, "created_at": "Mon Jan 11 11:00:00 +0000 2021", "followers_count": 3}
+    first = tweet(by=young, place={"full_name": "Oslo", "country_code": "NO"}, seen=NOON)
+    later = seen_again(first, "2021-03-01", user={**young, "followers_count": 900})
+    (tmp_path / "a.jsonl").write_bytes(
+        jsonl(first, later, tweet(retweet_of=later, seen="2022-01-01"))
+    )
+    with some_replay.open(tmp_path) as root:
+        root.add("c", [tmp_path / "a.jsonl"])
+        original, retweet = (list(row.items())[-4:] for row in root["c"].to_arrow().to_pylist())
+    assert retweet[0] == ("repost_of_author_handle", "Bo_b")
+    assert original[1:] == [("country", "NO"), ("author_followers", 3), ("author_age_days", 10)]
+
+
+def test_posts_that_are_stored_out_of_order_come_oldest_first(tmp_path, monkeypatch):
+    monkeypatch.setattr("some_replay.exports.rows._BATCH", 2)
+    posts = (
+        tweet(id=number, at=f"2007-01-0{day}") for number, day in enumerate((1, 2, 3, 6, 4, 5), 1)
+    )
+    (tmp_path / "a.jsonl").write_bytes(jsonl(*posts))
+    with some_replay.open(tmp_path) as root:
+        root.add("c", [tmp_path / "a.jsonl"])
+        assert root["c"].to_arrow()["id"].to_pylist() == list("123564")
 
 
 def test_xlsx_has_ids_and_formulas_as_text(held):

@@ -27,6 +27,7 @@ from some_replay.util.concurrency import cooperative
 from some_replay.util.files import nameless
 from some_replay.util.report import Report
 from some_replay.util.scratch import sweep
+from some_replay.views.graphs import GRAPHS
 from some_replay.views.library import Reader
 from some_replay.views.post_table import COLUMNS
 from some_replay.views.posts import PostView
@@ -37,7 +38,6 @@ if TYPE_CHECKING:
 
 TABLES = ("csv", "xlsx", "parquet")
 PSEUDONYMISABLE = (*TABLES, "gexf", "graph")
-GRAPHS = ("accounts", "hashtags")
 SHEET_ROWS = 1_048_576
 OLDEST_FIRST = "ORDER BY created_at, key"
 

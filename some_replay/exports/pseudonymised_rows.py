@@ -118,7 +118,7 @@ class _Replacer:
             "url": lambda _: None,
             "author_name": lambda _: None,
             "text": lambda row: self._text(row["text"], row),
-            "source": lambda row: self._text(row["source"], row),
+            "source": self._source,
             "mentions": lambda row: distinct(
                 self._account(row["network"], *each) for each in _mentioned(row)
             ),
@@ -149,6 +149,12 @@ class _Replacer:
         )
         return self._pseudonyms.link(url) if may_name else url
 
+    def _source(self, row: Row) -> str | None:
+        """A bot's client is often named after it."""
+        handle = _letters(re.split("[.@]", row["author_handle"] or "")[0])
+        is_named = handle and handle in _letters(row["source"] or "")
+        return None if is_named else self._text(row["source"], row)
+
     def _text(self, text: str | None, row: Row) -> str | None:
         def replace(found: re.Match[str]) -> str:
             return self._handles(found["handle"], row) if found["handle"] else "[link]"
@@ -171,6 +177,10 @@ class _Replacer:
             between, _, typed = typed[len(handle) :].partition("@")
             replaced.append(f"@{pseudonym}{between}")
         return "".join(replaced)
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name)).lower()
 
 
 def _mentioned(row: Row) -> list[tuple[str | None, str]]:

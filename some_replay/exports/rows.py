@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 IN_ORDER = "ORDER BY moment, key"  # oldest first
 
+_BATCH = 20_000  # also the rows in a group of a Parquet export
+
 
 def post_rows(
     export: "Export", db: Database, names: Sequence[str], stored: Sequence[str] = ()
@@ -43,14 +45,14 @@ def oldest_first(
     """
     sql, done = f"SELECT {selected}, key FROM ({rows})", 0
     db.run("SET threads = 1")  # several would shuffle the rows of a join
-    for batch in db.batches(sql):
+    for batch in db.batches(sql, size=_BATCH):
         if bytes(packed(batch.column("key"))) != keys[done : done + batch.num_rows].tobytes():
             break
         done += batch.num_rows
         yield batch.drop_columns("key")
     if done < len(keys):
         db.add_keys("given", keys[:done])
-        for batch in db.batches(f"{sql} ANTI JOIN given USING (key) {IN_ORDER}"):
+        for batch in db.batches(f"{sql} ANTI JOIN given USING (key) {IN_ORDER}", size=_BATCH):
             yield batch.drop_columns("key")
 
 

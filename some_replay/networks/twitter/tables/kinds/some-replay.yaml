@@ -1,4 +1,4 @@
-# Our own `export --format csv`.
+# Our own `export --format csv`. `author_followers` is not read, as it is not from `seen_at`.
 name: some-replay
 known_by: [author_handle, repost_of, seen_at_estimated]
 escapes: [formulas]
@@ -22,12 +22,14 @@ columns:
   links.url: links
   media.url: media
   place.name: place
+  place.country_code: country
   place.longitude: longitude
   place.latitude: latitude
   reply_to.id: reply_to
   reply_to.author.id: reply_to_author_id
   retweet_of.id: repost_of
   retweet_of.author.id: repost_of_author_id
+  retweet_of.author.handle: repost_of_author_handle
   quote_of.id: quote_of
   author.id: author_id
   author.handle: author_handle
