@@ -48,7 +48,7 @@ function addClusters(map, found, { api, search }, say) {
 
   function addMarker(cluster, largest) {
     const { count, exact, places } = cluster;
-    const size = Math.round(24 + 22 * Math.sqrt((count - 1) / Math.max(largest - 1, 9)));
+    const size = Math.round(24 + 18 * Math.sqrt((count - 1) / Math.max(largest - 1, 9)));
     const kind = exact === count ? "exact" : exact ? "mixed" : "approximate";
     const html = make("span", {}, short.format(count));
     const least = 7 * html.textContent.length + 10;
@@ -57,7 +57,12 @@ function addClusters(map, found, { api, search }, say) {
     const title = [posts(count), ...places.map((place) => place.name)].join(" · ");
     const marker = L.marker(positionOf(cluster), { icon, title, riseOnHover: true, cluster });
     const bounds = () => nearView(boundsOf(cluster.box), marker.getLatLng());
-    marker.bindPopup(() => details(cluster, bounds()), { offset: [0, 8 - size / 2], minWidth: 190, maxWidth: 230 });
+    marker.bindPopup(() => details(cluster, bounds()), {
+      offset: [0, 8 - size / 2],
+      minWidth: 190,
+      maxWidth: 230,
+      autoPanPaddingTopLeft: [48, 8], // clear of the zoom buttons
+    });
     marker.on("popupopen", ({ popup }) =>
       popup.getElement().querySelector(".actions > *")?.focus({ preventScroll: true }),
     );
@@ -66,7 +71,7 @@ function addClusters(map, found, { api, search }, say) {
     element.ariaLabel = title;
     const share = (places[0]?.count ?? 0) / count;
     if (share >= 0.25) {
-      element.append(make("bdi", {}, places[0].name.split(",")[0] + (share < 0.8 ? " etc." : "")));
+      element.append(make("bdi", {}, places[0].name.split(",")[0], share < 0.8 ? " etc." : ""));
     }
     return marker;
   }
@@ -91,11 +96,11 @@ function addClusters(map, found, { api, search }, say) {
     const names = [...container.querySelectorAll(".cluster bdi")];
     const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
     for (const [name, room] of names.map((each) => [each, each.getBoundingClientRect()])) {
-      if (shown.has(name.textContent) || taken.some((other) => meet(room, other))) {
+      if (shown.has(name.firstChild.data) || taken.some((other) => meet(room, other))) {
         name.remove();
       } else {
         taken.push(room);
-        shown.add(name.textContent);
+        shown.add(name.firstChild.data);
       }
     }
   }
