@@ -79,6 +79,7 @@ def renamed_inside(path):
 
 
 CDXJ, CATALOG, SEARCH = "indexes/index.cdxj", "derived/*/catalog.db", "derived/*/search/"
+COLUMNS = "derived/*/columns/posts-*"
 HARMS = [
     *((CDXJ, harm) for harm in (cut, without_last_line, os.unlink, rotted, renamed_inside)),
     *((CATALOG, harm) for harm in (cut, rotted)),
@@ -87,9 +88,11 @@ HARMS = [
     (f"{SEARCH}*.pos", os.unlink),
     (f"{SEARCH}.managed.json", cut),
     ("derived/*/search.json", cut),
+    *((COLUMNS, harm) for harm in (rotted, os.unlink)),
 ]
 NEEDS = {"CDXJ": ["cdx?url=twitter.com/*", f"2021id_/{PAGE}", f"*/{PAGE}"]}
-NEEDS["search"] = ["_/api/search?q=hello", "_/search?q=hello", "_/export?format=ids"]
+NEEDS["columns"] = ["_/export?format=ids&q=hello", "_/api/stats?q=hello"]
+NEEDS["search"] = ["_/api/search?q=hello", "_/search?q=hello", *NEEDS["columns"]]
 NEEDS["catalog"] = [*NEEDS["CDXJ"], *NEEDS["search"], f"mp_/{url_of(POSTS[1])}"]
 
 
@@ -97,7 +100,7 @@ NEEDS["catalog"] = [*NEEDS["CDXJ"], *NEEDS["search"], f"mp_/{url_of(POSTS[1])}"]
 def test_damage_is_refused_reported_and_mended(site, copy, pattern, harm):
     assert copy.ids() and health(copy)["status"] == "ok"
     harm(next(copy.path.glob(pattern)))
-    needs = NEEDS[{CDXJ: "CDXJ", CATALOG: "catalog"}.get(pattern, "search")]
+    needs = NEEDS[{CDXJ: "CDXJ", CATALOG: "catalog", COLUMNS: "columns"}.get(pattern, "search")]
     for path in NEEDS["catalog"]:
         answer = copy.get(path, 503 if path in needs else 200)
         assert ("some-replay index copy" in answer.text) == (path in needs)
@@ -185,10 +188,11 @@ def test_index_reads_large_files_through(large, pattern):
     assert said(large) == before
 
 
-def test_a_failure_on_a_large_index_is_traced_to_its_damage(large):
-    rotted(next(large.path.glob(CATALOG)))
+@pytest.mark.parametrize("pattern", [CATALOG, COLUMNS])
+def test_a_failure_on_a_large_index_is_traced_to_its_damage(large, pattern):
+    rotted(min(large.path.glob(pattern)))
     archive = some_replay.open(large.root)
-    with pytest.raises(some_replay.UnavailableError, match="`some-replay index copy`"):
+    with pytest.raises(some_replay.UnavailableError, match="damaged.*`some-replay index copy`"):
         archive["copy"].to_arrow()
     assert archive.library.damage("copy")
 
