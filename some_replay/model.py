@@ -336,6 +336,16 @@ class Item(Struct, gc=False):
     payload: bytes
 
 
+class Outline(Struct, array_like=True, gc=False):
+    """An item, with the ids of what it shows."""
+
+    item: Item
+    subject: str | None  # the post that it is about
+    posts: list[str]
+    accounts: list[str] = field(default_factory=list)  # known only if it is plain
+    is_plain: bool = False  # reading it would find no other post or account than these
+
+
 class BareQuote(Struct, frozen=True):
     """A quoted post that a page shows without its id."""
 

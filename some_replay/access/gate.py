@@ -239,6 +239,16 @@ class Gate:
         is_ruled = ruled and (ruled.periods or key in ruled.accounts)
         return not (is_ruled or self.is_withheld_account(key))
 
+    @property
+    def singled_out(self) -> tuple[list[Collection[int]], list[range]]:
+        """The keys and the times that all hiding of held posts and profiles goes by.
+
+        A sighting with none of those keys, and at none of those times, is shown.
+        """
+        table = self._table
+        keys = [table.posts, table.withheld.accounts, table.ruled.accounts if table.ruled else ()]
+        return keys, [period for period, _ in table.ruled.periods] if table.ruled else []
+
     def allows_earlier_profile(self, account: Account) -> bool:
         """Tells whether a sighting from before an embargo may stand for a hidden account."""
         key, network = key_of(account.network, account.id), NETWORKS[account.network]

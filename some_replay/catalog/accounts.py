@@ -29,13 +29,13 @@ _FEW = 32  # profiles of one account, which are quick to look through
 _COUNTED = ("seen_at", "posts", "likes", "followers", "following")
 _ORDER = (*_COUNTED, "profile", "file")
 # With a LIMIT, SQLite reads only the first few sightings of each profile.
-_OLDEST_FIRST = "ORDER BY " + ", ".join(_ORDER)
+OLDEST_FIRST = "ORDER BY " + ", ".join(_ORDER)
 NEWEST_FIRST = "ORDER BY " + ", ".join(f"{column} DESC" for column in _ORDER)
 _NEXT = f"""SELECT {", ".join(_ORDER)}, {_COLUMNS} FROM profiles CROSS JOIN account_sightings
 ON profile = key WHERE key = ? AND ({", ".join(_COUNTED)}) {{}} (?, ?, ?, ?, ?)
-{_OLDEST_FIRST} LIMIT 1"""
+{OLDEST_FIRST} LIMIT 1"""
 _UNDATED = f"""SELECT {", ".join(_ORDER)}, {_COLUMNS} FROM profiles CROSS JOIN account_sightings
-ON profile = key WHERE account = ? AND seen_at < 0 {_OLDEST_FIRST}"""
+ON profile = key WHERE account = ? AND seen_at < 0 {OLDEST_FIRST}"""
 
 
 class AccountSeen(Struct):
@@ -66,6 +66,11 @@ class AccountSeen(Struct):
         )
         content = f"{short_hash((*stated, *counts), 8)}{(sum(counts) + 4) % 10_000:04}"
         return Pin(self.seen_at, content, short_hash((at.filename, at.offset, at.line), 4))
+
+
+def lacks_handle(account: Account) -> bool:
+    """Tells whether a source gave only a part of a profile, without the handle."""
+    return account.handle == account.id and account.verified is None
 
 
 class AccountQueries(Queries):
@@ -160,7 +165,7 @@ class AccountQueries(Queries):
     def sightings(self, account: int) -> Iterator[AccountSeen]:
         """Yields every sighting of an account, oldest first."""
         asked = {"account": account, "handle": None}
-        return map(self._seen, self._all(f"SELECT {_COLUMNS} {_SIGHTINGS} {_OLDEST_FIRST}", asked))
+        return map(self._seen, self._all(f"SELECT {_COLUMNS} {_SIGHTINGS} {OLDEST_FIRST}", asked))
 
     def versions(self, account: int) -> Iterator[AccountSeen]:
         """Yields the undated sightings, then each whose profile differs from the one before."""
@@ -201,8 +206,7 @@ class AccountQueries(Queries):
 
     def _seen(self, row: Any) -> AccountSeen:
         account = stated = decode_account(row[0])
-        # A source that is silent on both gave only part of the profile, so the last handle holds.
-        if account.handle == account.id and account.verified is None:
+        if lacks_handle(account):  # so the last one holds
             sql = f"""SELECT body FROM profiles CROSS JOIN account_sightings ON profile = key
                 WHERE account = ? AND handle != lower(?) AND seen_at <= ? {NEWEST_FIRST} LIMIT 1"""
             body = self._value(sql, key_of(account.network, account.id), account.id, row[1])

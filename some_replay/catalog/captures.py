@@ -37,6 +37,9 @@ class CaptureQueries(Queries):
     def exist(self) -> bool:
         return bool(self._kept("SELECT 1 FROM captures LIMIT 1"))
 
+    def some_urls(self, limit: int) -> list[str]:
+        return self._column("SELECT url FROM captures LIMIT ?", (limit,))
+
     def any_between(self, start: str, end: str) -> bool:
         sql = "SELECT 1 FROM captures WHERE urlkey >= ? AND urlkey < ? LIMIT 1"
         return bool(self._kept(sql, start, end))

@@ -1,7 +1,8 @@
 """A read-only connection to the catalog."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,16 @@ class Connection(sqlite3.Connection):
         if self.in_transaction:
             self.snapshot = None
             self.rollback()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Holds a snapshot for a batch of queries. Do not wait for a client meanwhile."""
+        is_ours = self.hold()
+        try:
+            yield
+        finally:
+            if is_ours:
+                self.release()
 
     def notes(self) -> dict[Any, Any]:
         """Returns a dict for values computed during this snapshot, or else a throwaway one."""

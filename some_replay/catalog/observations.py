@@ -21,12 +21,6 @@ class ObservationQueries(Queries):
             FROM json_each(?) WHERE figure NOT NULL"""
         return self._all(sql, (json_list(accounts),))
 
-    def sources(self, post: int) -> list[tuple[str, bool]]:
-        """Returns the name of each file that has a post, and whether it has it directly."""
-        sql = """SELECT name, max(direct) FROM sightings CROSS JOIN files ON id = file
-            WHERE post = ? GROUP BY file"""
-        return self._all(sql, (post,))
-
     def every_account(self) -> Iterator[int]:
         sql = "SELECT DISTINCT account FROM profiles WHERE account > ? ORDER BY 1 LIMIT ?"
         return (row[0] for row in self._paged(sql, (-(2**63),)))

@@ -1,14 +1,14 @@
 """One post, and its sightings."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from some_replay.catalog.accounts import decode_account
-from some_replay.catalog.database import Queries
+from some_replay.catalog.database import Queries, json_list
 from some_replay.catalog.pins import Pin, best_match, short_hash
 from some_replay.model import Account, Counts, Location, Post
 from some_replay.util.concurrency import cooperative
@@ -18,11 +18,10 @@ _Others = tuple[tuple[int, ...], int | None, str | None, int | None, bool]
 _decode_others = msgspec.json.Decoder(_Others).decode
 IS_TRANSCRIPT = "ifnull(others GLOB '*true]', false)"  # of a sighting
 
-_SIGHTING = """
-SELECT direct, seen_at, estimated, likes, reposts, replies, quotes, others,
-    (SELECT name FROM files WHERE id = file) AS name, offset, length, line, digest, url,
-    (SELECT body FROM profiles WHERE key = profile), counted
-FROM sightings WHERE post = ?1"""
+_COLUMNS = """direct, seen_at, estimated, likes, reposts, replies, quotes, others,
+    (SELECT name FROM files WHERE files.id = file) AS name, offset, length, line, digest, url,
+    (SELECT body FROM profiles WHERE profiles.key = profile), counted"""
+_SIGHTING = f"SELECT {_COLUMNS} FROM sightings WHERE post = ?1"
 _OLDEST_FIRST = "ORDER BY seen_at, likes, reposts, name, offset"
 _LATEST_FIRST = """
 ORDER BY counted DESC, seen_at DESC, likes DESC, reposts DESC, replies DESC, quotes DESC,
@@ -37,6 +36,10 @@ _LAST_OF_EACH_KIND = " UNION ALL ".join(
     for c in (1, 0)
 )
 _WITH_LATEST = f"SELECT *, (SELECT body FROM posts WHERE key = ?1) FROM ({_LATEST})"
+_PRIMARY_KEY = "post, direct, counted, seen_at, likes, reposts, replies, quotes, file, offset"
+_LATEST_OF_EACH = f"""SELECT {_COLUMNS}, post FROM json_each(?) AS asked CROSS JOIN sightings
+ON ({_PRIMARY_KEY}) = (SELECT {_PRIMARY_KEY} FROM sightings
+    WHERE post = asked.value AND direct = ? {_LATEST_FIRST} LIMIT 1)"""
 
 # A pin begins as its payload's digest does, if that has the usual form: SHA-1 in base 32.
 # Otherwise it is 0 and a hash of the digest.
@@ -115,6 +118,20 @@ class PostQueries(Queries):
         rows = self._all(_WITH_LATEST, (key,))
         body = rows[0][-1] if rows else None
         return decode_post(body) if body else None, list(map(_seen, rows))
+
+    def many_with_latest_sightings(
+        self, keys: Iterable[int]
+    ) -> dict[int, tuple[Post, list[PostSeen]]]:
+        """Returns the same for each of the posts that is held. Hold a snapshot meanwhile."""
+        asked = json_list(keys)
+        sql = "SELECT value, body FROM json_each(?) CROSS JOIN posts ON posts.key = value"
+        found: dict[int, tuple[Post, list[PostSeen]]] = {
+            key: (decode_post(body), []) for key, body in self._all(sql, (asked,))
+        }
+        for direct in (1, 0):
+            for row in self._all(_LATEST_OF_EACH, (asked, direct)):
+                found[row[-1]][1].append(_seen(row))
+        return found
 
     def of_version(self, key: int, version: int) -> PostSeen | None:
         """Returns the latest sighting of one version of a post, preferring a direct one."""

@@ -1,10 +1,12 @@
 """Questions that the catalog answers. It knows nothing of access: only views/ may show these."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import structs
 
 from some_replay.catalog.accounts import AccountQueries
+from some_replay.catalog.batches import BatchQueries
 from some_replay.catalog.captures import CaptureQueries
 from some_replay.catalog.compliance import ComplianceQueries
 from some_replay.catalog.crawls import CrawlQueries
@@ -33,7 +35,7 @@ class Catalog(Queries):
         super().__init__(db)
         self._value("SELECT 1 FROM files")  # fails now if the file is not a catalog
         self.version, self.hold, self.release = db.version, db.hold, db.release
-        self.notes = db.notes
+        self.notes, self.snapshot = db.notes, db.held
         self.posts = PostQueries(db)
         self.threads = ThreadQueries(db)
         self.accounts = AccountQueries(db)
@@ -44,6 +46,7 @@ class Catalog(Queries):
         self.relations = RelationQueries(db)
         self.streams = StreamQueries(db)
         self.observations = ObservationQueries(db)
+        self.batches = BatchQueries(db)
         self.locator = Locator(db)
         self.captures = CaptureQueries(db)
         self.crawls = CrawlQueries(db)
@@ -59,8 +62,15 @@ class Catalog(Queries):
     def post(self, key: int) -> StoredPost | None:
         """Returns a post as its card would show it, were there no gate."""
         post, sightings = self.posts.with_latest_sightings(key)
-        if post is None:
-            return None
+        return self._as_on_card(key, post, sightings) if post else None
+
+    def many(self, keys: Iterable[int]) -> dict[int, StoredPost]:
+        """Returns the same for each of the posts that is held."""
+        with self.snapshot():
+            found = self.posts.many_with_latest_sightings(keys)
+            return {key: self._as_on_card(key, *each) for key, each in found.items()}
+
+    def _as_on_card(self, key: int, post: Post, sightings: list[PostSeen]) -> StoredPost:
         # The record that stands for a post must have the words that are shown.
         alike = self.posts.of_version(key, post.version) if post.version else None
         if sightings[0].is_transcript and not post.transcription:

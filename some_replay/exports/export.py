@@ -20,7 +20,7 @@ from some_replay.exports.arrays import packed
 from some_replay.exports.pseudonyms import Pseudonyms
 from some_replay.exports.rows import oldest_first, post_rows
 from some_replay.exports.scratch import PIECE
-from some_replay.model import AccountRef, Item, Location, PostRef
+from some_replay.model import Location
 from some_replay.search import query_text
 from some_replay.search.boxes import ANYWHERE
 from some_replay.util.concurrency import cooperative
@@ -40,8 +40,8 @@ TABLES = ("csv", "xlsx", "parquet")
 PSEUDONYMISABLE = (*TABLES, "gexf", "graph")
 SHEET_ROWS = 1_048_576
 OLDEST_FIRST = "ORDER BY created_at, key"
+PER_BATCH = 100
 
-_PER_REPORT = 100
 _NOT_STATED = "(not stated)"
 _CHANGED = "The export is stopped: posts in it were withheld or lost while it ran. Try again."
 _WAY_OUT = "To get the rest, add &allow_incomplete=true to a download's address."
@@ -88,7 +88,7 @@ class Export:
         self._settled_at: object = None  # the gate's version when `check` looked
         self._judged_at: object = None  # the gate's version when the posts were last judged
         self._is_rehearsal = self._is_behind = False
-        self._is_mixed = cache(self._shares_collection)
+        self.is_mixed = cache(self._shares_collection)
         self.check_record = lru_cache(8)(self._check_record)  # one page's posts come together
         if format_ == "xlsx" and self.total >= SHEET_ROWS:
             raise UserError(
@@ -183,17 +183,20 @@ class Export:
 
     def posts(self) -> Iterator[PostView]:
         """Yields the posts that `check` settled on, oldest first."""
+        for views in self.post_batches():
+            yield from views
+
+    def post_batches(self) -> Iterator[list[PostView]]:
+        """Yields the same, a few at a time."""
         keys = self.keys
         self.begin(len(keys))
-        for start in range(0, len(keys), _PER_REPORT):
+        for start in range(0, len(keys), PER_BATCH):
             self.reader.gate.refresh()  # a takedown need not wait for hours of exporting
-            some, count = keys[start : start + _PER_REPORT], 0
-            for view in self.reader.posts.visible(some):
-                count += 1
-                yield view
-            if count < len(some):
+            views = self.reader.posts.many(some := keys[start : start + PER_BATCH])
+            if len(views) < len(some):
                 raise UnavailableError(_CHANGED)
-            self.report.advance(count)
+            yield views
+            self.report.advance(len(views))
 
     @contextmanager
     def table(self, *, with_accounts: bool = False) -> Iterator[Database]:
@@ -269,24 +272,13 @@ class Export:
         if location.filename in self.altered_files:
             self.reader.payloads.check(location)
 
-    def original(
-        self, ref: PostRef | AccountRef, view: PostView, location: Location
-    ) -> Item | None:
-        """Returns the payload of a post or of its author, or None if that is left out."""
-        try:
-            self.check_record(location)
-            return self.reader.originals.of(ref, location, view.post.created_at)
-        except UnavailableError as error:
-            self.leave_out(f"A record of {view.url}", error)
-            return None
-
     def id(self, network: str, identifier: str) -> str:
         """Returns a post's or account's id, after its network's name if another's could equal it.
 
         URIs are unique, and ids that are their own keys, as tweets' are, stay as they are.
         """
         is_unique = ":" in identifier or key_of(network, identifier) >= 0
-        return identifier if is_unique or not self._is_mixed(network) else f"{network}:{identifier}"
+        return identifier if is_unique or not self.is_mixed(network) else f"{network}:{identifier}"
 
     def _shares_collection(self, network: str) -> bool:
         others = f"-{query_text.facet_filter('network', network)}"

@@ -10,9 +10,10 @@ import msgspec
 
 from some_replay import times
 from some_replay.exports.export import Export
+from some_replay.exports.originals import Source, source
 from some_replay.exports.scratch import scratch_database
 from some_replay.matching.links import host_of
-from some_replay.model import Item, PostRef
+from some_replay.model import Item
 from some_replay.networks import NETWORKS
 from some_replay.views.posts import PostView
 from some_replay.views.public import public_post
@@ -23,11 +24,16 @@ def line(value: object) -> bytes:
 
 
 def as_payloads(export: Export) -> Iterator[bytes]:
-    for view in export.posts():
-        if item := _original(export, view):
-            network, marks = NETWORKS[view.post.network], _marks(export, view)
-            text = network.as_line(item)
-            yield (network.marked(text, marks) if marks else text) + b"\n"
+    with source(export, export.keys) as originals:
+        for views in export.post_batches():
+            originals.refresh()
+            with export.reader.snapshot():
+                marked = [(view, _marks(export, view)) for view in views]
+            for view, marks in marked:
+                if item := _original(export, originals, view):
+                    network = NETWORKS[view.post.network]
+                    text = network.as_line(item)
+                    yield (network.marked(text, marks) if marks else text) + b"\n"
 
 
 def _marks(export: Export, view: PostView) -> dict[str, Any]:
@@ -43,8 +49,8 @@ def _marks(export: Export, view: PostView) -> dict[str, Any]:
     return {name: value for name, value in marks.items() if value}
 
 
-def _original(export: Export, view: PostView) -> Item | None:
-    item = export.original(PostRef(view.post.network, view.post.id), view, view.shown.location)
+def _original(export: Export, originals: Source, view: PostView) -> Item | None:
+    item = originals.of_post(view, view.shown.location)
     if item is None:
         export.uncount_post(view.key)
     return item
@@ -72,23 +78,25 @@ def as_documents(export: Export) -> Iterator[bytes]:
     """Yields search documents: the posts, then each archived page that they link to."""
     resources, index = export.reader.resources, export.reader.collection.name.lower()
 
-    def document(type_: str, id_: str, moment: int, source: object) -> bytes:
+    def document(type_: str, id_: str, moment: int, body: object) -> bytes:
         head = {"_index": index, "_type": type_, "_id": id_, "_timestamp": times.iso(moment)}
-        return line({**head, "_source": source})
+        return line({**head, "_source": body})
 
     schema = (
         "CREATE TABLE pages (url, what, who, at, PRIMARY KEY (url, what, who, at)) WITHOUT ROWID"
     )
-    with scratch_database(schema) as db:
+    with scratch_database(schema) as db, source(export, export.keys) as originals:
         for view in export.posts():
             post = view.post
             network = NETWORKS[post.network]
             id_ = export.id(post.network, post.id)
             if network.as_document is None:
                 yield document(network.noun, id_, post.created_at, public_post(view, resources))
-            elif item := _original(export, view):
-                source = network.as_document(item.payload)
-                yield document(network.name, id_, post.created_at, source)
+            else:
+                originals.refresh()
+                if item := _original(export, originals, view):
+                    body = network.as_document(item.payload)
+                    yield document(network.name, id_, post.created_at, body)
             for _, page in filter(
                 None, (resources.page(k, post.created_at) for k in view.content.links)
             ):
@@ -100,7 +108,7 @@ def as_documents(export: Export) -> Iterator[bytes]:
             for _, what, who, moment in rows:
                 askers[what][who], latest = None, max(latest, moment)
             if text := resources.text(url, latest):
-                source = {
+                body = {
                     "domain": host_of(url),
                     "content": text.text,
                     "content_type": text.mime,
@@ -108,4 +116,4 @@ def as_documents(export: Export) -> Iterator[bytes]:
                     "date": times.iso(text.captured_at),
                     "requested_by": [{what: list(names)} for what, names in askers.items()],
                 }
-                yield document("webpage", url, text.captured_at, source)
+                yield document("webpage", url, text.captured_at, body)

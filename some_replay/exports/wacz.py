@@ -121,8 +121,8 @@ class _Archive:
         yield from self._derived(
             STYLESHEET, self._export.started, "text/css", self._cards.stylesheet()
         )
-        for view in self._export.posts():
-            yield from self._copied(self._records.of_post(view))
+        for view, records in self._records.of_posts():
+            yield from self._copied(records)
             yield from self._card(view)
             text, title = view.content.text, " ".join(titled(view).split())
             page = {"url": view.url, "ts": times.iso(view.post.created_at), "title": title}

@@ -2,19 +2,24 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from msgspec import Struct
 
 from some_replay import times
 from some_replay.catalog.accounts import AccountSeen
 from some_replay.catalog.captures import Capture
+from some_replay.catalog.keys import key_of
 from some_replay.catalog.posts import PostSeen
 from some_replay.errors import UnavailableError
-from some_replay.exports.export import Export
+from some_replay.exports.export import PER_BATCH, Export
+from some_replay.exports.originals import Source, source
 from some_replay.exports.scratch import scratch_database
-from some_replay.model import Account, AccountRef, Item, Location, PostRef
+from some_replay.model import Account, AccountRef, Item, Location
+from some_replay.util.concurrency import cooperative
 from some_replay.views.linked_resources import Resource, of_profile
 from some_replay.views.posts import PostView
 from some_replay.warc import writer
@@ -23,6 +28,7 @@ from some_replay.warc.extension_headers import SOURCE, ExtensionHeaders
 _SCHEMA = """CREATE TABLE written (name PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE context (key INTEGER PRIMARY KEY)"""
 _COOKIE = re.compile(rb"(?im)^[\w-]*cookie[\w-]*:.*\n(?:[ \t].*\n)*")
+_MOST_LOOKED_AT = 100_000
 _KEPT_HEADERS = (
     *("WARC-Type", "WARC-Record-ID", "WARC-Payload-Digest", "WARC-Truncated", "Content-Type"),
     *("WARC-Profile", "WARC-Refers-To", "WARC-Refers-To-Target-URI", "WARC-Refers-To-Date"),
@@ -32,7 +38,7 @@ _KEPT_HEADERS = (
 class Written(Struct):
     """A record, as gzipped bytes that come in pieces."""
 
-    pieces: Iterator[bytes]
+    pieces: Iterable[bytes]
     capture: Capture | None = None  # for one of a web resource
     digest: str | None = None
 
@@ -40,8 +46,9 @@ class Written(Struct):
 def as_warc(export: Export) -> Iterator[bytes]:
     with gathering(export) as records:
         yield records.warcinfo()
-        for view in export.posts():
-            yield from (piece for each in records.of_post(view) for piece in each.pieces)
+        for _, own in records.of_posts():
+            for record in own:
+                yield from record.pieces
         yield from (piece for each in records.of_context() for piece in each.pieces)
 
 
@@ -56,6 +63,7 @@ class Records:
 
     def __init__(self, export: Export, db: sqlite3.Connection) -> None:
         self._export, self._reader, self._db = export, export.reader, db
+        self._seed = export.provenance["exported_at"], export.query
 
     def warcinfo(self) -> bytes:
         fields = {
@@ -66,66 +74,82 @@ class Records:
         return writer.warcinfo_record(name, self.identity("warcinfo"), fields)
 
     def identity(self, *seed: object) -> str:
-        return writer.record_id(self._export.provenance["exported_at"], self._export.query, *seed)
+        return writer.record_id(*self._seed, *seed)
 
     def is_new(self, *name: object) -> bool:
         return bool(
             self._db.execute("INSERT OR IGNORE INTO written VALUES (?)", (str(name),)).rowcount
         )
 
-    def of_post(self, view: PostView, *, is_context: bool = False) -> Iterator[Written]:
-        self.is_new(view.key)
-        written = 0
-        for seen in self._reader.provenance.telling(view):
-            for record in self._of_sighting(view, seen, is_context):
-                written += 1
-                yield record
-        if not (written or is_context):
-            self._export.uncount_post(view.key)
-        if view.author and not view.shown.author and self.is_new("author", view.author.id):
-            yield from self._of_author(view, view.author)
-        for other in (view.original, self._reader.posts.quoted(view)):
-            if isinstance(other, PostView) and not is_context:
-                self._db.execute("INSERT OR IGNORE INTO context VALUES (?)", (other.key,))
-        if not is_context:
-            profile = of_profile(view.author) if view.author else ()
-            for resource in (*self._reader.linked.on_card(view), *profile):
-                yield from self._of_resource(resource, view.post.created_at)
+    def of_posts(self) -> Iterator[tuple[PostView, Iterator[Written]]]:
+        """Yields each post with its records, which must be used up before the next is asked for."""
+        with source(self._export, self._export.keys) as originals:
+            for views in self._export.post_batches():
+                self._db.executemany("INSERT OR IGNORE INTO context VALUES (?)", _shown_in(views))
+                yield from self._of_batch(views, originals, is_context=False)
 
     def of_context(self) -> Iterator[Written]:
         """Yields the records of retweeted and quoted posts, marked as embedded. Call it last."""
-        keys = (key for (key,) in self._db.execute("SELECT key FROM context") if self.is_new(key))
-        for view in self._reader.posts.visible(keys):
-            yield from self.of_post(view, is_context=True)
+        self._db.executemany("DELETE FROM context WHERE key = ?", zip(self._export.keys))
+        keys = array("q", (key for (key,) in self._db.execute("SELECT key FROM context")))
+        with source(self._export, keys) as originals:
+            for start in range(0, len(keys), PER_BATCH):
+                views = self._reader.posts.many(keys[start : start + PER_BATCH])
+                for _, records in self._of_batch(views, originals, is_context=True):
+                    yield from records
 
     def of_profile(self, seen: AccountSeen) -> Iterator[Written]:
         for resource in of_profile(seen.account):
             yield from self._of_resource(resource, seen.seen_at)
 
-    def _of_sighting(self, view: PostView, seen: PostSeen, is_context: bool) -> Iterator[Written]:
-        post, status = view.post, view.status
-        extension = ExtensionHeaders(seen.seen_at, seen.estimated, is_context or not seen.direct)
-        extension.deleted, extension.protected = status.deleted, status.protected
-        extension.deleted_at, extension.reason = status.deleted_at, status.reason
-        if item := self._export.original(PostRef(post.network, post.id), view, seen.location):
-            yield self._written(item, post.created_at, seen.location, extension)
+    def _of_batch(
+        self, views: list[PostView], originals: Source, *, is_context: bool
+    ) -> Iterator[tuple[PostView, Iterator[Written]]]:
+        originals.refresh()
+        for view, sightings in zip(views, self._reader.provenance.telling(views), strict=True):
+            yield view, self._of_post(view, sightings, originals, is_context)
 
-    def _of_author(self, view: PostView, author: Account) -> Iterator[Written]:
+    def _of_post(
+        self, view: PostView, sightings: list[PostSeen], originals: Source, is_context: bool
+    ) -> Iterator[Written]:
+        post, status, is_written = view.post, view.status, False
+        for seen in sightings:
+            if item := originals.of_post(view, seen.location):
+                is_written, is_embedded = True, is_context or not seen.direct
+                extension = ExtensionHeaders(seen.seen_at, seen.estimated, is_embedded)
+                extension.deleted, extension.protected = status.deleted, status.protected
+                extension.deleted_at, extension.reason = status.deleted_at, status.reason
+                yield self._written(item, post.created_at, seen.location, extension)
+        if not (is_written or is_context):
+            self._export.uncount_post(view.key)
+        if view.author and not view.shown.author and self.is_new("author", view.author.id):
+            yield from self._of_author(view, view.author, originals)
+        if self._has_resources and not is_context:
+            profile = of_profile(view.author) if view.author else ()
+            for resource in (*self._reader.linked.on_card(view), *profile):
+                yield from self._of_resource(resource, post.created_at)
+
+    def _of_author(self, view: PostView, author: Account, originals: Source) -> Iterator[Written]:
         """Yields the author's profile record, for a post that came without one."""
         if not (seen := self._reader.accounts.sighting_near(author, view.post.created_at)):
             return
         ref = AccountRef(author.network, id=seen.stated.stated_id)
-        if item := self._export.original(ref, view, seen.location):
+        if item := originals.of(ref, view, seen.location):
             extension = ExtensionHeaders(seen.seen_at, seen.estimated)
             yield self._written(item, seen.seen_at, seen.location, extension)
 
     def _written(
-        self, item: Item, date: int, source: Location, extension: ExtensionHeaders
+        self, item: Item, date: int, location: Location, extension: ExtensionHeaders
     ) -> Written:
-        extra = {**extension.headers(), SOURCE: f"{source.filename} {source.offset}"}
-        return Written(
-            iter([writer.item_record(item, self.identity(source, item.url), date, extra)])
-        )
+        extra = {**extension.headers(), SOURCE: f"{location.filename} {location.offset}"}
+        return Written([writer.item_record(item, self.identity(location, item.url), date, extra)])
+
+    @cached_property
+    def _has_resources(self) -> bool:
+        """Whether any capture may be one to copy. The answers of an API are none."""
+        most = min(len(self._export.keys), _MOST_LOOKED_AT) + 100  # or looking would cost more
+        urls = self._reader.catalog.captures.some_urls(most)
+        return len(urls) == most or not all(map(self._reader.gate.trust.serving, cooperative(urls)))
 
     def _of_resource(self, resource: Resource, moment: int) -> Iterator[Written]:
         if not self.is_new(resource.url, moment // times.DAY):
@@ -154,3 +178,12 @@ class Records:
         }
         pieces = writer.large_record(headers, http, body)
         return Written(pieces, capture, stated["WARC-Payload-Digest"])
+
+
+def _shown_in(views: Iterable[PostView]) -> Iterator[tuple[int]]:
+    """Yields the keys of the posts that these retweet or quote, whether or not they are held."""
+    for view in views:
+        if view.original:
+            yield (view.original.key,)
+        if quoted := view.content.quote_of:
+            yield (key_of(view.post.network, quoted),)

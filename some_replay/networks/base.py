@@ -15,6 +15,7 @@ from some_replay.model import (
     Contents,
     FileKind,
     Item,
+    Outline,
     Post,
     PostRef,
     Ref,
@@ -83,6 +84,17 @@ class Network(ABC):
     @abstractmethod
     def extract(self, items: list[Item], ref: PostRef | AccountRef) -> Item | None:
         """Returns a payload about just that post or account, from the items of `split`."""
+
+    def outlines(self, payload: bytes) -> list[Outline]:
+        """Returns the items of `split` as plain outlines, if that is quicker; else an empty list.
+
+        Only exports ask, and they give the same without it.
+        """
+        return []
+
+    def embedded(self, outline: Outline, post_id: str) -> Outline | None:
+        """Does what `extract` does, for a post inside a plain outline, or else returns None."""
+        return None
 
     @abstractmethod
     def redact(self, item: Item, unwanted: Unwanted) -> Item: ...

@@ -12,9 +12,13 @@ _WRAPPER = re.compile(rb'\$(?:number(?:Int|Long|Double|Decimal)|date|oid)"')
 _NUMBERS = {"$numberInt": int, "$numberLong": int, "$numberDouble": float, "$numberDecimal": float}
 
 
+def may_be_wrapped(payload: bytes) -> bool:
+    return b"$" in payload and bool(_WRAPPER.search(payload))
+
+
 def unwrapped(document: Any, payload: bytes) -> Any:
     """Returns the document of a payload without MongoDB's wrappers, or None if it has none."""
-    if b"$" in payload and _WRAPPER.search(payload) and (plain := _plain(document)) != document:
+    if may_be_wrapped(payload) and (plain := _plain(document)) != document:
         return plain
     return None
 

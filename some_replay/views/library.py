@@ -32,7 +32,8 @@ from some_replay.views.crawls import Crawls
 from some_replay.views.derived_captures import DerivedCaptures
 from some_replay.views.hits import Hits
 from some_replay.views.linked_resources import LinkedResources
-from some_replay.views.payloads import Originals, Payloads
+from some_replay.views.observations import Observations
+from some_replay.views.payloads import Payloads
 from some_replay.views.posts import Posts
 from some_replay.views.provenance import Provenance
 from some_replay.views.relations import Relations
@@ -89,13 +90,14 @@ class Reader:
         self.integrity = library.integrity(collection, self.generation)
         self.diagnosing = partial(library.diagnosing, collection.name)
         self._engine: tuple[str, Engine] | None = None
-        self.hold, self.release = catalog.hold, catalog.release
+        self.hold, self.release, self.snapshot = catalog.hold, catalog.release, catalog.snapshot
         self.posts = Posts(catalog, gate)
         self.accounts = Accounts(catalog, gate, self.posts)
         self.resources = Resources(catalog, gate, library.rules)
         self.crawls = Crawls(catalog, gate, self.posts, self.resources)
         self.threads = Threads(catalog, gate, self.posts)
         self.relations = Relations(catalog, gate, self.posts, self.accounts)
+        self.observations = Observations(catalog, gate, self.accounts)
         self.short_links = ShortLinks(catalog, self.posts, self.accounts)
         self.linked = LinkedResources(catalog, gate, self.posts, self.resources)
         self.inspector = Inspector(gate, catalog)
@@ -109,7 +111,6 @@ class Reader:
         self.tables = Tables(catalog, gate, self.integrity, self.searcher, self.accounts)
         self.is_shown = hits.is_shown
         self.config = library.config
-        self.originals = Originals(self.payloads, self.inspector)
         self.requisites = Requisites(self.resources, self.linked, self.payloads)
         self.last_analysis = VersionedCache[Any](waits=False)  # a page and its JSON share it
         self.had_gap = False  # an export has failed for want of a record

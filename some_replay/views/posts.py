@@ -1,6 +1,6 @@
 """Posts, put together from their sightings."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from some_replay.access.gate import Gate
 from some_replay.catalog.compliance import UNMARKED, Status
 from some_replay.catalog.keys import key_of, optional_key
 from some_replay.catalog.posts import PostSeen
-from some_replay.catalog.reader import Catalog
+from some_replay.catalog.reader import Catalog, StoredPost
 from some_replay.catalog.threads import Position
 from some_replay.errors import NotArchivedError, UserError, WithheldError
 from some_replay.model import Account, Post, PostRef
@@ -89,6 +89,36 @@ class Posts:
             if view and self._gate.post(key) == "allow":
                 yield view
 
+    def many(self, keys: Sequence[int]) -> list[PostView]:
+        """Returns what `visible` yields, in a third of the time.
+
+        It is for exports: a page must use `visible`, which also finds out about `noindex`.
+        """
+        with self._catalog.snapshot():
+            views = self._views(keys)
+            reposts = {
+                view.key: key_of(view.post.network, view.post.repost_of)
+                for view in views.values()
+                if view.post.repost_of
+            }
+            originals = self._views([*set(reposts.values())])
+            for key, original in reposts.items():
+                views[key].original = originals.get(original)
+        hidden = self._gate.hidden_posts  # last, as a file that is added meanwhile may hide a post
+        return [views[key] for key in keys if key in views and key not in hidden]
+
+    def _views(self, keys: Sequence[int]) -> dict[int, PostView]:
+        marked, stored = self._catalog.compliance.of_posts([*keys]), self._catalog.many(keys)
+        return {k: self._view(k, each, marked.get(k, UNMARKED)) for k, each in stored.items()}
+
+    def _view(self, key: int, stored: StoredPost, status: Status) -> PostView:
+        post = stored[0]
+        if status.geo_scrubbed:
+            post.place = None
+        if post.reply_to:
+            post.reply_to = self._catalog.locator.parent_id(post)
+        return PostView(key, *stored, status)
+
     def page(
         self, positions: Callable[[Position, int], list[Position]], start: Position, limit: int
     ) -> PostPage:
@@ -154,12 +184,8 @@ class Posts:
             return view
         if (stored := self._catalog.post(key)) is None:
             return None
-        post = stored[0]
         status = self._catalog.compliance.of_posts([key]).get(key, UNMARKED)
-        post.place = None if status.geo_scrubbed else post.place
-        if post.reply_to:
-            post.reply_to = self._catalog.locator.parent_id(post)
-        view = PostView(key, *stored, status)
+        view, post = self._view(key, stored, status), stored[0]
         if post.repost_of and not is_original:
             original = key_of(post.network, post.repost_of)
             view.original = self._originals.get(

@@ -1,5 +1,6 @@
 """Where a capture came from."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import quote
 
@@ -80,16 +81,17 @@ class Provenance:
         """Returns the name of the file that a WARC was converted from, or else the WARC's own."""
         return self._warcinfo(warc).get("source-file") or warc
 
-    def files(self, view: PostView) -> list[tuple[str, bool]]:
-        """Returns the name of each WARC that has a post, and whether it has it directly."""
-        return self._catalog.observations.sources(view.key)
-
     def every(self, view: PostView) -> list[PostSeen]:
         """Returns every sighting of a post, oldest first."""
         return self._catalog.posts.every_sighting(view.key)
 
-    def telling(self, view: PostView) -> list[PostSeen]:
-        """Returns enough sightings to put a post together again, with its latest counts."""
+    def telling(self, views: Sequence[PostView]) -> list[list[PostSeen]]:
+        """Returns for each post enough sightings to put it together again, with its last counts."""
+        with self._catalog.snapshot():
+            again = self._catalog.batches.seen_again([view.key for view in views])
+            return [self._telling(view) if view.key in again else [view.shown] for view in views]
+
+    def _telling(self, view: PostView) -> list[PostSeen]:
         posts = self._catalog.posts
         found = (*posts.direct_sightings(view.key), *posts.distinct_embedded(view.key))
         # Of two sightings in one record, the direct one is kept.

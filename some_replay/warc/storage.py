@@ -20,6 +20,7 @@ from some_replay.warc.reader import (
     head_of,
     mapped,
     read_head,
+    read_member,
     read_record,
     read_records,
 )
@@ -52,8 +53,9 @@ class Storage:
         )
 
     def record(self, location: Location) -> Record:
+        path, offset = f"{self._folder}/{location.filename}", location.offset
         with suppress(OSError, UnreadableError):
-            return read_record(self._folder / location.filename, location.offset)
+            return read_member(path, offset, location.length) or read_record(Path(path), offset)
         for data in self._remote(location, min(location.length, MAX_KEPT)):
             if isinstance(record := next(read_records(data), None), Record):
                 return record

@@ -6,7 +6,6 @@ import tempfile
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from email.utils import formatdate
 from itertools import chain
 from typing import IO
 from urllib.parse import urlencode
@@ -66,7 +65,7 @@ def item_record(item: Item, identity: str, date: int, extension: Mapping[str, st
     """Returns the convention's record for one post or profile."""
     http_headers = {
         "Content-Type": f"application/json; format={item.signal}",
-        "Last-Modified": formatdate(date, usegmt=True),
+        "Last-Modified": times.http_date(date),
         "Content-Length": str(len(item.payload)),
         "X-WARC-signal": item.signal,
     }

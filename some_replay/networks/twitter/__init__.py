@@ -10,6 +10,7 @@ from some_replay.networks.twitter import (
     export,
     extraction,
     graphql,
+    outlines,
     payloads,
     transcripts,
     urls,
@@ -70,6 +71,8 @@ class Twitter(Network):
     split = staticmethod(payloads.split)
     errors = staticmethod(api_errors.read)
     extract = staticmethod(extraction.extract)
+    embedded = staticmethod(outlines.embedded)
+    outlines = staticmethod(outlines.of)
     redact = staticmethod(extraction.redact)
     as_line = staticmethod(extraction.as_line)
     marked = staticmethod(extraction.marked)

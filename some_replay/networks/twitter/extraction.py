@@ -86,8 +86,10 @@ def _id(thing: Json) -> str | None:
 
 
 def own_ids_in(payload: bytes) -> set[str]:
-    ids = {number.decode() for number in _REST_ID.findall(payload)}
-    if _STATUS.search(payload):  # the latest tweet of an author
+    # A plain search is several times as fast as a pattern, and few payloads have these words.
+    numbers = _REST_ID.findall(payload) if b'"rest_id"' in payload else ()
+    ids = {number.decode() for number in numbers}
+    if b'"status"' in payload and _STATUS.search(payload):  # the latest tweet of an author
         with suppress(UnreadableError):
             statuses = (object_at(each, "status") for each in every_object([load(payload)]))
             ids.update(filter(None, (_id(each) for each in statuses if _OF_A_TWEET & each.keys())))
@@ -150,7 +152,7 @@ def as_line(item: Item) -> bytes:
     A tweet from the website or an export gets v1.1's shape, with the original under `__source`.
     """
     if item.signal not in (graphql.TWEET, export.TWEET):
-        return b"".join(item.payload.splitlines())
+        return item.payload.replace(b"\n", b"").replace(b"\r", b"")
     document = load(item.payload)
     tweet = (graphql if item.signal == graphql.TWEET else export).as_v1(document)
     for thing in every_object(tweet := load(msgspec.json.encode(tweet))):
