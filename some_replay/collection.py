@@ -24,6 +24,7 @@ from some_replay.analysis.sets import PostSet
 from some_replay.analysis.statistics import Figures, top_lists
 from some_replay.analysis.timeline import Timeline, timeline
 from some_replay.analysis.top import Top
+from some_replay.analysis.vocabulary import Vocabulary, vocabulary
 from some_replay.errors import UserError, explained
 from some_replay.exports.export import Export, save
 from some_replay.util.report import Report, Tally
@@ -204,17 +205,28 @@ class Collection:
         return timeline(self._searchable(), _text(query), by, tz, measure)
 
     @_diagnosed
-    def keywords(self, query: str, *, top: int = 20) -> Keywords:
+    def words(self, query: str = "", *, top: int = 20, retweets: bool = False) -> Vocabulary:
+        """Returns the matching posts' top words, phrases and emoji, and their keywords."""
+        return vocabulary(self._searchable(), _text(query), _count("top", top), bool(retweets))
+
+    @_diagnosed
+    def keywords(self, query: str, *, top: int = 20, retweets: bool = False) -> Keywords:
         """Returns the words that set the matching posts apart from the rest of the collection."""
-        return keywords(self._searchable(), _text(query), _count("top", top))
+        return keywords(self._searchable(), _text(query), _count("top", top), bool(retweets))
 
     @_diagnosed
     def contexts(
-        self, words: str, query: str = "", *, limit: int = 50, cursor: str | None = None
+        self,
+        words: str,
+        query: str = "",
+        *,
+        limit: int = 50,
+        cursor: str | None = None,
+        retweets: bool = False,
     ) -> Contexts:
         """Returns a word or phrase with the text around it, in the matching posts."""
-        limit = _count("limit", limit)
-        return contexts(self._searchable(), _text(words), _text(query), limit, cursor)
+        asked = _text(words), _text(query), _count("limit", limit), cursor, bool(retweets)
+        return contexts(self._searchable(), *asked)
 
     @_diagnosed
     def copies(

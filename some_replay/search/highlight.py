@@ -1,5 +1,6 @@
 """Finds where a query matches in a text, by the same rules as the engines."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
@@ -16,6 +17,7 @@ Match = tuple[int, int]  # in characters; the end is not included
 SNIPPET = 280
 
 _CLUSTER = regex.compile(r"\X")
+_UNBROKEN = re.compile("[^ ]+")
 _folded = lru_cache(maxsize=20_000)(spaced)
 
 
@@ -71,12 +73,8 @@ class Highlighter:
     def _phrase_spans(
         self, located: list[tuple[str, Match]], alphabet: str | None
     ) -> Iterator[Match]:
-        plain = [word for word, _ in located]
-        for (*leading, final), is_prefix in cooperative(self._forms(alphabet)):
-            for last in range(len(leading), len(plain)):
-                ends = plain[last].startswith(final) if is_prefix else plain[last] == final
-                if ends and plain[last - len(leading) : last] == leading:
-                    yield located[last - len(leading)][1][0], located[last][1][1]
+        for form, is_prefix in cooperative(self._forms(alphabet)):
+            yield from _spans_of(form, located, is_prefix)
 
     def _entity_spans(self, text: str) -> Iterator[Match]:
         position = 0
@@ -86,6 +84,23 @@ class Highlighter:
             if (piece.kind, value) in self._entities or any(begun):
                 yield position, position + len(piece.text)
             position += len(piece.text)
+
+
+def occurrences(text: str, form: tuple[str, ...], alphabet: str | None) -> Iterator[Match]:
+    """Yields where some folded words are in a row in a text, in each of its readings."""
+    for reading in readings(text, alphabet):
+        if form[0] in reading:
+            yield from _spans_of(form, _located(reading.split(), _places(text)))
+
+
+def _spans_of(
+    form: tuple[str, ...], located: list[tuple[str, Match]], is_prefix: bool = False
+) -> Iterator[Match]:
+    plain, (*leading, final) = [word for word, _ in located], form
+    for last in range(len(leading), len(plain)):
+        ends = plain[last].startswith(final) if is_prefix else plain[last] == final
+        if ends and plain[last - len(leading) : last] == leading:
+            yield located[last - len(leading)][1][0], located[last][1][1]
 
 
 def _wanted(query: Query) -> Iterator[Query]:
@@ -98,8 +113,18 @@ def _wanted(query: Query) -> Iterator[Query]:
 
 
 def _places(text: str) -> list[Match]:
-    """Returns where each of a text's words is, which is found by folding letter by letter."""
-    clusters = cooperative(_CLUSTER.finditer(text))
+    """Returns where each of a text's words is."""
+    places = []
+    for part in cooperative(_UNBROKEN.finditer(text)):
+        if part[0].isascii() and part[0].isalnum():  # most are, and it is much quicker
+            places.append(part.span())
+        else:
+            places += _places_by_letter(text, *part.span())
+    return places
+
+
+def _places_by_letter(text: str, start: int, end: int) -> list[Match]:
+    clusters = cooperative(_CLUSTER.finditer(text, start, end))
     letters = [(each, c.span()) for c in clusters for each in _folded(c[0])]
     runs = (
         list(run) for is_gap, run in groupby(letters, lambda each: each[0] == " ") if not is_gap

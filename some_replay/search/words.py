@@ -23,7 +23,7 @@ _sheds_accents = regex.compile(r"[\p{Latin}\p{Greek}ё]").match  # but й is not
 _ALIKE = dict(zip("ıةىیکٱ", "iهييكا", strict=True))
 # Scripts without spaces get one word per character, and are matched as phrases. So do emoji.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_is_unspaced = regex.compile(rf"(?=[\p{{L}}\p{{M}}\p{{N}}]){_UNSPACED}").match
+is_unspaced = regex.compile(rf"(?=[\p{{L}}\p{{M}}\p{{N}}]){_UNSPACED}").match
 _is_pictograph = regex.compile(r"\p{Extended_Pictographic}").match
 _is_in_word = regex.compile(r"[\p{L}\p{M}\p{N}_]").match
 # Once folded, neighbours have two spaces between them.
@@ -50,6 +50,9 @@ _SEQUENCE = regex.compile(
     regex.VERBOSE,
 )
 _VARIETY = regex.compile(r"\u200d[♀♂]|[\ufe0f\p{Emoji_Modifier}]")
+_EMOJI = regex.compile(r"\p{ExtPict}|\p{Regional_Indicator}{2}|\u20e3")
+_TONE = regex.compile(r"\u200d[♀♂]\ufe0f?|\p{Emoji_Modifier}")
+_DRAWN_AS_TEXT = regex.compile(r"(?V1)(?<=[\p{ExtPict}--\p{Emoji_Presentation}])(?!\ufe0f)")
 
 _ASCII = bytes(range(128))
 _FEW = 16  # characters, for which `replace` is quicker than `translate`
@@ -76,7 +79,7 @@ class _Folding(dict[int, str]):
     def _fold(self, character: str) -> str:
         if _is_optional(character):
             return ""
-        if _is_unspaced(character):
+        if is_unspaced(character):
             self._unspaced.add(character)
             return f" {character} "
         if _is_pictograph(character):
@@ -120,6 +123,16 @@ def _emoji(sequence: str) -> str:
     if sequence[-1] == "\u20e3":  # a key's `#` or `*` must not be in a word
         return f"\u20e3{ord(sequence[0])}"
     return _VARIETY.sub("", sequence)
+
+
+def is_emoji(word: str) -> bool:
+    """Tells whether a word, folded or not, is an emoji. Half of a flag is none."""
+    return bool(_EMOJI.match(word))
+
+
+def without_tone(emoji: str) -> str:
+    """Returns an emoji without its skin tone and gender sign, in the form that fonts draw."""
+    return _DRAWN_AS_TEXT.sub("\ufe0f", _TONE.sub("", emoji))
 
 
 @cache
