@@ -93,17 +93,26 @@ class Database:
         """Runs a call that uses the connection."""
         import duckdb
 
-        with _working:
-            future = concurrency.threads.submit(work)
+        def caught() -> T | Exception:
             try:
-                return future.result()
-            except duckdb.OutOfMemoryException:
-                raise UnavailableError(
-                    f"This needs more than {MEMORY_MB} MB of memory, or more room for temporary "
-                    "files than there is. Ask for less."
-                ) from None
+                return work()
+            except Exception as error:  # gevent's threads would log it, even an interruption
+                return error
+
+        with _working:
+            future = concurrency.threads.submit(caught)
+            try:
+                result = future.result()
             finally:
                 self._stop(future)
+        if isinstance(result, duckdb.OutOfMemoryException):
+            raise UnavailableError(
+                f"This needs more than {MEMORY_MB} MB of memory, or more room for temporary "
+                "files than there is. Ask for less."
+            )
+        if isinstance(result, Exception):
+            raise result
+        return result
 
     def _stop(self, future: Future[Any]) -> None:
         """Ends a call whose request was stopped, or whose command was interrupted."""

@@ -15,6 +15,7 @@ BORROWED = "DemoBorrowed"  # the photographer's picture of the dusk, which the c
 CAMPAIGN_SIZE = 8
 
 _HOUR = 3600
+_CORNERS = ((-0.05, -0.03), (0.05, -0.03), (0.05, 0.03), (-0.05, 0.03))  # of a town, in degrees
 _CLIENTS = ("Pocket Perch", "Pocket Perch", "Perch for Web", "Gull Deck")
 _SLOGAN = "Real islanders WANT the bridge toll. It is a small price for progress, so sign today"
 _SIGN_OFFS = ("! #TollYes", "!! #TollYes", " 👍 #TollYes", ", friends. #TollYes")
@@ -131,7 +132,10 @@ def _client(author: Json, name: str | None = None) -> Json:
 def _location(chance: random.Random, circle: Circle) -> Json:
     name, country, longitude, latitude = chance.choice(circle.towns)
     point = [round(degrees + chance.gauss(0, 0.015), 5) for degrees in (longitude, latitude)]
-    place = {"full_name": name, "country_code": country}
+    place: Json = {"full_name": name, "country_code": country}
+    if chance.random() < 0.3:  # only the town is given
+        corners = [[longitude + east, latitude + north] for east, north in _CORNERS]
+        return {"place": place | {"bounding_box": {"type": "Polygon", "coordinates": [corners]}}}
     return {"place": place, "coordinates": {"type": "Point", "coordinates": point}}
 
 
