@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 _SEED = 1
+_MOST_RUNS, _MOST_WORK = 30, 30_000  # the second counts nodes and edges, over all the runs
 _seeding = threading.Lock()  # igraph has one random number generator for the whole process
 
 
@@ -18,21 +19,36 @@ class Edges(NamedTuple):
 
 
 class Arrangement(NamedTuple):
-    communities: list[int]  # of each node that is shown, from 1: first those with most such nodes
+    communities: list[int]  # of each node that is shown, from 1, by the sum of their degrees
     sizes: list[int]  # of each of those communities, in the whole graph
     places: list[tuple[float, float]]  # of each node that is shown, from 0 to 1 each way
 
 
-def arrange(nodes: int, edges: Edges, shown: int, drawn: Edges) -> Arrangement:
-    """Returns the communities in a graph, and places for its first `shown` nodes."""
+def arrange(nodes: int, edges: Edges, shown: Sequence[int], drawn: Edges) -> Arrangement:
+    """Returns the communities in a graph, and places for the first nodes, of `shown` degrees."""
     with _seeded() as igraph:
-        graph = igraph.Graph(nodes, zip(edges.sources, edges.targets, strict=True))
-        found = graph.community_leiden("modularity", weights=edges.weights).membership
-        order = [label for label, _ in Counter(found[:shown]).most_common()]
+        found = _communities(igraph, nodes, edges)
+        totals: Counter[int] = Counter()
+        for label, degree in zip(found, shown, strict=False):
+            totals[label] += degree
+        order = [label for label, _ in totals.most_common()]
         numbers, sizes = {label: n for n, label in enumerate(order, 1)}, Counter(found)
-        communities = [numbers[label] for label in found[:shown]]
+        communities = [numbers[label] for label in found[: len(shown)]]
         places = _layout(igraph, communities, drawn)
     return Arrangement(communities, [sizes[label] for label in order], places)
+
+
+def _communities(igraph: Any, nodes: int, edges: Edges) -> list[int]:
+    """Returns a label for each node, from the best run of the Leiden algorithm.
+
+    One run can miss a small graph's plain division, and small graphs have time for more.
+    """
+    graph = igraph.Graph(nodes, zip(edges.sources, edges.targets, strict=True))
+    runs = min(1 + _MOST_WORK // (nodes + graph.ecount()), _MOST_RUNS)
+    found: list[list[int]] = [
+        graph.community_leiden("modularity", weights=edges.weights).membership for _ in range(runs)
+    ]
+    return max(found, key=lambda labels: graph.modularity(labels, weights=edges.weights))
 
 
 def _layout(igraph: Any, communities: list[int], edges: Edges) -> list[tuple[float, float]]:

@@ -1,6 +1,7 @@
 """A network of accounts or hashtags: its most central nodes, communities and strongest ties."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -142,10 +143,11 @@ def _fill(found: Network, db: Database, reader: Reader, top: int) -> None:
     posts = AccountPosts(db, listed, reader) if is_of_accounts else HashtagPosts(db, listed)
     for key in listed if is_of_accounts else ():
         reader.gate.lists_account(int(key))  # which tells whether the answer is `noindex`
+    ranked = db.rows(f"SELECT node, degree, in_degree FROM core ORDER BY rank LIMIT {top}")
+    keys, degrees, _ = zip(*ranked, strict=True)
     drawn = _edges(db, _DRAWN.format(top=top, most=top * EDGES_PER_NODE))
     core = _edges(db, f"FROM core_edges ORDER BY weight DESC, tail, head LIMIT {CORE_EDGES}")
-    arranged = stoppable(partial(arrange, min(found.total_nodes, CORE_NODES), core, top, drawn))
-    ranked = db.rows(f"SELECT node, degree, in_degree FROM core ORDER BY rank LIMIT {top}")
+    arranged = stoppable(partial(arrange, min(found.total_nodes, CORE_NODES), core, degrees, drawn))
     for rank, (key, degree, in_degree) in enumerate(ranked):
         count, part = posts.of_node(key)
         figures = degree, in_degree if is_of_accounts else None, listed[key].posts
@@ -156,7 +158,6 @@ def _fill(found: Network, db: Database, reader: Reader, top: int) -> None:
         Edge(found.nodes[tail].id, found.nodes[head].id, weight)
         for tail, head, weight in zip(*drawn, strict=True)
     ]
-    keys = [key for key, _, _ in ranked]
     found.communities = _communities(db, found.query, posts, keys, arranged)
     found.ties = _ties(db, found.query, posts, graphs.KINDS if is_of_accounts else ())
 
@@ -166,7 +167,7 @@ def _edges(db: Database, sql: str) -> Edges:
 
 
 def _communities(
-    db: Database, query: str, posts: Posts, keys: list[Key], arranged: Arrangement
+    db: Database, query: str, posts: Posts, keys: Sequence[Key], arranged: Arrangement
 ) -> list[Community]:
     members: dict[int, list[Key]] = defaultdict(list)
     for key, number in zip(keys, arranged.communities, strict=True):
@@ -193,10 +194,13 @@ def _communities(
 
 
 def _fitting(query: str, posts: Posts, members: list[Key]) -> list[str]:
-    """Returns the query for each of the first members' own posts, while they fit into one."""
-    parts, room = [], MAX_LENGTH - len(f"{query} ()")
+    """Returns the query for each of the first members' own posts, while they fit into one.
+
+    It is measured in bytes, since it must fit into a URL too.
+    """
+    parts, room = [], MAX_LENGTH - len(f"{query} ()".encode(errors="replace"))
     for part in map(posts.by, members[:_MOST_IN_QUERY]):
-        if (room := room - len(f"{part} OR ")) <= 0:
+        if (room := room - len(f"{part} OR ".encode())) <= 0:
             break
         parts.append(part)
     return parts

@@ -79,8 +79,13 @@ def _element(name: str, attributes: dict[str, str], figures: tuple[str, ...]) ->
     own = ", ".join(f"""' {key}="', {sql}, '"'""" for key, sql in attributes.items())
     if not figures:
         return f"concat('<{name}', {own}, '/>\n')"
-    # Where a figure is null, `||` gives null, which concat leaves out.
-    known = ", ".join(f"""'<attvalue for="{n}" value="' || {n} || '"/>'""" for n in figures)
+    # Only followers can be unknown. `||` then gives null, which concat leaves out; but it is slow.
+    known = ", ".join(
+        (" || " if n == "followers" else ", ").join(
+            (f"""'<attvalue for="{n}" value="'""", n, """'"/>'""")
+        )
+        for n in figures
+    )
     return f"concat('<{name}', {own}, '><attvalues>', {known}, '</attvalues></{name}>\n')"
 
 

@@ -56,14 +56,19 @@ CREATE TABLE edges AS
 _NAMED = f"""
 CREATE TYPE role AS ENUM {("author", *KINDS)};
 CREATE TABLE uses AS
-WITH own AS NOT MATERIALIZED (FROM matches WHERE repost_of IS NULL),
+WITH posts AS MATERIALIZED (
+    SELECT key, created_at, network, author, author_id, author_handle, quoted,
+        original, repost_of_author, repost_of_author_id, repeats,
+        reply_to_author, reply_to_author_id, reply_to_handle, mentions, mention_keys, mention_ids
+    FROM matches),
+own AS NOT MATERIALIZED (FROM posts WHERE original IS NULL),
 named (post, made_at, network, source, kind, place, node, id, handle) AS (
     SELECT key, created_at, network, author, 'author'::role, 0, author, author_id, author_handle
-    FROM matches WHERE author NOT NULL
+    FROM posts WHERE author NOT NULL
     UNION ALL
     SELECT key, created_at, network, author, 'retweet'::role, 1,
         repost_of_author, repost_of_author_id, repeats
-    FROM matches WHERE repost_of NOT NULL
+    FROM posts WHERE original NOT NULL
     UNION ALL
     SELECT key, created_at, network, author, 'reply'::role, 1,
         reply_to_author, reply_to_author_id, reply_to_handle
@@ -133,15 +138,14 @@ def _identify(db: Database, reader: Reader) -> None:
             keys[handle] = holders[0]  # what `sole_holder` would say, after reading its profile
         elif holders and (account := reader.accounts.sole_holder(handle)):
             keys[handle] = key_of(account.network, account.id)
-    db.add_keys("holders", list(keys.values()))
     db.run(
-        """CREATE TABLE identified AS
-        FROM holders POSITIONAL JOIN (SELECT unnest(string_split(?, chr(0))) AS handle)""",
-        ["\0".join(keys)],
+        """UPDATE uses SET node = key
+        FROM (SELECT unnest(?::TEXT[]) AS handle, unnest(?::BIGINT[]) AS key) AS holders
+        WHERE node IS NULL AND lower(uses.handle) = holders.handle""",
+        [list(keys), list(keys.values())],
     )
-    db.run("""UPDATE uses SET node = key FROM identified
-            WHERE node IS NULL AND lower(uses.handle) = identified.handle;
-        UPDATE uses SET node = -1 - (hash(lower(handle)) >> 1)::BIGINT WHERE node IS NULL""")
+    # Below zero, as the keys that are hashes are.
+    db.run("UPDATE uses SET node = -1 - (hash(lower(handle)) >> 1)::BIGINT WHERE node IS NULL")
 
 
 def _drop_hidden(db: Database, reader: Reader, with_every_author: bool) -> None:

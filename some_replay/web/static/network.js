@@ -2,7 +2,7 @@
 (() => {
   const figure = document.querySelector("#network");
   if (!figure) return;
-  const FONT_SIZE = 12, LONGEST_LABEL = 24, MOST_ZOOM = 16, LEAST_DRAG = 4;
+  const FONT_SIZE = 12, LONGEST_LABEL = 24, SURE_LABELS = 20, MOST_ZOOM = 16, LEAST_DRAG = 4;
   const [svg, scene, labels, caption] =
     ["svg", ".scene", ".labels", ".chosen"].map((selector) => figure.querySelector(selector));
   const whole = svg.viewBox.baseVal, hint = caption.textContent;
@@ -20,7 +20,11 @@
     const width = ruler.measureText(label.textContent).width;
     return { link, circle, label, x, y, radius, width, near: new Set([link]) };
   });
-  const nodeAt = (element) => nodes.find((node) => node.link.contains(element));
+  const leaders = nodes.filter((node, place) =>
+    nodes.findIndex((other) => other.link.classList[1] === node.link.classList[1]) === place);
+  const byImportance = [...new Set([...leaders, ...nodes])];  // so that each colour has a label
+  const byLink = new Map(nodes.map((node) => [node.link, node]));
+  const nodeAt = (element) => byLink.get(element?.closest(".node"));
   for (const path of svg.querySelectorAll("path")) {
     const [one, other] = path.dataset.ends.split(" ").map((place) => nodes[place]);
     one.near.add(path).add(other.link);
@@ -30,8 +34,8 @@
   // Discs grow more slowly than the picture, so that zooming in makes room.
   const radiusOf = (node) => node.radius / Math.sqrt(view.zoom);
 
-  // Gives each label the first free spot beside its disc, the most central first.
-  // It covers no other label, and no other disc if it can help it.
+  // Gives each label the first free spot beside its disc, the most important first.
+  // It covers no other label. Only the first few may cover a disc, as that could pass for theirs.
   function placeLabels() {
     const matrix = scene.getScreenCTM(), pixel = 1 / matrix.a, height = (FONT_SIZE + 3) * pixel;
     const frame = svg.getBoundingClientRect();
@@ -39,7 +43,7 @@
     const end = new DOMPoint(frame.right, frame.bottom).matrixTransform(matrix.inverse());
     const wanted = current
       ? [current, ...nodes.filter((node) => node !== current && current.near.has(node.link))]
-      : nodes;
+      : byImportance;
     const most = Math.ceil(frame.width * frame.height / (current ? 2000 : 12000));
     const taken = [], shown = [];
     const isFree = ({ x, y, half }) =>
@@ -52,7 +56,8 @@
       const half = (node.width / 2 + 3) * pixel, radius = radiusOf(node), away = radius + height / 2;
       const free = [[0, away], [0, -away], [radius + half, 0], [-radius - half, 0]]
         .map(([dx, dy]) => ({ x: node.x + dx, y: node.y + dy, half })).filter(isFree);
-      const spot = free.find((each) => !wanted.some((other) => covers(each, other))) ?? free[0];
+      const spot = free.find((each) => !wanted.some((other) => covers(each, other))) ??
+        (shown.length < SURE_LABELS && free[0]);
       if (spot) {
         node.label.setAttribute("x", spot.x);
         node.label.setAttribute("y", spot.y + height / 4);
@@ -124,9 +129,10 @@
     if (isByPointer && (dragged > LEAST_DRAG || isFirstTap)) event.preventDefault();
     if (isByPointer && isFirstTap) choose(nodeAt(event.target));  // a finger cannot hover
   });
-  for (const type of ["pointerover", "pointerleave"]) {
+  for (const type of ["pointermove", "pointerleave"]) {
     svg.addEventListener(type, (event) => {
-      if (event.pointerType !== "touch" && !pointers.size) choose(nodeAt(event.target));
+      if (event.pointerType === "touch" || pointers.size) return;
+      choose(nodeAt(event.target) ?? nodeAt(svg.querySelector(":focus-visible")));
     });
   }
   svg.addEventListener("wheel", (event) => {
