@@ -22,8 +22,9 @@ from some_replay.util.urlkeys import url_key
 TABLES_BY_FILE = (
     *("sightings", "account_sightings", "versions", "relations", "captures", "pages"),
     *("segments", "messages", "problems", "errors", "unusual_urls", "aliases", "by_handle"),
-    *("crawls", "crawled_posts", "images", "files_with_images_listed"),
+    *("crawls", "crawled_posts"),
 )
+_PICTURE_TABLES = ("images", "files_with_images_listed")  # by file too, but filled after scanning
 
 # In a file without posts, the newest of so many accounts is near the time of collection. Of a few,
 # it may be a decade off.
@@ -86,6 +87,7 @@ _RETIRE = (
     _QUEUE_MARKED,
     f"INSERT OR IGNORE INTO outbox_pages SELECT key FROM pages WHERE file IN {_RETIRED}",
     *(f"DELETE FROM {table} WHERE file IN {_RETIRED}" for table in TABLES_BY_FILE),
+    *(f"DELETE FROM {table} WHERE file IN {_RETIRED}" for table in _PICTURE_TABLES),
     "UPDATE images SET hash = NULL WHERE refers",  # what they refer to may be gone
     "DELETE FROM profiles WHERE key NOT IN (SELECT profile FROM account_sightings)",
     """DELETE FROM posts WHERE key IN (SELECT key FROM orphaned) AND NOT EXISTS
