@@ -49,6 +49,7 @@ class CollectionFolder:
         self.withheld_lock = path / ".withheld-lock"  # also the sign that there has been a list
         self.restrictions = path / RESTRICTIONS
         self.ledger = path / LEDGER
+        self.sets = path / "sets"
         self.metadata_file = path / "metadata.yaml"
         self._current, self._inside = f"{self.derived}/current", f"{path}/."
 

@@ -116,6 +116,18 @@ class Lookups:
         """Returns the keys of the quotes of those of the accounts' posts that may be shown."""
         return ()
 
+    def like(self, kind: str, value: str | tuple[int, ...]) -> tuple[int, ...]:
+        """Returns the keys of the posts with a post's text, or with a URL's link or picture."""
+        return ()
+
+    def in_set(self, name: str) -> tuple[int, ...]:
+        """Returns the keys of a set's posts. Raises UserError if it is unknown or damaged."""
+        return ()
+
+    def at_place(self, name: str) -> tuple[int, ...]:
+        """Returns the keys of the posts whose place has exactly this name."""
+        return ()
+
     def within(self, circle: Circle) -> tuple[int, ...]:
         """Returns the keys of the posts that were made in a circle."""
         return ()
@@ -150,6 +162,11 @@ class Operators:
             "quotes_of_tweet_id": partial(self._referring, "quote_of"),
             "geocode": partial(self._circle, latitude_first=True),
             "point_radius": partial(self._circle, latitude_first=False),
+            "place_name": lambda value: Term("uid", self._lookups.at_place(value)),
+            "same_text": lambda value: Term("uid", self._lookups.like("text", self._posts(value))),
+            "same_link": lambda value: Term("uid", self._lookups.like("link", value)),
+            "same_picture": lambda value: Term("uid", self._lookups.like("picture", value)),
+            "set": lambda value: Term("uid", self._lookups.in_set(value)),
             "bio": partial(self._by_profile, "description"),
             "bio_name": partial(self._by_profile, "name"),
             "bio_location": partial(self._by_profile, "location"),

@@ -49,8 +49,11 @@ _BEGINNING = re.compile(
     r"(?:[#＃](?P<hashtag>\w[^*]*)|[@＠](?P<mention>\w[^*]*)|\$(?P<cashtag>[A-Za-z]+))\*+"
 )
 _IS_QUOTED = re.compile(_QUOTED_VALUE).fullmatch
-# Each of these has every match of another search fetched, so a query may have only a few.
-_COSTLY = re.compile(r"(?i)(user_)?bio\w*|\w+_count|geocode|point_radius|quotes_of|quoted_user_id")
+# Each of these stands for a list of keys of any length, so a query may have only a few.
+_COSTLY = re.compile(
+    r"(?i)(user_)?bio\w*|\w+_count|geocode|point_radius|quotes_of|quoted_user_id"
+    r"|place_name|same_\w+|set"
+)
 
 
 class Token(NamedTuple):

@@ -31,6 +31,7 @@ from some_replay.views.citations import Citations
 from some_replay.views.crawls import Crawls
 from some_replay.views.derived_captures import DerivedCaptures
 from some_replay.views.hits import Hits
+from some_replay.views.likeness import Likeness
 from some_replay.views.linked_resources import LinkedResources
 from some_replay.views.observations import Observations
 from some_replay.views.payloads import Payloads
@@ -40,6 +41,7 @@ from some_replay.views.relations import Relations
 from some_replay.views.requisites import Requisites
 from some_replay.views.resources import Resources
 from some_replay.views.search import Searcher
+from some_replay.views.sets import Sets
 from some_replay.views.short_links import ShortLinks
 from some_replay.views.tables import Tables
 from some_replay.views.threads import Threads
@@ -109,6 +111,9 @@ class Reader:
         disagree = partial(self.integrity.disagree, catalog)
         self.searcher = Searcher(self._open_engine, catalog, self.accounts, hits, disagree)
         self.tables = Tables(catalog, gate, self.integrity, self.searcher, self.accounts)
+        self.likeness = Likeness(catalog, gate, self.tables, self.resources)
+        self.sets = Sets(collection)
+        self.searcher._lookups.connect(self.sets, self.likeness.posts_like)
         self.is_shown = hits.is_shown
         self.config = library.config
         self.requisites = Requisites(self.resources, self.linked, self.payloads)
@@ -359,7 +364,8 @@ class Library:
         reader = self._readers.get(key)
         if not (reader and reader.generation == generation):
             if (catalog := self.catalog(collection)) is None:
-                raise _not_indexed(collection, "for this version yet")
+                damage = self.integrity(collection, generation).diagnose() if generation else None
+                raise damage or _not_indexed(collection, "for this version yet")
             gate = self.gate(collection, catalog, route, user)
             reader = self._readers[key] = Reader(self, collection, catalog, gate)
         reader.gate.refresh()

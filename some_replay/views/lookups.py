@@ -6,18 +6,20 @@ from itertools import chain
 from some_replay.access.gate import Gate
 from some_replay.catalog.reader import Catalog
 from some_replay.catalog.threads import FIRST, Reference
-from some_replay.model import Account, Ref
+from some_replay.model import Account, Place, Ref
 from some_replay.search.documents import Type, centre, profile_texts
 from some_replay.search.highlight import Highlighter
-from some_replay.search.operators import Lookups, ProfilePart
+from some_replay.search.operators import Lookups, ProfilePart, phrase
 from some_replay.search.query import EVERYTHING, And, Not, Or, Part, Phrase, Query, Term
 from some_replay.search.shown import bio_text
 from some_replay.search.values import Circle
 from some_replay.search.words import tag
 from some_replay.util.concurrency import RecentCache, cooperative
 from some_replay.views.accounts import Accounts
+from some_replay.views.sets import Sets
 
 Keys = tuple[int, ...]
+PostsLike = Callable[[str, str | Keys], Iterator[int]]
 
 _KEPT = 16  # answers, as a page of results reads its query several times
 _ALL = -1
@@ -36,6 +38,10 @@ class CollectionLookups(Lookups):
         self._catalog, self._gate, self._accounts = catalog, gate, accounts
         self._matching, self._version = matching, version
         self._answers = RecentCache[Keys](_KEPT)
+
+    def connect(self, sets: Sets, posts_like: PostsLike) -> None:
+        """Completes the lookups. `posts_like` comes late, as it is itself built on search."""
+        self._sets, self._posts_like = sets, posts_like
 
     def _kept(self, question: Hashable, keys: Iterable[int]) -> Keys:
         """Returns the answer to a question. `keys` is lazy, and is read only if none is kept."""
@@ -119,11 +125,30 @@ class CollectionLookups(Lookups):
             positions = self._catalog.threads.referring(reference, post, FIRST, _ALL)
             yield from (key for _, key in positions)
 
+    def like(self, kind: str, value: str | Keys) -> Keys:
+        return self._kept(("like", kind, value), self._posts_like(kind, value))
+
+    def in_set(self, name: str) -> Keys:
+        return self._sets.keys(name)
+
+    def at_place(self, name: str) -> Keys:
+        return self._kept(("place", name), self._at_place(name))
+
+    def _at_place(self, name: str) -> Iterator[int]:
+        worded = phrase("place", name.rstrip("*"))
+        places = self._places(worded if worded.words else Term("flag", ("geo",)))
+        yield from (key for key, place in places if place.name == name)
+
     def within(self, circle: Circle) -> Keys:
         return self._kept(circle, self._within(circle))
 
     def _within(self, circle: Circle) -> Iterator[int]:
-        for key in cooperative(self._keys("post", circle.box())):
-            post, _ = self._catalog.posts.with_latest_sightings(key)
-            if post and post.place and (point := centre(post.place)) and circle.has(*point):
+        for key, place in self._places(circle.box()):
+            if (point := centre(place)) and circle.has(*point):
                 yield key
+
+    def _places(self, query: Query) -> Iterator[tuple[int, Place]]:
+        for key in cooperative(self._keys("post", query)):
+            post, _ = self._catalog.posts.with_latest_sightings(key)
+            if post and post.place:
+                yield key, post.place

@@ -216,6 +216,8 @@ class Visit:
     def unless_unchanged(self, answer: Callable[[], WbResponse]) -> WbResponse:
         """Gives the answer an ETag that follows the collection, or answers 304 in its place."""
         state = self.site.library.checked(self.site.state, self.reader, self.name)
+        if any("set:" in value.lower() for _, value in self._pairs):
+            state = etags.fingerprint(state, self.reader.sets.version())
         return etags.unless_unchanged(self.environ, state, answer)
 
     def problem(self, status: int, message: str) -> WbResponse:
