@@ -3,6 +3,7 @@
 import pytest
 
 import some_replay
+from some_replay.analysis.statistics import PAGE_KINDS
 from tests.builders import BO, jsonl, tweet, url_of, user
 from tests.driving import add_here, words
 
@@ -44,6 +45,13 @@ def test_a_list_has_what_is_shown_and_each_row_finds_its_posts(site, kind, query
     rows = site.posts.stats(kind, query)
     assert [(row.value, row.count) for row in rows] == list(expected.items())
     assert [site.posts.count(row.query) for row in rows] == list(expected.values())
+
+
+def test_a_query_for_most_posts_counts_the_same_by_those_that_it_leaves_out(site, monkeypatch):
+    usual = site.posts.top_lists(PAGE_KINDS, "-placed")
+    monkeypatch.setattr("some_replay.views.search._MANY_KEYS", 0)
+    assert len(site.posts.reader().searcher.other_keys("-placed")) == 4
+    assert site.posts.top_lists(PAGE_KINDS, "-placed") == usual
 
 
 def test_a_list_reaches_past_many_rows_that_may_not_be_named(archive):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from some_replay.analysis.top import Top, add_tags, ranked
+from some_replay.analysis.top import SPARE_ROWS, Top, add_tags, ranked
 from some_replay.columns.database import Database
 from some_replay.search import query_text
 from some_replay.search.words import tag
@@ -31,6 +31,7 @@ _REFERENCES = {
         FROM matches WHERE original NOT NULL""",
     ),
 }
+_ACCOUNT = "coalesce(owner::TEXT, tag)"  # of a row of `forms`
 
 
 class Named(NamedTuple):
@@ -91,7 +92,7 @@ def _referred_to(
 ) -> Iterator[Top]:
     _add_forms(reader, db, references)
     rows = list(islice(_shown(reader, db, top), top))
-    sql = """SELECT tag, list(DISTINCT account) FROM forms
+    sql = f"""SELECT tag, list(DISTINCT {_ACCOUNT}) FROM forms
         WHERE tag IN (SELECT unnest(?::TEXT[])) GROUP BY tag"""
     using = dict(db.rows(sql, [[tag(row.name) for row in rows if row.name]]))
     for row in rows:
@@ -107,26 +108,29 @@ def _add_forms(reader: Reader, db: Database, references: str) -> None:
 
     A handle without an id stands for the account that has had it, if that is just one.
     """
-    counts = f"""SELECT key, handle, id, count(*) AS uses FROM ({references})
-        WHERE id <> '' OR handle <> '' GROUP BY ALL"""
-    add_tags(db, "written", counts)
-    bare = cooperative(db.rows("SELECT DISTINCT tag FROM written WHERE key IS NULL"))
+    counts = f"""SELECT key, handle, id, count(*) AS uses, key AS owner FROM ({references})
+        WHERE key NOT NULL OR handle <> '' GROUP BY ALL"""
+    add_tags(db, "forms", counts)
+    bare = cooperative(db.rows("SELECT DISTINCT tag FROM forms WHERE key IS NULL"))
     holders = ((handle, reader.searcher.holders(handle) or []) for (handle,) in bare)
-    sole = {handle: keys[0] for handle, keys in holders if len(keys) == 1}
-    sql = """CREATE OR REPLACE TABLE forms AS
-        SELECT written.*, coalesce(key, holder) AS owner, coalesce(owner::TEXT, tag) AS account
-        FROM written LEFT JOIN (SELECT unnest(?::TEXT[]) AS tag, unnest(?::BIGINT[]) AS holder)
-        USING (tag)"""
-    db.run(sql, [list(sole), list(sole.values())])
+    if sole := {handle: keys[0] for handle, keys in holders if len(keys) == 1}:
+        sql = """UPDATE forms SET owner = holder
+            FROM (SELECT unnest(?) AS held, unnest(?) AS holder) WHERE key IS NULL AND tag = held"""
+        db.run(sql, [list(sole), list(sole.values())])
 
 
 def _shown(reader: Reader, db: Database, top: int) -> Iterator[_Row]:
-    counts = """SELECT account AS value, sum(uses) AS n, owner, list((key, handle, id))
-        FROM forms GROUP BY account, owner"""
-    for _, count, key, named in ranked(db, counts, top):
-        forms = [Named(*each) for each in named]
-        written = max(each.handle or "" for each in forms) or None
-        if reader.accounts.may_name(key, written):
+    counts = f"SELECT {_ACCOUNT} AS value, sum(uses) AS n, owner FROM forms GROUP BY ALL"
+    sql = f"""SELECT {_ACCOUNT} AS account, list((key, handle, id)) FROM forms
+        WHERE account IN (SELECT unnest(?)) GROUP BY account"""
+    rows = ranked(db, counts, top)
+    while batch := list(islice(rows, top + SPARE_ROWS)):
+        named = dict(db.rows(sql, [[account for account, _, _ in batch]]))
+        for account, count, key in batch:
+            forms = [Named(*each) for each in named[account]]
+            written = max(each.handle or "" for each in forms) or None
+            if not reader.accounts.may_name(key, written):
+                continue
             if seen := reader.accounts.last_shown(key) if key is not None else None:
                 yield _Row(key, seen.account.handle, seen.account.id, count, forms)
             else:

@@ -11,6 +11,7 @@ from some_replay.analysis.top import Top, add_tags, narrowed, ranked
 from some_replay.columns.database import Database
 from some_replay.search import query_text
 from some_replay.search.documents import plain_name
+from some_replay.search.shown import post_texts
 from some_replay.util.concurrency import cooperative, heavy
 from some_replay.views.library import Reader
 from some_replay.views.search import one_of
@@ -22,12 +23,14 @@ PAGE_KINDS = (
 )
 KINDS = (*PAGE_KINDS, *words.KINDS, "copies")  # the others have pages of their own
 
+_LABELS = {"languages": "lang", "sources": "source", "places": "place"}
+
 
 class TopPost(Top, frozen=True):
     """A post in a top list. Its `value` is its URL."""
 
     handle: str | None = None  # of its author
-    text: str = ""
+    text: str = ""  # as its card has it, on one line
     held: bool = False  # if not, the text is a retweet's
 
 
@@ -57,21 +60,24 @@ def top_lists(reader: Reader, query: str, kinds: Iterable[str], top: int) -> Fig
         reader.tables.matching(query, only_direct=True, with_accounts=with_accounts) as db,
     ):
         counted = query_text.with_parts(query, "is:direct")
-        total = db.value("SELECT count(*) FROM matches")
+        # One pass serves for the total and for the columns that have few values.
+        few = "".join(f"{_LABELS[kind]}, " for kind in kinds if kind in _LABELS)
+        db.run(f"CREATE TABLE labels AS SELECT {few} count(*) AS uses FROM matches GROUP BY ALL")
+        total = db.value("SELECT coalesce(sum(uses), 0) FROM labels")
         lists = {
             kind: [
                 structs.replace(row, query=narrowed(counted, row.query))
-                for row in islice(_rows(reader, db, kind, top), top)
+                for row in islice(_rows(reader, db, kind, top, counted), top)
             ]
             for kind in kinds
         }
     return Figures(total, lists, counted, max(reader.searcher.count(query) - total, 0))
 
 
-def _rows(reader: Reader, db: Database, kind: str, top: int) -> Iterable[Top]:
+def _rows(reader: Reader, db: Database, kind: str, top: int, counted: str) -> Iterable[Top]:
     """Returns a list's rows, most frequent first, each with the query for its own value."""
     if kind in words.KINDS:
-        return words.top_list(reader, db, kind, top)
+        return words.top_list(reader, db, kind, top, counted)
     if kind in authors.KINDS:
         return authors.top_list(reader, db, kind, top)
     return _LISTS[kind](reader, db, top)
@@ -107,7 +113,8 @@ def _tags(reader: Reader, db: Database, top: int) -> Iterator[Top]:
 
 def _mentions(reader: Reader, db: Database, top: int) -> Iterator[Top]:
     written = """SELECT handle, count(*) AS uses
-        FROM (SELECT unnest(mentions) AS handle FROM matches) GROUP BY handle"""
+        FROM (SELECT unnest(mentions) AS handle FROM matches WHERE mentions NOT NULL)
+        GROUP BY handle"""
     add_tags(db, "mentioned", written)
     counts = "SELECT tag AS value, sum(uses) AS n FROM mentioned GROUP BY tag"
     return _facet(db, "mention", counts, top)
@@ -115,25 +122,28 @@ def _mentions(reader: Reader, db: Database, top: int) -> Iterator[Top]:
 
 def _domains(reader: Reader, db: Database, top: int) -> Iterator[Top]:
     counts = """SELECT value, count(*) AS n
-        FROM (SELECT unnest(domains) AS value FROM matches) GROUP BY value"""
+        FROM (SELECT unnest(domains) AS value FROM matches WHERE domains NOT NULL) GROUP BY value"""
     return _facet(db, "domain", counts, top)
 
 
 def _links(reader: Reader, db: Database, top: int) -> Iterator[Top]:
     """Yields each page that is linked to, under its commonest URL."""
-    db.run("""CREATE TABLE linked_pages AS SELECT identity, count(*) AS n
-        FROM (SELECT unnest(linked) AS identity FROM matches) GROUP BY identity""")
     counts = """
-        WITH spellings AS (
-            SELECT url, identity, count(*) AS uses FROM (
-                SELECT unnest(links) AS url, unnest(link_identities) AS identity FROM matches
-            ) GROUP BY ALL
+        WITH pages AS (
+            SELECT identity, count(*) AS n
+            FROM (SELECT unnest(linked) AS identity FROM matches WHERE linked NOT NULL)
+            GROUP BY identity HAVING n {}
+        ), spellings AS (
+            SELECT url, identity, n, count(*) AS uses FROM (
+                SELECT unnest(links) AS url, unnest(link_identities) AS identity
+                FROM matches WHERE links NOT NULL
+            ) JOIN pages USING (identity) GROUP BY ALL
         )
-        SELECT arg_min(url, (-uses, url)) AS value, n
-        FROM spellings JOIN linked_pages USING (identity) GROUP BY identity, n"""
-    for url, count in ranked(db, counts, top):
-        if reader.gate.allows_link(url):  # a quote links to the post that it quotes
-            yield Top(url, count, query_text.operator("link", url))
+        SELECT arg_min(url, (-uses, url)) AS value, n FROM spellings GROUP BY identity, n"""
+    for posts in ("> 1", "= 1"):  # most pages are linked to once, and a list seldom reaches them
+        for url, count in ranked(db, counts.format(posts), top):
+            if reader.gate.allows_link(url):  # a quote links to the post that it quotes
+                yield Top(url, count, query_text.operator("link", url))
 
 
 def _languages(reader: Reader, db: Database, top: int) -> Iterator[Top]:
@@ -149,7 +159,7 @@ def _sources(reader: Reader, db: Database, top: int) -> Iterator[Top]:
 
 def _merged(db: Database, column: str, fold: Callable[[str], str]) -> list[tuple[str, str, int]]:
     """Returns a column's few values as folded, each with its commonest spelling and its count."""
-    sql = f"""SELECT {column}, count(*) FROM matches WHERE {column} <> ''
+    sql = f"""SELECT {column}, sum(uses) FROM labels WHERE {column} <> ''
         GROUP BY 1 ORDER BY 2 DESC, 1"""
     totals: Counter[str] = Counter()
     commonest: dict[str, str] = {}
@@ -161,7 +171,7 @@ def _merged(db: Database, column: str, fold: Callable[[str], str]) -> list[tuple
 
 
 def _places(reader: Reader, db: Database, top: int) -> Iterator[Top]:
-    counts = "SELECT place AS value, count(*) AS n FROM matches WHERE place <> '' GROUP BY place"
+    counts = "SELECT place AS value, sum(uses) AS n FROM labels WHERE place <> '' GROUP BY place"
     for name, count in ranked(db, counts, top):
         yield Top(name, count, query_text.operator("place_name", name))
 
@@ -179,7 +189,8 @@ def _retweeted(reader: Reader, db: Database, top: int) -> Iterator[Top]:
         url = original.url if original else retweet.network.post_url(post_id, handle)
         if original or reader.gate.allows_link(url):
             query = query_text.operator("retweets_of_tweet_id", post_id)
-            yield TopPost(url, count, query, handle, retweet.content.text, bool(original))
+            text = " ".join(post_texts(retweet.content)[0].split())
+            yield TopPost(url, count, query, handle, text, bool(original))
 
 
 _LISTS: dict[str, Callable[[Reader, Database, int], Iterable[Top]]] = {

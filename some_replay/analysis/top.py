@@ -11,7 +11,7 @@ from some_replay.search.parser import MAX_LENGTH, top_level
 from some_replay.search.words import tag
 from some_replay.util.concurrency import cooperative
 
-_SPARE_ROWS = 50
+SPARE_ROWS = 50  # fetched beyond a list's length, as some may not be shown
 _PLAIN_HANDLE = 64  # bytes: too few for `tag` to cut
 
 
@@ -35,7 +35,7 @@ def ranked(db: Database, counts: str, top: int) -> Iterator[Any]:
 
     It fetches few more than `top`, unless the caller passes over so many that it needs them.
     """
-    start, size = 0, top + _SPARE_ROWS
+    start, size = 0, top + SPARE_ROWS
     while True:
         rows = db.rows(f"FROM ({counts}) ORDER BY n DESC, value LIMIT {size} OFFSET {start}")
         yield from cooperative(rows)

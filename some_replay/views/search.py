@@ -31,6 +31,7 @@ LATEST = 5
 
 _BATCH = 5000
 _CHARTS_KEPT = 8
+_MANY_KEYS = 20_000  # fewer take no longer to fetch than another count
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -153,13 +154,30 @@ class Searcher:
         query = self._read(text).query
         return self._keys("post", And((query, Term("flag", ("direct",)))) if only_direct else query)
 
-    def matching_keys(self, text: str) -> "array[int] | None":
+    def matching_keys(self, text: str, only_direct: bool = False) -> "array[int] | None":
         """Returns the keys of the posts that match, hidden or not; None if the query is empty.
 
         Only `Tables` may use them.
         """
         query = self._read(text).query
-        return None if query == EVERYTHING else self._engine().keys("post", query)
+        return None if query == EVERYTHING else self._keys_among(query, only_direct)
+
+    def other_keys(self, text: str, only_direct: bool = False) -> "array[int] | None":
+        """Returns the keys of the posts that do not match, if they are the fewer to fetch.
+
+        Only `Tables` may use them. It gets None while the engine is behind.
+        """
+        query = self._read(text).query
+        if query == EVERYTHING or self.is_behind:
+            return None
+        matches = self._engine().count("post", query)
+        if matches < _MANY_KEYS or 2 * matches < self._engine().count("post", EVERYTHING):
+            return None
+        return self._keys_among(Not(query), only_direct)
+
+    def _keys_among(self, query: Query, only_direct: bool) -> "array[int]":
+        direct = And((query, Term("flag", ("direct",))))
+        return self._engine().keys("post", direct if only_direct else query)
 
     def _keys(self, kind: Type, query: Query) -> Iterator[list[int]]:
         query = self._visible(kind, query)

@@ -49,20 +49,33 @@ class Tables:
         `visible` has every post that may be shown, and `matches` those that match the query.
         `accounts`, if asked for, has each account as it may last be shown.
         """
+        version = self._catalog.version()
         with heavy():
-            keys = self._searcher.matching_keys(query)
+            others = self._searcher.other_keys(query, only_direct)
+            keys = self._searcher.matching_keys(query, only_direct) if others is None else None
         self._integrity.check(self._integrity.columns)
         with opened(self._integrity.columns) as layers, database() as db:
             self._gate.refresh()  # it must know of every post that these layers have
             self._define_visible(db, layers["posts"])
+            if others is not None and not self._engine_has_all(db, version):
+                with heavy():  # or what it lacks would pass for matches
+                    others, keys = None, self._searcher.matching_keys(query, only_direct)
             conditions = ["direct"] if only_direct else ["true"]
             if keys is not None:
                 db.add_keys("matching_keys", keys)
                 conditions.append("key IN (FROM matching_keys)")
+            elif others is not None:
+                db.add_keys("other_keys", others)
+                conditions.append("key NOT IN (FROM other_keys)")
             db.run(f"CREATE VIEW matches AS FROM visible WHERE {' AND '.join(conditions)}")
             if with_accounts:
                 self._define_accounts(db, layers["accounts"])
             yield db
+
+    def _engine_has_all(self, db: Database, version: int) -> bool:
+        """Tells whether the search engine has had every visible row since a catalog's version."""
+        rows = db.value("SELECT count(*) FROM visible")
+        return bool(rows == self._searcher.count("")) and self._catalog.version() == version
 
     def _define_visible(self, db: Database, paths: Sequence[str]) -> None:
         unfit, replaced = self._unfit.get(self._gate.version, self._find_unfit), {}
