@@ -131,12 +131,11 @@ def test_a_takedown_meanwhile_gives_no_table(copy):
         collection.to_arrow()
 
 
-def test_an_add_and_a_rebuild_meanwhile_leave_an_export_as_it_began(copy, tmp_path, monkeypatch):
+def test_an_add_and_a_rebuild_meanwhile_leave_an_export_as_it_began(copy, tmp_path):
     def change():
         add_here(copy, copy.file(jsonl(tweet(at="2022-01-01T00:00:00Z"))))
         some_replay.open(copy.root)[copy.name].index(rebuild=True)
 
-    monkeypatch.setattr("some_replay.views.search._BATCH", 100)
     assert during(copy, change).export("jsonl", tmp_path / "out").posts == 120
     assert list(map(json.loads, (tmp_path / "out").read_text().splitlines())) == EARLY + LATE
 

@@ -3,7 +3,7 @@
 from array import array
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property, lru_cache
 from hashlib import sha256
 from pathlib import Path
@@ -19,7 +19,7 @@ from some_replay.exports import FORMATS, note, writer_of
 from some_replay.exports.arrays import packed
 from some_replay.exports.pseudonyms import Pseudonyms
 from some_replay.exports.rows import oldest_first, post_rows
-from some_replay.exports.scratch import PIECE
+from some_replay.exports.scratch import in_pieces
 from some_replay.model import Location
 from some_replay.search import query_text
 from some_replay.search.boxes import ANYWHERE
@@ -138,7 +138,7 @@ class Export:
         return self._keys or array("q")
 
     def chunks(self) -> Generator[bytes, None, None]:
-        """Yields the export's bytes, in pieces that are large enough to send.
+        """Yields the export's bytes, in pieces of a size that is good to send.
 
         If it ends without an error, they are all that `provenance` says.
         """
@@ -146,13 +146,7 @@ class Export:
             self.check()
             if self.format.is_traced:
                 self.settle_note()
-            held = bytearray()
-            for part in self._pass():
-                held += part
-                if len(held) >= PIECE:
-                    yield bytes(held)
-                    held.clear()
-            yield bytes(held)
+            yield from in_pieces(self._pass())
 
     def _pass(self) -> Iterator[bytes]:
         self._gaps, self._unwritten = int(self._is_behind), set()
@@ -333,7 +327,9 @@ class Export:
     @cached_property
     def _name(self) -> str:
         collection = self.reader.collection
-        return str(collection.metadata().get("title") or collection.name)
+        with suppress(UserError):  # a slip in metadata.yaml is no reason to refuse an export
+            return str(collection.metadata().get("title") or collection.name)
+        return collection.name
 
     @property
     def title(self) -> str:

@@ -1,7 +1,7 @@
 """Where an export is kept on its way out."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO
@@ -40,6 +40,19 @@ def scratch_database(schema: str, path: Path | str = "") -> Iterator[sqlite3.Con
     with closing(sqlite3.connect(path, check_same_thread=False)) as db:
         db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {schema}")
         yield db
+
+
+def in_pieces(parts: Iterable[bytes]) -> Iterator[bytes]:
+    """Yields the same bytes with small parts joined and large ones split. The last may be empty."""
+    held = bytearray()
+    for part in parts:
+        if len(held) + len(part) < PIECE:
+            held += part
+            continue
+        yield bytes(held) + part[:PIECE]
+        held.clear()
+        yield from (part[start : start + PIECE] for start in range(PIECE, len(part), PIECE))
+    yield bytes(held)
 
 
 def pieces_of(file: IO[bytes]) -> Iterator[bytes]:

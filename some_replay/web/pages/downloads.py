@@ -64,6 +64,8 @@ def export(visit: Visit) -> WbResponse:
     prepared = export_of(visit, visit.required("format"))
     visit.environ[REQUEST].begin_download()
     prepared.check()
+    if prepared.format.is_traced:
+        prepared.settle_note()  # while a failure can still be told
     mark, rest = ("-incomplete", {"allow_incomplete": "true"}) if prepared.left_out else ("", {})
     name = f"{visit.name}-{times.timestamp(prepared.started)}{mark}.{prepared.format.suffix}"
     about = visit.links.own("api/export", format=prepared.name, q=prepared.query, **rest)
