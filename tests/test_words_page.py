@@ -193,7 +193,7 @@ def test_each_word_on_the_page_leads_to_its_posts_and_its_contexts(served):
     assert len(follow(word).select("#contexts mark")) == 2  # in German it is a stop word
 
     with_retweets = follow(page.find("a", string="Count retweets too"))
-    assert text_of(with_retweets.select_one("#emoji tbody tr")) == "⛴️ 2"
+    assert text_of(with_retweets.select_one("#emoji tbody tr")) == "⛴️ ferry 2"
     lines = follow(with_retweets.select_one("#emoji .term a"))
     assert [each.text for each in lines.select(".before")] == [
         "<b>The</b> night ferry [0m is late "

@@ -74,10 +74,11 @@ def compare(
         if not (spelled := speller.spell(term, found)):
             continue
         part, count, rest = spelled.whole_query, found.matches, found.others
+        # The bounds matter only while the engine is behind the columns, or ahead.
         if index.rate < 1:
-            count = count_with(reader, scope.query, part)
+            count = min(max(count_with(reader, scope.query, part), count), index.matches)
         if index.others_rate < 1:
-            rest = max(count_with(reader, scope.part, part) - count, 0)
+            rest = min(max(count_with(reader, scope.part, part) - count, rest), index.others)
         own, others = narrowed(scope.query, part), _outside(query, f"{scope.part} {part}")
         evidence = float(_log_likelihood(count, rest, index.matches, index.others))
         ratio = log2(count / index.matches / ((rest or 0.5) / index.others))

@@ -28,7 +28,7 @@ MOST_WHOLE = 100_000  # matches. Of more, a sample is indexed.
 SAMPLE, OTHERS_SAMPLE = 50_000, 30_000  # posts
 MOST_SEGMENTED = 3000  # posts, in which ICU looks for the words of unspaced scripts
 
-_MOST_BYTES = 25 * 2**20, 8 * 2**20  # of the words of each. Long posts make a sample smaller.
+_MOST_BYTES = 20 * 2**20, 6 * 2**20  # of the words of each. Long posts make a sample smaller.
 _LOT = "((hash(key) >> 11) / 2 ** 53)"  # from 0 to 1, by chance, but always the same for a post
 _MOST_BETWEEN = 2  # stop words, between a phrase's words
 _LONGEST_PHRASE = 8
@@ -118,6 +118,20 @@ def _numbers(array: pyarrow.Array) -> Array:
     return np.from_dlpack(array)  # `to_numpy` would import pandas
 
 
+def _tokenised(table: pyarrow.Table) -> tuple[list[str], Array, Array, Array]:
+    """Returns a vocabulary and, for each token: its word, its post, and whether it follows closely.
+
+    Punctuation is folded to a space, so it leaves an empty token before the next word.
+    """
+    split = pyarrow.compute.split_pattern(_whole(table, "words"), " ")
+    encoded, lengths = split.values.dictionary_encode(), np.diff(_numbers(split.offsets))
+    del split
+    words, tokens = encoded.dictionary.to_pylist(), _numbers(encoded.indices)
+    is_word = tokens != (words.index("") if "" in words else -1)
+    posts = np.repeat(np.arange(len(table), dtype=np.int32), lengths)[is_word]
+    return words, tokens[is_word], posts, np.roll(is_word, 1)[is_word]
+
+
 def _kinds(words: list[str]) -> Array:
     plain = Kind.WORD.value  # most are, and this test is much quicker
     kinds = (plain if len(word) > 1 and word.isalpha() else _kind(word) for word in words)
@@ -153,17 +167,9 @@ class WordIndex:
         self.languages = [each or None for each in languages.dictionary.to_pylist()]
         self._language = _numbers(languages.indices)
 
-        split = pyarrow.compute.split_pattern(_whole(table, "words"), " ")
-        encoded = split.values.dictionary_encode()
-        self._words: list[str] = encoded.dictionary.to_pylist()
+        self._words, self._tokens, self._post, self._follows_closely = _tokenised(table)
         self.vocabulary = {word: number for number, word in enumerate(self._words)}
         self._kinds = _kinds(self._words)
-        tokens, lengths = _numbers(encoded.indices), np.diff(_numbers(split.offsets))
-        is_word = tokens != self.vocabulary.get("", -1)
-        self._tokens = tokens[is_word]
-        self._post = np.repeat(np.arange(len(table), dtype=np.int32), lengths)[is_word]
-        # Punctuation is folded to a space, so it leaves an empty token before the next word.
-        self._follows_closely = np.roll(is_word, 1)[is_word]
 
         order = self._tokens.astype(np.int64) << 32
         order |= np.arange(len(order))

@@ -1,5 +1,6 @@
 """The page of words: a query's lists or, with `word`, one word in its contexts."""
 
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -53,10 +54,18 @@ def words(visit: Visit) -> WbResponse:
     def answer() -> dict[str, Any]:
         if visit.args.get("word", "").strip():
             return {"contexts": contexts(visit), "here": here, "replay": replay}
-        top = visit.number("top", TOP, MOST)
-        return {"lists": vocabulary(visit), "top": top, "here": here, "in_context": in_context}
+        helpers = {"here": here, "in_context": in_context, "emoji_name": _emoji_name}
+        return {"lists": vocabulary(visit), "top": visit.number("top", TOP, MOST), **helpers}
 
     return question_page(visit, "words", answer)
+
+
+def _emoji_name(emoji: str) -> str:
+    """Returns the names of an emoji's symbols, for readers whose fonts lack it."""
+    names = [unicodedata.name(each, "") for each in emoji if unicodedata.category(each) == "So"]
+    if names and names[0].startswith("REGIONAL INDICATOR"):
+        return f"flag, {''.join(name[-1] for name in names)}"
+    return ", ".join(names).lower()
 
 
 def _is_of_languages(part: str) -> bool:
