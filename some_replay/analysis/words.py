@@ -39,7 +39,7 @@ def most_tried(top: int) -> int:
     return 10 * top + 500
 
 
-def top_list(reader: Reader, db: Database, kind: str, top: int, counted: str = "") -> list[Top]:
+def top_list(reader: Reader, db: Database, kind: str, top: int, counted: str) -> list[Top]:
     """Returns a list for `matches`, which are the posts that the query `counted` finds.
 
     Each row's query is only its own part.

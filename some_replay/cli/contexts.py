@@ -1,5 +1,6 @@
 """The `contexts` command."""
 
+import signal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +10,7 @@ import click
 
 from some_replay.cli.keywords import retweets_option
 from some_replay.cli.options import query_option
-from some_replay.cli.output import opened, printable
+from some_replay.cli.output import ConsoleReport, printable
 
 if TYPE_CHECKING:
     from some_replay.analysis.contexts import Line
@@ -37,7 +38,11 @@ def command(
     """
     import msgspec
 
-    with opened(root) as (archive, report):
+    from some_replay.archive import Archive
+
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
+    report = ConsoleReport()  # without its bar, which the lines would run into
+    with Archive(root, report) as archive:
         held = archive[collection]
 
         def lines() -> Iterator["Line"]:
