@@ -73,7 +73,7 @@ def _by_posts(reader: Reader, db: Database, top: int) -> Iterator[Top]:
         if seen := reader.accounts.last_shown(key):
             handle, author_id = seen.account.handle, seen.account.id
         elif view := next(reader.posts.visible([first_post]), None):
-            handle, author_id = "", view.post.author_id
+            handle, author_id = "", view.post.author_id or ""
         else:
             continue
         yield Top(handle or author_id, count, reader.searcher.by_author(key, handle, author_id))
