@@ -18,7 +18,9 @@ import some_replay
 from some_replay import times
 from some_replay.config import Settings
 from some_replay.demo import pictures
-from some_replay.recover import id_lists, journal, listings, posts
+from some_replay.ingest import id_lists
+from some_replay.recover import journal, listings, posts
+from some_replay.recover.wanted import read_lists
 from some_replay.recover.sources import source_named
 from some_replay.util.report import Report
 from tests.builders import BO, photo, tweet, url_of, video, web_record
@@ -582,7 +584,7 @@ def test_a_long_list_is_not_held_in_memory(tmp_path, monkeypatch):
     (path := tmp_path / "ids.json").write_text(json.dumps([*numbers]))
     tracemalloc.start()
     try:
-        listed = id_lists.read_lists([path], Report())
+        listed = read_lists([path], Report())
         assert all(post.identity == str(n) for post, n in zip(listed, numbers, strict=True))
         assert tracemalloc.get_traced_memory()[1] < 200 * len(numbers)
     finally:

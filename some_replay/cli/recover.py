@@ -49,8 +49,8 @@ def recover(
     from some_replay.folder import existing_collection, named_collection
     from some_replay.recover.accounts import handle_of
     from some_replay.recover.command import Recovery
-    from some_replay.recover.id_lists import read_lists
     from some_replay.recover.sources import source_named
+    from some_replay.recover.wanted import read_lists
 
     if not (accounts or lists or missing or resources):
         raise click.UsageError("Say what to recover: --account, --ids, --missing or --resources.")

@@ -2,16 +2,19 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Self
 
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
+from some_replay.ingest.id_lists import posts_in_file
 from some_replay.model import PROVISIONAL, Post, PostRef
 from some_replay.networks.twitter import archived, urls
 from some_replay.networks.twitter.values import NETWORK
 from some_replay.recover.cdx import Listed
 from some_replay.recover.run import Search
 from some_replay.recover.scratch import ScratchTable
+from some_replay.util.report import Report
 
 MOST_HANDLES = 4  # each costs several queries
 
@@ -77,6 +80,15 @@ class WantedPosts(ScratchTable):
     def __len__(self) -> int:
         sql = "SELECT count(*) FROM (SELECT 1 FROM scratch GROUP BY id)"
         return int(self._db.execute(sql).fetchone()[0])
+
+
+def read_lists(paths: Iterable[Path], report: Report) -> WantedPosts:
+    """Returns the tweets in the files. Raises UserError for a file that names none."""
+    posts = WantedPosts()
+    for path in paths:
+        for each in posts_in_file(path, report):
+            posts.add(Wanted.of(each.id, each.handles))
+    return posts
 
 
 def references(post: Post, author: str | None, catalog: Catalog | None) -> Iterator[Wanted]:

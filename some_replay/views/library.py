@@ -25,7 +25,6 @@ from some_replay.indexing.integrity import Integrity, is_symptom
 from some_replay.model import ApiError
 from some_replay.search.engine import Engine
 from some_replay.search.tantivy.engine import EmbeddedEngine
-from some_replay.util.concurrency import VersionedCache
 from some_replay.views.accounts import Accounts
 from some_replay.views.citations import Citations
 from some_replay.views.crawls import Crawls
@@ -117,7 +116,6 @@ class Reader:
         self.is_shown = hits.is_shown
         self.config = library.config
         self.requisites = Requisites(self.resources, self.linked, self.payloads)
-        self.last_analysis = VersionedCache[Any](waits=False)  # a page and its JSON share it
         self.had_gap = False  # an export has failed for want of a record
         self.locate = catalog.locator.locate
 

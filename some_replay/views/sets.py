@@ -36,7 +36,6 @@ class Origin(Struct, frozen=True, kw_only=True):
     query: str | None = None
     ids_file: str | None = None  # the name of the list's file
     ids_given: int | None = None  # how many distinct ids the list had
-    ids_skipped: int | None = None  # how many of its lines could not be used
     sample: int | None = None
     seed: int | None = None
     population: int | None = None  # how many posts the sample was drawn from
@@ -108,8 +107,8 @@ class Sets:
     def _existing(self, name: str) -> str:
         if found := self._find(name):
             return found
-        close = "".join(f' Did you mean "{e}"?' for e in get_close_matches(name, self.names(), 1))
-        raise NotArchivedError(f'"{self._collection}" has no set "{name}".{close}')
+        close = "".join(f'Did you mean "{e}"?' for e in get_close_matches(name, self.names(), 1))
+        raise NotArchivedError(f'"{self._collection}" has no set "{name}".', close)
 
     def read(self, name: str) -> SetFile:
         """Raises NotArchivedError for an unknown set, and UnavailableError for a damaged one."""

@@ -1,9 +1,10 @@
-"""Reads lists of tweet ids as people save them: bare, as URLs, or as a column of a table."""
+"""Reads lists of post ids as people save them: bare, as URLs, or as a column of a table."""
 
 import codecs
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -12,12 +13,12 @@ from some_replay.ingest import csv_files
 from some_replay.ingest.containers import Lister, lister_of
 from some_replay.ingest.detection import unwrapped
 from some_replay.ingest.sources import STDIN
-from some_replay.model import PostRef
+from some_replay.model import PostRef, Ref
 from some_replay.networks.twitter import urls
 from some_replay.networks.twitter.pages import addresses
 from some_replay.networks.twitter.tables import ids
 from some_replay.networks.twitter.tables.cells import CellError
-from some_replay.recover.wanted import Wanted, WantedPosts
+from some_replay.networks.twitter.values import NETWORK
 from some_replay.util.compression import Break, Chunks
 from some_replay.util.inputs import Advance, Input, ScratchFile, beginning, file_input, sound
 from some_replay.util.report import Report
@@ -48,15 +49,35 @@ class _Entry(NamedTuple):
     handle: str = ""
 
 
-def read_lists(paths: Iterable[Path], report: Report) -> WantedPosts:
-    """Returns the posts in the files. Raises UserError for a file that names none."""
-    posts = WantedPosts()
-    for path in paths:
-        file, head = unwrapped(_opened(path))
-        lister = lister_of(head)
-        for each in _lists_in(file, lister, report) if lister else [file]:
-            _read_list(each, posts, report)
-    return posts
+class ListedPost(NamedTuple):
+    network: str
+    id: str
+    handles: tuple[str | None, ...] = ()  # that the list gives for its author
+
+
+Locate = Callable[[str], Ref | None]
+
+
+def posts_in_file(path: Path, report: Report, locate: Locate | None = None) -> Iterator[ListedPost]:
+    """Yields the tweets in a file and, with `locate`, other networks' posts.
+
+    Reports the lines that cannot be used. Raises UserError for a file that names no post.
+    """
+    file, head = unwrapped(_opened(path))
+    lister = lister_of(head)
+    for each in _lists_in(file, lister, report) if lister else [file]:
+        entries = partial(_entries, each, report.advance)
+        yield from _posts(str(each.place), each.size, entries, report, locate)
+
+
+def posts_among(values: Iterable[object], report: Report, locate: Locate) -> Iterator[ListedPost]:
+    """Does the same for a program's ids or URLs, each of which counts as a line."""
+    texts = (str(value).strip() for value in values)
+    entries = [
+        _Entry(line, url=text) if "/" in text else _Entry(line, text)
+        for line, text in enumerate(texts, 1)
+    ]
+    return _posts("The list", 0, lambda: entries, report, locate)
 
 
 def _opened(path: Path) -> Input:
@@ -86,38 +107,51 @@ def _lists_in(container: Input, lister: Lister, report: Report) -> list[Input]:
     return lists
 
 
-def _read_list(file: Input, posts: WantedPosts, report: Report) -> None:
+def _posts(
+    place: str,
+    size: int,
+    entries: Callable[[], Iterable[_Entry | Break]],
+    report: Report,
+    locate: Locate | None,
+) -> Iterator[ListedPost]:
     column = ids.IdColumn()  # whether an id is rounded shows only in all of them
-    report.begin(f"Checking {file.place}", file.size)
-    for entry in _entries(file, report.advance):
+    report.begin(f"Checking {place}", size)
+    for entry in entries():
         if isinstance(entry, _Entry):
             column.add(entry.id, _id_in(entry.url))
     rounding, has_posts, problems, skipped = column.rounding(), False, [], 0
-    report.begin(f"Reading {file.place}", file.size)
-    for entry in _entries(file, report.advance):
-        found = entry if isinstance(entry, Break) else _post_or_problem(entry, rounding)
-        if isinstance(found, Wanted):
-            posts.add(found)
+    report.begin(f"Reading {place}", size)
+    for entry in entries():
+        found = entry if isinstance(entry, Break) else _post_or_problem(entry, rounding, locate)
+        if isinstance(found, ListedPost):
+            yield found
             has_posts = True
         elif (skipped := skipped + 1) <= MOST_NAMED:
             problems.append(found.cause)
     if not has_posts:
         cause = f": {problems[0]}" if problems else ""
-        raise UserError(f"{file.place} has no tweet id that can be used{cause}.")
+        raise UserError(f"{place} has no tweet id that can be used{cause}.")
     for problem in problems:
-        report.skip(f"{file.place}: {problem}.")
+        report.skip(f"{place}: {problem}.")
     if skipped > MOST_NAMED:
-        report.skip(f"{file.place}: {skipped - MOST_NAMED:,} more lines are skipped.")
+        report.skip(f"{place}: {skipped - MOST_NAMED:,} more lines are skipped.")
 
 
-def _post_or_problem(entry: _Entry, rounding: ids.Rounding) -> Wanted | Break:
+def _post_or_problem(
+    entry: _Entry, rounding: ids.Rounding, locate: Locate | None
+) -> ListedPost | Break:
     try:
         return _post(entry, rounding)
     except CellError as error:
+        # Where a tweet's id is rounded, the row's URL may be only a link in that tweet.
+        texts = () if isinstance(error, ids.RoundedError) else (entry.id, entry.url)
+        for text in texts:
+            if locate and "/" in text and isinstance(ref := locate(text.strip("\"'")), PostRef):
+                return ListedPost(ref.network, ref.id)
         return Break(f'line {entry.line:,} has {error}, "{(entry.id or entry.url)[:80]}"')
 
 
-def _post(entry: _Entry, rounding: ids.Rounding) -> Wanted:
+def _post(entry: _Entry, rounding: ids.Rounding) -> ListedPost:
     """Raises CellError unless the entry has a true id."""
     in_url = _id_in(entry.url)
     if rounding == "none" and entry.id.endswith("0"):  # it may be all that was rounded
@@ -134,9 +168,8 @@ def _post(entry: _Entry, rounding: ids.Rounding) -> Wanted:
         post_id = in_url
     if post_id is None:
         raise CellError("what is not an id")
-    return Wanted.of(
-        post_id, [urls.handle_in(_unwrapped(entry.url)) if post_id == in_url else "", entry.handle]
-    )
+    in_path = urls.handle_in(_unwrapped(entry.url)) if post_id == in_url else ""
+    return ListedPost(NETWORK, post_id, (in_path, entry.handle))
 
 
 def _unwrapped(url: str) -> str:
@@ -189,7 +222,7 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[tuple[int, str]]:
 def _in_lines(lines: Iterable[tuple[int, str]], *, is_one: bool) -> Iterator[_Entry]:
     filled = ((number, text) for number, line in lines if (text := line.strip()))
     for index, (number, line) in enumerate(filled):
-        is_heading = index == 0 and not re.search(r"\d{5}|^\W*\d|/\d", line)
+        is_heading = index == 0 and not re.search(r"\d{5}|^\W*\d|/\d|^\W*(at|https?)://\S+$", line)
         if not (is_heading or line.startswith("#") or line in "[]"):
             yield from _in_line(number, line, is_only=is_one)
 
