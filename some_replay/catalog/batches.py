@@ -59,4 +59,5 @@ class BatchQueries(Queries):
                 {_ACCOUNT_FIGURES}
             FROM profiles CROSS JOIN account_sightings ON profile = key
             WHERE account = ? {OLDEST_FIRST}"""
-        return [(profiles[row[0]], *row[1:]) for row in self._all(sql, (account,))]
+        rows = self._all(sql, (account,))  # an `add` may have brought further profiles by now
+        return [(profiles[row[0]], *row[1:]) for row in rows if row[0] in profiles]

@@ -39,9 +39,12 @@ UNMARKED = Status()
 
 
 class ComplianceQueries(Queries):
+    def exist(self) -> bool:
+        return bool(self._kept("SELECT 1 FROM marks LIMIT 1"))
+
     def of_posts(self, keys: list[int]) -> dict[int, Status]:
         """Returns the status of each post that has marks of its own or from its author."""
-        if not self._kept("SELECT 1 FROM marks LIMIT 1"):
+        if not self.exist():
             return {}
         rows = self._all(_OF_POSTS, {"keys": json_list(keys)})
         return {

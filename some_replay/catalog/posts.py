@@ -122,16 +122,17 @@ class PostQueries(Queries):
     def many_with_latest_sightings(
         self, keys: Iterable[int]
     ) -> dict[int, tuple[Post, list[PostSeen]]]:
-        """Returns the same for each of the posts that is held. Hold a snapshot meanwhile."""
+        """Returns the same for each of the posts that is held."""
         asked = json_list(keys)
-        sql = "SELECT value, body FROM json_each(?) CROSS JOIN posts ON posts.key = value"
-        found: dict[int, tuple[Post, list[PostSeen]]] = {
-            key: (decode_post(body), []) for key, body in self._all(sql, (asked,))
-        }
+        sightings: dict[int, list[PostSeen]] = {}
         for direct in (1, 0):
             for row in self._all(_LATEST_OF_EACH, (asked, direct)):
-                found[row[-1]][1].append(_seen(row))
-        return found
+                sightings.setdefault(row[-1], []).append(_seen(row))
+        sql = "SELECT value, body FROM json_each(?) CROSS JOIN posts ON posts.key = value"
+        bodies = self._all(sql, (asked,))
+        return {
+            key: (decode_post(body), sightings[key]) for key, body in bodies if key in sightings
+        }
 
     def of_version(self, key: int, version: int) -> PostSeen | None:
         """Returns the latest sighting of one version of a post, preferring a direct one."""

@@ -1,6 +1,7 @@
 """The records of streams, and the messages in them."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -57,4 +58,9 @@ class StreamQueries(Queries):
             ORDER BY first DESC LIMIT 1"""
         place = (file_id(location.filename), location.offset, location.line)
         ((first, text),) = self._all(sql, place)
-        return bytes(isal_zlib.decompress(text).split(b"\n")[location.line - first])
+        return bytes(_messages_in(text)[location.line - first])
+
+
+@lru_cache(2)  # an export asks for a row's messages one after the other
+def _messages_in(text: bytes) -> list[bytes]:
+    return isal_zlib.decompress(text).split(b"\n")

@@ -40,7 +40,8 @@ class Cards:
     def render(self, **values: Any) -> bytes:
         shared = {"visit": self, "links": self.links, "title": self._export.title}
         name = self._export.reader.collection.name
-        return self._templates.render(name, "exported.html", **shared, **values).encode()
+        with self._export.reader.snapshot():
+            return self._templates.render(name, "exported.html", **shared, **values).encode()
 
     def stylesheet(self) -> bytes:
         return (STATIC / "site.css").read_bytes()

@@ -180,13 +180,14 @@ class Export:
         for views in self.post_batches():
             yield from views
 
-    def post_batches(self) -> Iterator[list[PostView]]:
+    def post_batches(self, *, with_originals: bool = True) -> Iterator[list[PostView]]:
         """Yields the same, a few at a time."""
         keys = self.keys
         self.begin(len(keys))
         for start in range(0, len(keys), PER_BATCH):
             self.reader.gate.refresh()  # a takedown need not wait for hours of exporting
-            views = self.reader.posts.many(some := keys[start : start + PER_BATCH])
+            some = keys[start : start + PER_BATCH]
+            views = self.reader.posts.many(some, with_originals=with_originals)
             if len(views) < len(some):
                 raise UnavailableError(_CHANGED)
             yield views

@@ -3,15 +3,14 @@
 Flags are written as 0 and 1, as sqlite3 takes several times as long to bind a bool.
 """
 
-import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby, islice
 from operator import attrgetter, itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from some_replay import times
 from some_replay.catalog.keys import key_of
@@ -23,7 +22,7 @@ from some_replay.exports.scratch import contents_of, scratch_database
 from some_replay.model import Account, Link, Location, Poll, Tie
 from some_replay.search.words import tag
 from some_replay.util import markup
-from some_replay.util.concurrency import cooperative, in_thread
+from some_replay.util.concurrency import cooperative
 from some_replay.util.scratch import scratch_folder
 from some_replay.views.observations import Observed
 from some_replay.views.posts import PostView
@@ -37,17 +36,16 @@ _IDS = {
 }
 _IS_REFERRED_TO = """SELECT 1 FROM tweet_reference WHERE referenced_id = :id
 UNION ALL SELECT 1 FROM user WHERE id = :id"""
-_INDEX = re.compile(r"^CREATE INDEX .*$", re.MULTILINE)
 _MOST_HELD = 10_000  # observations of accounts, of which one account can have very many
 
+T = TypeVar("T")
 Rows = defaultdict[str, list[Sequence[Any]]]  # by table
 
 
 def as_database(export: Export) -> Iterator[bytes]:
-    schema = Path(__file__).with_suffix(".sql").read_text()
-    tables = f"PRAGMA cache_size = -64000; {_INDEX.sub('', schema)}"
+    schema = "PRAGMA cache_size = -64000;" + Path(__file__).with_suffix(".sql").read_text()
     with scratch_folder() as folder:
-        with scratch_database(tables, folder / "tidy") as db, members(export) as met:
+        with scratch_database(schema, folder / "tidy") as db, members(export) as met:
             tidy = _Tidy(export, met, db)
             for network, views in _by_network(export.post_batches(), attrgetter("post.network")):
                 tidy.add_posts(network, views)
@@ -55,20 +53,20 @@ def as_database(export: Export) -> Iterator[bytes]:
                 tidy.add_relations(network, ties)
             for network, accounts in _by_network(_batched(met.accounts()), itemgetter(0)):
                 tidy.add_users(network, [account_id for _, account_id, _ in accounts])
-            # An index is quicker to make once its table is full.
-            in_thread(lambda: db.executescript("".join(_INDEX.findall(schema))))
             tidy.add_errors()
             tidy.add_metadata()
             db.commit()
         yield from contents_of(folder / "tidy")
 
 
-def _batched(items: Iterator[Any]) -> Iterator[list[Any]]:
+def _batched(items: Iterator[T]) -> Iterator[list[T]]:
     while batch := list(islice(items, PER_BATCH)):
         yield batch
 
 
-def _by_network(batches: Iterable[list[Any]], network_of: Any) -> Iterator[tuple[str, list[Any]]]:
+def _by_network(
+    batches: Iterable[list[T]], network_of: Callable[[T], str]
+) -> Iterator[tuple[str, list[T]]]:
     for batch in cooperative(batches):
         yield from ((network, list(run)) for network, run in groupby(batch, network_of))
 

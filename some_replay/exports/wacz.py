@@ -140,9 +140,8 @@ class _Archive:
         for each in (view, view.original, self._reader.posts.quoted(view)):
             if isinstance(each, PostView) and self._records.is_new("card", each.key):
                 post = each.post
-                yield from self._derived(
-                    each.url, post.created_at, "text/html", self._cards.render(view=each)
-                )
+                card = self._cards.render(view=each)
+                yield from self._derived(each.url, post.created_at, "text/html", card)
                 if each.author:
                     row = (key_of(post.network, each.author.id), post.created_at, each.key)
                     self._db.execute("INSERT INTO authored VALUES (?, ?, ?)", row)
@@ -150,9 +149,7 @@ class _Archive:
     def _profiles(self) -> Iterator[bytes]:
         for account, rows in groupby(self._db.execute("SELECT * FROM authored"), itemgetter(0)):
             if seen := self._reader.accounts.last_shown(account):
-                views = list(
-                    self._reader.posts.visible(row[2] for row in islice(rows, POSTS_ON_PROFILE))
-                )
+                views = self._reader.posts.many([row[2] for row in islice(rows, POSTS_ON_PROFILE)])
                 page = self._cards.render(seen=seen, views=views)
                 yield from self._copied(self._records.of_profile(seen))
                 authors = filter(None, (seen.account, *(view.author for view in views)))

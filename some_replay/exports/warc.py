@@ -18,7 +18,7 @@ from some_replay.errors import UnavailableError
 from some_replay.exports.export import PER_BATCH, Export
 from some_replay.exports.originals import Source, source
 from some_replay.exports.scratch import scratch_database
-from some_replay.model import Account, AccountRef, Item, Location
+from some_replay.model import Account, Item, Location
 from some_replay.util.concurrency import cooperative
 from some_replay.views.linked_resources import Resource, of_profile
 from some_replay.views.posts import PostView
@@ -99,22 +99,29 @@ class Records:
                     yield from records
 
     def of_profile(self, seen: AccountSeen) -> Iterator[Written]:
-        for resource in of_profile(seen.account):
-            yield from self._of_resource(resource, seen.seen_at)
+        with self._reader.snapshot():
+            captures = self._captures_for(of_profile(seen.account), seen.seen_at)
+        return self._copies(captures)
 
     def _of_batch(
         self, views: list[PostView], originals: Source, *, is_context: bool
     ) -> Iterator[tuple[PostView, Iterator[Written]]]:
-        originals.refresh()
-        for view, sightings in zip(views, self._reader.provenance.telling(views), strict=True):
-            yield view, self._of_post(view, sightings, originals, is_context)
+        told = list(zip(views, self._reader.provenance.telling(views), strict=True))
+        items = originals.of_posts((view, seen.location) for view, every in told for seen in every)
+        for view, sightings in told:
+            found = zip(sightings, items, strict=False)
+            yield view, self._of_post(view, found, originals, is_context)
 
     def _of_post(
-        self, view: PostView, sightings: list[PostSeen], originals: Source, is_context: bool
+        self,
+        view: PostView,
+        found: Iterable[tuple[PostSeen, Item | None]],
+        originals: Source,
+        is_context: bool,
     ) -> Iterator[Written]:
         post, status, is_written = view.post, view.status, False
-        for seen in sightings:
-            if item := originals.of_post(view, seen.location):
+        for seen, item in found:
+            if item:
                 is_written, is_embedded = True, is_context or not seen.direct
                 extension = ExtensionHeaders(seen.seen_at, seen.estimated, is_embedded)
                 extension.deleted, extension.protected = status.deleted, status.protected
@@ -126,15 +133,16 @@ class Records:
             yield from self._of_author(view, view.author, originals)
         if self._has_resources and not is_context:
             profile = of_profile(view.author) if view.author else ()
-            for resource in (*self._reader.linked.on_card(view), *profile):
-                yield from self._of_resource(resource, post.created_at)
+            with self._reader.snapshot():
+                resources = (*self._reader.linked.on_card(view), *profile)
+                captures = self._captures_for(resources, post.created_at)
+            yield from self._copies(captures)
 
     def _of_author(self, view: PostView, author: Account, originals: Source) -> Iterator[Written]:
         """Yields the author's profile record, for a post that came without one."""
         if not (seen := self._reader.accounts.sighting_near(author, view.post.created_at)):
             return
-        ref = AccountRef(author.network, id=seen.stated.stated_id)
-        if item := originals.of(ref, view, seen.location):
+        if item := originals.of_author(view, seen):
             extension = ExtensionHeaders(seen.seen_at, seen.estimated)
             yield self._written(item, seen.seen_at, seen.location, extension)
 
@@ -151,17 +159,24 @@ class Records:
         urls = self._reader.catalog.captures.some_urls(most)
         return len(urls) == most or not all(map(self._reader.gate.trust.serving, cooperative(urls)))
 
-    def _of_resource(self, resource: Resource, moment: int) -> Iterator[Written]:
-        if not self.is_new(resource.url, moment // times.DAY):
-            return
+    def _captures_for(self, resources: Iterable[Resource], moment: int) -> list[Capture]:
+        """Returns the captures that resources need, and that have not been returned before."""
         needed_for = self._reader.requisites.needed_for
-        for capture in needed_for(resource, moment, self.is_new, self._export.leave_out):
+        return [
+            capture
+            for resource in resources
+            if self.is_new(resource.url, moment // times.DAY)
+            for capture in needed_for(resource, moment, self.is_new, self._export.leave_out)
             # A crawl of Twitter's own pages would have to be looked into, as replay does.
-            if not self._reader.gate.trust.serving(capture.url):
-                try:
-                    yield self._copy(capture)
-                except UnavailableError as error:
-                    self._export.leave_out(capture.url, error)
+            if not self._reader.gate.trust.serving(capture.url)
+        ]
+
+    def _copies(self, captures: Iterable[Capture]) -> Iterator[Written]:
+        for capture in captures:
+            try:
+                yield self._copy(capture)
+            except UnavailableError as error:
+                self._export.leave_out(capture.url, error)
 
     def _copy(self, capture: Capture) -> Written:
         """Returns a capture's record as it was, but without cookies."""

@@ -261,10 +261,6 @@ class Accounts:
         stored = cooperative(self._accounts.versions(key))
         return [seen for seen in stored if self.verdict(seen) == "allow"]
 
-    def every(self) -> Iterator[Account]:
-        keys = cooperative(self._catalog.observations.every_account())
-        return (seen.account for seen in map(self.last_shown, keys) if seen)
-
     def sightings(self, key: int) -> Iterator[AccountSeen]:
         if self._gate.is_withheld_account(key):
             return iter(())

@@ -36,7 +36,7 @@ class Observations:
         return self._batches.post_observations([view.key for view in views])
 
     def of_accounts(self, keys: Sequence[int]) -> Iterator[Observed]:
-        """Yields one for each key. Hold a snapshot meanwhile, and do not pause."""
+        """Yields one for each key."""
         profiles = self._batches.profiles(keys)
         for key in keys:
             if key not in profiles:

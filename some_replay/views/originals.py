@@ -56,8 +56,14 @@ class Originals:
         self._payloads, self._inspector, self._db = payloads, inspector, scratch
         self._keys, self._altered_files = keys, altered_files
         self._waiting = 0  # outlines in the database
+        self._files = payloads.open_files()
         self._outlines = lru_cache(4)(self._cut)
+        self._contents = lru_cache(1)(_read)  # once to find a post, and again to inspect it
         self.refresh()
+
+    def close(self) -> None:
+        self._files.close()
+        self._outlines.cache_clear()
 
     def refresh(self) -> None:
         """Takes in what the gate has come to hide. Call it once for each batch of posts."""
@@ -86,7 +92,8 @@ class Originals:
         return found
 
     def _unwanted(self, network: Network, item: Item, moment: int) -> Unwanted:
-        return self._inspector.unwanted(network, item.payload, network.read(item.payload), moment)
+        contents = self._contents(network, item.payload)
+        return self._inspector.unwanted(network, item.payload, contents, moment)
 
     def _find(
         self, network: Network, ref: PostRef | AccountRef, location: Location
@@ -111,10 +118,20 @@ class Originals:
         return [each for each in self._outlines(location) if post_id in each.posts]
 
     def _cut(self, location: Location) -> list[Outline]:
-        network, _, payload = self._payloads.ungated(location)
-        outlines = network.outlines(payload) or _read_in_full(network, payload)
+        network, _, payload = self._payloads.ungated(location, self._files)
+        outlines = network.outlines(payload) or self._read_in_full(network, payload)
         if len(outlines) >= _MANY:
             self._set_aside(network, location, outlines)
+        return outlines
+
+    def _read_in_full(self, network: Network, payload: bytes) -> list[Outline]:
+        outlines = []
+        for item in network.split(payload)[1]:
+            contents = Contents()
+            with suppress(UnreadableError):
+                contents = self._contents(network, item.payload)
+            subject = seen.post.id if isinstance(seen := contents.subject, Sighting) else None
+            outlines.append(Outline(item, subject, [each.post.id for each in contents.posts]))
         return outlines
 
     def _set_aside(self, network: Network, location: Location, outlines: list[Outline]) -> None:
@@ -140,13 +157,5 @@ class Originals:
         return array("q", sorted(self._keys))
 
 
-def _read_in_full(network: Network, payload: bytes) -> list[Outline]:
-    whole, items = network.split(payload)
-    outlines = []
-    for item in items:
-        contents = Contents()
-        with suppress(UnreadableError):
-            contents = whole if item.payload is payload else network.read(item.payload)
-        subject = seen.post.id if isinstance(seen := contents.subject, Sighting) else None
-        outlines.append(Outline(item, subject, [each.post.id for each in contents.posts]))
-    return outlines
+def _read(network: Network, payload: bytes) -> Contents:
+    return network.read(payload)

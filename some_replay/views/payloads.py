@@ -11,7 +11,7 @@ from some_replay.util.concurrency import RecentCache, cooperative
 from some_replay.warc import fixity
 from some_replay.warc.payloads import PayloadReader, reader_of
 from some_replay.warc.reader import Record
-from some_replay.warc.storage import Storage
+from some_replay.warc.storage import OpenFiles, Storage
 
 _PAGES_KEPT = 256  # an export comes back to a page for each of its posts
 
@@ -52,12 +52,18 @@ class Payloads:
         self._inspector.check_payload(network, payload, network.read(payload, url), moment)
         return payload
 
-    def ungated(self, location: Location) -> tuple[Network, str, bytes]:
+    def open_files(self) -> OpenFiles:
+        return OpenFiles(self._storage)
+
+    def ungated(
+        self, location: Location, files: OpenFiles | None = None
+    ) -> tuple[Network, str, bytes]:
         """Returns a record's network, any URL that it answered, and its payload.
 
         The gate has not checked the payload, so it must not be given out as it is.
         """
-        record = self.head(location) if location.line else self.record(location)
+        stored = files or self._storage
+        record = stored.head(location) if location.line else stored.record(location)
         reader = reader_of(record, self._inspector.gate.trust)
         if reader is None:
             raise _changed(location)

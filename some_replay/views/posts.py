@@ -89,7 +89,7 @@ class Posts:
             if view and self._gate.post(key) == "allow":
                 yield view
 
-    def many(self, keys: Sequence[int]) -> list[PostView]:
+    def many(self, keys: Sequence[int], *, with_originals: bool = True) -> list[PostView]:
         """Returns what `visible` yields, in a third of the time.
 
         It is for exports: a page must use `visible`, which also finds out about `noindex`.
@@ -99,7 +99,7 @@ class Posts:
             reposts = {
                 view.key: key_of(view.post.network, view.post.repost_of)
                 for view in views.values()
-                if view.post.repost_of
+                if with_originals and view.post.repost_of
             }
             originals = self._views([*set(reposts.values())])
             for key, original in reposts.items():

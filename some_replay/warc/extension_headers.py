@@ -1,5 +1,8 @@
 """What a record of ours says beyond its payload, in WARC headers. See docs/formats.md."""
 
+from itertools import compress
+from operator import attrgetter
+
 from msgspec import Struct
 
 from some_replay import times
@@ -15,6 +18,7 @@ SAVED_AS = "Some-Replay-Saved-As"  # on a page that was added as a file: that fi
 
 _FLAGS, _DELETED_AT = "Some-Replay-Flags", "Some-Replay-Deleted-At"
 _NAMES = ("estimated", "embedded", "deleted", "protected")
+_flags_of = attrgetter(*_NAMES)
 _REASONS = ("deactivated", "suspended")
 _FLAGS_KEY, _DERIVED_KEY = _FLAGS.lower().encode(), DERIVED.lower().encode()
 
@@ -29,10 +33,12 @@ class ExtensionHeaders(Struct):
     reason: str = ""
 
     def headers(self) -> dict[str, str]:
-        flags = " ".join([*(name for name in _NAMES if getattr(self, name)), self.reason]).strip()
-        dates = {COLLECTED_AT: self.seen_at, _DELETED_AT: self.deleted_at}
-        headers = {name: times.iso(moment) for name, moment in dates.items() if moment}
-        return {**headers, _FLAGS: flags} if flags else headers
+        headers = {COLLECTED_AT: times.iso(self.seen_at)} if self.seen_at else {}
+        if self.deleted_at:
+            headers[_DELETED_AT] = times.iso(self.deleted_at)
+        if flags := " ".join([*compress(_NAMES, _flags_of(self)), self.reason]).strip():
+            headers[_FLAGS] = flags
+        return headers
 
     def notice(self, post: Post) -> Notice:
         deleted = [Mark("deleted", True, post.id, self.reason)] * self.deleted

@@ -6,7 +6,6 @@ gzip member. This reader is also several times as fast as warcio.
 
 import io
 import mmap
-import os
 import re
 import sys
 import zlib
@@ -229,18 +228,8 @@ def read_record(path: Path, offset: int) -> Record:
     return record
 
 
-def read_member(path: str, offset: int, length: int) -> Record | None:
-    """Returns a small gzipped record of a known length, or None if there is no sound one there.
-
-    This takes a third of the time of `read_record`, which maps the file.
-    """
-    if length > MAX_HEAD:
-        return None
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        stored = os.pread(descriptor, length, offset)
-    finally:
-        os.close(descriptor)
+def whole_member(stored: bytes, offset: int) -> Record | None:
+    """Returns the record in a gzip member from that offset, or None if it is no sound one."""
     try:
         record = _member(stored, 0)[0] if stored.startswith(GZIP_MAGIC) else None
     except UnreadableError:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, nullcontext, suppress
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -20,10 +21,13 @@ from some_replay.warc.reader import (
     head_of,
     mapped,
     read_head,
-    read_member,
     read_record,
     read_records,
+    whole_member,
 )
+
+_SMALL = 2**20
+_MOST_OPEN = 16
 
 
 class Storage:
@@ -36,14 +40,14 @@ class Storage:
             for path in ([paths] if isinstance(paths, str) else paths)
             if "://" in path or path.startswith("/")
         ]
-        self._folder = collection.archive
+        self.folder = collection.archive
 
     def is_as(self, filename: str, signature: str) -> bool:
         """Tells whether a WARC can be read, and has the size and time that a signature begins with.
 
         One that may be kept elsewhere is taken on trust.
         """
-        path = self._folder / filename
+        path = self.folder / filename
         try:
             stat = path.stat()
         except OSError:
@@ -53,9 +57,8 @@ class Storage:
         )
 
     def record(self, location: Location) -> Record:
-        path, offset = f"{self._folder}/{location.filename}", location.offset
         with suppress(OSError, UnreadableError):
-            return read_member(path, offset, location.length) or read_record(Path(path), offset)
+            return read_record(self.folder / location.filename, location.offset)
         for data in self._remote(location, min(location.length, MAX_KEPT)):
             if isinstance(record := next(read_records(data), None), Record):
                 return record
@@ -63,7 +66,7 @@ class Storage:
 
     def body(self, location: Location) -> tuple[Record, Iterator[bytes]]:
         """Returns a record, and what follows its HTTP headers as it was sent, at any size."""
-        record, path = self.record(location), self._folder / location.filename
+        record, path = self.record(location), self.folder / location.filename
         if not (record.whole or path.exists()):
             raise _unavailable(location)
         return record, _sent(record, path)
@@ -71,7 +74,7 @@ class Storage:
     def head(self, location: Location) -> Record:
         """Returns the beginning of a record, however large the record is."""
         with suppress(OSError, UnreadableError):
-            return read_head(self._folder / location.filename, location.offset)
+            return read_head(self.folder / location.filename, location.offset)
         for data in self._remote(location, HEAD_BYTES):
             with suppress(UnreadableError):
                 return head_of(data)
@@ -87,6 +90,41 @@ class Storage:
                 closing(BlockLoader().load(prefix + name, location.offset, length)) as stream,
             ):
                 yield stream.read(length)
+
+
+class OpenFiles:
+    """Reads many records, from local files that it keeps open. Only one loop may use it."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+        self._descriptors: dict[str, int] = {}
+        self._heads = lru_cache(8)(storage.head)
+
+    def head(self, location: Location) -> Record:
+        """Does what `Storage.head` does, but only once for the messages of one stream's record."""
+        return self._heads(Location(location.filename, location.offset, location.length))
+
+    def record(self, location: Location) -> Record:
+        """Does what `Storage.record` does: for a small gzipped record, in a third of the time."""
+        try:
+            if location.length <= _SMALL:
+                stored = os.pread(self._opened(location.filename), location.length, location.offset)
+                if record := whole_member(stored, location.offset):
+                    return record
+        except OSError:
+            pass  # it may be kept elsewhere
+        return self._storage.record(location)
+
+    def _opened(self, filename: str) -> int:
+        if filename not in self._descriptors:
+            if len(self._descriptors) == _MOST_OPEN:
+                self.close()
+            self._descriptors[filename] = os.open(self._storage.folder / filename, os.O_RDONLY)
+        return self._descriptors[filename]
+
+    def close(self) -> None:
+        while self._descriptors:
+            os.close(self._descriptors.popitem()[1])
 
 
 def _sent(record: Record, path: Path) -> Iterator[bytes]:

@@ -1,0 +1,128 @@
+"""Payloads are cut out of records of any kind, quickly, and without what is hidden."""
+
+import base64
+import gzip
+import hashlib
+import json
+import os
+import uuid
+
+import pytest
+
+import some_replay
+from some_replay.warc import writer
+from tests.builders import ADA, BO, jsonl, tweet, url_of, user, web_record
+from tests.driving import Archive, add_here
+
+TIMELINE = "https://api.twitter.com/1.1/statuses/user_timeline.json?user_id="
+SEARCH = "https://api.twitter.com/1.1/search/tweets.json?q=turn"
+CY = user(103, "cy", description="hush profile")
+
+
+def answer(url, document):
+    return web_record(url, json.dumps(document).encode(), "application/json")
+
+
+def by_turns(accounts, each):
+    """Tweets, oldest first, of which no two neighbours have the same author."""
+    return [
+        tweet(f"turn {turn}", by=account, at=f"2021-01-21T12:{turn:02}:{second:02}Z")
+        for turn in range(each)
+        for second, account in enumerate(accounts)
+    ]
+
+
+def exported(archive, format_, query=""):
+    with some_replay.open(archive.root) as opened:
+        return b"".join(opened[archive.name].prepare_export(format_, query).chunks())
+
+
+def payloads(archive, query=""):
+    return list(map(json.loads, exported(archive, "jsonl", query).splitlines()))
+
+
+def test_interleaved_timelines_give_their_tweets_in_order_and_each_is_read_once(
+    tmp_path, monkeypatch
+):
+    accounts = [user(200 + number, f"user{number}") for number in range(12)]
+    original = tweet("seen only inside", at="2020-01-01T00:00:00Z")
+    posts = [*by_turns(accounts, 10), tweet(by=accounts[0], at="2022-01-01", retweet_of=original)]
+    answers = [
+        answer(f"{TIMELINE}{each['id']}", [post for post in posts[::-1] if post["user"] == each])
+        for each in accounts
+    ]
+    archive = Archive(tmp_path, "timelines", None)
+    add_here(archive, archive.file(b"".join(answers)))
+    reads, pread = [], os.pread
+    monkeypatch.setattr("os.pread", lambda *asked: reads.append(asked) or pread(*asked))
+    assert payloads(archive) == [original, *posts]
+    assert len(reads) == len(answers)
+    assert payloads(archive, "from:user3") == posts[3::12][:10]
+    again = Archive(tmp_path, "again", None)
+    add_here(again, again.file(exported(archive, "warc", "is:retweet")))
+    assert payloads(again) == [original, posts[-1]]
+
+
+def by_takedown(url):
+    return lambda archive: (archive.path / "withheld.txt").write_text(url)
+
+
+def by_rule(archive):
+    (archive.path / "acl").mkdir(exist_ok=True)
+    rule = 'com,twitter)/cy - {"access": "exclude", "url": "https://twitter.com/cy"}\n'
+    (archive.path / "acl/access-rules.aclj").write_text(rule)
+
+
+def by_embargo(archive):
+    (archive.root / "config.yaml").write_text("embargo: {before: '20200601'}")
+
+
+def by_notice(notice):
+    return lambda archive: add_here(archive, archive.file(jsonl(notice)))
+
+
+OLD = tweet("hush text", by=CY, at="2020-01-01T00:00:00Z", place={"full_name": "hush place"})
+HIDINGS = {
+    "post": (by_takedown(url_of(OLD)), b"hush"),
+    "account": (by_takedown("https://twitter.com/cy"), b"hush"),
+    "rule": (by_rule, b"hush"),
+    "embargo": (by_embargo, b"hush"),
+    "protected": (by_notice({"user_protect": {"id": 103}}), b"hush"),
+    "geodata": (by_notice({"scrub_geo": {"user_id": 103}}), b"hush place"),
+}
+
+
+@pytest.mark.parametrize("cause", HIDINGS)
+def test_what_is_hidden_deep_inside_a_tweet_stays_out_whatever_its_record(tmp_path, cause):
+    def retweet():
+        return tweet(by=BO, retweet_of=tweet("look", by=ADA, quote_of=OLD))
+
+    others = by_turns([ADA, BO], 2)
+    archive = Archive(tmp_path, "hidden", None)
+    answers = answer(TIMELINE, [retweet(), *others]), answer(SEARCH, {"statuses": [retweet()]})
+    add_here(archive, archive.file(jsonl(retweet())), archive.file(b"".join(answers)))
+    hide, hidden = HIDINGS[cause]
+    assert exported(archive, "jsonl").count(b"hush place") >= 7
+    hide(archive)
+    lines, records = exported(archive, "jsonl"), gzip.decompress(exported(archive, "warc"))
+    assert hidden not in lines + records
+    assert sum(b"look" in line and b"__redacted" in line for line in lines.splitlines()) == 6
+    assert payloads(archive, "turn") == others
+
+
+def test_a_withheld_tweet_stays_out_as_the_latest_of_an_authors_profile(tmp_path):
+    latest = tweet("hush")
+    status = {key: latest[key] for key in latest if key != "user"}
+    archive = Archive(tmp_path, "latest", None)
+    add_here(archive, archive.file(jsonl(tweet("shown", by={**ADA, "status": status}), latest)))
+    (archive.path / "withheld.txt").write_text(url_of(latest))
+    lines = exported(archive, "jsonl")
+    assert b"shown" in lines and b"hush" not in lines
+
+
+def test_ids_and_digests_of_records_are_spelled_as_the_standard_library_does():
+    for number in range(200):
+        named = uuid.uuid5(uuid.NAMESPACE_URL, repr(("some-replay", "é", number)))
+        assert writer.record_id("é", number) == f"<urn:uuid:{named}>"
+        spelled = base64.b32encode(hashlib.sha1(bytes(number)).digest()).decode()
+        assert writer.digest(bytes(number)) == f"sha1:{spelled}"
