@@ -93,6 +93,12 @@ def test_the_front_page_searches_every_collection(new_archive):
     assert http.get(f"{one.server}/_/search?q=quillwort").text.count("<mark>quillwort") == 3
 
 
+def test_a_set_that_no_collection_has_is_not_found(tmp_path):
+    add_here(archive := Archive(tmp_path, "only", None), archive.file(jsonl(tweet())))
+    with serving(tmp_path) as server:
+        assert http.get(f"{server}/_/api/search?q=set:absent").status_code == 404
+
+
 def test_more_than_five_trends_are_refused(demo):
     assert "Up to 5" in demo.api("trends", 400, q=list("abcdef"))["error"]
 

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay.analysis.timeline import Timeline, timelines
-from some_replay.errors import UnavailableError, UserError
+from some_replay.errors import NotArchivedError, UnavailableError, UserError
 from some_replay.rendering.links import Links
 from some_replay.search import form, query_text
 from some_replay.search.documents import TYPES
@@ -168,6 +168,7 @@ def in_each_collection(site: Site, environ: Environ) -> list[tuple[Visit, Result
     query = Visit(site, environ).args.get("q", "")
     parse(query, lambda handle: ())
     found: list[tuple[Visit, Results | str]] = []
+    failures: list[Exception] = []
     for name in site.library.names():
         visit = Visit(site, environ, name)
         try:
@@ -180,7 +181,10 @@ def in_each_collection(site: Site, environ: Environ) -> list[tuple[Visit, Result
             if status == HTTPStatus.BAD_REQUEST or isinstance(error, OverrunError):
                 raise  # the query is at fault
             found.append((visit, message))
-    if found and all(isinstance(results, str) for _, results in found):
+            failures.append(error)
+    if found and len(failures) == len(found):
+        if all(isinstance(each, NotArchivedError) for each in failures):  # a set that none has
+            raise failures[0]
         raise UnavailableError(str(found[0][1]))
     return sorted(found, key=lambda pair: -pair[1].total if isinstance(pair[1], Results) else 1)
 
