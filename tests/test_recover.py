@@ -20,8 +20,8 @@ from some_replay.config import Settings
 from some_replay.demo import pictures
 from some_replay.ingest import id_lists
 from some_replay.recover import journal, listings, posts
-from some_replay.recover.wanted import read_lists
 from some_replay.recover.sources import source_named
+from some_replay.recover.wanted import read_lists
 from some_replay.util.report import Report
 from tests.builders import BO, photo, tweet, url_of, video, web_record
 from tests.driving import PROGRAMS, Archive, add_here, free_port, http, running

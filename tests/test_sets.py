@@ -55,6 +55,13 @@ def test_a_set_outlasts_new_posts_a_rebuild_and_a_takedown(tmp_path):
         assert found(posts, "set:listed -set:Ulige-år") == [IDS[0], LATE["id_str"]]
 
 
+def test_a_held_id_that_looks_rounded_is_taken(tmp_path):
+    with some_replay.open(tmp_path) as archive:
+        posts = add(archive, tmp_path, tweet(id=1376526555018750000))
+        made = posts.create_set("round", ids=["1376526555018750000", "1391776725596010000"])
+        assert (made.size, made.posts) == (1, 1)
+
+
 def drawn(seed, ids, size):
     """As the manual gives the method."""
     order = sorted(ids, key=lambda each: hashlib.sha256(f"{seed} twitter {each}".encode()).digest())
@@ -99,6 +106,16 @@ def test_a_set_is_never_overwritten(posts):
     assert found(posts, "set:odd") == IDS[1::2]
 
 
+def test_too_many_ids_are_refused_in_a_set_and_in_a_query(posts, monkeypatch):
+    for module in ("search.operators", "analysis.sets"):
+        monkeypatch.setattr(f"some_replay.{module}.MOST_IN_SETS", 10)
+    with pytest.raises(UserError, match="may have 10 ids, and these are 12"):
+        posts.create_set("all", "")
+    posts.create_set("six", sample=6)
+    with pytest.raises(UserError, match="within 10 ids"):
+        posts.count("set:six OR set:six")
+
+
 def test_a_damaged_set_is_an_error_and_can_be_removed(posts, opened):
     posts.create_set("odd", "odd")
     path = opened[1] / "collections/c/sets/odd.json"
@@ -108,6 +125,9 @@ def test_a_damaged_set_is_an_error_and_can_be_removed(posts, opened):
         path.write_bytes(content)
         with pytest.raises(UnavailableError, match='"odd" is damaged'):
             posts.count("-set:odd")
+    posts.create_set("sound", "even")
+    done = run(opened[1], "set", "list", "c", status=1)
+    assert done.stdout.startswith("sound\t6") and "odd.json" in done.stderr
     posts.remove_set("odd")
     with pytest.raises(NotArchivedError, match='no set "odd"'):
         posts.count("-set:odd")

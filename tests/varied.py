@@ -124,6 +124,8 @@ BY_OPERATOR = {
     'context:10.42 context:10.* context:*.42 entity:"new york" entity:sea': "7",
     "context:42.10 OR entity:york OR entity:*": "",
     "place_country:dk near:kbh": "3",
+    "place_name:Kbh": "3",
+    "place_name:kbh OR place_name:Kb* OR place_name:-": "",
     "geocode:55.68,12.57,10km": "3",
     "point_radius:[12.57 55.68 8mi]": "3 4",
     "geocode:0,−179.99,5km": "5",

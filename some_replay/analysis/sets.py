@@ -10,9 +10,11 @@ from pathlib import Path
 from msgspec import structs
 
 from some_replay import times
+from some_replay.catalog.keys import key_of
 from some_replay.columns.database import Database
 from some_replay.errors import UnavailableError, UserError
 from some_replay.search import query_text
+from some_replay.search.operators import MOST_IN_SETS
 from some_replay.util.report import Report
 from some_replay.views.library import Reader
 from some_replay.views.public import Post, as_datetime
@@ -63,11 +65,15 @@ def create(
             source += " SEMI JOIN given USING (key)"
         if not (population := db.value(f"SELECT count(*) FROM {source}")):
             raise UserError(f"{_why_empty(query, given)}, so no set is made.")
+        is_kept_whole = given and not (query or sample)
+        size = _size(given or {}) if is_kept_whole else min(population, sample or population)
+        if size > MOST_IN_SETS:
+            raise UserError(f"A set may have {MOST_IN_SETS:,} ids, and these are {size:,}.")
         if sample:
             chosen = _select(db, f"{source} {_DRAWN}", {"seed": seed, "sample": sample})
         else:
-            chosen = given if given and not query else _select(db, source)
-        unheld = _missing(db, given) if given and chosen is not given else []
+            chosen = given if given and is_kept_whole else _select(db, source)
+        unheld = _missing(db, given) if given and not is_kept_whole else []
     origin = Origin(
         created_at=as_datetime(times.now()),
         query=query,
@@ -135,11 +141,14 @@ def _whole(name: str, value: object, least: int) -> int:
 def _read(reader: Reader, report: Report, ids: GivenIds) -> Ids:
     from some_replay.ingest import id_lists  # slow to import
 
-    locate = reader.searcher._lookups.locate
+    held = id_lists.Holdings(
+        reader.searcher._lookups.locate,
+        lambda post: reader.catalog.posts.has(key_of(post.network, post.id)),
+    )
     if isinstance(ids, str | os.PathLike):
-        posts = id_lists.posts_in_file(Path(ids).expanduser(), report, locate)
+        posts = id_lists.posts_in_file(Path(ids).expanduser(), report, held)
     elif isinstance(ids, Iterable) and not isinstance(ids, bytes):
-        posts = id_lists.posts_among(_plain_values(ids), report, locate)
+        posts = id_lists.posts_among(_plain_values(ids), report, held)
     else:
         raise UserError("ids must be a list of ids or URLs, or the path of a file.")
     found: dict[str, set[str]] = defaultdict(set)

@@ -24,7 +24,7 @@ TABLE_FUNCTIONS = ("unnest", "range", "generate_series", "json_each", "json_tree
 
 _READING = ("SELECT_NODE", "SET_OPERATION_NODE", "CTE_NODE", "RECURSIVE_CTE_NODE")
 _ONLY_SELECT = "Only one SELECT can be run: nothing can be changed, and no file read or written."
-_SOURCE_MB = 250  # with the statement's own database, this stays under 1 GB
+_SOURCE_MB, _OWN_MB = 200, 350  # with the batches between them, they stay under 1 GB
 _LOCKED = "SET enable_external_access = false; SET lock_configuration = true"
 _AT_ONCE = 2048  # rows
 _NESTED = ("list", "array", "struct", "map", "union")
@@ -95,7 +95,7 @@ def _bound(reader: Reader, statement: str) -> Iterator[tuple[Database, "duckdb.D
         source.run(f"SET memory_limit = '{_SOURCE_MB}MB'; SET GLOBAL TimeZone = 'UTC'")
         cursors = stack.enter_context(ExitStack())
         db = stack.enter_context(database())
-        db.run(_LOCKED)
+        db.run(f"SET memory_limit = '{_OWN_MB}MB'; {_LOCKED}")
         with _explained():
             named = _views_in(db, statement)
         sql_views.prepare(source, reader, named)
@@ -111,7 +111,7 @@ def _bound(reader: Reader, statement: str) -> Iterator[tuple[Database, "duckdb.D
 
 
 class _Stream:
-    """A view, as Arrow's stream interface gives it: anew for each scan, and only when it is read."""
+    """A view, as Arrow's stream interface gives it: anew for each scan, and only as it is read."""
 
     def __init__(self, source: Database, name: str, cursors: ExitStack) -> None:
         self._source, self._name, self._cursors = source, name, cursors

@@ -67,9 +67,10 @@ def create(
 def list_sets(root: Path, collection: str, as_json: bool) -> int:
     """Print each set's name, posts found now, ids, time and origin, with tabs between."""
     from some_replay import times
+    from some_replay.analysis.sets import listed
 
     with opened(root) as (archive, report):
-        found = archive[collection].sets()
+        found = listed(archive[collection].reader(), report)
     if as_json:
         _print_json(found)
     for each in () if as_json else found:

@@ -55,11 +55,15 @@ class ListedPost(NamedTuple):
     handles: tuple[str | None, ...] = ()  # that the list gives for its author
 
 
-Locate = Callable[[str], Ref | None]
+class Holdings(NamedTuple):
+    """What a collection can tell of a line that is not plainly a tweet's."""
+
+    locate: Callable[[str], Ref | None]
+    has: Callable[[ListedPost], bool]
 
 
-def posts_in_file(path: Path, report: Report, locate: Locate | None = None) -> Iterator[ListedPost]:
-    """Yields the tweets in a file and, with `locate`, other networks' posts.
+def posts_in_file(path: Path, report: Report, held: Holdings | None = None) -> Iterator[ListedPost]:
+    """Yields the tweets in a file and, with `held`, other networks' posts.
 
     Reports the lines that cannot be used. Raises UserError for a file that names no post.
     """
@@ -67,17 +71,17 @@ def posts_in_file(path: Path, report: Report, locate: Locate | None = None) -> I
     lister = lister_of(head)
     for each in _lists_in(file, lister, report) if lister else [file]:
         entries = partial(_entries, each, report.advance)
-        yield from _posts(str(each.place), each.size, entries, report, locate)
+        yield from _posts(str(each.place), each.size, entries, report, held)
 
 
-def posts_among(values: Iterable[object], report: Report, locate: Locate) -> Iterator[ListedPost]:
+def posts_among(values: Iterable[object], report: Report, held: Holdings) -> Iterator[ListedPost]:
     """Does the same for a program's ids or URLs, each of which counts as a line."""
     texts = (str(value).strip() for value in values)
     entries = [
         _Entry(line, url=text) if "/" in text else _Entry(line, text)
         for line, text in enumerate(texts, 1)
     ]
-    return _posts("The list", 0, lambda: entries, report, locate)
+    return _posts("The list", 0, lambda: entries, report, held)
 
 
 def _opened(path: Path) -> Input:
@@ -112,7 +116,7 @@ def _posts(
     size: int,
     entries: Callable[[], Iterable[_Entry | Break]],
     report: Report,
-    locate: Locate | None,
+    held: Holdings | None,
 ) -> Iterator[ListedPost]:
     column = ids.IdColumn()  # whether an id is rounded shows only in all of them
     report.begin(f"Checking {place}", size)
@@ -122,7 +126,7 @@ def _posts(
     rounding, has_posts, problems, skipped = column.rounding(), False, [], 0
     report.begin(f"Reading {place}", size)
     for entry in entries():
-        found = entry if isinstance(entry, Break) else _post_or_problem(entry, rounding, locate)
+        found = entry if isinstance(entry, Break) else _post_or_problem(entry, rounding, held)
         if isinstance(found, ListedPost):
             yield found
             has_posts = True
@@ -138,17 +142,23 @@ def _posts(
 
 
 def _post_or_problem(
-    entry: _Entry, rounding: ids.Rounding, locate: Locate | None
+    entry: _Entry, rounding: ids.Rounding, held: Holdings | None
 ) -> ListedPost | Break:
     try:
         return _post(entry, rounding)
     except CellError as error:
-        # Where a tweet's id is rounded, the row's URL may be only a link in that tweet.
-        texts = () if isinstance(error, ids.RoundedError) else (entry.id, entry.url)
-        for text in texts:
-            if locate and "/" in text and isinstance(ref := locate(text.strip("\"'")), PostRef):
-                return ListedPost(ref.network, ref.id)
-        return Break(f'line {entry.line:,} has {error}, "{(entry.id or entry.url)[:80]}"')
+        found = _as_held(entry, error, held) if held else None
+        return found or Break(f'line {entry.line:,} has {error}, "{(entry.id or entry.url)[:80]}"')
+
+
+def _as_held(entry: _Entry, error: CellError, held: Holdings) -> ListedPost | None:
+    """Returns another network's post, or a tweet whose true id only looks rounded."""
+    if isinstance(error, ids.RoundedError):
+        post = ListedPost(NETWORK, error.digits)
+        is_written_out = error.digits in entry.id and int(error.digits) < 2**63
+        return post if is_written_out and held.has(post) else None
+    refs = (held.locate(text.strip("\"'")) for text in (entry.id, entry.url) if "/" in text)
+    return next((ListedPost(ref.network, ref.id) for ref in refs if isinstance(ref, PostRef)), None)
 
 
 def _post(entry: _Entry, rounding: ids.Rounding) -> ListedPost:

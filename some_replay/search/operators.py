@@ -87,6 +87,7 @@ _UNKNOWABLE = (
 )
 _POLL_CARD = re.compile(r"poll([2-4])choice_text_only")
 _CONTEXT = re.compile(r"[0-9]+\.([0-9]+|\*)|\*\.[0-9]+")
+MOST_IN_SETS = 2_000_000  # ids in one query; the embedded engine takes 300 bytes for each
 _LONGEST_PART = 60  # of a URL; the engines build an automaton from it
 
 
@@ -141,6 +142,7 @@ class Operators:
 
     def __init__(self, holders: Holders, lookups: Lookups | None = None) -> None:
         self._holders, self._lookups = holders, lookups or Lookups()
+        self._ids_in_sets = 0
 
     def get(self, name: str) -> Callable[[str], Query] | None:
         return self.by_name.get(ALIASES.get(name, name))
@@ -166,7 +168,7 @@ class Operators:
             "same_text": lambda value: Term("uid", self._lookups.like("text", self._posts(value))),
             "same_link": lambda value: Term("uid", self._lookups.like("link", value)),
             "same_picture": lambda value: Term("uid", self._lookups.like("picture", value)),
-            "set": lambda value: Term("uid", self._lookups.in_set(value)),
+            "set": self._set,
             "bio": partial(self._by_profile, "description"),
             "bio_name": partial(self._by_profile, "name"),
             "bio_location": partial(self._by_profile, "location"),
@@ -221,6 +223,13 @@ class Operators:
         """Adds what refers to the post that a value names, unless it is an account's handle."""
         is_handle = value.startswith("@") or self._holders(value)
         return of_account if is_handle else Or((of_account, self._referring(reference, value)))
+
+    def _set(self, name: str) -> Query:
+        keys = self._lookups.in_set(name)
+        self._ids_in_sets += len(keys)
+        if self._ids_in_sets > MOST_IN_SETS:
+            raise ValueError(f"a set that keeps the query's sets within {MOST_IN_SETS:,} ids")
+        return Term("uid", keys)
 
     def _circle(self, value: str, *, latitude_first: bool) -> Query:
         return Term("uid", self._lookups.within(Circle.read(value, latitude_first=latitude_first)))

@@ -15,6 +15,7 @@ from msgspec import Struct
 from some_replay.errors import NotArchivedError, UnavailableError, UserError
 from some_replay.folder import CollectionFolder
 from some_replay.networks import NETWORKS
+from some_replay.search.operators import MOST_IN_SETS
 from some_replay.util.concurrency import VersionedCache, cooperative
 from some_replay.util.files import exclusively, flush, publish, unfinished
 from some_replay.util.report import Report
@@ -25,7 +26,6 @@ Ids = Mapping[str, Sequence[str]]  # by network
 
 _SUFFIX = ".json"
 _is_name = re.compile(r"\w(?:[\w.-]{0,58}\w)?").fullmatch
-_KEPT = 10  # sets whose keys stay in memory: as many as one query may name
 _AT_ONCE = 10_000
 
 
@@ -74,6 +74,7 @@ class Sets:
     def __init__(self, collection: CollectionFolder) -> None:
         self._collection, self._folder = collection.name, collection.sets
         self._keys: dict[str, VersionedCache[tuple[int, ...]]] = {}
+        self._sizes: dict[str, int] = {}  # of those, the least recently used first
 
     def names(self) -> list[str]:
         try:
@@ -117,6 +118,9 @@ class Sets:
             found = msgspec.json.decode(self._path(name).read_bytes(), type=SetFile)
             if checksum(found.ids) != found.sha256:
                 raise ValueError("Its ids do not fit its checksum")
+            for network, some in _in_batches(found.ids):
+                if not all(map(NETWORKS[network].is_id, some)):
+                    raise ValueError(f"It has what is no id on {network}")
         except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
             raise self._damaged(name, error) from None
         return found
@@ -131,13 +135,17 @@ class Sets:
     def keys(self, name: str) -> tuple[int, ...]:
         """Returns the keys of a set's posts, whether they are held, hidden or neither."""
         name = self._existing(name)
-        self._keys[name] = cache = self._keys.pop(name, None) or VersionedCache()
-        if len(self._keys) > _KEPT:
-            del self._keys[next(iter(self._keys))]
+        cache = self._keys.setdefault(name, VersionedCache())
         try:
-            return cache.get(self._stamp(name), lambda: keys_of(self.read(name).ids))
-        except (OSError, ValueError) as error:
+            keys = cache.get(self._stamp(name), lambda: keys_of(self.read(name).ids))
+        except OSError as error:
             raise self._damaged(name, error) from None
+        self._sizes.pop(name, None)
+        self._sizes[name] = len(keys)
+        while sum(self._sizes.values()) > MOST_IN_SETS:
+            del self._sizes[oldest := next(iter(self._sizes))]
+            self._keys.pop(oldest, None)
+        return keys
 
     def new_name(self, name: object) -> str:
         """Returns a name as it is stored. Raises UserError unless a new set may have it."""
