@@ -18,6 +18,7 @@ from some_replay import times
 from some_replay.cli import cli
 from some_replay.exports import FORMATS
 from some_replay.search.documents import TYPES
+from some_replay.views.sql_views import VIEWS
 from tests import forms
 from tests.builders import (
     ADA,
@@ -40,9 +41,23 @@ from tests.driving import http
 from tests.pages import page_tweet, scrolled, status_page
 
 MIRROR = "nitter.example"
+LAMP = "keeps one lamp burning all night"
 MODIFIERS = ("", "mp_/", "id_/", "im_/", "2021js_/", "bn_/", "*/")
 DOWNLOADS = (*FORMATS, "gexf&network=hashtags")
 _ALWAYS = {"/<coll>/<path:url>", "/<coll>/cdx", "/<coll>/_/api/search", "/<coll>/_/api/suggest"}
+_TELLING = ("stats", "words", "copies", "network", "map")
+# What to ask the pages that count, and their twins. Other routes are asked about URLs and types.
+QUESTIONS = {
+    "stats": ["top=99", "kind=words&kind=phrases&kind=emoji&kind=copies&top=99"],
+    "timeline": ["measure=accounts"],
+    "words": ["q=topic&top=200&word=topic"],
+    "contexts": ["word=topic&retweets=1"],
+    "copies": ["accounts=2&minutes=9999999"],
+    "elsewhere": ["picture=https://pbs.twimg.com/media/Pic.jpg"],
+    "network": ["", "of=hashtags"],
+    "map": [""],
+}
+_EVERY_VIEW = " UNION ALL ".join(f"SELECT {name}::VARCHAR FROM {name}" for name in VIEWS)
 SURELY_SHOWN = {
     "post": {
         *_ALWAYS,
@@ -54,7 +69,8 @@ SURELY_SHOWN = {
         "recover",
         "stats",
         "export",
-        "/<coll>/_/stats",
+        *(f"/<coll>/_/{api}{name}" for name in _TELLING for api in ("", "api/")),
+        *("/<coll>/_/api/contexts", "keywords", "contexts", "copies", "network", "map", "sql"),
         *(f"download:{name}" for name in DOWNLOADS if name not in ("ids", "gexf", "graph")),
     },
     "account": {
@@ -62,6 +78,7 @@ SURELY_SHOWN = {
         "/<coll>/_/history",
         "/<coll>/_/api/relations",
         "search",
+        "sql",
         "download:graph",
     },
 }
@@ -70,12 +87,19 @@ COMMANDS = {
     "search": [["", "--json", "--type", type_] for type_ in TYPES],
     "fetch-resources": [["--dry-run"]],
     "recover": [["--from", "http://archive.invalid/c", "--missing", "--resources", "--dry-run"]],
-    "stats": [["tags"]],
+    "stats": [["tags"]],  # each kind is walked on the page
+    "timeline": [["--json"]],
+    "keywords": [["-q", "lamp", "--json"]],
+    "contexts": [["topic", "--json"]],
+    "copies": [["--accounts", "2", "--minutes", "9999999", "--json"]],
+    "network": [["--of", "hashtags", "--json"]],
+    "map": [["--json"]],
+    "sql": [[_EVERY_VIEW]],
     "export": [["-f", "jsonl", "-o", "-"]],  # each format is walked as a download
     "records": [[]],
     "verify": [[]],
     **{
-        name: [] for name in ("add", "index", "convert", "withhold", "release", "harvest")
+        name: [] for name in ("add", "index", "convert", "withhold", "release", "harvest", "set")
     },  # they write
     **{
         name: [] for name in ("demo", "serve", "solr", "console", "users")
@@ -115,11 +139,16 @@ class Walk:
         about = f"{marker} keeper" if subject == "account" else "keeper"
         author = user(7654321, "keeper", name=about, description=about)
         root = tweet("topic begins")
-        text = f"topic {marker} #{marker} https://{marker}.example/"
+        text = f"topic {marker} {LAMP} #{marker} #lamp https://{marker}.example/"
+        where = {"place": {"full_name": marker}, "coordinates": {"coordinates": [11.3, 56.3]}}
         # Alone in a table's column, an even id can look as if a spreadsheet had rounded it.
         odd = next(each for each in (tweet(at=at)["id"] for _ in range(2)) if each % 2)
-        self.secret = secret = tweet(
-            text, id=odd, by=author, at=at, reply_to=root, media=[photo("Pic", marker), video()]
+        self.secret = secret = (
+            tweet(
+                text, id=odd, by=author, at=at, reply_to=root, media=[photo("Pic", marker), video()]
+            )
+            | where
+            | {"source": marker}
         )
         retweet, quote = tweet(by=BO, retweet_of=secret), tweet("topic, see", quote_of=secret)
         reply = tweet("topic, no", by=BO, reply_to=secret)
@@ -168,8 +197,9 @@ class Walk:
         in_v2["created_at"] = at
         edit = v2_tweet(77, f"topic {marker} again", author["id_str"])
         edit["edit_history_tweet_ids"] = [secret["id_str"], "77"]
-        copy = {**tweet(by=BO), "full_text": f"RT @keeper: topic {marker} #z…"}
-        posts = (root, secret, retweet, quote, reply, copy)
+        copy = {**tweet(by=BO), "full_text": f"RT @keeper: topic {marker} kee…"}
+        echo = tweet(f"topic {LAMP}", by=BO, at=times.iso(times.parse_iso(at) + 9))
+        posts = (root, secret, retweet, quote, reply, copy, echo)
         lines = jsonl(*posts, v2_page([in_v2, edit], users=[keeper]), followers)
         # Only a table has these, and no account's id: a retweet, and a post of the account's.
         table = "id,author_handle,text,repost_of,seen_at_estimated\n"
@@ -202,6 +232,8 @@ class Walk:
             asked = [*(mod + url for url in urls for mod in MODIFIERS), *self.pages]
             return [path.replace("<path:url>", each) for each in asked]
         assert "<" not in path, rule
+        if questions := QUESTIONS.get(path.rpartition("/")[2]):
+            return [f"{path}?{each}" for each in questions]
         asked = [{"url": url} for url in (*self.posts, "*.twimg.com")]
         asked += [{"url": self.posts[0], "kind": kind} for kind in ("quotes", "likers")]
         asked += [{"q": q} for q in ("#zeb", "@kee", "topic")] + [{"type": each} for each in TYPES]
@@ -222,6 +254,7 @@ class Walk:
     def _answer(self, path):
         response = http.get(self.archive.server + path, allow_redirects=False)
         assert response.status_code < 500, path
+        assert response.status_code != 400 or path.partition("?")[0].split("/")[-1] not in QUESTIONS
         return f"{response.headers} {response.content}"
 
     def _download(self, name):

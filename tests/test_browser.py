@@ -60,3 +60,30 @@ def test_the_frame_says_when_a_click_in_an_archived_page_leads_to_another_url(pa
     expect(page.locator(".frame-notice code")).to_have_text("https://a.example/b?utm_source=1")
     frame.get_by_role("link", name="c").click()
     expect(page.locator(".frame-notice")).to_have_count(0)
+
+
+def test_from_a_search_to_the_map_and_the_network_and_back_to_posts(page, demo):
+    def total():
+        return int(page.locator(".position .total").inner_text().split()[0])
+
+    def open_tab(name):
+        page.locator(".workbench").get_by_role("link", name=name).click()
+
+    page.goto(f"{demo.url}_/search?q=%23SkarholmBridge")
+    everywhere = total()
+    open_tab("Map")
+    page.wait_for_selector("#map[data-zoom]:not([aria-busy])")
+    cluster = page.locator("#map .cluster").first
+    in_cluster = int(cluster.get_attribute("data-count"))
+    cluster.click()
+    page.locator(".cluster-posts").click()
+    page.wait_for_url("**/_/search?*bounding_box*")
+    assert 0 < total() == in_cluster < everywhere
+    open_tab("Network")
+    expect(page.locator("main input[name=q]").first).to_have_value(re.compile("Bridge.*bounding"))
+    node = page.locator("#network a.node").first
+    handle = node.get_attribute("data-label")
+    node.locator("circle").first.click()
+    page.wait_for_url("**/_/search?*")
+    assert 0 < total() <= in_cluster
+    assert all(handle in card for card in page.locator("#results > article").all_inner_texts())

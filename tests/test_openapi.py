@@ -15,14 +15,21 @@ def test_every_endpoint_answers_as_the_document_says(demo):
     profile = "https://twitter.com/TerneMuseum"
     asked = {
         "collection": [{}],
-        "search": [{"type": type_} for type_ in TYPES] + [{"q": '"'}],
-        "trends": [{"q": "ferry"}],
+        "search": [{"type": type_} for type_ in TYPES] + [{"q": '"'}, {"by": "auto"}],
+        "trends": [{"q": "ferry"}, {"by": "week"}],
         "stats": [{}],
         "export": [{}, {"format": "csv"}],
         "suggest": [{"q": "ska"}],
         **{name: [{"url": post}] for name in ("post", "thread", "shares", "relations")},
         **{name: [{"url": profile}] for name in ("account", "history")},
         "about": [{"url": post}, {"url": profile}],
+        "timeline": [{"q": "ferry", "by": "week", "measure": "share"}, {"measure": "accounts"}],
+        "words": [{"q": "ferry"}],
+        "contexts": [{"word": "ferry", "limit": 2}],
+        "copies": [{}],
+        "elsewhere": [{"picture": "https://pbs.twimg.com/media/DemoDusk.jpg"}],
+        "network": [{}, {"of": "hashtags"}],
+        "map": [{}],
     }
     assert demo.api("none", 404)["error"].endswith(f"There are: {', '.join(asked)}.")
     requests = [(f"/{{collection}}/_/api/{name}", each) for name in asked for each in asked[name]]
