@@ -89,7 +89,7 @@ COMMANDS = {
     "recover": [["--from", "http://archive.invalid/c", "--missing", "--resources", "--dry-run"]],
     "stats": [["tags"]],  # each kind is walked on the page
     "timeline": [["--json"]],
-    "keywords": [["-q", "lamp", "--json"]],
+    "keywords": [["-q", "lamp", "--retweets", "--json"]],
     "contexts": [["topic", "--json"]],
     "copies": [["--accounts", "2", "--minutes", "9999999", "--json"]],
     "network": [["--of", "hashtags", "--json"]],

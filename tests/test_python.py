@@ -1,8 +1,10 @@
 """`some_replay.open`, as notebooks and scripts use it."""
 
 import csv
+import json
 import pickle
 import re
+import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -149,3 +151,20 @@ def test_the_manuals_examples_run(demo, tmp_path):
     )
     methods = [name for name in vars(some_replay.Collection) if not name.startswith("_")]
     assert [name for name in methods if f"`{name}(" not in manual] == ["reader"]
+
+
+def test_the_notebook_answers_its_questions(demo, tmp_path, monkeypatch, capsys):
+    shutil.copytree(demo.path, tmp_path / "collections/demo")
+    monkeypatch.setenv("SOME_REPLAY_ROOT", str(tmp_path))
+    names = {}
+    for cell in json.loads((PROJECT / "examples/last-ferry.ipynb").read_text())["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+    printed = capsys.readouterr().out
+    assert "began at 2022-05-14T19:00" in printed and "@ingrid_at_sea: Tonight" in printed
+    circles = [line.lower() for line in printed.splitlines() if line.startswith("A circle")]
+    topics = ("birding", "savetheterne", "commute")
+    assert [sum(topic in line for line in circles) for topic in topics] == [1, 1, 1]
+    others, campaign = names["authors"].to_pylist()
+    assert campaign["days_old"] < 5 < 365 < others["days_old"] and campaign["client"] == "BulkPost"
+    assert "0 other posts" in printed and "8 posts matching “set:toll”" in printed
