@@ -56,6 +56,7 @@ QUESTIONS = {
     "elsewhere": ["picture=https://pbs.twimg.com/media/Pic.jpg"],
     "network": ["", "of=hashtags"],
     "map": [""],
+    "export": ["format=ids"],
 }
 _EVERY_VIEW = " UNION ALL ".join(f"SELECT {name}::VARCHAR FROM {name}" for name in VIEWS)
 SURELY_SHOWN = {
@@ -89,7 +90,7 @@ COMMANDS = {
     "recover": [["--from", "http://archive.invalid/c", "--missing", "--resources", "--dry-run"]],
     "stats": [["tags"]],  # each kind is walked on the page
     "timeline": [["--json"]],
-    "keywords": [["-q", "lamp", "--retweets", "--json"]],
+    "keywords": [["-q", "has:media", "--retweets", "--json"]],
     "contexts": [["topic", "--json"]],
     "copies": [["--accounts", "2", "--minutes", "9999999", "--json"]],
     "network": [["--of", "hashtags", "--json"]],
