@@ -343,7 +343,7 @@ class Outline(Struct, array_like=True, gc=False):
     subject: str | None  # the post that it is about
     posts: list[str]
     accounts: list[str] = field(default_factory=list)  # known only if it is plain
-    is_plain: bool = False  # reading it would find no other post or account than these
+    is_plain: bool = False  # `read` and `inner_posts` would find no other ids than these
 
 
 class BareQuote(Struct, frozen=True):
