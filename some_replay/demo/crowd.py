@@ -13,6 +13,7 @@ Poster = Callable[..., Json]  # takes a time, an author, a text and further fiel
 PETITION = "https://tolls.skarholm.example/sign"
 BORROWED = "DemoBorrowed"  # the photographer's picture of the dusk, which the campaign uses
 CAMPAIGN_SIZE = 8
+CAMPAIGN_IDS = range(cast.FIRST_ID + 400, cast.FIRST_ID + 400 + CAMPAIGN_SIZE)
 
 _HOUR = 3600
 _CORNERS = ((-0.05, -0.03), (0.05, -0.03), (0.05, 0.03), (-0.05, 0.03))  # of a town, in degrees
@@ -141,13 +142,14 @@ def _location(chance: random.Random, circle: Circle) -> Json:
 
 def campaign(post: Poster, moment: int) -> None:
     """Adds days-old accounts that post one slogan, link and picture within a quarter of an hour."""
-    for number in range(CAMPAIGN_SIZE):
+    for number, id_ in enumerate(CAMPAIGN_IDS):
         author = user(
-            cast.FIRST_ID + 400 + number,
+            id_,
             f"islander{40_417 + 313 * number}",
             name="A Real Islander",
             created_at=twitter_date(moment - (3 + number % 2) * DAY),
             followers_count=number % 3,
+            statuses_count=1,
         )
         text = f"{_SLOGAN}{_SIGN_OFFS[number % len(_SIGN_OFFS)]} {PETITION}"
         media = [photo(f"{BORROWED}{number}")] if number % 2 else []

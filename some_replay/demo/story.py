@@ -66,10 +66,11 @@ class Story:
 
     def _post(self, moment: int, author: Json, text: str = "", **fields: Any) -> Json:
         days = (moment - START) // times.DAY
-        author = author | {
-            "followers_count": author["followers_count"] + days * days // 9,
-            "statuses_count": author["statuses_count"] + (moment - START) // (6 * HOUR),
-        }
+        if author["id"] not in crowd.CAMPAIGN_IDS:  # which are too new to have grown
+            author = author | {
+                "followers_count": author["followers_count"] + days * days // 9,
+                "statuses_count": author["statuses_count"] + (moment - START) // (6 * HOUR),
+            }
         if author["id"] == FERRY["id"] and moment >= RENAMED:
             author |= cast.MUSEUM
         likes = 0 if "retweet_of" in fields else fields.pop("likes", self._random.randrange(25))
