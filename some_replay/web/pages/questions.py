@@ -13,11 +13,18 @@ def query_of(visit: Visit) -> str:
     return visit.args.get("q", "").strip()
 
 
+def index_state(visit: Visit) -> dict[str, bool]:
+    """Returns what question.html says of the collection as a whole."""
+    searcher = visit.reader.searcher
+    is_behind = searcher.is_behind
+    return {"is_behind": is_behind, "is_empty": not (is_behind or searcher.count(""))}
+
+
 def question_page(visit: Visit, tab: str, answer: Callable[[], Mapping[str, Any]]) -> WbResponse:
     """Renders TAB.html, which extends question.html, with the values that `answer` returns."""
     query, template = query_of(visit), f"{tab}.html"
     try:
-        values = answer()
+        values = {**answer(), **index_state(visit)}
         notices = visit.collection.notices(query)
     except UserError as error:
         status, message = explain(error)

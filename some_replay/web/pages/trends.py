@@ -13,7 +13,7 @@ from some_replay.views import as_json
 from some_replay.views.query_notices import QueryNotice
 from some_replay.web.pages import charts
 from some_replay.web.pages.charts import Scale
-from some_replay.web.pages.questions import query_of
+from some_replay.web.pages.questions import index_state, query_of
 from some_replay.web.site import Visit, explain
 
 MOST_TRENDS = 5
@@ -57,6 +57,7 @@ def trends(visit: Visit) -> WbResponse:
         days = _days(visit, queries or [""])
         advice = _notices(visit, days)
         chart = charts.of_timelines(scale.timelines(visit.reader, days))
+        state = index_state(visit)
     except UserError as error:
         status, message = explain(error)
         return page(status, problem=message)
@@ -66,7 +67,7 @@ def trends(visit: Visit) -> WbResponse:
         return links.own("trends", q=changed, **scale.parameters)
 
     notices = {query: (found, partial(fixed, query)) for query, found in advice.items()}
-    return page(chart=chart, advice=notices)
+    return page(chart=chart, advice=notices, **state)
 
 
 def trends_json(visit: Visit) -> as_json.Json:
