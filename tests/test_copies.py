@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 
 import some_replay
 from some_replay import times
-from some_replay.analysis import variants
+from some_replay.analysis import rare_words, variants
 from some_replay.folder import CollectionFolder
 from tests.builders import NOON, jsonl, photo, record, tweet, url_of, user, web_record
 from tests.driving import add_here, words
@@ -112,6 +112,24 @@ def test_texts_without_spaces_are_compared_by_their_parts(add):
     posts = [post(1, 0, said), post(2, 1, f"{said}！"), post(3, 2, said.replace("港", "山"))]
     greetings = [post(n, 0, "おはようございます") for n in range(4, 7)]
     assert groups(add(*posts, *greetings)) == [(["text"], ids(posts))]
+
+
+def test_no_near_text_is_missed_at_any_length(add, monkeypatch):
+    chance, posts = random.Random(1), []
+    for length in range(4, 16):
+        own = [f"w{length}x{n}" for n in range(length)]
+        for _ in range(12):  # each word that is put in is rarer than the shared ones
+            kept = chance.sample(own, length - chance.randrange(4))
+            added = [f"r{chance.random()}".replace(".", "") for _ in range(chance.randrange(4))]
+            posts.append(post(len(posts), len(posts) / 10, " ".join(kept + added + kept[:1])))
+    collection = add(*posts, post(200, 0, ""), post(201, 0, "🔥"))
+    monkeypatch.setattr(rare_words, "_SORTED_AT_ONCE", 50)
+    held = sorted(collection.search(), key=lambda each: each.created_at)
+    expected = {(len(some), min(ids(some))) for some in plain.with_same_text(held) if some[1:]}
+    found = collection.copies(accounts=2, top=1000).groups
+    assert len(expected) > 12
+    assert {(group.posts, group.sample.id) for group in found} == expected
+    assert collection.copies("from:user200").posts == 1
 
 
 def test_a_large_group_has_a_short_query_and_is_listed_once(add, monkeypatch):

@@ -8,14 +8,14 @@ around a seed, and each seed's posts are cut into bursts.
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
-from itertools import combinations, groupby, islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from some_replay import times
 from some_replay.analysis.top import Top, narrowed
-from some_replay.analysis.variants import add_repeated, bucket_of, gather
+from some_replay.analysis.variants import gather
 from some_replay.columns.database import Database
 from some_replay.errors import NotArchivedError, UserError, WithheldError
 from some_replay.search import query_text
@@ -23,14 +23,13 @@ from some_replay.util.concurrency import cooperative
 from some_replay.util.picture_hashes import BANDS, look_alike
 from some_replay.views import likeness
 from some_replay.views.library import Reader
-from some_replay.views.likeness import KINDS, OTHER_WORDS, SHARED_WORDS, Kind
+from some_replay.views.likeness import KINDS, Kind
 from some_replay.views.public import Post, as_datetime, public_post
 from some_replay.views.search import MAX_LIMIT, one_of
 
 MINUTES, ACCOUNTS = 60, 3
 CHOICES = ("all", *KINDS)
 
-_RARE_WORDS = 3  # that near texts share, among so many of their rarest and OTHER_WORDS more
 _ROWS_AT_ONCE = 2000
 
 
@@ -133,7 +132,11 @@ def _groups(
         """CREATE OR REPLACE TABLE bursts (accounts BIGINT, posts BIGINT, first BIGINT, last BIGINT,
             sample BIGINT, members UBIGINT, kind VARCHAR, label VARCHAR)"""
     )
-    db.run(f"CREATE OR REPLACE TABLE compared AS FROM {likeness.without_retweets('matches')}")
+    words = likeness.WORD_HASHES if "text" in kinds else "NULL"
+    db.run(
+        f"""CREATE OR REPLACE TABLE compared AS SELECT * EXCLUDE (text), {words} AS words
+        FROM {likeness.without_retweets("matches")}"""
+    )
     for kind in kinds:
         db.run("CREATE OR REPLACE TABLE variants (seed UBIGINT, form UBIGINT)")
         if _FILLERS[kind](reader, db):
@@ -209,27 +212,15 @@ SELECT counted.* EXCLUDE (seed), $kind, label FROM counted JOIN (
 
 
 def _fill_with_texts(reader: Reader, db: Database) -> bool:
-    """Finds near texts by their rarest words, which is exact: it is called prefix filtering."""
-    db.run(f"CREATE TABLE texts AS SELECT key, {likeness.WORD_HASHES} AS content FROM compared")
-    # A word's rank is its count, then part of its hash.
-    some, once = _RARE_WORDS + OTHER_WORDS, 2 << 44
+    from some_replay.analysis.rare_words import add_shared_buckets  # NumPy is slow to import
+
+    add_shared_buckets(db, "compared", "buckets")
     db.run(
-        f"""CREATE TABLE rarest AS WITH used AS NOT MATERIALIZED (
-            SELECT key, unnest(content) AS word FROM texts WHERE len(content) >= {SHARED_WORDS})
-        SELECT key, min((least(n, 1e6::UBIGINT) << 44) + (word >> 20), {some}) AS ranks
-        FROM used JOIN (SELECT word, count(*)::UBIGINT AS n FROM used GROUP BY word) USING (word)
-        GROUP BY key"""
+        """CREATE TABLE posted AS SELECT rowid AS row, key, author, created_at, id AS label,
+            list_distinct(words) AS content, list_bit_xor(content) AS form
+        FROM compared WHERE rowid IN (SELECT row FROM buckets)"""
     )
-    choices = combinations([f"ranks[{n + 1}]" for n in range(some)], _RARE_WORDS)
-    # A word that only one text has leads to no other.
-    buckets = ", ".join(f"if({c[0]} < {once}, NULL, {bucket_of(*c)})" for c in choices)
-    db.run(
-        """CREATE TABLE posted AS
-        SELECT key, author, created_at, id AS label, content, list_bit_xor(content) AS form, ranks
-        FROM compared JOIN texts USING (key) JOIN rarest USING (key)"""
-    )
-    db.run("DROP TABLE texts; DROP TABLE rarest")
-    gather(db, f"SELECT form, unnest([{buckets}]) AS bucket FROM posted", _text_matcher)
+    gather(db, "SELECT form, bucket FROM buckets JOIN posted USING (row)", _text_matcher)
     return True
 
 
@@ -255,11 +246,11 @@ def _fill_with_pictures(reader: Reader, db: Database) -> bool:
         SELECT key, author, created_at, url AS label, hash AS content, hash(hash) AS form
         FROM ({likeness.media_of("compared")}) JOIN hashes USING (url)"""
     )
-    bands = ", ".join(bucket_of(str(b.start), f"content[{b.start + 1}:{b.stop}]") for b in BANDS)
+    bands = ", ".join(f"hash({b.start}, content[{b.start + 1}:{b.stop}]) >> 1" for b in BANDS)
     buckets = f"SELECT label, form, unnest([{bands}]) AS bucket FROM posted"
     # The gate is slow to ask, so it is asked only about the pictures that may match another.
-    add_repeated(db, buckets)
-    matched = db.rows(f"SELECT DISTINCT label FROM ({buckets}) WHERE bucket IN (FROM repeated)")
+    repeated = f"SELECT bucket FROM ({buckets}) GROUP BY bucket HAVING count(*) > 1"
+    matched = db.rows(f"SELECT DISTINCT label FROM ({buckets}) WHERE bucket IN ({repeated})")
     shown = [url for (url,) in cooperative(matched) if reader.likeness.may_show(url)]
     likeness.add_lines(db, "shown", shown)
     db.run("DELETE FROM posted WHERE label NOT IN (FROM shown)")

@@ -7,20 +7,13 @@ from typing import Any
 
 from some_replay.columns.database import Database
 from some_replay.errors import UserError
-from some_replay.util.concurrency import cooperative, in_thread
+from some_replay.util.concurrency import cooperative
 
 MOST_FORMS = 400_000
 MOST_COMPARISONS = 10_000_000
 
-_SORTED_AT_ONCE = 500_000  # posts, each of which has up to twenty buckets
-
 # From a form's content to a test of whether another's is nearly the same.
 Matcher = Callable[[Any], Callable[[Any], bool]]
-
-
-def bucket_of(*values: str) -> str:
-    """Returns SQL for the bucket that stands for some values."""
-    return f"(hash({', '.join(values)}) >> 1)::BIGINT"
 
 
 def gather(db: Database, buckets: str, matcher: Matcher) -> None:
@@ -31,11 +24,9 @@ def gather(db: Database, buckets: str, matcher: Matcher) -> None:
     accounts first, and become seeds unless they are near an earlier seed. A form that shares no
     bucket is not in the table.
     """
-    add_repeated(db, buckets)
     db.run(
         f"""CREATE OR REPLACE TABLE sharing AS
-        WITH shared AS (
-            SELECT DISTINCT form, bucket FROM ({buckets}) WHERE bucket IN (FROM repeated))
+        WITH shared AS (SELECT DISTINCT form, bucket FROM ({buckets}))
         SELECT form, list(bucket) AS buckets FROM shared
         WHERE bucket IN (SELECT bucket FROM shared GROUP BY bucket HAVING count(*) > 1)
         GROUP BY form"""
@@ -66,27 +57,6 @@ def gather(db: Database, buckets: str, matcher: Matcher) -> None:
         JOIN candidates AS seeds ON seeds.number = key >> 32
         JOIN candidates AS others ON others.number = key & 4294967295"""
     )
-
-
-def add_repeated(db: Database, buckets: str) -> None:
-    """Makes the table `repeated`, of the values of `bucket` that some SQL gives more than once.
-
-    Most come only once, and sorting them takes a quarter of the time that grouping does.
-    """
-    import numpy  # slow to import
-
-    db.run("CREATE OR REPLACE TABLE repeated (bucket BIGINT)")
-    parts = db.value("SELECT count(*) FROM posted") // _SORTED_AT_ONCE + 1
-    for part in range(parts):
-        values = array("q")
-        sql = f"SELECT bucket FROM ({buckets}) WHERE bucket % {parts} = {part}"
-        for batch in db.batches(sql, size=200_000):
-            values.frombytes(batch[0].buffers()[1][: batch[0].type.byte_width * len(batch)])
-        ordered = numpy.frombuffer(values, numpy.int64)
-        in_thread(ordered.sort)
-        again = numpy.unique(ordered[1:][ordered[1:] == ordered[:-1]])
-        db.add_keys("again", array("q", again.tobytes()))
-        db.run("INSERT INTO repeated FROM again; DROP TABLE again")
 
 
 def _near_seeds(

@@ -32,14 +32,14 @@ _BARE = f"regexp_replace({_LOWER}, '{_NO_WORD}|{_MARK_ALONE}', ' ', 'g')"
 _SPACED = f"""if(regexp_matches(text, '{_UNSPACED}'),
     regexp_replace({_BARE}, '{_UNSPACED}', ' \\0 ', 'g'), {_BARE})"""
 _WORDS = f"[word FOR word IN string_split({_SPACED}, ' ') IF word <> '']"
-WORD_HASHES = f"list_distinct([hash(word) FOR word IN string_split({_SPACED}, ' ') IF word <> ''])"
+WORD_HASHES = f"[hash(word) FOR word IN string_split({_SPACED}, ' ') IF word <> '']"
 
 
 def without_retweets(posts: str) -> str:
     """Returns SQL for those of some posts that are compared, with the columns that are."""
     return f"""(SELECT key, id, author, created_at, text, quote_of, links, link_identities, media
         FROM {posts} WHERE repost_of IS NULL AND repeats IS NULL
-            AND NOT regexp_matches(text, '{_OLD_STYLE_RETWEET}'))"""
+            AND if('@' IN text, NOT regexp_matches(text, '{_OLD_STYLE_RETWEET}'), true))"""
 
 
 def links_of(posts: str) -> str:
@@ -118,9 +118,10 @@ class Likeness:
 
     def hash_of(self, url: str) -> str | None:
         """Returns the hash of a post's photo, if it has one and may be shown."""
-        if not (self._resources.exist() and self.may_show(url)):
+        if not self._resources.exist():
             return None
-        return self._catalog.pictures.hash_of(self._gate.identity(url))
+        hashed = self._catalog.pictures.hash_of(self._gate.identity(url))
+        return hashed if hashed and self.may_show(url) else None
 
     def add_hashes(self, db: Database, table: str) -> bool:
         """Makes a table of each photo's `url` and `hash`, withheld or not, if there are any."""
