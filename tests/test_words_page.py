@@ -5,6 +5,7 @@ import random
 from itertools import count
 
 import pytest
+from msgspec import structs
 
 import some_replay
 from some_replay.analysis import word_index
@@ -66,6 +67,15 @@ def test_stop_words_and_letters_are_those_of_each_posts_language(holding):
     }
 
 
+def test_english_stop_words_count_only_where_they_are_not_english(holding):
+    collection = holding(
+        *("we won", "Won!", "it won't", "let’s", "let them", "I haven't", "don't"),
+        tweet("voilà: the and with", lang="fr"),
+        tweet("le but", lang="fr"),
+    )
+    assert top(collection, "words") == {"won": 2, "let": 1, "voilà": 1, "but": 1}
+
+
 def test_phrases_stay_within_a_clause_and_are_joined_where_they_only_occur_together(holding):
     collection = holding(
         "Night ferry late. Storm again #alpha #beta",
@@ -87,7 +97,7 @@ def test_emoji_are_whole_and_without_skin_tones(holding):
     assert top(collection, "words") == top(collection, "phrases") == {}
 
 
-def test_chinese_and_japanese_are_split_by_a_dictionary(holding):
+def test_chinese_and_japanese_are_split_by_a_dictionary(holding, monkeypatch):
     collection = holding(
         tweet("我们讨论气候变化", lang="zh"),
         tweet("气候变化，北京", lang="zh"),
@@ -96,6 +106,8 @@ def test_chinese_and_japanese_are_split_by_a_dictionary(holding):
     expected = {"气候": 2, "变化": 2, "讨论": 1, "北京": 1, "フェリー": 1, "到着": 1}
     assert top(collection, "words") == expected
     assert top(collection, "phrases") == {"气候变化": 2}
+    monkeypatch.setattr(word_index, "MOST_SEGMENTED", 2)
+    assert collection.words().sampled == ["words", "phrases"]
 
 
 def test_a_retweeted_text_counts_once_unless_retweets_are_asked_for(holding):
@@ -130,15 +142,27 @@ def test_keywords_are_what_a_query_has_more_of_than_the_rest(debate):
         debate.keywords(" ")
 
 
-def test_figures_are_exact_when_rows_are_chosen_from_a_sample(debate, monkeypatch):
-    whole, words = debate.words("#bridge", top=2), debate.stats("words", top=3)
+def test_rows_chosen_from_a_sample_say_so_and_have_exact_figures(debate, monkeypatch):
+    def as_sampled(rows):
+        assert rows and not any(row.sampled for row in rows)
+        return [structs.replace(row, sampled=True) for row in rows]
+
+    whole, words = debate.words("#bridge", top=2), debate.top_lists(["words"], top=3)
+    assert whole.sampled == words.sampled == [] and "sample" not in words.scope
+    monkeypatch.setattr(word_index, "OTHERS_SAMPLE", 80)
+    assert debate.words("#bridge", top=2) == whole  # the matches leave room for all the rest
+    monkeypatch.setattr(word_index, "MOST_WHOLE", 100)
+    assert debate.words("#bridge").sampled == ["keywords"]
+    assert "keywords were chosen from a sample" in debate.keywords("#bridge").scope
     monkeypatch.setattr(word_index, "MOST_WHOLE", 30)
     monkeypatch.setattr(word_index, "SAMPLE", 30)
-    monkeypatch.setattr(word_index, "OTHERS_SAMPLE", 80)
     sampled = debate.words("#bridge", top=2)
-    assert sampled.sampled and sampled.keywords == whole.keywords
-    assert (sampled.words, sampled.phrases) == (whole.words, whole.phrases)
-    assert debate.stats("words", top=3) == words
+    assert sampled.sampled == ["words", "phrases", "emoji", "keywords"]
+    for kind in ("words", "phrases", "keywords"):
+        assert getattr(sampled, kind) == as_sampled(getattr(whole, kind))
+    found = debate.top_lists(["tags", "words"], top=3)
+    assert found.lists["words"] == as_sampled(words.lists["words"]) and found.sampled == ["words"]
+    assert "words were chosen from a sample" in found.scope
 
 
 def test_what_is_withheld_is_in_no_list_count_or_context(holding):

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from some_replay.analysis.top import narrowed
-from some_replay.analysis.words import Scope, count_with, most_tried, scope_sentence
+from some_replay.analysis.words import (
+    Scope,
+    count_with,
+    most_tried,
+    sample_sentence,
+    scope_sentence,
+)
 from some_replay.errors import UserError
 from some_replay.search.parser import read
 from some_replay.search.words import spellings
@@ -30,6 +36,7 @@ class Keyword(Struct):
     rest_query: str | None
     log_likelihood: float  # G², the weight of evidence
     log_ratio: float  # the size of the effect: each 1 is twice as common
+    sampled: bool  # whether a sample chose the list's rows. The figures are of all posts.
 
 
 class Keywords(Struct):
@@ -45,7 +52,8 @@ class Keywords(Struct):
     @property
     def scope(self) -> str:
         """A sentence that says which posts were counted."""
-        return f"{scope_sentence(self.posts, self.retweets)} Compared with {self.rest:,} others."
+        counted = f"{scope_sentence(self.posts, self.retweets)} Compared with {self.rest:,} others."
+        return f"{counted} {sample_sentence(['keywords'])}" if self.sampled else counted
 
 
 def keywords(reader: Reader, query: str, top: int, retweets: bool) -> Keywords:
@@ -58,7 +66,8 @@ def keywords(reader: Reader, query: str, top: int, retweets: bool) -> Keywords:
         with reader.tables.matching(query) as db:
             index = indexed(db, scope.sql, with_others=True)
         rows = compare(reader, index, query, scope, top)
-    return Keywords(index.matches, index.others, scope.query, retweets, index.is_sample, rows)
+    sampled = index.is_sampled("keywords")
+    return Keywords(index.matches, index.others, scope.query, retweets, sampled, rows)
 
 
 def compare(
@@ -68,7 +77,8 @@ def compare(
     from some_replay.analysis.spelling import Speller
 
     speller, rows = Speller(reader, index), list[Keyword]()
-    wanted = 2 * top + 20 if index.is_sample else top
+    sampled = index.is_sampled("keywords")
+    wanted = 2 * top + 20 if sampled else top
     for term in cooperative(in_thread(lambda: _likeliest(index, query, most_tried(top)))[0]):
         found = index.find(term)
         if not (spelled := speller.spell(term, found)):
@@ -82,9 +92,8 @@ def compare(
         own, others = narrowed(scope.query, part), _outside(query, f"{scope.part} {part}")
         evidence = float(_log_likelihood(count, rest, index.matches, index.others))
         ratio = log2(count / index.matches / ((rest or 0.5) / index.others))
-        rows.append(
-            Keyword(spelled.value, count, own, rest, others, round(evidence, 2), round(ratio, 2))
-        )
+        figures = round(evidence, 2), round(ratio, 2)
+        rows.append(Keyword(spelled.value, count, own, rest, others, *figures, sampled))
         if len(rows) == wanted:
             break
     strong = (row for row in rows if row.log_likelihood >= LEAST_LIKELIHOOD)

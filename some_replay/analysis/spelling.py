@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import regex
 
+from some_replay.analysis.stop_words import CONTRACTIONS
 from some_replay.analysis.word_index import Found, Term, WordIndex
 from some_replay.model import Link, Post
 from some_replay.search import query_text
@@ -16,9 +17,7 @@ from some_replay.views.library import Reader
 
 EXAMPLES = 7  # posts, that are read for each term
 
-_MOST_STOPPED = (
-    0.8  # of a term's posts. Beyond it, the rest quote that language or are mislabelled.
-)
+_MOST_STOPPED = 0.8  # of a term's posts. Beyond it, the rest quote or are mislabelled.
 _MOST_LANGUAGES = 60  # in a query
 # What networks do not mark as a link: an address without its scheme, or one that was cut short.
 _ADDRESS = regex.compile(r"(?a)(?<![\w.-])(?:(?:[\w-]++\.)++[a-z]{2,}/|www\.|htt\S*…)\S*")
@@ -44,7 +43,7 @@ class Speller:
     def spell(self, term: Term, found: Found) -> Spelled | None:
         if not found.matches or found.stopped > _MOST_STOPPED * (found.matches + found.stopped):
             return None
-        value = self._as_written(term, found)
+        value = None if found.is_english else self._as_written(term, found)
         if not value or value.casefold() in self._used:  # a Turkish `I` is read in two ways
             return None
         texts = dict.fromkeys([value.lower(), _folded(term)])
@@ -87,8 +86,10 @@ class Speller:
                     return None
                 if any(all(word in self._index.vocabulary for word in form) for form in forms):
                     strays.add(language)
-        languages = _only(counted, strays)
-        return None if languages is None else Spelled(value, query_text.quoted(text), languages)
+        languages, query = _only(counted, strays), query_text.quoted(text)
+        if contraction := CONTRACTIONS.get(_folded(term)):
+            query += f' -"{contraction}"'
+        return None if languages is None else Spelled(value, query, languages)
 
 
 def _folded(term: Term) -> str:

@@ -41,14 +41,15 @@ class Figures(Struct):
     lists: dict[str, list[Top]]
     query: str  # finds just those posts
     embedded: int  # the matches that are not counted, as they were seen only inside others
+    sampled: list[str]  # the kinds whose rows a sample chose. Their counts are exact anyway.
 
     @property
     def scope(self) -> str:
         """A sentence that says which posts were counted."""
         posts = f"{self.posts:,} directly collected post{'' if self.posts == 1 else 's'}"
-        if not self.embedded:
-            return f"Counted {posts}."
-        return f"Counted {posts}, and not the {self.embedded:,} seen only inside other posts."
+        if self.embedded:
+            posts += f", and not the {self.embedded:,} seen only inside other posts"
+        return f"Counted {posts}. {words.sample_sentence(self.sampled)}".rstrip()
 
 
 def top_lists(reader: Reader, query: str, kinds: Iterable[str], top: int) -> Figures:
@@ -64,23 +65,34 @@ def top_lists(reader: Reader, query: str, kinds: Iterable[str], top: int) -> Fig
         few = "".join(f"{_LABELS[kind]}, " for kind in kinds if kind in _LABELS)
         db.run(f"CREATE TABLE labels AS SELECT {few} count(*) AS uses FROM matches GROUP BY ALL")
         total = db.value("SELECT coalesce(sum(uses), 0) FROM labels")
+        terms, sampled = _terms(reader, db, [k for k in kinds if k in words.KINDS], top, counted)
         lists = {
-            kind: [
-                structs.replace(row, query=narrowed(counted, row.query))
-                for row in islice(_rows(reader, db, kind, top, counted), top)
-            ]
+            kind: terms[kind] if kind in terms else _rows(reader, db, kind, top, counted)
             for kind in kinds
         }
-    return Figures(total, lists, counted, max(reader.searcher.count(query) - total, 0))
+    return Figures(total, lists, counted, max(reader.searcher.count(query) - total, 0), sampled)
 
 
-def _rows(reader: Reader, db: Database, kind: str, top: int, counted: str) -> Iterable[Top]:
-    """Returns a list's rows, most frequent first, each with the query for its own value."""
-    if kind in words.KINDS:
-        return words.top_list(reader, db, kind, top, counted)
+def _terms(
+    reader: Reader, db: Database, kinds: list[str], top: int, counted: str
+) -> tuple[dict[str, list[Top]], list[str]]:
+    """Returns lists of words, phrases or emoji from one reading, and the kinds that are sampled."""
+    if not kinds:
+        return {}, []
+    from some_replay.analysis.word_index import indexed
+
+    index = indexed(db, "true")
+    lists = {kind: list[Top](words.top_terms(reader, index, kind, top, counted)) for kind in kinds}
+    return lists, list(filter(index.is_sampled, kinds))
+
+
+def _rows(reader: Reader, db: Database, kind: str, top: int, counted: str) -> list[Top]:
+    """Returns a list's rows, most frequent first, each with the query for its posts."""
     if kind in authors.KINDS:
-        return authors.top_list(reader, db, kind, top)
-    return _LISTS[kind](reader, db, top)
+        rows: Iterable[Top] = authors.top_list(reader, db, kind, top)
+    else:
+        rows = _LISTS[kind](reader, db, top)
+    return [structs.replace(row, query=narrowed(counted, row.query)) for row in islice(rows, top)]
 
 
 def _facet(db: Database, field: str, counts: str, top: int) -> Iterator[Top]:

@@ -9,6 +9,9 @@ from functools import lru_cache
 from some_replay.search.locales import language_codes
 from some_replay.search.words import alphabet_of, readings
 
+# Search splits these contractions, and the first part is also a word that carries meaning.
+CONTRACTIONS = {"won": "won't", "let": "let's", "haven": "haven't"}
+
 _RETWEET = "rt"
 _SNOWBALL = {
     "da": "danish",
@@ -31,12 +34,14 @@ _NORWEGIAN = {"nb": "no", "nn": "no"}
 def stop_words(language: str | None) -> frozenset[str]:
     """Returns a language's stop words, or the English ones if it has no list.
 
-    A word that search splits is there whole, as in Chinese. If it has an apostrophe, its parts are.
+    A word that search splits is there whole, as in Chinese. If it has an apostrophe, its parts are,
+    but for those in CONTRACTIONS.
     """
     found = {_RETWEET}
     for word in _listed(language or ""):
         for reading in readings(word, alphabet_of(language)):
-            found.update(reading.split() if "'" in word else ["".join(reading.split())])
+            parts = reading.split()
+            found.update(parts - CONTRACTIONS.keys() if "'" in word else ["".join(parts)])
     return frozenset(found)
 
 

@@ -3,8 +3,7 @@
 from msgspec import Struct
 
 from some_replay.analysis.keywords import Keyword, compare
-from some_replay.analysis.top import Top, narrowed
-from some_replay.analysis.words import KINDS, Scope, ranked
+from some_replay.analysis.words import KINDS, Scope, TopTerm, top_terms
 from some_replay.util.concurrency import heavy
 from some_replay.views.library import Reader
 
@@ -16,10 +15,10 @@ class Vocabulary(Struct):
     rest: int  # the number of other posts, with which keywords compare them
     query: str  # finds just the posts counted
     retweets: bool  # whether they were counted
-    sampled: bool  # whether the rows were chosen from a sample. Their figures are exact anyway.
-    words: list[Top]
-    phrases: list[Top]
-    emoji: list[Top]
+    sampled: list[str]  # the lists whose rows a sample chose. Their figures are exact anyway.
+    words: list[TopTerm]
+    phrases: list[TopTerm]
+    emoji: list[TopTerm]
     keywords: list[Keyword]
 
 
@@ -27,15 +26,11 @@ def vocabulary(reader: Reader, query: str, top: int, retweets: bool) -> Vocabula
     from some_replay.analysis.word_index import indexed
 
     scope = Scope(query, retweets)
-
-    def listed(kind: str) -> list[Top]:
-        rows = ranked(reader, index, kind, top, scope.query)
-        return [Top(row.value, row.count, narrowed(scope.query, row.query)) for row in rows]
-
     with heavy():
         with reader.tables.matching(query) as db:
             index = indexed(db, scope.sql, with_others=bool(query.strip()))
-        words, phrases, emoji = map(listed, KINDS)
+        words, phrases, emoji = (top_terms(reader, index, kind, top, scope.query) for kind in KINDS)
         keywords = compare(reader, index, query, scope, top)
-    counted = index.matches, index.others, scope.query, retweets, index.is_sample
+    sampled = list(filter(index.is_sampled, (*KINDS, "keywords") if index.others else KINDS))
+    counted = index.matches, index.others, scope.query, retweets, sampled
     return Vocabulary(*counted, words, phrases, emoji, keywords)

@@ -4,7 +4,7 @@ It is slow to import.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property
 from itertools import pairwise
@@ -16,7 +16,7 @@ import pyarrow
 import pyarrow.compute
 import regex
 
-from some_replay.analysis.stop_words import stop_words
+from some_replay.analysis.stop_words import CONTRACTIONS, stop_words
 from some_replay.columns.database import Database
 from some_replay.search.documents import BREAK
 from some_replay.search.words import is_emoji, is_unspaced
@@ -24,11 +24,12 @@ from some_replay.util.concurrency import in_thread
 
 Array = np.ndarray[Any, Any]
 
-MOST_WHOLE = 100_000  # matches. Of more, a sample is indexed.
-SAMPLE, OTHERS_SAMPLE = 50_000, 30_000  # posts
+MOST_WHOLE = 100_000  # posts. Of more, a sample is indexed.
+SAMPLE, OTHERS_SAMPLE = 50_000, 30_000  # the others also get the room that the matches leave
 MOST_SEGMENTED = 3000  # posts, in which ICU looks for the words of unspaced scripts
 
-_MOST_BYTES = 20 * 2**20, 6 * 2**20  # of the words of each. Long posts make a sample smaller.
+# Of the matches' words, and of all. Long posts make a sample smaller.
+_MOST_BYTES, _MOST_BYTES_IN_ALL = 20 * 2**20, 26 * 2**20
 _LOT = "((hash(key) >> 11) / 2 ** 53)"  # from 0 to 1, by chance, but always the same for a post
 _MOST_BETWEEN = 2  # stop words, between a phrase's words
 _LONGEST_PHRASE = 8
@@ -67,6 +68,7 @@ class Found(NamedTuple):
     matches: int  # those in languages where it is no stop word
     others: int  # the same, of the posts that the matches are compared with
     stopped: int  # the matches in the other languages
+    is_english: bool  # an English stop word, mostly among others, whatever the posts' labels say
     languages: list[str | None]  # of them all
     keys: Array  # of `matches`, in an order of chance
 
@@ -82,18 +84,23 @@ def indexed(db: Database, counted: str, *, with_others: bool = False) -> "WordIn
     )
     rates = [
         1 if matches <= MOST_WHOLE else SAMPLE / matches,
-        min(1, OTHERS_SAMPLE / (others or 1)),
+        _share(max(MOST_WHOLE - matches, OTHERS_SAMPLE), others),
     ]
     _draw(db, counted, rates, with_others=others > 0)
-    for is_inside, size in db.rows("SELECT inside, sum(strlen(words)) FROM drawn GROUP BY ALL"):
-        side = 0 if is_inside else 1
-        rates[side] *= min(1, _MOST_BYTES[side] / (size or 1))
+    sizes = dict(db.rows("SELECT inside, sum(strlen(words)) FROM drawn GROUP BY ALL"))
+    own, theirs = sizes.get(True) or 0, sizes.get(False) or 0
+    rates[0] *= _share(_MOST_BYTES, own)
+    rates[1] *= _share(_MOST_BYTES_IN_ALL - min(own, _MOST_BYTES), theirs)
     rows = f"""SELECT key, {_LOT} AS lot, inside::UTINYINT AS inside,
         coalesce(lower(lang), '') AS lang, concat(words, '{BREAK.rstrip()}') AS words
         FROM drawn WHERE {_LOT} < if(inside, ?, ?)"""
     table = db.call(lambda: db.connection.sql(rows, params=rates).to_arrow_table())
     db.run("DROP TABLE drawn")
     return in_thread(lambda: WordIndex(table, [matches, others], rates))[0]
+
+
+def _share(room: int, size: int) -> float:
+    return room / size if size > room else 1
 
 
 def _draw(db: Database, counted: str, rates: list[float], *, with_others: bool) -> None:
@@ -160,7 +167,6 @@ class WordIndex:
     def __init__(self, table: pyarrow.Table, totals: list[int], rates: list[float]) -> None:
         self.matches, self.others = totals  # all of them, also those not indexed
         self.rate, self.others_rate = rates  # the shares that are indexed
-        self.is_sample = min(rates) < 1
         self._keys, self._lots = _numbers(_whole(table, "key")), _numbers(_whole(table, "lot"))
         self._inside = _numbers(_whole(table, "inside")).astype(bool)
         languages = _whole(table, "lang").dictionary_encode()
@@ -179,6 +185,12 @@ class WordIndex:
         self._is_stop = np.zeros(len(self._tokens), bool)
         self._mark_stop_words()
 
+    def is_sampled(self, kind: str) -> bool:
+        """Tells whether the rows of a list are chosen from only some of the posts."""
+        if self.rate < 1 or (kind == "keywords" and self.matches and self.others_rate < 1):
+            return True
+        return kind != "emoji" and len(self._unspaced_posts) > MOST_SEGMENTED
+
     def _places_of(self, number: int) -> Array:
         places: Array = self._places[self._starts[number] : self._starts[number + 1]]
         return places
@@ -192,25 +204,53 @@ class WordIndex:
             places, is_stop = self._places_of(self.vocabulary[word]), np.zeros(len(self.languages))
             is_stop[languages] = True
             self._is_stop[places] = is_stop[self._language[self._post[places]]]
+        for word in CONTRACTIONS.keys() & self.vocabulary.keys():
+            places = self._places_of(self.vocabulary[word])
+            self._is_stop[places] |= np.isin(self._post[places], self._contracting(word))
 
-    def find(self, term: Term) -> Found:
-        numbers = [self.vocabulary[token] for token in term.tokens]
+    def _contracting(self, word: str) -> Array:
+        """Returns the posts that have the contraction which begins like a word, if there is one."""
+        tokens = CONTRACTIONS.get(word, "").split("'")
+        is_held = all(token in self.vocabulary for token in tokens) and word in CONTRACTIONS
+        return self._posts_with(tokens) if is_held else np.zeros(0, np.int32)
+
+    @cached_property
+    def _has_english(self) -> Array:
+        """For each post, whether it has several English stop words that its own list lacks."""
+        counts = np.zeros(len(self._keys), np.int32)
+        for word in stop_words("en") & self.vocabulary.keys():
+            places = self._places_of(self.vocabulary[word])
+            counts[self._post[places[~self._is_stop[places]]]] += len(word) > 1
+        return counts > 1
+
+    def _posts_with(self, tokens: Sequence[str]) -> Array:
+        numbers = [self.vocabulary[token] for token in tokens]
         rarest = min(range(len(numbers)), key=lambda n: len(self._places_of(numbers[n])))
         starts = self._places_of(numbers[rarest]) - rarest
         for offset, number in enumerate(numbers if len(numbers) > 1 else ()):
             starts = starts[self._tokens.take(starts + offset, mode="wrap") == number]
         posts = self._post[starts]
-        posts = posts[_firsts(posts)]
+        return np.compress(_firsts(posts), posts)
+
+    def find(self, term: Term) -> Found:
+        posts = self._posts_with(term.tokens)
+        contracting = self._contracting(" ".join(term.words))
+        if len(contracting):
+            posts = np.setdiff1d(posts, contracting)
         language, inside = self._language[posts], self._inside[posts]
         present = np.flatnonzero(np.bincount(language)).tolist()
         counts = np.zeros(len(self.languages), bool)
         counts[present] = [term.counts_in(self.languages[number]) for number in present]
         is_counted = counts[language]
         counted = posts[is_counted & inside]
+        is_english = not term.counts_in("en") and 2 * self._has_english[counted].sum() > len(
+            counted
+        )
         return Found(
             len(counted),
             int((is_counted & ~inside).sum()),
             int((~is_counted & inside).sum()),
+            bool(is_english),
             [self.languages[number] for number in present],
             self._keys[counted[np.argsort(self._lots[counted])]],
         )

@@ -1,11 +1,11 @@
 """Top words, phrases and emoji, each counted as search counts it: by the posts that have it."""
 
 from bisect import insort
+from collections.abc import Sequence
 from math import sqrt
 from typing import TYPE_CHECKING
 
 from some_replay.analysis.top import Top, narrowed
-from some_replay.columns.database import Database
 from some_replay.search import query_text
 from some_replay.util.concurrency import cooperative, in_thread
 from some_replay.views.library import Reader
@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 KINDS = ("words", "phrases", "emoji")
 
 _MARGIN = 4  # standard errors, by which a sample may be wrong
+
+
+class TopTerm(Top, frozen=True):
+    """A word, phrase or emoji in a top list."""
+
+    sampled: bool = False  # whether a sample chose the list's rows. The count is of all posts.
 
 
 class Scope:
@@ -34,27 +40,30 @@ def scope_sentence(posts: int, retweets: bool) -> str:
     return f"Counted {posts:,} {noun}, and no retweets: a retweeted post counts once."
 
 
+def sample_sentence(kinds: Sequence[str]) -> str:
+    """Returns a warning about the lists whose rows a sample chose, or nothing if there are none."""
+    if not kinds:
+        return ""
+    names = " and ".join(filter(None, [", ".join(kinds[:-1]), kinds[-1]]))
+    return f"The {names} were chosen from a sample, so some may be missing. Each count is exact."
+
+
 def most_tried(top: int) -> int:
     """Returns how many terms are looked at, at most, to fill a list."""
     return 10 * top + 500
 
 
-def top_list(reader: Reader, db: Database, kind: str, top: int, counted: str) -> list[Top]:
-    """Returns a list for `matches`, which are the posts that the query `counted` finds.
+def top_terms(
+    reader: Reader, index: "WordIndex", kind: str, top: int, counted: str
+) -> list[TopTerm]:
+    """Returns the commonest terms of the posts that the query `counted` finds.
 
-    Each row's query is only its own part.
+    If the index is of a sample of those, the search engine counts each term.
     """
-    from some_replay.analysis.word_index import indexed
-
-    return ranked(reader, indexed(db, "true"), kind, top, counted)
-
-
-def ranked(reader: Reader, index: "WordIndex", kind: str, top: int, counted: str) -> list[Top]:
-    """Returns the commonest terms. If the index is of a sample, the search engine counts them."""
     from some_replay.analysis.spelling import Speller
 
     speller, is_sample = Speller(reader, index), index.rate < 1
-    best: list[tuple[int, Term, Top]] = []
+    best: list[tuple[int, Term, str, str]] = []
 
     def is_out(count: int, term: "Term") -> bool:
         highest = (sqrt(count) + _MARGIN / 2) ** 2 / index.rate if is_sample else count
@@ -70,8 +79,12 @@ def ranked(reader: Reader, index: "WordIndex", kind: str, top: int, counted: str
             count, query = found.matches, spelled.whole_query
             if is_sample:
                 count = count_with(reader, counted, query)
-            insort(best, (-count, term, Top(spelled.value, count, query)), key=lambda row: row[:2])
-    return [row for _, _, row in best[:top]]
+            insort(best, (-count, term, spelled.value, query))
+    sampled = index.is_sampled(kind)
+    return [
+        TopTerm(value, -negated, narrowed(counted, query), sampled)
+        for negated, _, value, query in best[:top]
+    ]
 
 
 def count_with(reader: Reader, counted: str, part: str) -> int:

@@ -117,6 +117,7 @@ def stats(visit: Visit) -> Json:
         "query": found.query,
         "embedded": found.embedded,
         "scope": found.scope,
+        "sampled": found.sampled,
         "lists": found.lists,
         "notices": visit.reader.searcher.notices(visit.args.get("q", ""), total=matches),
     }

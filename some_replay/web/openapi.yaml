@@ -210,12 +210,13 @@ components:
           type: {enum: [post, account, page, image, null], description: Another type that has hits.}
     Statistics:
       type: object
-      required: [total, query, embedded, scope, lists, notices]
+      required: [total, query, embedded, scope, sampled, lists, notices]
       properties:
         total: {type: integer, description: The directly collected posts that were counted.}
         query: {type: string, description: Finds just those posts.}
         embedded: {type: integer, description: Matches left out as seen only inside other posts.}
         scope: {type: string, description: The same in a sentence.}
+        sampled: {type: array, items: {type: string}, description: The kinds whose rows a sample chose.}
         notices: &notices {$ref: "#/components/schemas/Notices"}
         lists:
           type: object
@@ -231,6 +232,7 @@ components:
                 handle: {type: [string, "null"], description: "In `retweeted`, the post's author."}
                 text: {type: string, description: "In `retweeted`, the post's text."}
                 held: {type: boolean, description: "In `retweeted`, whether the post itself is held."}
+                sampled: {type: boolean, description: "In `words`, `phrases` and `emoji`, whether a sample chose the rows."}
     Export:
       type: object
       required: [collection, query, format, exported_at, count, software, ids_sha256,

@@ -5,7 +5,7 @@ from math import log
 
 import regex
 
-from some_replay.analysis.stop_words import stop_words
+from some_replay.analysis.stop_words import CONTRACTIONS, stop_words
 from some_replay.search.shown import post_texts
 from some_replay.search.words import alphabet_of, is_emoji, readings, words
 
@@ -22,11 +22,17 @@ class Text:
         read = [each.split() for text in texts for each in readings(text, self.alphabet)]
         self.line = "\n".join(f" {' '.join(each)} " for each in read)
         self.words = {word for each in read for word in each} - stop_words(self.lang)
+        self.contracted = {
+            word
+            for word, whole in CONTRACTIONS.items()
+            if f" {' '.join(words(whole))} " in self.line
+        }
+        self.words -= self.contracted
         self.prose = set(words(_NOT_PROSE.sub(" ", content.text), self.alphabet))
 
     def has(self, value):
         form = words(value)
-        is_stopped = {form[0], form[-1]} & stop_words(self.lang)
+        is_stopped = {form[0], form[-1]} & stop_words(self.lang) or value.lower() in self.contracted
         return not is_stopped and f" {' '.join(form)} " in self.line
 
 

@@ -3,6 +3,7 @@
 from pywb.apps.wbrequestresponse import WbResponse
 
 from some_replay.analysis.statistics import PAGE_KINDS, Figures
+from some_replay.analysis.words import sample_sentence
 from some_replay.views.search import MAX_LIMIT, TOP
 from some_replay.web.pages.questions import query_of, question_page
 from some_replay.web.site import Visit
@@ -14,4 +15,6 @@ def figures(visit: Visit) -> Figures:
 
 
 def stats(visit: Visit) -> WbResponse:
-    return question_page(visit, "stats", lambda: {"figures": figures(visit)})
+    return question_page(
+        visit, "stats", lambda: {"figures": figures(visit), "sample_sentence": sample_sentence}
+    )

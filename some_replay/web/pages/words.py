@@ -9,6 +9,7 @@ from pywb.apps.wbrequestresponse import WbResponse
 from some_replay import times
 from some_replay.analysis.contexts import Contexts, Line
 from some_replay.analysis.vocabulary import Vocabulary
+from some_replay.analysis.words import sample_sentence
 from some_replay.search import query_text
 from some_replay.search.parser import top_level
 from some_replay.views.search import MAX_LIMIT, one_of
@@ -55,7 +56,8 @@ def words(visit: Visit) -> WbResponse:
         if visit.args.get("word", "").strip():
             return {"contexts": contexts(visit), "here": here, "replay": replay}
         helpers = {"here": here, "in_context": in_context, "emoji_name": _emoji_name}
-        return {"lists": vocabulary(visit), "top": visit.number("top", TOP, MOST), **helpers}
+        shown = {"lists": vocabulary(visit), "top": visit.number("top", TOP, MOST)}
+        return {**shown, **helpers, "sample_sentence": sample_sentence}
 
     return question_page(visit, "words", answer)
 
