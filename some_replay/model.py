@@ -341,9 +341,10 @@ class Outline(Struct, array_like=True, gc=False):
 
     item: Item
     subject: str | None  # the post that it is about
-    posts: list[str]
+    posts: list[str]  # if it is plain, the subject comes first
     accounts: list[str] = field(default_factory=list)  # known only if it is plain
-    is_plain: bool = False  # `read` and `inner_posts` would find no other ids than these
+    handles: list[str] = field(default_factory=list)  # likewise
+    is_plain: bool = False  # `read` and `inner_posts` would find no other ids or handles
 
 
 class BareQuote(Struct, frozen=True):

@@ -110,6 +110,53 @@ def test_what_is_hidden_deep_inside_a_tweet_stays_out_whatever_its_record(tmp_pa
     assert payloads(archive, "turn") == others
 
 
+LONG = "hush " * 1000  # more than a name may be, so the profile and its post are not indexed
+UNINDEXED = {
+    "protected": ({"protected": True}, lambda _: None),
+    "account": ({}, by_takedown("https://twitter.com/cy")),
+    "rule": ({}, by_rule),
+    "embargo": ({}, by_embargo),
+}
+
+
+@pytest.mark.parametrize("cause", UNINDEXED)
+def test_a_hidden_tweet_stays_out_of_a_quote_though_it_was_too_large_to_index(tmp_path, cause):
+    fields, hide = UNINDEXED[cause]
+    quote = tweet("look", quote_of={**OLD, "user": {**CY, "name": LONG, **fields}})
+    archive = Archive(tmp_path, "large", None)
+    add_here(archive, archive.file(jsonl(quote)))
+    hide(archive)
+    lines = exported(archive, "jsonl")
+    assert b"look" in lines and b"hush" not in lines
+
+
+def test_a_rule_covers_a_profile_that_was_too_large_to_index(tmp_path):
+    held = tweet("plain", by=user(103, "earlier"))
+    quote = tweet("look", quote_of={**held, "user": {**CY, "name": LONG}})
+    archive = Archive(tmp_path, "large", None)
+    add_here(archive, archive.file(jsonl(held, quote)))
+    by_rule(archive)
+    lines = exported(archive, "jsonl", "look")
+    assert b"plain" in lines and b"hush" not in lines
+
+
+def test_a_withheld_tweet_stays_out_of_a_resellers_line_that_also_has_the_apis_fields(tmp_path):
+    def activity(post):
+        actor = {"id": f"id:twitter.com:{post['user']['id']}", "preferredUsername": "someone"}
+        said = {"body": post.get("text") or post["full_text"], "postedTime": "2021-01-21T12:00:00Z"}
+        return {"verb": "post", "id": f"tag:search.twitter.com,2005:{post['id']}", **said} | {
+            "actor": actor
+        }
+
+    quote = tweet("look")
+    both = {**quote, **activity(quote), "twitter_quoted_status": activity(OLD)}
+    archive = Archive(tmp_path, "both", None)
+    add_here(archive, archive.file(answer(TIMELINE, [both])))
+    by_takedown(url_of(OLD))(archive)
+    lines = exported(archive, "jsonl")
+    assert b"look" in lines and b"hush" not in lines
+
+
 def test_a_withheld_tweet_stays_out_as_the_latest_of_an_authors_profile(tmp_path):
     latest = tweet("hush")
     status = {key: latest[key] for key in latest if key != "user"}

@@ -240,14 +240,16 @@ class Gate:
         return not (is_ruled or self.is_withheld_account(key))
 
     @property
-    def singled_out(self) -> tuple[list[Collection[int]], list[range]]:
-        """The keys and the times that all hiding of held posts and profiles goes by.
+    def singled_out(self) -> tuple[list[Collection[int]], tuple[str, ...], list[range]]:
+        """The keys, beginnings of handles and times that hide held posts, and profiles.
 
-        A sighting with none of those keys, and at none of those times, is shown.
+        A sighting of those that has none of the three is shown.
         """
-        table = self._table
-        keys = [table.posts, table.withheld.accounts, table.ruled.accounts if table.ruled else ()]
-        return keys, [period for period, _ in table.ruled.periods] if table.ruled else []
+        table, ruled = self._table, self._table.ruled
+        keys: list[Collection[int]] = [table.posts, table.withheld.accounts]
+        if not ruled:
+            return keys, (), []
+        return [*keys, ruled.accounts], tuple(ruled.handles), [each for each, _ in ruled.periods]
 
     def allows_earlier_profile(self, account: Account) -> bool:
         """Tells whether a sighting from before an embargo may stand for a hidden account."""

@@ -1,13 +1,13 @@
 """Judges records by what is inside them, for the ways out that serve records as they are."""
 
 import re
-from collections.abc import Collection, Iterable
 
 from some_replay.access.gate import Gate
+from some_replay.access.screen import Screen
 from some_replay.catalog.keys import key_of
 from some_replay.catalog.reader import Catalog
 from some_replay.errors import UnreadableError, WithheldError
-from some_replay.model import Contents, Outline, Post, Unwanted
+from some_replay.model import Contents, Post, Unwanted
 from some_replay.networks import Network
 from some_replay.util.compression import Break
 from some_replay.util.concurrency import VersionedCache, cooperative
@@ -21,26 +21,6 @@ _HOLDS_WITHHELD = "This record also holds something that is withheld."
 _NUMBER = re.compile(rb"(?<!\d)[1-9]\d{5,18}(?!\d)")
 
 
-class Screen:
-    """Tells by ids alone that an indexed record holds nothing hidden, and so need not be read."""
-
-    def __init__(self, keys: Iterable[Collection[int]], periods: list[range]) -> None:
-        self._keys, self._periods = list(filter(None, keys)), periods
-
-    def passes(self, network: Network, outline: Outline, moment: int) -> bool:
-        """Returns False if `Inspector.unwanted` might find anything."""
-        if not outline.is_plain or any(moment in period for period in self._periods):
-            return False
-        if not self._keys:
-            return True
-        ids = (*outline.posts, *outline.accounts, *network.own_ids_in(outline.item.payload))
-        for key in map(network.key, ids):
-            for suspects in self._keys:
-                if key in suspects:
-                    return False
-        return True
-
-
 class Inspector:
     def __init__(self, gate: Gate, catalog: Catalog | None) -> None:
         self.gate, self._catalog = gate, catalog
@@ -48,12 +28,7 @@ class Inspector:
 
     def screen(self) -> Screen:
         """Returns the screen for what is hidden as of now."""
-        return self._screens.get(self.gate.version, self._make_screen)
-
-    def _make_screen(self) -> Screen:
-        keys, periods = self.gate.singled_out
-        scrubbed = self._catalog.reach.marked_posts("geo_scrubbed") if self._catalog else ()
-        return Screen((*keys, frozenset(scrubbed)), periods)
+        return self._screens.get(self.gate.version, lambda: Screen(self.gate, self._catalog))
 
     def without_rules(self) -> "Inspector":
         return Inspector(self.gate.without_rules(), self._catalog)

@@ -22,9 +22,11 @@ class Ruled:
     def __init__(self, catalog: Catalog, rules: AccessRules) -> None:
         self._catalog, self._rules = catalog, rules
         self.accounts: set[int] = set()  # that a rule may name
-        self._posts = set(catalog.reach.archived_elsewhere())  # likewise
+        self.handles: set[str] = set()  # the beginnings of those that a rule may name, held or not
+        self._posts = set(catalog.reach.archived_elsewhere())  # that a rule may name
         self.periods: list[tuple[range, Verdict]] = []  # in which anything else is hidden
         if not self._find_named():
+            self.handles = {""}
             self.accounts.update(catalog.observations.every_account())
             self._posts.update(catalog.posts.every_key())
             self.periods = []
@@ -49,6 +51,7 @@ class Ruled:
         if prefix == site or not prefix.startswith(site):
             return True
         handle = prefix.removeprefix(site).partition("/")[0]
+        self.handles.add(handle.lower())
         self.accounts.update(self._catalog.accounts.handles_like(handle, -1))
         self._posts.update(self._catalog.reach.repeating_like(handle))
         without_handle = network.url_key(network.post_url("1", None))

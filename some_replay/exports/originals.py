@@ -61,6 +61,6 @@ def source(export: Export, keys: Sequence[int]) -> Iterator[Source]:
     """Yields a source that is ready to be asked for the posts with these keys."""
     reader = export.reader
     with scratch_database(SCHEMA) as db:
-        originals = Originals(reader.payloads, reader.inspector, db, keys, export.altered_files)
+        originals = Originals(reader.payloads, reader.inspector, db, keys)
         with closing(originals):
             yield Source(export, originals)

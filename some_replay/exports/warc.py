@@ -94,6 +94,7 @@ class Records:
         keys = array("q", (key for (key,) in self._db.execute("SELECT key FROM context")))
         with source(self._export, keys) as originals:
             for start in range(0, len(keys), PER_BATCH):
+                self._reader.gate.refresh()  # for a takedown meanwhile
                 views = self._reader.posts.many(keys[start : start + PER_BATCH])
                 for _, records in self._of_batch(views, originals, is_context=True):
                     yield from records

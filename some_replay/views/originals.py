@@ -3,7 +3,7 @@
 import sqlite3
 from array import array
 from bisect import bisect_left
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
@@ -51,10 +51,9 @@ class Originals:
         inspector: Inspector,
         scratch: sqlite3.Connection,  # made with SCHEMA
         keys: Sequence[int],  # of the posts that will be asked for
-        altered_files: Container[str],
     ) -> None:
         self._payloads, self._inspector, self._db = payloads, inspector, scratch
-        self._keys, self._altered_files = keys, altered_files
+        self._keys = keys
         self._waiting = 0  # outlines in the database
         self._files = payloads.open_files()
         self._outlines = lru_cache(4)(self._cut)
@@ -78,8 +77,7 @@ class Originals:
         try:
             found = self._find(network, ref, location)
             if isinstance(found, Outline):
-                is_as_indexed = location.filename not in self._altered_files
-                if is_as_indexed and self._screen.passes(network, found, moment):
+                if self._screen.passes(network, found, moment):
                     return found.item
                 found = found.item
             if found and (unwanted := self._unwanted(network, found, moment)):

@@ -25,7 +25,7 @@ class _User(Shape):
 
 
 class _Tweet(Shape):
-    """A payload does not fit this shape if it has a field that only a transcript has."""
+    """A payload does not fit this shape if it has a field of a format with other inner posts."""
 
     id_str: RawId = None
     id: RawId = None
@@ -36,6 +36,14 @@ class _Tweet(Shape):
     retweeted_status: "_Tweet | None" = None
     quoted_status: "_Tweet | None" = None
     transcript: None = msgspec.field(default=None, name=transcripts.KEY)
+    verb: None = None  # Gnip
+    content: None = None  # snscrape, as is the next
+    raw_content: None = msgspec.field(default=None, name="rawContent")
+    author_url: None = None  # oEmbed
+    data: None = None  # API v2, as is the next
+    includes: None = None
+    legacy: None = None  # GraphQL, as is the next
+    rest_id: None = None
 
 
 _decode = msgspec.json.Decoder(_Tweet).decode
@@ -77,7 +85,7 @@ def _outline(tweet: _Tweet, payload: bytes) -> Outline:
     if not (tweet_id and user and user_id and created_at and is_v1):
         raise UnreadableError("it is not a whole tweet")
     item = Item(v1.TWEET, urls.post_url(tweet_id, user.screen_name), created_at, payload)
-    outline = Outline(item, tweet_id, [tweet_id], [user_id], is_plain=True)
+    outline = Outline(item, tweet_id, [tweet_id], [user_id], [user.screen_name or ""], True)
     _add_embedded(outline, tweet)
     return outline
 
@@ -89,4 +97,5 @@ def _add_embedded(outline: Outline, tweet: _Tweet) -> None:
                 outline.posts.append(tweet_id)
             if (user := inner.user) and (user_id := identifier(user.id_str or user.id)):
                 outline.accounts.append(user_id)
+                outline.handles.append(user.screen_name or "")
             _add_embedded(outline, inner)
