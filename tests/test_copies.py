@@ -217,6 +217,25 @@ def test_copies_of_a_picture_match_whichever_comes_first(add, archive):
     collection.withhold(url_of(posts["Full"]), reason="test")
     assert groups(collection) == [(["picture"], ids(same[2:]))]
     assert ids(collection.picture_elsewhere(url("Png")).posts) == ids(same[2:])
+    (archive.path / "acl").mkdir(exist_ok=True)
+    rule = f'com,twitter)/user2/status/{posts["Png"]["id_str"]} - {{"access": "exclude"}}\n'
+    (archive.path / "acl/rules.aclj").write_text(rule)  # which leaves the post's picture in view
+    with some_replay.open(archive.root) as root:
+        found = root[archive.name].picture_elsewhere(url("Png"))
+    assert (found.comparable, found.total) == (False, 0)
     for name in ("Small", "Full"):
         assert archive.api("elsewhere", 451, picture=url(name))["error"]
         assert collection.count(f'same_picture:"{url(name)}"') == 0
+
+
+def test_a_picture_leaves_its_group_with_its_warc(add, archive):
+    posts = [post(n, n, media=[photo(name)]) for n, name in enumerate("ABC")]
+    add(captured("A", drawing(1)), captured("B", drawing(1)), captured("C", drawing(2)))
+    add(*posts)
+    before = set(archive.path.glob("archive/*.warc.gz"))
+    collection = add(captured("C", drawing(1), size=":orig"))
+    assert groups(collection) == [(["picture"], ids(posts))]
+    (last,) = set(archive.path.glob("archive/*.warc.gz")) - before
+    last.unlink()
+    collection.index()
+    assert groups(collection, accounts=2) == [(["picture"], ids(posts[:2]))]

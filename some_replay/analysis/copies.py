@@ -68,7 +68,7 @@ class Elsewhere(Struct):
     """The posts that have a picture, without retweets, oldest first."""
 
     picture: str
-    comparable: bool  # False if it is flat, cannot be read, or is no post's photo
+    comparable: bool  # False if it is flat, cannot be read, or is no post's photo, retweets aside
     total: int
     posts: list[Post]
     next: str | None
@@ -111,12 +111,11 @@ def picture_elsewhere(
         if reader.gate.refuses_file(picture, times.now()):
             raise WithheldError("This picture is withheld from public view.")
         raise NotArchivedError("This picture is not in this archive.")
-    query = query_text.operator("same_picture", picture)
-    if post:
-        query += f" -{query_text.operator('id', post)}"
+    same = query_text.operator("same_picture", picture)
+    query = f"{same} -{query_text.operator('id', post)}" if post else same
     found = reader.searcher.search(query, "oldest", min(limit, MAX_LIMIT), cursor)
     posts = [public_post(view, reader.resources) for view in found.hits]
-    comparable = reader.likeness.hash_of(picture) is not None
+    comparable = bool(found.total or reader.searcher.count(same))
     return Elsewhere(picture, comparable, found.total, posts, found.next, query)
 
 

@@ -109,19 +109,23 @@ class Likeness:
         return [(key,) for each in near for key in each]
 
     def _with_picture(self, db: Database, url: str) -> list[tuple[int]]:
-        if not (asked := self.hash_of(url)):
+        identity = self._gate.identity(url)
+        asked = self._resources.exist() and self._catalog.pictures.hash_of(identity)
+        if not (asked and self.may_show(url)):
             return []
         photos = (photo for batch in self._catalog.pictures.batches() for photo in batch)
         alike = [each for each, hashed in cooperative(photos) if look_alike(asked, hashed)]
         add_lines(db, "alike", list(filter(self.may_show, cooperative(alike))))
-        return db.rows(f"SELECT DISTINCT key FROM ({media_of(_VISIBLE)}) WHERE url IN (FROM alike)")
-
-    def hash_of(self, url: str) -> str | None:
-        """Returns the hash of a post's photo, if it has one and may be shown."""
-        if not self._resources.exist():
-            return None
-        hashed = self._catalog.pictures.hash_of(self._gate.identity(url))
-        return hashed if hashed and self.may_show(url) else None
+        db.run(
+            f"""CREATE TABLE pictured AS SELECT key, url FROM ({media_of("visible")})
+            WHERE url IN (FROM alike)"""
+        )
+        # Only posts' photos are hashed, so an answer for any other would tell of a hidden post.
+        urls = cooperative(db.rows("SELECT DISTINCT url FROM pictured"))
+        if all(self._gate.identity(each) != identity for (each,) in urls):
+            return []
+        own = without_retweets("(FROM visible WHERE key IN (SELECT key FROM pictured))")
+        return db.rows(f"SELECT key FROM {own}")
 
     def add_hashes(self, db: Database, table: str) -> bool:
         """Makes a table of each photo's `url` and `hash`, withheld or not, if there are any."""
