@@ -56,7 +56,8 @@ def test_a_query_for_most_posts_counts_the_same_by_those_that_it_leaves_out(site
 
 def test_a_list_reaches_past_many_rows_that_may_not_be_named(archive):
     hidden = [f"https://twitter.com/gone/status/{900 + n}" for n in range(60)]
-    add_here(archive, archive.file(jsonl(*map(tweet, [*hidden, "https://z.example/"]))))
+    texts = [*hidden * 3, *["https://z.example/"] * 2, "https://a.example/"]
+    add_here(archive, archive.file(jsonl(*map(tweet, texts))))
     with some_replay.open(archive.root) as opened:
         opened[archive.name].withhold(hidden)
         assert [row.value for row in opened[archive.name].stats("links", top=1)] == [

@@ -17,6 +17,7 @@ FIGURES = {
     "authors_by_profile_tweets": "posts",
 }
 KINDS = ("authors_by_tweets", "authors_by_replies", "authors_by_retweets", *FIGURES)
+OF_MATCHES = ("authors_by_tweets", *FIGURES)  # these need `authors`, which statistics.py makes
 
 # Each kind's operator, and the account that each post refers to.
 _REFERENCES = {
@@ -57,9 +58,6 @@ def top_list(reader: Reader, db: Database, kind: str, top: int) -> Iterator[Top]
     """
     if kind in _REFERENCES:
         return _referred_to(reader, db, *_REFERENCES[kind], top)
-    db.run("""CREATE TABLE IF NOT EXISTS authors AS
-        SELECT author AS key, count(*) AS written, min(key) AS first_post
-        FROM matches WHERE author NOT NULL GROUP BY author""")
     if kind in FIGURES:
         return _by_figure(reader, db, FIGURES[kind], top)
     return _by_posts(reader, db, top)

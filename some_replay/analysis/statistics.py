@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec import Struct, structs
 
 from some_replay.analysis import authors, copies, words
-from some_replay.analysis.top import Top, add_tags, narrowed, ranked
+from some_replay.analysis.top import SPARE_ROWS, Top, add_tags, narrowed, ranked
 from some_replay.columns.database import Database
 from some_replay.search import query_text
 from some_replay.search.documents import plain_name
@@ -61,9 +61,7 @@ def top_lists(reader: Reader, query: str, kinds: Iterable[str], top: int) -> Fig
         reader.tables.matching(query, only_direct=True, with_accounts=with_accounts) as db,
     ):
         counted = query_text.with_parts(query, "is:direct")
-        # One pass serves for the total and for the columns that have few values.
-        few = "".join(f"{_LABELS[kind]}, " for kind in kinds if kind in _LABELS)
-        db.run(f"CREATE TABLE labels AS SELECT {few} count(*) AS uses FROM matches GROUP BY ALL")
+        _tally(db, kinds)
         total = db.value("SELECT coalesce(sum(uses), 0) FROM labels")
         terms, sampled = _terms(reader, db, [k for k in kinds if k in words.KINDS], top, counted)
         lists = {
@@ -71,6 +69,25 @@ def top_lists(reader: Reader, query: str, kinds: Iterable[str], top: int) -> Fig
             for kind in kinds
         }
     return Figures(total, lists, counted, max(reader.searcher.count(query) - total, 0), sampled)
+
+
+def _tally(db: Database, kinds: tuple[str, ...]) -> None:
+    """Makes `labels`, of the columns that have few values, and `authors`, in one pass."""
+    few = [_LABELS[kind] for kind in kinds if kind in _LABELS]
+    columns = "".join(f"{each}, " for each in few)
+    if not any(kind in authors.OF_MATCHES for kind in kinds):
+        db.run(
+            f"CREATE TABLE labels AS SELECT {columns} count(*) AS uses FROM matches GROUP BY ALL"
+        )
+        return
+    db.run(f"""
+        CREATE TABLE tallies AS
+            SELECT {columns} author, grouping(author) AS is_label, count(*) AS uses,
+                min(key) AS first_post
+            FROM matches GROUP BY GROUPING SETS (({", ".join(few)}), (author));
+        CREATE TABLE labels AS FROM tallies WHERE is_label;
+        CREATE VIEW authors AS SELECT author AS key, uses AS written, first_post
+            FROM tallies WHERE author NOT NULL""")
 
 
 def _terms(
@@ -140,19 +157,22 @@ def _domains(reader: Reader, db: Database, top: int) -> Iterator[Top]:
 
 def _links(reader: Reader, db: Database, top: int) -> Iterator[Top]:
     """Yields each page that is linked to, under its commonest URL."""
+    db.run("""CREATE TABLE linking AS
+        SELECT key, hash(unnest(linked)) AS page FROM matches WHERE linked NOT NULL""")
+    db.run("CREATE TABLE pages AS SELECT page, count(*) AS n FROM linking GROUP BY page")
     counts = """
-        WITH pages AS (
-            SELECT identity, count(*) AS n
-            FROM (SELECT unnest(linked) AS identity FROM matches WHERE linked NOT NULL)
-            GROUP BY identity HAVING n {}
-        ), spellings AS (
-            SELECT url, identity, n, count(*) AS uses FROM (
-                SELECT unnest(links) AS url, unnest(link_identities) AS identity
-                FROM matches WHERE links NOT NULL
-            ) JOIN pages USING (identity) GROUP BY ALL
+        WITH chosen AS (FROM pages WHERE n {}), spellings AS (
+            SELECT url, page, n, count(*) AS uses FROM (
+                SELECT unnest(links) AS url, hash(unnest(link_identities)) AS page FROM visible
+                WHERE key IN (SELECT key FROM linking SEMI JOIN chosen USING (page))
+            ) JOIN chosen USING (page) GROUP BY ALL
         )
-        SELECT arg_min(url, (-uses, url)) AS value, n FROM spellings GROUP BY identity, n"""
-    for posts in ("> 1", "= 1"):  # most pages are linked to once, and a list seldom reaches them
+        SELECT arg_min(url, (-uses, url)) AS value, n FROM spellings GROUP BY page, n"""
+    # Only the likeliest pages are spelled at first. A link is up to three of them: as shortened,
+    # expanded and followed.
+    likeliest = f"SELECT n FROM pages ORDER BY n DESC LIMIT {3 * top + SPARE_ROWS}"
+    fewest = db.value(f"SELECT greatest(min(n), 2) FROM ({likeliest})")
+    for posts in (f">= {fewest}", f"< {fewest}"):
         for url, count in ranked(db, counts.format(posts), top):
             if reader.gate.allows_link(url):  # a quote links to the post that it quotes
                 yield Top(url, count, query_text.operator("link", url))
