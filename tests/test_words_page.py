@@ -201,7 +201,8 @@ def test_contexts_keep_the_posts_spelling_and_direction_and_come_in_pages(holdin
 def served(new_archive):
     archive, first = new_archive(), tweet("<b>The</b> night ferry\x1b[0m is late ⛴️")
     others = [tweet("night ferry at war", lang=lang) for lang in ("en", "en", "de")]
-    archive.add(first, tweet(by=BO, retweet_of=first), *others, *(tweet("gulls") for _ in range(9)))
+    others += map(tweet, ["gulls won", "gulls won't", *["gulls"] * 7])
+    archive.add(first, tweet(by=BO, retweet_of=first), *others)
     return archive
 
 
@@ -215,6 +216,8 @@ def test_each_word_on_the_page_leads_to_its_posts_and_its_contexts(served):
     word, number = page.find("bdi", string="war").find_parent("tr").select("a")
     assert len(follow(number).select("article.card")) == int(number.text) == 2
     assert len(follow(word).select("#contexts mark")) == 2  # in German it is a stop word
+    won = served.html("_/words?q=gulls").select_one("#words").find("bdi", string="won")
+    assert len(follow(won.parent).select("#contexts mark")) == 1
 
     with_retweets = follow(page.find("a", string="Count retweets too"))
     assert text_of(with_retweets.select_one("#emoji tbody tr")) == "⛴️ ferry 2"

@@ -45,9 +45,9 @@ def words(visit: Visit) -> WbResponse:
         return visit.links.own(path, **{name: visit.args.get(name) for name in names} | changed)
 
     def in_context(value: str, query: str | None) -> str:
-        """Returns the link to a row's contexts, in just the languages that it was counted in."""
-        languages = [part for part in top_level(query or "") if _is_of_languages(part)]
-        return here(word=value, q=query_text.with_parts(query_of(visit), *languages), top=None)
+        """Returns the link to a row's contexts, in just the posts that were counted."""
+        limits = filter(_limits_a_term, top_level(query or ""))
+        return here(word=value, q=query_text.with_parts(query_of(visit), *limits), top=None)
 
     def replay(line: Line) -> str:
         return visit.links.replay(line.url, times.parse_iso(line.created_at))
@@ -70,8 +70,9 @@ def _emoji_name(emoji: str) -> str:
     return ", ".join(names).lower()
 
 
-def _is_of_languages(part: str) -> bool:
-    return part.lstrip("-(").startswith(("lang:", "lang_code:"))
+def _limits_a_term(part: str) -> bool:
+    """Tells whether part of a row's query is about languages, or leaves a contraction out."""
+    return part.lstrip("-(").startswith(("lang:", "lang_code:")) or part.startswith('-"')
 
 
 ROUTES: dict[str, Callable[[Visit], WbResponse]] = {"words": words}
