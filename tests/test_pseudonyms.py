@@ -10,6 +10,7 @@ import pytest
 import some_replay
 from some_replay.exports import FORMATS
 from some_replay.exports.export import PSEUDONYMISABLE
+from some_replay.exports.pseudonyms import Pseudonyms
 from tests.builders import jsonl, photo, tweet, url_of, user
 from tests.driving import Archive
 
@@ -90,6 +91,15 @@ def test_other_formats_and_weak_keys_are_refused(collection):
     for key in ("", "swordfish", " " * 40, 10**30):
         with pytest.raises(some_replay.UserError, match="pseudonym key must"):
             collection.to_arrow(pseudonym_key=key)
+
+
+def test_a_key_is_the_same_however_its_file_was_saved():
+    key = f"{KEY}\nof two lines, blå"
+    saved = key.replace("\n", "\r\n") + "\r\n"
+    forms = [key, f"\ufeff{saved}", *(saved.encode(each) for each in ("utf-8-sig", "utf-16"))]
+    assert len({Pseudonyms(each).post("twitter", "20") for each in forms}) == 1
+    raw = [bytes(range(n, n + 32)) for n in (128, 129)]
+    assert len({Pseudonyms(each).post("twitter", "20") for each in raw}) == 2
 
 
 def test_the_command_reads_the_key_from_a_file(root, collection, tmp_path):

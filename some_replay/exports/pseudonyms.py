@@ -1,6 +1,7 @@
 """Keyed pseudonyms for accounts and posts, the same in Python and in SQL."""
 
 import hmac
+import json
 from hashlib import sha256
 
 from some_replay.columns.database import Database
@@ -21,14 +22,22 @@ CREATE MACRO post_pseudonym(network, id) AS 'p_' || keyed('post ' || network || 
 """
 
 
+def _plain(key: bytes) -> bytes:
+    """Returns a key without what an editor or a shell adds: its BOM, CRs and space around it."""
+    try:
+        text = key.decode(json.detect_encoding(key))  # PowerShell's `>` writes UTF-16
+    except UnicodeDecodeError:  # random bytes
+        return key.strip()
+    return b"\n".join(text.encode().strip().splitlines())
+
+
 class Pseudonyms:
     """Names that stand for accounts and posts. Only the key's holder can tell whose they are."""
 
     def __init__(self, key: str | bytes) -> None:
-        """Space around the key is ignored, so that a file's last line break does not matter."""
         if not isinstance(key, str | bytes):
             raise UserError(f"A pseudonym key must be text or bytes, not {type(key).__name__}.")
-        self._key = (key.encode(errors="replace") if isinstance(key, str) else key).strip()
+        self._key = _plain(key.encode(errors="replace") if isinstance(key, str) else key)
         if len(self._key) < SHORTEST_KEY:
             raise UserError(
                 f"A pseudonym key must have at least {SHORTEST_KEY} bytes, or it could be guessed. "
