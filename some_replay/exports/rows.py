@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 IN_ORDER = "ORDER BY moment, key"  # oldest first
 
 _BATCH = 20_000  # also the rows in a group of a Parquet export
+_SORT_MB = 250  # with more it is no faster
 
 
 def post_rows(
@@ -51,6 +52,7 @@ def oldest_first(
         done += batch.num_rows
         yield batch.drop_columns("key")
     if done < len(keys):
+        db.run(f"SET memory_limit = '{_SORT_MB}MB'")
         db.add_keys("given", keys[:done])
         for batch in db.batches(f"{sql} ANTI JOIN given USING (key) {IN_ORDER}", size=_BATCH):
             yield batch.drop_columns("key")

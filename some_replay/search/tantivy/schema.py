@@ -52,7 +52,7 @@ def compile_query(query: Query) -> Native:
         case Term(field, (value,)):
             return Native.term_query(SCHEMA, field, value, "basic")
         case Term(field, values):
-            return _any_of(field, values)
+            return (_any_of_few if len(values) <= _FEW else _any_of_many)(field, values)
         case Phrase():
             return _phrase(query)
         case Part(field):
@@ -82,9 +82,14 @@ def _escaped(character: str) -> str:
     return rf"\x{{{ord(character):x}}}"
 
 
-@lru_cache(maxsize=16)  # the hidden posts go with every query
 def _any_of(field: str, values: tuple[str, ...] | tuple[int, ...]) -> Native:
     return Native.term_set_query(SCHEMA, field, values)
+
+
+# The hidden posts go with every query, and a page asks its query several times. Each value that
+# is kept takes 100 bytes.
+_FEW = 50_000
+_any_of_few, _any_of_many = lru_cache(16)(_any_of), lru_cache(2)(_any_of)
 
 
 def _phrase(phrase: Phrase) -> Native:
