@@ -6,14 +6,15 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 import pyarrow
 from pyarrow.parquet import ParquetWriter
 
 from some_replay import networks
 from some_replay.columns.database import Database, literal
+from some_replay.exports.arrays import joined
 from some_replay.exports.pseudonyms import Pseudonyms
 from some_replay.model import AccountRef, PostRef
-from some_replay.util.concurrency import cooperative
 from some_replay.util.sequences import distinct
 from some_replay.views.library import Reader
 from some_replay.views.post_table import COLUMNS, post_table
@@ -31,8 +32,12 @@ KEPT = frozenset(
     | {"author_followers", "author_age_days"}
 )
 
-_REMEMBERED = 2**17
+_REMEMBERED, _BATCH = 2**17, 2048
 _POSTS = ("id", "reply_to", "repost_of", "quote_of", "conversation_id")
+_IN_SQL = {name: f"post_pseudonym(network, {name})" for name in _POSTS} | {
+    "url": "NULL::TEXT",
+    "author_name": "NULL::TEXT",
+}
 _ACCOUNTS = {  # each role's columns for id and handle
     "author": ("author_id", "author_handle"),
     "reply": ("reply_to_author_id", "reply_to_handle"),
@@ -69,29 +74,38 @@ def pseudonymised_rows(
     names: Sequence[str],
     carried: Sequence[str],
 ) -> str:
-    """Writes the rows to the database's scratch folder, and returns SQL for them."""
+    """Writes the rows to the database's scratch folder, and returns SQL for them.
+
+    Of the `carried` columns they have only `key` and `moment`.
+    """
 
     def rows(public: Sequence[str]) -> str:
         stored = (f"post.{name}" for name in _STORED)
         return post_table("matches", dict.fromkeys([*public, *_PUBLIC]), [*carried, *stored])
 
+    db.run("SET threads = 1")  # which keeps the rows in order, and saves sorting them
     naming = _NAMING_LINKS.format(rows=rows([*_POSTS, "links"]))
     links = {link for (link,) in db.rows(naming)} if "links" in names else set()
     replacements = _Replacer(export.reader, pseudonyms, links).by_column()
-    replaced, sql = [name for name in names if name not in KEPT], rows(names)
-    read = list(dict.fromkeys([*replaced, *_PUBLIC, *_STORED]))
+    in_python = [name for name in names if name not in KEPT and name not in _IN_SQL]
+    read = ", ".join(f"{n} := {n}" for n in dict.fromkeys([*in_python, *_PUBLIC, *_STORED]))
+    cells = (f'{_IN_SQL.get(name, name)} AS "{name}"' for name in names)
+    # As JSON, rows reach Python several times as fast as through `to_pylist`.
+    sql = f"""SELECT {", ".join(cells)}, key, moment, to_json(struct_pack({read})) || chr(10)
+        FROM ({rows(names)})"""
     path = db.scratch / f"{uuid.uuid4()}.parquet"
     schema = db.call(lambda: db.connection.sql(f"{sql} LIMIT 0").to_arrow_table().schema)
-    with ParquetWriter(path, schema) as writer:
-        for batch in export.batches(db, sql, size=10_000):
-            posts, columns = batch.select(read).to_pylist(), batch.columns
-            for name in replaced:
-                values = list(map(replacements[name], cooperative(posts)))
+    schema = schema.remove(len(schema) - 1)
+    with ParquetWriter(path, schema, use_dictionary=False) as writer:
+        for batch in export.batches(db, sql, size=_BATCH):
+            *columns, lines = batch.columns
+            posts = msgspec.json.Decoder().decode_lines(joined(lines))
+            for name in in_python:
                 place = schema.get_field_index(name)
+                values = list(map(replacements[name], posts))
                 columns[place] = pyarrow.array(values, schema.field(place).type)
             writer.write_batch(pyarrow.record_batch(columns, schema=schema))
-    left_out = ", ".join(name for name in (*_PUBLIC, *_STORED) if name not in names)
-    return f"SELECT * EXCLUDE ({left_out}) FROM read_parquet({literal(path)})"
+    return f"FROM read_parquet({literal(path)})"
 
 
 class _Replacer:
@@ -104,33 +118,26 @@ class _Replacer:
 
     def by_column(self) -> dict[str, Callable[[Row], Any]]:
         """Returns the function that gives each column's new value, from a post's row."""
-        post, link = self._pseudonyms.post, self._pseudonyms.link
-
-        def of_post(name: str) -> Callable[[Row], Any]:
-            return lambda row: row[name] and post(row["network"], row[name])
+        link = self._pseudonyms.link
 
         def of_account(name: str, id_: str, handle: str) -> Callable[[Row], Any]:
             return lambda row: row[name] and self._account(row["network"], row[id_], row[handle])
 
         return {
-            **{name: of_post(name) for name in _POSTS},
             **{name: of_account(name, *pair) for pair in _ACCOUNTS.values() for name in pair},
-            "url": lambda _: None,
-            "author_name": lambda _: None,
             "text": lambda row: self._text(row["text"], row),
             "source": self._source,
-            "mentions": lambda row: distinct(
-                self._account(row["network"], *each) for each in _mentioned(row)
+            "mentions": lambda row: (
+                row["mentions"]
+                and distinct(self._account(row["network"], *each) for each in _mentioned(row))
             ),
-            "links": lambda row: distinct(map(self._link, row["links"])),
+            "links": lambda row: row["links"] and distinct(map(self._link, row["links"])),
             "media": lambda row: list(map(link, row["media"])),
         }
 
     def _find_account(self, network: str, id_: str | None, handle: str | None) -> str:
         """A missing id is filled in if only one account has had the handle, as in a network."""
-        accounts = self._reader.accounts
-        holders = accounts.named(handle) if handle and not id_ else None
-        if holders and len(holders) == 1 and (account := accounts.latest(holders[0])):
+        if handle and not id_ and (account := self._reader.accounts.sole_holder(handle)):
             network, id_ = account.network, account.id
         return self._pseudonyms.account(network, id_, handle)
 
@@ -151,20 +158,31 @@ class _Replacer:
 
     def _source(self, row: Row) -> str | None:
         """A bot's client is often named after it."""
-        handle = _letters(re.split("[.@]", row["author_handle"] or "")[0])
+        handle = _letters(row["author_handle"] or "", is_handle=True)
         is_named = handle and handle in _letters(row["source"] or "")
         return None if is_named else self._text(row["source"], row)
 
     def _text(self, text: str | None, row: Row) -> str | None:
+        if not (text and ("@" in text or "/" in text or "＠" in text)):
+            return text
+
         def replace(found: re.Match[str]) -> str:
             return self._handles(found["handle"], row) if found["handle"] else "[link]"
 
-        return _IN_TEXT.sub(replace, text) if text and any(c in text for c in "@＠/") else text
+        words = [  # the pattern is slow to pass over the others
+            _IN_TEXT.sub(replace, word) if "@" in word or "/" in word or "＠" in word else word
+            for word in text.split(" ")
+        ]
+        return " ".join(words)
 
     def _handles(self, typed: str, row: Row) -> str:
         """Replaces what follows an @, which may run on into other words, as Japanese does."""
         network = networks.NETWORKS[row["network"]]
         named = [*((row[i], row[h]) for i, h in _ACCOUNTS.values() if row[h]), *_mentioned(row)]
+        if typed.isascii():  # as a rule, it is just one of those
+            for id_, handle in reversed(named):
+                if id_ and handle.lower() == typed.lower():
+                    return f"@{self._account(network.name, id_, handle)}"
         # A Mastodon post shows only the part of a handle before its server.
         known = {h.lower().partition("@")[0]: (i, h) for i, h in named}
         known |= {h.lower(): (i, h) for i, h in named if i}
@@ -179,8 +197,10 @@ class _Replacer:
         return "".join(replaced)
 
 
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, name)).lower()
+@lru_cache(_REMEMBERED)
+def _letters(name: str, *, is_handle: bool = False) -> str:
+    """Of a handle, only the part before its server counts."""
+    return "".join(filter(str.isalnum, re.split("[.@]", name)[0] if is_handle else name)).lower()
 
 
 def _mentioned(row: Row) -> list[tuple[str | None, str]]:
