@@ -4,8 +4,10 @@ import pytest
 
 import some_replay
 from some_replay.columns import writer
+from some_replay.util.concurrency import supervised
 from some_replay.views.post_table import post_table
 from some_replay.views.public import FIELDS
+from some_replay.web.supervisor import Request, Supervisor
 from tests.builders import ADA, BO, jsonl, tweet, url_of, user, v2_page, v2_tweet, v2_user
 
 
@@ -46,8 +48,8 @@ def assert_rows_are_cards(collection):
 
 
 def test_every_row_of_the_corpus_says_what_its_card_does(root, corpus):
-    for folder in ("v2", "graphql", "pages", "other", "v1", "export", "mastodon", "bluesky"):
-        root.add("c", [corpus / folder])
+    for folders in (("v2", "graphql", "pages", "other"), ("v1", "export", "mastodon", "bluesky")):
+        root.add("c", [corpus / folder for folder in folders])
     assert_rows_are_cards(root["c"])
     assert not any("column" in fault for fault in root["c"].verify().faults)
 
@@ -80,6 +82,21 @@ def test_layers_are_merged_while_a_reader_keeps_its_own(root, tmp_path, monkeypa
     assert len(list(tmp_path.glob("collections/c/derived/*/columns/posts-*"))) <= 2
     assert ask(collection, "SELECT count(*), max(likes) FROM visible") == [(5, 5)]
     assert_rows_are_cards(collection)
+
+
+def test_an_analysis_holds_a_servers_place_while_its_database_is_open_and_a_download_does_not(
+    root, tmp_path
+):
+    collection, supervisor = add(root, tmp_path, tweet()), Supervisor(10)
+    request, export = Request(supervisor, {}), collection.prepare_export("ids")
+    token = supervised.set(request)
+    try:
+        with collection.reader().tables.matching():
+            assert request in supervisor.heavy
+        with export.table():
+            assert request not in supervisor.heavy
+    finally:
+        supervised.reset(token)
 
 
 def test_what_is_withheld_or_removed_is_in_no_view(root, tmp_path):

@@ -76,11 +76,26 @@ def test_a_takedown_changes_the_hash_and_is_counted_alike_for_every_query(collec
     assert after["withheld_in_collection"] == probes[0]["withheld_in_collection"] == 1
 
 
+def test_a_sets_withheld_posts_are_counted_whatever_else_the_query_says(collection, tmp_path):
+    made = collection.create_set("Study", ids=[FIRST["id"], SECRET["id"], 5])
+    collection.withhold([url_of(SECRET), url_of(SECOND), "https://twitter.com/x/status/5"])
+    expected = [{"name": "Study", "sha256": made.sha256, "withheld": 1}]
+    for query in ("set:study hush", "set:STUDY absent OR -set:Study"):
+        assert note_of(collection, query)["sets"] == expected
+    assert ("withheld_in_set_1", 1) in collection.prepare_export("xlsx", "set:study").note_pairs()
+    assert (
+        "sets"
+        not in collection.prepare_export("csv", "set:study", pseudonym_key="k" * 16).provenance
+    )
+
+
 @pytest.mark.parametrize(("access", "counted"), [("exclude", 0), ("block", 1)])
 def test_what_a_rule_excludes_is_not_counted_as_withheld(collection, tmp_path, access, counted):
+    collection.create_set("all", "")
     rule = json.dumps({"access": access})
     (tmp_path / "collections/c/acl/access-rules.aclj").write_text(f"com,twitter)/bo_b - {rule}\n")
-    note = note_of(collection)
+    note = note_of(collection, "set:all")
+    assert note["sets"][0]["withheld"] == counted
     assert (note["count"], len(note["sources"]), note["withheld_in_collection"]) == (2, 1, counted)
 
 

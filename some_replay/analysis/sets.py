@@ -142,7 +142,7 @@ def _read(reader: Reader, report: Report, ids: GivenIds) -> Ids:
     from some_replay.ingest import id_lists  # slow to import
 
     held = id_lists.Holdings(
-        reader.searcher._lookups.locate,
+        reader.searcher.lookups.locate,
         lambda post: reader.catalog.posts.has(key_of(post.network, post.id)),
     )
     if isinstance(ids, str | os.PathLike):

@@ -199,7 +199,7 @@ class Export:
 
         With a key, it has the macros of `Pseudonyms.define`.
         """
-        with self.reader.tables.matching(with_accounts=with_accounts) as db:
+        with self.reader.tables.matching(with_accounts=with_accounts, is_download=True) as db:
             is_unchanged = self.reader.gate.version == self._settled_at
             if not (is_unchanged and db.value("SELECT count(*) FROM visible") == len(self.keys)):
                 db.add_keys("settled", self.keys)
@@ -311,6 +311,8 @@ class Export:
             # Not of the query, which could then be varied to find out what they say.
             "withheld_in_collection": self.reader.gate.count_withheld(),
         }
+        if not self.pseudonyms and (sets := note.sets(self.reader, self.query)):
+            about["sets"] = sets
         return about | {
             "citation": note.citation(about, self._name, operator),
             # A file is often named after the account that it is of.

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from typing import Any
 
+from some_replay.access import REFUSED
 from some_replay.columns.database import Database
 from some_replay.exports.arrays import joined
 from some_replay.exports.rows import oldest_first
@@ -52,6 +53,20 @@ def sources(reader: Reader, keys: Sequence[int], *, with_names: bool) -> list[No
     return found
 
 
+def sets(reader: Reader, query: str) -> list[Note]:
+    """Returns the sets that a query names, each with how many of its posts are withheld.
+
+    That is of the whole set, so no other part of the query can be varied to learn about them.
+    """
+    found = []
+    for name in sorted(set(map(reader.sets.stored_name, reader.searcher.sets_in(query)))):
+        checksum, hidden = reader.sets.read(name).sha256, reader.gate.hidden_posts
+        refused = [key for key in reader.sets.keys(name) if hidden.get(key) in REFUSED]
+        withheld = len(refused) - len(reader.catalog.reach.absent(refused))
+        found.append({"name": name, "sha256": checksum, "withheld": withheld})
+    return found
+
+
 def citation(note: Note, title: str, operator: str) -> str:
     posts = f"{note['count']:,} {'post' if note['count'] == 1 else 'posts'}"
     parts = [
@@ -67,8 +82,11 @@ def citation(note: Note, title: str, operator: str) -> str:
 def as_pairs(note: Note) -> Iterator[tuple[str, str | int]]:
     """Yields a note as names and plain values, for the formats that hold nothing nested."""
     for name, value in note.items():
-        if name != "sources":
+        if name not in ("sets", "sources"):
             yield name, value
+    for number, each in enumerate(note.get("sets", ()), 1):
+        yield f"set_{number}", f"{each['sha256']}  {each['name']}"
+        yield f"withheld_in_set_{number}", each["withheld"]
     for number, source in enumerate(note["sources"], 1):
         mark = source["sha256"] or f"({source['size']} bytes)"
         yield f"source_{number}", f"{mark}  {source.get('file', '')}".rstrip()

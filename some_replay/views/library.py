@@ -112,7 +112,7 @@ class Reader:
         self.tables = Tables(catalog, gate, self.integrity, self.searcher, self.accounts)
         self.likeness = Likeness(catalog, gate, self.tables, self.resources)
         self.sets = Sets(collection)
-        self.searcher._lookups.connect(self.sets, self.likeness.posts_like)
+        self.searcher.lookups.connect(self.sets, self.likeness.posts_like)
         self.is_shown = hits.is_shown
         self.config = library.config
         self.requisites = Requisites(self.resources, self.linked, self.payloads)

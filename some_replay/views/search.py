@@ -85,7 +85,7 @@ class Searcher:
         self._latest = VersionedCache[list[PostView]](waits=False)
         self._periods_of_all = RecentCache[list[int]](_CHARTS_KEPT)
         self._lacks_released = VersionedCache[bool]()
-        self._lookups = CollectionLookups(catalog, hits.gate, accounts, self._keys, self._version)
+        self.lookups = CollectionLookups(catalog, hits.gate, accounts, self._keys, self._version)
 
     @property
     def is_behind(self) -> bool:
@@ -149,10 +149,9 @@ class Searcher:
             results = self.search(text, sort, MAX_LIMIT, results.next, type_)
             yield from results.hits
 
-    def keys(self, text: str, *, only_direct: bool = False) -> Iterator[list[int]]:
-        """Yields the keys of all posts that match, oldest first, in batches."""
-        query = self._read(text).query
-        return self._keys("post", And((query, Term("flag", ("direct",)))) if only_direct else query)
+    def sets_in(self, text: str) -> list[str]:
+        """Returns the names of the sets that a query has, as they are typed."""
+        return [leaf.value for leaf in self._read(text).leaves if leaf.operator == "set"]
 
     def matching_keys(self, text: str, only_direct: bool = False) -> "array[int] | None":
         """Returns the keys of the posts that match, hidden or not; None if the query is empty.
@@ -264,7 +263,7 @@ class Searcher:
         return self._accounts.named(handle)
 
     def _read(self, text: str) -> Parsed:
-        return read(text, self.holders, self._lookups)
+        return read(text, self.holders, self.lookups)
 
     def _ask(self, text: str, type_: str) -> tuple[Type, Query]:
         kind = one_of("type", type_, TYPES)
@@ -272,7 +271,7 @@ class Searcher:
 
     def _allowed(self, type_: Type, query: Query) -> Query:
         """Returns a user's query as it is run: it finds nothing hidden, and by nothing hidden."""
-        asked = self._lookups.by_shown_names(query) if type_ == "account" else query
+        asked = self.lookups.by_shown_names(query) if type_ == "account" else query
         return self._visible(type_, asked)
 
     def _visible(self, type_: Type, query: Query) -> Query:

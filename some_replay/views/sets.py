@@ -105,7 +105,8 @@ class Sets:
         alike = [each for each in self.names() if _folded(each) == _folded(name)]
         return name if name in alike else next(iter(alike), None)
 
-    def _existing(self, name: str) -> str:
+    def stored_name(self, name: str) -> str:
+        """Returns a set's name as its file spells it. Raises NotArchivedError if there is none."""
         if found := self._find(name):
             return found
         close = "".join(f'Did you mean "{e}"?' for e in get_close_matches(name, self.names(), 1))
@@ -113,7 +114,7 @@ class Sets:
 
     def read(self, name: str) -> SetFile:
         """Raises NotArchivedError for an unknown set, and UnavailableError for a damaged one."""
-        name = self._existing(name)
+        name = self.stored_name(name)
         try:
             found = msgspec.json.decode(self._path(name).read_bytes(), type=SetFile)
             if checksum(found.ids) != found.sha256:
@@ -134,7 +135,7 @@ class Sets:
 
     def keys(self, name: str) -> tuple[int, ...]:
         """Returns the keys of a set's posts, whether they are held, hidden or neither."""
-        name = self._existing(name)
+        name = self.stored_name(name)
         cache = self._keys.setdefault(name, VersionedCache())
         try:
             keys = cache.get(self._stamp(name), lambda: keys_of(self.read(name).ids))
@@ -177,7 +178,7 @@ class Sets:
         return content
 
     def remove(self, name: str) -> None:
-        self._path(self._existing(name)).unlink()
+        self._path(self.stored_name(name)).unlink()
         flush(self._folder)
 
 

@@ -1,7 +1,7 @@
 """The columns, as far as they may be shown: the one way to count posts."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 from msgspec import structs
@@ -10,7 +10,7 @@ from some_replay.access.gate import Gate
 from some_replay.catalog.queued import OutboxAccount
 from some_replay.catalog.reader import Catalog
 from some_replay.columns.database import Database, database
-from some_replay.columns.layers import latest_rows, opened
+from some_replay.columns.layers import Layers, latest_rows, opened
 from some_replay.columns.rows import GEODATA, ROWS, AccountRow, Table, account_row, as_arrow
 from some_replay.indexing.integrity import Integrity
 from some_replay.model import AccountCounts
@@ -42,24 +42,37 @@ class Tables:
 
     @contextmanager
     def matching(
-        self, query: str = "", *, only_direct: bool = False, with_accounts: bool = False
+        self,
+        query: str = "",
+        *,
+        only_direct: bool = False,
+        with_accounts: bool = False,
+        is_download: bool = False,
     ) -> Iterator[Database]:
         """Yields a database with these views. Their columns are in columns/rows.py.
 
         `visible` has every post that may be shown, and `matches` those that match the query.
         `accounts`, if asked for, has each account as it may last be shown.
+        A server keeps only so many open at once. It counts downloads apart, as they last long.
         """
+        with nullcontext() if is_download else heavy(), self._opened(query, only_direct) as found:
+            db, layers = found
+            if with_accounts:
+                self._define_accounts(db, layers["accounts"])
+            yield db
+
+    @contextmanager
+    def _opened(self, query: str, only_direct: bool) -> Iterator[tuple[Database, Layers]]:
         version = self._catalog.version()
-        with heavy():
-            others = self._searcher.other_keys(query, only_direct)
-            keys = self._searcher.matching_keys(query, only_direct) if others is None else None
+        others = self._searcher.other_keys(query, only_direct)
+        keys = self._searcher.matching_keys(query, only_direct) if others is None else None
         self._integrity.check(self._integrity.columns)
         with opened(self._integrity.columns) as layers, database() as db:
             self._gate.refresh()  # it must know of every post that these layers have
             self._define_visible(db, layers["posts"])
             if others is not None and not self._engine_has_all(db, version):
-                with heavy():  # or what it lacks would pass for matches
-                    others, keys = None, self._searcher.matching_keys(query, only_direct)
+                # What the engine lacks would pass for matches.
+                others, keys = None, self._searcher.matching_keys(query, only_direct)
             conditions = ["direct"] if only_direct else ["true"]
             if keys is not None:
                 db.add_keys("matching_keys", keys)
@@ -68,9 +81,7 @@ class Tables:
                 db.add_keys("other_keys", others)
                 conditions.append("key NOT IN (FROM other_keys)")
             db.run(f"CREATE VIEW matches AS FROM visible WHERE {' AND '.join(conditions)}")
-            if with_accounts:
-                self._define_accounts(db, layers["accounts"])
-            yield db
+            yield db, layers
 
     def _engine_has_all(self, db: Database, version: int) -> bool:
         """Tells whether the search engine has had every visible row since a catalog's version."""
