@@ -46,7 +46,7 @@ def fill(archive):
         odd,
         tweet(by=BOATS[0], retweet_of=first, at="2021-01-02T09:30:00Z"),
         naming("@bird0", [200], by=BOATS[0], quote_of=first, at="2021-01-03T10:00:05Z"),
-        naming("@stranger", [900], by=BIRDS[1]),
+        naming("@stranger", [900], by=BIRDS[1], in_reply_to_screen_name="stranger"),
         tweet(by=BIRDS[2], reply_to=tweet(by=BIRDS[2])),
         v2_page([v2_tweet(5, author="201", entities=by_handle)], users=[v2_user("201", "bird1")]),
     )
@@ -76,7 +76,7 @@ def test_both_networks_equal_a_plain_count_and_each_row_finds_its_posts(circles)
 
 def test_two_circles_are_two_communities_and_their_bridge_is_the_strongest_tie(circles):
     found = circles.api("network")
-    assert [node["label"] for node in found["nodes"][:1]] == ["@bird1"]
+    assert [node["label"] for node in found["nodes"][:1]] == ["@bird0"]
     assert [{"300", "301", "302", "303"}] == [
         set(each["members"]) for each in found["communities"] if "300" in each["members"]
     ]
@@ -86,6 +86,11 @@ def test_two_circles_are_two_communities_and_their_bridge_is_the_strongest_tie(c
     assert json.loads(circles.run("network", "--json").stdout) == found  # in another process
 
 
+def test_an_account_without_a_profile_is_one_node_whether_or_not_its_id_is_given(circles):
+    nodes = [(node["id"], node["label"]) for node in circles.api("network")["nodes"]]
+    assert {id_ for id_, label in nodes if label == "@stranger"} == {"900"}
+
+
 def test_the_command_prints_the_ties_of_the_posts_that_match(circles):
     done = circles.run("network", "--of", "hashtags", "--list", "ties", "-q", "#night")
     assert done.stdout == "2\t#ferry\t#night\n" and "Counted 2 posts" in done.stderr
@@ -93,7 +98,7 @@ def test_the_command_prints_the_ties_of_the_posts_that_match(circles):
 
 def test_the_page_says_what_is_left_out_and_links_each_figure_to_its_posts(circles):
     page = circles.html("_/network?top=3")
-    assert "the 3 most central of 10 accounts" in words(page.select_one("#network figcaption"))
+    assert "the 3 most central of 9 accounts" in words(page.select_one("#network figcaption"))
     assert len(page.select("#network .node")) == 3 and page.select("a[href*='format=gexf']")
     for table in ("#central", "#communities", "#ties"):
         link = page.select_one(f"{table} td a")
@@ -137,8 +142,7 @@ def test_a_hidden_account_is_no_node_however_it_is_named(archive):
         found = collection.network()
     assert [node.label for node in found.nodes] == ["@ada", "@Bo_b"]
     assert (found.total_nodes, len(found.ties)) == (2, 1)
-    # Only the profile of shy is hidden, and an export of its post has the author.
-    assert set(gexf(archive).edges) == {("101", "102"), ("5", "102")}
+    assert set(gexf(archive).edges) == {("101", "102")}  # though the post by shy is public
 
 
 def test_a_node_in_gexf_lasts_from_its_first_post_to_its_last(circles):
@@ -165,7 +169,7 @@ def test_pseudonymised_networks_keep_their_shape_and_name_nobody(held):
 def test_the_drawing_shows_neighbours_zooms_and_leads_to_posts(page, circles):
     page.goto(f"{circles.url}_/network")
     boxes = [label.bounding_box() for label in page.locator(".labels text").all()]
-    assert len(boxes) == 10
+    assert len(boxes) == 9
     for a, b in combinations(boxes, 2):
         assert any(
             one[axis] + one[size] <= other[axis] + 1
@@ -180,7 +184,7 @@ def test_the_drawing_shows_neighbours_zooms_and_leads_to_posts(page, circles):
     assert node.bounding_box()["width"] > width
     page.locator(".node").first.focus()
     page.keyboard.press("ArrowRight")
-    expect(page.locator(".node.current")).to_have_attribute("data-label", "@bird0")
+    expect(page.locator(".node.current")).to_have_attribute("data-label", "@bird1")
     page.keyboard.press("Escape")
     page.get_by_label("Show all of it").click()
     node.click()

@@ -19,7 +19,7 @@ def as_gexf(export: Export) -> Iterator[bytes]:
     of = export.network
     head, (of_nodes, of_edges) = _head(export), _FIGURES[of]
     with export.table(with_accounts=of == "accounts") as db:
-        graphs.define(db, export.reader, of, with_every_author=True)
+        graphs.define(db, export.reader, of)
         _name_nodes(export, db)
         yield head
         nodes = _element("node", {"id": "name", "label": "label"}, of_nodes)

@@ -86,6 +86,13 @@ SELECT * REPLACE (nullif(id, '') AS id, nullif(handle, '') AS handle), source NO
 FROM named WHERE node NOT NULL OR handle != ''
 """
 
+# A post names an account that has no profile here by id and handle, and another by handle alone.
+_PAIRED = """UPDATE uses SET node = paired.node FROM (
+    SELECT network, lower(handle) AS handle, min(node) AS node FROM uses
+    WHERE node NOT NULL AND lower(handle) IN (SELECT unnest(?::TEXT[]))
+    GROUP BY ALL HAVING min(node) = max(node)) AS paired
+WHERE uses.node IS NULL AND uses.network = paired.network AND lower(uses.handle) = paired.handle"""
+
 _UNNAME = "UPDATE uses SET node = NULL, is_counted = false WHERE"
 
 _ACCOUNTS = f"""
@@ -99,9 +106,11 @@ CREATE VIEW nodes AS
         coalesce(accounts.handle, used.handle) AS label, used.posts, followers, first_at, last_at
     FROM (
         SELECT node, min(network) AS network, any_value(id) AS id,
-            arg_max(handle, {_LATEST}) AS handle, count(*) FILTER (kind = 'author') AS posts,
-            min(made_at) AS first_at, max(made_at) AS last_at
-        FROM uses WHERE is_counted GROUP BY node) AS used
+            arg_max(if(is_counted, handle, NULL), {_LATEST}) AS handle,
+            count(*) FILTER (kind = 'author') AS posts,
+            min(made_at) FILTER (is_counted) AS first_at,
+            max(made_at) FILTER (is_counted) AS last_at
+        FROM uses GROUP BY node HAVING bool_or(is_counted)) AS used
     LEFT JOIN accounts ON accounts.key = node;
 CREATE TABLE edges AS
     SELECT source, node AS target, count(*) AS weight,
@@ -111,18 +120,14 @@ CREATE TABLE edges AS
 """
 
 
-def define(db: Database, reader: Reader, of: Graph, *, with_every_author: bool = False) -> None:
-    """Defines `uses`, `nodes` and `edges`. For accounts, the database must have `accounts`.
-
-    A rule may hide an account's profile but not its posts. `with_every_author` then keeps it as
-    their author, for an export, which is of those posts.
-    """
+def define(db: Database, reader: Reader, of: Graph) -> None:
+    """Defines `uses`, `nodes` and `edges`. For accounts, the database must have `accounts`."""
     if of == "hashtags":
         db.run(_HASHTAGS)
         return
     db.run(_NAMED)
     _identify(db, reader)
-    _drop_hidden(db, reader, with_every_author)
+    _drop_hidden(db, reader)
     db.run(_ACCOUNTS)
 
 
@@ -131,13 +136,16 @@ def _identify(db: Database, reader: Reader) -> None:
     handles = db.value("SELECT list(DISTINCT lower(handle)) FROM uses WHERE node IS NULL")
     if not handles:
         return
-    refused, keys = set(reader.gate.refused_handles(handles)), {}
-    for handle in cooperative(handles):
-        holders = [] if handle in refused else reader.catalog.accounts.holders(handle)
+    keys, unheld = {}, []
+    for handle in cooperative(set(handles).difference(reader.gate.refused_handles(handles))):
+        holders = reader.catalog.accounts.holders(handle)
         if len(holders) == 1 and reader.gate.allows_every_profile(holders[0]):
             keys[handle] = holders[0]  # what `sole_holder` would say, after reading its profile
-        elif holders and (account := reader.accounts.sole_holder(handle)):
+        elif not (holders and reader.accounts.named(handle)):
+            unheld.append(handle)
+        elif account := reader.accounts.sole_holder(handle):
             keys[handle] = key_of(account.network, account.id)
+    db.run(_PAIRED, [unheld])
     db.run(
         """UPDATE uses SET node = key
         FROM (SELECT unnest(?::TEXT[]) AS handle, unnest(?::BIGINT[]) AS key) AS holders
@@ -148,7 +156,7 @@ def _identify(db: Database, reader: Reader) -> None:
     db.run("UPDATE uses SET node = -1 - (hash(lower(handle)) >> 1)::BIGINT WHERE node IS NULL")
 
 
-def _drop_hidden(db: Database, reader: Reader, with_every_author: bool) -> None:
+def _drop_hidden(db: Database, reader: Reader) -> None:
     """Removes the accounts that `Accounts.may_name` refuses."""
     without_profile = "kind != 'author' AND node NOT IN (SELECT key FROM accounts)"
     handles = db.value(f"SELECT list(DISTINCT handle) FROM uses WHERE {without_profile}")
@@ -158,5 +166,5 @@ def _drop_hidden(db: Database, reader: Reader, with_every_author: bool) -> None:
         db.add_keys("hidden_accounts", hidden)
         unseen = "(FROM hidden_accounts EXCEPT SELECT key FROM accounts)"
         db.run(f"{_UNNAME} kind != 'author' AND node IN {unseen}")
-        if not with_every_author:
-            db.run(f"UPDATE uses SET is_counted = false WHERE source IN {unseen}")
+        # A rule may hide an account's profile but not its posts.
+        db.run(f"UPDATE uses SET is_counted = false WHERE source IN {unseen}")

@@ -12,17 +12,26 @@ from some_replay.search.words import loose_tag
 from some_replay.views.posts import PostView
 
 
-def addressed(reader, view):
-    """Each account that a post names, with the kinds of edge to it."""
-    post, quoted, kinds = view.post, reader.posts.quoted(view), defaultdict(set)
+def named_in(reader, view):
+    """The kind of edge, id and handle for each time that a post names an account."""
+    post, quoted = view.post, reader.posts.quoted(view)
     if post.repost_of:
         named = [("retweet", view.original and view.original.post.author_id, post.repeats)]
     else:
         named = [("reply", post.reply_to_account_id, post.reply_to_handle)]
         named += [("mention", each.account_id, each.handle) for each in post.mentions]
         named += [("quote", quoted.post.author_id, None)] if isinstance(quoted, PostView) else []
-    for kind, id_, handle in named:
-        if other := person(reader, post.network, id_, handle):
+    return named
+
+
+def addressed(reader, view, ids):
+    """Each account that a post names, with the kinds of edge to it."""
+    network, kinds = view.post.network, defaultdict(set)
+    for kind, id_, handle in named_in(reader, view):
+        if handle and not id_ and not reader.accounts.named(handle):
+            paired = ids[network, handle.lower()]
+            id_ = min(paired) if len(paired) == 1 else None
+        if other := person(reader, network, id_, handle):
             kinds[other.id or f"@{other.handle.lower()}"].add(kind)
     return {name: own - {"mention"} if "reply" in own else own for name, own in kinds.items()}
 
@@ -30,10 +39,16 @@ def addressed(reader, view):
 def of_accounts(collection, posts):
     """Each node's posts, and the time of each use of an edge."""
     reader, written, edges = collection.reader(), Counter(), defaultdict(list)
-    for post in (each for each in posts if each.author.id):
-        view = reader.posts.get(post.network, post.id)
+    views, ids = [reader.posts.get(post.network, post.id) for post in posts], defaultdict(set)
+    for post, view in zip(posts, views, strict=True):
+        for _, id_, handle in [*named_in(reader, view), ("", post.author.id, post.author.handle)]:
+            if id_ and handle:
+                ids[post.network, handle.lower()].add(id_)
+    for post, view in zip(posts, views, strict=True):
+        if not post.author.id:
+            continue
         written[post.author.id] += 1
-        for target, kinds in addressed(reader, view).items():
+        for target, kinds in addressed(reader, view, ids).items():
             written[target] += 0
             edges[post.author.id, target] += [view.post.created_at] * len(kinds)
     return written, edges
