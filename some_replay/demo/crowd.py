@@ -67,7 +67,10 @@ CIRCLES = (
             *("Twenty minutes of peace, twice a day.", "The school run by sea 💙"),
             *("Her horn is my alarm clock.", "Sixty years without a lost passenger ⛴"),
         ),
-        ("#SaveTheTerne", "#SaveTheTerne #LastFerry", "#LastFerry #Skarholm", "😢 #LastFerry"),
+        (
+            *("#SaveTheTerne #heritage #OldShips", "#SaveTheTerne #LastFerry #heritage"),
+            *("#LastFerry #Skarholm #IslandLife", "😢 #LastFerry #IslandLife #farewell"),
+        ),
     ),
     Circle(
         (cast.LAYLA, cast.GAZETTE),
@@ -80,7 +83,10 @@ CIRCLES = (
             *("House prices are up already.", "Those cables at sunset 🌉"),
             *("My commute shrinks by an hour.", "Lorries at any hour, at last."),
         ),
-        ("#SkarholmBridge", "#SkarholmBridge #commute", "🎉 #SkarholmBridge #OpenTheBridge"),
+        (
+            *("#SkarholmBridge #engineering #jobs", "#SkarholmBridge #commute #jobs"),
+            "🎉 #SkarholmBridge #OpenTheBridge #commute",
+        ),
     ),
     Circle(
         (cast.BIRDS, cast.OTTO),
@@ -92,7 +98,10 @@ CIRCLES = (
             *("Bridge lights can confuse night migrants.", "Geese heading north all morning 🐦"),
             *("Best seawatching was from the stern.", "The colony needs a quiet June."),
         ),
-        ("#birding", "#birding #migration", "#birding #Skarholm", "#seabirds #migration"),
+        (
+            *("#birding #terns #seabirds", "#birding #migration #seawatch"),
+            *("#birding #Skarholm #terns", "#seabirds #migration #seawatch"),
+        ),
     ),
 )  # fmt: skip
 
