@@ -166,6 +166,15 @@ def test_hidden_posts_and_scrubbed_geodata_are_in_neither_map_nor_geojson(tmp_pa
     assert feature["properties"]["id"] == "9"
 
 
+def test_the_map_opens_with_every_cluster_in_view(page, world):
+    page.goto(f"{world.url}_/map?q=odd")
+    markers = page.locator("#map[data-zoom]:not([aria-busy]) .cluster")
+    markers.first.wait_for()
+    frame = page.locator("#map").bounding_box()
+    tops = [each.bounding_box()["y"] - frame["y"] for each in markers.all()]
+    assert len(tops) == 3 and all(0 < top < frame["height"] for top in tops)
+
+
 def test_a_box_drawn_across_the_antimeridian_leads_to_the_posts_in_it(page, world):
     page.goto(f"{world.url}_/map?q=pacific+OR+town#4/-16/180")
     markers = page.locator("#map[data-zoom='4']:not([aria-busy]) .cluster")

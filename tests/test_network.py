@@ -33,13 +33,13 @@ def fill(archive):
     """Two circles with one tie between them, and every way to name an account."""
     circles = [
         tweet(by=one, reply_to=tweet(by=other))
-        for circle in (BIRDS, BOATS)
+        for circle in (BIRDS, BOATS) * 2
         for one, other in combinations(circle, 2)
     ]
     first = tweet("#Ferry #night", by=BIRDS[0], at="2021-01-01T08:00:00Z")
     odd = tweet("#Straße #STRASSE #ferry #odd", by=BIRDS[0])
     odd["entities"]["hashtags"][3]["text"] = ODD_TAG
-    by_handle = {"mentions": [{"username": "BIRD0"}, {"username": "stranger"}]}
+    by_handle = {"mentions": [{"username": "BIRD0"}, {"username": "stranger"}, {"username": "x"}]}
     lines = (
         *circles,
         first,
@@ -76,7 +76,7 @@ def test_both_networks_equal_a_plain_count_and_each_row_finds_its_posts(circles)
 
 def test_two_circles_are_two_communities_and_their_bridge_is_the_strongest_tie(circles):
     found = circles.api("network")
-    assert [node["label"] for node in found["nodes"][:1]] == ["@bird0"]
+    assert [node["label"] for node in found["nodes"][:1]] == ["@bird1"]
     assert [{"300", "301", "302", "303"}] == [
         set(each["members"]) for each in found["communities"] if "300" in each["members"]
     ]
@@ -88,7 +88,7 @@ def test_two_circles_are_two_communities_and_their_bridge_is_the_strongest_tie(c
 
 def test_an_account_without_a_profile_is_one_node_whether_or_not_its_id_is_given(circles):
     nodes = [(node["id"], node["label"]) for node in circles.api("network")["nodes"]]
-    assert {id_ for id_, label in nodes if label == "@stranger"} == {"900"}
+    assert {id_ for id_, label in nodes if label in ("@stranger", "@x")} == {"900", "@x"}
 
 
 def test_the_command_prints_the_ties_of_the_posts_that_match(circles):
@@ -98,7 +98,7 @@ def test_the_command_prints_the_ties_of_the_posts_that_match(circles):
 
 def test_the_page_says_what_is_left_out_and_links_each_figure_to_its_posts(circles):
     page = circles.html("_/network?top=3")
-    assert "the 3 most central of 9 accounts" in words(page.select_one("#network figcaption"))
+    assert "the 3 most central of 10 accounts" in words(page.select_one("#network figcaption"))
     assert len(page.select("#network .node")) == 3 and page.select("a[href*='format=gexf']")
     for table in ("#central", "#communities", "#ties"):
         link = page.select_one(f"{table} td a")
@@ -117,7 +117,7 @@ def test_a_query_without_ties_or_a_wrong_parameter_is_explained(circles):
 
 
 def test_a_hidden_account_is_no_node_however_it_is_named(archive):
-    hidden = {"gone": 1, "ruled": 2, "unseen": 3, "barred": 4, "shy": 5}
+    hidden = {"gone": 1, "ruled": 2, "unseen": 3, "barred": 4, "shy": 5, "by_id": 6}
     add_here(
         archive,
         archive.file(
@@ -126,7 +126,7 @@ def test_a_hidden_account_is_no_node_however_it_is_named(archive):
                 naming("@Bo_b", [102], by=user(5, "shy")),
                 naming("@Bo_b", [102], by=ADA),
                 naming(" ".join(f"@{name}" for name in hidden), hidden.values(), by=BO),
-                naming("@GONE @Ruled @Unseen @messages", [None] * 4, by=BO),
+                naming("@GONE @Ruled @Unseen @messages @By_Id", [None] * 5, by=BO),
             )
         ),
     )
@@ -137,7 +137,7 @@ def test_a_hidden_account_is_no_node_however_it_is_named(archive):
         )
     )
     with opened(archive) as collection:
-        for name in ("gone", "unseen"):
+        for name in ("gone", "unseen", "i/user/6"):
             collection.withhold(f"https://twitter.com/{name}")
         found = collection.network()
     assert [node.label for node in found.nodes] == ["@ada", "@Bo_b"]
@@ -169,7 +169,7 @@ def test_pseudonymised_networks_keep_their_shape_and_name_nobody(held):
 def test_the_drawing_shows_neighbours_zooms_and_leads_to_posts(page, circles):
     page.goto(f"{circles.url}_/network")
     boxes = [label.bounding_box() for label in page.locator(".labels text").all()]
-    assert len(boxes) == 9
+    assert len(boxes) == 10
     for a, b in combinations(boxes, 2):
         assert any(
             one[axis] + one[size] <= other[axis] + 1
@@ -184,8 +184,8 @@ def test_the_drawing_shows_neighbours_zooms_and_leads_to_posts(page, circles):
     assert node.bounding_box()["width"] > width
     page.locator(".node").first.focus()
     page.keyboard.press("ArrowRight")
-    expect(page.locator(".node.current")).to_have_attribute("data-label", "@bird1")
+    expect(page.locator(".node.current")).to_have_attribute("data-label", "@bird0")
     page.keyboard.press("Escape")
     page.get_by_label("Show all of it").click()
     node.click()
-    expect(page.locator("article.card")).to_have_count(3)
+    expect(page.locator("article.card")).to_have_count(6)

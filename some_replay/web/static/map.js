@@ -8,7 +8,6 @@
   document.getElementById("atlas").hidden = false;
 
   const map = L.map(element, {
-    minZoom: Math.max(0, Math.floor(4 * Math.log2((element.clientWidth - 48) / 256)) / 4), // one world
     zoomSnap: 0.25,
     maxZoom: Number(element.dataset.maxZoom),
     worldCopyJump: true,
@@ -20,11 +19,15 @@
   element.addEventListener("focusin", () => map.scrollWheelZoom.enable());
   element.addEventListener("focusout", () => map.scrollWheelZoom.disable());
 
+  // It zooms out until one world fills it, or further if the posts would not fit from north to south.
+  const bounds = boundsOf(found.extent ?? boxes[0]);
+  const oneWorld = Math.max(0, Math.floor(4 * Math.log2((element.clientWidth - 48) / 256)) / 4);
+  map.setMinZoom(Math.min(oneWorld, map.getBoundsZoom(bounds, false, [48, 48])));
+
   const kept = location.hash.match(/^#(\d\d?(?:\.\d+)?)\/(-?\d+\.?\d*)\/(-?\d+\.?\d*)$/);
   if (kept && Math.abs(kept[2]) <= 90 && Math.abs(kept[3]) <= 180) {
     map.setView([kept[2], kept[3]], Number(kept[1]));
   } else {
-    const bounds = boundsOf(found.extent ?? boxes[0]);
     const maxZoom = found.extent ? found.zoom + 0.5 : map.getMaxZoom();
     // A lone box is shown whole, unless that would shrink its posts to a dot.
     const box = boxes.length === 1 && nearView(boundsOf(boxes[0]), bounds.getCenter());
