@@ -245,7 +245,7 @@ def _fill_with_pictures(reader: Reader, db: Database) -> bool:
         SELECT key, author, created_at, url AS label, hash AS content, hash(hash) AS form
         FROM ({likeness.media_of("compared")}) JOIN hashes USING (url)"""
     )
-    bands = ", ".join(f"hash({b.start}, content[{b.start + 1}:{b.stop}]) >> 1" for b in BANDS)
+    bands = ", ".join(f"hash({b.start}, content[{b.start + 1}:{b.stop}])" for b in BANDS)
     buckets = f"SELECT label, form, unnest([{bands}]) AS bucket FROM posted"
     # The gate is slow to ask, so it is asked only about the pictures that may match another.
     repeated = f"SELECT bucket FROM ({buckets}) GROUP BY bucket HAVING count(*) > 1"

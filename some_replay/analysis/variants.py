@@ -24,12 +24,17 @@ def gather(db: Database, buckets: str, matcher: Matcher) -> None:
     accounts first, and become seeds unless they are near an earlier seed. A form that shares no
     bucket is not in the table.
     """
+    db.run(f"CREATE OR REPLACE TABLE homes AS SELECT DISTINCT form, bucket FROM ({buckets})")
+    # Two near forms share many buckets. Those that have just the same forms become one.
     db.run(
-        f"""CREATE OR REPLACE TABLE sharing AS
-        WITH shared AS (SELECT DISTINCT form, bucket FROM ({buckets}))
-        SELECT form, list(bucket) AS buckets FROM shared
-        WHERE bucket IN (SELECT bucket FROM shared GROUP BY bucket HAVING count(*) > 1)
-        GROUP BY form"""
+        """CREATE OR REPLACE TABLE sharing AS
+        SELECT form, list(members) AS buckets FROM (
+            SELECT DISTINCT form, members FROM homes JOIN (
+                SELECT bucket, (bit_xor(hash(form)) >> 1)::BIGINT AS members FROM homes
+                GROUP BY bucket HAVING count(*) > 1
+            ) USING (bucket)
+        ) GROUP BY form;
+        DROP TABLE homes"""
     )
     db.run(
         """CREATE OR REPLACE TABLE candidates AS
