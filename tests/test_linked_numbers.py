@@ -105,6 +105,6 @@ def test_statistics_say_which_posts_they_count(awkward):
     page = awkward.html("_/stats")
     assert scope in words(page) and scope in awkward.api("stats")["scope"]
     assert scope in awkward.run("stats", "tags").stderr
-    href = page.find("a", string="Search and download")["href"]
+    href = page.select_one("a.total")["href"]
     assert words(awkward.html(href.split("/", 2)[2]).select_one(".total")) == f"{total} posts"
     assert "leave out the 1 post seen only" in words(awkward.html("_/stats?q=%23inside"))
