@@ -57,7 +57,7 @@ def _of_posts(export: Export, met: Members) -> Iterator[bytes]:
     with export.table() as db:
         for batch in export.batches(db, _POSTS, size=2000):
             posts = list(map(_Post, *(column.to_pylist() for column in batch.columns)))
-            named = defaultdict(set)
+            named: dict[str, set[_Mention]] = defaultdict(set)
             for post in posts:
                 named[post.network].update(post.named)
             ids = {name: people.shown_ids(export.reader, name, named[name]) for name in named}

@@ -13,7 +13,7 @@ def query_of(visit: Visit) -> str:
     return visit.args.get("q", "").strip()
 
 
-def index_state(visit: Visit) -> dict[str, bool]:
+def index_state(visit: Visit) -> dict[str, Any]:
     """Returns what question.html says of the collection as a whole."""
     searcher = visit.reader.searcher
     is_behind = searcher.is_behind
