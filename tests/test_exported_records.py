@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import uuid
+from contextlib import suppress
 
 import pytest
 
@@ -173,3 +174,24 @@ def test_ids_and_digests_of_records_are_spelled_as_the_standard_library_does():
         assert writer.record_id("é", number) == f"<urn:uuid:{named}>"
         spelled = base64.b32encode(hashlib.sha1(bytes(number)).digest()).decode()
         assert writer.digest(bytes(number)) == f"sha1:{spelled}"
+
+
+def test_a_takedown_holds_for_the_quoted_posts_that_an_export_has_yet_to_write(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("some_replay.exports.scratch.PIECE", 1)
+    archive = Archive(tmp_path, "meanwhile", None)
+    add_here(archive, archive.file(jsonl(tweet("look", quote_of=OLD))))
+    with some_replay.open(archive.root) as opened:
+        chunks = opened[archive.name].prepare_export("warc", "look").chunks()
+        sent = bytearray()
+        while b"look" not in _whole_records(sent).partition(b"WARC-Type: response")[2]:
+            sent += next(chunks)
+        by_takedown(url_of(OLD))(archive)
+        assert b"".join(chunks) == b""
+
+
+def _whole_records(sent):
+    with suppress(EOFError, gzip.BadGzipFile):
+        return gzip.decompress(sent)
+    return b""
