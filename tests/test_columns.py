@@ -71,6 +71,29 @@ def test_followers_are_those_of_the_first_sighting(root, tmp_path):
     assert ask(collection, "SELECT followers FROM accounts WHERE handle = 'grower'") == [(900,)]
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        (
+            "collections/c/acl/access-rules.aclj",
+            'com,twitter)/grower### - {"access": "exclude"}',
+            [(None, False), (None, False), (10, True)],
+        ),
+        ("config.yaml", 'embargo: {after: "2022"}', [(5, True), (None, True), (10, True)]),
+    ],
+    ids=["rule", "embargo"],
+)
+def test_a_shown_post_has_no_figure_from_a_hidden_profile(root, tmp_path, path, text, expected):
+    early = tweet(by=user(9, "grower", followers_count=5), seen="2021-02-01T00:00:00Z")
+    late = tweet(by=user(9, "grower", followers_count=900), seen="2023-02-01T00:00:00Z")
+    add(root, tmp_path, early, late, tweet(by=ADA, seen="2021-02-01T00:00:00Z"))
+    (tmp_path / path).write_text(f"{text}\n")
+    with some_replay.open(tmp_path) as ruled:
+        for table in (ruled["c"].to_arrow(), ruled["c"].sql("FROM posts ORDER BY id")):
+            rows = table.to_pylist()
+            assert [(r["author_followers"], bool(r["author_age_days"])) for r in rows] == expected
+
+
 def test_layers_are_merged_while_a_reader_keeps_its_own(root, tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "_FEW_LAYERS", 2)
     first = tweet("first", favorite_count=1)

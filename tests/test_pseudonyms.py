@@ -95,7 +95,7 @@ def test_other_formats_and_weak_keys_are_refused(collection):
 
 def test_a_key_is_the_same_however_its_file_was_saved():
     key = f"{KEY}\nof two lines, blå"
-    saved = key.replace("\n", "\r\n") + "\r\n"
+    saved = key.replace("\n", " \r\n") + "\r\n"
     forms = [key, f"\ufeff{saved}", *(saved.encode(each) for each in ("utf-8-sig", "utf-16"))]
     assert len({Pseudonyms(each).post("twitter", "20") for each in forms}) == 1
     raw = [bytes(range(n, n + 32)) for n in (128, 129)]

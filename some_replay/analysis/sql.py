@@ -91,7 +91,7 @@ def _distinct(names: list[str]) -> list[str]:
 def _bound(reader: Reader, statement: str) -> Iterator[tuple[Database, "duckdb.DuckDBPyRelation"]]:
     """Yields a statement that is ready to run, and the locked database that it is to run in."""
     with ExitStack() as stack:
-        source = stack.enter_context(reader.tables.matching(with_accounts=True))
+        source = stack.enter_context(reader.tables.matching(with_accounts=True, with_authors=True))
         source.run(f"SET memory_limit = '{_SOURCE_MB}MB'; SET GLOBAL TimeZone = 'UTC'")
         cursors = stack.enter_context(ExitStack())
         db = stack.enter_context(database())

@@ -199,7 +199,9 @@ class Export:
 
         With a key, it has the macros of `Pseudonyms.define`.
         """
-        with self.reader.tables.matching(with_accounts=with_accounts, is_download=True) as db:
+        with self.reader.tables.matching(
+            with_accounts=with_accounts, with_authors=self.name in TABLES, is_download=True
+        ) as db:
             is_unchanged = self.reader.gate.version == self._settled_at
             if not (is_unchanged and db.value("SELECT count(*) FROM visible") == len(self.keys)):
                 db.add_keys("settled", self.keys)

@@ -23,12 +23,12 @@ CREATE MACRO post_pseudonym(network, id) AS 'p_' || keyed('post ' || network || 
 
 
 def _plain(key: bytes) -> bytes:
-    """Returns a key without what an editor or a shell adds: its BOM, CRs and space around it."""
+    """Returns a key without what an editor or a shell adds: a BOM, CRs, space around a line."""
     try:
         text = key.decode(json.detect_encoding(key))  # PowerShell's `>` writes UTF-16
     except UnicodeDecodeError:  # random bytes
         return key.strip()
-    return b"\n".join(text.encode().strip().splitlines())
+    return b"\n".join(line.strip() for line in text.encode().strip().splitlines())
 
 
 class Pseudonyms:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import NamedTuple
 
 from msgspec import structs
@@ -18,12 +19,26 @@ from some_replay.util.concurrency import VersionedCache, cooperative, heavy
 from some_replay.views.accounts import Accounts
 from some_replay.views.search import Searcher
 
+# A post's columns that come from a profile, each with when it may be shown of a hidden account.
+_OF_PROFILE = {
+    "author_created_at": "author IN (SELECT key FROM shown_followers)",
+    "author_followers": """[author, author_followers]
+        IN (SELECT [key, followers] FROM shown_followers)""",
+}
+
 
 class _Unfit(NamedTuple):
     """The keys of rows that cannot be shown as they are."""
 
     posts: list[int]
     places: list[int]  # of the posts whose geodata is withdrawn, but still in the columns
+
+
+class _Followers(NamedTuple):
+    """Two columns of one table."""
+
+    accounts: list[int]
+    followers: list[int | None]
 
 
 class Tables:
@@ -38,6 +53,7 @@ class Tables:
         self._catalog, self._gate, self._integrity = catalog, gate, integrity
         self._searcher, self._accounts = searcher, accounts
         self._unfit = VersionedCache[_Unfit]()
+        self._followers = VersionedCache[_Followers]()
         self._judged = VersionedCache[tuple[list[int], list[AccountRow]]]()
 
     @contextmanager
@@ -47,29 +63,33 @@ class Tables:
         *,
         only_direct: bool = False,
         with_accounts: bool = False,
+        with_authors: bool = False,
         is_download: bool = False,
     ) -> Iterator[Database]:
         """Yields a database with these views. Their columns are in columns/rows.py.
 
         `visible` has every post that may be shown, and `matches` those that match the query.
         `accounts`, if asked for, has each account as it may last be shown.
+        Without `with_authors`, a post may lack the columns from its author's profile.
         A server keeps only so many open at once. It counts downloads apart, as they last long.
         """
-        with nullcontext() if is_download else heavy(), self._opened(query, only_direct) as found:
-            db, layers = found
+        place = nullcontext() if is_download else heavy()
+        with place, self._opened(query, only_direct, with_authors) as (db, layers):
             if with_accounts:
                 self._define_accounts(db, layers["accounts"])
             yield db
 
     @contextmanager
-    def _opened(self, query: str, only_direct: bool) -> Iterator[tuple[Database, Layers]]:
+    def _opened(
+        self, query: str, only_direct: bool, with_authors: bool
+    ) -> Iterator[tuple[Database, Layers]]:
         version = self._catalog.version()
         others = self._searcher.other_keys(query, only_direct)
         keys = self._searcher.matching_keys(query, only_direct) if others is None else None
         self._integrity.check(self._integrity.columns)
         with opened(self._integrity.columns) as layers, database() as db:
             self._gate.refresh()  # it must know of every post that these layers have
-            self._define_visible(db, layers["posts"])
+            self._define_visible(db, layers["posts"], with_authors)
             if others is not None and not self._engine_has_all(db, version):
                 # What the engine lacks would pass for matches.
                 others, keys = None, self._searcher.matching_keys(query, only_direct)
@@ -88,12 +108,41 @@ class Tables:
         rows = db.value("SELECT count(*) FROM visible")
         return bool(rows == self._searcher.count("")) and self._catalog.version() == version
 
-    def _define_visible(self, db: Database, paths: Sequence[str]) -> None:
+    def _define_visible(self, db: Database, paths: Sequence[str], with_authors: bool) -> None:
         unfit, replaced = self._unfit.get(self._gate.version, self._find_unfit), {}
         if unfit.places:
             db.add_keys("scrubbed_keys", unfit.places)
             replaced = {name: f"if(key IN (FROM scrubbed_keys), NULL, {name})" for name in GEODATA}
+        if self._gate.has_rules and self._gate.hidden_accounts:  # their posts may yet be shown
+            unjudged = dict.fromkeys(_OF_PROFILE, "NULL::BIGINT")
+            replaced |= self._define_authors(db, paths) if with_authors else unjudged
         db.run(f"CREATE VIEW visible AS {_rows(db, 'posts', paths, unfit.posts, replaced)}")
+
+    def _define_authors(self, db: Database, paths: Sequence[str]) -> dict[str, str]:
+        """Returns SQL for the columns from a profile, less what only hidden sightings tell."""
+        import pyarrow  # slow to import
+
+        db.add_keys("hidden_authors", list(self._gate.hidden_accounts))
+        find = partial(self._find_followers, db, paths)
+        found = self._followers.get(self._gate.version, find)
+        columns = [pyarrow.array(each, pyarrow.int64()) for each in found]
+        db.add_table("shown_followers", pyarrow.table(columns, ["key", "followers"]))
+        return {
+            name: f"if(author NOT IN (FROM hidden_authors) OR {is_shown}, {name}, NULL)"
+            for name, is_shown in _OF_PROFILE.items()
+        }
+
+    def _find_followers(self, db: Database, paths: Sequence[str]) -> _Followers:
+        """Finds those of the hidden authors of visible posts, in each sighting that is shown."""
+        db.add_keys("hidden_posts", list(self._gate.hidden_posts))
+        sql = f"SELECT DISTINCT author FROM ({latest_rows(paths, 'hidden_posts')})"
+        found = _Followers([], [])
+        for (key,) in cooperative(db.rows(f"{sql} WHERE author IN (FROM hidden_authors)")):
+            shown = {seen.counts.followers: seen.account for seen in self._accounts.sightings(key)}
+            if shown and self._gate.allows_earlier_profile(next(iter(shown.values()))):
+                found.accounts.extend([key] * len(shown))
+                found.followers.extend(shown)
+        return found
 
     def _find_unfit(self) -> _Unfit:
         """Finds what is hidden, and what the columns have yet to be told is gone."""
