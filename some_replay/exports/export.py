@@ -42,6 +42,7 @@ SHEET_ROWS = 1_048_576
 OLDEST_FIRST = "ORDER BY created_at, key"
 PER_BATCH = 100
 
+_OF_PROFILE = {"author_followers", "author_age_days"}  # slow to judge under an embargo
 _NOT_STATED = "(not stated)"
 _CHANGED = "The export is stopped: posts in it were withheld or lost while it ran. Try again."
 _WAY_OUT = "To get the rest, add &allow_incomplete=true to a download's address."
@@ -199,8 +200,9 @@ class Export:
 
         With a key, it has the macros of `Pseudonyms.define`.
         """
+        with_authors = self.name in TABLES and not _OF_PROFILE.isdisjoint(self.columns)
         with self.reader.tables.matching(
-            with_accounts=with_accounts, with_authors=self.name in TABLES, is_download=True
+            with_accounts=with_accounts, with_authors=with_authors, is_download=True
         ) as db:
             is_unchanged = self.reader.gate.version == self._settled_at
             if not (is_unchanged and db.value("SELECT count(*) FROM visible") == len(self.keys)):
