@@ -174,6 +174,20 @@ def test_visitors_who_stay_do_not_keep_a_search_out(site):
         assert site.ids("ordinary") == [POST["id_str"]]
 
 
+def test_a_third_large_download_waits_for_one_to_end_and_a_small_one_does_not():
+    supervisor = Supervisor(60)
+    first, second, third, small = (Request(supervisor, {}) for _ in range(4))
+    first.begin_download(10**6)
+    second.begin_download(10**6)
+    waiting = gevent.spawn(third.begin_download, 10**6)
+    gevent.sleep(0)
+    small.begin_download(1000)
+    assert third not in supervisor.downloads
+    first.end()
+    waiting.get()
+    assert third in supervisor.downloads
+
+
 def test_work_that_cannot_be_stopped_is_not_chosen_to_make_room(monkeypatch):
     monkeypatch.setattr("some_replay.web.supervisor._LONG_RUN", 0)
     supervisor = Supervisor(60)

@@ -192,7 +192,7 @@ def test_index_reads_large_files_through(large, pattern):
 def test_a_failure_on_a_large_index_is_traced_to_its_damage(large, pattern):
     rotted(min(large.path.glob(pattern)))
     archive = some_replay.open(large.root)
-    with pytest.raises(some_replay.UnavailableError, match="damaged.*`some-replay index copy`"):
+    with pytest.raises(some_replay.UnavailableError, match=r"damaged.*`some-replay index copy`"):
         archive["copy"].to_arrow()
     assert archive.library.damage("copy")
 

@@ -113,6 +113,7 @@ def sync_search(config: Config, collection: CollectionFolder, report: Report, om
         closing(CatalogWriter(generation / "catalog.db")) as catalog,
         Workers(config.settings.processes) as workers,
     ):
+        PictureIndexer(config, collection, catalog.db).take_stock()  # of what a killed run left
         SearchSync(config, collection, integrity, catalog.outbox, workers, report, omit).sync()
     integrity.catalog.record(CATALOG_FILES, skips_large=True)
 

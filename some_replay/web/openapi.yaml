@@ -248,6 +248,13 @@ components:
         ids_sha256: {type: string, description: "Of the posts' ids, a line each."}
         content_sha256: {type: string, description: "Of each post's id, a tab, its text and a line feed."}
         withheld_in_collection: {type: integer, description: Whatever the query.}
+        sets:
+          description: The sets that the query names, each with how many of all its posts are withheld.
+          type: array
+          items:
+            type: object
+            required: [name, sha256, withheld]
+            properties: {name: *text, sha256: *text, withheld: {type: integer}}
         citation: *text
         sources:
           description: The WARCs that hold the posts. One without a checksum has its size.

@@ -28,6 +28,7 @@ T = TypeVar("T")
 REQUEST = "some_replay.request"  # its key in the WSGI environment
 
 MOST_DOWNLOADS = 8
+MOST_LARGE_DOWNLOADS, LARGE_DOWNLOAD = 2, 250_000  # posts; each takes up to 400 MB
 MOST_HEAVY = max(8, 2 * (os.cpu_count() or 1))
 CHILD_MEMORY = 2 * 2**30
 
@@ -67,8 +68,10 @@ class Request:
         with self.heavy():
             return isolated(work, seconds=seconds or self._supervisor.seconds, memory=CHILD_MEMORY)
 
-    def begin_download(self) -> None:
+    def begin_download(self, posts: int) -> None:
         """Takes one of the places for downloads, which may work for as long as they need."""
+        if posts > LARGE_DOWNLOAD:
+            self._supervisor.large_downloads.take(self, 2 * _STALL)
         self._supervisor.downloads.take(self, 2 * _STALL)
 
     def check(self, has_left: bool) -> None:
@@ -106,6 +109,7 @@ class Request:
     def end(self) -> None:
         self._supervisor.requests.discard(self)
         self._supervisor.downloads.give_up(self)
+        self._supervisor.large_downloads.give_up(self)
         supervised.set(None)
 
 
@@ -208,6 +212,7 @@ class Supervisor:
         self.heavy = Places(MOST_HEAVY, busy, _long_running)
         busy = "Other downloads are under way. Try again in a little while."
         self.downloads = Places(MOST_DOWNLOADS, busy, _stalled)
+        self.large_downloads = Places(MOST_LARGE_DOWNLOADS, busy, _stalled)
         self._timer: Any = None
 
     def begin(self, environ: dict[str, Any]) -> Request:
@@ -222,6 +227,7 @@ class Supervisor:
     def _check(self) -> None:
         self.heavy.make_room()
         self.downloads.make_room()
+        self.large_downloads.make_room()
         numbers = {each: each.socket.fileno() if each.socket else -1 for each in self.requests}
         sockets = _poll()
         for number in set(numbers.values()) - {-1}:

@@ -62,7 +62,7 @@ def export_of(visit: Visit, format_: str) -> Export:
 
 def export(visit: Visit) -> WbResponse:
     prepared = export_of(visit, visit.required("format"))
-    visit.environ[REQUEST].begin_download()
+    visit.environ[REQUEST].begin_download(prepared.total)
     prepared.check()
     if prepared.format.is_traced:
         prepared.settle_note()  # while a failure can still be told
