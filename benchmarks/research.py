@@ -1,5 +1,6 @@
 """Measures of counting and exporting, against the first release, and of the workbench's pages."""
 
+import gc
 import pickle
 import shutil
 import sqlite3
@@ -36,13 +37,17 @@ Run = Callable[..., float]  # takes a root, and the environment to run in
 
 def _against_release(material: Material, rounds: int, measure: str, run: Run) -> None:
     released, root = material.released_large(), material.large()
-    pairs, peak = [], 0.0
+    pairs, peaks = [], list[float]()
     for _ in range(rounds):
         before = run(released, PYTHONPATH=material.release())
         with memory(with_files=False) as samples:
             pairs.append((before, run(root)))
-        peak = max([peak, *samples])
-    report(f"{measure} / release ({peak:.0f} MB)", "CPU s", pairs, "faster")
+        peaks += samples
+    report(f"{measure} / release{_peak(peaks)}", "CPU s", pairs, "faster")
+
+
+def _peak(samples: list[float]) -> str:
+    return f" ({max(samples):.0f} MB)" if samples else ""  # a short run ends before the first
 
 
 def _stats(kind: str, root: Path, **environment: object) -> float:
@@ -77,7 +82,7 @@ def top_lists(material: Material, rounds: int) -> None:
     for kind in NEW_KINDS:
         with memory(with_files=False) as samples:
             pairs = [(tags, _stats(kind, root)) for _ in range(rounds)]
-        report(f"stats {kind} ({max(samples, default=0):.0f} MB)", "CPU s", pairs, "faster")
+        report(f"stats {kind}{_peak(samples)}", "CPU s", pairs, "faster")
 
 
 def tables(material: Material, rounds: int) -> None:
@@ -132,6 +137,7 @@ def columns(material: Material, rounds: int) -> None:
 def _cpu_of_columns(path: Path) -> float:
     with closing(sqlite3.connect(path)) as db:
         Outbox(db).start_over("again")
+    gc.set_threshold(1_000_000)  # as in a worker
     others, started = 0.0, time.process_time()
     manifest = Manifest(path.with_name("again.json"), path.with_name("again"))
     with closing(Catalog(path, is_mapped=True)) as catalog, ColumnWriter(manifest) as writer:

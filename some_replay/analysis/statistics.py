@@ -12,7 +12,7 @@ from some_replay.columns.database import Database
 from some_replay.search import query_text
 from some_replay.search.documents import plain_name
 from some_replay.search.shown import post_texts
-from some_replay.util.concurrency import cooperative, heavy
+from some_replay.util.concurrency import cooperative
 from some_replay.views.library import Reader
 from some_replay.views.search import one_of
 
@@ -56,10 +56,7 @@ def top_lists(reader: Reader, query: str, kinds: Iterable[str], top: int) -> Fig
     """Returns the top lists of these kinds for the posts that match a query."""
     kinds = tuple(dict.fromkeys(one_of("The kind", kind, KINDS) for kind in kinds))
     with_accounts = any(kind in authors.FIGURES for kind in kinds)
-    with (
-        heavy(),
-        reader.tables.matching(query, only_direct=True, with_accounts=with_accounts) as db,
-    ):
+    with reader.tables.matching(query, only_direct=True, with_accounts=with_accounts) as db:
         counted = query_text.with_parts(query, "is:direct")
         _tally(db, kinds)
         total = db.value("SELECT coalesce(sum(uses), 0) FROM labels")

@@ -141,9 +141,11 @@ def schema_of(table: Table) -> "pyarrow.Schema":
 def as_arrow(table: Table, rows: Iterable[Struct]) -> "pyarrow.RecordBatch":
     import pyarrow
 
-    schema, tuples = schema_of(table), list(map(structs.astuple, rows))
-    columns = zip(*tuples, strict=True) if tuples else [()] * len(schema)
-    nulls = (None,) * len(tuples)  # half of the columns are, as a rule
+    schema, cells = schema_of(table), list[object]()
+    for row in rows:
+        cells += structs.astuple(row)
+    columns = (cells[place :: len(schema)] for place in range(len(schema)))  # quicker than zip
+    nulls = [None] * (len(cells) // len(schema))  # half of the columns are, as a rule
     arrays = [
         pyarrow.nulls(len(values), type_) if values == nulls else pyarrow.array(values, type_)
         for values, type_ in zip(columns, schema.types, strict=True)
