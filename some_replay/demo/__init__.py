@@ -19,7 +19,7 @@ def write_files(folder: Path) -> list[Path]:
     for name, lines in harvests.items():
         (folder / name).write_text("".join(json.dumps(line) + "\n" for line in lines))
     (folder / "stream.resources.warc.gz").write_bytes(b"".join(resources.records()))
-    return sorted(folder.iterdir())
+    return sorted(folder.glob("[!.]*"))  # a scratch folder has a hidden lock
 
 
 def is_built(collection: CollectionFolder) -> bool:
