@@ -59,6 +59,13 @@ def _export(material: Material, name: str, root: Path, **environment: object) ->
     return cpu_of_command("--root", root, "export", NAME, "-f", name, "-o", output, **environment)
 
 
+def _to_arrow(material: Material, root: Path, **environment: object) -> float:
+    """The release has no Python API, so its Parquet export stands in."""
+    if environment:
+        return _export(material, "parquet", root, **environment)
+    return cpu_of("python", "-c", _TO_ARROW, root)
+
+
 def _cpu_of_server(server: Server) -> float:
     parent = psutil.Process(server.pid)
     return sum(sum(each.cpu_times()[:4]) for each in (parent, *parent.children(recursive=True)))
@@ -88,7 +95,7 @@ def top_lists(material: Material, rounds: int) -> None:
 def tables(material: Material, rounds: int) -> None:
     for name in ("csv", "parquet", "ids", "gexf"):
         _against_release(material, rounds, name, partial(_export, material, name))
-    _against_release(material, rounds, "to_arrow", partial(cpu_of, "python", "-c", _TO_ARROW))
+    _against_release(material, rounds, "to_arrow", partial(_to_arrow, material))
 
 
 def records(material: Material, rounds: int) -> None:

@@ -1,4 +1,4 @@
-"""A collection's folder: pywb's layout, plus derived/ for our catalog and search index."""
+"""A collection's folder: pywb's layout, plus derived/ for our other indexes."""
 
 import difflib
 import os
@@ -82,7 +82,7 @@ class CollectionFolder:
             )
 
     def generation(self, *, of_any_format: bool = False) -> Path | None:
-        """Returns the folder with the catalog and search index in use, or None.
+        """Returns the folder with the catalog, search index and columns in use, or None.
 
         A folder of another FORMAT counts only with `of_any_format`.
         """

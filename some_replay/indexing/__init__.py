@@ -1,1 +1,1 @@
-"""The one pass: WARCs into CDXJ, the catalog and search documents."""
+"""The one pass: WARCs into CDXJ, the catalog, search documents and columns."""
