@@ -2,10 +2,12 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import zipfile
 
+from some_replay.cli.serve import listen
 from tests.builders import jsonl, tweet, url_of, web_record
 from tests.driving import PROGRAMS, PROJECT, Archive, http, running, serving
 
@@ -56,3 +58,10 @@ def test_ctrl_c_stops_the_server_quietly(tmp_path):
         assert http.get(server.stderr.readline().split()[1]).ok
         os.killpg(server.pid, signal.SIGINT)
         assert (server.stderr.read(), server.wait()) == ("", 0)
+
+
+def test_a_connection_made_while_the_server_starts_has_no_delay():
+    with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)

@@ -42,11 +42,14 @@ def listen(bind: str, port: int) -> socket.socket:
     """Opens the port. This comes before any long work, so that a busy one is known at once."""
     try:
         family = socket.AF_INET6 if ":" in bind else socket.AF_INET
-        return socket.create_server((bind, port), family=family)
+        listener = socket.create_server((bind, port), family=family)
     except (OSError, TypeError) as error:
         if getattr(error, "errno", None) == errno.EADDRINUSE:
             raise UserError(f"Port {port} is already in use. Choose another with --port.") from None
         raise UserError(f"Cannot listen on {bind}, port {port}: {error}.") from None
+    # gunicorn sets it too late for those who connect meanwhile: each answer would wait 44 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def become_server(root: Path, listener: socket.socket, workers: int, path: str) -> NoReturn:
